@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
+
+.PHONY: run test lint bench setup
+
+run: setup
+	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
+
+test: setup
+	cargo test --release --locked -p engine-eval-core
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest engine_eval._native
+	$(BIN)/lint-imports
+	cargo fmt --all --check
+	PYO3_PYTHON=$(abspath $(BIN))/python cargo clippy --locked --workspace --all-targets -- -D warnings
+
+bench: setup
+	$(BIN)/pytest benches $(ARGS)
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml $(NATIVE)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "maturin>=1.16,<2"
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev]"
+	touch $@
