@@ -1,0 +1,24 @@
+//! `engine_eval._native`. Each function converts its arguments, releases the GIL and calls the core.
+
+mod case;
+mod files;
+mod pages;
+mod spans;
+mod words;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::case::{ManifestError, Resolution, VerifiedCase, write_manifest};
+    #[pymodule_export]
+    use crate::files::{StoredCapture, copy_profile, hash_files, store_captures};
+    #[pymodule_export]
+    use crate::pages::{Filler, HtmlPart, MhtmlError, read_html_parts, write_mhtml};
+    #[pymodule_export]
+    use crate::words::{WordIndex, split_words};
+
+    #[pymodule_export]
+    pub const EXTRACTOR_VERSION: u32 = engine_eval_core::extract::EXTRACTOR_VERSION;
+    #[pymodule_export]
+    pub const MAX_FILE_BYTES: usize = engine_eval_core::mhtml::MAX_FILE_BYTES;
+}

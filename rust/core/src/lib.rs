@@ -1,0 +1,16 @@
+//! Stored pages, their Manifest, and the resolver that re-reads cited spans.
+//!
+//! Nothing here knows about Python. Calls that touch files take a batch, work on it in parallel, and
+//! give the same answer on any number of threads.
+
+pub mod extract;
+pub mod files;
+pub mod filler;
+pub mod manifest;
+pub mod mhtml;
+mod offsets;
+mod pool;
+pub mod resolve;
+pub mod store;
+pub mod word_index;
+pub mod words;
