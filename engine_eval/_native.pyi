@@ -4,6 +4,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import TypeAlias, final
 
+__all__ = [
+    "EXTRACTOR_VERSION",
+    "MAX_FILE_BYTES",
+    "Filler",
+    "HtmlPart",
+    "ManifestError",
+    "MhtmlError",
+    "Resolution",
+    "StoredCapture",
+    "VerifiedCase",
+    "WordIndex",
+    "copy_profile",
+    "hash_files",
+    "read_html_parts",
+    "split_words",
+    "store_captures",
+    "write_manifest",
+    "write_mhtml",
+]
+
 _Path: TypeAlias = str | PathLike[str]
 # exhibit id, name, representation, part, start, end, value, reading, unit
 _FieldRow: TypeAlias = tuple[str, str, str, int | None, int, int, str, str | None, int]
@@ -31,6 +51,7 @@ def read_html_parts(data: bytes, *, partial: bool = False) -> list[HtmlPart]: ..
 def write_mhtml(frames: Sequence[tuple[str, str, str]]) -> bytes: ...
 def hash_files(paths: Sequence[_Path]) -> list[str]: ...
 def copy_profile(source: _Path, target: _Path, changed: Mapping[str, bytes]) -> None: ...
+
 @final
 class Filler:
     def __new__(cls, blocks: Sequence[tuple[str, str, int, int]]) -> Filler: ...
@@ -55,6 +76,7 @@ def store_captures(
     profile: _Path, captures: Sequence[tuple[str, str, str, bytes]]
 ) -> tuple[list[StoredCapture], list[_FieldRow]]: ...
 def write_manifest(profile: _Path, entries: Sequence[_Entry], secret: bytes) -> tuple[str, str]: ...
+
 @final
 class Resolution:
     def __new__(cls, reason: str | None = None) -> Resolution: ...
@@ -74,6 +96,7 @@ class VerifiedCase:
     ) -> list[Resolution]: ...
 
 def split_words(text: str) -> list[tuple[int, int]]: ...
+
 @final
 class WordIndex:
     def __new__(cls, profile: _Path, paths: Sequence[str]) -> WordIndex: ...
