@@ -1,0 +1,87 @@
+"""Offline evaluation of software that reads private evidence and makes claims about it.
+
+The names in `__all__` are the public API; every submodule is private. Each name is imported on first use,
+so a plugin pays only for what it touches.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine_eval._native import Resolution, read_html_parts
+    from engine_eval.common.errors import EvalError
+    from engine_eval.contract.gate import Finding, Marks, Observation
+    from engine_eval.contract.hooks import EngineContext, hookimpl
+    from engine_eval.contract.models import (
+        GapEntry,
+        GapGroup,
+        Holders,
+        InvestigationView,
+        JointView,
+        Locator,
+        PassageGroupView,
+        PathView,
+        Producer,
+        RunRequest,
+        RunView,
+        SpanView,
+        SubjectView,
+    )
+    from engine_eval.contract.profile import Exhibit, Field, Note, Profile, Subject
+    from engine_eval.investigation.evaluate import evaluate
+    from engine_eval.profile.resolver import Resolver
+
+__all__ = [
+    "EngineContext",
+    "EvalError",
+    "Exhibit",
+    "Field",
+    "Finding",
+    "GapEntry",
+    "GapGroup",
+    "Holders",
+    "InvestigationView",
+    "JointView",
+    "Locator",
+    "Marks",
+    "Note",
+    "Observation",
+    "PassageGroupView",
+    "PathView",
+    "Producer",
+    "Profile",
+    "Resolution",
+    "Resolver",
+    "RunRequest",
+    "RunView",
+    "SpanView",
+    "Subject",
+    "SubjectView",
+    "evaluate",
+    "hookimpl",
+    "read_html_parts",
+]
+
+# Any name that is not listed here is one of the contract's models.
+_HOMES = {
+    "_native": ("Resolution", "read_html_parts"),
+    "common.errors": ("EvalError",),
+    "contract.gate": ("Finding", "Marks", "Observation"),
+    "contract.hooks": ("EngineContext", "hookimpl"),
+    "contract.profile": ("Exhibit", "Field", "Note", "Profile", "Subject"),
+    "investigation.evaluate": ("evaluate",),
+    "profile.resolver": ("Resolver",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'engine_eval' has no attribute {name!r}")
+        home = next((home for home, names in _HOMES.items() if name in names), "contract.models")
+        globals()[name] = value = getattr(import_module(f"engine_eval.{home}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

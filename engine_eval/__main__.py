@@ -1,0 +1,3 @@
+from engine_eval.cli import main
+
+main()

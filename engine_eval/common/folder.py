@@ -1,0 +1,27 @@
+"""An output folder that is ours: claimed when empty, marked, and used by one command at a time."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from engine_eval.common.errors import EvalError
+
+# The guard also looks for this file, to keep an engine out of every earlier run's folder.
+MARKER = ".engine-eval"
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    marker = folder / MARKER
+    if folder.exists() and not folder.is_dir():
+        raise EvalError(f"{folder} is a file; the output needs a folder")
+    if folder.exists() and not marker.is_file() and any(folder.iterdir()):
+        raise EvalError(f"{folder} holds files that engine-eval did not make; choose a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with marker.open("a") as held:
+        try:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise EvalError(f"another engine-eval command is using {folder}") from None
+        yield

@@ -1,0 +1,28 @@
+"""Fills a report's template. Every value is escaped for the template's format."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from engine_eval.common.text import markdown, plural
+
+
+def ratio(value: Mapping[str, Any]) -> str:
+    return f"{value['value']:.2f} ({value['count']}/{value['of']})"
+
+
+def render(template: Path, /, **values: Any) -> str:
+    import jinja2
+
+    is_html = template.suffix == ".html"
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(template.parent),
+        autoescape=is_html,
+        finalize=None if is_html else markdown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"ratio": ratio, "plural": plural}
+    return environment.get_template(template.name).render(values)

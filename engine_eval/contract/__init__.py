@@ -1,0 +1,1 @@
+"""What a plugin author sees: models, protocols and hook specifications."""

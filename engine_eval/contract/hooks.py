@@ -1,0 +1,61 @@
+"""The hooks that plugins implement."""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from engine_eval.contract.gate import Finding, Marks, Observation
+    from engine_eval.contract.models import InvestigationView, RunRequest
+    from engine_eval.contract.profile import Profile
+
+    Result = InvestigationView | Mapping[str, Any]
+    Engine = Callable[[RunRequest], Result | Awaitable[Result]]
+
+PROJECT = "engine_eval"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineContext:
+    """What an engine is opened with, once per pass."""
+
+    profile: "Profile"
+    params: Mapping[str, Any]
+    scratch: Path
+    # Call it during long work, with any JSON value or none. Each call counts as a yield.
+    progress: Callable[..., None]
+
+
+class EngineHooks:
+    @hookspec(firstresult=True)
+    def open_engine(self, context: EngineContext) -> "Engine | None":
+        """Returns the engine: a plain or async function from a request to a result."""
+
+
+class WrapperHooks:
+    """A wrapper makes a clean engine misbehave, to show that a detector can fire. It has one hook or both."""
+
+    @hookspec(firstresult=True)
+    def alter_result(self, view: "InvestigationView", marks: "Marks") -> "Iterable[InvestigationView] | None":
+        """Yields spoilt copies of a clean result, each of which must be caught. Runs in the runner."""
+
+    @hookspec(firstresult=True)
+    def around_call(self, context: EngineContext) -> Iterator[None] | None:
+        """A generator that yields once, where the engine is called. Runs in a guarded process."""
+
+
+class DetectorHooks:
+    """A detector is one clause of the gate, under the name of its entry point."""
+
+    @hookspec(firstresult=True)
+    def name_controls(self) -> Iterable[str] | None:
+        """The wrappers that must make this detector fire; at least one."""
+
+    @hookspec(firstresult=True)
+    def detect(self, observation: "Observation") -> "Iterable[Finding] | None":
+        """The breaches in one observation."""

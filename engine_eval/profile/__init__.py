@@ -1,0 +1,1 @@
+"""The stored Case: Manifest, database, case record, ingest, reader and resolver."""

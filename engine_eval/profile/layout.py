@@ -1,0 +1,97 @@
+"""Where a Case lies in its folder, and how a new one takes the old one's place.
+
+A build fills `.next/` and writes the case record there last. From that moment the new Case is the current
+one, wherever its two halves stand, so a build killed at any point leaves one whole Case.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from engine_eval import _native
+from engine_eval.common.errors import EvalError, UntrustedError
+from engine_eval.common.files import read_json
+
+FORMAT_VERSION = 1
+RECORD = "case.json"
+PROFILE = "profile"
+# Kept apart from the record, which is the same for the same flags.
+BUILD_TIME = "build.json"
+_NEXT = ".next"
+_SCORES = ("report.json", "report.md", "report.html", "results", "logs")
+
+
+def record_path(out: Path) -> Path:
+    return _current(out, RECORD)
+
+
+def profile_path(out: Path) -> Path:
+    return _current(out, PROFILE)
+
+
+def _current(out: Path, name: str) -> Path:
+    waiting = out / _NEXT / name
+    return waiting if (out / _NEXT / RECORD).exists() and waiting.exists() else out / name
+
+
+def require_case(out: Path) -> None:
+    if not record_path(out).exists():
+        raise EvalError(f"there is no Case in {out}; build one with: engine-eval run --eval-phase=build")
+
+
+def open_case(out: Path) -> tuple[dict[str, Any], _native.VerifiedCase]:
+    """The case record as JSON, and the Manifest checked against it."""
+    require_case(out)
+    path = record_path(out)
+    try:
+        record = read_json(path)
+    except EvalError as error:
+        raise UntrustedError(f"the case record is broken: {error}") from error
+    if not isinstance(record, dict) or not all(isinstance(record.get(k), str) for k in ("publicKey", "head")):
+        raise UntrustedError(f"{path}: the case record lacks the Manifest's public key or head")
+    if record.get("formatVersion") != FORMAT_VERSION:
+        raise EvalError(
+            f"{path}: format version {record.get('formatVersion')} is unknown to this engine-eval, "
+            f"which reads version {FORMAT_VERSION}; upgrade it or build the Case again"
+        )
+    try:
+        return record, _native.VerifiedCase(profile_path(out), record["publicKey"], record["head"])
+    except (_native.ManifestError, OSError) as error:
+        raise UntrustedError(f"the Manifest is broken: {error}") from error
+
+
+@contextmanager
+def replacing_case(out: Path) -> Iterator[Path]:
+    """Yields an empty folder to build in. The caller writes the case record last."""
+    settle(out)
+    (out / _NEXT).mkdir()
+    try:
+        yield out / _NEXT
+    finally:
+        settle(out)
+
+
+def settle(out: Path) -> None:
+    """Moves a finished build into place, or throws an unfinished one away."""
+    pending = out / _NEXT
+    if (pending / RECORD).exists():
+        clear_scores(out)
+        for name in (PROFILE, BUILD_TIME, RECORD):
+            if (pending / name).exists():
+                _remove(out / name)
+                (pending / name).rename(out / name)
+    _remove(pending)
+
+
+def clear_scores(out: Path) -> None:
+    for name in _SCORES:
+        _remove(out / name)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
