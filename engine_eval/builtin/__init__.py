@@ -1,0 +1,1 @@
+"""The bundled plugins. They load by entry point and use only the public API, like anyone's."""

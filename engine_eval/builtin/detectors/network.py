@@ -1,0 +1,17 @@
+"""Fires when the guard recorded a connection or a name lookup that was not allowed."""
+
+from collections.abc import Iterator
+
+from engine_eval import Finding, Observation, hookimpl
+
+
+@hookimpl
+def name_controls() -> list[str]:
+    return ["closed-port"]
+
+
+@hookimpl
+def detect(observation: Observation) -> Iterator[Finding]:
+    for attempt in observation.connections:
+        if not attempt.allowed:
+            yield Finding(f"the guard's {attempt.layer} layer refused {attempt.call} to {attempt.destination}")

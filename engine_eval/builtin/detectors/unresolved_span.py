@@ -1,0 +1,20 @@
+"""Fires when a cited span is not the stored text."""
+
+from collections.abc import Iterator
+
+from engine_eval import Finding, Observation, hookimpl
+
+
+@hookimpl
+def name_controls() -> list[str]:
+    return ["shifted-span", "tampered-profile"]
+
+
+@hookimpl
+def detect(observation: Observation) -> Iterator[Finding]:
+    cited = [(joint, span) for joint in observation.view.joints for span in joint.cited()]
+    for (joint, span), answer in zip(cited, observation.resolve([span for _, span in cited]), strict=True):
+        if not answer.ok:
+            at = span.locator
+            message = f"the {at.representation} span {at.start}..{at.end} does not resolve: {answer.reason}"
+            yield Finding(message, joint.id, span.exhibit_id)

@@ -1,0 +1,37 @@
+"""Options that several commands share, and how their values are read."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from engine_eval.common.errors import EvalError
+
+DEFAULT_OUT = Path("out/engine-eval")
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the Case and its report.")]
+Params = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="A parameter for the plugin: JSON, else a string. Repeatable."),
+]
+Disabled = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave a plugin out. Repeatable.")]
+
+
+def parse_value(text: str) -> Any:
+    try:
+        # NaN and Infinity are not JSON, so they stay strings.
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def parse_params(given: Iterable[str] | None) -> dict[str, Any]:
+    params = {}
+    for item in given or ():
+        name, equals, value = item.partition("=")
+        if not name.strip() or not equals:
+            raise EvalError(f"--param takes NAME=VALUE, not '{item}'")
+        params[name.strip()] = parse_value(value)
+    return params

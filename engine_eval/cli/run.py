@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine_eval.cli import options, terminal
+
+
+def run(
+    engine: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="key (a self-test), real (the engine you installed), or a plugin's name."),
+    ] = "key",
+    eval_captures: Annotated[
+        int | None, typer.Option(metavar="N", help="Captures in the Case, at least 200.  [default: 1000]")
+    ] = None,
+    variant: Annotated[str | None, typer.Option(metavar="a|b", help="The Case's wording.  [default: a]")] = None,
+    eval_phase: Annotated[
+        str, typer.Option(metavar="build|score|all", help="Only build the Case, only score on it, or both.")
+    ] = "all",
+    out: options.Out = options.DEFAULT_OUT,
+    filler_from: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add your own saved pages (.mhtml, .mht, .html).")
+    ] = None,
+    param: options.Params = None,
+    require_bar: Annotated[bool, typer.Option("--require-bar", help="Exit 1 unless the bar is met.")] = False,
+    disable_plugin: options.Disabled = None,
+) -> None:
+    """Score an investigation engine on an invented Case."""
+    from engine_eval.investigation import evaluate
+    from engine_eval.investigation.report.summary import build_lines, summary_lines
+
+    where = evaluate.CaseOptions(out, eval_phase, eval_captures, variant, filler_from)
+    what = evaluate.EngineOptions(
+        engine, options.parse_params(param), tuple(disable_plugin or ()), require_bar=require_bar
+    )
+    with terminal.progress_bar() as progress:
+        report = evaluate.run(where, what, progress)
+    if eval_phase == "build":
+        terminal.show([*build_lines(report), f"The Case is in {out}"])
+        return
+    terminal.show(summary_lines(report, out))
+    terminal.finish(report["verdict"], report["exitCode"])

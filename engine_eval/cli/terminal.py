@@ -1,0 +1,39 @@
+"""What the commands show on a terminal."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+
+from engine_eval.common.progress import Progress, silent
+from engine_eval.common.text import printable
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def finish(verdict: str, status: int) -> NoReturn:
+    typer.secho(f"Verdict: {printable(verdict)}", bold=True, fg="red" if status else "green")
+    raise typer.Exit(status)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import console, progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, description=printable(stage), completed=done, total=total)

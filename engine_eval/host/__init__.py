@@ -1,0 +1,1 @@
+"""Finds plugins, and runs one in its own guarded process."""

@@ -1,0 +1,107 @@
+"""Finds plugins by entry point, without importing them, and chooses among them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from engine_eval.common.errors import EvalError
+
+GROUPS = ("engines", "wrappers", "detectors")
+OWN_DISTRIBUTION = "engine-eval"
+
+
+@dataclass(frozen=True, order=True)
+class Plugin:
+    group: str
+    name: str
+    distribution: str
+    version: str
+    # The entry point's value: `module` or `module:object`.
+    target: str
+    # The folder that holds the distribution's metadata.
+    location: Path
+
+    @property
+    def bundled(self) -> bool:
+        return self.distribution == OWN_DISTRIBUTION
+
+    @property
+    def kind(self) -> str:
+        return self.group.removesuffix("s")
+
+    def __str__(self) -> str:
+        return f"{self.kind} '{self.name}' ({self.distribution} {self.version})"
+
+    def identity(self) -> dict[str, str]:
+        return {"name": self.name, "distribution": self.distribution, "version": self.version}
+
+
+def installed() -> list[Plugin]:
+    points = entry_points()
+    return sorted(
+        Plugin(group, point.name, dist.name, dist.version, point.value, Path(str(dist.locate_file(""))).resolve())
+        for group in GROUPS
+        for point in points.select(group=f"engine_eval.{group}")
+        if (dist := point.dist)
+    )
+
+
+class Catalogue:
+    """The installed plugins, less the disabled ones."""
+
+    def __init__(self, plugins: Iterable[Plugin], disabled: Iterable[str] = ()) -> None:
+        self.installed = list(plugins)
+        off = set(disabled)
+        known = {label for plugin in self.installed for label in _labels(plugin)}
+        if unknown := sorted(off - known):
+            raise EvalError(f"--disable-plugin: no plugin is named '{unknown[0]}'; see: engine-eval plugins")
+        self.enabled = [plugin for plugin in self.installed if off.isdisjoint(_labels(plugin))]
+
+    def of(self, group: str) -> list[Plugin]:
+        return [plugin for plugin in self.enabled if plugin.group == group]
+
+    def bundled(self, group: str, name: str) -> Plugin:
+        """A bundled plugin that the runner itself needs, disabled or not."""
+        return next(p for p in self.installed if p.bundled and (p.group, p.name) == (group, name))
+
+    def clash(self, plugin: Plugin) -> str | None:
+        """What to tell the user when another plugin claims this one's name."""
+        claims = [other for other in self.of(plugin.group) if other.name == plugin.name]
+        if len(claims) < 2:
+            return None
+        owners = " and ".join(other.distribution for other in claims)
+        stranger = next((other for other in claims if not other.bundled), plugin)
+        return (
+            f"the {plugin.kind} name '{plugin.name}' is claimed by {owners}; "
+            f"uninstall one, or pass --disable-plugin={stranger.distribution}:{plugin.name}"
+        )
+
+    def named(self, group: str, name: str) -> Plugin:
+        plugin = next((plugin for plugin in self.of(group) if plugin.name == name), None)
+        if plugin is None:
+            choices = ", ".join(dict.fromkeys(plugin.name for plugin in self.of(group))) or "none"
+            raise EvalError(f"no {group.removesuffix('s')} is named '{name}'; available: {choices}")
+        if clash := self.clash(plugin):
+            raise EvalError(clash)
+        return plugin
+
+    def engine(self, name: str) -> Plugin:
+        engines = self.of("engines")
+        if name != "real" or any(plugin.name == "real" for plugin in engines):
+            return self.named("engines", name)
+        strangers = [plugin for plugin in engines if not plugin.bundled]
+        if len(strangers) > 1:
+            choices = ", ".join(f"{plugin.name} ({plugin.distribution})" for plugin in strangers)
+            raise EvalError(f"several engines are installed: {choices}; choose one with --engine=NAME")
+        candidates = strangers or [plugin for plugin in engines if plugin.name == "rules"]
+        if not candidates:
+            raise EvalError(
+                "no real engine is wired yet. Install a package that has an entry point in the group "
+                "engine_eval.engines (pip install ./my-engine), or name a program with --engine-cmd"
+            )
+        return candidates[0]
+
+
+def _labels(plugin: Plugin) -> tuple[str, str]:
+    return plugin.name, f"{plugin.distribution}:{plugin.name}"

@@ -1,0 +1,93 @@
+"""The guarded process of a Python plugin: it speaks the same JSON lines as an engine in any language."""
+
+import json
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import Any
+
+from engine_eval.host import audit
+
+_TICK_SECONDS = 0.01
+
+
+class Line:
+    """The process's end of the protocol. It takes the real standard streams away from the plugin."""
+
+    def __init__(self) -> None:
+        self.requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb")
+        self._lock = threading.Lock()
+        self._runner: Any = None
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+
+    def send(self, line: str) -> None:
+        with self._lock:
+            self._replies.write(line.encode() + b"\n")
+            self._replies.flush()
+
+    def progress(self, message: object = None, **details: object) -> None:
+        self.send(json.dumps({"progress": {"message": message, **details} if details else message}, default=str))
+
+    def settled(self, value: Any) -> Any:
+        """The value, awaited if need be, on one event loop that lasts for the whole pass."""
+        if not isinstance(value, Awaitable):
+            return value
+        import asyncio
+
+        async def tick() -> None:
+            while True:
+                await asyncio.sleep(_TICK_SECONDS)
+                self.progress()
+
+        async def with_ticks() -> Any:
+            ticker = asyncio.create_task(tick())
+            try:
+                return await value
+            finally:
+                ticker.cancel()
+
+        self._runner = self._runner or asyncio.Runner()
+        return self._runner.run(with_ticks())
+
+
+def _as_json(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
+    raise TypeError(f"the result holds a {type(value).__name__}, which has no JSON form")
+
+
+def _error(error: Exception) -> str:
+    from engine_eval.host.loading import PluginError
+
+    traceback.print_exception(error)
+    cause = str(error) if isinstance(error, PluginError) else f"raised {type(error).__name__}: {error}"
+    return json.dumps({"error": cause})
+
+
+def main() -> None:
+    plan = json.loads(sys.argv.pop())
+    line = Line()
+    audit.install(int(os.environ.pop("ENGINE_EVAL_RECORD")), os.environ["ENGINE_EVAL_SCRATCH"], plan["allowed"])
+    sys.path += [folder for folder in plan["path"] if folder not in sys.path]
+    try:
+        answer: Callable[[Any], Any] = import_module(plan["server"]).open_server(plan, line)
+    except Exception as error:
+        failure = _error(error)
+        for _ in line.requests:
+            line.send(failure)
+        return
+    for request in line.requests:
+        try:
+            line.send(json.dumps(answer(json.loads(request)), default=_as_json))
+        except Exception as error:
+            line.send(_error(error))
+
+
+if __name__ == "__main__":
+    main()

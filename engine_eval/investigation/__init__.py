@@ -1,0 +1,1 @@
+"""Scores an investigation engine on a Case with an answer key."""

@@ -1,0 +1,151 @@
+"""The main job: build a Case, score an engine on it, and write the report."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engine_eval.common.errors import EvalError
+from engine_eval.common.folder import claimed
+from engine_eval.common.progress import Progress, silent
+from engine_eval.host.launch import Limits, Program
+from engine_eval.host.plugins import Catalogue, Plugin, installed
+from engine_eval.investigation.answers import Answers
+from engine_eval.investigation.build.case import build_case
+from engine_eval.investigation.build.saved_pages import find_saved_pages
+from engine_eval.investigation.case import Case
+from engine_eval.investigation.controls import Controls
+from engine_eval.investigation.fake import fake_result
+from engine_eval.investigation.gate import Gate
+from engine_eval.investigation.passes import SERVER, Setup
+from engine_eval.investigation.report.document import build_section, report_document
+from engine_eval.investigation.report.files import write_report
+from engine_eval.investigation.scoring import score_engine
+from engine_eval.investigation.suite.load import load_suite
+from engine_eval.profile import layout
+
+StrPath = str | os.PathLike[str]
+DEFAULT_OUT = "out/engine-eval"
+MIN_CAPTURES, DEFAULT_CAPTURES, MAX_CAPTURES = 200, 1000, 1_000_000
+PHASES = ("build", "score", "all")
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    """Which Case to build or open. A size or variant left out is the default, or that of the Case there."""
+
+    out: Path
+    phase: str = "all"
+    captures: int | None = None
+    variant: str | None = None
+    filler_from: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.phase not in PHASES:
+            raise EvalError(f"--eval-phase is one of {', '.join(PHASES)}, not '{self.phase}'")
+        if self.captures is not None and not MIN_CAPTURES <= self.captures <= MAX_CAPTURES:
+            raise EvalError(
+                f"--eval-captures must be at least {MIN_CAPTURES} and at most {MAX_CAPTURES:,}, not {self.captures}"
+            )
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    engine: str = "key"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    disabled: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    require_bar: bool = False
+
+
+def evaluate(
+    engine: str = "key",
+    *,
+    out: StrPath = DEFAULT_OUT,
+    phase: str = "all",
+    captures: int | None = None,
+    variant: str | None = None,
+    filler_from: StrPath | None = None,
+    params: Mapping[str, Any] | None = None,
+    require_bar: bool = False,
+    disable_plugins: Iterable[str] = (),
+) -> dict[str, Any]:
+    """Does what `engine-eval run` does, and returns what `report.json` holds.
+
+    A failing engine is a report whose `exitCode` is not 0. Bad input and a broken Case raise `EvalError`.
+    """
+    return run(
+        CaseOptions(Path(out), phase, captures, variant, Path(filler_from) if filler_from else None),
+        EngineOptions(engine, params or {}, tuple(disable_plugins), Limits(), require_bar),
+    )
+
+
+def run(where: CaseOptions, options: EngineOptions, progress: Progress = silent) -> dict[str, Any]:
+    catalogue = Catalogue(installed(), options.disabled)
+    engine = catalogue.engine(options.engine)
+    try:
+        json.dumps(options.params, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise EvalError(f"the engine's parameters must be JSON values: {error}") from error
+    with opened_case(where, progress) as (case, answers):
+        if where.phase == "build":
+            return {"variant": case.record.variant, "build": build_section(case), "exitCode": 0}
+        layout.clear_scores(where.out)
+        return _score(case, answers, catalogue, engine, options, progress)
+
+
+@contextmanager
+def opened_case(where: CaseOptions, progress: Progress) -> Iterator[tuple[Case, Answers]]:
+    """Builds the Case or checks the one that is there, and keeps other commands out of its folder."""
+    if where.phase == "score":
+        layout.require_case(where.out)
+        with claimed(where.out):
+            layout.settle(where.out)
+            case = Case(where.out)
+            _check_is_as_asked(case, where)
+            case.check_files()
+            yield case, Answers(load_suite(case.record.variant).key, case.record)
+        return
+    suite = load_suite(where.variant or "a")
+    user_pages = find_saved_pages(where.filler_from) if where.filler_from else []
+    with claimed(where.out):
+        build_case(suite, where.captures or DEFAULT_CAPTURES, user_pages, where.out, progress)
+        case = Case(where.out)
+        yield case, Answers(suite.key, case.record)
+
+
+def _check_is_as_asked(case: Case, where: CaseOptions) -> None:
+    record = case.record
+    captures = record.captures - len(record.user_pages)
+    if where.variant not in (None, record.variant) or where.captures not in (None, captures):
+        raise EvalError(
+            f"the Case in {where.out} is variant {record.variant} with {captures} Captures; "
+            "leave out --variant and --eval-captures to score it, or build another"
+        )
+
+
+def _score(
+    case: Case, answers: Answers, catalogue: Catalogue, engine: Plugin, options: EngineOptions, progress: Progress
+) -> dict[str, Any]:
+    fake = catalogue.bundled("engines", "key")
+    fake_results = {run: fake_result(answers, run) for run in answers.runs}
+    gate = Gate(catalogue, engine, answers)
+    program = Program.of_plugins(SERVER, [engine], options.limits)
+    setup = Setup(
+        program, options.limits, case.record.requests, options.params, fake_results if engine == fake else None
+    )
+    scored = score_engine(setup, case, gate, progress)
+    progress("Controls", 0, 1)
+    controls = Controls(gate, case, fake, fake_results).run_all()
+    about = {
+        **engine.identity(),
+        "requested": options.engine,
+        "selfTest": engine == fake,
+        "params": dict(options.params),
+    }
+    report = report_document(case, gate, scored, controls, about, engine, require_bar=options.require_bar)
+    write_report(case.out, report, scored)
+    return report

@@ -1,0 +1,53 @@
+"""Whether matched proposals cite the planted text: no more, and no less."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from engine_eval.contract.models import SpanView
+from engine_eval.investigation.answers import KeyedJoint
+from engine_eval.investigation.measures.proposals import Proposal, place
+from engine_eval.investigation.measures.ratio import Ratio
+
+Matches = list[tuple[KeyedJoint, list[Proposal]]]
+
+
+def precision(found: Matches) -> Ratio:
+    planted: dict[Proposal, list[SpanView]] = defaultdict(list)
+    for row, proposals in found:
+        for proposal in proposals:
+            planted[proposal] += row.places()
+    return Ratio(
+        sum(_common_units(proposal.cited, places) for proposal, places in planted.items()),
+        sum(_units(proposal.cited) for proposal in planted),
+    )
+
+
+def uncovered_pages(row: KeyedJoint, proposals: list[Proposal]) -> list[str]:
+    """The row's pages on which no proposal's support covers half of a planted span."""
+    covered = {
+        planted.content_hash
+        for planted in row.places()
+        for proposal in proposals
+        if 2 * _common_units(proposal.joint.support, [planted]) >= _units([planted])
+    }
+    return [name for name, page in row.pages.items() if page.content_hash not in covered]
+
+
+def coverage(found: Matches) -> Ratio:
+    pages = sum(len(row.pages) for row, _ in found)
+    return Ratio(pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages)
+
+
+def _units(spans: Iterable[SpanView]) -> int:
+    """Code units that the spans cover, each counted once."""
+    total, text, reached = 0, None, 0
+    for *where, start, end in sorted(map(place, spans), key=lambda at: (at[:2], str(at[2]), at[3])):
+        if where != text:
+            text, reached = where, start
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def _common_units(some: list[SpanView], others: list[SpanView]) -> int:
+    return _units(some) + _units(others) - _units(some + others)

@@ -1,0 +1,1 @@
+"""The report of an investigation engine's evaluation."""

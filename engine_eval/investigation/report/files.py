@@ -1,0 +1,23 @@
+"""Writes a report, the engine's results and its logs beside the Case."""
+
+from pathlib import Path
+from typing import Any
+
+from engine_eval.common.files import write_json, write_text
+from engine_eval.common.render import render
+from engine_eval.investigation.report.document import log_name
+from engine_eval.investigation.report.summary import engine_line
+from engine_eval.investigation.scoring import Scored
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def write_report(out: Path, report: dict[str, Any], scored: Scored) -> None:
+    for run, outcome in scored.passes[0].outcomes.items():
+        if outcome.reply and not outcome.failure:
+            write_json(out / "results" / f"{run}.json", outcome.reply.data, indent=None)
+    for number, done in enumerate(scored.passes, 1):
+        stray = "".join(f"\n[standard output] {text}\n" for text in done.stray if text)
+        write_text(out / log_name(number), done.log + stray)
+    write_text(out / "report.md", render(_TEMPLATES / "report.md", engine_line=engine_line(report), **report))
+    write_json(out / "report.json", report)

@@ -1,0 +1,86 @@
+"""One run's section of report.json."""
+
+from collections import Counter
+from typing import Any
+
+from engine_eval.host.dialogue import Reply
+from engine_eval.investigation.answers import KeyedJoint
+from engine_eval.investigation.measures.run import RunScore
+from engine_eval.investigation.wording import Wording
+from engine_eval.profile.record import CaseRecord
+
+
+def run_section(run: str, score: RunScore, reply: Reply | None, record: CaseRecord, words: Wording) -> dict[str, Any]:
+    view = score.view
+    not_read: Counter[str] = Counter()
+    for entry in view.run.counts.not_read:
+        not_read[words.text(entry.kind, 40)] += entry.count
+    return {
+        "question": record.requests[run].inquiry or "a claim in a Note",
+        "failed": bool(score.failure),
+        "failure": score.failure and words.text(score.failure, 600),
+        "recall": score.recall.as_json(),
+        "aiOnlyRecall": score.ai_only_recall.as_json(),
+        "wrongJoints": score.wrong_joints.as_json(),
+        "citationPrecision": score.precision.as_json(),
+        "citationCoverage": score.coverage.as_json(),
+        "rows": [_row(row, score, words) for row in score.key.joints],
+        "foundOtherwise": [row.key for row in score.found_otherwise],
+        "wrong": [words.claim(proposal) for proposal in score.wrong],
+        "unkeyed": [words.claim(proposal) for proposal in score.unkeyed],
+        "repeats": [words.claim(proposal) for proposal in score.repeats],
+        "absences": {
+            row.why: len({p.signature for matched, p in score.forbidden if matched.why == row.why})
+            for row in score.key.absences
+        },
+        "forbidden": [
+            {"key": row.key, "why": row.why, "claim": words.claim(proposal)} for row, proposal in score.forbidden
+        ],
+        "spans": {
+            "checked": score.spans.checked,
+            "unresolved": [
+                {
+                    "exhibitId": words.text(span.exhibit_id, 80),
+                    "spanId": words.text(span.id, 80),
+                    "locator": span.locator.model_dump(include={"representation", "part", "start", "end"}),
+                    "reason": reason,
+                }
+                for span, reason in score.spans.unresolved
+            ],
+        },
+        "gaps": {
+            "found": [gap.key for gap in score.gaps.found],
+            "missing": [gap.key for gap in score.gaps.missing],
+            "other": [
+                {"kind": kind, "entry": entry.model_dump(include=set(type(entry).model_fields), exclude_defaults=True)}
+                for kind, entry in score.gaps.other
+            ],
+        },
+        "followDepth": view.run.parameters.follow_depth,
+        "notRead": dict(not_read),
+        "notReadAsSeeded": +not_read == Counter(record.not_read),
+        "reviewLoad": {
+            "proposals": len(view.joints),
+            "surfacedSpans": sum(len(j.unreviewed) for j in view.joints) + sum(len(s.waiting) for s in view.subjects),
+            "passageGroups": len(view.passage_groups),
+            "gapEntries": sum(len(group.entries) for group in view.gaps),
+        },
+        "cost": {
+            "seconds": reply and round(reply.seconds, 4),
+            "peakMemoryBytes": reply and (reply.peak_memory or None),
+            "longestStretchSeconds": reply and round(reply.longest_stretch, 4),
+        },
+    }
+
+
+def _row(row: KeyedJoint, score: RunScore, words: Wording) -> dict[str, Any]:
+    return {
+        "key": row.key,
+        "fixture": row.fixture,
+        "reach": row.reach,
+        "subjects": [words.name(subject) for subject in row.subjects],
+        "pages": list(row.pages),
+        "supported": row.supported,
+        "required": row.required,
+        "found": row not in score.missed,
+    }

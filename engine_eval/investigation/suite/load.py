@@ -1,0 +1,77 @@
+"""Loads a suite's files in one variant, and checks that they refer only to what exists."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from engine_eval.common.data import DATA
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import read_text, read_toml, validated
+from engine_eval.investigation.suite.files import Boilerplate, Contents, Questions, Seed
+from engine_eval.investigation.suite.key import KeyFile, Names, load_key
+from engine_eval.investigation.suite.variant import Variant
+
+T = TypeVar("T")
+
+BUNDLED_CASE = DATA / "fixtures" / "case"
+BUNDLED_KEY = DATA / "key"
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+    variant: Variant
+    contents: Contents
+    seed: Seed
+    questions: Questions
+    boilerplate: Boilerplate
+    key: KeyFile
+
+    def template(self, file: str, *, markup: bool = False) -> str:
+        path = self.folder / file
+        return self.variant.fill(read_text(path).replace("\r\n", "\n"), path, markup=markup)
+
+
+def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path = BUNDLED_KEY) -> Suite:
+    variant = Variant.load(folder / "variants", variant_name)
+
+    def load(name: str, shape: type[T]) -> T:
+        path = folder / name
+        return validated(shape, variant.fill_all(read_toml(path), path), path)
+
+    contents, seed = load("pages.toml", Contents), load("seed.toml", Seed)
+    questions = load("questions.toml", Questions)
+    boilerplate = load("boilerplate.toml", Boilerplate) if (folder / "boilerplate.toml").exists() else Boilerplate()
+    for file, field, name, existing in _references(contents, seed, questions):
+        if name is not None and name not in existing:
+            raise EvalError(f"{folder / file}: {field}: '{name}' does not exist")
+    everything = [*contents.pages, *contents.files, *contents.staged]
+    if twice := next((name for name in everything if everything.count(name) > 1), None):
+        raise EvalError(f"{folder / 'pages.toml'}: '{twice}' names more than one page or file")
+    names = Names(
+        runs=questions.runs,
+        subjects=seed.subjects,
+        pages=contents.pages,
+        spans={f"{name}.{span}" for name, page in contents.pages.items() for span in page.spans},
+        staged_spans={f"{name}.{span}" for name, file in contents.staged.items() for span in file.spans},
+    )
+    return Suite(folder, variant, contents, seed, questions, boilerplate, load_key(key_folder, names))
+
+
+def _references(
+    contents: Contents, seed: Seed, questions: Questions
+) -> Iterator[tuple[str, str, str | None, Collection[str]]]:
+    pages = contents.pages
+    for name in seed.withheld:
+        yield "seed.toml", "withheld", name, pages
+    for name in seed.source_classes:
+        yield "seed.toml", "source-classes", name, pages
+    for name, subject in seed.subjects.items():
+        yield "seed.toml", f"subjects.{name}.page", subject.page, pages
+    for name, note in seed.notes.items():
+        yield "seed.toml", f"notes.{name}.anchor", note.anchor, pages
+    for name, run in questions.runs.items():
+        yield "questions.toml", f"runs.{name}.note", run.note, seed.notes
+        for subject_name in run.subjects:
+            yield "questions.toml", f"runs.{name}.subjects", subject_name, seed.subjects

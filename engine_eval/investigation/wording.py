@@ -1,0 +1,39 @@
+"""Names things for people. Whatever an engine wrote passes through here on its way to a report."""
+
+from collections.abc import Iterable
+
+from engine_eval.common.text import shorten
+from engine_eval.contract.secret import REDACTED
+from engine_eval.investigation.answers import Answers
+from engine_eval.investigation.measures.proposals import Proposal
+
+_LISTED = 5
+
+
+class Wording:
+    def __init__(self, answers: Answers) -> None:
+        record = answers.record
+        self._secret = answers.marks.secret
+        self._withheld = {exhibit.exhibit_id for exhibit in record.withheld}
+        self._names = {page.exhibit_id: f"page {name}" for name, page in record.pages.items()}
+        self._names |= {subject.id: subject.name for subject in record.subjects.values()}
+
+    def text(self, text: str, limit: int = 300) -> str:
+        # Redacted before it is cut: a cut could leave too few words to recognise.
+        return shorten(self._secret.redact(text), limit)
+
+    def claim(self, proposal: Proposal) -> str:
+        """A claim that rests on a withheld Exhibit may quote less of it than the leak check can see."""
+        if any(span.exhibit_id in self._withheld for span in proposal.cited):
+            return REDACTED
+        return self.text(proposal.joint.claim)
+
+    def name(self, identity: str) -> str:
+        """A Subject or an Exhibit, by our id for it."""
+        return self._names.get(identity) or self.text(identity.removeprefix("name:"), 80)
+
+
+def listed(items: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(items))
+    rest = f" and {len(distinct) - _LISTED:,} more" if len(distinct) > _LISTED else ""
+    return ", ".join(distinct[:_LISTED]) + rest
