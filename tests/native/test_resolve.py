@@ -101,8 +101,7 @@ def test_agrees_with_the_reference(built):
         representation, part, text = draw(st.sampled_from(sources))
         first, last = sorted(draw(st.integers(0, len(text))) for _ in range(2))
         start, end = (
-            len(text[:at].encode("utf-16-le")) // 2 + draw(st.sampled_from([0, 0, 0, 1, -1]))
-            for at in (first, last)
+            len(text[:at].encode("utf-16-le")) // 2 + draw(st.sampled_from([0, 0, 0, 1, -1])) for at in (first, last)
         )
         return built.span(representation, start, end, text[first:last], part)
 

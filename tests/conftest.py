@@ -1,0 +1,30 @@
+import shutil
+
+import pytest
+
+import engine_eval
+
+pytest.register_assert_rewrite("tests.harness")
+
+from tests.harness import Shell  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """The smallest Case of variant a. Tests only read it."""
+    out = tmp_path_factory.mktemp("case")
+    engine_eval.evaluate(out=out, phase="build", captures=200)
+    return out
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """A shell with no Case."""
+    return Shell(tmp_path)
+
+
+@pytest.fixture
+def shell(bare, built):
+    """A shell with its own copy of the smallest Case."""
+    shutil.copytree(built, bare.out)
+    return bare
