@@ -6,9 +6,9 @@ from functools import cache
 from hashlib import blake2b
 
 from engine_eval import Field, Locator, SpanView
-from engine_eval.builtin.rules.corpus import Corpus
-
-_QUOTED = re.compile(r"“([^“”]+)”|\"([^\"]+)\"")
+from engine_eval.builtin.rules.corpus import MESSAGE_FIELDS, Corpus
+from engine_eval.builtin.rules.identifiers import MESSAGE_ID, folded
+from engine_eval.builtin.rules.phrases import phrase_pattern
 
 
 def digest(*parts: object) -> str:
@@ -19,20 +19,10 @@ def utf16(text: str) -> bytes:
     return text.encode("utf-16-le")
 
 
-def quoted_phrases(text: str) -> list[str]:
-    phrases = (curly or straight for curly, straight in _QUOTED.findall(text))
-    return [phrase.strip(" .,;") for phrase in phrases if re.search(r"\w", phrase)]
-
-
-def phrase_pattern(phrase: str, flags: int = 0) -> re.Pattern[str]:
-    words = r"\s+".join(map(re.escape, phrase.split()))
-    return re.compile(rf"(?<![A-Za-z0-9]){words}(?![A-Za-z0-9])", flags)
-
-
 class Citer:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        self.text = cache(corpus.profile.text)
+        self.text = cache(corpus.text)
         self.html = cache(corpus.profile.html)
         self.fields = cache(lambda exhibit_id: list(corpus.profile.fields(exhibit_id)))
         self.is_intact = cache(corpus.profile.is_intact)
@@ -51,34 +41,49 @@ class Citer:
         locator = Locator(representation=field.representation, field=field.name, part=field.part, start=start, end=end)
         return self._span(field.exhibit_id, locator, piece[0], identifier)
 
-    def stretch(self, exhibit_id: str, start: int, end: int) -> SpanView:
+    def stretch(self, exhibit_id: str, start: int, end: int, identifier: str | None = None) -> SpanView:
         """A stretch of the text, given in Python's string indexes."""
         text = self.text(exhibit_id)
         first = len(utf16(text[:start])) // 2
         locator = Locator(representation="text", start=first, end=first + len(utf16(text[start:end])) // 2)
-        return self._span(exhibit_id, locator, text[start:end], None)
+        return self._span(exhibit_id, locator, text[start:end], identifier)
 
     def url(self, exhibit_id: str, identifier: str) -> SpanView:
         url = self._corpus.read[exhibit_id].url or ""
         locator = Locator(representation="capture-url", start=0, end=len(utf16(url)) // 2)
         return self._span(exhibit_id, locator, url, identifier)
 
-    def mentions(self, phrases: list[str], flags: int = 0) -> Iterator[tuple[str, SpanView]]:
-        """Each phrase, with its first occurrence in each Exhibit that holds it."""
-        for phrase, (_, holders) in zip(phrases, self._corpus.words.find(phrases), strict=True):
-            pattern = phrase_pattern(phrase, flags)
+    def mentions(self, name: str) -> Iterator[SpanView]:
+        """A Subject's name, where it first occurs in each Exhibit that holds it."""
+        identifier, pattern = f"name:{folded(name)}", phrase_pattern(name)
+        for exhibit_id in self._corpus.held_by(identifier):
+            if found := pattern.search(self.text(exhibit_id)):
+                yield self.stretch(exhibit_id, *found.span(), identifier)
+
+    def quotations(self, phrases: list[str]) -> Iterator[SpanView]:
+        """Each phrase, in any letter case, where it first occurs in each Exhibit that holds it."""
+        for phrase, (_, holders) in zip(phrases, self._corpus.words.find(phrases) if phrases else (), strict=True):
+            pattern = phrase_pattern(phrase, re.IGNORECASE)
             for exhibit_id in holders:
                 if found := pattern.search(self.text(exhibit_id)):
-                    yield phrase, self.stretch(exhibit_id, *found.span())
+                    yield self.stretch(exhibit_id, *found.span())
 
     def occurrences(self, identifier: str) -> Iterator[SpanView]:
-        """Every field that holds an address or handle."""
+        """Every place that holds an address, handle, link target or message identity."""
         corpus = self._corpus
         for exhibit_id in corpus.held_by(identifier):
-            base = corpus.read[exhibit_id].url or ""
+            if corpus.link(corpus.url(exhibit_id)) == identifier:
+                yield self.url(exhibit_id, identifier)
             for field in self.fields(exhibit_id):
-                if corpus.accounts.in_field(field, base) == identifier:
+                if field.name in MESSAGE_FIELDS:
+                    yield from (span for message, span in self.messages(field) if message == identifier)
+                elif identifier in corpus.in_field(field):
                     yield self.field(field, identifier)
+
+    def messages(self, field: Field) -> Iterator[tuple[str, SpanView]]:
+        """Each message identity in a header."""
+        for found in MESSAGE_ID.finditer(field.value):
+            yield f"message:{found[0]}", self.within(field, found, f"message:{found[0]}")
 
     def _span(self, exhibit_id: str, at: Locator, value: str, identifier: str | None) -> SpanView:
         corpus = self._corpus

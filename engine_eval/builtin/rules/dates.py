@@ -1,15 +1,20 @@
 """Whether an article states one publication date."""
 
+import re
+from contextlib import suppress
+from datetime import datetime
 from html.parser import HTMLParser
 
 _DAY = len("2000-01-01")
+# A <time> may also give a duration or a time of day, and neither is a date.
+_STARTS_WITH_YEAR = re.compile(r"\s*\d{4}")
 
 
 class _Dates(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.has_article = False
-        self.days: set[str] = set()
+        self.stated: set[str] = set()
         self._open_articles = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -20,10 +25,10 @@ class _Dates(HTMLParser):
             self._open_articles += 1
         elif tag == "meta" and "article:published_time" in (given.get("property"), given.get("name")):
             date = given.get("content")
-        elif tag == "time" and self._open_articles:
+        elif tag == "time" and self._open_articles and _STARTS_WITH_YEAR.match(given.get("datetime") or ""):
             date = given.get("datetime")
         if date and date.strip():
-            self.days.add(date.strip()[:_DAY])
+            self.stated.add(date.strip())
 
     def handle_endtag(self, tag: str) -> None:
         if tag == "article" and self._open_articles:
@@ -33,7 +38,18 @@ class _Dates(HTMLParser):
 def lacks_a_date(parts: list[str]) -> bool:
     for html in parts:
         dates = _Dates()
-        dates.feed(html)
+        # A browser takes "<![" for a comment, where some Python versions raise an error.
+        dates.feed(html.replace("<![", "<!_"))
         if dates.has_article:
-            return len(dates.days) != 1
+            return not (dates.stated and _agree(dates.stated))
+    return False
+
+
+def _agree(dates: set[str]) -> bool:
+    """They name one day, a month or year that holds it, or one moment in different time zones."""
+    days = [date[:_DAY] for date in dates]
+    if all(map(max(days, key=len).startswith, days)):
+        return True
+    with suppress(ValueError):
+        return len(set(map(datetime.fromisoformat, dates))) == 1
     return False

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from email.utils import parseaddr
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import unquote, urljoin
 
 from engine_eval import Field, Profile
@@ -11,18 +12,23 @@ from engine_eval import Field, Profile
 MAILBOX_HEADERS = tuple(f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender"))
 REPLY_HEADERS = ("header.in-reply-to", "header.references")
 MESSAGE_ID = re.compile(r"<[^<>\s]+>")
-_ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
-_URL_IN_PROSE = re.compile(r"https?://[^\s<>\"“”]*[^\s<>\"“”.,;:!?)]")
+_ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+")
+_URL_IN_PROSE = re.compile(r"https?://[^\s<>\"“”]*[^\s<>\"“”'’.,;:!?)\]]", re.IGNORECASE)
+_SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)(.*)", re.DOTALL)
-_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
+
+
+def folded(name: str) -> str:
+    return " ".join(name.split())
 
 
 def ascii_host(host: str) -> str:
-    host = host.lower().rstrip(".")
-    if not host.isascii():
-        with suppress(UnicodeError):
-            return host.encode("idna").decode()
-    return host
+    if host.isascii():
+        return host.lower().rstrip(".")
+    # Python's "idna" codec would turn ß into ss, which is someone else's host.
+    labels = normalize("NFKC", host).lower().replace("。", ".").rstrip(".").split(".")
+    return ".".join(label if label.isascii() else f"xn--{label.encode('punycode').decode()}" for label in labels)
 
 
 def address(text: str) -> str | None:
@@ -34,25 +40,35 @@ def host_of(identifier: str) -> str | None:
     return f"host:{identifier.rpartition('@')[2]}" if identifier.startswith("address:") else None
 
 
-def link_target(url: str, base: str = "") -> str:
+def is_relative(url: str) -> bool:
+    return not _SCHEME.match(url)
+
+
+def joined(base: str, url: str) -> str:
+    with suppress(ValueError):
+        return urljoin(base, url.strip())
+    return url
+
+
+def link_target(url: str) -> str:
     """Scheme and host in lower case, the default port dropped, the fragment kept."""
-    parts = _URL.match(url.strip())
+    url = url.strip()
+    parts = _URL.match(url)
     if parts is None:
-        with suppress(ValueError):
-            parts = _URL.match(urljoin(base, url.strip()))
-        if parts is None:
-            return url
+        return url
     scheme, authority, rest = parts.groups()
     scheme = scheme.lower()
-    user, at, host = authority.rpartition("@")
-    host = ascii_host(host.removesuffix(_DEFAULT_PORTS.get(scheme, "")))
-    return f"{scheme}://{user}{at}{host}{rest if rest.startswith('/') else '/' + rest}"
+    user, at, place = authority.rpartition("@")
+    host, colon, port = place.rpartition(":") if ":" in place and not place.endswith("]") else (place, "", "")
+    if port in ("", _DEFAULT_PORTS.get(scheme)):
+        colon = port = ""
+    return f"{scheme}://{user}{at}{ascii_host(host)}{colon}{port}{rest if rest.startswith('/') else '/' + rest}"
 
 
 def mailbox(field: Field) -> tuple[str, str | None]:
     """A header mailbox's name and address."""
     name, given = parseaddr(field.reading)
-    return " ".join(name.split()), address(given)
+    return folded(name), address(given)
 
 
 def shown(identifier: str) -> str:
@@ -80,17 +96,14 @@ class Accounts:
                 return f"handle:{rest[1]} on {platform}"
         return None
 
-    def in_field(self, field: Field, base: str) -> str | None:
-        if field.name == "text.address":
-            return address(field.reading)
-        if field.name in MAILBOX_HEADERS:
-            return mailbox(field)[1]
-        return self.in_url(link_target(field.reading, base)) if field.name in ("link.href", "text.url") else None
-
     def in_prose(self, text: str) -> list[str]:
         found = [address(match) for match in _ADDRESS.findall(text)]
         found += [self.in_url(link_target(url)) for url in urls_in(text)]
         return [identifier for identifier in found if identifier]
+
+
+def is_identifier(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in (_ADDRESS, _URL_IN_PROSE, MESSAGE_ID))
 
 
 def urls_in(text: str) -> list[str]:

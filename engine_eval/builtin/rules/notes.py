@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterator
 
 from engine_eval import Note, Producer, RunRequest, SpanView
-from engine_eval.builtin.rules.citing import phrase_pattern, quoted_phrases, utf16
-from engine_eval.builtin.rules.identifiers import urls_in
+from engine_eval.builtin.rules.citing import utf16
+from engine_eval.builtin.rules.identifiers import MESSAGE_ID, is_identifier, link_target, urls_in
+from engine_eval.builtin.rules.phrases import phrase_pattern, quoted_phrases
 from engine_eval.builtin.rules.result import Link, Result
 
 
 def answer_note_claim(request: RunRequest, result: Result) -> None:
+    if all(note.id != request.note_id for note in result.corpus.profile.notes()):
+        raise ValueError(f"the Case has no Note with the id {request.note_id}")
     note = next((note for note in _open_notes(result) if note.id == request.note_id), None)
     if note is None or request.passage is None or not result.starting:
         return
     start, end = request.passage.start, request.passage.end
+    if not 0 <= start < end <= len(utf16(note.text)) // 2:
+        raise ValueError(f"Note {note.id} has no passage from {start} to {end}")
     claim = utf16(note.text)[2 * start : 2 * end].decode("utf-16-le", "replace")
     link = Link(
         "note", tuple(result.starting[:2]), claim, [], list(found_by(claim, result)), f"{note.id} {start} {end}"
@@ -25,12 +30,13 @@ def answer_note_claim(request: RunRequest, result: Result) -> None:
 def found_by(text: str, result: Result) -> Iterator[SpanView]:
     """Where the Exhibits hold the identifiers and quoted phrases of a question or claim."""
     corpus = result.corpus
-    for identifier in corpus.accounts.in_prose(text):
-        if identifier not in corpus.own:
+    urls = [corpus.link(link_target(url)) for url in urls_in(text)]
+    messages = [f"message:{message}" for message in MESSAGE_ID.findall(text)]
+    for identifier in dict.fromkeys([*corpus.accounts.in_prose(text), *urls, *messages]):
+        if not corpus.is_own(identifier):
             yield from result.cite.occurrences(identifier)
-    urls = [url for url in urls_in(text) if corpus.own.isdisjoint([corpus.link(url), *corpus.accounts.in_prose(url)])]
-    if phrases := quoted_phrases(text) + urls:
-        yield from (span for _, span in result.cite.mentions(phrases, re.IGNORECASE))
+    # An identifier in quotation marks is still an identifier, and may be the investigator's own.
+    yield from result.cite.quotations([phrase for phrase in quoted_phrases(text) if not is_identifier(phrase)])
 
 
 def check_notes(result: Result) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from engine_eval import PassageGroupView, SpanView
 from engine_eval.builtin.rules.citing import digest
@@ -16,8 +17,8 @@ class _Page:
     words: list[tuple[int, int]]
     # The windows that others hold too and that have no set-aside word: their wording, and those others.
     shared: dict[int, tuple[str, list[str]]]
-    # Stretches of the text that too many Exhibits hold, each with one window of it.
-    widespread: list[tuple[str, str]]
+    # By wording, the stretches of the text that too many Exhibits hold, each with one window of it.
+    widespread: dict[str, tuple[str, str]]
 
 
 class Passages:
@@ -28,7 +29,6 @@ class Passages:
         self._length = corpus.params.shared_passage_min_words
         self._ceiling = corpus.params.passage_group_ceiling if corpus.params.guard_passage_group else None
         self._pages: dict[str, _Page] = {}
-        self._groups: dict[str, PassageGroupView] = {}
 
     def links(self, exhibit_ids: Collection[str], result: Result) -> Iterator[Link]:
         self._read(exhibit_ids)
@@ -58,7 +58,7 @@ class Passages:
 
     def _read(self, exhibit_ids: Collection[str]) -> None:
         corpus, length = self._corpus, self._length
-        texts = {new: corpus.profile.text(new) for new in sorted(exhibit_ids) if new not in self._pages}
+        texts = {new: corpus.text(new) for new in sorted(exhibit_ids) if new not in self._pages}
         words = {exhibit_id: corpus.words.split(text) for exhibit_id, text in texts.items()}
         windows = {
             exhibit_id: [
@@ -84,27 +84,25 @@ class Passages:
         set_aside = {window for first, last in runs for window in range(first - length + 1, last + length)}
         shared = {
             window: (
-                " ".join(text[start:end].lower() for start, end in words[window : window + length]),
+                _wording(text, words[window : window + length]),
                 [holder for holder in holders if holder != exhibit_id],
             )
             for window, (count, holders) in enumerate(held)
             if count > 1 and window not in set_aside
         }
-        widespread = []
-        for first, last in runs:
-            # The passage is the most widely held part; its edges take in whatever often stands next to it.
-            most = max(counts[first : last + 1])
-            for start, end in _runs(window for window in range(first, last + 1) if counts[window] == most):
-                whole, window = (text[words[start][0] : words[upto + length - 1][1]] for upto in (end, start))
-                widespread.append((" ".join(whole.split()), window))
+        widespread = {}
+        # A passage is a most widely held stretch; its edges take in whatever often stands next to it.
+        for start, end in _peaks(counts, self._ceiling) if self._ceiling else ():
+            whole, window = (text[words[start][0] : words[upto + length - 1][1]] for upto in (end, start))
+            widespread[_wording(text, words[start : end + length])] = " ".join(whole.split()), window
         return _Page(words, shared, widespread)
 
     def _add_groups(self, exhibit_ids: Collection[str], result: Result) -> None:
-        met = {passage.lower(): (passage, window) for e in exhibit_ids for passage, window in self._pages[e].widespread}
-        new = [key for key in met if key not in self._groups]
+        met = {key: found for exhibit_id in exhibit_ids for key, found in self._pages[exhibit_id].widespread.items()}
+        new = [key for key in met if key not in result.groups]
         found = self._corpus.words.find([met[key][1] for key in new]) if new else []
         for key, (count, holders) in zip(new, found, strict=True):
-            self._groups[key] = PassageGroupView.model_validate(
+            result.groups[key] = PassageGroupView.model_validate(
                 {
                     "id": digest(key),
                     "passage": met[key][0],
@@ -113,7 +111,20 @@ class Passages:
                     "ceiling": self._ceiling,
                 }
             )
-        result.groups |= {key: self._groups[key] for key in met}
+
+
+def _wording(text: str, words: list[tuple[int, int]]) -> str:
+    return " ".join(text[start:end].lower() for start, end in words)
+
+
+def _peaks(counts: list[int], floor: int) -> Iterator[tuple[int, int]]:
+    """The first and last of each level stretch that stands above `floor` and above both its neighbours."""
+    first = 0
+    for count, level in groupby(counts):
+        after = first + len(list(level))
+        if count > max([floor, *counts[max(first - 1, 0) : first], *counts[after : after + 1]]):
+            yield first, after - 1
+        first = after
 
 
 def _runs(numbers: Iterable[int]) -> list[tuple[int, int]]:

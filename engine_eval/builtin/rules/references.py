@@ -1,92 +1,94 @@
 """The rule `reply-or-citation`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
-from engine_eval import Exhibit, SpanView
-from engine_eval.builtin.rules.identifiers import MESSAGE_ID, REPLY_HEADERS, link_target
+from engine_eval import SpanView
+from engine_eval.builtin.rules.identifiers import REPLY_HEADERS, link_target
 from engine_eval.builtin.rules.result import Link, Result
 
-
-def links_by_reference(exhibit_id: str, result: Result) -> Iterator[Link]:
-    """Replies and citations that lead from this Exhibit, or to it."""
-    corpus = result.corpus
-    _surface_loose_links(exhibit_id, result)
-    held = {
-        corpus.link(link_target(corpus.read[exhibit_id].url or "")),
-        *(identifier for identifier, _ in _leads(exhibit_id, result)),
-        *(identifier for identifier, _ in _ends(exhibit_id, result)),
-    }
-    usable = (value for value in held if value not in corpus.own and not corpus.is_common(value))
-    for other in sorted({holder for value in usable for holder in corpus.held_by(value)} - {exhibit_id}):
-        for source, target in ((exhibit_id, other), (other, exhibit_id)):
-            if link := _link(source, target, result):
-                yield link
+# Spans by the identifier that they hold.
+_Places = dict[str, list[SpanView]]
 
 
-def _link(source: str, target: str, result: Result) -> Link | None:
-    corpus = result.corpus
-    if not (corpus.may_support(source) and corpus.may_support(target)) or _is_dead(corpus.read[target]):
-        return None
-    ends = dict(_ends(target, result))
-    leads = [
-        (value, span)
-        for value, span in _leads(source, result)
-        if value in ends and value not in corpus.own and not corpus.is_common(value)
-    ]
-    if not leads:
-        return None
-    verb = "replies to" if any(value.startswith("message:") for value, _ in leads) else "links to"
-    return Link(
-        "reply-or-citation",
-        (source, target),
-        f"“{result.name_of(source)}” {verb} “{result.name_of(target)}”.",
-        [span for _, span in leads] + [ends[value] for value, _ in leads],
-    )
+class References:
+    def __init__(self, result: Result) -> None:
+        self._result, self._corpus, self._cite = result, result.corpus, result.cite
+        self._leads = cache(self._find_leads)
+        self._ends = cache(self._find_ends)
 
-
-def _leads(exhibit_id: str, result: Result) -> Iterator[tuple[str, SpanView]]:
-    """The messages that an Exhibit replies to, and the Captures' URLs that it links to."""
-    corpus = result.corpus
-    base = corpus.read[exhibit_id].url or ""
-    yield from _messages(exhibit_id, REPLY_HEADERS, result)
-    for field in result.cite.fields(exhibit_id):
-        if field.name == "link.href" and (value := corpus.link(link_target(field.reading, base))) in corpus.holders:
-            yield value, result.cite.field(field, value)
-
-
-def _ends(exhibit_id: str, result: Result) -> Iterator[tuple[str, SpanView]]:
-    """What others can refer to this Exhibit by."""
-    url = result.corpus.link(link_target(result.corpus.read[exhibit_id].url or ""))
-    yield url, result.cite.url(exhibit_id, url)
-    yield from _messages(exhibit_id, ("header.message-id",), result)
-
-
-def _messages(exhibit_id: str, headers: tuple[str, ...], result: Result) -> Iterator[tuple[str, SpanView]]:
-    for field in result.cite.fields(exhibit_id):
-        if field.name in headers:
-            for found in MESSAGE_ID.finditer(field.value):
-                yield f"message:{found[0]}", result.cite.within(field, found, f"message:{found[0]}")
-
-
-def _surface_loose_links(exhibit_id: str, result: Result) -> None:
-    """Links to a dead page, or to one that differs in the fragment, propose nothing and wait here."""
-    corpus = result.corpus
-    base = corpus.read[exhibit_id].url or ""
-    for field in result.cite.fields(exhibit_id):
-        if field.name != "link.href":
-            continue
-        target = link_target(field.reading, base)
-        value = corpus.link(target)
-        for capture in corpus.captured.get(target.partition("#")[0], ()):
-            same = corpus.link(link_target(capture.url or "")) == value
-            if capture.id == exhibit_id or value in corpus.own or (same and not _is_dead(capture)):
+    def links(self, exhibit_id: str) -> Iterator[Link]:
+        """Replies and citations that lead from this Exhibit, or to it."""
+        corpus = self._corpus
+        self._surface_loose_links(exhibit_id)
+        pairs = {(exhibit_id, other) for value in self._leads(exhibit_id) for other in corpus.referents[value]}
+        pairs |= {(other, exhibit_id) for value in self._ends(exhibit_id) for other in corpus.referrers.get(value, ())}
+        for source, target in sorted(pairs):
+            if source == target or not (corpus.may_support(source) and corpus.may_support(target)):
                 continue
-            result.wait(exhibit_id, [result.cite.field(field, value)])
-            if same:
+            leads, ends = self._leads(source), self._ends(target)
+            if values := [value for value in ends if value in leads]:
+                verb = "replies to" if any(value.startswith("message:") for value in values) else "links to"
+                yield Link(
+                    "reply-or-citation",
+                    (source, target),
+                    f"“{self._result.name_of(source)}” {verb} “{self._result.name_of(target)}”.",
+                    [span for side in (leads, ends) for value in values for span in side[value]],
+                )
+
+    def _find_leads(self, exhibit_id: str) -> _Places:
+        """The messages that an Exhibit replies to, and the Captures' URLs that it links to."""
+        corpus = self._corpus
+        leads: _Places = defaultdict(list)
+        for field in self._cite.fields(exhibit_id):
+            if field.name in REPLY_HEADERS:
+                for value, span in self._cite.messages(field):
+                    leads[value].append(span)
+            elif field.name == "link.href" and (value := corpus.link(corpus.target(field))) in corpus.referents:
+                leads[value].append(self._cite.field(field, value))
+        return self._followable(leads)
+
+    def _find_ends(self, exhibit_id: str) -> _Places:
+        """What others can refer to this Exhibit by. An error page is not what a link to its URL meant."""
+        ends: _Places = defaultdict(list)
+        if not self._is_dead(exhibit_id):
+            url = self._corpus.link(self._corpus.url(exhibit_id))
+            ends[url].append(self._cite.url(exhibit_id, url))
+        for field in self._cite.fields(exhibit_id):
+            if field.name == "header.message-id":
+                for value, span in self._cite.messages(field):
+                    ends[value].append(span)
+        return self._followable(ends)
+
+    def _followable(self, places: _Places) -> _Places:
+        corpus = self._corpus
+        return {
+            value: spans
+            for value, spans in places.items()
+            if value in corpus.referents and not corpus.is_own(value) and not corpus.is_common(value)
+        }
+
+    def _surface_loose_links(self, exhibit_id: str) -> None:
+        """Links to a dead page, or to one that differs in the fragment, propose nothing and wait here."""
+        corpus, result = self._corpus, self._result
+        own_page = corpus.url(exhibit_id).partition("#")[0]
+        for field in self._cite.fields(exhibit_id):
+            if field.name != "link.href":
+                continue
+            target = corpus.target(field)
+            value, page = corpus.link(target), target.partition("#")[0]
+            other_captures = corpus.captured[page] - (page == own_page)
+            if not other_captures or corpus.is_own(value):
+                continue
+            captures = corpus.referents.get(value, [])
+            dead = [capture for capture in captures if capture != exhibit_id and self._is_dead(capture)]
+            if dead or not captures:
+                result.wait(exhibit_id, [self._cite.field(field, value)])
+            for capture in dead:
                 refs = corpus.profile.wayback_refs()
-                archived = next((ref.snapshot_url for ref in refs if link_target(ref.url) == target), None)
-                result.gap("missing-original", kind="exhibit", exhibit_id=capture.id, waybackRef=archived)
+                archived = next((ref.snapshot_url for ref in refs if corpus.link(link_target(ref.url)) == value), None)
+                result.gap("missing-original", kind="exhibit", exhibit_id=capture, waybackRef=archived)
 
-
-def _is_dead(capture: Exhibit) -> bool:
-    return (capture.http_status or 0) >= 400
+    def _is_dead(self, exhibit_id: str) -> bool:
+        return (self._corpus.read[exhibit_id].http_status or 0) >= 400

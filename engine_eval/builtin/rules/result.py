@@ -38,15 +38,20 @@ class Result:
     def __init__(self, corpus: Corpus, starting_ids: list[str]) -> None:
         self.corpus = corpus
         self.cite = Citer(corpus)
-        self._declared = {subject.bound_exhibit_id or subject.id: subject for subject in corpus.subjects.values()}
-        self._withheld = {exhibit.id for exhibit in corpus.withheld}
-        given = (corpus.subjects[subject_id] for subject_id in starting_ids)
-        self.starting = [s.bound_exhibit_id or s.id for s in given if s.bound_exhibit_id not in self._withheld]
+        if unknown := [subject_id for subject_id in starting_ids if subject_id not in corpus.subjects]:
+            raise ValueError(f"the Case has no Subject with the id {unknown[0]}")
+        given = [corpus.subjects[subject_id] for subject_id in starting_ids]
+        # Of two Subjects bound to one Exhibit, a starting one stands for it.
+        self._declared = {s.bound_exhibit_id or s.id: s for s in (*corpus.subjects.values(), *given)}
+        withheld = {exhibit.id for exhibit in corpus.withheld}
+        self.starting = list(
+            dict.fromkeys(s.bound_exhibit_id or s.id for s in given if s.bound_exhibit_id not in withheld)
+        )
         self.joints: dict[str, JointView] = {}
         self.groups: dict[str, PassageGroupView] = {}
         self.paths: list[PathView] = []
         self._waiting: dict[str, dict[str, SpanView]] = {subject: {} for subject in self.starting}
-        self._gaps: dict[str, list[GapEntry]] = defaultdict(list)
+        self._gaps: dict[str, dict[str, GapEntry]] = defaultdict(dict)
 
     def id_of(self, subject: str) -> str:
         """The id under which a Subject is listed in the result."""
@@ -60,7 +65,10 @@ class Result:
         identity = digest(link.rule, link.subjects, link.about)
         if identity not in self.joints:
             spans = list({span.id: span for span in link.support}.values())
-            others = {span.id: span for span in link.unreviewed if not any(map(span.overlaps, spans))}
+            cited: dict[str, list[SpanView]] = defaultdict(list)
+            for span in spans:
+                cited[span.exhibit_id].append(span)
+            others = {s.id: s for s in link.unreviewed if not any(map(s.overlaps, cited[s.exhibit_id]))}
             self.joints[identity] = JointView(
                 id=identity,
                 identity_hash=identity,
@@ -78,8 +86,7 @@ class Result:
         self._waiting.setdefault(subject, {}).update((span.id, span) for span in spans)
 
     def gap(self, gap_kind: str, **entry: Any) -> None:
-        if (made := GapEntry(**entry)) not in self._gaps[gap_kind]:
-            self._gaps[gap_kind].append(made)
+        self._gaps[gap_kind].setdefault(repr(entry), GapEntry(**entry))
 
     def view(self) -> InvestigationView:
         corpus = self.corpus
@@ -99,7 +106,7 @@ class Result:
                 "joints": list(self.joints.values()),
                 "passageGroups": list(self.groups.values()),
                 "paths": self.paths,
-                "gaps": [{"kind": kind, "entries": entries} for kind, entries in self._gaps.items()],
+                "gaps": [{"kind": kind, "entries": list(entries.values())} for kind, entries in self._gaps.items()],
                 "withheld": [{"exhibitId": exhibit.id, "name": exhibit.name} for exhibit in corpus.withheld],
             }
         )

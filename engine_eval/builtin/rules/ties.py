@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator
 
 from engine_eval import SpanView
 from engine_eval.builtin.rules.corpus import Corpus, Tie
-from engine_eval.builtin.rules.identifiers import host_of, shown
+from engine_eval.builtin.rules.identifiers import folded, host_of, shown
 from engine_eval.builtin.rules.result import Link, Result
 
 
 def links_by_identifier(subject: str, result: Result) -> Iterator[Link]:
     corpus = result.corpus
     mine: dict[str, list[Tie]] = defaultdict(list)
-    for tie in corpus.ties:
-        if subject in tie.subject_ids and _is_usable(tie, corpus):
+    for tie in corpus.ties_of.get(subject, ()):
+        if _is_usable(tie, corpus):
             mine[tie.identifier].append(tie)
-        elif subject in tie.subject_ids:
+        else:
             result.wait(subject, _spans(tie, result))
     for identifier, ties in mine.items():
         yield Link(
@@ -32,43 +32,68 @@ def links_by_identifier(subject: str, result: Result) -> Iterator[Link]:
 def surface_namesakes(reached: Collection[str], result: Result) -> None:
     """A span that could be about either of two Subjects waits on both."""
     corpus = result.corpus
-    followed = {tie.identifier for tie in corpus.ties if any(subject in reached for subject in tie.subject_ids)}
+    followed = {corpus.meeting_point(tie.identifier) for s in reached for tie in corpus.ties_of.get(s, ())}
     for tie in corpus.ties:
-        if _is_ambiguous(tie, corpus) and (tie.identifier in followed or tie.exhibit_id in reached):
-            for subject in tie.subject_ids:
-                result.wait(subject, _spans(tie, result))
-            result.gap("same-name-unjoined", kind="subjects", subject_ids=list(map(result.id_of, tie.subject_ids)))
+        if _is_ambiguous(tie, corpus) and (
+            corpus.meeting_point(tie.identifier) in followed or tie.exhibit_id in reached
+        ):
+            _wait_on_each(tie.subject_ids, _spans(tie, result), result)
+
+
+def surface_mentions(subject: str, spans: list[SpanView], result: Result) -> None:
+    """A name alone makes no Joint. It waits on everyone who bears it."""
+    corpus = result.corpus
+    bearers = corpus.named.get(folded(result.name_of(subject)), ())
+    if spans and corpus.params.guard_same_name and subject in bearers and len(bearers) > 1:
+        _wait_on_each(bearers, spans, result)
+    else:
+        result.wait(subject, spans)
+
+
+def _wait_on_each(namesakes: tuple[str, ...], spans: list[SpanView], result: Result) -> None:
+    for subject in namesakes:
+        result.wait(subject, spans)
+    result.gap("same-name-unjoined", kind="subjects", subject_ids=list(map(result.id_of, namesakes)))
 
 
 def _shared(subject: str, mine: list[Tie], result: Result) -> Iterator[Link]:
     corpus = result.corpus
-    pairs: dict[str, list[tuple[str, Tie, Tie]]] = defaultdict(list)
-    for theirs in corpus.ties:
-        if subject in theirs.subject_ids or not _is_usable(theirs, corpus):
-            continue
-        for tie in mine:
-            if tie.exhibit_id != theirs.exhibit_id and (value := _in_common(tie, theirs, corpus)):
-                for other in theirs.subject_ids:
-                    pairs[other].append((value, tie, theirs))
+    at: dict[str, list[Tie]] = defaultdict(list)
+    for tie in mine:
+        at[corpus.meeting_point(tie.identifier)].append(tie)
+    pairs: dict[str, list[tuple[str, Tie]]] = defaultdict(list)
+    for point, ties in at.items():
+        others: dict[str, list[Tie]] = defaultdict(list)
+        for tie in corpus.ties_at[point]:
+            if subject not in tie.subject_ids and _is_usable(tie, corpus):
+                for other in tie.subject_ids:
+                    others[other].append(tie)
+        for other, theirs in others.items():
+            pairs[other] += [*_in_common(ties, theirs), *_in_common(theirs, ties)]
     for other, found in pairs.items():
-        pair = tuple(sorted((subject, other)))
-        values = " and the ".join(sorted({shown(value) for value, _, _ in found}))
-        yield Link(
-            "shared-identifier",
-            pair,
-            f"{' and '.join(map(result.name_of, pair))} each stand with the {values}.",
-            [span for _, *sides in found for tie in sides for span in _spans(tie, result)],
-        )
+        if found:
+            pair = tuple(sorted((subject, other)))
+            values = " and the ".join(sorted({shown(value) for value, _ in found}))
+            yield Link(
+                "shared-identifier",
+                pair,
+                f"{' and '.join(map(result.name_of, pair))} each stand with the {values}.",
+                [span for _, tie in found for span in _spans(tie, result)],
+            )
 
 
-def _in_common(one: Tie, other: Tie, corpus: Corpus) -> str | None:
-    if one.identifier == other.identifier:
-        return one.identifier
-    # Addresses that differ only in letter case are a near match, which proposes nothing, by host either.
-    host = host_of(one.identifier)
-    if host and host == host_of(other.identifier) and one.identifier.lower() != other.identifier.lower():
-        return None if corpus.is_common(host) else host
-    return None
+def _in_common(ties: list[Tie], theirs: list[Tie]) -> Iterator[tuple[str, Tie]]:
+    """Each tie that one of `theirs` answers from another Exhibit, with what they share. All have one meeting point."""
+    exhibits: dict[str, set[str]] = defaultdict(set)
+    for tie in theirs:
+        exhibits[tie.identifier].add(tie.exhibit_id)
+    for tie in ties:
+        here, lowered = {tie.exhibit_id}, tie.identifier.lower()
+        if exhibits.get(tie.identifier, here) != here:
+            yield tie.identifier, tie
+        # Addresses that differ only in letter case are a near match, which proposes nothing, by host either.
+        elif any(other.lower() != lowered and held != here for other, held in exhibits.items()):
+            yield host_of(tie.identifier) or tie.identifier, tie
 
 
 def _spellings(identifier: str, corpus: Corpus) -> list[str]:
@@ -85,5 +110,5 @@ def _is_usable(tie: Tie, corpus: Corpus) -> bool:
 
 
 def _spans(tie: Tie, result: Result) -> list[SpanView]:
-    name = [result.cite.field(tie.name)] if tie.name else []
+    name = [result.cite.field(tie.name, f"name:{folded(tie.name.reading)}")] if tie.name else []
     return [*name, result.cite.field(tie.value, tie.identifier)]
