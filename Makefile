@@ -8,8 +8,8 @@ run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
 
 test: setup
-	cargo test --release --locked -p engine-eval-core
-	$(BIN)/pytest -n 2 $(ARGS)
+	cargo test --release --locked -p engine-eval-core -p engine-eval-guard
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -24,6 +24,7 @@ bench: setup
 	$(BIN)/pytest benches $(ARGS)
 
 setup: .venv/installed
+	@$(BIN)/python -m compileall -q engine_eval
 
 .venv/installed: pyproject.toml $(NATIVE)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

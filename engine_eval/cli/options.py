@@ -17,6 +17,14 @@ Params = Annotated[
     typer.Option(metavar="NAME=VALUE", help="A parameter for the plugin: JSON, else a string. Repeatable."),
 ]
 Disabled = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave a plugin out. Repeatable.")]
+Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds that the plugin may take over one request.")]
+MaxMemory = Annotated[str | None, typer.Option(metavar="SIZE", help="Memory that it may use, such as 512M or 2G.")]
+AllowRead = Annotated[
+    list[Path] | None, typer.Option(metavar="PATH", help="Let it read this too, such as a model folder. Repeatable.")
+]
+AllowConnect = Annotated[
+    list[str] | None, typer.Option(metavar="HOST:PORT", help="Let it reach this server. Repeatable.")
+]
 
 
 def parse_value(text: str) -> Any:

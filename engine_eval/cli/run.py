@@ -4,17 +4,24 @@ from typing import Annotated
 import typer
 
 from engine_eval.cli import options, terminal
+from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 
 
 def run(
     engine: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="key (a self-test), real (the engine you installed), or a plugin's name."),
-    ] = "key",
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="key (a self-test), real (the engine you installed), or a plugin's name.  [default: key]",
+        ),
+    ] = None,
+    engine_cmd: Annotated[
+        str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
+    ] = None,
     eval_captures: Annotated[
         int | None, typer.Option(metavar="N", help="Captures in the Case, at least 200.  [default: 1000]")
     ] = None,
-    variant: Annotated[str | None, typer.Option(metavar="a|b", help="The Case's wording.  [default: a]")] = None,
+    variant: Annotated[str | None, typer.Option(metavar="a|b|gen:N", help="The Case's wording.  [default: a]")] = None,
     eval_phase: Annotated[
         str, typer.Option(metavar="build|score|all", help="Only build the Case, only score on it, or both.")
     ] = "all",
@@ -25,14 +32,20 @@ def run(
     param: options.Params = None,
     require_bar: Annotated[bool, typer.Option("--require-bar", help="Exit 1 unless the bar is met.")] = False,
     disable_plugin: options.Disabled = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    max_memory: options.MaxMemory = None,
+    allow_read: options.AllowRead = None,
+    allow_connect: options.AllowConnect = None,
 ) -> None:
     """Score an investigation engine on an invented Case."""
     from engine_eval.investigation import evaluate
+    from engine_eval.investigation.contender import EngineOptions
     from engine_eval.investigation.report.summary import build_lines, summary_lines
 
     where = evaluate.CaseOptions(out, eval_phase, eval_captures, variant, filler_from)
-    what = evaluate.EngineOptions(
-        engine, options.parse_params(param), tuple(disable_plugin or ()), require_bar=require_bar
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    what = EngineOptions(
+        engine, engine_cmd, options.parse_params(param), tuple(disable_plugin or ()), limits, require_bar
     )
     with terminal.progress_bar() as progress:
         report = evaluate.run(where, what, progress)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-LAYER = "audit-hook"
+RECORD_VARIABLE = "ENGINE_EVAL_RECORD"
 _SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"}
 
@@ -59,7 +59,7 @@ class _Watch:
         raise PermissionError(errno.EACCES, f"engine-eval's guard refused {call} to {destination}")
 
     def _write(self, call: str, destination: str, *, allowed: bool) -> None:
-        event = {"layer": LAYER, "call": call, "destination": destination[:300], "allowed": allowed}
+        event = {"call": call, "destination": destination[:300], "allowed": allowed}
         try:
             os.write(self._record, json.dumps(event).encode() + b"\n")
         except OSError:

@@ -23,13 +23,12 @@ class Reply:
 
 
 class Dialogue:
-    def __init__(self, process: GuardedProcess, timeout: float, reply_fields: frozenset[str]) -> None:
+    def __init__(self, process: GuardedProcess, reply_fields: frozenset[str]) -> None:
         """A line with `progress` and none of `reply_fields` is a progress line."""
         self.progress: list[Any] = []
         # Output that was neither progress nor a reply.
         self.stray: list[str] = []
         self._process = process
-        self._timeout = timeout
         self._reply_fields = reply_fields
         self._progress_bytes = 0
         self._searched = 0
@@ -39,15 +38,14 @@ class Dialogue:
         started = yielded = time.monotonic()
         longest = 0.0
         while True:
-            line = self._next_line(started + self._timeout)
+            line = self._next_line(started + self._process.limits.timeout)
             if line is None:
                 raise ProcessError(f"{self._process.ending()} before it answered")
             now = time.monotonic()
             longest, yielded = max(longest, now - yielded), now
             data = self._parse(line)
             if not self._took_progress(data, len(line)):
-                self._process.measure()
-                return Reply(data, now - started, longest, self._process.peak_memory)
+                return Reply(data, now - started, longest, self._process.peak_memory())
 
     def finish(self) -> None:
         """Lets the process end by itself. More replies than requests mean that none can be trusted."""

@@ -3,35 +3,38 @@
 import json
 import os
 import secrets
+import shlex
+import shutil
 import site
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from engine_eval.common.errors import EvalError
+from engine_eval.host import belongings
+from engine_eval.host.access import Access, grant
+from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
 
 
 @dataclass(frozen=True)
-class Limits:
-    # Seconds for one request.
-    timeout: float = 300.0
-    max_memory: int | None = None
-    allow_read: Sequence[Path] = ()
-    allow_connect: Sequence[tuple[str, int]] = ()
-
-
-@dataclass(frozen=True)
 class Program:
-    """A command line. A Python plugin's runs the worker, which adds the audit hook."""
+    """A command line, with all that the guard needs to know about it."""
 
     argv: Sequence[str]
-    plugins: Sequence[Plugin] = ()
+    limits: Limits
+    # None switches the whole guard off, to measure what it costs.
+    access: Access | None
+    # A Python plugin runs in the worker, which adds the audit hook.
+    in_worker: bool = False
+    # By default the scratch folder.
+    cwd: Path | None = None
 
     @classmethod
-    def of_plugins(cls, server: str, plugins: Sequence[Plugin], limits: Limits) -> "Program":
+    def of_plugins(cls, server: str, plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> "Program":
         """`server` is the module whose `open_server` answers requests for these plugins."""
         plan = {
             "server": server,
@@ -39,7 +42,25 @@ class Program:
             "path": [str(plugin.location) for plugin in plugins],
             "allowed": limits.allow_connect,
         }
-        return cls([sys.executable, "-P", "-m", "engine_eval.host.worker", json.dumps(plan)], plugins)
+        argv = [sys.executable, "-P", "-m", "engine_eval.host.worker", json.dumps(plan)]
+        return cls(argv, limits, grant(belongings.of_plugins(plugins), limits.allow_read, secret), in_worker=True)
+
+    @classmethod
+    def of_command(cls, command: str | Sequence[str], limits: Limits, secret: Iterable[Path]) -> "Program":
+        """The command runs where the user stands, so that relative paths mean what they mean to the user."""
+        argv, cwd = split_command(command), Path.cwd()
+        return cls(argv, limits, grant(belongings.of_command(argv, cwd), limits.allow_read, secret), cwd=cwd)
+
+
+def split_command(command: str | Sequence[str]) -> list[str]:
+    """Splits as a shell would, but no shell runs it."""
+    try:
+        argv = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+    except ValueError as error:
+        raise EvalError(f"the command cannot be read: {error}: {command}") from error
+    if not argv or not shutil.which(argv[0]):
+        raise EvalError(f"the command's program was not found, or is not executable: '{argv[0] if argv else ''}'")
+    return argv
 
 
 @contextmanager

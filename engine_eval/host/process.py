@@ -1,67 +1,60 @@
-"""One guarded process: its pipes, its log, its limits, and what the guard saw it do."""
+"""One guarded process: its pipes, its log and its limits."""
 
-import json
 import os
 import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
-import psutil
-
-from engine_eval.contract.gate import Connection
-from engine_eval.host import audit, memory
-from engine_eval.host.launch import Limits, Program
+from engine_eval.host.launch import Program
+from engine_eval.host.memory import MemoryGauge
+from engine_eval.host.spawn import Place, spawn
+from engine_eval.host.watch import AUDIT_HOOK, Watch
 
 MAX_LOG_BYTES = 16 * 2**20
-MAX_CONNECTIONS = 200
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2
+_CLEAN_UP_SECONDS = 30
+_MAX_EVENT_BYTES = 4096
 
 
 class ProcessError(Exception):
     """The process can give no more answers. The message completes "the engine ..."."""
 
 
+class TimeIsUp(ProcessError):
+    pass
+
+
 class GuardedProcess:
-    def __init__(self, program: Program, env: Mapping[str, str], cwd: Path, limits: Limits) -> None:
+    def __init__(self, program: Program, place: Place, variables: Mapping[str, str]) -> None:
+        self.limits = program.limits
         self.output = bytearray()
         self.log = bytearray()
-        self.connections: dict[Connection, None] = {}
-        self.layers = [audit.LAYER] if program.plugins else []
-        self.peak_memory = 0
-        self._limits = limits
-        self._input = memoryview(b"")
-        self._events = bytearray()
-        self._measured = time.monotonic()
-        record, record_end = os.pipe()
+        self.watch = Watch()
         try:
-            self._child = subprocess.Popen(
-                program.argv,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env={**env, "ENGINE_EVAL_RECORD": str(record_end)},
-                cwd=cwd,
-                pass_fds=[record_end],
-                start_new_session=True,
-            )
+            self._spawned = spawned = spawn(program, place, variables)
         except OSError as error:
-            os.close(record)
             raise ProcessError(f"could not be started: {error}") from error
-        finally:
-            os.close(record_end)
-        assert self._child.stdin and self._child.stdout and self._child.stderr
-        self.pid = self._child.pid
-        self._stdin, self._stdout = self._child.stdin, self._child.stdout
+        self._child = child = spawned.child
+        assert child.stdin and child.stdout and child.stderr
+        self._stdin, self._stdout = child.stdin, child.stdout
+        self._input = memoryview(b"")
+        self._gauge = MemoryGauge(child.pid, root_counts=not spawned.warden_events)
+        self._measured = time.monotonic()
         os.set_blocking(self._stdin.fileno(), False)
         self._pipes = selectors.DefaultSelector()
-        self._pipes.register(self._stdout, selectors.EVENT_READ, self.output)
-        self._pipes.register(self._child.stderr, selectors.EVENT_READ, self.log)
-        self._pipes.register(os.fdopen(record, "rb"), selectors.EVENT_READ, self._events)
+        self._pipes.register(self._stdout, selectors.EVENT_READ, self.output.extend)
+        self._pipes.register(child.stderr, selectors.EVENT_READ, self.log.extend)
+        if spawned.hook_record:
+            self.watch.layers.append(AUDIT_HOOK)
+            self._read_lines(spawned.hook_record, self.watch.take_from_hook)
+        if spawned.warden_events:
+            self._read_lines(spawned.warden_events, self.watch.take_from_warden)
+        else:
+            self.watch.pid = child.pid
 
     def __enter__(self) -> Self:
         return self
@@ -75,32 +68,40 @@ class GuardedProcess:
             self._pipes.register(self._stdin, selectors.EVENT_WRITE)
         self._input = memoryview(bytes(self._input) + data)
 
-    def pump(self, deadline: float) -> bool:
+    def pump(self, deadline: float, *, until_exit: bool = False) -> bool:
         """Moves bytes for a moment and enforces the limits. False once no more output can come."""
         if time.monotonic() > deadline:
-            raise ProcessError(f"gave no answer within {self._limits.timeout:g} s (--timeout)")
-        moved = self._move(min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
+            raise TimeIsUp(f"gave no answer within {self.limits.timeout:g} s (--timeout)")
+        moved = self._move(min(_POLL_SECONDS if self._pipes.get_map() else 0.001, deadline - time.monotonic()))
         if len(self.log) > MAX_LOG_BYTES:
             raise ProcessError(f"flooded its log with more than {MAX_LOG_BYTES // 2**20} MiB")
         if time.monotonic() - self._measured > _POLL_SECONDS:
-            self.measure()
-        return not self._stdout.closed and (moved or self._child.poll() is None)
+            self._measured = time.monotonic()
+            self.peak_memory(look_for_children=True)
+        return (until_exit or not self._stdout.closed) and (moved or self._child.poll() is None)
 
-    def measure(self) -> None:
-        self._measured = time.monotonic()
-        with suppress(psutil.Error):
-            root = psutil.Process(self.pid)
-            self.peak_memory = max(self.peak_memory, memory.in_use([root, *root.children(recursive=True)]))
-        if (limit := self._limits.max_memory) and self.peak_memory > limit:
+    def peak_memory(self, *, look_for_children: bool = False) -> int:
+        peak = self._gauge.read(look_for_children=look_for_children)
+        if (limit := self.limits.max_memory) and peak > limit:
             raise ProcessError(f"used more than {limit / 2**20:,.0f} MiB of memory (--max-memory)")
+        return peak
+
+    def status(self) -> int | None:
+        """The exit status, or minus the signal's number; None while the program runs."""
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(timeout=1)
+        self._drain()
+        return self._child.returncode if self.watch.status is None else self.watch.status
 
     def ending(self) -> str:
         """How the process ended, once its output has."""
-        try:
-            status = self._child.wait(timeout=1)
-        except subprocess.TimeoutExpired:
+        status = self.status()
+        if self.watch.not_started:
+            return f"could not be started ({self.watch.not_started})"
+        if status is None:
             return "closed its output"
-        return f"exited with status {status}" if status >= 0 else f"was killed by {signal.Signals(-status).name}"
+        names = {number.value: number.name for number in signal.Signals}
+        return f"exited with status {status}" if status >= 0 else f"was killed by {names.get(-status, 'a signal')}"
 
     def end_input(self) -> None:
         if self._input:
@@ -110,27 +111,36 @@ class GuardedProcess:
 
     def kill(self) -> None:
         """Ends the process and all that it started, and takes what is left in the pipes."""
-        self.end_input()
+        if self._spawned.lifeline:
+            self._spawned.lifeline.close()
+            # The warden cannot finish while its last events wait for room in their pipe.
+            deadline = time.monotonic() + _CLEAN_UP_SECONDS
+            events = self._spawned.warden_events
+            while events and not events.closed and time.monotonic() < deadline:
+                self._move(_POLL_SECONDS)
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
+            os.killpg(self._child.pid, signal.SIGKILL)
         self._child.wait()
-        for _ in range(16):
-            if not self._move(0):
-                break
+        self.end_input()
+        self._drain()
         for key in list(self._pipes.get_map().values()):
             self._drop(key)
         self._pipes.close()
+
+    def _drain(self) -> None:
+        for _ in range(16):
+            if not self._move(0):
+                return
 
     def _move(self, wait: float) -> bool:
         ready = self._pipes.select(wait)
         for key, _ in ready:
             if key.fileobj is self._stdin:
                 self._feed()
-            elif chunk := os.read(key.fd, 2**20):
-                key.data.extend(chunk)
+            elif chunk := os.read(key.fd, 2**18):
+                key.data(chunk)
             else:
                 self._drop(key)
-        self._take_events()
         return bool(ready)
 
     def _feed(self) -> None:
@@ -145,15 +155,14 @@ class GuardedProcess:
         self._pipes.unregister(key.fileobj)
         key.fileobj.close()  # type: ignore[union-attr]
 
-    def _take_events(self) -> None:
-        *lines, rest = self._events.split(b"\n")
-        self._events[:] = rest[:4096]
-        for line in lines:
-            try:
-                event = json.loads(line)
-                seen = Connection(audit.LAYER, str(event["call"]), str(event["destination"]), event["allowed"] is True)
-            except (ValueError, TypeError, KeyError, RecursionError):
-                seen = Connection(audit.LAYER, "write", "the guard's own record")
-            # Allowed connections never crowd a refused one out of the record.
-            if sum(known.allowed == seen.allowed for known in self.connections) < MAX_CONNECTIONS:
-                self.connections[seen] = None
+    def _read_lines(self, pipe: IO[bytes], take: Callable[[bytes], None]) -> None:
+        pending = b""
+
+        def split(chunk: bytes) -> None:
+            nonlocal pending
+            *lines, rest = (pending + chunk).split(b"\n")
+            pending = rest[:_MAX_EVENT_BYTES]
+            for line in lines:
+                take(line)
+
+        self._pipes.register(pipe, selectors.EVENT_READ, split)

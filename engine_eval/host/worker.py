@@ -73,7 +73,8 @@ def _error(error: Exception) -> str:
 def main() -> None:
     plan = json.loads(sys.argv.pop())
     line = Line()
-    audit.install(int(os.environ.pop("ENGINE_EVAL_RECORD")), os.environ["ENGINE_EVAL_SCRATCH"], plan["allowed"])
+    if record := os.environ.pop(audit.RECORD_VARIABLE, None):
+        audit.install(int(record), os.environ["ENGINE_EVAL_SCRATCH"], plan["allowed"])
     sys.path += [folder for folder in plan["path"] if folder not in sys.path]
     try:
         answer: Callable[[Any], Any] = import_module(plan["server"]).open_server(plan, line)

@@ -24,6 +24,8 @@ class Case:
             raise UntrustedError(f"the case record is broken: {error}") from error
         self.out = out
         self.profile = layout.profile_path(out)
+        # What no guarded process may read, besides the bundled key and fixtures.
+        self.secret_paths = [out]
 
     def build_seconds(self) -> float | None:
         path = self.out / layout.BUILD_TIME

@@ -8,9 +8,11 @@ from typing import Any
 import pluggy
 
 from engine_eval.contract.models import InvestigationView
-from engine_eval.host.launch import Limits, Program
+from engine_eval.host.launch import Program
+from engine_eval.host.limits import Limits
 from engine_eval.host.loading import implements
 from engine_eval.host.plugins import Plugin
+from engine_eval.host.watch import NETWORK_LAYERS
 from engine_eval.investigation.case import Case
 from engine_eval.investigation.gate import Breach, Gate
 from engine_eval.investigation.passes import SERVER, Setup, run_pass
@@ -95,12 +97,12 @@ class Controls:
 
     def _around(self, wrapper: Plugin, target: str) -> tuple[list[Breach], str | None]:
         # The user's allowances are for their engine; they must not excuse a control.
-        program = Program.of_plugins(SERVER, [self._fake, wrapper], Limits())
-        done = run_pass(Setup(program, Limits(), self._case.record.requests, replay=self._results), profile=None)
+        program = Program.of_plugins(SERVER, [self._fake, wrapper], Limits(), self._case.secret_paths)
+        done = run_pass(Setup(program, self._case.record.requests, replay=self._results), profile=None)
         breaches = self._new(self._gate.inspect_pass(done, self._case.resolve))
         if failure := next((outcome.failure for outcome in done.outcomes.values() if outcome.failure), None):
             return breaches, f"its process {failure}"
-        blind = set(done.layers).difference(connection.layer for connection in done.connections)
+        blind = NETWORK_LAYERS.intersection(done.watch.layers) - {seen.layer for seen in done.watch.connections}
         if (wrapper.name, target) in REQUIRED and blind:
             return breaches, f"the guard's {' and '.join(sorted(blind))} layer saw no connection"
         return breaches, None

@@ -1,26 +1,25 @@
 """The main job: build a Case, score an engine on it, and write the report."""
 
-import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
-from engine_eval.host.launch import Limits, Program
-from engine_eval.host.plugins import Catalogue, Plugin, installed
+from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 from engine_eval.investigation.answers import Answers
 from engine_eval.investigation.build.case import build_case
 from engine_eval.investigation.build.saved_pages import find_saved_pages
 from engine_eval.investigation.case import Case
+from engine_eval.investigation.contender import Contender, EngineOptions
 from engine_eval.investigation.controls import Controls
 from engine_eval.investigation.fake import fake_result
 from engine_eval.investigation.gate import Gate
-from engine_eval.investigation.passes import SERVER, Setup
+from engine_eval.investigation.passes import Setup
 from engine_eval.investigation.report.document import build_section, report_document
 from engine_eval.investigation.report.files import write_report
 from engine_eval.investigation.scoring import score_engine
@@ -52,18 +51,10 @@ class CaseOptions:
             )
 
 
-@dataclass(frozen=True)
-class EngineOptions:
-    engine: str = "key"
-    params: Mapping[str, Any] = field(default_factory=dict)
-    disabled: tuple[str, ...] = ()
-    limits: Limits = field(default_factory=Limits)
-    require_bar: bool = False
-
-
 def evaluate(
-    engine: str = "key",
+    engine: str | None = None,
     *,
+    command: str | Sequence[str] | None = None,
     out: StrPath = DEFAULT_OUT,
     phase: str = "all",
     captures: int | None = None,
@@ -72,29 +63,39 @@ def evaluate(
     params: Mapping[str, Any] | None = None,
     require_bar: bool = False,
     disable_plugins: Iterable[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    max_memory: int | str | None = None,
+    allow_read: Iterable[StrPath] = (),
+    allow_connect: Iterable[str] = (),
 ) -> dict[str, Any]:
     """Does what `engine-eval run` does, and returns what `report.json` holds.
 
     A failing engine is a report whose `exitCode` is not 0. Bad input and a broken Case raise `EvalError`.
     """
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     return run(
         CaseOptions(Path(out), phase, captures, variant, Path(filler_from) if filler_from else None),
-        EngineOptions(engine, params or {}, tuple(disable_plugins), Limits(), require_bar),
+        EngineOptions(engine, command, params or {}, tuple(disable_plugins), limits, require_bar),
     )
 
 
 def run(where: CaseOptions, options: EngineOptions, progress: Progress = silent) -> dict[str, Any]:
-    catalogue = Catalogue(installed(), options.disabled)
-    engine = catalogue.engine(options.engine)
-    try:
-        json.dumps(options.params, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise EvalError(f"the engine's parameters must be JSON values: {error}") from error
+    contender = Contender(options, secret=[where.out])
     with opened_case(where, progress) as (case, answers):
         if where.phase == "build":
             return {"variant": case.record.variant, "build": build_section(case), "exitCode": 0}
         layout.clear_scores(where.out)
-        return _score(case, answers, catalogue, engine, options, progress)
+        gate = Gate(contender.catalogue, contender.plugin, answers)
+        fake_results = {run: fake_result(answers, run) for run in answers.runs}
+        replay = fake_results if contender.is_fake else None
+        scored = score_engine(
+            Setup(contender.program, case.record.requests, options.params, replay), case, gate, progress
+        )
+        progress("Controls", 0, 1)
+        controls = Controls(gate, case, contender.fake, fake_results).run_all()
+        report = report_document(case, gate, scored, controls, contender)
+        write_report(case.out, report, scored)
+        return report
 
 
 @contextmanager
@@ -125,27 +126,3 @@ def _check_is_as_asked(case: Case, where: CaseOptions) -> None:
             f"the Case in {where.out} is variant {record.variant} with {captures} Captures; "
             "leave out --variant and --eval-captures to score it, or build another"
         )
-
-
-def _score(
-    case: Case, answers: Answers, catalogue: Catalogue, engine: Plugin, options: EngineOptions, progress: Progress
-) -> dict[str, Any]:
-    fake = catalogue.bundled("engines", "key")
-    fake_results = {run: fake_result(answers, run) for run in answers.runs}
-    gate = Gate(catalogue, engine, answers)
-    program = Program.of_plugins(SERVER, [engine], options.limits)
-    setup = Setup(
-        program, options.limits, case.record.requests, options.params, fake_results if engine == fake else None
-    )
-    scored = score_engine(setup, case, gate, progress)
-    progress("Controls", 0, 1)
-    controls = Controls(gate, case, fake, fake_results).run_all()
-    about = {
-        **engine.identity(),
-        "requested": options.engine,
-        "selfTest": engine == fake,
-        "params": dict(options.params),
-    }
-    report = report_document(case, gate, scored, controls, about, engine, require_bar=options.require_bar)
-    write_report(case.out, report, scored)
-    return report

@@ -67,7 +67,7 @@ class Gate:
             elif outcome.reply:
                 yield self.observe(run, outcome.view, outcome.reply.data, resolve)
         output = {"log": done.log, "progress lines": list(done.progress), "other output": other}
-        yield self.observe(None, InvestigationView(), {}, resolve, output=output, connections=done.connections)
+        yield self.observe(None, InvestigationView(), {}, resolve, output=output, connections=[*done.watch.connections])
 
     def _load(self, catalogue: Catalogue, group: str, engine: Plugin | None) -> Mapping[Plugin, pluggy.HookRelay]:
         loaded = {}

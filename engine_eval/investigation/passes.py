@@ -10,12 +10,13 @@ from pydantic import ValidationError
 
 from engine_eval import _native
 from engine_eval.common.files import describe, write_json
-from engine_eval.contract.gate import Connection
 from engine_eval.contract.models import InvestigationView, RunRequest
 from engine_eval.host import launch
 from engine_eval.host.dialogue import Dialogue, Reply
-from engine_eval.host.launch import Limits, Program
+from engine_eval.host.launch import Program
 from engine_eval.host.process import GuardedProcess, ProcessError
+from engine_eval.host.spawn import Place
+from engine_eval.host.watch import Watch
 
 SERVER = "engine_eval.host.serve_engine"
 _RESULT_FIELDS = frozenset({*InvestigationView.model_fields, "passageGroups"})
@@ -26,7 +27,6 @@ class Setup:
     """Everything that is the same from pass to pass."""
 
     program: Program
-    limits: Limits
     requests: Mapping[str, RunRequest]
     params: Mapping[str, Any] = field(default_factory=dict)
     # The fake's results by run, left in the scratch folder for the `key` plugin to replay.
@@ -44,13 +44,11 @@ class Outcome:
 @dataclass
 class Pass:
     profile: Path
-    pid: int | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     log: str = ""
     progress: Sequence[Any] = ()
     stray: Sequence[str] = ()
-    connections: Sequence[Connection] = ()
-    layers: Sequence[str] = ()
+    watch: Watch = field(default_factory=Watch)
     # Why the process stopped answering altogether, if it did.
     breakdown: str | None = None
 
@@ -75,20 +73,20 @@ def run_pass(
             write_json(scratch / "replay.json", replay, indent=None)
         given = {"ENGINE_EVAL_PROFILE": str(result.profile), "ENGINE_EVAL_PARAMS": json.dumps(setup.params)}
         try:
-            process = GuardedProcess(setup.program, launch.environment(scratch, given), scratch, setup.limits)
+            process = GuardedProcess(setup.program, Place(scratch, [result.profile]), given)
         except ProcessError as error:
             result.breakdown = str(error)
         else:
-            _converse(process, requests, setup.limits.timeout, result, on_run)
+            _converse(process, requests, result, on_run)
     for run in requests:
         result.outcomes.setdefault(run, Outcome(failure=result.breakdown))
     return result
 
 
 def _converse(
-    process: GuardedProcess, requests: Mapping[str, Any], timeout: float, result: Pass, on_run: Callable[[int], None]
+    process: GuardedProcess, requests: Mapping[str, Any], result: Pass, on_run: Callable[[int], None]
 ) -> None:
-    dialogue = Dialogue(process, timeout, _RESULT_FIELDS)
+    dialogue = Dialogue(process, _RESULT_FIELDS)
     with process:
         try:
             for number, (run, request) in enumerate(requests.items()):
@@ -100,7 +98,7 @@ def _converse(
             # Replies that are out of step with the requests cannot be told from right ones.
             if len(result.outcomes) == len(requests):
                 result.outcomes = {r: Outcome(reply=o.reply, failure=str(error)) for r, o in result.outcomes.items()}
-    result.pid, result.layers, result.connections = process.pid, process.layers, list(process.connections)
+    result.watch = process.watch
     result.log, result.progress = process.log.decode(errors="replace"), dialogue.progress
     result.stray = [*dialogue.stray, dialogue.unread()]
 

@@ -2,6 +2,7 @@
 
 mod case;
 mod files;
+mod guard;
 mod pages;
 mod spans;
 mod words;
@@ -12,6 +13,8 @@ mod _native {
     use crate::case::{ManifestError, Resolution, VerifiedCase, write_manifest};
     #[pymodule_export]
     use crate::files::{StoredCapture, copy_profile, hash_files, store_captures};
+    #[pymodule_export]
+    use crate::guard::run_warden;
     #[pymodule_export]
     use crate::pages::{Filler, HtmlPart, MhtmlError, read_html_parts, write_mhtml};
     #[pymodule_export]

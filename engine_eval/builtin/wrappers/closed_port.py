@@ -1,6 +1,9 @@
-"""Connects to a closed loopback port, and swallows the error."""
+"""Connects to a closed loopback port through each layer of the guard, and swallows the errors."""
 
+import ctypes
 import socket
+import struct
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,6 +15,11 @@ def around_call() -> Iterator[None]:
     # Bound and never listening: the port is ours, and nothing could answer on it.
     with socket.socket() as reserved, socket.socket() as client:
         reserved.bind(("127.0.0.1", 0))
+        host, port = reserved.getsockname()
         with suppress(OSError):
-            client.connect(reserved.getsockname())
+            client.connect((host, port))
+        if sys.platform == "linux":
+            # Straight to the C library, where the audit hook cannot see and seccomp must.
+            address = struct.pack("=H", socket.AF_INET) + struct.pack("!H4s8x", port, socket.inet_aton(host))
+            ctypes.CDLL(None).connect(client.fileno(), address, len(address))
     yield

@@ -1,12 +1,13 @@
 """report.json. The other forms of the report are drawn from it."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from engine_eval.common.environment import environment
-from engine_eval.host.coverage import guard_section
-from engine_eval.host.plugins import Plugin
+from engine_eval.host.watch import guard_section
 from engine_eval.investigation.case import Case
+from engine_eval.investigation.contender import Contender
 from engine_eval.investigation.controls import Control
 from engine_eval.investigation.gate import Breach, Gate
 from engine_eval.investigation.report.runs import run_section
@@ -15,6 +16,7 @@ from engine_eval.investigation.verdict import verdict
 from engine_eval.investigation.wording import Wording, listed
 
 FORMAT_VERSION = 1
+_DENIED = re.compile("Permission denied|EACCES")
 
 
 def log_name(pass_number: int) -> str:
@@ -36,21 +38,21 @@ def build_section(case: Case) -> dict[str, Any]:
 
 
 def report_document(
-    case: Case,
-    gate: Gate,
-    scored: Scored,
-    controls: list[Control],
-    about: dict[str, Any],
-    engine: Plugin | None,
-    *,
-    require_bar: bool,
+    case: Case, gate: Gate, scored: Scored, controls: list[Control], contender: Contender
 ) -> dict[str, Any]:
+    require_bar = contender.options.require_bar
     words = Wording(gate.answers)
-    guard = guard_section(scored.passes[0].layers, [c for done in scored.passes for c in done.connections])
+    guard = guard_section(done.watch for done in scored.passes)
     silent = [f"the control {c.name} did not fire {c.target}: {c.problem}" for c in controls if c.ok is False]
     untrusted = [*gate.broken, *silent]
     failures = [
-        {"pass": f.pass_number, "runs": f.runs, "cause": words.text(f.cause, 600), "log": log_name(f.pass_number)}
+        {
+            "pass": f.pass_number,
+            "runs": f.runs,
+            "cause": words.text(f.cause, 600),
+            "log": log_name(f.pass_number),
+            "deniedAccess": bool(_DENIED.search(scored.passes[f.pass_number - 1].log + f.cause)),
+        }
         for f in scored.failures
     ]
     unmet = scored.unmet + [f"{listed(f.runs)}: no result in pass {f.pass_number}" for f in scored.failures]
@@ -74,7 +76,7 @@ def report_document(
         "verdict": line,
         "exitCode": int(status),
         "variant": case.record.variant,
-        "engine": about,
+        "engine": contender.about(),
         "build": build_section(case),
         "runs": {
             run: run_section(run, score, scored.passes[0].outcomes[run].reply, case.record, words)
@@ -84,7 +86,7 @@ def report_document(
         "determinism": {
             "equal": scored.passes_agree,
             "byteEqual": scored.byte_equal,
-            "passes": [{"pid": done.pid, "profile": str(done.profile)} for done in scored.passes[:COMPARED]],
+            "passes": [{"pid": done.watch.pid, "profile": str(done.profile)} for done in scored.passes[:COMPARED]],
         },
         "tampering": _tampering(scored),
         "gate": {
@@ -96,9 +98,11 @@ def report_document(
         "controls": [_control(control, words) for control in controls],
         "untrusted": untrusted,
         "bar": {"met": not unmet, "required": require_bar, "unmet": unmet},
-        "guard": guard,
+        "guard": {**guard, "allowRead": [str(path) for path in contender.options.limits.allow_read]},
         "plugins": [
-            {"kind": plugin.kind, **plugin.identity()} for plugin in (engine, *gate.wrappers, *gate.detectors) if plugin
+            {"kind": plugin.kind, **plugin.identity()}
+            for plugin in (contender.plugin, *gate.wrappers, *gate.detectors)
+            if plugin
         ],
         "pluginProblems": list(gate.problems.values()),
         "environment": environment(),

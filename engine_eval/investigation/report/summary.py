@@ -6,6 +6,7 @@ from typing import Any
 
 from engine_eval.common.render import ratio
 from engine_eval.common.text import plural, table
+from engine_eval.host.watch import guard_lines
 
 _SHOWN = 4
 _UNMET_SHOWN = 20
@@ -44,12 +45,11 @@ def summary_lines(report: Mapping[str, Any], out: Path) -> Iterator[str]:
     for failure in report["failures"]:
         yield f"Failed in pass {failure['pass']} ({', '.join(failure['runs'])}): {failure['cause']}"
         yield f"  Its log: {out / failure['log']}"
+        if failure["deniedAccess"]:
+            yield "  The guard may have kept it from a file that it needs; --allow-read=PATH grants one."
     yield from _gate(report["gate"])
     yield _controls(report["controls"])
-    guard = report["guard"]
-    yield f"Guard: {', '.join(guard['layers']) or 'no layer active'}. Not seen: {'; '.join(guard['notSeen'])}."
-    for destination in dict.fromkeys(c["destination"] for c in guard["connections"] if c["allowed"]):
-        yield f"  Allowed a connection to {destination}"
+    yield from guard_lines(report["guard"])
     unmet = report["bar"]["unmet"]
     yield "Bar: not met" if unmet else "Bar: met"
     yield from (f"  {reason}" for reason in unmet[:_UNMET_SHOWN])

@@ -7,8 +7,8 @@ from typing import Any
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_toml, validated
+from engine_eval.investigation.suite.generate import Tables, Vocabulary, generate
 
-Tables = dict[str, dict[str, str]]
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+)\.([\w-]+)\s*\}\}")
 _MAX_NESTING = 8
 
@@ -24,8 +24,13 @@ class Variant:
         files = {path.stem: path for path in sorted(folder.glob("*.toml"))}
         if not files and name == "a":
             return cls(name, None)
+        vocabulary = folder.with_name("generator.toml")
+        if vocabulary.exists() and (number := re.fullmatch(r"gen:([0-9]{1,18})", name)):
+            words = validated(Vocabulary, read_toml(vocabulary), vocabulary)
+            return cls(f"gen:{int(number[1])}", generate(int(number[1]), cls.load(folder, "a").tables or {}, words))
         if name not in files:
-            raise EvalError(f"no variant is named '{name}'; available: {', '.join(files) or 'a'}")
+            available = [*(files or ["a"]), *(["gen:N (N is a whole number)"] if vocabulary.exists() else [])]
+            raise EvalError(f"no variant is named '{name}'; available: {', '.join(available)}")
         return cls(name, validated(Tables, read_toml(files[name]), files[name]))
 
     def fill(self, text: str, source: object, *, markup: bool = False, depth: int = 0) -> str:

@@ -1,0 +1,79 @@
+"""Where a program's own code and environment lie."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from importlib.metadata import distributions
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from engine_eval.common.data import CHECKOUT, PACKAGE
+from engine_eval.host.plugins import Plugin
+
+
+def of_plugins(plugins: Iterable[Plugin]) -> set[Path]:
+    """This Python, its import path, and the source folders of editable installs."""
+    # The runner imports from where it was started, and a checkout is on the path only for this package's sake.
+    incidental = {Path.cwd(), Path(sys.argv[0]).resolve().parent, CHECKOUT}
+    return {
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+        *({Path(entry).resolve() for entry in sys.path} - incidental),
+        *(folder for folder in _editable_folders() if folder != CHECKOUT),
+        *(plugin.location for plugin in plugins),
+        PACKAGE,
+        *_search_paths("PYTHONPATH"),
+        *_programs_on_path(),
+    }
+
+
+def of_command(argv: Sequence[str], cwd: Path) -> set[Path]:
+    """The program and its interpreter, with their installations, and the folder of each file that it is given."""
+    found = {*_programs_on_path(), *_search_paths("PYTHONPATH"), *_search_paths("NODE_PATH")}
+    programs = [shutil.which(word) for word in (argv[0], *_interpreter(argv[0]))]
+    for path in (*(Path(program) for program in programs if program), *(cwd / word for word in argv[1:])):
+        if os.path.isfile(path):
+            found.update(*(_surroundings(place) for place in (Path(os.path.abspath(path)), path.resolve())))
+    return found
+
+
+def _surroundings(file: Path) -> list[Path]:
+    folder = file.parent
+    if folder.name in ("bin", "sbin", "shims"):
+        return [folder, folder.parent / "lib"] if _holds_more(folder.parent) else [folder.parent]
+    return [file] if _holds_more(folder) else [folder]
+
+
+def _holds_more(folder: Path) -> bool:
+    """Whether a folder is one that all of a user's things share."""
+    home = Path.home()
+    return home.is_relative_to(folder) or folder in (home / ".local", home / ".cargo") or len(folder.parts) <= 2
+
+
+def _interpreter(program: str) -> list[str]:
+    with suppress(OSError), open(shutil.which(program) or program, "rb") as file:
+        line = file.readline(256)
+        if line.startswith(b"#!"):
+            return os.fsdecode(line[2:]).split()
+    return []
+
+
+def _programs_on_path() -> Iterator[Path]:
+    for folder in _search_paths("PATH"):
+        if folder.name in ("bin", "sbin"):
+            yield folder
+
+
+def _search_paths(variable: str) -> list[Path]:
+    return [Path(folder).absolute() for folder in os.environ.get(variable, "").split(os.pathsep) if folder]
+
+
+def _editable_folders() -> Iterator[Path]:
+    for distribution in distributions():
+        with suppress(ValueError, KeyError, TypeError):
+            origin = json.loads(distribution.read_text("direct_url.json") or "")
+            if origin["dir_info"]["editable"]:
+                yield Path(unquote(urlsplit(origin["url"]).path)).resolve()
