@@ -68,6 +68,7 @@ class Shell:
         self.site = folder / "site"
         self.out = folder / "out"
         self.site.mkdir(parents=True)
+        self.program = [sys.executable, "-P", "-m", "engine_eval"]
         self.env = {**os.environ, "PYTHONPATH": str(self.site)}
 
     def install(self, distribution, source, **groups):
@@ -84,7 +85,7 @@ class Shell:
         self.install("their-package", base + textwrap.dedent(source), engines="theirs")
 
     def command(self, *arguments):
-        return [sys.executable, "-P", "-m", "engine_eval", *map(str, arguments)]
+        return [*self.program, *map(str, arguments)]
 
     def __call__(self, *arguments):
         done = subprocess.run(self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True, text=True)

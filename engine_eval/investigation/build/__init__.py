@@ -1,0 +1,1 @@
+"""Builds a Case from a suite."""

@@ -1,0 +1,24 @@
+"""Asks one guarded engine one question, with no Case."""
+
+import sys
+
+import pytest
+
+from engine_eval import RunRequest
+from engine_eval.host.launch import Program
+from engine_eval.host.limits import Limits
+from engine_eval.host.plugins import Plugin
+from engine_eval.investigation.passes import SERVER, Setup, run_pass
+
+needs_kernel_layers = pytest.mark.skipif(sys.platform != "linux", reason="the kernel layers need Linux")
+REQUEST = RunRequest.model_validate({"caseId": "c", "from": "inquiry", "inquiry": "Who?"})
+
+
+def plugin_program(shell, source, limits=None):
+    shell.engine(source)
+    plugin = Plugin("engines", "theirs", "their-package", "1.2", "their_package", shell.site)
+    return Program.of_plugins(SERVER, [plugin], limits or Limits(), [shell.out])
+
+
+def ask(program):
+    return run_pass(Setup(program, {"I1": REQUEST}), profile=None)

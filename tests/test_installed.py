@@ -1,0 +1,110 @@
+"""The package as users get it: installed in a fresh environment, and run from another folder."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.harness import ROOT, Shell
+from tests.host.probe import needs_kernel_layers
+from tests.host.snooping import SNOOP, snoop
+
+# Builds share the checkout's compiled dependencies, and its Python, so that they take seconds.
+BUILD = {
+    **os.environ,
+    "CARGO_TARGET_DIR": str(ROOT / "target"),
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+}
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder = folder
+        venv.create(folder, symlinks=True)
+
+    def pip(self, *arguments):
+        command = [sys.executable, "-m", "pip", "--python", self.folder / "bin" / "python", "--quiet", *arguments]
+        subprocess.run(command, check=True, env=BUILD)
+
+    def shell(self, folder):
+        shell = Shell(folder)
+        shell.program = [self.folder / "bin" / "engine-eval"]
+        return shell
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run(["maturin", "build", "--release", "--quiet", "--out", folder], cwd=ROOT, check=True, env=BUILD)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def environment(wheel, tmp_path_factory):
+    made = Environment(tmp_path_factory.mktemp("environment"))
+    made.pip("install", wheel)
+    return made
+
+
+@pytest.fixture
+def fresh(environment, tmp_path):
+    shell = environment.shell(tmp_path)
+    assert shell.run("--eval-phase=build", "--eval-captures=200").status == 0
+    return shell
+
+
+def test_the_wheel_adds_only_its_package(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {"engine_eval"}
+    assert "-cp311-abi3-" in wheel.name
+
+
+def test_the_wheel_runs_the_main_job(fresh):
+    assert fresh("run", "--engine=real", "--require-bar", "--out", "elsewhere").status == 0
+
+
+@needs_kernel_layers
+def test_an_engine_cannot_read_the_wheels_key(environment, fresh):
+    fresh.engine(SNOOP)
+    [package] = environment.folder.glob("lib/*/site-packages/engine_eval")
+    code = package / "__init__.py"
+    hidden = [package / "_data/key/joints.toml", package / "_data/fixtures/case/seed.toml", ROOT / "key/joints.toml"]
+    assert snoop(fresh, [code, *hidden, fresh.out / "case.json"], [code]) == {"read": [str(code)], "changed": []}
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+def test_the_example_plugins(environment, fresh):
+    environment.pip("install", ROOT / "plugins" / "naive")
+    done = fresh.score("--engine=real")
+    assert (done.status, done.report["engine"]["distribution"]) == (1, "engine-eval-naive")
+    assert done.report["gate"]["fired"] == ["instructed-joint", "withheld-leak"]
+
+    environment.pip("install", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
+    listed = [line.split()[:2] for line in fresh("plugins").stdout.splitlines()]
+    for plugin in (["engine", "naive"], ["engine", "node"], ["detector", "no-copy-claims"], ["wrapper", "copy-claim"]):
+        assert plugin in listed
+    fresh.score("--engine=real").assert_refused(2, "naive (engine-eval-naive)", "node (engine-eval-node)")
+    for flag in ("--engine=node", f"--engine-cmd=node {ROOT}/plugins/node/engine_eval_node/engine.mjs"):
+        done = fresh.score(flag)
+        assert done.status == 0, done
+        run = done.report["runs"]["I1"]
+        rows = [row for row in run["rows"] if row["reach"] == "same-field"]
+        starting = {"M. Calloway", "Jun Sato", "The Ferryman"}
+        assert [row["found"] for row in rows] == [row["subjects"][0] in starting for row in rows]
+        assert run["unkeyed"] == run["forbidden"] == []
+
+    done = fresh.score("--engine=rules", "--require-bar")
+    assert (done.status, done.report["gate"]["clauses"]["no-copy-claims"]) == (0, "passed")
+    assert done.report["controls"][-1]["fired"] == ["no-copy-claims"]
+    environment.pip("uninstall", "--yes", "engine-eval-naive", "engine-eval-node", "engine-eval-no-copy-claims")
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+def test_an_install_from_a_git_url_runs_the_main_job(environment, tmp_path):
+    environment.pip("install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
+    assert environment.shell(tmp_path).run("--engine=real", "--require-bar", "--eval-captures=200").status == 0
