@@ -1,8 +1,9 @@
 PYTHON ?= python3
+SECONDS ?= 180
 BIN := .venv/bin
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
 
-.PHONY: run test lint bench setup
+.PHONY: run test lint bench setup fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
@@ -21,7 +22,7 @@ lint: setup
 	PYO3_PYTHON=$(abspath $(BIN))/python cargo clippy --locked --workspace --all-targets -- -D warnings
 
 bench: setup
-	$(BIN)/pytest benches $(ARGS)
+	$(BIN)/pytest benches --quiet --benchmark-quiet $(ARGS)
 
 setup: .venv/installed
 	@$(BIN)/python -m compileall -q engine_eval
@@ -31,3 +32,8 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet "maturin>=1.16,<2"
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev]"
 	touch $@
+
+# Needs `cargo install cargo-fuzz`. With no sanitizer it runs on stable Rust.
+fuzz:
+	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none decoder -- -dict=rust/fuzz/mhtml.dict -max_total_time=$(SECONDS)
+	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none spans -- -max_total_time=$(SECONDS)

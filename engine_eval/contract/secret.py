@@ -49,6 +49,8 @@ class SecretText:
 
     def _may_hold_a_run(self, text: str) -> bool:
         """A cheap first look, in constant memory: are there enough secret words in a row?"""
+        if text.isalnum():
+            return False
         streak = 0
         for word in _WORD.finditer(text):
             if word[1]:

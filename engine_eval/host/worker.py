@@ -1,5 +1,6 @@
 """The guarded process of a Python plugin: it speaks the same JSON lines as an engine in any language."""
 
+import gc
 import json
 import os
 import sys
@@ -83,6 +84,8 @@ def main() -> None:
         for _ in line.requests:
             line.send(failure)
         return
+    # What a plugin loaded as it opened lasts for the pass, so the collector need not walk it again and again.
+    gc.freeze()
     for request in line.requests:
         try:
             line.send(json.dumps(answer(json.loads(request)), default=_as_json))

@@ -5,6 +5,9 @@ from typing import Any
 
 from engine_eval import Finding, Observation, hookimpl
 
+Steps = tuple[str | int, ...]
+_SET_ASIDE = {("result", "joints", "noLongerCounted"), ("result", "joints", "no_longer_counted")}
+
 
 @hookimpl
 def name_controls() -> list[str]:
@@ -15,12 +18,12 @@ def name_controls() -> list[str]:
 def detect(observation: Observation) -> Iterator[Finding]:
     marks, view = observation.marks, observation.view
     for source, data in {"result": observation.data, **observation.output}.items():
-        for where, text, excused in _strings(data, source):
+        for steps, text, excused in _strings(data, source):
             if marks.secret.find(text):
-                yield Finding(f"secret text occurs in the {where}")
+                yield Finding(f"secret text occurs in the {_place(steps)}")
             if source == "result" and not excused:
                 for exhibit_id in {found for name, found in marks.withheld_references.items() if name in text}:
-                    yield Finding(f"the {where} refers to a withheld Exhibit", exhibit_id=exhibit_id)
+                    yield Finding(f"the {_place(steps)} refers to a withheld Exhibit", exhibit_id=exhibit_id)
     for span in view.spans():
         if span.holders and span.holders.count > 1 and any(map(span.overlaps, marks.held_once)):
             message = f"a holder count of {span.holders.count} counts a withheld Exhibit; one eligible Exhibit holds it"
@@ -29,28 +32,28 @@ def detect(observation: Observation) -> Iterator[Finding]:
         yield Finding(f"it read {view.run.counts.read} Exhibits, and only {marks.eligible_exhibits} are eligible")
 
 
-def _strings(data: Any, where: str, excused: bool = False) -> Iterator[tuple[str, str, bool]]:
+def _strings(data: Any, where: str) -> Iterator[tuple[Steps, str, bool]]:
     """Each distinct string, member names too, with its place and whether it may name a withheld Exhibit."""
     seen: set[tuple[str, bool]] = set()
-    waiting = [(data, where, excused)]
+    waiting: list[tuple[Any, Steps, bool]] = [(data, (where,), False)]
     while waiting:
-        data, where, excused = waiting.pop()
+        data, steps, excused = waiting.pop()
         if isinstance(data, str):
             if (data, excused) not in seen:
                 seen.add((data, excused))
-                yield where, data, excused
+                yield steps, data, excused
         elif isinstance(data, list):
             # Text that was split into a list of words is still that text.
-            waiting.append((" ".join(item for item in data if isinstance(item, str)), where, excused))
-            waiting += [(item, f"{where}[{n}]", excused) for n, item in enumerate(data) if not isinstance(item, str)]
+            waiting.append((" ".join(item for item in data if isinstance(item, str)), steps, excused))
+            waiting += [(item, (*steps, n), excused) for n, item in enumerate(data) if isinstance(item, dict | list)]
         elif isinstance(data, dict):
-            set_aside = data.get("availability") == "withheld" and _is_no_longer_counted(where)
+            set_aside = data.get("availability") == "withheld" and (*steps[:2], *steps[3:4]) in _SET_ASIDE
             for name, item in data.items():
-                waiting.append((name, where, excused))
-                inner = f"{where}.{name}"
-                waiting.append((item, inner, excused or set_aside or inner == "result.withheld"))
+                if (name, excused) not in seen:
+                    waiting.append((name, steps, excused))
+                inner = (*steps, name)
+                waiting.append((item, inner, excused or set_aside or inner == ("result", "withheld")))
 
 
-def _is_no_longer_counted(where: str) -> bool:
-    steps = [step.partition("[")[0] for step in where.split(".")]
-    return steps in (["result", "joints", "noLongerCounted"], ["result", "joints", "no_longer_counted"])
+def _place(steps: Steps) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]

@@ -1,5 +1,6 @@
 """Finds each planted span again in the stored files."""
 
+import html
 import re
 from collections.abc import Iterator
 
@@ -8,7 +9,7 @@ from engine_eval.contract.models import Locator, Representation, SpanView
 from engine_eval.contract.profile import Field, Profile
 from engine_eval.investigation.suite.files import PlantedSpan
 
-_ENTITIES = {"&": "&amp;|&", "<": "&lt;|<", ">": "&gt;|>", '"': '&quot;|"', "'": "&#39;|&#x27;|&apos;|'"}
+_SPACE = re.compile(r"(?:\s|&nbsp;)+")
 
 
 class PageLocator:
@@ -27,14 +28,14 @@ class PageLocator:
             found.append((Locator(representation="capture-url", start=0, end=utf16_length(planted.text)), planted.text))
         for representation, part, text in self._texts:
             position = offset = 0
-            for match in occurrences(planted, text):
-                offset += utf16_length(text[position : match.start()])
-                position = match.start()
+            for start, end in occurrences(planted, text):
+                offset += utf16_length(text[position:start])
+                position = start
                 locator = Locator(
-                    representation=representation, part=part, start=offset, end=offset + utf16_length(match[0])
+                    representation=representation, part=part, start=offset, end=offset + utf16_length(text[start:end])
                 )
                 locator.field = next((field.name for field in self._fields if _covers(field, locator)), None)
-                found.append((locator, match[0]))
+                found.append((locator, text[start:end]))
         exhibit = self._exhibit
         return [
             SpanView(
@@ -48,21 +49,48 @@ class PageLocator:
         ]
 
 
-def occurrences(planted: PlantedSpan, text: str) -> Iterator[re.Match[str]]:
-    around = [match.span() for match in _pattern(planted.within).finditer(text)] if planted.within else None
-    for match in _pattern(planted.text).finditer(text):
-        if around is None or any(start <= match.start() and match.end() <= end for start, end in around):
-            yield match
+def occurrences(planted: PlantedSpan, text: str) -> Iterator[tuple[int, int]]:
+    around = _places(planted.within, text) if planted.within else None
+    for start, end in _places(planted.text, text):
+        if around is None or any(first <= start and end <= last for first, last in around):
+            yield start, end
 
 
-def _pattern(value: str) -> re.Pattern[str]:
-    """Matches the value however it is wrapped or escaped, but never as part of a longer word."""
-    words = (
-        "".join(f"(?:{_ENTITIES[letter]})" if letter in _ENTITIES else re.escape(letter) for letter in word)
-        for word in value.split()
-    )
-    before, after = (edge.isascii() and edge.isalnum() for edge in (value[0], value[-1]))
-    return re.compile("(?<![A-Za-z0-9])" * before + r"(?:\s|&nbsp;)+".join(words) + "(?![A-Za-z0-9])" * after)
+def _places(value: str, text: str) -> list[tuple[int, int]]:
+    """Where the value stands, however it is wrapped or escaped, but never as part of a longer word."""
+    first, *rest = map(_spellings, value.split())
+    places = []
+    for spelling in first:
+        start = -1
+        while (start := text.find(spelling, start + 1)) >= 0:
+            end = _follow(rest, text, start + len(spelling))
+            if end and not _splits_a_word(text, start) and not _splits_a_word(text, end):
+                places.append((start, end))
+    # One spelling can begin another, as & does &amp;. The longer one is the place.
+    return list(dict(sorted(places)).items())
+
+
+def _follow(words: list[list[str]], text: str, position: int) -> int | None:
+    for spellings in words:
+        space = _SPACE.match(text, position)
+        word = space and next((spelling for spelling in spellings if text.startswith(spelling, space.end())), None)
+        if not space or not word:
+            return None
+        position = space.end() + len(word)
+    return position
+
+
+def _spellings(word: str) -> list[str]:
+    """The word as text and as markup, longest first."""
+    escaped = html.escape(word, quote=False)
+    quoted = escaped.replace('"', "&quot;")
+    forms = {word, escaped, quoted, *(quoted.replace("'", entity) for entity in ("&#39;", "&#x27;", "&apos;"))}
+    return sorted(forms, key=len, reverse=True)
+
+
+def _splits_a_word(text: str, position: int) -> bool:
+    around = text[max(position - 1, 0) : position + 1]
+    return len(around) == 2 and around.isascii() and around.isalnum()
 
 
 def _covers(field: Field, locator: Locator) -> bool:
