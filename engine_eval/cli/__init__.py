@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from engine_eval.cli import inspect, run
+from engine_eval.cli import bench, inspect, run
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import printable
 
@@ -21,6 +21,7 @@ app.command()(run.run)
 app.command()(inspect.plugins)
 app.command()(inspect.schema)
 app.command()(inspect.resolve)
+app.command()(bench.bench)
 
 
 def _show_version(asked: bool) -> None:
