@@ -112,22 +112,21 @@ impl VerifiedCase {
         let changed = changed.map(read_changed).transpose()?.unwrap_or_default();
         let failed = |reason: String| Bound::new(py, Resolution::new(Some(reason)));
         let ok = Bound::new(py, Resolution::new(None))?;
-        let (mut resolutions, mut well_formed, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut resolutions, mut citations, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for (place, span) in spans.try_iter()?.enumerate() {
-            resolutions.push(match read_span(&span?)? {
-                Ok(span) => {
-                    well_formed.push(span);
+            let cited =
+                read_span(span?)?.and_then(|span| self.0.cite(span).map_err(|failure| failure.to_string()));
+            resolutions.push(match cited {
+                Ok(citation) => {
+                    citations.push(citation);
                     places.push(place);
                     ok.clone()
                 }
                 Err(reason) => failed(reason)?,
             });
         }
-        let answers = py.detach(|| self.0.resolve(&well_formed, &changed));
-        for (place, answer) in places.into_iter().zip(answers) {
-            if let Err(failure) = answer {
-                resolutions[place] = failed(failure.to_string())?;
-            }
+        for (index, failure) in py.detach(|| self.0.failures(&citations, &changed)) {
+            resolutions[places[index]] = failed(failure.to_string())?;
         }
         Ok(resolutions)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, FileTimes};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -48,6 +48,17 @@ pub(crate) fn join_inside(profile: &Path, path: &str) -> Result<PathBuf, FileErr
 
 pub(crate) fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
+}
+
+/// Hashes the whole file, and appends its first `limit` bytes to `out`.
+pub(crate) fn read_and_hash(path: &Path, limit: u64, out: &mut Vec<u8>) -> io::Result<blake3::Hash> {
+    let file = File::open(path)?;
+    let start = out.len();
+    // Through `take`, reading also skips the two system calls that ask for the file's size.
+    if ((&file).take(limit).read_to_end(out)? as u64) < limit {
+        return Ok(blake3::hash(&out[start..]));
+    }
+    Ok(blake3::Hasher::new().update(&out[start..]).update_reader(file)?.finalize())
 }
 
 /// Each file's BLAKE3 hash in hex. The error is that of the first file that cannot be read.
@@ -114,6 +125,17 @@ fn list_tree(root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), FileError> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn hashes_what_lies_past_the_limit() {
+        let path = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"));
+        let whole = std::fs::read(path).unwrap();
+        for limit in [0, 10, whole.len(), whole.len() + 1] {
+            let mut kept = Vec::new();
+            assert_eq!(super::read_and_hash(path, limit as u64, &mut kept).unwrap(), blake3::hash(&whole));
+            assert_eq!(kept, whole[..limit.min(whole.len())]);
+        }
+    }
+
     #[test]
     fn only_plain_relative_paths_stay_inside() {
         let table = [("a/b.txt", true), ("a..b", true), ("", false), ("/a", false), ("a/../../b", false)];

@@ -3,6 +3,7 @@
 //! Nothing here knows about Python. Calls that touch files take a batch, work on it in parallel, and
 //! give the same answer on any number of threads.
 
+mod buffer;
 pub mod extract;
 pub mod files;
 pub mod filler;

@@ -17,7 +17,7 @@ const NO_HASH: blake3::Hash = blake3::Hash::from_bytes([0; 32]);
 const SIGNATURE_MEMBER: &[u8] = b",\"signature\":\"";
 
 /// One Exhibit. The optional members are a Capture's.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     pub exhibit_id: String,
@@ -45,14 +45,31 @@ impl Entry {
     }
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Line<'a, E> {
+struct Line<'a> {
     format_version: u64,
     index: usize,
     previous_hash: &'a str,
     #[serde(flatten)]
-    entry: E,
+    entry: &'a Entry,
+}
+
+/// A `Line` with its entry spelt out, because reading through `flatten` buffers every member first.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReadLine<'a> {
+    format_version: u64,
+    index: usize,
+    previous_hash: &'a str,
+    exhibit_id: String,
+    kind: String,
+    path: String,
+    content_hash: String,
+    text_path: Option<String>,
+    text_hash: Option<String>,
+    url: Option<String>,
+    http_status: Option<u16>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -162,12 +179,21 @@ impl VerifiedCase {
 }
 
 pub(crate) fn is_hash(hex: &str, hash: blake3::Hash) -> bool {
-    hex == hash.to_hex().as_str()
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    // Unlike `to_hex`, which pushes one character at a time, this is vectorised.
+    hex.as_bytes() == hash.as_bytes().map(|byte| [digit(byte >> 4), digit(byte & 15)]).as_flattened()
 }
 
 fn read_line(lines: &[&[u8]], index: usize) -> Result<Entry, String> {
-    let line: Line<Entry> =
-        serde_json::from_slice(lines[index]).map_err(|error| format!("not a valid entry ({error})"))?;
+    let invalid = |error: &dyn std::fmt::Display| format!("not a valid entry ({error})");
+    let text = str::from_utf8(lines[index]).map_err(|error| invalid(&error))?;
+    // serde would also fill a struct from an array.
+    if !text.trim_ascii_start().starts_with('{') {
+        return Err(invalid(&"it is not a JSON object"));
+    }
+    let line: ReadLine = serde_json::from_str(text).map_err(|error| invalid(&error))?;
+    let ReadLine { exhibit_id, kind, path, content_hash, text_path, text_hash, url, http_status, .. } = line;
+    let entry = Entry { exhibit_id, kind, path, content_hash, text_path, text_hash, url, http_status };
     let previous = index.checked_sub(1).map_or(NO_HASH, |before| blake3::hash(lines[before]));
     if line.format_version != FORMAT_VERSION {
         Err(format!("its formatVersion is {}, and only {FORMAT_VERSION} is known", line.format_version))
@@ -175,12 +201,12 @@ fn read_line(lines: &[&[u8]], index: usize) -> Result<Entry, String> {
         Err(format!("its index is {}, where {index} is due", line.index))
     } else if !is_hash(line.previous_hash, previous) {
         Err("the chain is broken: previousHash is not the hash of the line before".into())
-    } else if line.entry.text_path.is_some() != line.entry.text_hash.is_some() {
+    } else if entry.text_path.is_some() != entry.text_hash.is_some() {
         Err("it has only one of textPath and textHash".into())
-    } else if let Some((path, _)) = line.entry.files().find(|(path, _)| !stays_inside(path)) {
+    } else if let Some((path, _)) = entry.files().find(|(path, _)| !stays_inside(path)) {
         Err(format!("the path {path:?} leaves the profile"))
     } else {
-        Ok(line.entry)
+        Ok(entry)
     }
 }
 

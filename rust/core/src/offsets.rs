@@ -19,16 +19,31 @@ impl<'a, const PAIRS: bool> Offsets<'a, PAIRS> {
         if text.is_ascii() {
             return Self { text, before: Vec::new(), len: text.len() };
         }
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2.
+            return unsafe { Self::index_with_avx2(text) };
+        }
+        Self::index(text)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn index_with_avx2(text: &'a str) -> Self {
+        Self::index(text)
+    }
+
+    // Inlined, so that it is compiled for each caller's instructions.
+    #[inline(always)]
+    fn index(text: &'a str) -> Self {
+        let (blocks, tail) = text.as_bytes().as_chunks::<BLOCK>();
+        let mut before = vec![0; blocks.len() + 1];
         let mut len = 0;
-        let blocks = text.as_bytes().chunks(BLOCK);
-        let before = blocks
-            .map(|block| {
-                let start = len;
-                len += Self::count_block(block);
-                start
-            })
-            .collect();
-        Self { text, before, len }
+        for (block, after) in blocks.iter().zip(&mut before[1..]) {
+            len += Self::count_block(block);
+            *after = len;
+        }
+        Self { text, before, len: len + Self::count_block(tail) }
     }
 
     /// A character's units are all counted at its first byte.
@@ -36,13 +51,24 @@ impl<'a, const PAIRS: bool> Offsets<'a, PAIRS> {
         u8::from(byte & 0xC0 != 0x80) + u8::from(PAIRS && byte >= 0xF0)
     }
 
+    #[inline(always)]
     fn count_block(block: &[u8]) -> usize {
         block.iter().map(|&byte| Self::weight(byte)).sum::<u8>().into()
     }
 
     /// The length of any text in these units.
     pub fn count(text: &str) -> usize {
-        text.as_bytes().chunks(BLOCK).map(Self::count_block).sum()
+        let (words, tail) = text.as_bytes().as_chunks();
+        words.iter().map(Self::count_word).sum::<usize>() + Self::count_block(tail)
+    }
+
+    /// The weights of eight bytes, summed in one register.
+    fn count_word(bytes: &[u8; 8]) -> usize {
+        const ONES: u64 = u64::from_ne_bytes([1; 8]);
+        let word = u64::from_ne_bytes(*bytes);
+        let starts = (!word >> 7 | word >> 6) & ONES;
+        let astral = if PAIRS { word >> 7 & word >> 6 & word >> 5 & word >> 4 & ONES } else { 0 };
+        ((starts + astral).wrapping_mul(ONES) >> 56) as usize
     }
 
     pub fn len(&self) -> usize {
@@ -69,11 +95,17 @@ impl<'a, const PAIRS: bool> Offsets<'a, PAIRS> {
             return Some(offset);
         }
         let block = self.before.partition_point(|&before| before <= offset) - 1;
-        let mut seen = self.before[block];
-        for (step, &byte) in self.text.as_bytes()[block * BLOCK..].iter().enumerate() {
+        let (mut seen, mut position) = (self.before[block], block * BLOCK);
+        for units in self.text.as_bytes()[position..].as_chunks().0.iter().map(Self::count_word) {
+            if seen + units > offset {
+                break;
+            }
+            (seen, position) = (seen + units, position + 8);
+        }
+        for (step, &byte) in self.text.as_bytes()[position..].iter().enumerate() {
             let weight = usize::from(Self::weight(byte));
             if seen >= offset && weight > 0 {
-                return (seen == offset).then_some(block * BLOCK + step);
+                return (seen == offset).then_some(position + step);
             }
             seen += weight;
         }
@@ -103,6 +135,8 @@ mod tests {
             }
             let found: Vec<_> = (0..expected.len()).map(|offset| offsets.position(offset)).collect();
             assert_eq!(found, expected);
+            assert!(text.is_ascii() || offsets.before == Utf16Offsets::index(&text).before);
+            assert_eq!(Utf16Offsets::count(&text), offsets.len());
             assert_eq!(CodePointOffsets::new(&text).len(), text.chars().count());
         }
     }

@@ -8,33 +8,22 @@ use memchr::{memchr, memmem};
 use super::{Decoded, PartProblem};
 
 /// Decodes by the first of: a BOM, the header's charset, the first meta charset, UTF-8.
-pub(super) fn decode<'a>(data: Cow<'a, [u8]>, declared: Option<&[u8]>) -> Result<Decoded<'a>, PartProblem> {
-    let (encoding, bom) = match (Encoding::for_bom(&data), declared.and_then(Encoding::for_label)) {
+pub(super) fn decode<'a>(data: &'a [u8], declared: Option<&[u8]>) -> Result<Decoded<'a>, PartProblem> {
+    let (encoding, bom) = match (Encoding::for_bom(data), declared.and_then(Encoding::for_label)) {
         (Some(found), _) => found,
         (None, Some(encoding)) => (encoding, 0),
         // Chromium rewrites line ends inside UTF-16 as if it were ASCII, so guessing cannot help.
         _ if matches!(*data, [b'<', 0, _, 0, ..] | [0, b'<', 0, ..]) => {
             return Err(PartProblem::UndeclaredUtf16);
         }
-        _ => (meta_charset(&data).unwrap_or(UTF_8), 0),
+        _ => (meta_charset(data).unwrap_or(UTF_8), 0),
     };
     if encoding == REPLACEMENT {
         return Err(PartProblem::RefusedCharset);
     }
-    let text = match data {
-        Cow::Borrowed(data) => encoding.decode_without_bom_handling(&data[bom..]).0,
-        Cow::Owned(mut data) => {
-            data.drain(..bom);
-            Cow::Owned(match encoding.decode_without_bom_handling(&data).0 {
-                Cow::Borrowed(text) if std::ptr::eq(text.as_bytes(), data.as_slice()) => {
-                    // SAFETY: the decoder has just lent exactly these bytes as a `str`. Keeping the
-                    // buffer saves a copy and a second validation of every part the resolver reads.
-                    unsafe { String::from_utf8_unchecked(data) }
-                }
-                text => text.into_owned(),
-            })
-        }
-    };
+    let data = &data[bom..];
+    let valid = (encoding == UTF_8).then(|| simdutf8::basic::from_utf8(data).ok()).flatten();
+    let text = valid.map_or_else(|| encoding.decode_without_bom_handling(data).0, Cow::Borrowed);
     Ok(Decoded { text, encoding })
 }
 
@@ -122,7 +111,7 @@ mod tests {
             ("<meta = == charset='", None, "UTF-8"),
         ];
         for (html, declared, expected) in table {
-            let decoded = decode(html.as_bytes().to_vec().into(), declared.map(str::as_bytes)).unwrap();
+            let decoded = decode(html.as_bytes(), declared.map(str::as_bytes)).unwrap();
             assert_eq!(decoded.encoding.name(), expected, "{html}");
             assert_eq!(decoded.text, html.trim_start_matches('\u{feff}'));
         }

@@ -4,6 +4,7 @@
 
 mod charset;
 mod headers;
+mod quoted_printable;
 mod structure;
 mod transfer;
 mod write;
@@ -83,10 +84,20 @@ impl<'a> HtmlPart<'a> {
     }
 
     pub fn decode(&self) -> Result<Decoded<'a>, PartProblem> {
+        let mut buffer = Vec::new();
+        let Decoded { text, encoding } = self.decode_into(&mut buffer)?;
+        Ok(Decoded { text: text.into_owned().into(), encoding })
+    }
+
+    /// Like `decode`, but the text is borrowed from `buffer` or from the file wherever it can be.
+    pub(crate) fn decode_into<'b>(&self, buffer: &'b mut Vec<u8>) -> Result<Decoded<'b>, PartProblem>
+    where
+        'a: 'b,
+    {
         if self.body.len() > MAX_PART_BYTES {
             return Err(PartProblem::TooLarge);
         }
-        let data = transfer::decode(self.headers.transfer_encoding(), self.body)?;
+        let data = transfer::decode(self.headers.transfer_encoding(), self.body, buffer)?;
         charset::decode(data, self.headers.parameter("charset").as_deref())
     }
 }

@@ -1,11 +1,9 @@
 //! Content-Transfer-Encoding.
 
-use std::borrow::Cow;
-
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::PartProblem;
+use super::{PartProblem, quoted_printable};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -17,53 +15,27 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 /// A quoted-printable line's length, counting the `=` of a soft break.
 const COLUMNS: usize = 76;
 
-pub(super) fn decode<'a>(encoding: &[u8], body: &'a [u8]) -> Result<Cow<'a, [u8]>, PartProblem> {
+/// The decoded bytes are put in `buffer`, unless they are the body itself.
+pub(super) fn decode<'a>(
+    encoding: &[u8],
+    body: &'a [u8],
+    buffer: &'a mut Vec<u8>,
+) -> Result<&'a [u8], PartProblem> {
     let is = |name: &str| encoding.eq_ignore_ascii_case(name.as_bytes());
     if is("quoted-printable") {
-        Ok(decode_quoted_printable(body).into())
+        quoted_printable::decode(body, buffer);
+        Ok(buffer)
     } else if is("base64") {
         let mut packed = body.to_vec();
         packed.retain(|byte| !byte.is_ascii_whitespace());
-        BASE64.decode(packed).map(Cow::Owned).map_err(|_| PartProblem::DamagedBase64)
+        buffer.clear();
+        BASE64.decode_vec(packed, buffer).map_err(|_| PartProblem::DamagedBase64)?;
+        Ok(buffer)
     } else if ["", "7bit", "8bit", "binary"].into_iter().any(is) {
-        Ok(body.into())
+        Ok(body)
     } else {
         Err(PartProblem::UnknownTransferEncoding)
     }
-}
-
-fn decode_quoted_printable(body: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(body.len());
-    let mut rest = body;
-    loop {
-        // Text that is not Latin is one escape after another, where a search would only cost time.
-        if rest.first() != Some(&b'=') {
-            let Some(at) = memchr::memchr(b'=', rest) else {
-                out.extend_from_slice(rest);
-                return out;
-            };
-            out.extend_from_slice(&rest[..at]);
-            rest = &rest[at..];
-        }
-        rest = &rest[1..];
-        if let [high, low, after @ ..] = rest
-            && let (Some(high), Some(low)) = (hex_digit(*high), hex_digit(*low))
-        {
-            out.push(high << 4 | low);
-            rest = after;
-            continue;
-        }
-        let padding = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        match &rest[padding..] {
-            [b'\r', b'\n', after @ ..] | [b'\n', after @ ..] | after @ [] => rest = after,
-            // RFC 2045 advises keeping an `=` that starts no escape.
-            _ => out.push(b'='),
-        }
-    }
-}
-
-fn hex_digit(byte: u8) -> Option<u8> {
-    char::from(byte).to_digit(16).map(|digit| digit as u8)
 }
 
 pub(super) fn escape(byte: u8) -> [u8; 3] {
@@ -83,13 +55,12 @@ pub(super) fn encode_quoted_printable(data: &[u8], out: &mut Vec<u8>) {
 }
 
 fn encode_line(line: &[u8], out: &mut Vec<u8>) {
-    let is_plain = |byte: &&u8| matches!(byte, b'\t' | b' '..=b'<' | b'>'..=b'~');
     // White space at the end of a line is escaped, or transport could strip it.
     let escaped_tail = usize::from(matches!(line.last(), Some(b' ' | b'\t')));
     let mut room = COLUMNS - 1;
     let mut rest = line;
     while let Some(&first) = rest.first() {
-        let plain = rest[..room.min(rest.len() - escaped_tail)].iter().take_while(is_plain).count();
+        let plain = plain_prefix(&rest[..room.min(rest.len() - escaped_tail)]);
         if plain > 0 {
             out.extend_from_slice(&rest[..plain]);
             (room, rest) = (room - plain, &rest[plain..]);
@@ -101,6 +72,15 @@ fn encode_line(line: &[u8], out: &mut Vec<u8>) {
             room = COLUMNS - 1;
         }
     }
+}
+
+/// How many bytes at the start need no escape.
+fn plain_prefix(text: &[u8]) -> usize {
+    let is_plain = |byte: u8| (byte == b'\t') | (byte != b'=') & (b' '..=b'~').contains(&byte);
+    // With no early exit inside a block, the compiler tests its bytes all at once.
+    let is_all_plain = |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_plain(byte));
+    let whole = text.as_chunks().0.iter().take_while(is_all_plain).count() * 16;
+    whole + text[whole..].iter().take_while(|&&byte| is_plain(byte)).count()
 }
 
 #[cfg(test)]
@@ -120,8 +100,9 @@ mod tests {
             ("x-uuencode", "a", Err(PartProblem::UnknownTransferEncoding)),
         ];
         for (encoding, body, expected) in table {
-            let decoded = decode(encoding.as_bytes(), body.as_bytes());
-            assert_eq!(decoded, expected.map(|text| text.as_bytes().into()), "{body:?}");
+            let mut buffer = b"stale".to_vec();
+            let decoded = decode(encoding.as_bytes(), body.as_bytes(), &mut buffer);
+            assert_eq!(decoded, expected.map(str::as_bytes), "{body:?}");
         }
     }
 

@@ -4,14 +4,14 @@ mod failure;
 mod slice;
 
 use std::borrow::Cow;
-use std::fs;
 
 use rayon::prelude::*;
 
 pub use failure::{Failure, Mismatch, StoredFile, Unit};
 use slice::Slicer;
 
-use crate::files::Changed;
+use crate::buffer::Buffer;
+use crate::files::{Changed, read_and_hash};
 use crate::manifest::{Entry, VerifiedCase, is_hash};
 use crate::{mhtml, pool};
 
@@ -34,119 +34,172 @@ pub struct Span<S> {
 
 pub type Answer = Result<(), Failure>;
 
-/// A span, in the order that lets each file be read once and each part be decoded once.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Task {
+/// What is left to check of a span that has passed the checks that need no file.
+pub struct Citation<S> {
     entry: usize,
     representation: Representation,
-    span: usize,
+    start: usize,
+    end: usize,
+    value: S,
+}
+
+/// A citation among those of one Exhibit.
+struct Task<'a> {
+    place: usize,
+    representation: Representation,
+    start: usize,
+    end: usize,
+    value: &'a str,
 }
 
 impl VerifiedCase {
     /// Answers in the order asked. Every call reads and hashes the cited files afresh.
     pub fn resolve<S: AsRef<str> + Sync>(&self, spans: &[Span<S>], changed: &Changed) -> Vec<Answer> {
         let mut answers = vec![Ok(()); spans.len()];
-        let mut tasks = Vec::with_capacity(spans.len());
-        for (index, span) in spans.iter().enumerate() {
-            match self.cited_entry(span) {
-                Ok(entry) => tasks.push(Task { entry, representation: span.representation, span: index }),
-                Err(failure) => answers[index] = Err(failure),
+        let (mut citations, mut places) = (Vec::new(), Vec::new());
+        for (place, span) in spans.iter().enumerate() {
+            let Span { ref exhibit_id, ref content_hash, representation, start, end, ref value } = *span;
+            match self.cite(Span { exhibit_id, content_hash, representation, start, end, value }) {
+                Ok(citation) => {
+                    citations.push(citation);
+                    places.push(place);
+                }
+                Err(failure) => answers[place] = Err(failure),
             }
         }
-        let call = Call { case: self, spans, changed };
-        let failures: Vec<_> = pool::install(|| {
-            tasks.par_sort_unstable();
-            let exhibits: Vec<_> = tasks.chunk_by(|a, b| a.entry == b.entry).collect();
-            exhibits.into_par_iter().flat_map_iter(|tasks| call.exhibit_failures(tasks)).collect()
-        });
-        for (index, failure) in failures {
-            answers[index] = Err(failure);
+        for (index, failure) in self.failures(&citations, changed) {
+            answers[places[index]] = Err(failure);
         }
         answers
     }
 
-    /// The checks that need no file.
-    fn cited_entry<S: AsRef<str>>(&self, span: &Span<S>) -> Result<usize, Failure> {
-        let index = self.index_of(span.exhibit_id.as_ref()).ok_or(Failure::UnknownExhibit)?;
+    /// The first half of `resolve`: the checks that need no file. They cost least straight after the span
+    /// has been read, while its strings are in the processor's cache.
+    pub fn cite<S: AsRef<str>>(&self, span: Span<S>) -> Result<Citation<S>, Failure> {
+        let Span { exhibit_id, content_hash, representation, start, end, value } = span;
+        let index = self.index_of(exhibit_id.as_ref()).ok_or(Failure::UnknownExhibit)?;
         let entry = &self.entries()[index];
-        if entry.content_hash != span.content_hash.as_ref() {
+        if entry.content_hash != content_hash.as_ref() {
             Err(Failure::WrongContentHash)
         } else if entry.kind != "capture" {
             Err(Failure::NotACapture)
-        } else if span.start == span.end {
+        } else if start == end {
             Err(Failure::Empty)
-        } else if span.start > span.end {
+        } else if start > end {
             Err(Failure::Reversed)
         } else {
-            Ok(index)
+            Ok(Citation { entry: index, representation, start, end, value })
         }
+    }
+
+    /// The second half: which of this Case's `citations` fail against the stored files, by index, and why.
+    pub fn failures<S: AsRef<str> + Sync>(
+        &self,
+        citations: &[Citation<S>],
+        changed: &Changed,
+    ) -> Vec<(usize, Failure)> {
+        let call = Call { case: self, changed };
+        let mut order: Vec<_> = citations.iter().map(|citation| citation.entry).zip(0..).collect();
+        let task = |&(_, place): &(usize, usize)| {
+            let Citation { representation, start, end, ref value, .. } = citations[place];
+            Task { place, representation, start, end, value: value.as_ref() }
+        };
+        pool::install(|| {
+            order.par_sort_unstable_by_key(|&(entry, _)| entry);
+            let exhibits: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
+            let failures = exhibits.into_par_iter().flat_map_iter(|cited| {
+                call.exhibit_failures(&self.entries()[cited[0].0], cited.iter().map(task).collect())
+            });
+            failures.collect()
+        })
     }
 }
 
-struct Call<'a, S> {
+struct Call<'a> {
     case: &'a VerifiedCase,
-    spans: &'a [Span<S>],
     changed: &'a Changed,
 }
 
-impl<S: AsRef<str>> Call<'_, S> {
-    /// The spans that fail among `tasks`, which are at least one and all cite one Exhibit.
-    fn exhibit_failures(&self, tasks: &[Task]) -> Vec<(usize, Failure)> {
-        let entry = &self.case.entries()[tasks[0].entry];
-        let stored = match self.read(StoredFile::Exhibit, &entry.path, &entry.content_hash) {
+impl Call<'_> {
+    fn exhibit_failures(&self, entry: &Entry, mut tasks: Vec<Task>) -> Vec<(usize, Failure)> {
+        let (mut file, mut buffer) = (Buffer::new(), Buffer::new());
+        let stored = match self.read(StoredFile::Exhibit, &entry.path, &entry.content_hash, &mut file) {
             Ok(stored) => stored,
-            Err(failure) => return tasks.iter().map(|task| (task.span, failure.clone())).collect(),
+            Err(failure) => return tasks.iter().map(|task| (task.place, failure.clone())).collect(),
         };
+        // So that each part is decoded once, and then read from front to back.
+        tasks.sort_unstable_by_key(|task| (task.representation, task.start));
         let mut parts = None;
         let mut failures = Vec::new();
         for tasks in tasks.chunk_by(|a, b| a.representation == b.representation) {
             let representation = tasks[0].representation;
             let text = match representation {
                 Representation::HtmlPart(part) => {
-                    html_part(parts.get_or_insert_with(|| mhtml::html_parts(&stored)), part)
+                    html_part(parts.get_or_insert_with(|| mhtml::html_parts(stored)), part, &mut buffer)
                 }
-                Representation::Text => self.extracted_text(entry),
+                Representation::Text => self.extracted_text(entry, &mut buffer).map(Cow::from),
                 Representation::CaptureUrl => entry.url.as_deref().map(Cow::from).ok_or(Failure::NotACapture),
             };
             let slicer = text.as_deref().map(Slicer::new);
-            failures.extend(tasks.iter().filter_map(|task| {
-                let Span { start, end, value, .. } = &self.spans[task.span];
+            let tasks = tasks.chunks(16).flat_map(|tasks| fetch_values(tasks));
+            failures.extend(tasks.filter_map(|&Task { place, start, end, value, .. }| {
                 let answer = match &slicer {
                     Ok(slicer) if representation == Representation::CaptureUrl => {
-                        slicer.check_whole(*start, *end, value.as_ref())
+                        slicer.check_whole(start, end, value)
                     }
-                    Ok(slicer) => slicer.check(*start, *end, value.as_ref()),
+                    Ok(slicer) => slicer.check(start, end, value),
                     Err(failure) => Err(Failure::clone(failure)),
                 };
-                Some((task.span, answer.err()?))
+                Some((place, answer.err()?))
             }));
         }
         failures
     }
 
     /// The bytes that are hashed are the ones that are then used, so nothing can change in between.
-    fn read(&self, file: StoredFile, path: &str, hash: &str) -> Result<Cow<'_, [u8]>, Failure> {
-        let data: Cow<[u8]> = match self.changed.get(path) {
-            Some(data) => data.into(),
-            None => fs::read(self.case.profile.join(path))
-                .map_err(|error| Failure::Unreadable(file, error.kind()))?
-                .into(),
+    fn read<'b>(
+        &'b self,
+        file: StoredFile,
+        path: &str,
+        hash: &str,
+        buffer: &'b mut Vec<u8>,
+    ) -> Result<&'b [u8], Failure> {
+        let limit = match file {
+            // One byte too many is all that the decoder needs to refuse a file.
+            StoredFile::Exhibit => mhtml::MAX_FILE_BYTES as u64 + 1,
+            StoredFile::Text => u64::MAX,
         };
-        if is_hash(hash, blake3::hash(&data)) { Ok(data) } else { Err(Failure::Altered(file)) }
+        let (found, data) = match self.changed.get(path) {
+            Some(data) => (blake3::hash(data), data),
+            None => {
+                buffer.clear();
+                let found = read_and_hash(&self.case.profile.join(path), limit, buffer);
+                (found.map_err(|error| Failure::Unreadable(file, error.kind()))?, &*buffer)
+            }
+        };
+        if is_hash(hash, found) { Ok(data) } else { Err(Failure::Altered(file)) }
     }
 
-    fn extracted_text(&self, entry: &Entry) -> Result<Cow<'static, str>, Failure> {
+    fn extracted_text<'b>(&'b self, entry: &Entry, buffer: &'b mut Vec<u8>) -> Result<&'b str, Failure> {
         let (path, hash) = entry.text_file().ok_or(Failure::NotACapture)?;
-        let data = self.read(StoredFile::Text, path, hash)?;
-        String::from_utf8(data.into_owned()).map(Cow::Owned).map_err(|_| Failure::TextNotUtf8)
+        let data = self.read(StoredFile::Text, path, hash, buffer)?;
+        simdutf8::basic::from_utf8(data).map_err(|_| Failure::TextNotUtf8)
     }
+}
+
+/// Values lie scattered over the caller's heap. Touching several at once lets their cache misses overlap.
+fn fetch_values<'a, 'v>(tasks: &'a [Task<'v>]) -> &'a [Task<'v>] {
+    let ends = |value: &[u8]| value.first().unwrap_or(&0) ^ value.last().unwrap_or(&0);
+    std::hint::black_box(tasks.iter().fold(0, |all, task| all ^ ends(task.value.as_bytes())));
+    tasks
 }
 
 fn html_part<'a>(
     parts: &Result<Vec<mhtml::HtmlPart<'a>>, mhtml::MhtmlError>,
     number: usize,
+    buffer: &'a mut Vec<u8>,
 ) -> Result<Cow<'a, str>, Failure> {
     let parts = parts.as_ref().map_err(|error| Failure::Mhtml(error.clone()))?;
     let part = parts.get(number).ok_or(Failure::NoSuchPart { parts: parts.len() })?;
-    part.decode().map(|decoded| decoded.text).map_err(|problem| Failure::Part(number, problem))
+    part.decode_into(buffer).map(|decoded| decoded.text).map_err(|problem| Failure::Part(number, problem))
 }
