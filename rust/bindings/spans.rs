@@ -86,7 +86,10 @@ fn malformed((name, _): Name, fault: &str) -> Stop {
 #[inline(always)]
 fn member<'py>(holder: &Holder<'py>, name: Name<'_, 'py>) -> Result<Bound<'py, PyAny>, Stop> {
     let found = match holder {
-        Holder::Dict(dict) => dict.get_item(name.0).transpose().or_else(|| dict.get_item(name.1).transpose()),
+        Holder::Dict(dict) => match dict.get_item(name.0) {
+            Ok(None) => dict.get_item(name.1).transpose(),
+            found => found.transpose(),
+        },
         Holder::Object(object) => Some(object.getattr(name.1)),
     };
     match found {

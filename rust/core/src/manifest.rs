@@ -110,7 +110,25 @@ pub fn write_manifest(
 pub struct VerifiedCase {
     pub(crate) profile: PathBuf,
     entries: Vec<Entry>,
-    by_id: FxHashMap<String, usize>,
+    by_id: FxHashMap<Box<str>, Listing>,
+}
+
+/// All that a sound span needs of an entry, kept in the table because each pointer is a cache miss.
+pub(crate) struct Listing {
+    pub index: usize,
+    capture_hash: Option<[u8; 64]>,
+}
+
+impl Listing {
+    fn new(index: usize, entry: &Entry) -> Self {
+        let hash = entry.content_hash.as_bytes().try_into().ok();
+        Self { index, capture_hash: hash.filter(|_| entry.kind == "capture") }
+    }
+
+    #[inline]
+    pub fn is_capture_with(&self, content_hash: &str) -> bool {
+        self.capture_hash.as_ref().is_some_and(|hash| hash == content_hash.as_bytes())
+    }
 }
 
 impl VerifiedCase {
@@ -138,10 +156,10 @@ impl VerifiedCase {
         let mut by_id = FxHashMap::with_capacity_and_hasher(lines.len(), Default::default());
         for (index, entry) in read.into_iter().enumerate() {
             let entry = entry.map_err(|cause| fail(Some(index + 1), &cause))?;
-            if let Some(first) = by_id.insert(entry.exhibit_id.clone(), index) {
+            if let Some(first) = by_id.insert(entry.exhibit_id.as_str().into(), Listing::new(index, &entry)) {
                 return Err(fail(
                     Some(index + 1),
-                    &format!("its exhibitId repeats that of line {}", first + 1),
+                    &format!("its exhibitId repeats that of line {}", first.index + 1),
                 ));
             }
             entries.push(entry);
@@ -160,12 +178,13 @@ impl VerifiedCase {
         &self.entries
     }
 
-    pub(crate) fn index_of(&self, exhibit_id: &str) -> Option<usize> {
-        self.by_id.get(exhibit_id).copied()
+    #[inline]
+    pub(crate) fn listing(&self, exhibit_id: &str) -> Option<&Listing> {
+        self.by_id.get(exhibit_id)
     }
 
     pub fn entry(&self, exhibit_id: &str) -> Option<&Entry> {
-        self.index_of(exhibit_id).map(|index| &self.entries[index])
+        self.listing(exhibit_id).map(|listing| &self.entries[listing.index])
     }
 
     /// The stored files that are missing or no longer match their hashes, in Manifest order.

@@ -120,6 +120,12 @@ fn parameter_value(text: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
         let (value, rest) = text.split_at(memchr(b';', text).unwrap_or(text.len()));
         return (value.trim_ascii().into(), rest);
     };
+    if let Some(end) = memchr::memchr3(b'"', b'\\', b'\n', quoted)
+        && quoted[end] == b'"'
+        && memchr(b'\r', &quoted[..end]).is_none()
+    {
+        return (quoted[..end].into(), &quoted[end + 1..]);
+    }
     let mut value = Vec::with_capacity(quoted.len().min(80));
     let mut rest = quoted.iter();
     while let Some(&byte) = rest.next() {

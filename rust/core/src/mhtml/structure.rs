@@ -5,6 +5,9 @@ use memchr::memmem::Finder;
 use super::headers::{self, Headers};
 use super::{HtmlPart, MAX_FILE_BYTES, MAX_HEADER_BYTES, MAX_NESTING, MAX_PARTS, MhtmlError};
 
+/// The longest needle that `memchr` searches for with vectors alone.
+const SHORT_NEEDLE: usize = 32;
+
 /// The `text/html` parts of a file, in file order.
 pub fn html_parts(data: &[u8]) -> Result<Vec<HtmlPart<'_>>, MhtmlError> {
     if data.len() > MAX_FILE_BYTES {
@@ -43,8 +46,11 @@ impl<'a> Walk<'a> {
 
     fn multipart(&mut self, boundary: &[u8], body: &'a [u8], depth: usize) -> Result<(), MhtmlError> {
         let marker = [b"--", boundary].concat();
-        let finder = Finder::new(&marker);
-        let mut delimiters = finder.find_iter(body).filter_map(|at| Delimiter::at(body, at, marker.len()));
+        // A short needle is much cheaper to prepare. Checking the rest only at the start of a line keeps
+        // the search linear, provided that the marker is a single line.
+        let short = if marker.contains(&b'\n') { marker.len() } else { marker.len().min(SHORT_NEEDLE) };
+        let finder = Finder::new(&marker[..short]);
+        let mut delimiters = finder.find_iter(body).filter_map(|at| Delimiter::at(body, at, &marker));
         let mut previous = delimiters.next().ok_or(MhtmlError::BoundaryUnused)?;
         while !previous.closes {
             let next = delimiters.next();
@@ -71,15 +77,15 @@ struct Delimiter {
 }
 
 impl Delimiter {
-    fn at(body: &[u8], at: usize, marker_len: usize) -> Option<Self> {
+    fn at(body: &[u8], at: usize, marker: &[u8]) -> Option<Self> {
         let start = match &body[..at] {
             [] => 0,
             [.., b'\r', b'\n'] => at - 2,
             [.., b'\n'] => at - 1,
             _ => return None,
         };
-        let closes = body[at + marker_len..].starts_with(b"--");
-        let mut end = at + marker_len + if closes { 2 } else { 0 };
+        let closes = body[at..].strip_prefix(marker)?.starts_with(b"--");
+        let mut end = at + marker.len() + if closes { 2 } else { 0 };
         end += body[end..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
         match body.get(end) {
             None => Some(Self { start, end, closes }),
@@ -114,6 +120,15 @@ mod tests {
         for (file, expected) in table {
             assert_eq!(read(file).unwrap(), expected, "{file:?}");
         }
+    }
+
+    #[test]
+    fn compares_all_of_a_long_boundary() {
+        let long = "-".repeat(SHORT_NEEDLE + 8);
+        let file = format!(
+            "Content-Type: multipart/related; boundary={long}b\n\n--{long}b\nHTML--{long}c\n--{long}b--"
+        );
+        assert_eq!(read(&file).unwrap(), [format!("--{long}c")]);
     }
 
     #[test]

@@ -77,18 +77,19 @@ impl VerifiedCase {
     /// has been read, while its strings are in the processor's cache.
     pub fn cite<S: AsRef<str>>(&self, span: Span<S>) -> Result<Citation<S>, Failure> {
         let Span { exhibit_id, content_hash, representation, start, end, value } = span;
-        let index = self.index_of(exhibit_id.as_ref()).ok_or(Failure::UnknownExhibit)?;
-        let entry = &self.entries()[index];
-        if entry.content_hash != content_hash.as_ref() {
+        let listing = self.listing(exhibit_id.as_ref()).ok_or(Failure::UnknownExhibit)?;
+        let entry = &self.entries()[listing.index];
+        let is_sound = listing.is_capture_with(content_hash.as_ref());
+        if !is_sound && entry.content_hash != content_hash.as_ref() {
             Err(Failure::WrongContentHash)
-        } else if entry.kind != "capture" {
+        } else if !is_sound && entry.kind != "capture" {
             Err(Failure::NotACapture)
         } else if start == end {
             Err(Failure::Empty)
         } else if start > end {
             Err(Failure::Reversed)
         } else {
-            Ok(Citation { entry: index, representation, start, end, value })
+            Ok(Citation { entry: listing.index, representation, start, end, value })
         }
     }
 
