@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from engine_eval import _native
 from engine_eval.common.files import describe, write_json
+from engine_eval.common.removal import empty_exhibits
 from engine_eval.contract.models import InvestigationView, RunRequest
 from engine_eval.host import launch
 from engine_eval.host.dialogue import Dialogue, Reply
@@ -60,8 +62,9 @@ def run_pass(
     on_run: Callable[[int], None] = lambda _: None,
 ) -> Pass:
     """`changed` replaces files in the copy. With no `profile`, the process gets an empty folder."""
-    with launch.private_folder() as folder:
+    with launch.private_folder() as folder, ExitStack() as clean_up:
         result = Pass(folder / "profile")
+        clean_up.callback(empty_exhibits, result.profile)
         if profile is None:
             result.profile.mkdir()
         else:

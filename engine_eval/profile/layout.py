@@ -13,6 +13,7 @@ from typing import Any
 from engine_eval import _native
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json
+from engine_eval.common.removal import empty_exhibits
 
 FORMAT_VERSION = 1
 RECORD = "case.json"
@@ -92,6 +93,7 @@ def clear_scores(out: Path) -> None:
 
 def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
+        empty_exhibits(path)
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
