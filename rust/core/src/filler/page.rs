@@ -21,6 +21,7 @@ pub(super) fn write(mut prose: Prose, number: u64, blocks: impl Fn(Slot) -> Stri
     let has_astral = charset == "UTF-8" && prose.random.one_in(6);
     let title = if is_missing { "Not found".into() } else { prose.heading() };
     let mut writer = Writer { prose, site, has_astral, html: opening(charset, &title) };
+    writer.html.reserve(8 << 10);
     let mut frames = Vec::new();
 
     writer.put(&[&blocks(Slot::Top), "<h1>", &title, "</h1>\n"]);

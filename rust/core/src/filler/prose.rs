@@ -65,7 +65,9 @@ impl<'a> Prose<'a> {
     }
 
     pub fn fill(&mut self, pattern: &'static str) -> String {
-        pieces(pattern).map(|piece| self.draw(&piece)).collect()
+        let mut text = String::with_capacity(96);
+        text.extend(pieces(pattern).map(|piece| self.draw(&piece)));
+        text
     }
 
     pub fn heading(&mut self) -> String {
