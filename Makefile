@@ -1,12 +1,19 @@
 PYTHON ?= python3
 SECONDS ?= 180
 BIN := .venv/bin
+SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
 
-.PHONY: run test lint bench setup fuzz
+.PHONY: run retrieval test lint bench setup fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
+
+retrieval: setup
+	rm -rf out/retrieval-sample
+	$(BIN)/engine-eval retrieval --home $(SAMPLE)/home --mailbox $(SAMPLE)/mailbox.mbox --cases $(SAMPLE)/cases.json \
+		--workspace out/retrieval-sample
+	$(BIN)/engine-eval freshness --workspace out/retrieval-sample --case $(SAMPLE)/freshness.json
 
 test: setup
 	cargo test --release --locked -p engine-eval-core -p engine-eval-guard
@@ -30,7 +37,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml $(NATIVE)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "maturin>=1.16,<2"
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev]"
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev,retrieval]"
 	touch $@
 
 # Needs `cargo install cargo-fuzz`. With no sanitizer it runs on stable Rust.

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from engine_eval._native import Resolution, read_html_parts
     from engine_eval.common.errors import EvalError
     from engine_eval.contract.gate import Finding, Marks, Observation
-    from engine_eval.contract.hooks import EngineContext, hookimpl
+    from engine_eval.contract.hooks import EngineContext, RetrieverContext, hookimpl
     from engine_eval.contract.models import (
         GapEntry,
         GapGroup,
@@ -28,10 +28,12 @@ if TYPE_CHECKING:
         SubjectView,
     )
     from engine_eval.contract.profile import Exhibit, Field, Note, Profile, Subject
+    from engine_eval.contract.retrieval import Document, Hit, Retriever, SearchResult, SyncResult
     from engine_eval.investigation.evaluate import evaluate
     from engine_eval.profile.resolver import Resolver
 
 __all__ = [
+    "Document",
     "EngineContext",
     "EvalError",
     "Exhibit",
@@ -39,6 +41,7 @@ __all__ = [
     "Finding",
     "GapEntry",
     "GapGroup",
+    "Hit",
     "Holders",
     "InvestigationView",
     "JointView",
@@ -52,11 +55,15 @@ __all__ = [
     "Profile",
     "Resolution",
     "Resolver",
+    "Retriever",
+    "RetrieverContext",
     "RunRequest",
     "RunView",
+    "SearchResult",
     "SpanView",
     "Subject",
     "SubjectView",
+    "SyncResult",
     "evaluate",
     "hookimpl",
     "read_html_parts",
@@ -67,8 +74,9 @@ _HOMES = {
     "_native": ("Resolution", "read_html_parts"),
     "common.errors": ("EvalError",),
     "contract.gate": ("Finding", "Marks", "Observation"),
-    "contract.hooks": ("EngineContext", "hookimpl"),
+    "contract.hooks": ("EngineContext", "RetrieverContext", "hookimpl"),
     "contract.profile": ("Exhibit", "Field", "Note", "Profile", "Subject"),
+    "contract.retrieval": ("Document", "Hit", "Retriever", "SearchResult", "SyncResult"),
     "investigation.evaluate": ("evaluate",),
     "profile.resolver": ("Resolver",),
 }

@@ -13,6 +13,7 @@ import pytest
 from tests.harness import ROOT, Shell
 from tests.host.probe import needs_kernel_layers
 from tests.host.snooping import SNOOP, snoop
+from tests.retrieval.conftest import retrieve
 
 # Builds share the checkout's compiled dependencies, and its Python, so that they take seconds.
 BUILD = {
@@ -102,6 +103,17 @@ def test_the_example_plugins(environment, fresh):
     assert (done.status, done.report["gate"]["clauses"]["no-copy-claims"]) == (0, "passed")
     assert done.report["controls"][-1]["fired"] == ["no-copy-claims"]
     environment.pip("uninstall", "--yes", "engine-eval-naive", "engine-eval-node", "engine-eval-no-copy-claims")
+
+
+def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path):
+    shell = environment.shell(tmp_path)
+    shell("retrieval", "--list").assert_refused(2, "needs the 'retrieval' extra")
+    environment.pip("install", "--no-compile", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
+    shutil.copytree(ROOT / "fixtures" / "retrieval", tmp_path, dirs_exist_ok=True)
+    done = retrieve(shell, "--retriever=tantivy")
+    assert (done.status, done.report["modes"]["hybrid"]) == (0, "not supported"), done
+    done = shell("freshness", "--workspace=workspace", "--case=freshness.json", "--retriever=tantivy")
+    assert (done.status, "24 of 24 checks passed" in done.stdout) == (0, True), done
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")

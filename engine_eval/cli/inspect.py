@@ -22,14 +22,15 @@ def plugins() -> None:
 
 
 def schema(
-    name: Annotated[str | None, typer.Argument(help="RunRequest or InvestigationView.  [default: both]")] = None,
+    name: Annotated[str | None, typer.Argument(help="A model, such as InvestigationView.  [default: all]")] = None,
 ) -> None:
     """Print the contract as JSON Schema."""
     from engine_eval.contract.models import InvestigationView, RunRequest
+    from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
 
     schemas = {
         model.__name__: {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
-        for model in (RunRequest, InvestigationView)
+        for model in (RunRequest, InvestigationView, Document, SyncResult, SearchResult)
     }
     if name is not None and name not in schemas:
         raise EvalError(f"no schema is named '{name}'; available: {', '.join(schemas)}")

@@ -16,8 +16,9 @@ def show(lines: Iterable[str]) -> None:
         print(printable(line))
 
 
-def finish(verdict: str, status: int) -> NoReturn:
+def finish(verdict: str, status: int, closing: Iterable[str] = ()) -> NoReturn:
     typer.secho(f"Verdict: {printable(verdict)}", bold=True, fg="red" if status else "green")
+    show(closing)
     raise typer.Exit(status)
 
 

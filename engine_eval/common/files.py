@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -60,6 +61,19 @@ def validated(shape: type[T], data: object, source: object) -> T:
         return TypeAdapter(shape).validate_python(data)
     except ValidationError as error:
         raise EvalError(f"{source}: {describe(error)}") from error
+
+
+def by_field_name(given: Any, names: Iterable[str], others: Mapping[str, str] | None = None) -> Any:
+    """Respells the members of a mapping as `names`, whatever their case and separators. A blank one is left out."""
+
+    def bare(name: object) -> str:
+        return "".join(filter(str.isalnum, str(name))).lower()
+
+    if not isinstance(given, dict):
+        return given
+    known = {**(others or {}), **{bare(name): name for name in names}}
+    respelt = ((known.get(bare(name), name), value) for name, value in given.items())
+    return {name: value for name, value in respelt if value is not None and (value != "" or name == "body")}
 
 
 def describe(error: "ValidationError") -> str:

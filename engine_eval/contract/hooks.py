@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from engine_eval.contract.gate import Finding, Marks, Observation
     from engine_eval.contract.models import InvestigationView, RunRequest
     from engine_eval.contract.profile import Profile
+    from engine_eval.contract.retrieval import Encoder, Retriever
 
     Result = InvestigationView | Mapping[str, Any]
     Engine = Callable[[RunRequest], Result | Awaitable[Result]]
@@ -29,6 +30,27 @@ class EngineContext:
     scratch: Path
     # Call it during long work, with any JSON value or none. Each call counts as a yield.
     progress: Callable[..., None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetrieverContext:
+    """What a retriever is opened with."""
+
+    # Its own folder, which lasts from one run to the next.
+    index: Path
+    # None when no mode that needs one was asked for.
+    encoder: "Encoder | None"
+    # False when a test collection is ranked: the retriever should then return all that it can.
+    floors: bool
+    params: Mapping[str, Any]
+    scratch: Path
+    progress: Callable[..., None]
+
+
+class RetrieverHooks:
+    @hookspec(firstresult=True)
+    def open_retriever(self, context: RetrieverContext) -> "Retriever | None":
+        """Returns the retriever."""
 
 
 class EngineHooks:

@@ -64,9 +64,9 @@ def split_command(command: str | Sequence[str]) -> list[str]:
 
 
 @contextmanager
-def private_folder() -> Iterator[Path]:
+def private_folder(parent: Path | None = None) -> Iterator[Path]:
     """A folder for one process, whose name says nothing of what the process is for."""
-    with tempfile.TemporaryDirectory(prefix="ee-", ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix="ee-", dir=parent, ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine_eval.common.errors import EvalError
 
-GROUPS = ("engines", "wrappers", "detectors")
+GROUPS = ("engines", "retrievers", "wrappers", "detectors")
 OWN_DISTRIBUTION = "engine-eval"
 
 

@@ -16,7 +16,7 @@ mod _native {
     #[pymodule_export]
     use crate::guard::run_warden;
     #[pymodule_export]
-    use crate::pages::{Filler, HtmlPart, MhtmlError, read_html_parts, write_mhtml};
+    use crate::pages::{Filler, HtmlPart, MhtmlError, extract_text, read_html_parts, write_mhtml};
     #[pymodule_export]
     use crate::words::{WordIndex, split_words};
 

@@ -46,6 +46,13 @@ pub fn read_html_parts(py: Python<'_>, data: &[u8], partial: bool) -> PyResult<V
     parts.iter().enumerate().map(read).collect()
 }
 
+/// A page's title and Extracted Text. Raises `MhtmlError` unless all of it can be read.
+#[pyfunction]
+pub fn extract_text(py: Python<'_>, data: &[u8]) -> PyResult<(String, String)> {
+    let page = py.detach(|| engine_eval_core::extract::extract(data));
+    page.problem.map_or(Ok((page.title, page.text)), |problem| Err(MhtmlError::new_err(problem)))
+}
+
 /// Saves `(url, html, charset)` frames, the main one first, as Chromium would.
 #[pyfunction]
 pub fn write_mhtml(py: Python<'_>, frames: Vec<(String, String, String)>) -> PyResult<Vec<u8>> {

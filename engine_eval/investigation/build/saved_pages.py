@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from blake3 import blake3
-
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_bytes
 from engine_eval.common.folder import MARKER
+from engine_eval.profile.html import wrap_html
 
 ARCHIVES = (".mhtml", ".mht")
 _SUFFIXES = (*ARCHIVES, ".html", ".htm")
@@ -44,7 +43,7 @@ def read_saved_page(path: Path) -> SavedPage:
     data = read_bytes(path, _native.MAX_FILE_BYTES)
     url = f"file:///{quote(os.fsencode(path.name))}"
     if path.suffix.lower() not in ARCHIVES:
-        data = _wrapped(data, url)
+        data = wrap_html(data, url)
     try:
         parts = _native.read_html_parts(data, partial=True)
     except _native.MhtmlError as error:
@@ -52,14 +51,3 @@ def read_saved_page(path: Path) -> SavedPage:
     if all(part.problem for part in parts):
         raise EvalError(f"{path}: {parts[0].problem if parts else 'it has no HTML part'}")
     return SavedPage(data, parts[0].location or url)
-
-
-def _wrapped(page: bytes, url: str) -> bytes:
-    # A page cannot hold its own hash, so this boundary never occurs in it.
-    boundary = f"----MultipartBoundary--{blake3(page).hexdigest()[:42]}----"
-    head = (
-        f'MIME-Version: 1.0\r\nContent-Type: multipart/related; type="text/html";\r\n\tboundary="{boundary}"\r\n\r\n'
-        f"--{boundary}\r\nContent-Type: text/html\r\nContent-Transfer-Encoding: binary\r\n"
-        f"Content-Location: {url}\r\n\r\n"
-    )
-    return head.encode() + page + f"\r\n--{boundary}--\r\n".encode()

@@ -1,0 +1,1 @@
+"""Evaluates a retriever on a user's own documents, and through their lifecycle."""

@@ -1,0 +1,98 @@
+"""Case files. A case that the snapshot cannot answer is the file's fault, and no retriever's."""
+
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic.alias_generators import to_camel
+
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import by_field_name, read_json, validated
+from engine_eval.contract.retrieval import Mode
+from engine_eval.retrieval.checks import holds
+from engine_eval.retrieval.sources.scan import MAILBOX, Key, Scan
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_AsList = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+_Lower = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
+
+
+class _Typed(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _however_spelt(cls, given: Any) -> Any:
+        return by_field_name(given, map(to_camel, cls.model_fields))
+
+
+class Case(_Typed):
+    name: Text
+    project_id: Text | None = None
+    query: Text
+    relevant_ids: Annotated[list[Text], _AsList] = []
+    contains: Text | None = None
+    max_rank: int = Field(3, ge=1)
+    abstain: bool = False
+    modes: Annotated[list[Annotated[Mode, _Lower]], _AsList] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _is_positive_or_negative(self) -> Self:
+        if self.abstain == bool(self.relevant_ids) or (self.abstain and self.contains):
+            raise ValueError("a case has either relevantIds, with an optional contains, or abstain: true")
+        return self
+
+
+class FreshnessCase(_Typed):
+    scope_id: Text | None = None
+    document_id: Text
+    query: Text
+    contains: Text | None = None
+
+
+def read_cases(path: Path) -> list[Case]:
+    cases = validated(list[Case], read_json(path), path)
+    if not cases:
+        raise EvalError(f"{path}: there are no cases, so any retriever would pass")
+    seen = set()
+    for case in cases:
+        if case.name in seen:
+            raise EvalError(f"{path}: two cases are named '{case.name}'")
+        seen.add(case.name)
+    return cases
+
+
+class Finder:
+    """Finds documents by the ids that a case uses."""
+
+    def __init__(self, done: Scan) -> None:
+        self._scan = done
+        self._scopes = {scope for scope, _ in done.documents}
+        self._keys: dict[tuple[str | None, str], list[Key]] = defaultdict(list)
+        for key in done.documents:
+            for scope in (key[0], None):
+                self._keys[scope, done.id_in(scope, key)].append(key)
+
+    def find(self, scope: str | None, ids: list[str], contains: str | None, where: str) -> list[Key]:
+        hint = f" (not every source could be read: {self._scan.faults[0]})" if self._scan.faults else ""
+        if scope is not None and scope not in self._scopes:
+            raise EvalError(f"{where}: the snapshot has no scope '{scope}'; --list shows the scopes{hint}")
+        keys = []
+        for name in ids:
+            # A Message-ID may be typed with its angle brackets.
+            mail = [key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX]
+            if not (found := self._keys.get((scope, name)) or mail):
+                raise EvalError(f"{where}: '{name}' is not in the snapshot; --list shows the ids{hint}")
+            keys += found
+        if contains and not any(holds(self._scan.documents[key].body, contains) for key in keys):
+            raise EvalError(f"{where}: the text of contains is not in the body of {' or '.join(ids)}")
+        return keys
+
+    def relevant(self, case: Case, path: Path, now: datetime) -> list[Key]:
+        where = f"{path}: case '{case.name}'"
+        keys = self.find(case.project_id, case.relevant_ids, case.contains, where)
+        if keys and not any(self._scan.documents[key].is_valid(now) for key in keys):
+            raise EvalError(f"{where}: {' and '.join(case.relevant_ids)} is excluded or not valid today")
+        return keys

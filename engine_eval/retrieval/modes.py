@@ -1,0 +1,22 @@
+"""The three modes, and what each may return."""
+
+from dataclasses import dataclass
+
+from engine_eval.common.errors import EvalError
+
+
+@dataclass(frozen=True)
+class Budget:
+    results: int
+    bytes: int | None
+
+
+BUDGETS = {"lexical": Budget(6, 12_000), "hybrid": Budget(6, 12_000), "automatic": Budget(4, 2_200)}
+NEEDS_ENCODER = "hybrid"
+
+
+def parse_modes(given: str | None) -> list[str]:
+    modes = list(BUDGETS) if given is None else given.lower().replace(",", " ").split()
+    if not modes or not set(modes) <= BUDGETS.keys():
+        raise EvalError(f"--modes takes some of {','.join(BUDGETS)}, not '{given}'")
+    return [mode for mode in BUDGETS if mode in modes]

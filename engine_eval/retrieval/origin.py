@@ -1,0 +1,44 @@
+"""Where the sources come from."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine_eval.common.errors import EvalError
+from engine_eval.retrieval.sources import beir
+from engine_eval.retrieval.sources.copy import Copier
+from engine_eval.retrieval.sources.scan import HOME, MAILBOX
+
+_HOME_VARIABLES = ("ENGINE_EVAL_HOME", "PI_MEMORY_HOME", "PRJCT_HOME")
+
+
+@dataclass(frozen=True)
+class Origin:
+    given_home: Path | None = None
+    mailbox: Path | None = None
+    beir: Path | None = None
+
+    @property
+    def home(self) -> Path:
+        named = next(filter(None, map(os.environ.get, _HOME_VARIABLES)), "~/.prjct")
+        return (self.beir or self.given_home or Path(named)).expanduser().resolve()
+
+    def check(self, *written: Path | None) -> None:
+        if self.beir and (self.given_home or self.mailbox):
+            raise EvalError("--beir brings its own documents; leave out --home and --mailbox")
+        if not self.home.is_dir() and (self.given_home or not self.mailbox):
+            raise EvalError(f"the home {self.home} is not a folder; name one with --home")
+        if self.mailbox and (self.home / MAILBOX).is_dir() and (self.home / MAILBOX) != self.mailbox.resolve():
+            raise EvalError(f"{self.home / MAILBOX} and --mailbox would both be the scope '{MAILBOX}'")
+        for source in filter(None, (self.home, self.mailbox)):
+            for path in filter(None, written):
+                if path.resolve().is_relative_to(source.resolve()):
+                    raise EvalError(f"{path} is inside {source}, which is never written to; choose another folder")
+
+    def copy(self, copier: Copier) -> None:
+        if self.beir:
+            copier.file((self.home / beir.CORPUS).resolve(), f"{HOME}/{beir.SCOPE}/{beir.CORPUS}")
+        elif self.home.is_dir():
+            copier.home(self.home)
+        if self.mailbox:
+            copier.mailbox(self.mailbox)

@@ -1,0 +1,127 @@
+"""The registry of source readers. A reader's error names the cause, and never quotes the file."""
+
+import email.policy
+import json
+import mailbox
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from email.message import EmailMessage
+from pathlib import Path
+
+import yaml
+
+from engine_eval import _native
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import read_bytes, read_text, validated
+from engine_eval.profile.html import wrap_html
+from engine_eval.retrieval.sources.record import Record
+
+# A reader yields an error in place of a record that it cannot read, and raises one for a whole file.
+Reader = Callable[[Path], Iterator[Record | EvalError]]
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_HEADING = re.compile(r"\s*# +(.+)")
+_MAX_FRONT_MATTER = 2**16
+
+
+def text_of(path: Path) -> str:
+    return read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_plain(path: Path) -> Iterator[Record]:
+    yield Record(body=text_of(path))
+
+
+def read_markdown(path: Path) -> Iterator[Record]:
+    body, stated = text_of(path), None
+    if found := _FRONT_MATTER.match(body[:_MAX_FRONT_MATTER]):
+        try:
+            # Every value is read as text, so that an id such as 007 or no stays as it was typed.
+            stated = yaml.load(found[1] or "", yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError) as error:
+            mark = getattr(error, "problem_mark", None)
+            where = f", line {mark.line + 2}" if mark else ""
+            raise EvalError(f"{path}{where}: its front matter is not valid YAML") from None
+    # Two rules with prose between them are not front matter.
+    if found and not isinstance(stated, str | list):
+        body = body[found.end() :]
+    fields = {name: value for name, value in stated.items() if value != "null"} if isinstance(stated, dict) else {}
+    record = validated(Record, fields, path)
+    heading = _HEADING.match(body)
+    yield record.model_copy(
+        update={"body": body, "blob": None, "title": record.title or (heading and heading[1].strip())}
+    )
+
+
+def read_archive(path: Path) -> Iterator[Record]:
+    yield _page(read_bytes(path), path)
+
+
+def read_html(path: Path) -> Iterator[Record]:
+    yield _page(wrap_html(read_bytes(path)), path)
+
+
+def _page(mhtml: bytes, path: Path) -> Record:
+    try:
+        title, text = _native.extract_text(mhtml)
+    except _native.MhtmlError as error:
+        raise EvalError(f"{path}: {error}") from error
+    return Record(title=title, body=text)
+
+
+def read_records(path: Path) -> Iterator[Record | EvalError]:
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        where = f"{path}, line {number}"
+        try:
+            if line.strip():
+                record = validated(Record, json.loads(line), where)
+                if record.body is None and record.blob is None and not record.excluded:
+                    raise EvalError(f"{where}: a record needs a body or a blob")
+                yield record if record.id else record.model_copy(update={"id": f"{path.name}:{number}"})
+        except EvalError as error:
+            yield error
+        except (ValueError, RecursionError):
+            yield EvalError(f"{where}: not valid JSON")
+
+
+def read_mbox(path: Path) -> Iterator[Record | EvalError]:
+    with closing(mailbox.mbox(path, create=False)) as box:
+        if not len(box) and path.stat().st_size:
+            raise EvalError(f"{path}: not an mbox file: no line starts with 'From '")
+        for number, key in enumerate(box.iterkeys(), 1):
+            yield _message(box.get_bytes(key), path, f"message-{number}")
+
+
+def read_message(path: Path) -> Iterator[Record | EvalError]:
+    yield _message(read_bytes(path), path, path.name.partition(":")[0])
+
+
+def _message(data: bytes, path: Path, name: str) -> Record | EvalError:
+    try:
+        message = email.message_from_bytes(data, EmailMessage, policy=email.policy.default)
+        part = message.get_body(("plain", "html"))
+        body = part.get_content().replace("\r\n", "\n") if part else ""
+        if part and part.get_content_subtype() == "html":
+            body = _page(wrap_html(body.encode("utf-8-sig")), path).body or ""
+        return Record(
+            id=str(message["message-id"] or "").strip().strip("<>") or name,
+            title=str(message["subject"] or name),
+            body=body,
+            observed_at=message["date"] and message["date"].datetime,
+        )
+    # The mail parser raises many kinds of error on damaged headers and unknown character sets.
+    except Exception as error:
+        return EvalError(f"{path}: {name} cannot be decoded ({type(error).__name__})")
+
+
+READERS: dict[str, Reader] = {
+    ".md": read_markdown,
+    ".markdown": read_markdown,
+    ".txt": read_plain,
+    ".html": read_html,
+    ".htm": read_html,
+    ".mhtml": read_archive,
+    ".mht": read_archive,
+    ".jsonl": read_records,
+    ".ndjson": read_records,
+}

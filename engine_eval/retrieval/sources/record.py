@@ -1,0 +1,43 @@
+"""What a source says about one document."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from engine_eval.common.files import by_field_name
+
+_TIMES = ("observed_at", "valid_from", "valid_to")
+
+
+class Record(BaseModel):
+    """Its names may be spelt in any letter case, with or without separators. Other names are the user's own."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    id: str | None = Field(None, min_length=1)
+    # A length makes pydantic check that the text is valid Unicode.
+    title: str | None = Field(None, min_length=0)
+    body: str | None = Field(None, min_length=0)
+    # A file that holds the body, relative to the file that holds the record.
+    blob: str | None = None
+    observed_at: datetime | None = None
+    revision: int | None = None
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    excluded: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _however_spelt(cls, given: Any) -> Any:
+        return by_field_name(given, cls.model_fields, {"text": "body"})
+
+    @field_validator(*_TIMES, mode="wrap")
+    @classmethod
+    def _in_utc_unless_stated(cls, given: Any, parse: Any) -> datetime | None:
+        try:
+            moment: datetime | None = parse(given)
+        except ValueError:
+            # 01/02/2024 is two different days in two countries, so no other spelling is guessed at.
+            raise ValueError("write it as 2024-03-31 or 2024-03-31T09:00:00Z") from None
+        return moment.replace(tzinfo=UTC) if moment and not moment.tzinfo else moment

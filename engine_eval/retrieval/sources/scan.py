@@ -1,0 +1,87 @@
+"""Reads a set of sources into the newest revision of each document."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from engine_eval.common.errors import EvalError
+from engine_eval.contract.retrieval import Document
+from engine_eval.retrieval.sources.readers import READERS, read_mbox, read_message, text_of
+from engine_eval.retrieval.sources.record import Record
+
+HOME, MAILBOX = "home", "mailbox"
+Key = tuple[str, str]
+
+
+@dataclass
+class Scan:
+    documents: dict[Key, Document] = field(default_factory=dict)
+    # Documents whose id is their path, which starts one folder higher when the whole home is searched.
+    by_path: set[Key] = field(default_factory=set)
+    faults: list[str] = field(default_factory=list)
+
+    def id_in(self, scope: str | None, key: Key) -> str:
+        return "/".join(key) if scope is None and key[0] and key in self.by_path else key[1]
+
+    def add(self, document: Document) -> None:
+        key = (document.scope, document.id)
+        known = self.documents.get(key)
+        if known is None or _age(known) <= _age(document):
+            self.documents[key] = document
+
+
+def _age(document: Document) -> tuple[int, datetime]:
+    return document.revision or 0, document.observed_at
+
+
+def scan(root: Path, sources: Iterable[str]) -> Scan:
+    """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/MESSAGE"."""
+    done = Scan()
+    for source in sources:
+        top, _, inside = source.partition("/")
+        scope, _, name = inside.partition("/") if "/" in inside else ("", "", inside)
+        path = root / source
+        for record in _records(path, root, is_mail=top == MAILBOX):
+            if isinstance(record, EvalError):
+                done.faults.append(str(record).replace(f"{root}{os.sep}", "").removeprefix(f"{HOME}/"))
+                continue
+            document = Document(
+                scope=MAILBOX if top == MAILBOX else scope,
+                id=record.id or name,
+                title=" ".join((record.title or (record.id or path.stem)).split()),
+                body=record.body or "",
+                observed_at=record.observed_at or datetime.fromtimestamp(path.stat().st_mtime, UTC),
+                **record.model_dump(include={"revision", "valid_from", "valid_to", "excluded"}),
+            )
+            done.add(document)
+            if record.id is None:
+                done.by_path.add((scope, name))
+    return done
+
+
+def blob_path(record_file: Path, blob: str, home: Path) -> Path:
+    path = Path(os.path.normpath(record_file.parent / blob))
+    if "\0" in blob or not path.is_relative_to(home) or path.resolve() != path:
+        raise EvalError(f"{record_file}: a blob lies outside the home, or behind a link")
+    return path
+
+
+def _records(path: Path, root: Path, *, is_mail: bool) -> Iterator[Record | EvalError]:
+    reader = (read_mbox if path == root / MAILBOX else read_message) if is_mail else READERS[path.suffix.lower()]
+    try:
+        for record in reader(path):
+            if isinstance(record, Record) and record.blob and record.body is None:
+                yield _with_blob(record, path, root / HOME)
+            else:
+                yield record
+    except EvalError as error:
+        yield error
+
+
+def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
+    try:
+        return record.model_copy(update={"body": text_of(blob_path(path, record.blob or "", home))})
+    except EvalError as error:
+        return error

@@ -1,0 +1,66 @@
+"""What a terminal shows of a retrieval or freshness report. Like the reports, it holds no body text."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from engine_eval.common.text import plural, table
+from engine_eval.retrieval.outcome import failure_lines, retriever_line
+from engine_eval.retrieval.sources.scan import Scan
+from engine_eval.retrieval.workspace import Workspace
+
+_FAULTS_SHOWN = 10
+
+
+def retrieval_lines(report: Mapping[str, Any]) -> Iterator[str]:
+    snapshot, sync = report["snapshot"], report["sync"]
+    yield retriever_line(report)
+    yield f"Snapshot: {plural(snapshot['documents'], 'document')} in {plural(len(snapshot['scopes']), 'scope')}"
+    if snapshot["leftBehind"]:
+        yield "  Left behind: " + ", ".join(f"{count} {kind}" for kind, count in snapshot["leftBehind"].items())
+    yield from _fault_lines(snapshot["faults"])
+    if "first" in sync:
+        first = sync["first"]
+        yield f"Sync: indexed {first['indexed']:,} and embedded {first['embedded']:,} ({sync['counts']})"
+    yield ""
+    if report["metrics"]:
+        for mode, values in report["metrics"].items():
+            shown = values if isinstance(values, str) else "  ".join(f"{name} {v:.3f}" for name, v in values.items())
+            yield f"{mode:<10} {shown}"
+    else:
+        yield from _grid("Case", report["cases"], list(report["modes"]))
+    yield ""
+    yield from failure_lines(report, [("sync", sync), *((f"{c['name']}, {c['mode']}", c) for c in report["cases"])])
+    yield from report["notes"]
+
+
+def freshness_lines(report: Mapping[str, Any]) -> Iterator[str]:
+    yield retriever_line(report)
+    yield ""
+    yield from _grid("State", report["checks"], list(report["modes"]))
+    yield ""
+    yield from failure_lines(report, ((f"state {c['state']}, {c['mode']}", c) for c in report["checks"]))
+    yield from report["notes"]
+
+
+def closing_lines(report: Mapping[str, Any]) -> list[str]:
+    return [f"Report: {report['report']}", *Workspace(Path(report["workspace"])).warning()]
+
+
+def listing(scan: Scan) -> Iterator[str]:
+    rows = [[scope or "(none)", name, document.title] for (scope, name), document in sorted(scan.documents.items())]
+    yield from table([["Scope", "Id", "Title"], *rows])
+    yield from _fault_lines(scan.faults)
+
+
+def _fault_lines(faults: list[str]) -> Iterator[str]:
+    yield from (f"  Could not read {fault}" for fault in faults[:_FAULTS_SHOWN])
+    if len(faults) > _FAULTS_SHOWN:
+        yield f"  and {len(faults) - _FAULTS_SHOWN:,} more"
+
+
+def _grid(heading: str, checks: list[Mapping[str, Any]], modes: list[str]) -> list[str]:
+    rows: dict[str, dict[str, str]] = {}
+    for check in checks:
+        rows.setdefault(check["name"], {})[check["mode"]] = check["outcome"]
+    return table([[heading, *modes], *([name, *(row.get(mode, "-") for mode in modes)] for name, row in rows.items())])

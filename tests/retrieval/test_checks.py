@@ -1,0 +1,165 @@
+"""The sample passes, and each check has a faulty retriever that fails it."""
+
+import json
+import shlex
+import socket
+import stat
+import sys
+
+import pytest
+
+from tests.host.probe import needs_kernel_layers
+from tests.retrieval.conftest import failed_checks, install_faulty, retrieve, write_cases
+
+EACH_HIT = "def change(self, result, scope):\n    for hit in result.hits: {}"
+MARKER = "zq7marker"
+
+
+def test_the_sample_passes_privately_and_its_indexes_are_reused(sample):
+    with (sample.home / "garden" / "compost.txt").open("a") as body:
+        body.write(MARKER)
+    before = {path: path.read_bytes() for path in sample.home.rglob("*") if path.is_file()}
+    done = retrieve(sample)
+    assert done.status == 0, done
+    assert len(done.report["cases"]) == 31 and all(case["passed"] for case in done.report["cases"])
+    assert done.report["sync"]["first"]["embedded"] == done.report["snapshot"]["documents"] == 11
+    assert done.report["sync"]["counts"] == "counted at the encoder"
+    assert done.stdout.endswith(f"rm -rf -- {sample.workspace}\n")
+    assert before == {path: path.read_bytes() for path in sample.home.rglob("*") if path.is_file()}
+    assert not [
+        path for path in (sample.workspace, *sample.workspace.rglob("*")) if stat.S_IMODE(path.stat().st_mode) & 0o77
+    ]
+    assert MARKER in (sample.workspace / "runs/1/details.json").read_text()
+    assert MARKER not in done.stdout + done.stderr + "".join(path.read_text() for path in sample.out.iterdir())
+
+    again = retrieve(sample, "--reuse")
+    assert (again.status, again.report["sync"]["reusedIndex"]) == (0, True)
+    assert again.report["sync"]["first"] == {"indexed": 0, "embedded": 0, "retired": 0, "encoderTexts": None}
+
+    fresh = sample("freshness", "--workspace=workspace", "--case=freshness.json", "--out=out")
+    assert (fresh.status, [check["passed"] for check in fresh.report["checks"]]) == (0, [True] * 36)
+
+
+@pytest.mark.parametrize(
+    ("check", "methods"),
+    [
+        ("rank", "def change(self, result, scope): result.hits.clear(); result.abstained = True"),
+        (
+            "contains",
+            EACH_HIT.format("hit.excerpt, hit.excerpt_truncated, result.status = hit.excerpt[:5], True, 'partial'"),
+        ),
+        ("abstention", "def change(self, result, scope): result.abstained = False"),
+        ("budget", "def change(self, result, scope): result.hits *= 7"),
+        ("truncation", EACH_HIT.format("hit.excerpt = hit.excerpt[1:]")),
+        ("truncation", EACH_HIT.format("hit.excerpt_truncated = True")),
+        ("excerpt", EACH_HIT.format("hit.excerpt += ' and more'")),
+        (
+            "excerpt",
+            "def change(self, result, scope): result.hits += [h.model_copy(update={'excerpt': ' '}) for h in result.hits[:1]]",
+        ),
+        (
+            "scope",
+            "def change(self, result, scope): result.hits += [h.model_copy(update={'scope': 'x'}) for h in result.hits[:1]]",
+        ),
+        ("sync-repeats", "def sync(self, *given): return super().sync(*given).model_copy(update={'indexed': 1})"),
+    ],
+)
+def test_a_faulty_retriever_fails_that_check_alone(sample, check, methods):
+    install_faulty(sample, methods)
+    done = retrieve(sample, "--retriever=faulty", "--modes=lexical")
+    assert (done.status, failed_checks(done.report)) == (1, {check})
+
+
+def test_the_byte_budget_and_validity_are_checked(sample):
+    (sample.home / "garden" / "compost.txt").write_text("compost ammonia cardboard é " * 80)
+    methods = "def given(self, d): return d.model_copy(update={'valid_to': None})\n"
+    install_faulty(
+        sample, methods + "def search(self, s, q, m, n, size, at): return super().search(s, q, m, n, 2 * size, at)"
+    )
+    done = retrieve(sample, "--retriever=faulty", "--modes=automatic")
+    assert failed_checks(done.report) == {"budget", "validity", "abstention"}
+
+
+@pytest.mark.parametrize(
+    ("check", "encoded"),
+    [
+        ("sync-embeds", "[documents[0].body] * 99 if not self._store.documents else []"),
+        ("sync-repeats", "[d.body for d in documents]"),
+    ],
+)
+def test_the_encoder_is_counted_whatever_the_retriever_claims(sample, check, encoded):
+    methods = f"""def _embed(self): return 0
+def sync(self, documents, complete):
+    self._context.encoder.encode({encoded})
+    told = super().sync(documents, complete)
+    return told.model_copy(update={{'embedded': told.indexed}})"""
+    install_faulty(sample, methods)
+    write_cases(sample, {"name": "n", "projectId": "kitchen", "query": "rye loaf", "relevantIds": ["rye-loaf.md"]})
+    done = retrieve(sample, "--retriever=faulty", "--modes=hybrid")
+    assert failed_checks(done.report) == {check}
+    assert done.report["cases"][0]["gaps"] == ["lexical-fallback"]
+
+
+def test_an_error_is_no_abstention_and_its_text_stays_in_the_workspace(sample):
+    install_faulty(sample, "def search(self, *asked): raise KeyError(self.seen['compost.txt'].body)")
+    done = retrieve(sample, "--retriever=faulty", "--modes=lexical")
+    assert (done.status, {case["outcome"] for case in done.report["cases"]}) == (4, {"error"})
+    assert "raised KeyError" in done.stdout and "ammonia" not in done.stdout + json.dumps(done.report)
+    assert "ammonia" in (sample.workspace / "runs/1/retriever.log").read_text()
+
+
+def test_a_killed_sync_is_never_scored_and_the_next_run_starts_over(sample):
+    methods = """def sync(self, documents, complete):
+    import os
+    if os.environ.get('DIE'):
+        super().sync([d.model_copy(update={'id': 'junk'}) for d in documents], complete)
+        os.kill(os.getpid(), 9)
+    return super().sync(documents, complete)"""
+    install_faulty(sample, methods)
+    sample.env["DIE"] = "1"
+    assert retrieve(sample, "--retriever=faulty", "--modes=lexical").status == 4
+    del sample.env["DIE"]
+    done = retrieve(sample, "--retriever=faulty", "--modes=lexical", "--reuse")
+    assert (done.status, done.report["sync"]["reusedIndex"], done.report["sync"]["first"]["retired"]) == (0, False, 0)
+
+
+@needs_kernel_layers
+def test_a_retriever_can_neither_connect_nor_read_the_cases(sample):
+    cases = (sample.folder / "cases.json").rename(sample.site / "cases.json")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        methods = f"""def change(self, result, scope):
+    import contextlib, socket
+    with contextlib.suppress(PermissionError): socket.create_connection({closed.getsockname()})
+    with contextlib.suppress(PermissionError): result.hits = open({str(cases)!r})"""
+        install_faulty(sample, methods)
+        done = retrieve(sample, "--retriever=faulty", "--modes=lexical", f"--cases={cases}")
+    assert (done.status, done.report["guard"]["network"], failed_checks(done.report)) == (1, "failed", set())
+
+
+def test_a_retriever_by_command_with_one_mode(sample):
+    code = """import json, sys
+for request in map(json.loads, sys.stdin):
+    replies = {"modes": {"modes": ["automatic"]}, "sync": {"indexed": 0}, "search": {"status": "complete", "abstained": True}}
+    print(json.dumps(replies[request["op"]]), flush=True)"""
+    write_cases(sample, {"name": "n", "query": "anything", "abstain": True})
+    done = retrieve(sample, "--retriever-cmd", shlex.join([sys.executable, "-c", code]), "--modes=lexical,automatic")
+    assert (done.status, done.report["sync"]["counts"]) == (0, "self-reported")
+    assert [case["outcome"] for case in done.report["cases"]] == ["not supported", "passed"]
+
+
+def test_a_collection_is_scored_in_the_order_returned(sample):
+    (sample.folder / "beir" / "qrels").mkdir(parents=True)
+    files = {
+        "corpus": {"a": "wing wing", "b": "wing flutter test", "c": "boiler"},
+        "queries": {"1": "wing", "2": "nothing"},
+    }
+    for name, texts in files.items():
+        lines = (json.dumps({"_id": key, "text": text}) for key, text in texts.items())
+        (sample.folder / "beir" / f"{name}.jsonl").write_text("\n".join(lines))
+    (sample.folder / "beir/qrels/test.tsv").write_text("query-id\tcorpus-id\tscore\n1\ta\t1\n2\tc\t1\n")
+    install_faulty(sample, EACH_HIT.format("hit.score = 0"))
+    done = sample(
+        "retrieval", "--beir=beir", "--modes=lexical", "--retriever=faulty", "--workspace=workspace", "--out=out"
+    )
+    assert (done.status, done.report["metrics"]) == (0, {"lexical": {"nDCG@10": 0.5, "RR@10": 0.5, "R@100": 0.5}})
