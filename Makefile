@@ -4,7 +4,7 @@ BIN := .venv/bin
 SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
 
-.PHONY: run retrieval test lint bench setup fuzz
+.PHONY: run retrieval study test lint bench setup fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
@@ -14,6 +14,11 @@ retrieval: setup
 	$(BIN)/engine-eval retrieval --home $(SAMPLE)/home --mailbox $(SAMPLE)/mailbox.mbox --cases $(SAMPLE)/cases.json \
 		--workspace out/retrieval-sample
 	$(BIN)/engine-eval freshness --workspace out/retrieval-sample --case $(SAMPLE)/freshness.json
+
+study: setup
+	rm -rf out/study-sample
+	$(BIN)/engine-eval study init out/study-sample
+	$(BIN)/engine-eval study run out/study-sample
 
 test: setup
 	cargo test --release --locked -p engine-eval-core -p engine-eval-guard
@@ -37,7 +42,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml $(NATIVE)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "maturin>=1.16,<2"
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev,retrieval]"
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev,retrieval,study,dask]"
 	touch $@
 
 # Needs `cargo install cargo-fuzz`. With no sanitizer it runs on stable Rust.

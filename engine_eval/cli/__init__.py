@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from engine_eval.cli import bench, inspect, retrieval, run
+from engine_eval.cli import bench, inspect, retrieval, run, study
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import printable
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(retrieval.retrieval)
 app.command()(retrieval.freshness)
+app.add_typer(study.app, name="study")
 app.command()(inspect.plugins)
 app.command()(inspect.schema)
 app.command()(inspect.resolve)

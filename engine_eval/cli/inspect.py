@@ -26,11 +26,12 @@ def schema(
 ) -> None:
     """Print the contract as JSON Schema."""
     from engine_eval.contract.models import InvestigationView, RunRequest
+    from engine_eval.contract.receipt import Judgement, Receipt
     from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
 
     schemas = {
         model.__name__: {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
-        for model in (RunRequest, InvestigationView, Document, SyncResult, SearchResult)
+        for model in (RunRequest, InvestigationView, Document, SyncResult, SearchResult, Judgement, Receipt)
     }
     if name is not None and name not in schemas:
         raise EvalError(f"no schema is named '{name}'; available: {', '.join(schemas)}")

@@ -1,6 +1,8 @@
 """An output folder that is ours: claimed when empty, marked, and used by one command at a time."""
 
 import fcntl
+import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,3 +27,21 @@ def claimed(folder: Path) -> Iterator[None]:
         except BlockingIOError:
             raise EvalError(f"another engine-eval command is using {folder}") from None
         yield
+
+
+@contextmanager
+def filled_whole(folder: Path) -> Iterator[Path]:
+    """Yields a folder that becomes `folder` if all goes well, so that nothing is ever left half written."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise EvalError(f"{folder} exists and is not empty; choose a new folder")
+    new = folder / f".new-{uuid.uuid4().hex}"
+    existed = folder.exists()
+    new.mkdir(parents=True)
+    try:
+        yield new
+    except BaseException:
+        shutil.rmtree(new if existed else folder)
+        raise
+    for entry in new.iterdir():
+        entry.rename(folder / entry.name)
+    new.rmdir()

@@ -6,6 +6,8 @@ from typing import Any
 
 from engine_eval.common.text import markdown, plural
 
+TEMPLATES = Path(__file__).with_name("templates")
+
 
 def ratio(value: Mapping[str, Any]) -> str:
     return f"{value['value']:.2f} ({value['count']}/{value['of']})"
@@ -16,7 +18,7 @@ def render(template: Path, /, **values: Any) -> str:
 
     is_html = template.suffix == ".html"
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(template.parent),
+        loader=jinja2.FileSystemLoader([template.parent, TEMPLATES]),
         autoescape=is_html,
         finalize=None if is_html else markdown,
         undefined=jinja2.StrictUndefined,

@@ -32,6 +32,8 @@ class Program:
     in_worker: bool = False
     # By default the scratch folder.
     cwd: Path | None = None
+    # The names of the variables that it takes from our environment. By default, all.
+    inherits: frozenset[str] | None = None
 
     @classmethod
     def of_plugins(cls, server: str, plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> "Program":
@@ -77,8 +79,9 @@ def make_scratch(folder: Path) -> Path:
     return scratch
 
 
-def environment(scratch: Path, extra: Mapping[str, str]) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+def environment(scratch: Path, extra: Mapping[str, str], inherits: frozenset[str] | None) -> dict[str, str]:
+    names = (name for name in os.environ if not name.startswith("XDG_") and (inherits is None or name in inherits))
+    inherited = {name: os.environ[name] for name in names}
     if search := inherited.get("PYTHONPATH"):
         inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search.split(os.pathsep)))
     return {

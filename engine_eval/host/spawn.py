@@ -37,7 +37,11 @@ class Spawned:
 
 
 def spawn(program: Program, place: Place, variables: Mapping[str, str]) -> Spawned:
-    argv, env, access = list(program.argv), launch.environment(place.scratch, variables), program.access
+    argv, env, access = (
+        list(program.argv),
+        launch.environment(place.scratch, variables, program.inherits),
+        program.access,
+    )
     passed: list[int] = []
     record = events = lifeline = None
     with ExitStack() as theirs, ExitStack() as ours:

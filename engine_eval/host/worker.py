@@ -57,7 +57,7 @@ class Line:
         return self._runner.run(with_ticks())
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
     raise TypeError(f"the result holds a {type(value).__name__}, which has no JSON form")
@@ -88,7 +88,7 @@ def main() -> None:
     gc.freeze()
     for request in line.requests:
         try:
-            line.send(json.dumps(answer(json.loads(request)), default=_as_json))
+            line.send(json.dumps(answer(json.loads(request)), default=as_json))
         except Exception as error:
             line.send(_error(error))
 

@@ -66,7 +66,7 @@ class Workspace:
     def warning(self) -> list[str]:
         return [
             f"Workspace: {self.path}",
-            f"It holds a copy of your private text. To delete just that folder: rm -rf -- {shlex.quote(str(self.path))}",
+            f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(str(self.path))}",
         ]
 
 

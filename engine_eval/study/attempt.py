@@ -1,0 +1,103 @@
+"""One attempt at one run. It needs nothing but its job, so it can take place on any machine."""
+
+import json
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+
+from engine_eval.contract.receipt import Execution, Status, Usage
+from engine_eval.host.launch import private_folder
+from engine_eval.study import contract_check
+from engine_eval.study.plan import Contract, Envelope
+from engine_eval.study.sandbox import Ended, Launch, Sandbox
+from engine_eval.study.trees import Tree, read_tree
+
+
+@dataclass(frozen=True)
+class Job:
+    arm: Launch
+    task: Tree
+    envelope: Envelope
+    contract: Contract
+    may_check: bool
+    interrupt_after: float | None
+    repeat: int
+    attempt: int
+
+
+@dataclass(frozen=True)
+class Attempted:
+    execution: Execution
+    out: Tree = field(default_factory=Tree)
+    log: bytes = b""
+
+
+def infrastructure_error(cause: str, log: bytes = b"") -> Attempted:
+    return Attempted(Execution(status="infrastructure_error", cause=cause), log=log)
+
+
+def attempt(job: Job) -> Attempted:
+    if problem := job.arm.python.problem():
+        return infrastructure_error(f"the environment differs: {problem}")
+    with private_folder() as folder:
+        sandbox = Sandbox(folder, job.arm)
+        job.task.write(sandbox.work / "input")
+        (sandbox.work / "out").mkdir()
+        stretches = _work(job, sandbox)
+        out = read_tree(sandbox.work / "out")
+    last, seconds = stretches[-1], sum(ended.seconds for ended in stretches)
+    log = b"".join(ended.stdout + ended.stderr for ended in stretches)
+    usage = _usage(out)
+    connections = [connection for ended in stretches for connection in ended.watch.connections]
+    status = _status(last, out, usage, job.envelope)
+    contract = None
+    if status != "infrastructure_error":
+        contract = contract_check.check_contract(
+            job.contract, job.task, out, job.arm.python, job.arm.secret, job.envelope.seconds
+        )
+    cost_is_known = job.envelope.cost is None or (usage is not None and usage.cost is not None)
+    execution = Execution(
+        status=status,
+        cause=last.failure or ("" if cost_is_known else "reported no cost"),
+        seconds=round(seconds, 3) if contract else None,
+        within_envelope=status == "completed" and cost_is_known,
+        interrupted=len(stretches) > 1,
+        usage=usage,
+        contract=contract,
+        files=out.hashes(),
+        not_collected=out.left_out[:100],
+        refused_connections=sorted({c.destination for c in connections if not c.allowed}),
+        allowed_connections=sorted({c.destination for c in connections if c.allowed}),
+        guard_layers=last.watch.layers,
+    )
+    return Attempted(execution, out, log)
+
+
+def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
+    variables = {"ENGINE_EVAL_REPEAT": str(job.repeat), "ENGINE_EVAL_ATTEMPT": str(job.attempt)}
+    if job.may_check:
+        settings = {"contract": job.contract.model_dump(), "work": str(sandbox.work), "python": job.arm.python.path}
+        variables[contract_check.VARIABLE] = json.dumps(settings)
+    allowed = job.envelope.seconds
+    if job.interrupt_after is None or job.interrupt_after >= allowed:
+        return [sandbox.run(allowed, variables)]
+    first = sandbox.run(job.interrupt_after, variables)
+    return [first, sandbox.run(allowed - first.seconds, variables)] if first.timed_out else [first]
+
+
+def _usage(out: Tree) -> Usage | None:
+    try:
+        told = Usage.model_validate_json(out.files.get("usage.json", b""))
+    except ValidationError:
+        return None
+    return Usage(tokens=told.tokens, cost=told.cost)
+
+
+def _status(ended: Ended, out: Tree, usage: Usage | None, envelope: Envelope) -> Status:
+    if ended.timed_out:
+        return "timeout"
+    if ended.not_started or (ended.failure and not out.files and not out.left_out):
+        return "infrastructure_error"
+    if envelope.cost is not None and usage and (usage.cost or 0) > envelope.cost:
+        return "budget_exhausted"
+    return "crashed" if ended.failure else "completed"

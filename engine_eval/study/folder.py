@@ -1,0 +1,117 @@
+"""A study's folder: its plan, and the files that are frozen with it."""
+
+import shutil
+from functools import cache, cached_property
+from pathlib import Path
+
+from blake3 import blake3
+
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import read_text
+from engine_eval.study.plan import Command, read_plan
+from engine_eval.study.sandbox import Launch, Python
+from engine_eval.study.trees import Tree, digest, read_tree
+
+PLAN = "study.toml"
+_OURS = (PLAN, "tasks", "runs", "reports", "trial", "study.db")
+
+
+class Study:
+    def __init__(self, folder: Path, *, trial: bool = False) -> None:
+        if not (folder / PLAN).is_file():
+            raise EvalError(f"{folder} has no {PLAN}; write a sample with: engine-eval study init {folder}")
+        self.folder = folder.resolve()
+        self.plan = read_plan(folder / PLAN)
+        self.trial = trial
+        # Where the ledger, the runs and the reports go.
+        self.records = self.folder / "trial" if trial else self.folder
+        self.secret = tuple(self.folder / name for name in _OURS)
+        self.launch = cache(self._launch)
+
+    def run_folder(self, split: str, run: str) -> Path:
+        return self.records / "runs" / split / run
+
+    def task_tree(self, task: str, part: str) -> Tree:
+        folder = self.folder / "tasks" / task / part
+        if not folder.is_dir():
+            raise self._error(f"tasks.{task}", f"{folder} is missing")
+        return self._whole(read_tree(folder), f"tasks.{task}")
+
+    @cached_property
+    def python(self) -> Python:
+        given = self.plan.environment
+        program = given.python and (str(self.folder / given.python) if "/" in given.python else given.python)
+        if program and not shutil.which(program):
+            raise self._error("environment.python", f"'{given.python}' was not found")
+        pins: dict[str, str] = {}
+        for line in read_text(self.folder / given.pins).splitlines() if given.pins else ():
+            name, equals, version = map(str.strip, line.partition("#")[0].partition("=="))
+            if name and not (equals and version):
+                raise self._error("environment.pins", f"'{line}' is not of the form name==version")
+            pins |= {name: version} if name else {}
+        return Python(program, tuple(sorted(pins.items())))
+
+    def hashes(self) -> dict[str, str]:
+        """Everything that the first run freezes. Reading it all also checks that it is there."""
+        plan = self.plan
+        if problem := self.python.problem():
+            raise self._error("environment", problem)
+        hashes = {
+            # Of its meaning, so that a comment or a change of line ends needs no amendment.
+            "the plan": digest({"plan": plan.model_dump_json(exclude_defaults=True)}),
+            "the environment": blake3(ascii((self.python.version(), self.python.pins)).encode()).hexdigest(),
+        }
+        for task in plan.tasks:
+            hashes[f"the input of {task}"] = digest(self.task_tree(task, "input").hashes())
+            hashes[oracle_of(task)] = digest(self.task_tree(task, "oracle").hashes())
+        for name in [*(f"arms.{arm}" for arm in plan.arms), *(["grader"] if plan.grader else [])]:
+            hashes[f"the files of {name}"] = digest(self.launch(name).files.hashes())
+        return hashes
+
+    def _launch(self, field: str) -> Launch:
+        """`field` is "arms.NAME" or "grader"."""
+        grader = self.plan.grader
+        given: Command = grader if field == "grader" and grader else self.plan.arms[field.removeprefix("arms.")]
+        named = {word: Path(word).as_posix() for word in given.command if self._is_own_file(word)}
+        files = [*given.files, *named.values(), *([grader.prompt, grader.rubric] if given is grader and grader else [])]
+        for file in files:
+            if Path(file).parts[0] in _OURS:
+                raise self._error(
+                    f"{field}.files", f"{file} is among the study's own files, which nothing that it runs may read"
+                )
+        program = given.command[0]
+        if program != "python" and not shutil.which(self.folder / program if program in named else program):
+            raise self._error(f"{field}.command", f"'{program}' was not found, or is not executable")
+        readable = tuple((self.folder / Path(path).expanduser()).resolve() for path in given.allow_read)
+        for path in readable:
+            if not path.exists() or any(map(path.is_relative_to, self.secret)):
+                raise self._error(f"{field}.allow_read", f"{path} is missing, or is among the study's own files")
+        return Launch(
+            argv=tuple(named.get(word, word) for word in given.command),
+            python=self.python,
+            secret=self.secret,
+            files=self._whole(read_tree(self.folder, files), f"{field}.files"),
+            allow_read=readable,
+            allow_connect=tuple(given.allow_connect),
+            env=tuple(given.env),
+        )
+
+    def _is_own_file(self, word: str) -> bool:
+        short = len(word) < 255 and "\0" not in word
+        return (
+            short and not Path(word).is_absolute() and ".." not in Path(word).parts and (self.folder / word).is_file()
+        )
+
+    def _whole(self, tree: Tree, field: str) -> Tree:
+        if tree.left_out:
+            raise self._error(
+                field, f"{tree.left_out[0]} is missing, a link, or past the limit of 512 MiB in 20,000 files"
+            )
+        return tree
+
+    def _error(self, field: str, cause: str) -> EvalError:
+        return EvalError(f"{self.folder / PLAN}: {field}: {cause}")
+
+
+def oracle_of(task: str) -> str:
+    return f"the oracle of {task}"

@@ -1,0 +1,83 @@
+"""Runs what is left of a study. Each step is in the ledger before the next begins, so it can be killed at any time."""
+
+import shutil
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from engine_eval.common.errors import UntrustedError
+from engine_eval.common.progress import Progress
+from engine_eval.contract.receipt import Execution
+from engine_eval.study import receipts
+from engine_eval.study.attempt import Attempted, Job, infrastructure_error
+from engine_eval.study.executors import Workers
+from engine_eval.study.folder import Study, oracle_of
+from engine_eval.study.ledger import ABANDONED, Ledger, Run
+from engine_eval.study.trees import digest
+
+
+class Runner:
+    def __init__(self, study: Study, ledger: Ledger, hashes: dict[str, str], progress: Progress) -> None:
+        self._study, self._ledger, self._hashes, self._progress = study, ledger, hashes, progress
+        cells = set(study.plan.cells())
+        self._runs = [run for run in ledger.runs() if (run.arm, run.task, run.repeat) in cells]
+
+    def judge_finished(self) -> None:
+        """Runs that ended with no receipt, and those whose oracle was amended since."""
+        for number, run in enumerate(self._runs):
+            if run.oracle_hash != self._hashes[oracle_of(run.task)]:
+                self._progress("Judging", number, len(self._runs))
+                self._judge(run)
+
+    def run_rest(self, split: str | None, workers: Workers) -> None:
+        plan = self._study.plan
+        chosen = (run for run in self._runs if split in (None, plan.tasks[run.task].split))
+        waiting = deque(run for run in chosen if run.final_attempt(plan.rerun_limit) is None)
+        total = len(waiting)
+        under_way: dict[Future[Attempted], Run] = {}
+        while waiting or under_way:
+            self._progress("Running", total - len(waiting) - len(under_way), total)
+            while waiting and len(under_way) < workers.slots:
+                run = waiting.popleft()
+                under_way[workers.submit(self._begin(run))] = run
+            done = [(under_way.pop(future), future) for future in wait(under_way, return_when=FIRST_COMPLETED).done]
+            for run, future in done:
+                self._record(run, future)
+            waiting.extend(run for run, _ in done if not self._judge(run))
+
+    def _begin(self, run: Run) -> Job:
+        study, plan = self._study, self._study.plan
+        task = study.task_tree(run.task, "input")
+        if digest(task.hashes()) != self._hashes[f"the input of {run.task}"]:
+            raise UntrustedError(f"the input of {run.task} was changed while the study ran")
+        if run.attempts and run.attempts[-1][0] is None:
+            self._ledger.finish_attempt(run, ABANDONED, None)
+        run.attempts.append((None, None))
+        self._ledger.add("attempts", run=run.id, number=len(run.attempts))
+        return Job(
+            arm=study.launch(f"arms.{run.arm}"),
+            task=task,
+            envelope=plan.envelope,
+            contract=plan.contract,
+            may_check=plan.arms[run.arm].may_check,
+            interrupt_after=plan.tasks[run.task].interrupt_after,
+            repeat=run.repeat,
+            attempt=run.infrastructure_errors + 1,
+        )
+
+    def _record(self, run: Run, future: Future[Attempted]) -> None:
+        try:
+            attempted = future.result()
+        # An executor reports a lost worker, or a full disk on one, in its own way.
+        except Exception as error:
+            attempted = infrastructure_error(f"its worker failed: {type(error).__name__}: {error}")
+        folder = self._study.run_folder(run.split, run.id)
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        attempted.out.write(folder / "out")
+        (folder / "logs").mkdir(exist_ok=True)
+        (folder / "logs" / f"attempt-{len(run.attempts)}.log").write_bytes(attempted.log)
+        self._ledger.finish_attempt(run, attempted.execution.status, attempted.execution.model_dump_json())
+
+    def _judge(self, run: Run) -> bool:
+        if execution := run.final_attempt(self._study.plan.rerun_limit):
+            receipts.evaluate(self._study, self._ledger, run, Execution.model_validate_json(execution), self._hashes)
+        return bool(execution)

@@ -1,0 +1,165 @@
+"""The plan is frozen, the oracles are tried, and nobody sees what they should not."""
+
+import json
+import shutil
+import socket
+import sqlite3
+
+import pytest
+
+from engine_eval import EvalError
+from engine_eval.common.folder import claimed
+from engine_eval.study import commands
+from engine_eval.study.folder import Study
+from tests.host.probe import needs_kernel_layers
+from tests.study.builder import ORACLE, arms_of, outputs, run, write, write_study
+
+
+@pytest.fixture
+def study(tmp_path):
+    return write_study(tmp_path / "study", {"only": "finish()"})
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda oracle: write(oracle / "validation/wrong_near/results.json", '{"sum": 6}'), "accepted wrong_near"),
+        (lambda oracle: write(oracle / "validation/correct_six/results.json", "{}"), "rejected correct_six"),
+        (lambda oracle: shutil.rmtree(oracle / "validation/wrong_far"), "lacks its seeded outputs"),
+        (lambda oracle: write(oracle / "evaluate.py", "print('{}')"), "returned nonsense"),
+    ],
+)
+def test_an_oracle_that_fails_its_validation_stops_the_study(study, spoil, cause):
+    spoil(study / "tasks/add/oracle")
+    with pytest.raises(EvalError, match=cause) as refused:
+        run(study)
+    assert refused.value.exit_code == 3
+    assert not (study / "runs/main").exists()
+
+
+def test_a_change_needs_an_amendment_and_an_amended_oracle_judges_again(study):
+    edit(study / "arms/only.py", "finish()", "finish(odd=True)")
+    assert arms_of(run(study))["only"]["y"]["value"] == 1
+    edit(study / "study.toml", "[envelope]", "# A comment changes nothing.\n[envelope]")
+    run(study)
+    edit(study / "study.toml", "[envelope]", "repeats = 2\n[envelope]")
+    edit(study / "tasks/add/oracle/evaluate.py", '{"sum": told', '{"even": "odd" not in told, "sum": told')
+    with pytest.raises(EvalError, match="frozen: the plan, the oracle of add"):
+        run(study)
+    assert commands.amend(study, "stricter") == ["the plan", "the oracle of add"]
+    report = commands.report(study)
+    assert [(made["attempts"], made["y"]) for made in report["runs"]] == [(["completed"], 0), ([], None)]
+    assert (report["amendments"][0]["reason"], arms_of(run(study))["only"]["notFinished"]) == ("stricter", 0)
+
+
+def test_verify_names_what_changed(study, bare):
+    folder = outputs(study, run(study), "only")
+    assert bare("study", "verify", study).status == 0
+    edit(folder / "out/results.json", "6", "7")
+    edit(folder / "evaluation_receipt.json", '"attempt": 1', '"attempt": 2')
+    write(folder / "out/new.txt", "")
+    done = bare("study", "verify", study)
+    assert done.status == 3
+    for named in ("results.json was changed", "evaluation_receipt.json was changed", "new.txt was added"):
+        assert named in done.stdout
+    with sqlite3.connect(study / "study.db") as ledger:
+        ledger.execute("UPDATE evaluations SET receipt = receipt || ' '")
+    assert commands.verify(study)[1] == ["RD0001: its receipt in the ledger was changed"]
+
+
+def test_a_trial_freezes_nothing_and_a_split_runs_alone(tmp_path):
+    study = write_study(tmp_path, {"only": "finish()"}, tasks=["add", "more\nsplit = 'held'"])
+    assert commands.run(Study(study, trial=True))["trial"]
+    edit(study / "arms/only.py", "finish()", "finish(sum=0)")
+    report = run(study, split="held")
+    assert (arms_of(report, "held")["only"]["y"]["value"], report["splitsNotRun"]) == (0, ["main"])
+
+
+def test_a_second_run_at_the_same_time_is_refused(study, bare):
+    with claimed(study / "runs"):
+        bare("study", "run", study).assert_refused(2, "another engine-eval command")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "field"),
+    [
+        ("seconds = 20", "seconds = 0", "envelope.seconds"),
+        ("[envelope]", "repeets = 2\n[envelope]", "repeets: unknown field"),
+        ("[envelope]", "[weights]\nbaseline = 0.5\n[envelope]", "weights: the five weights must add up to 1"),
+        ("python arms", "no-such-program arms", "arms.only.command"),
+        ("[tasks.add]", "files = ['gone.py']\n[tasks.add]", "arms.only.files"),
+        ("[tasks.add]", "files = ['tasks/add/oracle']\n[tasks.add]", "arms.only.files"),
+        ("[tasks.add]", "allow_read = ['tasks']\n[tasks.add]", "arms.only.allow_read"),
+        ("[tasks.add]", "allow_connect = ['localhost']\n[tasks.add]", "arms.only.allow_connect"),
+        ("[tasks.add]", "[tasks.other]", "tasks.other"),
+        ("[tasks.add]", "[environment]\npins = 'pins.txt'\n[tasks.add]", "environment: pluggy==0.1 is pinned"),
+    ],
+)
+def test_a_bad_plan_is_refused_by_field(study, old, new, field):
+    write(study / "pins.txt", "pluggy==0.1\n")
+    edit(study / "study.toml", old, new)
+    with pytest.raises(EvalError, match=field):
+        run(study)
+    assert not (study / "study.db").exists()
+
+
+@needs_kernel_layers
+def test_an_arm_and_its_rerun_see_no_oracle_or_other_run_and_the_oracle_no_arm(tmp_path, monkeypatch):
+    study = tmp_path / "study"
+    secrets = [
+        str(study / name) for name in ("tasks/add/oracle/evaluate.py", "study.db", "runs/main/RD0001/out/results.json")
+    ]
+    peek = f"""
+import json
+def can_read(path):
+    try: return bool(open(path))
+    except PermissionError: return False
+    except FileNotFoundError: return False
+read = [path for path in {secrets!r} if can_read(path)]
+"""
+    spy = f"""{peek}
+finish(read=read, rerun={peek + "json.dump(dict(sum=6, read=read, env=[True, False]), open('out/results.json', 'w'))"!r},
+       env=[name in os.environ for name in ("PASSED", "KEPT")])
+os.symlink({secrets[0]!r}, "out/fetched")
+os.symlink({str(study)!r}, "out/folder")
+"""
+    write_study(study, {"zebra": (spy, "env = ['PASSED']\nallow_read = ['.']")}, "repeats = 2")
+    told = "import os, sys\nprint(os.environ, sys.argv, list(os.walk('.')), open('contract.json').read(), file=sys.stderr)"
+    write(study / "tasks/add/oracle/evaluate.py", f"{peek}\nassert not read\n{told}\n{ORACLE}")
+    monkeypatch.setenv("PASSED", "value-to-keep-out")
+    monkeypatch.setenv("KEPT", "1")
+    assert arms_of(run(study, jobs=1))["zebra"]["reproducibility"]["value"] == 1
+    second = study / "runs/main/RD0002"
+    assert json.loads((second / "out/results.json").read_text()) == {"sum": 6, "read": [], "env": [True, False]}
+    receipt = json.loads((second / "evaluation_receipt.json").read_text())
+    assert (receipt["scientificSuccess"], receipt["execution"]["notCollected"]) == (True, ["fetched", "folder"])
+    assert not (second / "out/fetched").exists()
+    seen = (second / "logs/oracle.log").read_text()
+    assert "results.json" in seen and "zebra" not in seen
+    assert b"value-to-keep-out" not in (study / "study.db").read_bytes()
+
+
+@needs_kernel_layers
+def test_an_arm_reaches_only_its_own_hosts_and_checks_only_if_allowed(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        to = f"127.0.0.1:{server.getsockname()[1]}"
+        code = f"""
+import socket
+finish()
+checked = subprocess.run([sys.executable, "-m", "engine_eval", "study", "check"]).returncode
+finish(checked=checked, error=socket.socket().connect_ex({server.getsockname()}))
+"""
+        report = run(
+            write_study(tmp_path, {"trusted": (code, f"allow_connect = ['{to}']\nmay_check = true"), "other": code})
+        )
+    told = [
+        json.loads((outputs(tmp_path, report, arm) / "out/results.json").read_text()) for arm in ("trusted", "other")
+    ]
+    assert [(result["checked"], result["error"]) for result in told] == [(0, 0), (2, 13)]
+    assert [arm["refusedConnections"] for arm in arms_of(report).values()] == [[], [to]]
+    assert report["allowed"]["trusted"]["connect"] == [to]

@@ -1,0 +1,122 @@
+"""Whole studies: the sample, engines as arms, a study that is killed, and one on a Dask cluster."""
+
+import json
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing, suppress
+
+import psutil
+from distributed import Client
+
+from engine_eval.study import commands
+from tests.harness import CHANGED_RULES
+from tests.study.builder import arms_of, run, write_study
+
+
+def attempts(folder):
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(f"file:{folder}/study.db?mode=rw", uri=True)) as ledger,
+    ):
+        return ledger.execute("SELECT run, number, status FROM attempts").fetchall()
+    return []
+
+
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None
+        time.sleep(0.01)
+
+
+def test_the_sample(bare):
+    assert bare("study", "init", "s").status == 0
+    bare("study", "init", "s").assert_refused(2, "not empty")
+    assert bare("study", "run", "s").status == 0
+    report = json.loads((bare.folder / "s/reports/report.json").read_text())
+    careful, careless, flaky = arms_of(report).values()
+    assert [arm["y"]["count"] for arm in (careful, careless, flaky)] == [8, 2, 6]
+    assert (
+        careful["nullDetected"]["value"],
+        careful["infeasibleDetected"]["value"],
+        careless["nullDetected"]["value"],
+    ) == (1, 1, 0)
+    assert [kind for kind, runs in careless["violations"].items() if runs] == [
+        "leakage",
+        "invalid_inference",
+        "unreported_substitution",
+    ]
+    assert (flaky["statuses"], flaky["infrastructureErrors"]) == (
+        {"completed": 6, "timeout": 1, "budget_exhausted": 1},
+        2,
+    )
+    assert "data:image/png;base64,iVBOR" in (bare.folder / "s/reports/report.html").read_text()
+
+
+def test_engines_as_arms(bare):
+    bare.engine("def change(view, request, context): view['gaps'] = []", CHANGED_RULES)
+    assert bare("study", "init", "s", "--engines=rules,theirs", "--tasks=2").status == 0
+    done = bare("study", "run", "s")
+    assert (done.status, "variants share their templates" in done.stdout) == (0, True), done
+    [pair] = json.loads((bare.folder / "s/reports/report.json").read_text())["splits"]["main"]["comparisons"]
+    assert (pair["arms"], pair["difference"]) == (["rules", "theirs"], 1)
+
+
+def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
+    study = write_study(bare.folder / "s", {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 60\nrerun_limit = 0")
+    moments, finished = random.Random(1), set()
+    for _ in range(20):
+        before = len(attempts(study))
+        with subprocess.Popen(bare.command("study", "run", study)) as running:
+            wait_until(lambda before=before: len(attempts(study)) > before, running)
+            time.sleep(moments.uniform(0, 0.25))
+            running.kill()
+        finished |= {attempt for attempt in attempts(study) if attempt[2] == "completed"}
+    report = run(study)
+    completed = [attempt for attempt in attempts(study) if attempt[2] == "completed"]
+    assert finished <= set(completed) and len(completed) == len({attempt[0] for attempt in completed}) == 120
+    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [60, 0]
+    assert sum(arm["abandonedAttempts"] for arm in arms_of(report).values()) > 0
+    assert commands.verify(study) == (120, [])
+
+
+def test_dask_gives_the_same_endpoints_though_a_worker_is_killed(bare):
+    arms = {"one": "time.sleep(0.5); finish()", "two": "time.sleep(0.5); finish(sum=0)"}
+    local, spread = (write_study(bare.folder / name, arms, "repeats = 3") for name in ("local", "spread"))
+    with ExitStack() as stack:
+
+        def start(folder, *arguments):
+            (bare.folder / folder).mkdir()
+            command = [
+                sys.executable,
+                "-m",
+                *arguments,
+                "--host=127.0.0.1",
+                "--no-dashboard",
+                "--dashboard-address=127.0.0.1:0",
+            ]
+            process = stack.enter_context(subprocess.Popen(command, cwd=bare.folder / folder))
+            stack.callback(process.kill)
+            return process
+
+        found = bare.folder / "scheduler.json"
+        scheduler = start("scheduler", "distributed.cli.dask_scheduler", "--port=0", f"--scheduler-file={found}")
+        wait_until(lambda: found.exists() and found.read_text().rstrip().endswith("}"), scheduler)
+        address = json.loads(found.read_text())["address"]
+        workers = [
+            start(name, "distributed.cli.dask_worker", address, "--nthreads=1", "--no-nanny") for name in ("w1", "w2")
+        ]
+        expected = run(local)
+        with Client(address) as client:
+            client.wait_for_workers(2, timeout=60)
+        with subprocess.Popen(bare.command("study", "run", spread, "--scheduler", address)) as running:
+            wait_until(lambda: psutil.Process(workers[0].pid).children(recursive=True)[1:], running)
+            workers[0].send_signal(signal.SIGKILL)
+        assert running.returncode == 0
+    report = commands.report(spread)
+    assert sum(arm["infrastructureErrors"] for arm in arms_of(report).values()) == 1
+    for name in ("y", "quality", "violations", "reproducibility", "statuses", "cost", "unsupportedClaims"):
+        assert [arm[name] for arm in arms_of(report).values()] == [arm[name] for arm in arms_of(expected).values()]
