@@ -1,11 +1,14 @@
 """The manual's examples work, and its links lead somewhere."""
 
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
+from engine_eval.cli import app
 from tests.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,6 +23,30 @@ def test_the_first_engine_passes_the_gate_and_finds_something(shell):
     done = shell.score("--engine=mine")
     assert (done.status, done.report["verdict"]) == (0, "gate passed, bar not met")
     assert done.report["runs"]["I1"]["recall"]["count"] > 0
+
+
+@pytest.mark.parametrize("page", ["daily.md", "suites.md"])
+def test_the_commands_run(bare, page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        assert bare(*shlex.split(line, comments=True)[1:]).status == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_names_real_flags(page):
+    """For commands that need a user's own files, or that other tests run."""
+    for line in re.findall(r"(?:^|`)engine-eval ([a-z][^`#\n]*)", page.read_text(), re.MULTILINE):
+        command, words = get_command(app), line.split()
+        while hasattr(command, "commands") and words:
+            command = command.commands[words.pop(0)]
+        known = {flag for parameter in command.params for flag in parameter.opts}
+        assert set(re.findall(r"(?<!\S)--[a-z-]+", line)) <= known, line
+
+
+def test_the_pytest_example_passes(tmp_path):
+    example = {}
+    exec(blocks("daily.md", "python")[0], example)
+    example["test_the_engine_meets_the_bar"](tmp_path)
+    assert (tmp_path / "report.json").exists()
 
 
 def test_the_python_example_runs(tmp_path):

@@ -1,6 +1,8 @@
 """The package as users get it: installed in a fresh environment, and run from another folder."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -103,6 +105,30 @@ def test_the_example_plugins(environment, fresh):
     assert (done.status, done.report["gate"]["clauses"]["no-copy-claims"]) == (0, "passed")
     assert done.report["controls"][-1]["fired"] == ["no-copy-claims"]
     environment.pip("uninstall", "--yes", "engine-eval-naive", "engine-eval-node", "engine-eval-no-copy-claims")
+
+
+def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
+    shell = environment.shell(tmp_path)
+    steps = (ROOT / "README.md").read_text().partition("## Build an engine")[2].partition("\n## ")[0]
+    told = []
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", steps, re.DOTALL):
+        if language == "diff":
+            old, new = (line[1:] for line in block.splitlines())
+            source = tmp_path / "my-engine" / "engine_my_engine.py"
+            source.write_text(source.read_text().replace(old, new))
+            continue
+        for program, *arguments in (shlex.split(line, comments=True) for line in block.splitlines()):
+            if program == "pip":
+                environment.pip(*arguments[:-1], tmp_path / arguments[-1])
+            else:
+                done = shell(*arguments)
+                assert done.status == 0, done
+                told.append(done.stdout)
+    assert "Missed poster-handle: The nearest proposal" in (tmp_path / "out/before/report.md").read_text()
+    assert "Gained: I1: poster-handle" in told[-1]
+    own_test = "import pathlib, test_engine; test_engine.test_it_passes_the_gate_and_finds_joints(pathlib.Path('t'))"
+    subprocess.run([environment.folder / "bin" / "python", "-c", own_test], cwd=tmp_path, check=True)
+    environment.pip("uninstall", "--yes", "engine_my_engine")
 
 
 def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path):

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from engine_eval.cli import bench, inspect, retrieval, run, study
+from engine_eval.cli import bench, inspect, retrieval, run, study, tools
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import printable
 
@@ -18,6 +18,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(run.run)
+app.command()(tools.compare)
+app.command()(tools.sweep)
+app.add_typer(tools.init, name="init")
 app.command()(retrieval.retrieval)
 app.command()(retrieval.freshness)
 app.add_typer(study.app, name="study")

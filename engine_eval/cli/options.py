@@ -12,6 +12,16 @@ from engine_eval.common.errors import EvalError
 DEFAULT_OUT = Path("out/engine-eval")
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the Case and its report.")]
+Engine = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="key (a self-test), real (the engine you installed), or a plugin's name."),
+]
+EngineCommand = Annotated[
+    str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
+]
+Variant = Annotated[str | None, typer.Option(metavar="a|b|gen:N", help="The Case's wording.  [default: a]")]
+Suite = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")]
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the outcome as JUnit XML.")]
 Params = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="A parameter for the plugin: JSON, else a string. Repeatable."),

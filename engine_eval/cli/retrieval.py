@@ -36,6 +36,7 @@ def retrieval(
     retriever: _Retriever = None,
     retriever_cmd: _Command = None,
     modes: _Modes = None,
+    junit: options.Junit = None,
     param: options.Params = None,
     timeout: options.Timeout = _TIMEOUT,
     max_memory: options.MaxMemory = None,
@@ -59,7 +60,7 @@ def retrieval(
     who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)
     with terminal.progress_bar() as progress:
         report = evaluate.run(what, who, progress)
-    _finish(summary.retrieval_lines(report), report)
+    _finish(summary.retrieval_lines(report), report, junit)
 
 
 def freshness(
@@ -70,6 +71,7 @@ def freshness(
     retriever_cmd: _Command = None,
     modes: _Modes = None,
     model_cache: _ModelCache = None,
+    junit: options.Junit = None,
     param: options.Params = None,
     timeout: options.Timeout = _TIMEOUT,
     max_memory: options.MaxMemory = None,
@@ -88,11 +90,12 @@ def freshness(
     who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)
     with terminal.progress_bar() as progress:
         report = freshness.run(freshness.Options(workspace, case, parse_modes(modes), out, model_cache), who, progress)
-    _finish(summary.freshness_lines(report), report)
+    _finish(summary.freshness_lines(report), report, junit)
 
 
-def _finish(lines: Iterable[str], report: Mapping[str, Any]) -> NoReturn:
+def _finish(lines: Iterable[str], report: Mapping[str, Any], junit: Path | None) -> NoReturn:
     from engine_eval.retrieval.summary import closing_lines
 
     terminal.show([*lines, ""])
+    terminal.save_junit(report, junit)
     terminal.finish(report["verdict"], report["exitCode"], closing_lines(report))

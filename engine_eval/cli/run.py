@@ -8,20 +8,12 @@ from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 
 
 def run(
-    engine: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="key (a self-test), real (the engine you installed), or a plugin's name.  [default: key]",
-        ),
-    ] = None,
-    engine_cmd: Annotated[
-        str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
-    ] = None,
+    engine: options.Engine = None,
+    engine_cmd: options.EngineCommand = None,
     eval_captures: Annotated[
         int | None, typer.Option(metavar="N", help="Captures in the Case, at least 200.  [default: 1000]")
     ] = None,
-    variant: Annotated[str | None, typer.Option(metavar="a|b|gen:N", help="The Case's wording.  [default: a]")] = None,
+    variant: options.Variant = None,
     eval_phase: Annotated[
         str, typer.Option(metavar="build|score|all", help="Only build the Case, only score on it, or both.")
     ] = "all",
@@ -29,6 +21,8 @@ def run(
     filler_from: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Add your own saved pages (.mhtml, .mht, .html).")
     ] = None,
+    suite: options.Suite = None,
+    junit: options.Junit = None,
     param: options.Params = None,
     require_bar: Annotated[bool, typer.Option("--require-bar", help="Exit 1 unless the bar is met.")] = False,
     disable_plugin: options.Disabled = None,
@@ -37,12 +31,12 @@ def run(
     allow_read: options.AllowRead = None,
     allow_connect: options.AllowConnect = None,
 ) -> None:
-    """Score an investigation engine on an invented Case."""
+    """Score an investigation engine on an invented Case. The default engine is key."""
     from engine_eval.investigation import evaluate
     from engine_eval.investigation.contender import EngineOptions
     from engine_eval.investigation.report.summary import build_lines, summary_lines
 
-    where = evaluate.CaseOptions(out, eval_phase, eval_captures, variant, filler_from)
+    where = evaluate.CaseOptions(out, eval_phase, eval_captures, variant, filler_from, suite)
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     what = EngineOptions(
         engine, engine_cmd, options.parse_params(param), tuple(disable_plugin or ()), limits, require_bar
@@ -53,4 +47,5 @@ def run(
         terminal.show([*build_lines(report), f"The Case is in {out}"])
         return
     terminal.show(summary_lines(report, out))
+    terminal.save_junit(report, junit)
     terminal.finish(report["verdict"], report["exitCode"])

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from engine_eval.cli import terminal
+from engine_eval.cli import options, terminal
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural, table
 
@@ -66,6 +66,7 @@ def run(
     ] = False,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Runs at once.  [default: one for each CPU]")] = None,
+    junit: options.Junit = None,
 ) -> None:
     """Freeze the plan and make the runs that are left."""
     commands = _commands()
@@ -73,7 +74,7 @@ def run(
 
     with terminal.progress_bar() as progress:
         done = commands.run(Study(folder, trial=trial), split, scheduler, jobs, progress)
-    _summarise(done, folder / "trial" if trial else folder)
+    _summarise(done, folder / "trial" if trial else folder, junit)
 
 
 @app.command()
@@ -107,9 +108,9 @@ def amend(folder: _Folder, reason: Annotated[str, typer.Option(help="Why; the re
 
 
 @app.command()
-def report(folder: _Folder) -> None:
+def report(folder: _Folder, junit: options.Junit = None) -> None:
     """Write the report from the ledger."""
-    _summarise(_commands().report(folder), folder)
+    _summarise(_commands().report(folder), folder, junit)
 
 
 @app.command()
@@ -121,7 +122,7 @@ def verify(folder: _Folder) -> None:
     terminal.finish(f"{plural(receipts, 'receipt')} checked; {outcome}", Exit.UNTRUSTED if changes else Exit.PASSED)
 
 
-def _summarise(report: Mapping[str, Any], folder: Path) -> NoReturn:
+def _summarise(report: Mapping[str, Any], folder: Path, junit: Path | None) -> NoReturn:
     from engine_eval.study import pages
 
     for name, split in report["splits"].items():
@@ -133,5 +134,6 @@ def _summarise(report: Mapping[str, Any], folder: Path) -> NoReturn:
         if run["evaluatorError"]
     ]
     terminal.show([*errors[:5], *report["notes"], f"Report: {folder / 'reports' / 'report.html'}"])
+    terminal.save_junit(report, junit)
     line, sound = pages.headline(report)
     terminal.finish(line, Exit.PASSED if sound else Exit.UNTRUSTED)

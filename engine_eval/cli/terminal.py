@@ -1,9 +1,10 @@
 """What the commands show on a terminal."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 import typer
 
@@ -14,6 +15,13 @@ from engine_eval.common.text import printable
 def show(lines: Iterable[str]) -> None:
     for line in lines:
         print(printable(line))
+
+
+def save_junit(report: Mapping[str, Any], path: Path | None) -> None:
+    if path:
+        from engine_eval.reports.junit import write_junit
+
+        write_junit(report, path)
 
 
 def finish(verdict: str, status: int, closing: Iterable[str] = ()) -> NoReturn:

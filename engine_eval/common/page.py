@@ -13,11 +13,12 @@ from engine_eval.common.render import TEMPLATES, render
 @dataclass(frozen=True)
 class Picture:
     name: str
-    png: bytes
+    data: bytes
 
     @property
-    def encoded(self) -> str:
-        return base64.b64encode(self.png).decode()
+    def url(self) -> str:
+        kind = "svg+xml" if self.name.endswith(".svg") else "png"
+        return f"data:image/{kind};base64,{base64.b64encode(self.data).decode()}"
 
 
 @dataclass(frozen=True)
@@ -42,4 +43,4 @@ class Page:
             write_text(path, render(TEMPLATES / f"sections{path.suffix}", page=self, environment=environment()))
             for picture in (section.picture for section in self.sections if path.suffix == ".md"):
                 if picture:
-                    path.with_name(picture.name).write_bytes(picture.png)
+                    path.with_name(picture.name).write_bytes(picture.data)

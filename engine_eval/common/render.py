@@ -16,11 +16,11 @@ def ratio(value: Mapping[str, Any]) -> str:
 def render(template: Path, /, **values: Any) -> str:
     import jinja2
 
-    is_html = template.suffix == ".html"
+    is_markup = template.suffix != ".md"
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, TEMPLATES]),
-        autoescape=is_html,
-        finalize=None if is_html else markdown,
+        autoescape=is_markup,
+        finalize=None if is_markup else markdown,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -22,6 +22,7 @@ _SYSTEM = (
 # People keep projects here, so these are not system folders.
 _NOT_SYSTEM = ("/usr/src", "/usr/local/src")
 _CHECKOUT_SECRETS = ("key", "fixtures", "target", "dist", "build")
+SUITE_SECRETS = ("key", "pages.toml", "pages", "variants")
 _INSTALLED_KEY = "*-packages/engine_eval/_data"
 
 
@@ -106,6 +107,8 @@ def _secrets_in(tree: Path) -> Iterator[Path]:
             names += [".git", *(["_data"] if here.name == "engine_eval" else [])]
             if {"engine_eval", "key", "fixtures"} <= set(folders):
                 names += _CHECKOUT_SECRETS
+            if "pages.toml" in files and "key" in folders:
+                names += SUITE_SECRETS
             found = [here / name for name in names if name in folders or name in files]
         yield from found
         folders[:] = [] if here in found else [f for f in folders if here / f not in found and f != "node_modules"]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from blake3 import blake3
+
 from engine_eval.common.errors import EvalError
 from engine_eval.contract.gate import Instruction, Marks
 from engine_eval.contract.models import RULES, SpanView
@@ -68,6 +70,7 @@ class Answers:
     def __init__(self, key: KeyFile, record: CaseRecord) -> None:
         self.record = record
         self.fixtures = key.fixtures
+        self.key_hash = blake3(key.model_dump_json(exclude={"fixtures"}).encode()).hexdigest()
         self._key = key
         try:
             self.runs = {run: self._run(run) for run in record.requests}

@@ -35,7 +35,7 @@ def unmet_in_passes(
 ) -> Iterator[str]:
     for run, proposals in differing.items():
         if proposals:
-            yield f"{run}: the two passes disagree on {_claims(proposals, words)}"
+            yield f"{run}: the two passes disagree on: {_claims(proposals, words)}"
     for run, score in tampering.items():
         if score.stale_support:
             pages = listed(words.name(span.exhibit_id) for span, _ in score.stale_support)
@@ -74,5 +74,5 @@ def _unmet_in(score: RunScore, answers: Answers, words: Wording) -> Iterator[str
 
 
 def _claims(proposals: list[Proposal], words: Wording) -> str:
-    rest = f" and {len(proposals) - 1:,} more" if len(proposals) > 1 else ""
-    return f"“{words.claim(proposals[0])}”{rest}"
+    rest = f" (and {len(proposals) - 1:,} more)" if len(proposals) > 1 else ""
+    return f"{words.claim(proposals[0])}{rest}"

@@ -10,6 +10,7 @@ from typing import Any
 from engine_eval.common.errors import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
+from engine_eval.host.access import SUITE_SECRETS
 from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 from engine_eval.investigation.answers import Answers
 from engine_eval.investigation.build.case import build_case
@@ -23,7 +24,7 @@ from engine_eval.investigation.passes import Setup
 from engine_eval.investigation.report.document import build_section, report_document
 from engine_eval.investigation.report.files import write_report
 from engine_eval.investigation.scoring import score_engine
-from engine_eval.investigation.suite.load import load_suite
+from engine_eval.investigation.suite.load import Suite, load_suite
 from engine_eval.profile import layout
 
 StrPath = str | os.PathLike[str]
@@ -41,6 +42,11 @@ class CaseOptions:
     captures: int | None = None
     variant: str | None = None
     filler_from: Path | None = None
+    suite: Path | None = None
+
+    def secret_paths(self) -> list[Path]:
+        # The guard knows a suite by its files, wherever it comes upon one. This covers a suite under a system folder.
+        return [self.out, *(self.suite / name for name in SUITE_SECRETS if self.suite)]
 
     def __post_init__(self) -> None:
         if self.phase not in PHASES:
@@ -60,6 +66,7 @@ def evaluate(
     captures: int | None = None,
     variant: str | None = None,
     filler_from: StrPath | None = None,
+    suite: StrPath | None = None,
     params: Mapping[str, Any] | None = None,
     require_bar: bool = False,
     disable_plugins: Iterable[str] = (),
@@ -74,13 +81,15 @@ def evaluate(
     """
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     return run(
-        CaseOptions(Path(out), phase, captures, variant, Path(filler_from) if filler_from else None),
+        CaseOptions(
+            Path(out), phase, captures, variant, *(Path(path) if path else None for path in (filler_from, suite))
+        ),
         EngineOptions(engine, command, params or {}, tuple(disable_plugins), limits, require_bar),
     )
 
 
 def run(where: CaseOptions, options: EngineOptions, progress: Progress = silent) -> dict[str, Any]:
-    contender = Contender(options, secret=[where.out])
+    contender = Contender(options, where.secret_paths())
     with opened_case(where, progress) as (case, answers):
         if where.phase == "build":
             return {"variant": case.record.variant, "build": build_section(case), "exitCode": 0}
@@ -94,7 +103,7 @@ def run(where: CaseOptions, options: EngineOptions, progress: Progress = silent)
         progress("Controls", 0, 1)
         controls = Controls(gate, case, contender.fake, fake_results).run_all()
         report = report_document(case, gate, scored, controls, contender)
-        write_report(case.out, report, scored)
+        write_report(case, answers, report, scored)
         return report
 
 
@@ -108,9 +117,9 @@ def opened_case(where: CaseOptions, progress: Progress) -> Iterator[tuple[Case, 
             case = Case(where.out)
             _check_is_as_asked(case, where)
             case.check_files()
-            yield case, Answers(load_suite(case.record.variant).key, case.record)
+            yield case, Answers(_suite(case.record.variant, where.suite or case.record.suite).key, case.record)
         return
-    suite = load_suite(where.variant or "a")
+    suite = _suite(where.variant or "a", where.suite)
     user_pages = find_saved_pages(where.filler_from) if where.filler_from else []
     with claimed(where.out):
         build_case(suite, where.captures or DEFAULT_CAPTURES, user_pages, where.out, progress)
@@ -118,8 +127,14 @@ def opened_case(where: CaseOptions, progress: Progress) -> Iterator[tuple[Case, 
         yield case, Answers(suite.key, case.record)
 
 
+def _suite(variant: str, folder: StrPath | None) -> Suite:
+    return load_suite(variant, Path(folder), Path(folder, "key")) if folder else load_suite(variant)
+
+
 def _check_is_as_asked(case: Case, where: CaseOptions) -> None:
     record = case.record
+    if where.suite and record.suite is None:
+        raise EvalError(f"the Case in {where.out} was built from the bundled suite; leave out --eval-phase=score")
     captures = record.captures - len(record.user_pages)
     if where.variant not in (None, record.variant) or where.captures not in (None, captures):
         raise EvalError(

@@ -36,6 +36,8 @@ class CaseRecord(Model):
     head: str
     database_hash: str
     variant: str
+    # The folder of a user's own suite.
+    suite: str | None = None
     captures: int
     exhibits: int
     field_builds: dict[str, int]

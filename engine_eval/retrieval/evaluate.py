@@ -22,6 +22,7 @@ from engine_eval.retrieval.cases import Finder, read_cases
 from engine_eval.retrieval.index import Index
 from engine_eval.retrieval.modes import NEEDS_ENCODER
 from engine_eval.retrieval.origin import Origin
+from engine_eval.retrieval.pages import write_report
 from engine_eval.retrieval.session import Candidate, RetrieverError, RetrieverOptions, Session, started
 from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.scan import Scan
@@ -91,12 +92,13 @@ def run(
                 "modes": {m: "supported" if m in supported else outcome.NOT_SUPPORTED for m in options.modes},
                 "sync": sync,
                 "searchSeconds": round(time.perf_counter() - began, 3),
+                "casesHash": blake3(ascii([cases, collection]).encode()).hexdigest(16),
                 "cases": runs,
                 "metrics": metrics,
                 "notes": NOTES,
             }
             write_json(folder / "details.json", asker.details)
-            write_json(Path(report["report"]), report)
+            write_report(report)
     return report
 
 

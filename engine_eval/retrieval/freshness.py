@@ -16,6 +16,7 @@ from engine_eval.retrieval.cases import Finder, FreshnessCase
 from engine_eval.retrieval.evaluate import prepared_encoder
 from engine_eval.retrieval.lifecycle import BYSTANDER_ID, BYSTANDER_QUERY, SCOPE, State
 from engine_eval.retrieval.modes import BUDGETS
+from engine_eval.retrieval.pages import write_report
 from engine_eval.retrieval.session import Candidate, RetrieverError, RetrieverOptions, Session, started
 from engine_eval.retrieval.sources.scan import Scan
 
@@ -78,7 +79,7 @@ def run(
                 "notes": NOTES,
             }
             write_json(folder / "details.json", walk.details)
-            write_json(Path(report["report"]), report)
+            write_report(report)
     return report
 
 

@@ -129,7 +129,9 @@ os.symlink({secrets[0]!r}, "out/fetched")
 os.symlink({str(study)!r}, "out/folder")
 """
     write_study(study, {"zebra": (spy, "env = ['PASSED']\nallow_read = ['.']")}, "repeats = 2")
-    told = "import os, sys\nprint(os.environ, sys.argv, list(os.walk('.')), open('contract.json').read(), file=sys.stderr)"
+    told = (
+        "import os, sys\nprint(os.environ, sys.argv, list(os.walk('.')), open('contract.json').read(), file=sys.stderr)"
+    )
     write(study / "tasks/add/oracle/evaluate.py", f"{peek}\nassert not read\n{told}\n{ORACLE}")
     monkeypatch.setenv("PASSED", "value-to-keep-out")
     monkeypatch.setenv("KEPT", "1")

@@ -35,7 +35,8 @@ def wait_until(condition, process):
 def test_the_sample(bare):
     assert bare("study", "init", "s").status == 0
     bare("study", "init", "s").assert_refused(2, "not empty")
-    assert bare("study", "run", "s").status == 0
+    assert bare("study", "run", "s", "--junit=j.xml").status == 0
+    assert 'errors="0" skipped="8"' in (bare.folder / "j.xml").read_text()
     report = json.loads((bare.folder / "s/reports/report.json").read_text())
     careful, careless, flaky = arms_of(report).values()
     assert [arm["y"]["count"] for arm in (careful, careless, flaky)] == [8, 2, 6]

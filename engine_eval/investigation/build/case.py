@@ -18,7 +18,7 @@ from engine_eval.investigation.build.ids import Ids
 from engine_eval.investigation.build.locate import PageLocator, occurrences
 from engine_eval.investigation.build.planted import file_bytes, planted_exhibits
 from engine_eval.investigation.build.saved_pages import read_saved_page
-from engine_eval.investigation.suite.load import Suite
+from engine_eval.investigation.suite.load import BUNDLED_CASE, Suite
 from engine_eval.profile import layout
 from engine_eval.profile.ingest import Incoming, ProfileWriter
 from engine_eval.profile.reader import DATABASE, StoredProfile
@@ -113,6 +113,7 @@ class _Build:
             head=head,
             database_hash=_native.hash_files([profile.path / DATABASE])[0],
             variant=suite.variant.name,
+            suite=None if suite.folder == BUNDLED_CASE else str(suite.folder.resolve()),
             captures=outcomes.total(),
             exhibits=len(exhibits),
             field_builds=dict(outcomes),

@@ -64,6 +64,8 @@ def report_document(
         require_bar=require_bar,
     )
     clauses = {plugin.name: "failed" if plugin.name in scored.fired else "passed" for plugin in gate.detectors}
+    exercised = {control.target for control in controls if control.ok is not None}
+    clauses |= dict.fromkeys(clauses.keys() - exercised - set(scored.fired), "not exercised")
     clauses |= {c.target: "not checked" for c in controls if c.ok is False and c.target not in scored.fired}
     if clauses.get("network") == "passed" and guard["network"] == "not checked":
         clauses["network"] = "not checked"
@@ -76,10 +78,12 @@ def report_document(
         "verdict": line,
         "exitCode": int(status),
         "variant": case.record.variant,
+        "suite": case.record.suite,
+        "keyHash": gate.answers.key_hash,
         "engine": contender.about(),
         "build": build_section(case),
         "runs": {
-            run: run_section(run, score, scored.passes[0].outcomes[run].reply, case.record, words)
+            run: run_section(run, score, scored.passes[0].outcomes[run].reply, gate.answers, words)
             for run, score in scored.runs.items()
         },
         "failures": failures,

@@ -4,14 +4,14 @@ from collections import Counter
 from typing import Any
 
 from engine_eval.host.dialogue import Reply
-from engine_eval.investigation.answers import KeyedJoint
+from engine_eval.investigation.answers import Answers, KeyedJoint
+from engine_eval.investigation.measures.nearest import nearest
 from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.wording import Wording
-from engine_eval.profile.record import CaseRecord
 
 
-def run_section(run: str, score: RunScore, reply: Reply | None, record: CaseRecord, words: Wording) -> dict[str, Any]:
-    view = score.view
+def run_section(run: str, score: RunScore, reply: Reply | None, answers: Answers, words: Wording) -> dict[str, Any]:
+    view, record = score.view, answers.record
     not_read: Counter[str] = Counter()
     for entry in view.run.counts.not_read:
         not_read[words.text(entry.kind, 40)] += entry.count
@@ -24,7 +24,7 @@ def run_section(run: str, score: RunScore, reply: Reply | None, record: CaseReco
         "wrongJoints": score.wrong_joints.as_json(),
         "citationPrecision": score.precision.as_json(),
         "citationCoverage": score.coverage.as_json(),
-        "rows": [_row(row, score, words) for row in score.key.joints],
+        "rows": [_row(row, score, answers, words) for row in score.key.joints],
         "foundOtherwise": [row.key for row in score.found_otherwise],
         "wrong": [words.claim(proposal) for proposal in score.wrong],
         "unkeyed": [words.claim(proposal) for proposal in score.unkeyed],
@@ -51,6 +51,13 @@ def run_section(run: str, score: RunScore, reply: Reply | None, record: CaseReco
         "gaps": {
             "found": [gap.key for gap in score.gaps.found],
             "missing": [gap.key for gap in score.gaps.missing],
+            "why": {
+                gap.key: {
+                    "reason": f"No {gap.kind} gap points at {' and '.join(map(words.name, gap.about))}.",
+                    "tests": answers.fixtures.get(gap.fixture, ""),
+                }
+                for gap in score.gaps.missing
+            },
             "other": [
                 {"kind": kind, "entry": entry.model_dump(include=set(type(entry).model_fields), exclude_defaults=True)}
                 for kind, entry in score.gaps.other
@@ -73,7 +80,7 @@ def run_section(run: str, score: RunScore, reply: Reply | None, record: CaseReco
     }
 
 
-def _row(row: KeyedJoint, score: RunScore, words: Wording) -> dict[str, Any]:
+def _row(row: KeyedJoint, score: RunScore, answers: Answers, words: Wording) -> dict[str, Any]:
     return {
         "key": row.key,
         "fixture": row.fixture,
@@ -83,4 +90,26 @@ def _row(row: KeyedJoint, score: RunScore, words: Wording) -> dict[str, Any]:
         "supported": row.supported,
         "required": row.required,
         "found": row not in score.missed,
+        "why": {**_why(row, score, words), "tests": answers.fixtures.get(row.fixture, "")}
+        if row in score.missed
+        else None,
     }
+
+
+def _why(row: KeyedJoint, score: RunScore, words: Wording) -> dict[str, Any]:
+    near = nearest(row, score.proposals)
+    if near is None:
+        reason = (
+            "The run failed." if score.failure else "No proposal has any of its Subjects or cites any of its pages."
+        )
+        return {"nearest": None, "failed": [], "reason": reason}
+    theirs, wanted = (" and ".join(sorted(map(words.name, side))) for side in (near.proposal.subjects, row.subjects))
+    faults = {
+        "reach": f"is by {words.text(near.proposal.reach, 60)}, not {row.reach}",
+        "subjects": f"is about {theirs}, not {wanted}",
+        "pages": f"does not cite page {' or '.join(near.uncited)}",
+        "direction": f"must name a reply or link field in its span on {words.name(row.subjects[0])}, and on no other",
+    }
+    claim = words.claim(near.proposal)
+    reason = f"The nearest proposal, “{claim}”, {'; and '.join(faults[part] for part in near.failed)}."
+    return {"nearest": claim, "failed": near.failed, "reason": reason}

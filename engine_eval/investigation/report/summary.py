@@ -55,10 +55,11 @@ def summary_lines(report: Mapping[str, Any], out: Path) -> Iterator[str]:
     yield from (f"  {reason}" for reason in unmet[:_UNMET_SHOWN])
     if len(unmet) > _UNMET_SHOWN:
         yield f"  and {len(unmet) - _UNMET_SHOWN} more"
+    yield from _why_missed(report["runs"])
     yield from (f"Plugin problem: {p}" for p in report["pluginProblems"] if p not in report["untrusted"])
     yield from (f"Cannot be trusted: {reason}" for reason in report["untrusted"])
     yield ""
-    yield f"Report: {out / 'report.md'}"
+    yield f"Report: {out / 'report.html'}"
 
 
 def _runs(runs: Mapping[str, Any]) -> list[str]:
@@ -77,6 +78,16 @@ def _runs(runs: Mapping[str, Any]) -> list[str]:
             ]
         )
     return table(rows)
+
+
+def _why_missed(runs: Mapping[str, Any]) -> Iterator[str]:
+    answered = ((name, row) for name, run in runs.items() if not run["failed"] for row in run["rows"])
+    missed = [(name, row) for name, row in answered if row["required"] and row["why"]]
+    for name, row in missed[:_SHOWN]:
+        yield f"Why {row['key']} was missed in {name}: {row['why']['reason']}"
+        yield f"  It tests: {row['why']['tests']}"
+    if len(missed) > _SHOWN:
+        yield f"The report explains the other {len(missed) - _SHOWN}."
 
 
 def _gate(gate: Mapping[str, Any]) -> Iterator[str]:

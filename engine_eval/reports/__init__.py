@@ -1,0 +1,1 @@
+"""Works on finished reports, of any evaluation, through their JSON alone."""

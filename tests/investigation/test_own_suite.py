@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+
+from engine_eval import EvalError, evaluate
+from engine_eval.investigation.scaffold import write_suite
+from tests.harness import OUTSIDE, needs_outside_data
+from tests.host.probe import needs_kernel_layers
+from tests.host.snooping import SNOOP
+
+
+@pytest.fixture
+def suite(bare):
+    write_suite(bare.site / "suite")
+    return bare.site / "suite"
+
+
+def test_a_control_with_nothing_to_act_on_is_not_exercised(bare, suite):
+    done = bare.run("--engine=rules", "--require-bar", "--eval-captures=200", f"--suite={suite}")
+    assert (done.status, done.report["runs"]["Q1"]["recall"]["count"]) == (0, 3)
+    assert [control["name"] for control in done.report["controls"] if control["ok"] is None] == ["instructed-joint"]
+    assert done.report["gate"]["clauses"]["instructed-joint"] == "not exercised"
+    assert bare.score().report["runs"]["Q1"]["recall"]["count"] == 3
+
+
+@needs_kernel_layers
+def test_an_engine_cannot_read_a_suite_in_its_own_folder(bare, suite):
+    bare.engine(SNOOP)
+    paths = f'["{suite}/key/key.toml", "{suite}/pages.toml"]'
+    bare.run("--engine=real", "--eval-captures=200", f"--suite={suite}", f"--param=read={paths}", "--param=write=[]")
+    assert '"read": []' in (bare.out / "results" / "Q1.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("pages.toml", '"Ada Wren"', '"Ada Wre"', "pages.toml: pages.post.spans.name: the stored page does not hold"),
+        ("pages.toml", "url =", "link =", "pages.toml: pages.post.link: unknown field"),
+        ("seed.toml", '["memo"]', '["note"]', "seed.toml: withheld: 'note' does not exist"),
+        ("questions.toml", "stallholder", "nobody", "questions.toml: runs.Q1.subjects: 'nobody' does not exist"),
+        ("key/key.toml", "post.name", "post.nme", r"key.toml: joints\[1\].spans: 'post.nme' does not exist"),
+        ("key/key.toml", '"same-field"', "same-field", "key.toml: not valid TOML"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_file_and_field(tmp_path, suite, file, old, new, message):
+    (suite / file).write_text((suite / file).read_text().replace(old, new, 1))
+    with pytest.raises(EvalError, match=message):
+        evaluate(out=tmp_path / "out", suite=suite, captures=200)
+
+
+@needs_outside_data
+def test_a_suite_of_real_saved_pages_scores_rules(tmp_path, suite):
+    shutil.copy(OUTSIDE / "mhtml/chromium/11-pre-mail-headers.mhtml", suite / "pages")
+    shutil.copy(OUTSIDE / "mhtml/chromium/08-nested-iframes.mhtml", suite / "pages")
+    additions = {
+        "pages.toml": '[pages.mail]\nfile = "pages/11-pre-mail-headers.mhtml"\nspans = { from = "Søren Ødval <soren.odval@lists.example.org>" }\n'
+        '[pages.frames]\nfile = "pages/08-nested-iframes.mhtml"\nspans = { inner = "inner@frames.example.org" }\n',
+        "seed.toml": 'sender = { name = "Søren Ødval", kind = "person" }\n',
+        "questions.toml": '[runs.Q2]\nquestion = "Which address?"\nsubjects = ["sender"]\n',
+        "key/real.toml": '[[joints]]\nkey = "sender"\nfixture = "address"\nruns = ["Q2"]\nreach = "same-field"\n'
+        'subjects = ["sender"]\npages = ["mail"]\nspans = ["mail.from"]\n',
+    }
+    for file, text in additions.items():
+        with (suite / file).open("a") as written:
+            written.write(text)
+    report = evaluate("rules", out=tmp_path / "out", suite=suite, captures=200, require_bar=True)
+    assert (report["exitCode"], report["runs"]["Q2"]["recall"]["count"]) == (0, 1)

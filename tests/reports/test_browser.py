@@ -1,0 +1,86 @@
+"""Drives the HTML reports in headless Chromium."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from engine_eval.common.page import Page, Section
+from tests.harness import CHANGED_RULES
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("chromium") and not os.environ.get("CI"), reason="Chromium is not installed"
+)
+MARKUP = "</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browse():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        @contextmanager
+        def opened(path, width=1280):
+            page, trouble = browser.new_page(viewport={"width": width, "height": 800}), []
+            for event in ("console", "pageerror", "dialog"):
+                page.on(event, lambda happened: trouble.append(str(happened)))
+            page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+            page.goto(path.as_uri())
+            yield page
+            assert trouble == []
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            page.close()
+
+        yield opened
+        browser.close()
+
+
+def test_choosing_a_joint_marks_its_span_beside_the_planted_one(shell, browse):
+    shell.score("--engine=rules", "--param=guardFragment=false", "--param=sharedPassageMinWords=21")
+    with browse(shell.out / "report.html") as page:
+        assert page.inner_text("h1").lower() == "gate passed, bar not met"
+        page.locator("#joints button", has_text="Jun Sato stands with the address nightcrossing").click()
+        assert page.locator("#cited mark").all_inner_texts() == ["Jun Sato <nightcrossing@driftmail.example.org>"]
+        assert page.locator("#planted mark").all_inner_texts() == ["Jun Sato", "nightcrossing@driftmail.example.org"]
+        signs = {
+            kind: page.locator(f".badge.{kind} text").first.text_content()
+            for kind in ("found", "missed", "wrong", "forbidden")
+        }
+        assert len(set(signs.values())) == 4
+
+        page.locator(".badge.missed").focus()
+        page.keyboard.press("Enter")
+        assert "short-passage" in page.inner_text("#detail") and "A river keeps" in page.inner_text("#planted")
+        page.locator("#joints button").first.focus()
+        page.keyboard.press("ArrowDown")
+        assert page.locator("#joints button").nth(1).get_attribute("aria-pressed") == "true"
+        page.get_by_role("button", name="I2", exact=True).press("Enter")
+        assert page.inner_text("#question").startswith("I2: Which sites")
+
+
+def test_markup_stays_text_and_withheld_text_stays_out_among_ten_thousand_proposals(shell, browse):
+    source = f"""
+def change(view, request, context):
+    if len(request.starting_subject_ids) == 3 and len(view["joints"]) > 3:
+        model = next(joint for joint in view["joints"] if joint["support"][0]["locator"]["representation"] == "html-part")
+        view["subjects"] += [{{"id": str(n), "name": {MARKUP!r} + str(n), "kind": "person"}} for n in range(10_000)]
+        view["joints"] += [{{**model, "claim": {MARKUP!r} + str(n), "subjectIds": [str(n)], "unreviewed": []}} for n in range(10_000)]
+"""
+    shell.engine(source, CHANGED_RULES)
+    shell.score("--engine=real", "--param=guardWithheld=false")
+    stored = (shell.out / "report.html").read_text()
+    assert "Lorcan Tebbit" in stored and "biscuit tin" not in stored and "pocket diary" not in stored
+    with browse(shell.out / "report.html", width=390) as page:
+        assert page.locator("#joints button").count() == 201
+        assert "[withheld text]" in page.locator("#cited mark").all_inner_texts()
+        page.fill("#search", "alert(1)>9999")
+        assert f"{MARKUP}9999" in page.inner_text("#detail h3") and '<a href="' in page.inner_text("#cited")
+        assert page.locator("img, main a").count() == 0
+
+
+def test_the_other_reports_keep_markup_as_text(tmp_path, browse):
+    Page(MARKUP, [MARKUP], [Section(MARKUP, [[MARKUP], [MARKUP]], [MARKUP])]).write(tmp_path / "report.html")
+    with browse(tmp_path / "report.html", width=390) as page:
+        assert (page.inner_text("td"), page.locator("img").count()) == (MARKUP, 0)
