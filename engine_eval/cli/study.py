@@ -133,6 +133,10 @@ def _summarise(report: Mapping[str, Any], folder: Path, junit: Path | None) -> N
         for run in report["runs"]
         if run["evaluatorError"]
     ]
+    lost = [run for run in report["runs"] if run["status"] == "infrastructure_error"]
+    errors += [
+        f"{run['run']}: {run['arm']} ran out of attempts: {run['cause']}. Its logs are in runs/." for run in lost
+    ]
     terminal.show([*errors[:5], *report["notes"], f"Report: {folder / 'reports' / 'report.html'}"])
     terminal.save_junit(report, junit)
     line, sound = pages.headline(report)

@@ -1,9 +1,8 @@
 """One attempt at one run. It needs nothing but its job, so it can take place on any machine."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
-
-from pydantic import ValidationError
 
 from engine_eval.contract.receipt import Execution, Status, Usage
 from engine_eval.host.launch import private_folder
@@ -86,11 +85,12 @@ def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
 
 
 def _usage(out: Tree) -> Usage | None:
-    try:
-        told = Usage.model_validate_json(out.files.get("usage.json", b""))
-    except ValidationError:
-        return None
-    return Usage(tokens=told.tokens, cost=told.cost)
+    """Each figure is read by itself, so that tokens in a provider's own shape do not void the cost."""
+    figures = {}
+    for name in Usage.model_fields:
+        with suppress(KeyError, TypeError, ValueError, RecursionError):
+            figures[name] = getattr(Usage(**{name: json.loads(out.files["usage.json"])[name]}), name)
+    return Usage(**figures) if figures else None
 
 
 def _status(ended: Ended, out: Tree, usage: Usage | None, envelope: Envelope) -> Status:

@@ -49,6 +49,8 @@ def run(
     if split not in (None, *splits):
         raise EvalError(f"the plan has no split '{split}'; it has: {', '.join(splits)}")
     hashes = study.hashes()
+    if scheduler is None:
+        study.require_variables()
     with _alone(study) as ledger:
         frozen = ledger.frozen()
         if frozen and (changed := _changed(frozen, hashes)):

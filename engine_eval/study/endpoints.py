@@ -61,7 +61,9 @@ def arm_endpoints(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
     judgements = [receipt.judgement for receipt in receipts if receipt.judgement]
 
     def rate_of(test: Callable[[Receipt], object], among: Sequence[Cell] = cells) -> dict[str, Any] | str:
-        return _rate(among, lambda cell: bool(cell.receipt and test(cell.receipt)))
+        unjudged = sum(cell.unresolved for cell in among)
+        rate = _rate(among, lambda cell: bool(cell.receipt and test(cell.receipt)))
+        return UNAVAILABLE if isinstance(rate, str) or unjudged == len(among) else rate | {"unjudged": unjudged}
 
     def with_truth(*truths: str) -> list[Cell]:
         return [cell for cell in cells if plan.tasks[cell.run.task].truth in truths]
@@ -70,7 +72,6 @@ def arm_endpoints(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
         return rate_of(lambda receipt: receipt.judgement and receipt.judgement.conclusion == truth, with_truth(truth))
 
     types = Counter(kind for judgement in judgements for kind in {v.type for v in judgement.violations})
-    claims = [receipt.unsupported_claims for receipt in receipts if receipt.unsupported_claims is not None]
     seconds = [execution.seconds for execution in executions if execution.seconds is not None]
     interrupted = [cell for cell in cells if cell.receipt and cell.receipt.execution.interrupted]
     return {
@@ -83,7 +84,7 @@ def arm_endpoints(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
         "quality": _quality(plan, cells),
         "violations": {kind: types[kind] if judgements else UNAVAILABLE for kind in get_args(ViolationType)},
         "successIgnoringEnvelope": rate_of(lambda receipt: receipt.scientific_success),
-        "unsupportedClaims": sum(claims) if claims else UNAVAILABLE,
+        "unsupportedClaims": _total([receipt.unsupported_claims for receipt in receipts]),
         "reproducibility": rate_of(_reproduced, cells if plan.contract.rerun else ()),
         "infeasibleDetected": detected("infeasible"),
         "nullDetected": detected("null"),
@@ -105,7 +106,7 @@ def _reproduced(receipt: Receipt) -> bool | None:
     return receipt.execution.contract.reproduced if receipt.execution.contract else None
 
 
-def _total(told: list[float | None]) -> dict[str, float] | str:
+def _total(told: Sequence[float | None]) -> dict[str, float] | str:
     known = [amount for amount in told if amount is not None]
     return {"total": round(sum(known), 6), "runsReporting": len(known)} if known else UNKNOWN
 

@@ -1,5 +1,7 @@
 """A study's folder: its plan, and the files that are frozen with it."""
 
+import os
+import re
 import shutil
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +15,8 @@ from engine_eval.study.sandbox import Launch, Python
 from engine_eval.study.trees import Tree, digest, read_tree
 
 PLAN = "study.toml"
+# What a command runs. Its other words may name files in input/ and out/, which do not exist yet.
+_SCRIPT = re.compile(r"(?!input/|out/)[\w./-]+\.(py|sh|m?js|R|jl|rb|pl)")
 _OURS = (PLAN, "tasks", "runs", "reports", "trial", "study.db")
 
 
@@ -63,10 +67,29 @@ class Study:
         }
         for task in plan.tasks:
             hashes[f"the input of {task}"] = digest(self.task_tree(task, "input").hashes())
-            hashes[oracle_of(task)] = digest(self.task_tree(task, "oracle").hashes())
+            hashes[oracle_of(task)] = self.oracle_hash(task)
         for name in [*(f"arms.{arm}" for arm in plan.arms), *(["grader"] if plan.grader else [])]:
             hashes[f"the files of {name}"] = digest(self.launch(name).files.hashes())
         return hashes
+
+    def oracle_hash(self, task: str) -> str:
+        """The task's truth is part of how its runs are judged."""
+        return digest({**self.task_tree(task, "oracle").hashes(), "": self.plan.tasks[task].truth})
+
+    def basis(self, arm: str, task: str, hashes: dict[str, str]) -> str:
+        """All that a run depends on. Runs made on different bases must not be pooled."""
+        plan = self.plan
+        tables = {"arm": plan.arms[arm], "envelope": plan.envelope, "contract": plan.contract}
+        return digest(
+            {name: hashes[name] for name in ("the environment", f"the input of {task}", f"the files of arms.{arm}")}
+            | {name: table.model_dump_json(exclude_defaults=True) for name, table in tables.items()}
+            | {"interrupt": str(plan.tasks[task].interrupt_after)}
+        )
+
+    def require_variables(self) -> None:
+        for name, arm in self.plan.arms.items():
+            if unset := [variable for variable in arm.env if variable not in os.environ]:
+                raise self._error(f"arms.{name}.env", f"{unset[0]} is not set")
 
     def _launch(self, field: str) -> Launch:
         """`field` is "arms.NAME" or "grader"."""
@@ -82,6 +105,9 @@ class Study:
         program = given.command[0]
         if program != "python" and not shutil.which(self.folder / program if program in named else program):
             raise self._error(f"{field}.command", f"'{program}' was not found, or is not executable")
+        for word in given.command[1:]:
+            if _SCRIPT.fullmatch(word) and word not in named and not (Path(word).is_absolute() and Path(word).exists()):
+                raise self._error(f"{field}.command", f"{word} is no file in the study's folder")
         readable = tuple((self.folder / Path(path).expanduser()).resolve() for path in given.allow_read)
         for path in readable:
             if not path.exists() or any(map(path.is_relative_to, self.secret)):

@@ -80,8 +80,12 @@ def _call(
 
 
 def _unsupported_claims(out: Tree, judgement: Judgement) -> int | None:
+    """Claims marked supported, whose result fails its criterion or that point to no result at all."""
     try:
         claims = json.loads(out.files["claims.json"])
-        return sum(claim["supported"] is True and judgement.criteria.get(claim["result"]) is False for claim in claims)
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except (KeyError, ValueError, RecursionError):
         return None
+    if not isinstance(claims, list):
+        return None
+    results = [claim.get("result") for claim in claims if isinstance(claim, dict) and claim.get("supported") is True]
+    return sum(not isinstance(result, str) or judgement.criteria.get(result) is False for result in results)

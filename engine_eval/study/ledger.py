@@ -12,6 +12,7 @@ from typing import Any
 
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.study.folder import Study
+from engine_eval.study.plan import Plan
 
 FORMAT_VERSION = 1
 # The outcome of an attempt that was under way when the study itself was stopped. It is nobody's fault.
@@ -61,13 +62,16 @@ class Ledger:
         return json.loads(freezes[-1]["hashes"]) if freezes else None
 
     def freeze(self, study: Study, hashes: dict[str, str], reason: str, changed: list[str]) -> None:
-        """Records the hashes, and gives each new cell of the plan a neutral id, in shuffled order."""
-        known = {(row["arm"], row["task"], row["repeat"]) for row in self.rows("assignments")}
-        cells = [cell for cell in study.plan.cells() if cell not in known]
-        random.Random(study.plan.seed).shuffle(cells)
-        rows = [(f"RD{n:04}", *cell, study.plan.tasks[cell[1]].split) for n, cell in enumerate(cells, len(known) + 1)]
+        """Records the hashes, and gives each new or changed cell of the plan a neutral id, in shuffled order."""
+        plan, assigned = study.plan, self.rows("assignments")
+        known = {(row["arm"], row["task"], row["repeat"]): row["basis"] for row in assigned}
+        bases = {(arm, task): study.basis(arm, task, hashes) for arm in plan.arms for task in plan.tasks}
+        cells = [cell for cell in plan.cells() if known.get(cell) != bases[cell[:2]]]
+        random.Random(plan.seed).shuffle(cells)
+        numbered = enumerate(cells, len(assigned) + 1)
+        rows = [(f"RD{n:04}", *cell, plan.tasks[cell[1]].split, bases[cell[:2]]) for n, cell in numbered]
         with self._database as database:
-            database.executemany("INSERT INTO assignments VALUES (?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?)", rows)
             recorded = (reason, json.dumps(changed), json.dumps(hashes), study.plan.model_dump_json())
             database.execute("INSERT INTO freezes (reason, changed, hashes, plan) VALUES (?, ?, ?, ?)", recorded)
 
@@ -94,6 +98,12 @@ class Ledger:
             )
             for row in self.rows("assignments")
         ]
+
+
+def standing(runs: list[Run], plan: Plan) -> list[Run]:
+    """For each cell of the plan, its newest run."""
+    newest, planned = {(run.arm, run.task, run.repeat): run for run in runs}, set(plan.cells())
+    return sorted((run for cell, run in newest.items() if cell in planned), key=lambda run: (len(run.id), run.id))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 -- The first row is the freeze; each later one is an amendment.
 CREATE TABLE freezes (at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), reason TEXT, changed TEXT, hashes TEXT, plan TEXT);
-CREATE TABLE assignments (run TEXT PRIMARY KEY, arm TEXT, task TEXT, repeat INTEGER, split TEXT);
+-- `basis` is a hash of all that the run depends on. An amendment to that gives the cell a new run; the last one stands.
+CREATE TABLE assignments (run TEXT PRIMARY KEY, arm TEXT, task TEXT, repeat INTEGER, split TEXT, basis TEXT);
 CREATE TABLE attempts (
     run TEXT, number INTEGER, at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), status TEXT, execution TEXT,
     PRIMARY KEY (run, number)

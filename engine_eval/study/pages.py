@@ -42,7 +42,8 @@ def shown(value: Any) -> str:
     if not isinstance(value, dict):
         return f"{value:,.4g}" if isinstance(value, float) else str(value)
     if "interval" in value:
-        return f"{value['value']:.2f} {_bracket(value['interval'])}"
+        unjudged = f", with {value['unjudged']} unjudged as 0" if value.get("unjudged") else ""
+        return f"{value['value']:.2f} {_bracket(value['interval'])}{unjudged}"
     if "total" in value:
         return f"{value['total']:,.6g} in {plural(value['runsReporting'], 'run')}"
     return ", ".join(f"{name} {shown(item)}" for name, item in value.items()) or "none"
@@ -114,7 +115,7 @@ def study_page(report: Mapping[str, Any]) -> Page:
         *(f"Only {', '.join(arms)} produced {name}." for name, arms in list(report["filesOfSomeArms"].items())[:50]),
         *(f"The split {name} has not been run." for name in report["splitsNotRun"]),
         *(f"Amended at {a['at']} ({', '.join(a['changed'])}): {a['reason']}" for a in report["amendments"]),
-        *[f"Amendments took {report['runsDroppedByAmendment']} runs out of the plan."]
+        *[f"Amendments dropped or replaced {report['runsDroppedByAmendment']} runs, which the ledger keeps."]
         * bool(report["runsDroppedByAmendment"]),
     ]
     sections.append(Section("Reading this report", notes=notes))

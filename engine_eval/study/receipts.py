@@ -29,7 +29,7 @@ def evaluate(study: Study, ledger: Ledger, run: Run, execution: Execution, hashe
     out = read_tree(folder / "out")
     if out.hashes() != execution.files:
         raise UntrustedError(f"{folder / 'out'} was changed after it was collected")
-    if digest(study.task_tree(run.task, "oracle").hashes()) != hashes[oracle_of(run.task)]:
+    if study.oracle_hash(run.task) != hashes[oracle_of(run.task)]:
         raise UntrustedError(f"{oracle_of(run.task)} was changed while the study ran")
     judged = (
         judge(study, run.task, out, execution.contract, len(execution.refused_connections))

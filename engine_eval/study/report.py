@@ -14,7 +14,7 @@ from engine_eval.common.files import read_text, write_json, write_text
 from engine_eval.contract.receipt import Receipt
 from engine_eval.study import endpoints
 from engine_eval.study.folder import Study, oracle_of
-from engine_eval.study.ledger import Ledger
+from engine_eval.study.ledger import Ledger, standing
 from engine_eval.study.pages import study_page
 from engine_eval.study.plan import Plan
 
@@ -49,14 +49,10 @@ def _document(study: Study, ledger: Ledger) -> dict[str, Any]:
     minutes = defaultdict(list)
     for row in ledger.rows("interventions"):
         minutes[row["run"]].append(row["minutes"])
-    planned, runs = set(plan.cells()), ledger.runs()
-    cells = []
-    for run in runs:
-        if (run.arm, run.task, run.repeat) in planned:
-            current = run.receipt if run.oracle_hash == hashes[oracle_of(run.task)] else None
-            cells.append(
-                endpoints.Cell(run, Receipt.model_validate_json(current) if current else None, minutes[run.id])
-            )
+    runs, cells = ledger.runs(), []
+    for run in standing(runs, plan):
+        current = run.receipt if run.oracle_hash == hashes[oracle_of(run.task)] else None
+        cells.append(endpoints.Cell(run, Receipt.model_validate_json(current) if current else None, minutes[run.id]))
     splits: dict[str, Any] = {}
     for split in dict.fromkeys(task.split for task in plan.tasks.values()):
         inside = [cell for cell in cells if plan.tasks[cell.run.task].split == split]
@@ -104,6 +100,8 @@ def _run(cell: endpoints.Cell) -> dict[str, Any]:
         "repeat": run.repeat,
         "attempts": [status for status, _ in run.attempts],
         "y": None if cell.y != cell.y_at_best else int(cell.y),
+        "status": receipt and receipt.execution.status,
+        "cause": receipt and receipt.execution.cause,
         "scientificSuccess": receipt and receipt.scientific_success,
         "evaluatorError": receipt and receipt.evaluator_error,
     }

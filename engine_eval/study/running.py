@@ -11,15 +11,14 @@ from engine_eval.study import receipts
 from engine_eval.study.attempt import Attempted, Job, infrastructure_error
 from engine_eval.study.executors import Workers
 from engine_eval.study.folder import Study, oracle_of
-from engine_eval.study.ledger import ABANDONED, Ledger, Run
+from engine_eval.study.ledger import ABANDONED, Ledger, Run, standing
 from engine_eval.study.trees import digest
 
 
 class Runner:
     def __init__(self, study: Study, ledger: Ledger, hashes: dict[str, str], progress: Progress) -> None:
         self._study, self._ledger, self._hashes, self._progress = study, ledger, hashes, progress
-        cells = set(study.plan.cells())
-        self._runs = [run for run in ledger.runs() if (run.arm, run.task, run.repeat) in cells]
+        self._runs = standing(ledger.runs(), study.plan)
 
     def judge_finished(self) -> None:
         """Runs that ended with no receipt, and those whose oracle was amended since."""

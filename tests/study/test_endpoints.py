@@ -22,6 +22,7 @@ ARMS = {
     "silent": "finish(cost=None)",
     "crashes": "finish(); sys.exit(1)",
     "helped": "finish()",
+    "itemises": "finish(); json.dump({'tokens': {'in': 1}, 'cost': 0.5}, open('out/usage.json', 'w'))",
     "stumbles": "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()",
     "never": "sys.exit(1)",
     "breaks": "finish(oracle='1 / 0')",
@@ -38,7 +39,7 @@ def study(tmp_path_factory):
 
 
 def figure(value):
-    return value["value"] if isinstance(value, dict) and "value" in value else value
+    return value.get("value", value.get("total", value)) if isinstance(value, dict) else value
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,8 @@ def figure(value):
         ("stumbles", {"y": 1, "yFirstAttempt": 0, "infrastructureErrors": 1}),
         ("never", {"y": 0, "yAtBest": 0, "infrastructureErrors": 2, "latencySeconds": "unavailable"}),
         ("breaks", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1, "runs": 1}),
-        ("confuses", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1}),
+        ("confuses", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1, "falseBlocking": "unavailable"}),
+        ("itemises", {"y": 1, "cost": 0.5, "tokens": "unknown"}),
     ],
 )
 def test_cells(study, arm, expected):

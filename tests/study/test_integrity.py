@@ -57,6 +57,16 @@ def test_a_change_needs_an_amendment_and_an_amended_oracle_judges_again(study):
     assert (report["amendments"][0]["reason"], arms_of(run(study))["only"]["notFinished"]) == ("stricter", 0)
 
 
+def test_an_amended_arm_runs_again_and_its_old_runs_are_kept_apart(tmp_path):
+    study = write_study(tmp_path, {"broken": "sys.exit(1)", "sound": "finish()"}, "rerun_limit = 0")
+    run(study)
+    edit(study / "arms/broken.py", "sys.exit(1)", "finish()")
+    commands.amend(study, "a typo")
+    report = run(study)
+    assert [(arm["y"]["count"], arm["runs"]) for arm in arms_of(report).values()] == [(1, 1), (1, 1)]
+    assert (report["runsDroppedByAmendment"], commands.verify(study)) == (1, (3, []))
+
+
 def test_verify_names_what_changed(study, bare):
     folder = outputs(study, run(study), "only")
     assert bare("study", "verify", study).status == 0
@@ -92,6 +102,8 @@ def test_a_second_run_at_the_same_time_is_refused(study, bare):
         ("[envelope]", "repeets = 2\n[envelope]", "repeets: unknown field"),
         ("[envelope]", "[weights]\nbaseline = 0.5\n[envelope]", "weights: the five weights must add up to 1"),
         ("python arms", "no-such-program arms", "arms.only.command"),
+        ("only.py", "olny.py", "arms.only.command: arms/olny.py is no file"),
+        ("[tasks.add]", "env = ['NEVER_SET']\n[tasks.add]", "arms.only.env"),
         ("[tasks.add]", "files = ['gone.py']\n[tasks.add]", "arms.only.files"),
         ("[tasks.add]", "files = ['tasks/add/oracle']\n[tasks.add]", "arms.only.files"),
         ("[tasks.add]", "allow_read = ['tasks']\n[tasks.add]", "arms.only.allow_read"),
