@@ -52,7 +52,9 @@ def retrieval(
     from engine_eval.retrieval.origin import Origin
     from engine_eval.retrieval.session import RetrieverOptions
 
-    what = evaluate.Options(Origin(home, mailbox, beir), parse_modes(modes), cases, model_cache, workspace, reuse, out)
+    what = evaluate.Options(
+        Origin(home, mailbox, beir), parse_modes(modes), cases, model_cache, workspace, reuse, out, junit
+    )
     if list_:
         terminal.show(summary.listing(evaluate.list_documents(what)))
         return
@@ -89,7 +91,9 @@ def freshness(
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)
     with terminal.progress_bar() as progress:
-        report = freshness.run(freshness.Options(workspace, case, parse_modes(modes), out, model_cache), who, progress)
+        report = freshness.run(
+            freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit), who, progress
+        )
     _finish(summary.freshness_lines(report), report, junit)
 
 

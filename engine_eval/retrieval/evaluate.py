@@ -11,6 +11,7 @@ from typing import Any
 
 from blake3 import blake3
 
+from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json
 from engine_eval.common.folder import claimed
@@ -25,7 +26,7 @@ from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.pages import write_report
 from engine_eval.retrieval.session import Candidate, RetrieverError, RetrieverOptions, Session, started
 from engine_eval.retrieval.sources import beir
-from engine_eval.retrieval.sources.scan import Scan
+from engine_eval.retrieval.sources.scan import HOME, Scan
 
 NOTES = [
     "A pass shows that a passage was retrieved, not that what it says is true or current.",
@@ -42,6 +43,7 @@ class Options:
     workspace: Path | None = None
     reuse: bool = False
     out: Path | None = None
+    junit: Path | None = None
 
 
 def run(
@@ -61,9 +63,12 @@ def run(
         if not options.reuse:
             progress("Copying the sources", 0, 1)
             space.fill(origin.copy)
+        space.protect_origins(options.out, options.junit)
         scan, now = documents_of(space), datetime.now(UTC)
-        if collection and (scan.faults or {scope for scope, _ in scan.documents} != {beir.SCOPE}):
-            raise EvalError(scan.faults[0] if scan.faults else f"{space.path} was not made from a --beir collection")
+        if origin.beir:
+            copy = space.snapshot / HOME / beir.SCOPE / beir.CORPUS
+            if scan.faults or not copy.exists() or len(set(_native.hash_files([copy, origin.home / beir.CORPUS]))) > 1:
+                raise EvalError(scan.faults[0] if scan.faults else f"{space.path} was not made from {origin.beir}")
         finder = Finder(scan)
         questions = [(case, finder.relevant(case, options.cases or Path(), now)) for case in cases]
         encoder = prepared_encoder(space, options.modes, options.model_cache, tell)
@@ -71,7 +76,7 @@ def run(
         program = candidate.program([*answers, space.path, *filter(None, [options.out])])
         with claimed(options.out) if options.out else nullcontext():
             folder, snapshot = space.new_folder("runs"), _digest(scan)
-            index = Index(space.path, candidate.about, encoder, snapshot)
+            index = Index(space.path, candidate.about | {"code": candidate.code_hashes()}, encoder, snapshot)
             log = folder / "retriever.log"
             with started(program, retriever.params, index.path, encoder, log, floors=not collection) as session:
                 supported = outcome.supported_modes(session, options.modes)

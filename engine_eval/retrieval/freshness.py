@@ -34,6 +34,7 @@ class Options:
     modes: list[str]
     out: Path | None = None
     model_cache: Path | None = None
+    junit: Path | None = None
 
 
 def run(
@@ -42,6 +43,7 @@ def run(
     candidate = Candidate(retriever)
     case = validated(FreshnessCase, read_json(options.case), options.case)
     with workspace.opened(options.workspace, reuse=True) as space:
+        space.protect_origins(options.out, options.junit)
         snapshot = space.scan()
         key = Finder(snapshot).find(case.scope_id, [case.document_id], case.contains, str(options.case))[0]
         original = snapshot.documents[key]

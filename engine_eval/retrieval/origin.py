@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine_eval.common.errors import EvalError
 from engine_eval.retrieval.sources import beir
-from engine_eval.retrieval.sources.copy import Copier
+from engine_eval.retrieval.sources.copy import Copier, keep_out_of
 from engine_eval.retrieval.sources.scan import HOME, MAILBOX
 
 _HOME_VARIABLES = ("ENGINE_EVAL_HOME", "PI_MEMORY_HOME", "PRJCT_HOME")
@@ -30,12 +30,13 @@ class Origin:
             raise EvalError(f"the home {self.home} is not a folder; name one with --home")
         if self.mailbox and (self.home / MAILBOX).is_dir() and (self.home / MAILBOX) != self.mailbox.resolve():
             raise EvalError(f"{self.home / MAILBOX} and --mailbox would both be the scope '{MAILBOX}'")
-        for source in filter(None, (self.home, self.mailbox)):
-            for path in filter(None, written):
-                if path.resolve().is_relative_to(source.resolve()):
-                    raise EvalError(f"{path} is inside {source}, which is never written to; choose another folder")
+        keep_out_of(self._paths(), written)
+
+    def _paths(self) -> list[Path]:
+        return [path.resolve() for path in (self.home, self.mailbox) if path]
 
     def copy(self, copier: Copier) -> None:
+        copier.origins = self._paths()
         if self.beir:
             copier.file((self.home / beir.CORPUS).resolve(), f"{HOME}/{beir.SCOPE}/{beir.CORPUS}")
         elif self.home.is_dir():

@@ -1,17 +1,20 @@
 """One retriever in its guarded process. Its errors may quote a document, so only its log has their text."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import describe, write_text
 from engine_eval.contract.base import Model
@@ -70,10 +73,24 @@ class Candidate:
         self._plugin = None
         self.about: dict[str, Any] = {"distribution": None, "version": None, "params": dict(options.params)}
         if options.command is None:
-            self._plugin = Catalogue(installed()).named("retrievers", options.name or BUNDLED)
+            self._plugin = Catalogue(installed()).named("retrievers", BUNDLED if options.name is None else options.name)
             self.about |= self._plugin.identity()
         else:
             self.about["name"] = shlex.join(launch.split_command(options.command))
+
+    def code_hashes(self) -> list[str]:
+        """Of its module or package, or the files that its command names. An edited retriever gets a new index."""
+        if self._plugin is None:
+            files = [Path(word) for word in launch.split_command(self.options.command or ()) if os.path.isfile(word)]
+        else:
+            # Only a top-level name can be found without importing anything.
+            top, *inner = self._plugin.target.partition(":")[0].split(".")
+            spec = find_spec(top)
+            folders = spec.submodule_search_locations if spec else None
+            files = [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
+            for place in (Path(folder, *inner) for folder in folders or ()):
+                files += sorted((place if place.is_dir() else place.parent).rglob("*.py"))
+        return _native.hash_files(files)
 
     def program(self, secret: Sequence[Path]) -> Program:
         if self._plugin:

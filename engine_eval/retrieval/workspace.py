@@ -12,7 +12,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.common.folder import MARKER, claimed
 from engine_eval.contract.base import Model
-from engine_eval.retrieval.sources.copy import Copier
+from engine_eval.retrieval.sources.copy import Copier, keep_out_of
 from engine_eval.retrieval.sources.scan import Scan, scan
 
 FORMAT_VERSION = 1
@@ -21,6 +21,8 @@ _CONTENTS = "workspace.json"
 
 class Contents(Model):
     format_version: int
+    # The originals, which are never written to.
+    origins: list[str]
     sources: list[str]
     left_behind: dict[str, int]
     faults: list[str]
@@ -37,7 +39,11 @@ class Workspace:
         copier = Copier(self.snapshot)
         copy(copier)
         contents = Contents(
-            format_version=FORMAT_VERSION, sources=copier.sources, left_behind=copier.left_behind, faults=copier.faults
+            format_version=FORMAT_VERSION,
+            origins=list(map(str, copier.origins)),
+            sources=copier.sources,
+            left_behind=copier.left_behind,
+            faults=copier.faults,
         )
         write_json(self.path / _CONTENTS, contents.model_dump())
 
@@ -49,6 +55,9 @@ class Workspace:
         if contents.format_version != FORMAT_VERSION:
             raise EvalError(f"{path}: format version {contents.format_version} is unknown to this engine-eval")
         return contents
+
+    def protect_origins(self, *written: Path | None) -> None:
+        keep_out_of(map(Path, self.contents().origins), written)
 
     def scan(self) -> Scan:
         contents = self.contents()

@@ -59,6 +59,13 @@ def test_ids_titles_and_times_by_default(tmp_path):
     assert scan.documents["", "loose.txt"].observed_at == MARCH
 
 
+def test_no_document_is_lost_in_silence(tmp_path):
+    files = {f"s/{year}/log.jsonl": '{"body": "a"}\n{"id": "x", "body": "b"}' for year in (2024, 2025)}
+    scan = snapshot(tmp_path, files).scan()
+    assert [name for _, name in scan.documents] == ["2024/log.jsonl:1", "x", "2025/log.jsonl:1"]
+    assert scan.faults == ["s/2025/log.jsonl:2: s/2024/log.jsonl gives the same id, and no revision orders them"]
+
+
 def test_what_stays_behind(tmp_path):
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside" / "secret.md").write_text("outside")
@@ -82,7 +89,8 @@ def test_what_stays_behind(tmp_path):
         ("a.md", "---\nprivate: [\n---\n", "front matter is not valid YAML"),
         ("a.md", "---\nvalidTo: 01/02/2024\n---\nprivate", "write it as 2024-03-31"),
         ("a.jsonl", "\nprivate", "s/a.jsonl, line 2: not valid JSON"),
-        ("a.jsonl", '{"id": "a", "blob": "gone"}', "s/gone: No such file"),
+        ("a.jsonl", '{"id": "a", "blob": "private"}', "s/a.jsonl:1: its blob is missing"),
+        ("a.jsonl", '{"id": "a", "blob": "' + "private " * 99 + '"}', "s/a.jsonl:1: its blob is missing"),
         ("a.jsonl", '{"id": "a", "body": "private \\ud800"}', "line 1"),
         ("a.mhtml", "private", "s/a.mhtml: "),
     ],
@@ -133,6 +141,7 @@ def test_a_bad_case_is_the_files_fault_and_leaves_no_copy(sample, change, cause)
         (["--workspace=site"], "exists already"),
         (["--workspace=site", "--reuse"], "is not a workspace"),
         (["--workspace=home/w"], "never written to"),
+        (["--junit=home/j.xml"], "never written to"),
         (["--model-cache=site"], "does not hold the model"),
         (["--home=absent"], "is not a folder"),
         (["--modes=fuzzy"], "--modes takes"),

@@ -43,4 +43,6 @@ def _strictly(path: Path) -> Iterator[Record]:
     for record in read_records(path):
         if isinstance(record, EvalError):
             raise record
+        if record.id is None:
+            raise EvalError(f"{record.place(str(path))}: a query needs an _id")
         yield record

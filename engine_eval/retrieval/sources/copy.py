@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,8 +18,16 @@ _STALE_FOLDERS = {"indexes": "old index", "backup": "backup", "backups": "backup
 _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig")
 
 
+def keep_out_of(origins: Iterable[Path], written: Sequence[Path | None]) -> None:
+    for origin in origins:
+        for path in filter(None, written):
+            if path.resolve().is_relative_to(origin):
+                raise EvalError(f"{path} is inside {origin}, which is never written to; choose another folder")
+
+
 class Copier:
     def __init__(self, target: Path) -> None:
+        self.origins: list[Path] = []
         self.sources: list[str] = []
         self.left_behind: Counter[str] = Counter()
         self.faults: list[str] = []
@@ -116,7 +124,7 @@ def _blobs(file: Path, home: Path) -> Iterator[Path]:
     """Faults are passed over here. The scan of the copy reports them."""
     with suppress(EvalError):
         for record in read_records(file):
-            with suppress(EvalError):
+            with suppress(EvalError, OSError):
                 if (
                     isinstance(record, Record)
                     and record.blob

@@ -77,7 +77,7 @@ def read_records(path: Path) -> Iterator[Record | EvalError]:
                 record = validated(Record, json.loads(line), where)
                 if record.body is None and record.blob is None and not record.excluded:
                     raise EvalError(f"{where}: a record needs a body or a blob")
-                yield record if record.id else record.model_copy(update={"id": f"{path.name}:{number}"})
+                yield record.at_line(number)
         except EvalError as error:
             yield error
         except (ValueError, RecursionError):

@@ -1,7 +1,7 @@
 """What a source says about one document."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -26,6 +26,14 @@ class Record(BaseModel):
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     excluded: bool = False
+    _line: int | None = None
+
+    def at_line(self, number: int) -> Self:
+        self._line = number
+        return self
+
+    def place(self, file: str) -> str:
+        return file if self._line is None else f"{file}:{self._line}"
 
     @model_validator(mode="before")
     @classmethod

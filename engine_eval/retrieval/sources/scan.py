@@ -39,6 +39,7 @@ def _age(document: Document) -> tuple[int, datetime]:
 def scan(root: Path, sources: Iterable[str]) -> Scan:
     """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/MESSAGE"."""
     done = Scan()
+    files: dict[Key, str] = {}
     for source in sources:
         top, _, inside = source.partition("/")
         scope, _, name = inside.partition("/") if "/" in inside else ("", "", inside)
@@ -49,15 +50,20 @@ def scan(root: Path, sources: Iterable[str]) -> Scan:
                 continue
             document = Document(
                 scope=MAILBOX if top == MAILBOX else scope,
-                id=record.id or name,
+                id=record.id or record.place(name),
                 title=" ".join((record.title or (record.id or path.stem)).split()),
                 body=record.body or "",
                 observed_at=record.observed_at or datetime.fromtimestamp(path.stat().st_mtime, UTC),
                 **record.model_dump(include={"revision", "valid_from", "valid_to", "excluded"}),
             )
+            # Mail is often filed twice. Elsewhere, two files that give one id and no revision would lose a document.
+            first = files.setdefault((document.scope, document.id), inside)
+            if first != inside and top != MAILBOX and document.revision is None:
+                done.faults.append(f"{record.place(inside)}: {first} gives the same id, and no revision orders them")
+                continue
             done.add(document)
             if record.id is None:
-                done.by_path.add((scope, name))
+                done.by_path.add((scope, document.id))
     return done
 
 
@@ -83,5 +89,8 @@ def _records(path: Path, root: Path, *, is_mail: bool) -> Iterator[Record | Eval
 def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
     try:
         return record.model_copy(update={"body": text_of(blob_path(path, record.blob or "", home))})
-    except EvalError as error:
-        return error
+    except (EvalError, OSError):
+        # Its name is left out: a field called blob may hold the text itself.
+        return EvalError(
+            f"{record.place(str(path))}: its blob is missing, not UTF-8, outside the home or behind a link"
+        )
