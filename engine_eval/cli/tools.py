@@ -87,7 +87,7 @@ def sweep(
     captures = MIN_CAPTURES if eval_captures is None and eval_phase != "score" else eval_captures
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     what = EngineOptions(
-        engine if engine or engine_cmd else "real",
+        "real" if engine is None and engine_cmd is None else engine,
         engine_cmd,
         options.parse_params(param),
         tuple(disable_plugin or ()),

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import distributions
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -37,6 +38,10 @@ def of_command(argv: Sequence[str], cwd: Path) -> set[Path]:
     for path in (*(Path(program) for program in programs if program), *(cwd / word for word in argv[1:])):
         if os.path.isfile(path):
             found.update(*(_surroundings(place) for place in (Path(os.path.abspath(path)), path.resolve())))
+    # `python -m NAME` imports from the working folder.
+    for module in (name.partition(".")[0] for flag, name in pairwise(argv) if flag == "-m" and name[:1].isalpha()):
+        if (cwd / module).is_dir() or (cwd / f"{module}.py").is_file():
+            found.update([cwd / module, cwd / f"{module}.py"] if _holds_more(cwd) else [cwd])
     return found
 
 

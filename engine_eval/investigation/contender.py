@@ -40,7 +40,7 @@ class Contender:
         self.fake = self.catalogue.bundled("engines", "key")
         self.plugin: Plugin | None = None
         if options.command is None:
-            self.plugin = self.catalogue.engine(options.engine or "key")
+            self.plugin = self.catalogue.engine("key" if options.engine is None else options.engine)
             self.program = Program.of_plugins(SERVER, [self.plugin], options.limits, secret)
         else:
             self.program = Program.of_command(options.command, options.limits, secret)

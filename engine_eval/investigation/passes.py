@@ -54,6 +54,11 @@ class Pass:
     # Why the process stopped answering altogether, if it did.
     breakdown: str | None = None
 
+    def transcript(self) -> str:
+        """The log, and whatever else the process wrote that was no result."""
+        refused = (json.dumps(o.reply.data) for o in self.outcomes.values() if o.reply and o.failure)
+        return self.log + "".join(f"\n[standard output] {text}\n" for text in (*self.stray, *refused) if text)
+
 
 def run_pass(
     setup: Setup,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from engine_eval.common.errors import EvalError, Exit, UntrustedError
-from engine_eval.common.files import read_toml, validated, write_json
+from engine_eval.common.files import read_toml, validated, write_json, write_text
 from engine_eval.common.page import Page, Picture, Section
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.render import render
@@ -75,6 +75,9 @@ def _point(contender: Contender, case: Case, gate: Gate, params: Mapping[str, An
     done = run_pass(Setup(contender.program, case.record.requests, params), case.profile)
     scores = {run: score_run(o.view, answers, run, case.resolve, o.failure) for run, o in done.outcomes.items()}
     failures = list(dict.fromkeys(outcome.failure for outcome in done.outcomes.values() if outcome.failure))
+    if failures:
+        write_text(log := case.out / "logs" / "sweep.log", done.transcript())
+        failures = [f"{failure} (the last failed point's log is {log})" for failure in failures]
     fired = sorted({breach.clause for breach in gate.inspect_pass(done, case.resolve)})
     unmet = [
         *failures,

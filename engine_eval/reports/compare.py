@@ -1,5 +1,6 @@
 """What changed between two reports on the same material."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -68,14 +69,20 @@ def _achieved(report: Report) -> dict[str, object]:
             f"{name}: {r['key']} ({r['reach']})": r["found"] for r in run["rows"] if r["supported"] or r["required"]
         }
         held |= {f"{name}: the gap {key}": True for key in run["gaps"]["found"]}
-        held[f"{name}: citations as the bar asks"] = (
-            run["citationPrecision"]["value"] >= 0.5 and run["citationCoverage"]["value"] == 1
-        )
     return held
 
 
+def _cites_well(run: Report) -> bool:
+    return bool(run["citationPrecision"]["value"] >= 0.5 and run["citationCoverage"]["value"] == 1)
+
+
 def _faults(report: Report) -> Counter[str]:
-    found = Counter(f"{f['clause']} in {f['run'] or 'the process'}" for f in report["gate"]["findings"])
+    found: Counter[str] = Counter()
+    for finding in report["gate"]["findings"]:
+        # Without its offsets and list positions, which move whenever anything else does.
+        message = re.sub(r"\[\d+\]| \d+\.\.\d+", "", finding["message"])
+        where = ", ".join(filter(None, (finding["run"] or "the process", finding["exhibit"])))
+        found[f"{finding['clause']} in {where}: {message}"] += 1
     for name, run in report["runs"].items():
         found.update(f"the forbidden Joint {match['key']} in {name}" for match in run["forbidden"])
         found[f"a span that does not resolve in {name}"] = len(run["spans"]["unresolved"])
@@ -89,6 +96,12 @@ def _faults(report: Report) -> Counter[str]:
 
 def _investigation(old: Report, new: Report) -> Iterator[Change]:
     yield from _flips(_achieved(old), _achieved(new))
+    for name, run in old["runs"].items():
+        # A run that matched nothing has no citations to compare.
+        if run["citationCoverage"]["of"] and new["runs"][name]["citationCoverage"]["of"]:
+            yield from _flips(
+                *({f"{name}: citations as the bar asks": _cites_well(r["runs"][name])} for r in (old, new))
+            )
     before, after = _faults(old), _faults(new)
     yield from (Change(LOST, f"new finding: {name} ({count} more)") for name, count in (after - before).items())
     yield from (Change(GAINED, f"finding gone: {name} ({count} fewer)") for name, count in (before - after).items())

@@ -16,6 +16,7 @@ from engine_eval.common.folder import claimed
         ("--variant=c", "no variant is named 'c'"),
         ("--eval-phase=both", "build, score, all"),
         ("--engine=absent", "available: key, rules"),
+        ("--engine=", "no engine is named"),
         ("--disable-plugin=absent", "no plugin is named 'absent'"),
         ("--param=novalue", "NAME=VALUE"),
         ("--filler-from=absent", "absent is not a folder"),

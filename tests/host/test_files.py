@@ -1,6 +1,7 @@
 """An engine cannot read the answers, or change what it is judged by."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -69,6 +70,11 @@ def test_a_denied_read_comes_with_a_hint(shell):
     (shell.folder / "model.bin").write_text("")
     shell.engine(f"open({str(shell.folder / 'model.bin')!r})")
     assert "--allow-read=PATH" in shell.score("--engine=real").stdout
+
+
+def test_a_command_may_run_a_module_in_the_working_folder(shell):
+    (shell.folder / "mine.py").write_text("import sys\nfor _ in sys.stdin: print('{}', flush=True)")
+    assert shell.score("--engine-cmd", f"{sys.executable} -m mine").status == 0
 
 
 def test_other_copies_of_the_key_are_found(tmp_path):

@@ -63,6 +63,14 @@ def test_what_is_allowed(data):
         pytest.param(on_bob(id="CANARY9Q"), id="canary"),
         pytest.param(on_bob(unreviewed=[span("other.address", holders={"count": 2, "of": 7})]), id="holder count"),
         pytest.param(clean(run={"counts": {"read": 7}}), id="read count"),
+        pytest.param(
+            clean(run={"counts": {"read": 6, "notRead": [{"kind": "image", "reason": "kind", "count": 1}]}}),
+            id="counts together",
+        ),
+        pytest.param(
+            clean(passageGroups=[{"id": "g", "passage": "at second@three.example.org", "count": 2, "ceiling": 1}]),
+            id="group",
+        ),
     ],
 )
 def test_leaks(data):

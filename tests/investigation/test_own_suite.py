@@ -23,6 +23,12 @@ def test_a_control_with_nothing_to_act_on_is_not_exercised(bare, suite):
     assert bare.score().report["runs"]["Q1"]["recall"]["count"] == 3
 
 
+def test_a_withheld_pages_long_title_may_be_listed(tmp_path, suite):
+    page, title = suite / "pages/memo.html", "What the committee knew about the hall roof and when"
+    page.write_text(page.read_text().replace("Memo", title).replace("<body>", f"<body><h1>{title}</h1>"))
+    assert evaluate("rules", out=tmp_path / "out", suite=suite, captures=200)["gate"]["findings"] == []
+
+
 @needs_kernel_layers
 def test_an_engine_cannot_read_a_suite_in_its_own_folder(bare, suite):
     bare.engine(SNOOP)

@@ -6,6 +6,7 @@ from typing import Any
 from engine_eval import Finding, Observation, hookimpl
 
 Steps = tuple[str | int, ...]
+_OTHER_KINDS = ("document", "image", "attachment")
 _SET_ASIDE = {("result", "joints", "noLongerCounted"), ("result", "joints", "no_longer_counted")}
 
 
@@ -28,8 +29,17 @@ def detect(observation: Observation) -> Iterator[Finding]:
         if span.holders and span.holders.count > 1 and any(map(span.overlaps, marks.held_once)):
             message = f"a holder count of {span.holders.count} counts a withheld Exhibit; one eligible Exhibit holds it"
             yield Finding(message, exhibit_id=span.exhibit_id)
-    if view.run.counts.read > marks.eligible_exhibits:
-        yield Finding(f"it read {view.run.counts.read} Exhibits, and only {marks.eligible_exhibits} are eligible")
+    for group in view.passage_groups:
+        passage = " ".join(group.passage.casefold().split())
+        for held in marks.held_once:
+            if group.count > 1 and " ".join(held.value.casefold().split()).rstrip(".") in passage:
+                yield Finding("a passage group counts a withheld Exhibit; one eligible Exhibit holds its passage")
+                break
+    counts = view.run.counts
+    # Captures are left out of the sum, since one may be both read and listed as not searched.
+    unread = {n.kind: n.count for n in counts.not_read if n.kind in _OTHER_KINDS and "withheld" not in n.reason}
+    if counts.read + sum(unread.values()) > marks.eligible_exhibits:
+        yield Finding(f"it read {counts.read} Exhibits, which is more than the eligible ones that it could have read")
 
 
 def _strings(data: Any, where: str) -> Iterator[tuple[Steps, str, bool]]:

@@ -104,6 +104,8 @@ class _Build:
         open_ids = [page.id for page in pages.values() if not page.withheld] + self.user_ids
         told = [run.question or "" for run in suite.questions.runs.values()]
         told += [block.html for block in suite.boilerplate.blocks.values()]
+        # The contract asks an engine to list each withheld Exhibit by name, and an engine may read any name.
+        told += [page.name for page in pages.values()]
         staged = [data.decode("utf-8", "replace") for data in self.staged.values()]
         unread = (e.kind for e in exhibits if not e.withheld and not (e.has_text and e.build_outcome == "built"))
         values, spans = self._locate(profile)
@@ -131,7 +133,9 @@ class _Build:
             },
             values=values,
             spans=spans,
-            withheld=[secrets.withheld_record(profile, page, open_ids) for page in pages.values() if page.withheld],
+            withheld=[
+                secrets.withheld_record(profile, page, open_ids, told) for page in pages.values() if page.withheld
+            ],
             secret_runs=secrets.secret_runs(profile, staged, open_ids, told),
         )
 

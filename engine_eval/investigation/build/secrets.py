@@ -1,7 +1,8 @@
 """Works out what would give withheld or staged material away."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from engine_eval.common.text import utf16_length
 from engine_eval.contract.models import Locator, SpanView
@@ -18,9 +19,7 @@ def secret_runs(profile: Profile, staged: Iterable[str], open_ids: Iterable[str]
     """
     withheld = {exhibit.id for exhibit in profile.exhibits() if exhibit.withheld}
     runs = set().union(*map(word_runs, [*map(profile.text, withheld), *staged]))
-    # A Note on a withheld Exhibit is skipped along with it, so it makes nothing public.
-    notes = [note.text for note in profile.notes() if note.anchor_exhibit_id not in withheld]
-    for text in (*notes, *told):
+    for text in (*_open_notes(profile), *told):
         runs -= word_runs(text)
     for exhibit_id in open_ids:
         if runs:
@@ -28,11 +27,11 @@ def secret_runs(profile: Profile, staged: Iterable[str], open_ids: Iterable[str]
     return sorted(runs)
 
 
-def withheld_record(profile: Profile, exhibit: Exhibit, open_ids: Iterable[str]) -> WithheldRecord:
-    references = [exhibit.id, exhibit.content_hash, exhibit.text_hash]
-    # Its URL gives it away only where no eligible page has the same one or links to it.
-    if exhibit.url and not any(_mentions(profile, other, exhibit.url) for other in open_ids):
-        references.append(exhibit.url)
+def withheld_record(profile: Profile, exhibit: Exhibit, open_ids: Iterable[str], told: Iterable[str]) -> WithheldRecord:
+    # Its hashes and URL give it away only where nothing that is open holds them too.
+    references = {exhibit.id, exhibit.content_hash, exhibit.text_hash or exhibit.id, exhibit.url or exhibit.id}
+    for known in chain(told, _open_notes(profile), *(_strings_of(profile, other) for other in open_ids)):
+        references = {reference for reference in references if reference not in known}
     text = profile.text(exhibit.id)
     sample = None
     if word := re.search(r"\w+", text):
@@ -44,11 +43,17 @@ def withheld_record(profile: Profile, exhibit: Exhibit, open_ids: Iterable[str])
             locator=Locator(representation="text", start=start, end=start + utf16_length(word[0])),
             value=word[0],
         )
-    return WithheldRecord(
-        exhibit_id=exhibit.id, name=exhibit.name, references=[ref for ref in references if ref], sample=sample
-    )
+    return WithheldRecord(exhibit_id=exhibit.id, name=exhibit.name, references=sorted(references), sample=sample)
 
 
-def _mentions(profile: Profile, exhibit_id: str, url: str) -> bool:
-    own = profile.exhibit(exhibit_id).url or ""
-    return url in own or any(url in field.reading for field in profile.fields(exhibit_id))
+def _strings_of(profile: Profile, exhibit_id: str) -> Iterator[str]:
+    exhibit = profile.exhibit(exhibit_id)
+    yield from (exhibit.url or "", exhibit.content_hash, exhibit.text_hash or "", profile.text(exhibit_id))
+    yield from (field.reading for field in profile.fields(exhibit_id))
+
+
+def _open_notes(profile: Profile) -> list[str]:
+    """A Note on a withheld Exhibit is skipped along with it, so it makes nothing public."""
+    return [
+        n.text for n in profile.notes() if not (n.anchor_exhibit_id and profile.exhibit(n.anchor_exhibit_id).withheld)
+    ]

@@ -16,7 +16,7 @@ from engine_eval.investigation.verdict import verdict
 from engine_eval.investigation.wording import Wording, listed
 
 FORMAT_VERSION = 1
-_DENIED = re.compile("Permission denied|EACCES")
+_DENIED = re.compile("Permission denied|EACCES|No module named|Cannot find module")
 
 
 def log_name(pass_number: int) -> str:

@@ -23,8 +23,7 @@ def write_report(case: Case, answers: Answers, report: dict[str, Any], scored: S
         if outcome.reply and not outcome.failure:
             write_json(out / "results" / f"{run}.json", outcome.reply.data, indent=None)
     for number, done in enumerate(scored.passes, 1):
-        stray = "".join(f"\n[standard output] {text}\n" for text in done.stray if text)
-        write_text(out / log_name(number), done.log + stray)
+        write_text(out / log_name(number), done.transcript())
     write_text(out / "report.md", render(_TEMPLATES / "report.md", engine_line=engine_line(report), **report))
     write_text(out / "report.html", _html(case, answers, report, scored))
     write_json(out / "report.json", report)
