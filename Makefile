@@ -4,7 +4,7 @@ BIN := .venv/bin
 SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
 
-.PHONY: run retrieval study test lint bench setup fuzz
+.PHONY: run retrieval study test lint lint-python lint-rust bench setup fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
@@ -22,16 +22,20 @@ study: setup
 
 test: setup
 	cargo test --release --locked -p engine-eval-core -p engine-eval-guard
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-lint: setup
+lint: lint-python lint-rust
+
+lint-rust:
+	cargo fmt --all --check
+	PYO3_PYTHON=$(PYTHON) cargo clippy --locked --workspace --all-targets -- -D warnings
+
+lint-python: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest engine_eval._native
 	$(BIN)/lint-imports
-	cargo fmt --all --check
-	PYO3_PYTHON=$(abspath $(BIN))/python cargo clippy --locked --workspace --all-targets -- -D warnings
 
 bench: setup
 	$(BIN)/pytest benches --quiet --benchmark-quiet $(ARGS)

@@ -9,6 +9,11 @@ pytest.register_assert_rewrite("tests.harness")
 from tests.harness import Shell  # noqa: E402
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_installed.py", "test_whole.py", "test_browser.py"))
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """The smallest Case of variant a. Tests only read it."""

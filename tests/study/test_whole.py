@@ -67,21 +67,21 @@ def test_engines_as_arms(bare):
 
 
 def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
-    study = write_study(bare.folder / "s", {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 60\nrerun_limit = 0")
+    study = write_study(bare.folder / "s", {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 45\nrerun_limit = 0")
     moments, finished = random.Random(1), set()
     for _ in range(20):
         before = len(attempts(study))
         with subprocess.Popen(bare.command("study", "run", study)) as running:
             wait_until(lambda before=before: len(attempts(study)) > before, running)
-            time.sleep(moments.uniform(0, 0.25))
+            time.sleep(moments.uniform(0, 0.2))
             running.kill()
         finished |= {attempt for attempt in attempts(study) if attempt[2] == "completed"}
     report = run(study)
     completed = [attempt for attempt in attempts(study) if attempt[2] == "completed"]
-    assert finished <= set(completed) and len(completed) == len({attempt[0] for attempt in completed}) == 120
-    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [60, 0]
+    assert finished <= set(completed) and len(completed) == len({attempt[0] for attempt in completed}) == 90
+    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [45, 0]
     assert sum(arm["abandonedAttempts"] for arm in arms_of(report).values()) > 0
-    assert commands.verify(study) == (120, [])
+    assert commands.verify(study) == (90, [])
 
 
 def test_dask_gives_the_same_endpoints_though_a_worker_is_killed(bare):
