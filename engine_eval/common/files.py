@@ -1,5 +1,6 @@
 """Reads the files that users hand us, with errors that name the file and the cause."""
 
+import io
 import json
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -28,7 +29,8 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 def read_text(path: Path) -> str:
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        # Any line end reads as "\n".
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise EvalError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
 

@@ -67,7 +67,7 @@ class Grader(Command):
 
 class Task(_Table):
     split: Name = "main"
-    truth: Truth = "effect"
+    truth: Annotated[Truth, BeforeValidator(lambda given: str(given).strip().lower())] = "effect"
     interrupt_after: Seconds | None = None
 
 

@@ -26,6 +26,7 @@ def snapshot(folder, files, mail=None):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
+        ("a.jsonl", '\r{"id": " 007 ", "title": "T", "body": "Body\\n", "validTo": "2024-03-01"}\r'),
         ("a.md", "---\nid: 007\ntitle: T\nvalidTo: 2024-03-01\n---\nBody\n"),
         (
             "A.MD",

@@ -40,7 +40,7 @@ class Frame(Table):
 class Page(Table):
     fixture: str | None = None
     file: str | None = None
-    url: str | None = None
+    url: Text | None = None
     status: int = Field(200, ge=100, le=599)
     charset: str = "utf-8"
     frames: list[Frame] = []

@@ -30,7 +30,7 @@ class Suite:
 
     def template(self, file: str, *, markup: bool = False) -> str:
         path = self.folder / file
-        return self.variant.fill(read_text(path).replace("\r\n", "\n"), path, markup=markup)
+        return self.variant.fill(read_text(path), path, markup=markup)
 
 
 def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path = BUNDLED_KEY) -> Suite:

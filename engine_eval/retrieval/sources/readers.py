@@ -24,16 +24,12 @@ _HEADING = re.compile(r"\s*# +(.+)")
 _MAX_FRONT_MATTER = 2**16
 
 
-def text_of(path: Path) -> str:
-    return read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def read_plain(path: Path) -> Iterator[Record]:
-    yield Record(body=text_of(path))
+    yield Record(body=read_text(path))
 
 
 def read_markdown(path: Path) -> Iterator[Record]:
-    body, stated = text_of(path), None
+    body, stated = read_text(path), None
     if found := _FRONT_MATTER.match(body[:_MAX_FRONT_MATTER]):
         try:
             # Every value is read as text, so that an id such as 007 or no stays as it was typed.

@@ -1,9 +1,9 @@
 """What a source says about one document."""
 
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from engine_eval.common.files import by_field_name
 
@@ -15,7 +15,7 @@ class Record(BaseModel):
 
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
-    id: str | None = Field(None, min_length=1)
+    id: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
     # A length makes pydantic check that the text is valid Unicode.
     title: str | None = Field(None, min_length=0)
     body: str | None = Field(None, min_length=0)

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
+from engine_eval.common.files import read_text
 from engine_eval.contract.retrieval import Document
-from engine_eval.retrieval.sources.readers import READERS, read_mbox, read_message, text_of
+from engine_eval.retrieval.sources.readers import READERS, read_mbox, read_message
 from engine_eval.retrieval.sources.record import Record
 
 HOME, MAILBOX = "home", "mailbox"
@@ -88,7 +89,7 @@ def _records(path: Path, root: Path, *, is_mail: bool) -> Iterator[Record | Eval
 
 def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
     try:
-        return record.model_copy(update={"body": text_of(blob_path(path, record.blob or "", home))})
+        return record.model_copy(update={"body": read_text(blob_path(path, record.blob or "", home))})
     except (EvalError, OSError):
         # Its name is left out: a field called blob may hold the text itself.
         return EvalError(
