@@ -56,10 +56,14 @@ class Dialogue:
             with suppress(ProcessError):
                 line = self._next_line(deadline)
             if line is None:
-                return
+                break
             if not self._took_progress(self._parse(line), len(line)):
                 self.stray.append(line.decode(errors="replace"))
                 raise ProcessError("wrote more replies than it was sent requests")
+        # Exit handlers and threads go on after the output has closed, and the guard must see what they do.
+        with suppress(ProcessError):
+            while self._process.pump(deadline, until_exit=True):
+                pass
 
     def unread(self) -> str:
         """Output that the process left behind when it broke off."""

@@ -35,6 +35,7 @@ def message():
     return ctypes.create_string_buffer(struct.pack("PIPNPNi4xI4x", ctypes.addressof(keep), 16, 0, 0, 0, 0, 0, 0))
 """
 IN_A_CHILD = "subprocess.run([sys.executable, '-c', f'import socket; socket.socket().connect({TO})'])"
+LATE = "import atexit, time; late = lambda: (time.sleep(0.3), quietly(tcp.connect, TO))"
 IN_NODE = "require('net').connect({port}, '127.0.0.1').on('error', () => {{}})"
 
 
@@ -76,7 +77,9 @@ def attempts(done):
             "connect",
             {"in_call": "t = threading.Thread(target=tcp.connect, args=[TO]); t.start(); t.join()"},
         ),
-        ("audit-hook", "connect", {"at_import": "import atexit; atexit.register(quietly, tcp.connect, TO)"}),
+        # These two come well after the engine has closed its output.
+        ("audit-hook", "connect", {"at_import": f"{LATE}; atexit.register(late)"}),
+        ("audit-hook", "connect", {"at_import": f"{LATE}; threading.Thread(target=late).start()"}),
         ("audit-hook", "sendto", {"in_call": "quietly(udp.sendto, b'x', TO)"}),
         ("audit-hook", "sendmsg", {"in_call": "quietly(udp.sendmsg, [b'x'], [], 0, TO)"}),
         *(
