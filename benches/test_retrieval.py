@@ -16,10 +16,10 @@ from engine_eval import Document, RetrieverContext
 from engine_eval.builtin.retriever.search import BundledRetriever
 from engine_eval.builtin.retriever.words import stems
 from engine_eval.host.encoder import OnnxEncoder
-from engine_eval.retrieval import evaluate, model
+from engine_eval.retrieval import evaluate
+from engine_eval.retrieval.candidate import RetrieverOptions
 from engine_eval.retrieval.modes import BUDGETS
 from engine_eval.retrieval.origin import Origin
-from engine_eval.retrieval.session import RetrieverOptions
 from engine_eval.retrieval.sources.beir import read_collection
 from tests.harness import OUTSIDE, needs_outside_data
 
@@ -67,7 +67,7 @@ def test_abstention(ranked, row):
     # The index that was just ranked has every document's vectors already.
     space = Path(ranked["workspace"])
     [index] = (path for path in (space / "indexes").iterdir() if path.is_dir())
-    encoder = OnnxEncoder(space / "encoder", model.embedding_space(space / "encoder"))
+    encoder = OnnxEncoder(space / "encoder", ranked["encoder"]["space"])
     encode, once = encoder.encode, cache(lambda text: encode([text]))
     encoder.encode = lambda texts: once(texts[0]) if len(texts) == 1 else encode(texts)
     search = retriever(index, encoder)

@@ -48,15 +48,15 @@ def retrieval(
 
     require_retrieval()
     from engine_eval.retrieval import evaluate, summary
+    from engine_eval.retrieval.candidate import RetrieverOptions
     from engine_eval.retrieval.modes import parse_modes
     from engine_eval.retrieval.origin import Origin
-    from engine_eval.retrieval.session import RetrieverOptions
 
     what = evaluate.Options(
         Origin(home, mailbox, beir), parse_modes(modes), cases, model_cache, workspace, reuse, out, junit
     )
     if list_:
-        terminal.show(summary.listing(evaluate.list_documents(what)))
+        terminal.show(summary.listing(*evaluate.list_documents(what)))
         return
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)
@@ -85,8 +85,8 @@ def freshness(
 
     require_retrieval()
     from engine_eval.retrieval import freshness, summary
+    from engine_eval.retrieval.candidate import RetrieverOptions
     from engine_eval.retrieval.modes import parse_modes
-    from engine_eval.retrieval.session import RetrieverOptions
 
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)

@@ -3,7 +3,7 @@
 import io
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -65,7 +65,7 @@ def validated(shape: type[T], data: object, source: object) -> T:
         raise EvalError(f"{source}: {describe(error)}") from error
 
 
-def by_field_name(given: Any, names: Iterable[str], others: Mapping[str, str] | None = None) -> Any:
+def by_field_name(given: Any, names: Iterable[str]) -> Any:
     """Respells the members of a mapping as `names`, whatever their case and separators. A blank one is left out."""
 
     def bare(name: object) -> str:
@@ -73,9 +73,9 @@ def by_field_name(given: Any, names: Iterable[str], others: Mapping[str, str] | 
 
     if not isinstance(given, dict):
         return given
-    known = {**(others or {}), **{bare(name): name for name in names}}
+    known = {bare(name): name for name in names}
     respelt = ((known.get(bare(name), name), value) for name, value in given.items())
-    return {name: value for name, value in respelt if value is not None and (value != "" or name == "body")}
+    return {name: value for name, value in respelt if value is not None and (value != "" or name in ("body", "text"))}
 
 
 def describe(error: "ValidationError") -> str:

@@ -13,7 +13,8 @@ TOKENIZER, MODEL = "tokenizer.json", "model.onnx"
 _MAX_TOKENS = 256
 _BATCH = 8
 _PROBE_WORDS = 5
-_WORD = re.compile(r"\w+")
+# A long run of letters counts as several words, since a retriever may cut its passages inside it.
+_WORD = re.compile(r"\w{1,16}")
 
 
 class OnnxEncoder:

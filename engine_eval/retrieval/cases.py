@@ -4,13 +4,14 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
+from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import by_field_name, read_json, validated
-from engine_eval.contract.retrieval import Mode
+from engine_eval.contract.retrieval import Document, Mode
 from engine_eval.retrieval.checks import holds
 from engine_eval.retrieval.sources.scan import MAILBOX, Key, Scan
 
@@ -83,8 +84,8 @@ class Finder:
         for name in ids:
             # A Message-ID may be typed with its angle brackets.
             mail = [key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX]
-            if not (found := self._keys.get((scope, name)) or mail):
-                raise EvalError(f"{where}: '{name}' is not in the snapshot; --list shows the ids{hint}")
+            if not (found := self._keys.get((scope, name)) or self._keys.get((scope, normalize("NFC", name))) or mail):
+                raise EvalError(f"{where}: '{name}' is not in the snapshot; {self._advice(scope, name)}{hint}")
             keys += found
         if contains and not any(holds(self._scan.documents[key].body, contains) for key in keys):
             raise EvalError(f"{where}: the text of contains is not in the body of {' or '.join(ids)}")
@@ -93,6 +94,26 @@ class Finder:
     def relevant(self, case: Case, path: Path, now: datetime) -> list[Key]:
         where = f"{path}: case '{case.name}'"
         keys = self.find(case.project_id, case.relevant_ids, case.contains, where)
-        if keys and not any(self._scan.documents[key].is_valid(now) for key in keys):
-            raise EvalError(f"{where}: {' and '.join(case.relevant_ids)} is excluded or not valid today")
+        faults = [_unfindable(self._scan.documents[key], now) for key in keys]
+        if faults and all(faults):
+            raise EvalError(f"{where}: {case.relevant_ids[0]} {faults[0]}, so no retriever may return it")
         return keys
+
+    def _advice(self, scope: str | None, name: str) -> str:
+        elsewhere = (key for key in self._scan.documents if key[1] == name)
+        if key := next(elsewhere, None):
+            return f"there is '{self._scan.id_in(scope, key)}', in the scope '{key[0]}'"
+        return "--list shows the ids"
+
+
+def _unfindable(document: Document, now: datetime) -> str | None:
+    if not document.body.strip():
+        return "has no text"
+    if document.is_valid(now):
+        return None
+    if document.excluded:
+        return "is excluded"
+    if document.valid_to and document.valid_to <= now:
+        return f"expired on {document.valid_to:%Y-%m-%d} (validTo)"
+    field = "validFrom" if document.valid_from else "observedAt, or its file's time"
+    return f"is not valid until {document.valid_from or document.observed_at:%Y-%m-%d %H:%M} ({field})"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from unicodedata import normalize
 
 from engine_eval.common.text import plural
 from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
@@ -21,7 +22,7 @@ class Synced:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(normalize("NFC", text).split())
 
 
 def holds(text: str, wanted: str) -> bool:
@@ -42,6 +43,8 @@ def check_result(
         yield "budget", f"{bytes_used(result):,} bytes of excerpts, and the budget is {budget.bytes:,}"
     if result.abstained and result.hits:
         yield "abstention", "it abstained and gave results too"
+    if "lexical-fallback" in result.gaps:
+        yield "fallback", "it ranked by words alone, though its index was built with this encoder"
     if result.status != "partial" and any(hit.excerpt_truncated for hit in result.hits):
         yield "truncation", "an excerpt is truncated, and the status is not partial"
     for rank, hit in enumerate(result.hits, 1):
@@ -79,15 +82,21 @@ def check_negative(result: SearchResult) -> Failures:
         yield "abstention", f"it gave {plural(len(result.hits), 'result')} and did not abstain"
 
 
+def check_embedded(synced: Synced, changed: Mapping[Key, Document]) -> Failures:
+    """`changed` holds the documents with a new body that a search could return."""
+    missing, unseen = len(changed) - synced.told.embedded, sorted(changed.keys() & set(synced.unseen))
+    if synced.texts is not None:
+        distinct = len({_folded(document.body) for document in changed.values()})
+        missing = max(len(unseen), distinct - synced.texts)
+    if missing > 0:
+        example = f", such as {unseen[0][1]}" if unseen else ""
+        yield "sync-embeds", f"the sync left {plural(missing, 'changed document')} unembedded{example}"
+
+
 def check_syncs(first: Synced, second: Synced, new: Mapping[Key, Document] | None, *, embeds: bool) -> Failures:
-    """`new` holds the documents that a search could return, or is None if the index was complete already."""
+    """`new` is None if the index was complete already."""
     if embeds and new:
-        missing = len(new) - first.told.embedded
-        if first.texts is not None:
-            distinct = len({_folded(document.body) for document in new.values()})
-            missing = max(len(new.keys() & set(first.unseen)), distinct - first.texts)
-        if missing > 0:
-            yield "sync-embeds", f"the sync left {plural(missing, 'changed document')} unembedded"
+        yield from check_embedded(first, new)
     idle = {"the second sync": second} | ({"with nothing changed, the sync": first} if new is None else {})
     for name, synced in idle.items():
         told, embedded = synced.told, max(synced.told.embedded, synced.texts or 0)

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 from blake3 import blake3
@@ -16,16 +17,19 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
+from engine_eval.common.text import plural, printable
 from engine_eval.host.launch import private_folder
 from engine_eval.retrieval import checks, model, outcome, workspace
 from engine_eval.retrieval.asking import Asker
+from engine_eval.retrieval.candidate import Candidate, RetrieverOptions
 from engine_eval.retrieval.cases import Finder, read_cases
 from engine_eval.retrieval.index import Index
 from engine_eval.retrieval.modes import NEEDS_ENCODER
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.pages import write_report
-from engine_eval.retrieval.session import Candidate, RetrieverError, RetrieverOptions, Session, started
+from engine_eval.retrieval.session import RetrieverError, Session, started
 from engine_eval.retrieval.sources import beir
+from engine_eval.retrieval.sources.copy import keep_out_of
 from engine_eval.retrieval.sources.scan import HOME, Scan
 
 NOTES = [
@@ -57,23 +61,27 @@ def run(
     if cases and not any(mode in options.modes for case in cases for mode in case.modes or options.modes):
         raise EvalError(f"{options.cases}: no case runs in the modes asked for")
     collection = beir.read_collection(origin.beir) if origin.beir else None
-    if not options.reuse:
-        origin.check(options.workspace, options.out)
+    if options.reuse:
+        keep_out_of(origin.named(), [options.out, options.junit])
+    else:
+        origin.check(options.workspace or Path(gettempdir()), options.out)
     with workspace.opened(options.workspace, reuse=options.reuse) as space:
         if not options.reuse:
             progress("Copying the sources", 0, 1)
             space.fill(origin.copy)
         space.protect_origins(options.out, options.junit)
+        for path in set(origin.named()) - set(space.origins()):
+            tell(
+                printable(f"--reuse copies nothing, so {path} is not read: the workspace was made from other sources.")
+            )
         scan, now = documents_of(space), datetime.now(UTC)
-        if origin.beir:
-            copy = space.snapshot / HOME / beir.SCOPE / beir.CORPUS
-            if scan.faults or not copy.exists() or len(set(_native.hash_files([copy, origin.home / beir.CORPUS]))) > 1:
-                raise EvalError(scan.faults[0] if scan.faults else f"{space.path} was not made from {origin.beir}")
+        if collection:
+            _check_collection(collection, origin.home, space, scan)
         finder = Finder(scan)
         questions = [(case, finder.relevant(case, options.cases or Path(), now)) for case in cases]
         encoder = prepared_encoder(space, options.modes, options.model_cache, tell)
         answers = [options.cases] if options.cases else [origin.beir / "qrels"] if origin.beir else []
-        program = candidate.program([*answers, space.path, *filter(None, [options.out])])
+        program = candidate.program([*answers, space.path, *filter(None, [options.out])], space.origins())
         with claimed(options.out) if options.out else nullcontext():
             folder, snapshot = space.new_folder("runs"), _digest(scan)
             index = Index(space.path, candidate.about | {"code": candidate.code_hashes()}, encoder, snapshot)
@@ -93,7 +101,7 @@ def run(
                 "workspace": str(space.path),
                 "report": str((options.out or folder) / "report.json"),
                 "snapshot": _snapshot_section(space, scan, snapshot),
-                "encoder": encoder and {"name": model.NAME, "space": model.embedding_space(encoder)},
+                "encoder": encoder and {"name": model.NAME, "space": encoder.space},
                 "modes": {m: "supported" if m in supported else outcome.NOT_SUPPORTED for m in options.modes},
                 "sync": sync,
                 "searchSeconds": round(time.perf_counter() - began, 3),
@@ -102,21 +110,23 @@ def run(
                 "metrics": metrics,
                 "notes": NOTES,
             }
+            if scan.faults:
+                report["verdict"] += f"; {plural(len(scan.faults), 'source')} could not be read"
             write_json(folder / "details.json", asker.details)
             write_report(report)
     return report
 
 
-def list_documents(options: Options) -> Scan:
-    """Without --reuse the copy is temporary, and gone when this returns."""
+def list_documents(options: Options) -> tuple[Scan, dict[str, int]]:
+    """The documents, and what was left behind. Without --reuse the copy is temporary, and gone when this returns."""
     if options.reuse:
         with workspace.opened(options.workspace, reuse=True) as space:
-            return documents_of(space)
-    options.origin.check()
+            return documents_of(space), space.contents().left_behind
+    options.origin.check(Path(gettempdir()))
     with private_folder() as folder:
         space = workspace.Workspace(folder)
         space.fill(options.origin.copy)
-        return documents_of(space)
+        return documents_of(space), space.contents().left_behind
 
 
 def documents_of(space: workspace.Workspace) -> Scan:
@@ -130,12 +140,20 @@ def documents_of(space: workspace.Workspace) -> Scan:
 
 def prepared_encoder(
     space: workspace.Workspace, modes: list[str], cache: Path | None, tell: Callable[[str], None]
-) -> Path | None:
+) -> model.EncoderFiles | None:
     if NEEDS_ENCODER not in modes:
         return None
     if not space.encoder.exists():
         model.copy_model(model.find_model(cache, tell), space.encoder)
-    return space.encoder
+    return model.EncoderFiles.at(space.encoder)
+
+
+def _check_collection(collection: beir.Collection, folder: Path, space: workspace.Workspace, scan: Scan) -> None:
+    copy = space.snapshot / HOME / beir.SCOPE / beir.CORPUS
+    if scan.faults or not copy.exists() or len(set(_native.hash_files([copy, folder / beir.CORPUS]))) > 1:
+        raise EvalError(scan.faults[0] if scan.faults else f"{space.path} was not made from {folder}")
+    if not any((beir.SCOPE, name) in scan.documents for grades in collection.grades.values() for name in grades):
+        raise EvalError(f"{folder / beir.JUDGEMENTS}: none of its documents is in {beir.CORPUS}")
 
 
 def _sync_twice(session: Session, scan: Scan, index: Index, now: datetime, *, embeds: bool) -> dict[str, Any]:
@@ -172,6 +190,7 @@ def _digest(scan: Scan) -> str:
 
 def _snapshot_section(space: workspace.Workspace, scan: Scan, digest: str) -> dict[str, Any]:
     return {
+        "origins": space.contents().origins,
         "documents": len(scan.documents),
         "scopes": dict(Counter(scope for scope, _ in scan.documents)),
         "leftBehind": space.contents().left_behind,

@@ -1,8 +1,9 @@
 """`engine-eval freshness`: does a retriever forget what is no longer true, and only that?"""
 
+import shutil
 from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import dataclass
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,15 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
-from engine_eval.contract.retrieval import SearchResult
-from engine_eval.retrieval import checks, lifecycle, model, outcome, workspace
+from engine_eval.contract.retrieval import Document, SearchResult
+from engine_eval.retrieval import checks, lifecycle, outcome, workspace
+from engine_eval.retrieval.candidate import Candidate, RetrieverOptions
 from engine_eval.retrieval.cases import Finder, FreshnessCase
 from engine_eval.retrieval.evaluate import prepared_encoder
 from engine_eval.retrieval.lifecycle import BYSTANDER_ID, BYSTANDER_QUERY, SCOPE, State
-from engine_eval.retrieval.modes import BUDGETS
+from engine_eval.retrieval.modes import BUDGETS, NEEDS_ENCODER
 from engine_eval.retrieval.pages import write_report
-from engine_eval.retrieval.session import Candidate, RetrieverError, RetrieverOptions, Session, started
+from engine_eval.retrieval.session import RetrieverError, Session, started
 from engine_eval.retrieval.sources.scan import Scan
 
 NOTES = [
@@ -46,17 +48,18 @@ def run(
         space.protect_origins(options.out, options.junit)
         snapshot = space.scan()
         key = Finder(snapshot).find(case.scope_id, [case.document_id], case.contains, str(options.case))[0]
-        original = snapshot.documents[key]
+        original = _findable(snapshot.documents[key], snapshot.files.get(key, ""), case.query)
         if not original.body.strip():
             raise EvalError(f"{options.case}: '{case.document_id}' has no text; choose another document")
         encoder = prepared_encoder(space, options.modes, options.model_cache, tell)
-        program = candidate.program([options.case, space.path, *filter(None, [options.out])])
-        with claimed(options.out) if options.out else nullcontext():
+        program = candidate.program([options.case, space.path, *filter(None, [options.out])], space.origins())
+        with claimed(options.out) if options.out else nullcontext(), ExitStack() as clean_up:
             folder = space.new_folder("freshness")
             sandbox = lifecycle.Sandbox(folder / "sandbox", original, case.query, case.contains)
             (folder / "index").mkdir()
             if encoder:
-                model.copy_model(model.find_model(encoder, tell), encoder := folder / "encoder")
+                encoder = replace(encoder, folder=shutil.copytree(encoder.folder, folder / "encoder"))
+                clean_up.callback(shutil.rmtree, encoder.folder)
             with started(program, retriever.params, folder / "index", encoder, folder / "retriever.log") as session:
                 supported = outcome.supported_modes(session, options.modes)
                 walk = _Walk(session, case, original.id, original.body)
@@ -75,7 +78,7 @@ def run(
             ) | {
                 "workspace": str(space.path),
                 "report": str((options.out or folder) / "report.json"),
-                "document": {"scope": original.scope, "id": original.id, "title": original.title},
+                "document": {"scope": original.scope, "id": original.id, "title": snapshot.documents[key].title},
                 "modes": {m: "supported" if m in supported else outcome.NOT_SUPPORTED for m in options.modes},
                 "checks": list(results.values()),
                 "notes": NOTES,
@@ -85,6 +88,13 @@ def run(
     return report
 
 
+def _findable(document: Document, file: str, query: str) -> Document:
+    """The copy is a record with no file of its own, so a query that is the file's name goes into its title."""
+    if file and checks.holds(Path(file).name, query) and not checks.holds(f"{document.id} {document.title}", query):
+        return document.model_copy(update={"title": f"{document.title} ({Path(file).name})"})
+    return document
+
+
 class _Walk:
     def __init__(self, session: Session, case: FreshnessCase, document_id: str, old_body: str) -> None:
         self.details: list[dict[str, Any]] = []
@@ -92,13 +102,17 @@ class _Walk:
         # What the retriever should now hold.
         self._held = Scan()
         self._error: RetrieverError | None = None
+        self._unembedded: list[tuple[str, str]] = []
 
     def enter(self, state: State, sandbox: lifecycle.Sandbox) -> None:
+        self._unembedded = []
         try:
             if state.step == "sync":
                 scan = sandbox.scan()
                 self._held.documents = (self._held.documents if scan.faults else {}) | scan.documents
-                self._session.sync(scan)
+                synced = self._session.sync(scan)
+                if state.new_body:
+                    self._unembedded += checks.check_embedded(synced, {self._key: scan.documents[self._key]})
             elif state.step == "rebuild":
                 self._session.rebuild()
             if state.step:
@@ -107,19 +121,24 @@ class _Walk:
             self._error = error
 
     def check(self, state: State, mode: str) -> dict[str, Any]:
-        budget = BUDGETS[mode]
+        budget, query = BUDGETS[mode], state.query or self._case.query
+        # A title cannot steer an excerpt to the right place in a long body, and relevance is not under test.
+        if self._case.contains and not state.revised and 2 * len(self._old_body.encode()) > (budget.bytes or 0):
+            query += f" {self._case.contains}"
         if self._error:
             return outcome.errored(self._error)
         try:
             result, other = (
-                self._session.search(SCOPE, q, mode, budget, state.as_of) for q in (self._case.query, BYSTANDER_QUERY)
+                self._session.search(SCOPE, q, mode, budget, state.as_of) for q in (query, BYSTANDER_QUERY)
             )
         except RetrieverError as error:
             return outcome.errored(error)
         self.details.append({"state": state.number, "mode": mode, **result.model_dump(mode="json")})
         failures = list(self._failures(state, result))
-        if not failures:
-            failures += checks.check_result(result, SCOPE, budget, self._held.documents, state.as_of)
+        for answer in (result, other):
+            failures = failures or list(checks.check_result(answer, SCOPE, budget, self._held.documents, state.as_of))
+        if mode == NEEDS_ENCODER:
+            failures += self._unembedded
         if not checks.rank_of(other, [(SCOPE, BYSTANDER_ID)]):
             failures.append(("bystander", "the second document, which never changed, was not found"))
         expected = {"expected": "found" if state.found else "absent", "asOf": state.as_of.isoformat()}
@@ -127,7 +146,11 @@ class _Walk:
 
     def _failures(self, state: State, result: SearchResult) -> checks.Failures:
         excerpts = [hit.excerpt for hit in result.hits if (hit.scope, hit.id) == self._key]
-        if bool(excerpts) != state.found:
+        if state.query and not excerpts:
+            yield "revision", "words that only the new body has do not find the document"
+        elif state.number == 1 and not excerpts:
+            yield "presence", "the case's query does not find the document at all, so later states show little"
+        elif bool(excerpts) != state.found:
             yield "presence", "the document was not found" if state.found else "the document was still returned"
         elif state.revised and any(checks.holds(self._old_body, excerpt) for excerpt in excerpts):
             yield "revision", "an excerpt comes from the old body"

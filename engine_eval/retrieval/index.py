@@ -8,14 +8,16 @@ from typing import Any
 
 from blake3 import blake3
 
-from engine_eval.retrieval.model import embedding_space
+from engine_eval.retrieval.model import EncoderFiles
 
 
 class Index:
     """Kept apart by retriever, parameters and encoder. One whose sync did not finish is built again from nothing."""
 
-    def __init__(self, workspace: Path, retriever: Mapping[str, Any], encoder: Path | None, snapshot: str) -> None:
-        identity = json.dumps([retriever, encoder and embedding_space(encoder), snapshot], sort_keys=True)
+    def __init__(
+        self, workspace: Path, retriever: Mapping[str, Any], encoder: EncoderFiles | None, snapshot: str
+    ) -> None:
+        identity = json.dumps([retriever, encoder and encoder.space, snapshot], sort_keys=True)
         self.path = workspace / "indexes" / blake3(identity.encode()).hexdigest(8)
         # Beside the folder, where the retriever cannot write.
         self._seal = self.path.with_suffix(".complete")

@@ -14,6 +14,8 @@ SCOPE = "sandbox"
 # It must be found in every state, so that wiping the index does not pass.
 BYSTANDER_ID, BYSTANDER_QUERY = "invented-bystander", "Quokka zither tuning ledger"
 _BYSTANDER_BODY = "This invented quokka keeps a zither tuning ledger, and never changes it."
+# Words that only the later revision has, so that an index of the old one cannot find it.
+NEW_WORDS = "marmot sextant almanac"
 _SOURCES = (f"{HOME}/{SCOPE}/records.jsonl", f"{HOME}/{SCOPE}/bystander.jsonl")
 PUBLISHED, EXPIRES, REVISED, LATER = (datetime(2020, month, 1, tzinfo=UTC) for month in (1, 3, 5, 7))
 
@@ -29,6 +31,10 @@ class State:
     # Whether the answer must own up to a source fault, must not, or may do either.
     fault: bool | None = None
     revised: bool = False
+    # Asked in place of the case's query.
+    query: str | None = None
+    # Whether the sync brings a body that is new to the retriever.
+    new_body: bool = False
 
 
 class Sandbox:
@@ -37,7 +43,7 @@ class Sandbox:
         self._records, bystander = (root / source for source in _SOURCES)
         self._records.parent.mkdir(parents=True)
         # Short, so that any excerpt of it shows which revision it came from.
-        self._new_body = f"Revised in a simulation: {query} (revised) {contains or ''} (revised)"
+        self._new_body = f"Revised in a simulation: {query} (revised) {contains or ''} (revised) {NEW_WORDS}"
         record = {"id": BYSTANDER_ID, "title": BYSTANDER_QUERY, "body": _BYSTANDER_BODY}
         bystander.write_text(json.dumps(record | {"observedAt": PUBLISHED.isoformat()}))
 
@@ -45,10 +51,10 @@ class Sandbox:
         return scan(self._root, _SOURCES)
 
     def states(self) -> Iterator[State]:
-        """Each state is yielded with the source as it then stands. State 11 comes in two steps."""
+        """Each state is yielded with the source as it then stands. States 5, 6 and 11 come in two steps."""
         first = self._revision(1, PUBLISHED, self._original.body)
         self._write(first)
-        yield State(1, "as published", PUBLISHED + timedelta(days=1), True, fault=False)
+        yield State(1, "as published", PUBLISHED + timedelta(days=1), True, fault=False, new_body=True)
         first["validTo"] = EXPIRES.isoformat()
         self._write(first)
         yield State(2, "asked at exactly validTo", EXPIRES, False)
@@ -56,14 +62,17 @@ class Sandbox:
         yield State(4, "rebuilt; asked after validTo", EXPIRES + timedelta(days=1), False, "rebuild")
         second = self._revision(2, REVISED, self._new_body)
         self._write(first, second)
-        yield State(5, "a later revision", LATER, True, revised=True)
+        yield State(5, "a later revision", LATER, True, revised=True, new_body=True)
+        yield State(5, "a later revision", LATER, True, None, revised=True, query=NEW_WORDS)
         # The first revision was valid then, so a retriever that kept it is caught.
         yield State(6, "asked before that revision", PUBLISHED + timedelta(days=1), False, None)
+        self._write(first, second | {"observedAt": PUBLISHED.isoformat(), "validFrom": REVISED.isoformat()})
+        yield State(6, "asked before that revision", PUBLISHED + timedelta(days=1), False)
         self._records.write_text('{"id": "cut off')
         yield State(7, "its source is malformed", LATER, True, fault=True, revised=True)
         self._records.unlink()
         yield State(8, "its source is unavailable", LATER, True, fault=True, revised=True)
-        self._write(second)
+        self._write(first, second)
         self._records.with_name(second["blob"]).unlink()
         yield State(9, "its blob is missing", LATER, True, fault=True, revised=True)
         second = self._revision(2, REVISED, self._new_body)

@@ -2,7 +2,9 @@
 
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
@@ -55,5 +57,12 @@ def copy_model(files: dict[str, Path], folder: Path) -> None:
     partial.rename(folder)
 
 
-def embedding_space(folder: Path) -> str:
-    return "-".join(digest[:12] for digest in _native.hash_files([folder / name for name in _FILES]))
+@dataclass(frozen=True)
+class EncoderFiles:
+    folder: Path
+    # Names the embedding space, by the files' hashes.
+    space: str
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        return cls(folder, "-".join(digest[:12] for digest in _native.hash_files([folder / name for name in _FILES])))

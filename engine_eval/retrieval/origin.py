@@ -32,8 +32,12 @@ class Origin:
             raise EvalError(f"{self.home / MAILBOX} and --mailbox would both be the scope '{MAILBOX}'")
         keep_out_of(self._paths(), written)
 
+    def named(self) -> list[Path]:
+        """Those that the command line gave."""
+        return [path.expanduser().resolve() for path in (self.beir, self.given_home, self.mailbox) if path]
+
     def _paths(self) -> list[Path]:
-        return [path.resolve() for path in (self.home, self.mailbox) if path]
+        return [path.resolve() for path in (self.home, self.mailbox) if path and path.exists()]
 
     def copy(self, copier: Copier) -> None:
         copier.origins = self._paths()

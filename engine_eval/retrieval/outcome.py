@@ -10,9 +10,10 @@ from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import plural
 from engine_eval.contract.retrieval import SearchResult
 from engine_eval.host.watch import guard_lines, guard_section
+from engine_eval.retrieval.candidate import Candidate
 from engine_eval.retrieval.checks import bytes_used
 from engine_eval.retrieval.modes import Budget
-from engine_eval.retrieval.session import Candidate, RetrieverError, Session
+from engine_eval.retrieval.session import RetrieverError, Session
 from engine_eval.retrieval.sources.scan import Scan
 
 FORMAT_VERSION = 1

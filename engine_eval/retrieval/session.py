@@ -1,41 +1,31 @@
 """One retriever in its guarded process. Its errors may quote a document, so only its log has their text."""
 
 import json
-import os
 import re
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from engine_eval import _native
-from engine_eval.common.errors import EvalError
 from engine_eval.common.files import describe, write_text
 from engine_eval.contract.base import Model
 from engine_eval.contract.retrieval import Mode, SearchResult, SyncResult
 from engine_eval.host import launch
 from engine_eval.host.dialogue import Dialogue
 from engine_eval.host.launch import Program
-from engine_eval.host.limits import Limits
-from engine_eval.host.plugins import Catalogue, installed
 from engine_eval.host.process import GuardedProcess, ProcessError
 from engine_eval.host.spawn import Place
 from engine_eval.host.watch import Watch
 from engine_eval.retrieval.checks import Synced
-from engine_eval.retrieval.model import embedding_space
+from engine_eval.retrieval.model import EncoderFiles
 from engine_eval.retrieval.modes import Budget
 from engine_eval.retrieval.sources.scan import Scan
 
 M = TypeVar("M", bound=Model)
 
-BUNDLED = "bundled"
-_SERVER = "engine_eval.host.serve_retriever"
 _REPLY_FIELDS = frozenset({"modes", "indexed", "status", "error"})
 _SAFE_CAUSE = re.compile(
     r"raised \w{1,40}Error\b|retriever '[\w.-]+' (failed to load: \w{1,40}Error\b|has no [\w @.]+$)"
@@ -55,49 +45,6 @@ class _Counted(Model):
     unseen: list[int] = []
 
 
-@dataclass(frozen=True)
-class RetrieverOptions:
-    name: str | None = None
-    command: str | Sequence[str] | None = None
-    params: Mapping[str, Any] = field(default_factory=dict)
-    limits: Limits = field(default_factory=Limits)
-
-
-class Candidate:
-    """The retriever under test, chosen before anything is copied."""
-
-    def __init__(self, options: RetrieverOptions) -> None:
-        if options.name is not None and options.command is not None:
-            raise EvalError("give either --retriever or --retriever-cmd, not both")
-        self.options = options
-        self._plugin = None
-        self.about: dict[str, Any] = {"distribution": None, "version": None, "params": dict(options.params)}
-        if options.command is None:
-            self._plugin = Catalogue(installed()).named("retrievers", BUNDLED if options.name is None else options.name)
-            self.about |= self._plugin.identity()
-        else:
-            self.about["name"] = shlex.join(launch.split_command(options.command))
-
-    def code_hashes(self) -> list[str]:
-        """Of its module or package, or the files that its command names. An edited retriever gets a new index."""
-        if self._plugin is None:
-            files = [Path(word) for word in launch.split_command(self.options.command or ()) if os.path.isfile(word)]
-        else:
-            # Only a top-level name can be found without importing anything.
-            top, *inner = self._plugin.target.partition(":")[0].split(".")
-            spec = find_spec(top)
-            folders = spec.submodule_search_locations if spec else None
-            files = [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
-            for place in (Path(folder, *inner) for folder in folders or ()):
-                files += sorted((place if place.is_dir() else place.parent).rglob("*.py"))
-        return _native.hash_files(files)
-
-    def program(self, secret: Sequence[Path]) -> Program:
-        if self._plugin:
-            return Program.of_plugins(_SERVER, [self._plugin], self.options.limits, secret)
-        return Program.of_command(self.options.command or (), self.options.limits, secret)
-
-
 class Session:
     def __init__(self, program: Program) -> None:
         self.watch = Watch()
@@ -106,6 +53,7 @@ class Session:
         self.errors: list[str] = []
         self.dialogue: Dialogue | None = None
         self._counts = program.in_worker
+        self._has_encoded = False
 
     def modes(self) -> list[str]:
         return list(self._ask({"op": "modes"}, _Modes).modes)
@@ -116,7 +64,8 @@ class Session:
         counted = self._ask({"op": "counted"}, _Counted) if self._counts else _Counted()
         keys = list(scan.documents)
         # A retriever that never calls our encoder may have one of its own.
-        return Synced(told, counted.texts, [keys[n] for n in counted.unseen]) if counted.texts else Synced(told)
+        self._has_encoded |= bool(counted.texts)
+        return Synced(told, counted.texts, [keys[n] for n in counted.unseen]) if self._has_encoded else Synced(told)
 
     def rebuild(self) -> None:
         self._ask({"op": "rebuild"}, Model)
@@ -145,14 +94,20 @@ class Session:
 
 @contextmanager
 def started(
-    program: Program, params: Mapping[str, Any], index: Path, encoder: Path | None, log: Path, *, floors: bool = True
+    program: Program,
+    params: Mapping[str, Any],
+    index: Path,
+    encoder: EncoderFiles | None,
+    log: Path,
+    *,
+    floors: bool = True,
 ) -> Iterator[Session]:
     variables = {
         "ENGINE_EVAL_INDEX": str(index),
         "ENGINE_EVAL_PARAMS": json.dumps(params),
         "ENGINE_EVAL_FLOORS": str(int(floors)),
-        "ENGINE_EVAL_ENCODER": str(encoder or ""),
-        "ENGINE_EVAL_ENCODER_SPACE": embedding_space(encoder) if encoder else "",
+        "ENGINE_EVAL_ENCODER": str(encoder.folder) if encoder else "",
+        "ENGINE_EVAL_ENCODER_SPACE": encoder.space if encoder else "",
         # ONNX Runtime would otherwise try to send usage data, which the guard would hold against the retriever.
         "ORT_DISABLE_TELEMETRY": "1",
     }
@@ -162,7 +117,7 @@ def started(
         scratch = launch.make_scratch(stack.enter_context(launch.private_folder(log.parent)))
         try:
             process = stack.enter_context(
-                GuardedProcess(program, Place(scratch, [index], [encoder] if encoder else []), variables)
+                GuardedProcess(program, Place(scratch, [index], [encoder.folder] if encoder else []), variables)
             )
             session.watch, session.dialogue = process.watch, Dialogue(process, _REPLY_FIELDS)
         except ProcessError as error:

@@ -16,12 +16,13 @@ def retrieval_lines(report: Mapping[str, Any]) -> Iterator[str]:
     snapshot, sync = report["snapshot"], report["sync"]
     yield retriever_line(report)
     yield f"Snapshot: {plural(snapshot['documents'], 'document')} in {plural(len(snapshot['scopes']), 'scope')}"
-    if snapshot["leftBehind"]:
-        yield "  Left behind: " + ", ".join(f"{count} {kind}" for kind, count in snapshot["leftBehind"].items())
-    yield from _fault_lines(snapshot["faults"])
+    yield f"  Copied from {' and '.join(snapshot['origins'])}"
+    yield from _missing_lines(snapshot["leftBehind"], snapshot["faults"][:_FAULTS_SHOWN])
+    if len(snapshot["faults"]) > _FAULTS_SHOWN:
+        yield f"  and {len(snapshot['faults']) - _FAULTS_SHOWN:,} more, which --list shows"
     if "first" in sync:
-        first = sync["first"]
-        yield f"Sync: indexed {first['indexed']:,} and embedded {first['embedded']:,} ({sync['counts']})"
+        first, reused = sync["first"], "; the index was reused" * sync["reusedIndex"]
+        yield f"Sync: indexed {first['indexed']:,} and embedded {first['embedded']:,} ({sync['counts']}){reused}"
     yield ""
     if report["metrics"]:
         for mode, values in report["metrics"].items():
@@ -47,16 +48,16 @@ def closing_lines(report: Mapping[str, Any]) -> list[str]:
     return [f"Report: {report['report']}", *Workspace(Path(report["workspace"])).warning()]
 
 
-def listing(scan: Scan) -> Iterator[str]:
+def listing(scan: Scan, left_behind: Mapping[str, int]) -> Iterator[str]:
     rows = [[scope or "(none)", name, document.title] for (scope, name), document in sorted(scan.documents.items())]
     yield from table([["Scope", "Id", "Title"], *rows])
-    yield from _fault_lines(scan.faults)
+    yield from _missing_lines(left_behind, scan.faults)
 
 
-def _fault_lines(faults: list[str]) -> Iterator[str]:
-    yield from (f"  Could not read {fault}" for fault in faults[:_FAULTS_SHOWN])
-    if len(faults) > _FAULTS_SHOWN:
-        yield f"  and {len(faults) - _FAULTS_SHOWN:,} more"
+def _missing_lines(left_behind: Mapping[str, int], faults: list[str]) -> Iterator[str]:
+    if left_behind:
+        yield "  Left behind: " + ", ".join(f"{count} {kind}" for kind, count in left_behind.items())
+    yield from (f"  Could not read {fault}" for fault in faults)
 
 
 def _grid(heading: str, checks: list[Mapping[str, Any]], modes: list[str]) -> list[str]:

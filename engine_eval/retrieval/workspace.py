@@ -56,8 +56,11 @@ class Workspace:
             raise EvalError(f"{path}: format version {contents.format_version} is unknown to this engine-eval")
         return contents
 
+    def origins(self) -> list[Path]:
+        return list(map(Path, self.contents().origins))
+
     def protect_origins(self, *written: Path | None) -> None:
-        keep_out_of(map(Path, self.contents().origins), written)
+        keep_out_of(self.origins(), written)
 
     def scan(self) -> Scan:
         contents = self.contents()

@@ -1,6 +1,7 @@
 """The sample passes, and each check has a faulty retriever that fails it."""
 
 import json
+import os
 import shlex
 import socket
 import stat
@@ -96,7 +97,7 @@ def sync(self, documents, complete):
     install_faulty(sample, methods)
     write_cases(sample, {"name": "n", "projectId": "kitchen", "query": "rye loaf", "relevantIds": ["rye-loaf.md"]})
     done = retrieve(sample, "--retriever=faulty", "--modes=hybrid")
-    assert failed_checks(done.report) == {check}
+    assert failed_checks(done.report) == {check, "fallback"}
     assert done.report["cases"][0]["gaps"] == ["lexical-fallback"]
 
 
@@ -148,6 +149,47 @@ for request in map(json.loads, sys.stdin):
     assert [case["outcome"] for case in done.report["cases"]] == ["not supported", "passed"]
 
 
+@needs_kernel_layers
+def test_a_command_cannot_read_the_originals_and_an_edit_beside_it_makes_a_new_index(sample):
+    (sample.folder / "main.py").write_text("""import json, os, sys, replies
+for request in map(json.loads, sys.stdin):
+    try: reply = {"error": open("home/spare-key.txt").read()}
+    except PermissionError: reply = replies.ALL[request["op"]]
+    print(json.dumps(reply), flush=True)""")
+    replies = {
+        "modes": {"modes": ["lexical"]},
+        "sync": {"indexed": 0},
+        "search": {"status": "complete", "abstained": True},
+    }
+    write_cases(sample, {"name": "n", "query": "anything", "abstain": True})
+    reused = []
+    for comment, flags in (("", []), ("", ["--reuse"]), ("# edited", ["--reuse"])):
+        (sample.folder / "replies.py").write_text(f"ALL = {replies} {comment}")
+        done = retrieve(sample, f"--retriever-cmd={sys.executable} main.py", "--modes=lexical", *flags)
+        assert done.status == 0, done
+        reused.append("the index was reused" in done.stdout)
+    assert reused == [False, True, False]
+
+
+def test_the_bundled_retriever_on_awkward_notes(sample):
+    notes = {
+        "odd/marks.jsonl": '{"id": "a", "body": "?"}',
+        "notes/key.txt": "0123456789abcde" * 80,
+        "notes/todo.md": "# To do\nRenew the passport.",
+        "notes/heating.md": "# Boiler\nRing Ottoline Prewitt.",
+        "notes/cafe\u0301.md": "Cre\u0300me bru\u0302le\u0301e",
+        os.fsdecode(b"notes/r\xe9sum\xe9.txt"): "Ten years at sea.",
+        "notes/broken.jsonl": "{",
+    }
+    for name, text in notes.items():
+        (sample.home / name).parent.mkdir(exist_ok=True)
+        (sample.home / name).write_text(text)
+    asked = {"To do": "todo.md", "Who repairs the boiler?": "heating.md", "cr\xe8me": "caf\xe9.md"}
+    write_cases(sample, *({"name": q, "projectId": "notes", "query": q, "relevantIds": [i]} for q, i in asked.items()))
+    done = retrieve(sample)
+    assert (done.status, done.report["verdict"]) == (0, "10 of 10 checks passed; 1 source could not be read"), done
+
+
 def test_a_collection_is_scored_in_the_order_returned(sample):
     (sample.folder / "beir" / "qrels").mkdir(parents=True)
     files = {
@@ -163,3 +205,5 @@ def test_a_collection_is_scored_in_the_order_returned(sample):
         "retrieval", "--beir=beir", "--modes=lexical", "--retriever=faulty", "--workspace=workspace", "--out=out"
     )
     assert (done.status, done.report["metrics"]) == (0, {"lexical": {"nDCG@10": 0.5, "RR@10": 0.5, "R@100": 0.5}})
+    (sample.folder / "beir/qrels/test.tsv").write_text("1\tdoc-a\t1.0\n")
+    sample("retrieval", "--beir=beir", "--modes=lexical").assert_refused(2, "test.tsv: none of its documents")

@@ -7,6 +7,7 @@ import pytest
 from engine_eval import _native
 from engine_eval.retrieval.cases import read_cases
 from engine_eval.retrieval.origin import Origin
+from engine_eval.retrieval.sources.times import read_time
 from engine_eval.retrieval.workspace import Workspace
 from tests.retrieval.conftest import retrieve, write_cases
 
@@ -47,6 +48,47 @@ def test_a_document_however_it_was_saved(tmp_path, name, content):
         "Body\n",
         MARCH,
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "20240301",
+        "2024/03/01",
+        "1 March 2024",
+        "Mar 1st, 2024",
+        "Fri, 01 Mar 2024 01:00:00 +0100",
+        1709251200,
+        1709251200000,
+    ],
+)
+def test_a_time_however_it_was_spelt(text):
+    assert read_time(text) == MARCH
+
+
+@pytest.mark.parametrize(
+    "text", ["01/03/2024", "1.3.2024", "March 2024", 2099, "1 March 24", "1 March 2024 9:00 XYZ", True]
+)
+def test_a_time_that_could_be_another_is_refused(text):
+    with pytest.raises(ValueError, match="write it as"):
+        read_time(text)
+
+
+def test_text_that_only_looks_like_a_title_or_front_matter_stays_in_the_body(tmp_path):
+    files = {
+        "s/long.md": "# " + "private " * 99,
+        "s/list.md": "---\n# Shopping\n---\nEggs",
+        "s/open.html": "<title>" + "private " * 99,
+    }
+    scan = snapshot(tmp_path, files).scan()
+    assert [document.title for document in scan.documents.values()] == ["list", "long", "open"]
+    assert scan.documents["s", "list.md"].body == files["s/list.md"]
+
+
+def test_an_old_revision_does_not_stand_in_for_one_whose_blob_is_lost(tmp_path):
+    records = '{"id": "a", "revision": 1, "body": "old", "text": "other"}\n{"id": "%s", "revision": 2, "blob": "gone"}'
+    scan = snapshot(tmp_path, {"s/x.jsonl": records % "a", "t/x.jsonl": records % "b"}).scan()
+    assert {key: document.body for key, document in scan.documents.items()} == {("t", "a"): "old"}
 
 
 def test_ids_titles_and_times_by_default(tmp_path):
@@ -112,6 +154,37 @@ def test_a_maildir(tmp_path):
     )
 
 
+def multipart(kind, *parts):
+    return f"Content-Type: multipart/{kind}; boundary=b\n\n" + "".join(f"--b\n{part}\n" for part in parts) + "--b--"
+
+
+@pytest.mark.parametrize(
+    ("message", "body"),
+    [
+        ("\nGr\xfc\xdfe", "Gr\xfc\xdfe"),
+        (multipart("mixed", "\nBefore", "Content-Type: image/png\n\nx", "\nAfter"), "Before\nAfter"),
+        (multipart("mixed", "\nSee", "Content-Type: message/rfc822\n\nSubject: s\n\nForwarded"), "See\nForwarded"),
+        (multipart("mixed", "\nSee", "Content-Disposition: attachment\n\nLog"), "See"),
+        (multipart("alternative", "Content-Type: text/html\n\n<p>Rich", "\nPlain"), "Plain"),
+        (multipart("alternative", "\n ", "Content-Type: text/html\n\n<p>Rich"), "Rich"),
+    ],
+)
+def test_all_of_a_messages_text_is_read(tmp_path, message, body):
+    mailbox.Maildir(tmp_path / "mail").add(f"Subject: s\n{message}".encode())
+    [document] = snapshot(tmp_path, {}, tmp_path / "mail").scan().documents.values()
+    assert document.body.strip() == body
+
+
+def test_no_message_is_lost_to_its_id_or_folder(tmp_path):
+    mailbox.Maildir(tmp_path / "mail")
+    sent = mailbox.Maildir(tmp_path / "mail" / "Sent")
+    headers = ["<2024 01@x>", "<2024 02@x>", "<a@b@x> (added)", "<[a=@x]>", "<2024 01@x>"]
+    for body, header in [*enumerate(headers), (1, headers[1])]:
+        sent.add(f"Message-ID: {header}\n\n{body}")
+    scan = snapshot(tmp_path, {}, tmp_path / "mail").scan()
+    assert {name for _, name in scan.documents} == {"2024 01@x", "2024 02@x", "a@b@x", "[a=@x]", "2024 01@x#2"}
+
+
 def test_a_case_however_it_was_typed(tmp_path):
     (tmp_path / "c.json").write_text(
         '\ufeff[{"Name": " n ", "project_id": 7, "QUERY": "q", "relevantIds": 12, "modes": "Hybrid"}]'
@@ -125,6 +198,8 @@ def test_a_case_however_it_was_typed(tmp_path):
     [
         ({"relevantIds": ["absent.md"]}, "case 'mine': 'absent.md' is not in the snapshot"),
         ({"contains": "absent"}, "case 'mine': the text of contains is not in the body"),
+        ({"projectId": None}, "there is 'kitchen/rye-loaf.md'"),
+        ({"projectId": "garden", "relevantIds": ["watering-2019.md"]}, "expired on"),
         ({"projectId": "attic"}, "no scope 'attic'"),
         ({"abstain": True}, "[0]: a case has either"),
         ({"maxRnak": 1}, "[0].maxRnak: unknown field"),
@@ -151,6 +226,13 @@ def test_a_bad_case_is_the_files_fault_and_leaves_no_copy(sample, change, cause)
 def test_bad_usage(sample, flags, cause):
     retrieve(sample, *flags).assert_refused(2, cause)
     assert sample.site.exists()
+
+
+def test_the_home_is_not_written_to_by_way_of_tmpdir_or_reuse(sample):
+    retrieve(sample, "--reuse", "--home=site", "--out=site/out").assert_refused(2, "never written to")
+    sample.env["TMPDIR"] = str(sample.home / "garden")
+    for flag in ("--list", "--cases=cases.json"):
+        sample("retrieval", "--home=home", flag).assert_refused(2, "never written to")
 
 
 def test_a_copy_that_was_cut_short_is_refused(sample):

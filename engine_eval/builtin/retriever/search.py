@@ -84,7 +84,7 @@ class BundledRetriever:
         valid = within.valid(as_of)
         if not valid.any():
             return _answer([], gaps)
-        words = within.words.score(asked, valid)
+        words = within.words.score(query, valid)
         scores, fit, bears, vector = words.scores, words.scores > 0, words.bears_on_query, None
         near = np.zeros_like(valid)
         if mode == "hybrid" and within.meaning and self._context.encoder:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import bm25s
 import numpy as np
@@ -23,7 +24,9 @@ _TINY_VOCABULARY, _SMALL_VOCABULARY = 150, 2500
 
 
 def stems(text: str) -> list[str]:
-    found: list[str] = _STEMMER.stemWords([word for word in WORD.findall(text.lower()) if word not in _STOP_WORDS])
+    found: list[str] = _STEMMER.stemWords(
+        [word for word in WORD.findall(normalize("NFC", text).lower()) if word not in _STOP_WORDS]
+    )
     return found
 
 
@@ -40,17 +43,22 @@ class WordIndex:
         if folder.exists():
             self._bm25 = bm25s.BM25.load(folder, show_progress=False)
             return
-        texts = [f"{document.id} {document.title} {document.body}" for document in documents]
+        texts = [normalize("NFC", f"{document.id} {document.title} {document.body}") for document in documents]
         tokens = bm25s.tokenize(
             texts, token_pattern=WORD.pattern, stopwords=list(_STOP_WORDS), stemmer=_STEMMER, show_progress=False
         )
         self._bm25 = bm25s.BM25()
-        self._bm25.index(tokens, show_progress=False)
+        # The library cannot index a scope that has no word at all.
+        self._bm25.index(tokens if any(tokens.ids) else [["_"]] * len(texts), show_progress=False)
         partial = folder.with_suffix(".partial")
         self._bm25.save(partial, show_progress=False)
         partial.rename(folder)
 
-    def score(self, asked: list[str], valid: Any) -> WordScores:
+    def score(self, query: str, valid: Any) -> WordScores:
+        if not (asked := stems(query)):
+            # A query of stop words alone, such as "To do", can still be a title.
+            named = valid & [d.title.casefold().split() == query.casefold().split() for d in self._documents]
+            return WordScores(named.astype(np.float32), bool(named.any()))
         vocabulary, postings = self._bm25.vocab_dict, self._bm25.scores
         ids = [vocabulary[stem] for stem in asked if stem in vocabulary]
         held = np.zeros(len(valid), np.int32)
@@ -68,7 +76,9 @@ class WordIndex:
     def _is_beyond_chance(self, most: int, asked: list[str], best: int) -> bool:
         """`most` is how many of the query's stems one document holds. No BM25 floor carries over between scopes."""
         size = len(self._bm25.vocab_dict)
+        document = self._documents[best]
+        if (title := set(stems(document.title))) and title <= set(asked):
+            return True
         if most == 1 and size < _TINY_VOCABULARY:
-            document = self._documents[best]
             return sum(stem in asked for stem in stems(f"{document.title} {document.body}")) > 1
         return most >= (2 if size < _SMALL_VOCABULARY else 3)

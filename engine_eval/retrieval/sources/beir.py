@@ -1,6 +1,7 @@
 """A test collection in BEIR's layout."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ from engine_eval.retrieval.sources.readers import read_records
 from engine_eval.retrieval.sources.record import Record
 
 SCOPE = "corpus"
-CORPUS = "corpus.jsonl"
+CORPUS, JUDGEMENTS = "corpus.jsonl", "qrels/test.tsv"
+_SCORE = re.compile(r"-?\d{1,9}(\.0*)?")
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,16 @@ class Collection:
 
 def read_collection(folder: Path) -> Collection:
     queries = {str(record.id): record.body or "" for record in _strictly(folder / "queries.jsonl")}
-    path = folder / "qrels" / "test.tsv"
+    path = folder / JUDGEMENTS
     grades: dict[str, dict[str, int]] = {}
     for number, row in enumerate(csv.reader(read_text(path).splitlines(), delimiter="\t"), 1):
         row = [cell.strip() for cell in row]
-        is_judgement = len(row) == 3 and row[2].removeprefix("-").isdecimal()
+        is_judgement = len(row) == 3 and _SCORE.fullmatch(row[2])
         if is_judgement and row[0] in queries:
-            grades.setdefault(row[0], {})[row[1]] = int(row[2])
+            grades.setdefault(row[0], {})[row[1]] = int(row[2].partition(".")[0])
         elif is_judgement:
             raise EvalError(f"{path}, line {number}: queries.jsonl has no query '{row[0]}'")
-        elif any(row) and grades:
+        elif any(row) and (grades or any(map(str.isdecimal, row[-1][:1]))):
             raise EvalError(f"{path}, line {number}: expected a query, a document and a whole score, between tabs")
     if not grades:
         raise EvalError(f"{path}: no line has a query, a document and a whole score, between tabs")

@@ -56,10 +56,8 @@ class Copier:
         if path.is_file():
             files = {path.resolve(): MAILBOX}
         elif (path / "cur").is_dir() or (path / "new").is_dir():
-            # Maildir++ keeps its subfolders, such as .Sent, beside cur and new.
-            folders = [
-                f for pattern in ("cur", "new", ".*/cur", ".*/new") for f in sorted(path.resolve().glob(pattern))
-            ]
+            # Subfolders, such as .Sent or Sent, lie beside cur and new.
+            folders = [f for pattern in ("**/cur", "**/new") for f in sorted(path.resolve().glob(pattern))]
             found = [file for folder in folders if folder.resolve() == folder for file in self._walk(folder)]
             files = {file: f"{MAILBOX}/{number}/{file.name}" for number, file in enumerate(found)}
         else:

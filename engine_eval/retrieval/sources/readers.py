@@ -1,12 +1,8 @@
 """The registry of source readers. A reader's error names the cause, and never quotes the file."""
 
-import email.policy
 import json
-import mailbox
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from email.message import EmailMessage
 from pathlib import Path
 
 import yaml
@@ -22,6 +18,8 @@ Reader = Callable[[Path], Iterator[Record | EvalError]]
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r"\s*# +(.+)")
 _MAX_FRONT_MATTER = 2**16
+# A longer heading is the text itself, and titles are shown in reports.
+_MAX_HEADING = 200
 
 
 def read_plain(path: Path) -> Iterator[Record]:
@@ -39,30 +37,34 @@ def read_markdown(path: Path) -> Iterator[Record]:
             where = f", line {mark.line + 2}" if mark else ""
             raise EvalError(f"{path}{where}: its front matter is not valid YAML") from None
     # Two rules with prose between them are not front matter.
-    if found and not isinstance(stated, str | list):
+    if found and (isinstance(stated, dict) or not (found[1] or "").strip()):
         body = body[found.end() :]
     fields = {name: value for name, value in stated.items() if value != "null"} if isinstance(stated, dict) else {}
     record = validated(Record, fields, path)
     heading = _HEADING.match(body)
     yield record.model_copy(
-        update={"body": body, "blob": None, "title": record.title or (heading and heading[1].strip())}
+        update={"body": body, "blob": None, "title": record.title or _title(heading and heading[1])}
     )
 
 
 def read_archive(path: Path) -> Iterator[Record]:
-    yield _page(read_bytes(path), path)
+    yield read_page(read_bytes(path), path)
 
 
 def read_html(path: Path) -> Iterator[Record]:
-    yield _page(wrap_html(read_bytes(path)), path)
+    yield read_page(wrap_html(read_bytes(path)), path)
 
 
-def _page(mhtml: bytes, path: Path) -> Record:
+def read_page(mhtml: bytes, path: Path) -> Record:
     try:
         title, text = _native.extract_text(mhtml)
     except _native.MhtmlError as error:
         raise EvalError(f"{path}: {error}") from error
-    return Record(title=title, body=text)
+    return Record(title=_title(title), body=text)
+
+
+def _title(heading: str | None) -> str | None:
+    return heading.strip() if heading and len(heading) <= _MAX_HEADING else None
 
 
 def read_records(path: Path) -> Iterator[Record | EvalError]:
@@ -78,36 +80,6 @@ def read_records(path: Path) -> Iterator[Record | EvalError]:
             yield error
         except (ValueError, RecursionError):
             yield EvalError(f"{where}: not valid JSON")
-
-
-def read_mbox(path: Path) -> Iterator[Record | EvalError]:
-    with closing(mailbox.mbox(path, create=False)) as box:
-        if not len(box) and path.stat().st_size:
-            raise EvalError(f"{path}: not an mbox file: no line starts with 'From '")
-        for number, key in enumerate(box.iterkeys(), 1):
-            yield _message(box.get_bytes(key), path, f"message-{number}")
-
-
-def read_message(path: Path) -> Iterator[Record | EvalError]:
-    yield _message(read_bytes(path), path, path.name.partition(":")[0])
-
-
-def _message(data: bytes, path: Path, name: str) -> Record | EvalError:
-    try:
-        message = email.message_from_bytes(data, EmailMessage, policy=email.policy.default)
-        part = message.get_body(("plain", "html"))
-        body = part.get_content().replace("\r\n", "\n") if part else ""
-        if part and part.get_content_subtype() == "html":
-            body = _page(wrap_html(body.encode("utf-8-sig")), path).body or ""
-        return Record(
-            id=str(message["message-id"] or "").strip().strip("<>") or name,
-            title=str(message["subject"] or name),
-            body=body,
-            observed_at=message["date"] and message["date"].datetime,
-        )
-    # The mail parser raises many kinds of error on damaged headers and unknown character sets.
-    except Exception as error:
-        return EvalError(f"{path}: {name} cannot be decoded ({type(error).__name__})")
 
 
 READERS: dict[str, Reader] = {

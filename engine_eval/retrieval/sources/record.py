@@ -1,11 +1,12 @@
 """What a source says about one document."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from engine_eval.common.files import by_field_name
+from engine_eval.retrieval.sources.times import read_time
 
 _TIMES = ("observed_at", "valid_from", "valid_to")
 
@@ -38,14 +39,12 @@ class Record(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _however_spelt(cls, given: Any) -> Any:
-        return by_field_name(given, cls.model_fields, {"text": "body"})
+        named = by_field_name(given, [*cls.model_fields, "text"])
+        if isinstance(named, dict) and "text" in named:
+            named.setdefault("body", named["text"])
+        return named
 
-    @field_validator(*_TIMES, mode="wrap")
+    @field_validator(*_TIMES, mode="before")
     @classmethod
-    def _in_utc_unless_stated(cls, given: Any, parse: Any) -> datetime | None:
-        try:
-            moment: datetime | None = parse(given)
-        except ValueError:
-            # 01/02/2024 is two different days in two countries, so no other spelling is guessed at.
-            raise ValueError("write it as 2024-03-31 or 2024-03-31T09:00:00Z") from None
-        return moment.replace(tzinfo=UTC) if moment and not moment.tzinfo else moment
+    def _however_dated(cls, given: Any) -> datetime:
+        return read_time(given)

@@ -1,6 +1,8 @@
 """Reads a set of sources into the newest revision of each document."""
 
+import itertools
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,7 +11,8 @@ from pathlib import Path
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_text
 from engine_eval.contract.retrieval import Document
-from engine_eval.retrieval.sources.readers import READERS, read_mbox, read_message
+from engine_eval.retrieval.sources.mail import read_mbox, read_message
+from engine_eval.retrieval.sources.readers import READERS
 from engine_eval.retrieval.sources.record import Record
 
 HOME, MAILBOX = "home", "mailbox"
@@ -21,6 +24,8 @@ class Scan:
     documents: dict[Key, Document] = field(default_factory=dict)
     # Documents whose id is their path, which starts one folder higher when the whole home is searched.
     by_path: set[Key] = field(default_factory=set)
+    # The first file that gave each document, by its path in the home.
+    files: dict[Key, str] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
     def id_in(self, scope: str | None, key: Key) -> str:
@@ -37,35 +42,68 @@ def _age(document: Document) -> tuple[int, datetime]:
     return document.revision or 0, document.observed_at
 
 
+class _LostBlob(EvalError):
+    record: Record
+
+
 def scan(root: Path, sources: Iterable[str]) -> Scan:
     """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/MESSAGE"."""
     done = Scan()
-    files: dict[Key, str] = {}
+    unreadable: list[Document] = []
     for source in sources:
-        top, _, inside = source.partition("/")
+        top, _, inside = _as_typed(source).partition("/")
         scope, _, name = inside.partition("/") if "/" in inside else ("", "", inside)
         path = root / source
         for record in _records(path, root, is_mail=top == MAILBOX):
             if isinstance(record, EvalError):
                 done.faults.append(str(record).replace(f"{root}{os.sep}", "").removeprefix(f"{HOME}/"))
-                continue
-            document = Document(
-                scope=MAILBOX if top == MAILBOX else scope,
-                id=record.id or record.place(name),
-                title=" ".join((record.title or (record.id or path.stem)).split()),
-                body=record.body or "",
-                observed_at=record.observed_at or datetime.fromtimestamp(path.stat().st_mtime, UTC),
-                **record.model_dump(include={"revision", "valid_from", "valid_to", "excluded"}),
-            )
-            # Mail is often filed twice. Elsewhere, two files that give one id and no revision would lose a document.
-            first = files.setdefault((document.scope, document.id), inside)
-            if first != inside and top != MAILBOX and document.revision is None:
-                done.faults.append(f"{record.place(inside)}: {first} gives the same id, and no revision orders them")
-                continue
-            done.add(document)
-            if record.id is None:
-                done.by_path.add((scope, document.id))
+                if isinstance(record, _LostBlob):
+                    unreadable.append(_document(record.record, scope, name, path))
+            elif top == MAILBOX:
+                _add_mail(done, _document(record, MAILBOX, name, path))
+            else:
+                _add_record(done, _document(record, scope, name, path), record, inside)
+    # An older revision must not stand in for one that cannot be read.
+    for lost in unreadable:
+        if (older := done.documents.get((lost.scope, lost.id))) and _age(older) < _age(lost):
+            del done.documents[lost.scope, lost.id]
     return done
+
+
+def _as_typed(name: str) -> str:
+    """A file's name as valid text, with its accents composed whichever system saved it."""
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def _document(record: Record, scope: str, name: str, path: Path) -> Document:
+    return Document(
+        scope=scope,
+        id=record.id or record.place(name),
+        title=" ".join((record.title or record.id or Path(name).stem).split()),
+        body=record.body or "",
+        observed_at=record.observed_at or datetime.fromtimestamp(path.stat().st_mtime, UTC),
+        **record.model_dump(include={"revision", "valid_from", "valid_to", "excluded"}),
+    )
+
+
+def _add_record(done: Scan, document: Document, record: Record, file: str) -> None:
+    key = (document.scope, document.id)
+    first = done.files.setdefault(key, file)
+    if first != file and document.revision is None:
+        done.faults.append(f"{record.place(file)}: {first} gives the same id, and no revision orders them")
+        return
+    done.add(document)
+    if record.id is None:
+        done.by_path.add(key)
+
+
+def _add_mail(done: Scan, message: Document) -> None:
+    """Mail is often filed twice. A copy with another text is kept too, as ID#2."""
+    given = message.id
+    for number in itertools.count(2):
+        if done.documents.setdefault((MAILBOX, message.id), message).body == message.body:
+            return
+        message.id = f"{given}#{number}"
 
 
 def blob_path(record_file: Path, blob: str, home: Path) -> Path:
@@ -92,6 +130,8 @@ def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
         return record.model_copy(update={"body": read_text(blob_path(path, record.blob or "", home))})
     except (EvalError, OSError):
         # Its name is left out: a field called blob may hold the text itself.
-        return EvalError(
+        lost = _LostBlob(
             f"{record.place(str(path))}: its blob is missing, not UTF-8, outside the home or behind a link"
         )
+        lost.record = record
+        return lost
