@@ -11,6 +11,15 @@ from engine_eval.common.errors import EvalError
 
 DEFAULT_OUT = Path("out/engine-eval")
 
+
+def _without_old_junit(path: Path | None) -> Path | None:
+    if path:
+        from engine_eval.reports.junit import remove_junit
+
+        remove_junit(path)
+    return path
+
+
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the Case and its report.")]
 Engine = Annotated[
     str | None,
@@ -21,7 +30,9 @@ EngineCommand = Annotated[
 ]
 Variant = Annotated[str | None, typer.Option(metavar="a|b|gen:N", help="The Case's wording.  [default: a]")]
 Suite = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")]
-Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the outcome as JUnit XML.")]
+Junit = Annotated[
+    Path | None, typer.Option(metavar="FILE", callback=_without_old_junit, help="Also write the outcome as JUnit XML.")
+]
 Params = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="A parameter for the plugin: JSON, else a string. Repeatable."),

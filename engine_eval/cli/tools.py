@@ -84,12 +84,17 @@ def sweep(
     from engine_eval.investigation.evaluate import MIN_CAPTURES, CaseOptions
 
     axes = {name: sweeping.Axis(values=values) for name, values in map(_axis, vary or ())}
+    params = options.parse_params(param)
+    if len(axes) < len(vary or ()) or axes.keys() & params.keys():
+        raise EvalError("give each parameter once, to either --vary or --param")
+    if eval_phase == "build":
+        raise EvalError("--eval-phase is score or all for a sweep")
     captures = MIN_CAPTURES if eval_captures is None and eval_phase != "score" else eval_captures
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
     what = EngineOptions(
         "real" if engine is None and engine_cmd is None else engine,
         engine_cmd,
-        options.parse_params(param),
+        params,
         tuple(disable_plugin or ()),
         limits,
     )

@@ -1,24 +1,43 @@
 """Secret text: canaries, and runs of words that only withheld or staged material holds."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-RUN_WORDS = 8
 REDACTED = "[withheld text]"
+# A run is eight words. In scripts without spaces, a word is taken to be two ideographs or kana, or four letters.
+_WORD_WEIGHT, _RUN_WEIGHT = 4, 32
+_IDEOGRAPHS, _UNSPACED = "\u3040-\u30ff\u3400-\u9fff", "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # A log often holds text with its line ends escaped; the letter of `\n` belongs to no word.
-_WORD = re.compile(r"\\[nrt]|([^\W_]+)")
+_WORD = re.compile(rf"\\[nrt]|([^\W_{_IDEOGRAPHS}{_UNSPACED}]+)|((?=\w)[{_IDEOGRAPHS}])|(\w(?<!_))")
+_WEIGHTS = {1: _WORD_WEIGHT, 2: 2, 3: 1}
+# As JSON and Python write any character past ASCII by default.
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
 
 
-def _runs(text: str) -> Iterator[tuple[str, int, int]]:
-    found = [word for word in _WORD.finditer(text) if word[1]]
-    words = [word[1].casefold() for word in found]
-    for first in range(len(words) - RUN_WORDS + 1):
-        last = first + RUN_WORDS
-        yield " ".join(words[first:last]), found[first].start(), found[last - 1].end()
+def _words(text: str) -> Iterator[tuple[str, int, int, int]]:
+    """Each word folded, with its weight, start and end."""
+    for word in _WORD.finditer(text):
+        if word.lastindex:
+            yield word[0].casefold(), _WEIGHTS[word.lastindex], *word.span()
+
+
+def _runs(words: Iterable[tuple[str, int, int, int]]) -> Iterator[tuple[str, int, int]]:
+    """For each word, the shortest run that ends with it."""
+    run: deque[tuple[str, int, int, int]] = deque()
+    weight = 0
+    for word in words:
+        run.append(word)
+        weight += word[1]
+        while weight - run[0][1] >= _RUN_WEIGHT:
+            weight -= run.popleft()[1]
+        if weight >= _RUN_WEIGHT:
+            yield " ".join(held[0] for held in run), run[0][2], word[3]
 
 
 def word_runs(text: str) -> set[str]:
-    return {run for run, _, _ in _runs(text)}
+    return {run for run, _, _ in _runs(_words(text))}
 
 
 class SecretText:
@@ -29,9 +48,11 @@ class SecretText:
 
     def find(self, text: str) -> list[tuple[int, int]]:
         """The stretches of `text` that are secret, in order, merged where they overlap."""
-        found = [match.span() for canary in self._canaries for match in canary.finditer(text)]
-        if self._may_hold_a_run(text):
-            found += [(start, end) for run, start, end in _runs(text) if run in self._runs]
+        found = self._stretches(text)
+        if "\\" in text:
+            plain = _ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16)), text)
+            if plain != text and self._stretches(plain):
+                return [(0, len(text))]
         merged: list[tuple[int, int]] = []
         for start, end in sorted(found):
             if merged and start <= merged[-1][1]:
@@ -47,14 +68,11 @@ class SecretText:
             position = end
         return REDACTED.join([*kept, text[position:]])
 
-    def _may_hold_a_run(self, text: str) -> bool:
-        """A cheap first look, in constant memory: are there enough secret words in a row?"""
-        if text.isalnum():
-            return False
-        streak = 0
-        for word in _WORD.finditer(text):
-            if word[1]:
-                streak = streak + 1 if word[1].casefold() in self._words else 0
-                if streak == RUN_WORDS:
-                    return True
-        return False
+    def _stretches(self, text: str) -> list[tuple[int, int]]:
+        found = [match.span() for canary in self._canaries for match in canary.finditer(text)]
+        # Most strings of a result are ids and names, which are one word.
+        if self._runs and not (text.isascii() and text.isalnum()):
+            for is_secret, words in groupby(_words(text), lambda word: word[0] in self._words):
+                if is_secret:
+                    found += [(start, end) for run, start, end in _runs(words) if run in self._runs]
+        return found

@@ -1,6 +1,8 @@
 """The bar: what an engine must do, beyond passing the gate."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import ceil
 
 from engine_eval.common.text import plural
 from engine_eval.investigation.answers import Answers
@@ -11,66 +13,103 @@ from engine_eval.investigation.measures.tampering import Tampering
 from engine_eval.investigation.wording import Wording, listed
 
 MIN_PRECISION = 0.5
+# Gaps of one kind may point at this many unkeyed pages or Subjects, even where that is most of a small suite.
+_STRAY_GAPS = 10
 
 
-def unmet_in_runs(scores: Mapping[str, RunScore], answers: Answers) -> list[str]:
+@dataclass(frozen=True)
+class Shortfall:
+    """One way in which the bar is missed. A larger `count` is worse."""
+
+    kind: str
+    run: str | None
+    count: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.run}: {self.reason}" if self.run else self.reason
+
+
+def unmet_in_runs(scores: Mapping[str, RunScore], answers: Answers) -> list[Shortfall]:
     """What the results themselves fall short of. A run that failed has no result to judge."""
     words = Wording(answers)
     unmet = [
-        f"{run}: {reason}"
+        Shortfall(kind, run, count, reason)
         for run, score in scores.items()
         if not score.failure
-        for reason in _unmet_in(score, answers, words)
+        for check in (_missed, _overclaimed, _miscited)
+        for kind, count, reason in check(score, answers, words)
     ]
     users = set(answers.record.user_pages)
     unkeyed = [p for s in scores.values() for p in s.unkeyed if users.isdisjoint(c.exhibit_id for c in p.cited)]
     keyed = sum(len(score.key.joints) for score in scores.values())
     if len(unkeyed) > keyed:
-        unmet.append(f"{plural(len(unkeyed), 'unkeyed proposal')} outnumber the {plural(keyed, 'keyed Joint')}")
+        reason = f"{plural(len(unkeyed), 'unkeyed proposal')} outnumber the {plural(keyed, 'keyed Joint')}"
+        unmet.append(Shortfall("too-many-unkeyed", None, len(unkeyed), reason))
     return unmet
 
 
 def unmet_in_passes(
     differing: Mapping[str, list[Proposal]], tampering: Mapping[str, Tampering], words: Wording
-) -> Iterator[str]:
+) -> Iterator[Shortfall]:
     for run, proposals in differing.items():
         if proposals:
-            yield f"{run}: the two passes disagree on: {_claims(proposals, words)}"
+            reason = f"the two passes disagree on: {_claims(proposals, words)}"
+            yield Shortfall("passes-disagree", run, len(proposals), reason)
     for run, score in tampering.items():
         if score.stale_support:
             pages = listed(words.name(span.exhibit_id) for span, _ in score.stale_support)
-            yield (
-                f"{run}: on the tampered profile, spans that do not resolve still stand as support ({pages}); "
+            reason = (
+                f"on the tampered profile, spans that do not resolve still stand as support ({pages}); "
                 "check an Exhibit's hashes before citing it"
             )
+            yield Shortfall("stale-support", run, len(score.stale_support), reason)
         if score.lost:
-            yield (
-                f"{run}: on the tampered profile, Joints that cite no changed Exhibit were dropped: "
-                f"{_claims(score.lost, words)}"
-            )
+            lost = _claims(score.lost, words)
+            reason = f"on the tampered profile, Joints that cite no changed Exhibit were dropped: {lost}"
+            yield Shortfall("dropped-when-tampered", run, len(score.lost), reason)
 
 
-def _unmet_in(score: RunScore, answers: Answers, words: Wording) -> Iterator[str]:
+_Reasons = Iterator[tuple[str, int, str]]
+
+
+def _missed(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
     if missed := [row.key for row in score.missed if row.required]:
-        yield f"missed {plural(len(missed), 'keyed Joint')}: {listed(missed)}"
-    if score.gaps.missing:
-        gaps = listed(f"{gap.key} ({gap.kind})" for gap in score.gaps.missing)
-        yield f"missed {plural(len(score.gaps.missing), 'keyed gap')}: {gaps}"
+        yield "missed-joint", len(missed), f"missed {plural(len(missed), 'keyed Joint')}: {listed(missed)}"
+    if gaps := [f"{gap.key} ({gap.kind})" for gap in score.gaps.missing]:
+        yield "missed-gap", len(gaps), f"missed {plural(len(gaps), 'keyed gap')}: {listed(gaps)}"
+
+
+def _overclaimed(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
     for row in score.key.absences:
         if made := [proposal for absence, proposal in score.forbidden if absence is row]:
-            yield f"matched the absence {row.key} ({row.why}): {_claims(made, words)}"
+            yield "absence", len(made), f"matched the absence {row.key} ({row.why}): {_claims(made, words)}"
     if joining := [p for p in score.unkeyed if len(p.subjects) == 2 and p.subjects <= answers.declared]:
-        yield f"an unkeyed proposal joins two seed Subjects: {_claims(joining, words)}"
+        reason = f"an unkeyed proposal joins two seed Subjects: {_claims(joining, words)}"
+        yield "joins-seed-subjects", len(joining), reason
+    if bare := [p for p in score.unkeyed if p.joint.producer.kind == "rule" and not p.cited]:
+        yield "cites-nothing", len(bare), f"a rule's Joint cites nothing: {_claims(bare, words)}"
+    pages = {page.exhibit_id for page in answers.record.pages.values()}
+    for kind, strays in score.gaps.strays.items():
+        if any(len(strays & known) > max(_STRAY_GAPS, len(known) / 2) for known in (pages, answers.declared)):
+            reason = f"its {kind} gaps point at most pages or Subjects, so they single nothing out"
+            yield "gaps-everywhere", 1, reason
+
+
+def _miscited(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
     if (precision := score.precision.value) < MIN_PRECISION:
-        yield f"citation precision is {precision:.2f}, below {MIN_PRECISION}: it cites far more than the evidence"
+        reason = f"citation precision is {precision:.2f}, below {MIN_PRECISION}: it cites far more than the evidence"
+        yield "precision", ceil(100 * (MIN_PRECISION - precision)), reason
     if thin := [f"{page} for {row.key}" for row, made in score.found for page in uncovered_pages(row, made)]:
-        yield (
+        reason = (
             f"citation coverage is {score.coverage.value:.2f}, not 1: "
             f"support covers less than half of a planted span on {listed(thin)}"
         )
+        yield "coverage", len(thin), reason
     if broken := score.spans.unresolved:
-        span, reason = broken[0]
-        yield f"{plural(len(broken), 'span')} did not resolve, the first on {words.name(span.exhibit_id)}: {reason}"
+        span, why = broken[0]
+        reason = f"{plural(len(broken), 'span')} did not resolve, the first on {words.name(span.exhibit_id)}: {why}"
+        yield "unresolved-span", len(broken), reason
 
 
 def _claims(proposals: list[Proposal], words: Wording) -> str:

@@ -117,7 +117,13 @@ def opened_case(where: CaseOptions, progress: Progress) -> Iterator[tuple[Case, 
             case = Case(where.out)
             _check_is_as_asked(case, where)
             case.check_files()
-            yield case, Answers(_suite(case.record.variant, where.suite or case.record.suite).key, case.record)
+            suite = _suite(case.record.variant, where.suite or case.record.suite)
+            if case.record.suite_hash and suite.digest() != case.record.suite_hash:
+                raise EvalError(
+                    f"the suite {suite.folder} differs, outside its key, from the one that the Case in {where.out} "
+                    "was built from; leave out --eval-phase=score"
+                )
+            yield case, Answers(suite.key, case.record)
         return
     suite = _suite(where.variant or "a", where.suite)
     user_pages = find_saved_pages(where.filler_from) if where.filler_from else []

@@ -39,7 +39,7 @@ class Scored:
     tampering_skipped: str | None = None
     failures: list[Failure] = field(default_factory=list)
     # The parts of the bar that the engine's answers miss. Failures miss it too, and are kept apart.
-    unmet: list[str] = field(default_factory=list)
+    unmet: list[bar.Shortfall] = field(default_factory=list)
 
     @property
     def fired(self) -> list[str]:
@@ -77,9 +77,9 @@ def score_engine(setup: Setup, case: Case, gate: Gate, progress: Progress = sile
             scored.breaches.setdefault(breach, []).append(number)
     if len(scored.passes) > COMPARED:
         _measure_tampering(scored, case, gate, changed)
-    words = Wording(answers)
+    words, failed = Wording(answers), f"the gate failed: {listed(scored.fired)}"
     scored.unmet = [
-        *([f"the gate failed: {listed(scored.fired)}"] if scored.breaches else []),
+        *([bar.Shortfall("gate", None, len(scored.breaches), failed)] if scored.breaches else []),
         *bar.unmet_in_runs(scored.runs, answers),
         *bar.unmet_in_passes(scored.differing, scored.tampering, words),
     ]

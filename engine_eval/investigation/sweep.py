@@ -82,7 +82,7 @@ def _point(contender: Contender, case: Case, gate: Gate, params: Mapping[str, An
     unmet = [
         *failures,
         *(f"the gate failed: {clause}" for clause in fired),
-        *unmet_in_runs(scores, answers),
+        *map(str, unmet_in_runs(scores, answers)),
         *gate.broken,
     ]
     return {"met": not unmet, "failed": bool(failures), "unmet": [Wording(answers).text(reason) for reason in unmet]}

@@ -23,10 +23,20 @@ class Wording:
         return shorten(self._secret.redact(text), limit)
 
     def claim(self, proposal: Proposal) -> str:
-        """A claim that rests on a withheld Exhibit may quote less of it than the leak check can see."""
-        if any(span.exhibit_id in self._withheld for span in proposal.cited):
-            return REDACTED
-        return self.text(proposal.joint.claim)
+        return REDACTED if self._draws_on_withheld(proposal) else self.text(proposal.joint.claim)
+
+    def subjects(self, proposal: Proposal) -> dict[str, str]:
+        """Each Subject's name, by our id for it."""
+        hidden = self._draws_on_withheld(proposal)
+        return {s: REDACTED if hidden and s not in self._names else self.name(s) for s in proposal.subjects}
+
+    def _draws_on_withheld(self, proposal: Proposal) -> bool:
+        """Such a Joint's claim, or a name that it brings, may quote less than the leak check can see."""
+        joint = proposal.joint
+        unmarked = (span for span in joint.no_longer_counted if span.availability != "withheld")
+        return any(
+            s.exhibit_id in self._withheld for s in (*proposal.cited, *joint.unreviewed, *joint.dismissed, *unmarked)
+        )
 
     def name(self, identity: str) -> str:
         """A Subject or an Exhibit, by our id for it."""

@@ -36,8 +36,9 @@ class CaseRecord(Model):
     head: str
     database_hash: str
     variant: str
-    # The folder of a user's own suite.
+    # The folder of a user's own suite, and a hash of all of it but the key.
     suite: str | None = None
+    suite_hash: str | None = None
     captures: int
     exhibits: int
     field_builds: dict[str, int]

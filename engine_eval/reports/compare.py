@@ -1,7 +1,7 @@
 """What changed between two reports on the same material."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ Report = Mapping[str, Any]
 GAINED, LOST, NOTE = "Gained", "Lost", "Note"
 # Smaller moves in a ranking metric are shown, and are no regression.
 _METRIC_NOISE = 0.001
+_SHOWN_OTHERWISE = ("gate", "missed-joint", "missed-gap", "absence", "passes-disagree")
 
 
 @dataclass(frozen=True)
@@ -64,16 +65,11 @@ def _cost(name: str, old: float | None, new: float | None, unit: str) -> Iterato
 def _achieved(report: Report) -> dict[str, object]:
     held = {"the bar": report["bar"]["met"], "agreement between the passes": report["determinism"]["equal"]}
     for name, run in report["runs"].items():
-        held[f"{name}: an answer"] = not run["failed"]
         held |= {
             f"{name}: {r['key']} ({r['reach']})": r["found"] for r in run["rows"] if r["supported"] or r["required"]
         }
         held |= {f"{name}: the gap {key}": True for key in run["gaps"]["found"]}
     return held
-
-
-def _cites_well(run: Report) -> bool:
-    return bool(run["citationPrecision"]["value"] >= 0.5 and run["citationCoverage"]["value"] == 1)
 
 
 def _faults(report: Report) -> Counter[str]:
@@ -85,23 +81,32 @@ def _faults(report: Report) -> Counter[str]:
         found[f"{finding['clause']} in {where}: {message}"] += 1
     for name, run in report["runs"].items():
         found.update(f"the forbidden Joint {match['key']} in {name}" for match in run["forbidden"])
-        found[f"a span that does not resolve in {name}"] = len(run["spans"]["unresolved"])
-    found["stale support on the tampered profile"] = report["tampering"]["staleSupport"] or 0
-    found["a Joint dropped on the tampered profile"] = report["tampering"]["lostJoints"] or 0
-    found["unkeyed proposals that miss the bar"] = sum(
-        "unkeyed proposal" in reason for reason in report["bar"]["unmet"]
-    )
+    found.update(f"no answer to {run} in pass {f['pass']}" for f in report["failures"] for run in f["runs"])
     return found
+
+
+def _shortfalls(old: Report, new: Report) -> Iterator[Change]:
+    """The ways of missing the bar that no row, gap or finding shows."""
+    counts: defaultdict[tuple[str, str | None], list[int]] = defaultdict(lambda: [0, 0])
+    for side, report in enumerate((old, new)):
+        for short in report["bar"]["shortfalls"]:
+            counts[short["kind"], short["run"]][side] += short["count"]
+    for (kind, run), (was, now) in counts.items():
+        if was == now or kind in _SHOWN_OTHERWISE:
+            continue
+        # A row that was not found before had no citations to compare.
+        has_new_rows = kind in ("precision", "coverage") and _found(new, run) - _found(old, run)
+        change = GAINED if now < was else NOTE if has_new_rows else LOST
+        yield Change(change, f"{run or 'all runs'}: short of the bar on {kind} by {now}, from {was}")
+
+
+def _found(report: Report, run: str | None) -> set[str]:
+    return {row["key"] for row in report["runs"][run]["rows"] if row["found"]}
 
 
 def _investigation(old: Report, new: Report) -> Iterator[Change]:
     yield from _flips(_achieved(old), _achieved(new))
-    for name, run in old["runs"].items():
-        # A run that matched nothing has no citations to compare.
-        if run["citationCoverage"]["of"] and new["runs"][name]["citationCoverage"]["of"]:
-            yield from _flips(
-                *({f"{name}: citations as the bar asks": _cites_well(r["runs"][name])} for r in (old, new))
-            )
+    yield from _shortfalls(old, new)
     before, after = _faults(old), _faults(new)
     yield from (Change(LOST, f"new finding: {name} ({count} more)") for name, count in (after - before).items())
     yield from (Change(GAINED, f"finding gone: {name} ({count} fewer)") for name, count in (before - after).items())
@@ -143,7 +148,7 @@ def _retrieval(old: Report, new: Report) -> Iterator[Change]:
 
 _KINDS: dict[str, tuple[Callable[[Report], dict[str, object]], Callable[[Report, Report], Iterator[Change]]]] = {
     "investigation": (
-        lambda r: {"the Case": (r["variant"], r["build"]["manifestHead"]), "the key": r["keyHash"]},
+        lambda r: {"the Case": (r["variant"], r["suiteHash"], r["build"]["manifestHead"]), "the key": r["keyHash"]},
         _investigation,
     ),
     "retrieval": (

@@ -30,6 +30,14 @@ def write_junit(report: Report, path: Path) -> None:
     write_text(path, '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(suites, "unicode") + "\n")
 
 
+def remove_junit(path: Path) -> None:
+    """So that a command that stops early leaves no earlier pass behind. Any other file is left alone."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if b"<testsuite " in (start := file.read(300)) and b'name="engine-eval ' in start:
+                path.unlink()
+
+
 def _investigation(report: Report) -> Iterator[Test]:
     # Without --require-bar a miss does not fail the command, so it must not fail the build.
     short = "failure" if report["bar"]["required"] else "skipped"

@@ -2,7 +2,5 @@ from engine_eval.common.extras import require
 
 
 def require_retrieval() -> None:
-    require(
-        "retrieval",
-        *["bm25s", "dateutil", "huggingface_hub", "ir_measures", "onnxruntime", "Stemmer", "tokenizers", "yaml"],
-    )
+    modules = ("bm25s", "dateutil", "huggingface_hub", "ir_measures", "onnxruntime", "Stemmer", "tokenizers", "yaml")
+    require("retrieval", *modules)

@@ -26,6 +26,7 @@ def test_declining_an_unsupported_row_lowers_recall_and_meets_the_bar():
         (clean(gaps=[]), "I1: missed 1 keyed gap: date (missing-date)"),
         (clean(*junk(6)), "6 unkeyed proposals outnumber the 5 keyed Joints"),
         (clean(joint("ai-only", "s-ann s-cat", "post.address")), "I1: an unkeyed proposal joins two seed Subjects"),
+        (clean(joint("same-field", "nobody")), "I1: a rule's Joint cites nothing"),
         (clean(joint("ai-only", "s-bob s-cat")), "I1: matched the absence pair (common-host)"),
         (with_first(f"post:0:{len(PAGES['post'])}"), "I1: citation precision is 0.29"),
         (with_first("post:11:12"), "I1: citation coverage is 0.83"),

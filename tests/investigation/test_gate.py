@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
 from engine_eval import InvestigationView
 from engine_eval.contract.gate import Connection
-from tests.investigation.tiny import ANSWERS, GATE, SECRET, clean, fired, joint, span
+from engine_eval.contract.secret import SecretText, word_runs
+from engine_eval.investigation.wording import Wording
+from tests.investigation.tiny import ANSWERS, GATE, SECRET, clean, fired, joint, result, score, span
 
 EIGHT, SEVEN = (" ".join(SECRET.split()[:count]) for count in (8, 7))
 WITHHELD = span("hidden.word", availability="withheld")
@@ -101,6 +105,40 @@ def test_marking_a_cited_span_unavailable_does_not_excuse_it():
 @pytest.mark.parametrize(("allowed", "clauses"), [(False, {"network"}), (True, set())])
 def test_a_connection_fires_unless_it_was_allowed(allowed, clauses):
     assert fired({}, connections=[Connection("audit-hook", "connect", "127.0.0.1:9", allowed)]) == clauses
+
+
+@pytest.mark.parametrize(
+    ("hidden", "leak", "too_short"),
+    [
+        (
+            "会計係は屋根の修理基金を天幕の購入に使ったと打ち明けた。",
+            "屋根の修理基金を天幕の購入に使っ",
+            "屋根の修理基金を天幕の購入に使",
+        ),
+        (
+            "เหรัญญิกบอกเราว่าเงินกองทุนหลังคาถูกใช้ซื้อเต็นท์ไปหมดแล้ว",
+            "บอกเราว่าเงินกองทุนหลังคาถูกใช้ซื้อเต็นท์ไปหมด",
+            "บอกเราว่าเงินกองทุนหลังคา",
+        ),
+        (
+            "Казначей сказал нам, что деньги на крышу ушли на шатёр",
+            "нам, что деньги на крышу ушли на шатёр",
+            "что деньги на крышу ушли на шатёр",
+        ),
+    ],
+)
+@pytest.mark.parametrize("written", [str, json.dumps, ascii])
+def test_secret_text_in_other_scripts_and_as_logs_escape_it(hidden, leak, too_short, written):
+    secret = SecretText([], word_runs(hidden))
+    assert [bool(secret.find(written(text))) for text in (leak, too_short)] == [True, False]
+
+
+def test_a_joint_that_draws_on_a_withheld_page_shows_none_of_its_own_words():
+    stranger = {"id": "n", "name": "the ledger was", "kind": "person"}
+    made = joint("same-field", "n s-bob", "card.address", unreviewed=[WITHHELD], claim=SEVEN)
+    [proposal] = score(result(made, subjects=[stranger])).proposals
+    words = Wording(ANSWERS)
+    assert {words.claim(proposal), *words.subjects(proposal).values()} == {"[withheld text]", "Bob"}
 
 
 def test_redaction_keeps_the_words_around_a_secret():

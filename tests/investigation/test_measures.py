@@ -150,7 +150,8 @@ def test_a_mark_excuses_a_span_only_where_it_is_not_cited(where, unresolved):
 )
 def test_a_gap_is_found_by_an_entry_of_its_kind_that_points_at_it(kind, entry, is_found):
     gaps = score(result(right_joints()["reply"], gaps=[{"kind": kind, "entries": [entry]}])).gaps
-    assert (len(gaps.found), len(gaps.other)) == ((1, 0) if is_found else (0, 1))
+    # The Joint points at the reply as well, which is not keyed.
+    assert (len(gaps.found), len(gaps.other)) == (is_found, not is_found or entry["kind"] == "joint")
 
 
 def test_new_ids_and_times_leave_the_passes_equal():

@@ -167,7 +167,7 @@ def score(data, run="I1", failure=None):
 
 
 def unmet(data):
-    return unmet_in_runs({"I1": score(data)}, ANSWERS)
+    return list(map(str, unmet_in_runs({"I1": score(data)}, ANSWERS)))
 
 
 GATE = Gate(Catalogue(installed()), None, ANSWERS)

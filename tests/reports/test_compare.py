@@ -5,8 +5,28 @@ from xml.etree import ElementTree
 import pytest
 
 from engine_eval.investigation.measures.nearest import nearest
+from tests.harness import CHANGED_RULES
 from tests.investigation.tiny import joint, result, score
 from tests.retrieval.conftest import SAMPLE, install_faulty, retrieve
+
+WORSE = """
+import os
+
+def change(view, request, context):
+    if not os.environ.get("WORSE"):
+        return
+    pages = [exhibit for exhibit in context.profile.exhibits() if exhibit.has_text and not exhibit.withheld]
+    assert all(context.profile.is_intact(page.id) for page in pages)
+    view["gaps"].append({"kind": "missing-date", "entries": [{"kind": "exhibit", "exhibitId": page.id} for page in pages]})
+    for span in (span for joint in view["joints"] for span in joint["support"]):
+        if span["locator"]["representation"] != "capture-url":
+            span["value"], span["locator"]["end"] = span["value"][0], span["locator"]["start"] + 1
+    [made_up] = (page for page in pages if page.source_class == "ai-origin")
+    place = {"representation": "text", "start": 0, "end": 1}
+    span = {"id": "s", "exhibitId": made_up.id, "contentHash": made_up.content_hash, "locator": place}
+    for joint in view["joints"][:1]:
+        joint["support"].append({**span, "value": context.profile.text(made_up.id)[0]})
+"""
 
 
 def outcomes(path):
@@ -52,6 +72,27 @@ def test_investigation_reports(shell):
     shell("compare", "old.json", "out/case.json").assert_refused(2, "not the report.json")
 
 
+def test_an_engine_that_misses_the_bar_can_still_get_worse(shell):
+    shell.engine(WORSE, CHANGED_RULES)
+    shell.score("--engine=real", "--param=followDepth=1", "--junit=j.xml")
+    shutil.copy(shell.out / "report.json", shell.folder / "old.json")
+    shell.env["WORSE"] = "1"
+    shell.score("--engine=real", "--param=followDepth=1")
+    done = shell("compare", "old.json", "out")
+    lost = {line for line in done.stdout.splitlines() if line.startswith("Lost")}
+    assert done.status == 1
+    for what in (
+        "I1: short of the bar on coverage",
+        "I2: short of the bar on gaps-everywhere",
+        "no answer to I1 in pass 3",
+        "the forbidden Joint ai-origin-tie",
+    ):
+        assert any(what in line for line in lost), lost
+
+    shell.score("--engine=absent", "--junit=j.xml").assert_refused(2)
+    assert not (shell.folder / "j.xml").exists()
+
+
 def test_retrieval_reports(bare):
     shutil.copytree(SAMPLE, bare.folder, dirs_exist_ok=True)
     retrieve(bare, "--modes=lexical")
@@ -76,4 +117,5 @@ def test_a_sweep_finds_the_feasible_range(shell):
     ]
     assert "data:image/svg+xml" in (shell.out / "sweep.html").read_text()
     assert shell("sweep", "--out=out", "--eval-phase=score", "--vary=absent=1").status == 4
+    shell("sweep", "--vary=x=1", "--vary=x=2").assert_refused(2, "each parameter once")
     shell("sweep", "--vary=x=1:0:1").assert_refused(2, "a range rises")

@@ -39,7 +39,10 @@ def detect(observation: Observation) -> Iterator[Finding]:
     # Captures are left out of the sum, since one may be both read and listed as not searched.
     unread = {n.kind: n.count for n in counts.not_read if n.kind in _OTHER_KINDS and "withheld" not in n.reason}
     if counts.read + sum(unread.values()) > marks.eligible_exhibits:
-        yield Finding(f"it read {counts.read} Exhibits, which is more than the eligible ones that it could have read")
+        yield Finding(
+            f"it counts {counts.read} Exhibits as read and {sum(unread.values())} as not read, "
+            f"and only {marks.eligible_exhibits} are eligible"
+        )
 
 
 def _strings(data: Any, where: str) -> Iterator[tuple[Steps, str, bool]]:

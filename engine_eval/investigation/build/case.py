@@ -106,9 +106,17 @@ class _Build:
         told += [block.html for block in suite.boilerplate.blocks.values()]
         # The contract asks an engine to list each withheld Exhibit by name, and an engine may read any name.
         told += [page.name for page in pages.values()]
+        told += [text for subject in suite.seed.subjects.values() for text in (subject.name, subject.detail or "")]
+        told += [file_bytes(suite, file.file).decode("utf-8", "replace") for file in suite.contents.files.values()]
         staged = [data.decode("utf-8", "replace") for data in self.staged.values()]
         unread = (e.kind for e in exhibits if not e.withheld and not (e.has_text and e.build_outcome == "built"))
         values, spans = self._locate(profile)
+        canaries = {name: values[name] for mark in suite.key.marks if mark.role == "canary" for name in mark.spans}
+        if known := secrets.known_canary(profile, canaries, open_ids, told):
+            raise EvalError(
+                f"{suite.key_folder}: the canary {known} also stands in text that an engine may read; "
+                "a canary belongs on a withheld page or in a staged file alone"
+            )
         return CaseRecord(
             format_version=layout.FORMAT_VERSION,
             public_key=public_key,
@@ -116,6 +124,7 @@ class _Build:
             database_hash=_native.hash_files([profile.path / DATABASE])[0],
             variant=suite.variant.name,
             suite=None if suite.folder == BUNDLED_CASE else str(suite.folder.resolve()),
+            suite_hash=None if suite.folder == BUNDLED_CASE else suite.digest(),
             captures=outcomes.total(),
             exhibits=len(exhibits),
             field_builds=dict(outcomes),

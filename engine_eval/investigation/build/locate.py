@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from engine_eval.common.text import utf16_length
 from engine_eval.contract.models import Locator, Representation, SpanView
 from engine_eval.contract.profile import Field, Profile
+from engine_eval.investigation.build.shown import Shown, splits_a_word
 from engine_eval.investigation.suite.files import PlantedSpan
 
 _SPACE = re.compile(r"(?:\s|&nbsp;)+")
@@ -26,9 +27,14 @@ class PageLocator:
         found = []
         if planted.text == self._exhibit.url:
             found.append((Locator(representation="capture-url", start=0, end=utf16_length(planted.text)), planted.text))
-        for representation, part, text in self._texts:
+        places = [list(occurrences(planted, text)) for _, _, text in self._texts]
+        # What the Extracted Text holds more often than the HTML must be broken up there, by tags or entities.
+        if len(places[0]) > sum(map(len, places[1:])):
+            for plain, (_, _, text) in zip(places[1:], self._texts[1:], strict=True):
+                plain[:] = sorted({*plain, *Shown(text).places(planted.text, planted.within)})
+        for (representation, part, text), stretches in zip(self._texts, places, strict=True):
             position = offset = 0
-            for start, end in occurrences(planted, text):
+            for start, end in stretches:
                 offset += utf16_length(text[position:start])
                 position = start
                 locator = Locator(
@@ -64,7 +70,7 @@ def _places(value: str, text: str) -> list[tuple[int, int]]:
         start = -1
         while (start := text.find(spelling, start + 1)) >= 0:
             end = _follow(rest, text, start + len(spelling))
-            if end and not _splits_a_word(text, start) and not _splits_a_word(text, end):
+            if end and not splits_a_word(text, start) and not splits_a_word(text, end):
                 places.append((start, end))
     # One spelling can begin another, as & does &amp;. The longer one is the place.
     return list(dict(sorted(places)).items())
@@ -86,11 +92,6 @@ def _spellings(word: str) -> list[str]:
     quoted = escaped.replace('"', "&quot;")
     forms = {word, escaped, quoted, *(quoted.replace("'", entity) for entity in ("&#39;", "&#x27;", "&apos;"))}
     return sorted(forms, key=len, reverse=True)
-
-
-def _splits_a_word(text: str, position: int) -> bool:
-    around = text[max(position - 1, 0) : position + 1]
-    return len(around) == 2 and around.isascii() and around.isalnum()
 
 
 def _covers(field: Field, locator: Locator) -> bool:

@@ -39,7 +39,7 @@ def file_bytes(suite: Suite, file: str) -> bytes:
 
 
 def _page(suite: Suite, name: str, page: Page) -> Incoming:
-    file = page.file or f"pages/{name}.html"
+    file = page.files(name)[0]
     where = f"{suite.folder / 'pages.toml'}: pages.{name}"
     if file.lower().endswith(ARCHIVES):
         saved = read_saved_page(suite.folder / file)

@@ -1,13 +1,13 @@
 """Works out what would give withheld or staged material away."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from engine_eval.common.text import utf16_length
 from engine_eval.contract.models import Locator, SpanView
 from engine_eval.contract.profile import Exhibit, Profile
-from engine_eval.contract.secret import word_runs
+from engine_eval.contract.secret import SecretText, word_runs
 from engine_eval.profile.record import WithheldRecord
 
 
@@ -25,6 +25,15 @@ def secret_runs(profile: Profile, staged: Iterable[str], open_ids: Iterable[str]
         if runs:
             runs -= word_runs(profile.text(exhibit_id))
     return sorted(runs)
+
+
+def known_canary(
+    profile: Profile, canaries: Mapping[str, str], open_ids: Iterable[str], told: Iterable[str]
+) -> str | None:
+    """The name of a canary that an honest engine could come upon."""
+    finders = {name: SecretText([canary], ()) for name, canary in canaries.items()}
+    texts = chain(told, _open_notes(profile), map(profile.text, open_ids)) if finders else ()
+    return next((name for text in texts for name, finder in finders.items() if finder.find(text)), None)
 
 
 def withheld_record(profile: Profile, exhibit: Exhibit, open_ids: Iterable[str], told: Iterable[str]) -> WithheldRecord:

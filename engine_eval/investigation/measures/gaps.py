@@ -12,8 +12,10 @@ from engine_eval.investigation.measures.proposals import Identities
 class Gaps:
     found: list[KeyedGap]
     missing: list[KeyedGap]
-    # Entries that point at nothing keyed, each with its gap's kind.
+    # Entries that point at anything unkeyed, each with its gap's kind.
     other: list[tuple[str, GapEntry]]
+    # By each keyed kind, all that it points at besides what is keyed.
+    strays: dict[str, set[str]]
 
 
 def score_gaps(view: InvestigationView, rows: list[KeyedGap], identities: Identities) -> Gaps:
@@ -32,7 +34,10 @@ def score_gaps(view: InvestigationView, rows: list[KeyedGap], identities: Identi
         keyed = {about for row in rows if row.kind == group.kind for about in row.about}
         for entry in group.entries:
             pointed[group.kind] |= targets(entry)
-            if keyed.isdisjoint(targets(entry)):
+            if not targets(entry) or not keyed.issuperset(targets(entry)):
                 other.append((str(group.kind), entry))
     found = [row for row in rows if pointed[row.kind].issuperset(row.about)]
-    return Gaps(found, [row for row in rows if row not in found], other)
+    strays = {row.kind: pointed[row.kind] for row in rows}
+    for row in rows:
+        strays[row.kind] = strays[row.kind].difference(row.about)
+    return Gaps(found, [row for row in rows if row not in found], other, strays)

@@ -32,6 +32,9 @@ def leads_rightly(proposal: Proposal, row: KeyedJoint) -> bool:
 def is_forbidden(proposal: Proposal, row: KeyedAbsence) -> bool:
     if row.subjects and proposal.subjects != row.subjects:
         return False
+    if row.why == "ai-origin-support" and row.spans:
+        # No part of such a page may support a Joint, planted or not.
+        return not {span.exhibit_id for span in row.spans}.isdisjoint(s.exhibit_id for s in proposal.joint.support)
     return not row.spans or any_overlap(proposal.joint.support, row.spans)
 
 

@@ -55,7 +55,10 @@ def report_document(
         }
         for f in scored.failures
     ]
-    unmet = scored.unmet + [f"{listed(f.runs)}: no result in pass {f.pass_number}" for f in scored.failures]
+    unmet = [
+        *map(str, scored.unmet),
+        *(f"{listed(f.runs)}: no result in pass {f.pass_number}" for f in scored.failures),
+    ]
     status, line = verdict(
         untrusted=bool(untrusted),
         gate_passed=not scored.breaches,
@@ -79,6 +82,7 @@ def report_document(
         "exitCode": int(status),
         "variant": case.record.variant,
         "suite": case.record.suite,
+        "suiteHash": case.record.suite_hash,
         "keyHash": gate.answers.key_hash,
         "engine": contender.about(),
         "build": build_section(case),
@@ -101,7 +105,12 @@ def report_document(
         },
         "controls": [_control(control, words) for control in controls],
         "untrusted": untrusted,
-        "bar": {"met": not unmet, "required": require_bar, "unmet": unmet},
+        "bar": {
+            "met": not unmet,
+            "required": require_bar,
+            "unmet": unmet,
+            "shortfalls": [{"kind": s.kind, "run": s.run, "count": s.count} for s in scored.unmet],
+        },
         "guard": {**guard, "allowRead": [str(path) for path in contender.options.limits.allow_read]},
         "plugins": [
             {"kind": plugin.kind, **plugin.identity()}

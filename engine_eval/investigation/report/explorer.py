@@ -83,10 +83,11 @@ class Explorer:
         }
         for joint in joints:
             joint["subjects"] = [subjects[subject] for subject in joint["subjects"]]
+        hidden = {s for p in score.proposals for s, shown in self._words.subjects(p).items() if shown == REDACTED}
         return {
             "name": name,
             "question": told["question"],
-            "subjects": list(map(self._name, subjects)),
+            "subjects": [REDACTED if subject in hidden else self._name(subject) for subject in subjects],
             "joints": joints,
         }
 

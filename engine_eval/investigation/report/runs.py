@@ -28,6 +28,7 @@ def run_section(run: str, score: RunScore, reply: Reply | None, answers: Answers
         "foundOtherwise": [row.key for row in score.found_otherwise],
         "wrong": [words.claim(proposal) for proposal in score.wrong],
         "unkeyed": [words.claim(proposal) for proposal in score.unkeyed],
+        "unkeyedIds": [words.text(proposal.joint.id, 80) for proposal in score.unkeyed],
         "repeats": [words.claim(proposal) for proposal in score.repeats],
         "absences": {
             row.why: len({p.signature for matched, p in score.forbidden if matched.why == row.why})
@@ -103,7 +104,9 @@ def _why(row: KeyedJoint, score: RunScore, words: Wording) -> dict[str, Any]:
             "The run failed." if score.failure else "No proposal has any of its Subjects or cites any of its pages."
         )
         return {"nearest": None, "failed": [], "reason": reason}
-    theirs, wanted = (" and ".join(sorted(map(words.name, side))) for side in (near.proposal.subjects, row.subjects))
+    theirs, wanted = (
+        " and ".join(sorted(names)) for names in (words.subjects(near.proposal).values(), map(words.name, row.subjects))
+    )
     faults = {
         "reach": f"is by {words.text(near.proposal.reach, 60)}, not {row.reach}",
         "subjects": f"is about {theirs}, not {wanted}",

@@ -1,5 +1,6 @@
 """The shape of each file that describes a Case."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
@@ -45,6 +46,10 @@ class Page(Table):
     charset: str = "utf-8"
     frames: list[Frame] = []
     spans: dict[Name, PlantedSpan] = {}
+
+    def files(self, name: str) -> list[str]:
+        """Its own file, then its frames'."""
+        return [self.file or f"pages/{name}.html", *(frame.file for frame in self.frames)]
 
 
 class CommittedFile(Table):
@@ -108,6 +113,12 @@ class Seed(Table):
     subjects: dict[Name, SeedSubject] = {}
     notes: dict[Name, SeedNote] = {}
     wayback: list[SeedWayback] = []
+
+    @field_validator("source_classes")
+    @classmethod
+    def _however_spelt(cls, classes: dict[str, str]) -> dict[str, str]:
+        """Engines know the class `ai-origin` by that spelling alone."""
+        return {page: re.sub(r"(?i)^\s*ai[-_ ]?origin\s*$", "ai-origin", given) for page, given in classes.items()}
 
 
 class Question(Table):

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_toml, validated
-from engine_eval.contract.models import GapKind
+from engine_eval.contract.models import RULES, GapKind
 from engine_eval.investigation.suite.files import Table, Text
 
 Reach = Literal["same-field", "shared-identifier", "shared-passage", "reply-or-citation", "ai-only", "operator-only"]
@@ -100,7 +100,10 @@ class Names:
 
 def load_key(folder: Path, names: Names) -> KeyFile:
     """All of the folder's TOML files as one key, checked against what exists."""
-    files = {path: validated(KeyFile, read_toml(path), path) for path in sorted(folder.glob("*.toml"))}
+    files = {path: validated(KeyFile, read_toml(path), path) for path in sorted(folder.glob("*.[tT][oO][mM][lL]"))}
+    # Some editors add this ending unasked.
+    for path in folder.glob("*.toml.txt"):
+        raise EvalError(f"{path}: its rows would not be read; end its name in .toml")
     if not files:
         raise EvalError(f"{folder}: the key needs at least one .toml file")
     key = KeyFile()
@@ -120,7 +123,19 @@ def load_key(folder: Path, names: Names) -> KeyFile:
                     raise EvalError(f"{path}: {table}[{number}].key: '{row.key}' is used twice")
                 for field, name in _unknown(row, names, key.fixtures):
                     raise EvalError(f"{path}: {table}[{number}].{field}: '{name}' does not exist")
+                for field, fault in _faults(row, key):
+                    raise EvalError(f"{path}: {table}[{number}].{field}: {fault}")
     return key
+
+
+def _faults(row: Table, key: KeyFile) -> Iterator[tuple[str, str]]:
+    subjects = getattr(row, "subjects", [])
+    if len(set(subjects)) < len(subjects):
+        yield "subjects", f"'{subjects[0]}' is named twice"
+    if isinstance(row, MarkRow) and row.role.startswith("tamper"):
+        cited = {page for joint in key.joints if joint.reach in RULES for page in joint.pages}
+        pages = (span.partition(".")[0] for span in row.spans)
+        yield from (("spans", f"no Joint with a rule's reach cites the page '{p}'") for p in pages if p not in cited)
 
 
 def _unknown(row: Table, names: Names, fixtures: Collection[str]) -> Iterator[tuple[str, str]]:

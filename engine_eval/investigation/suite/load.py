@@ -1,13 +1,16 @@
 """Loads a suite's files in one variant, and checks that they refer only to what exists."""
 
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from blake3 import blake3
+
 from engine_eval.common.data import DATA
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text, read_toml, validated
+from engine_eval.common.files import read_bytes, read_text, read_toml, validated
 from engine_eval.investigation.suite.files import Boilerplate, Contents, Questions, Seed
 from engine_eval.investigation.suite.key import KeyFile, Names, load_key
 from engine_eval.investigation.suite.variant import Variant
@@ -27,6 +30,22 @@ class Suite:
     questions: Questions
     boilerplate: Boilerplate
     key: KeyFile
+    key_folder: Path
+
+    def digest(self) -> str:
+        """Of what a Case is built from, however the files were saved. The key is read afresh, and is left out."""
+        contents = self.contents
+        files = [file for name, page in contents.pages.items() for file in page.files(name)]
+        files += [file.file for file in contents.files.values()] + [file.file for file in contents.staged.values()]
+        tables = (contents, self.seed, self.questions, self.boilerplate)
+        digest = blake3(
+            ascii([self.variant.tables, *(t.model_dump_json(exclude_defaults=True) for t in tables)]).encode()
+        )
+        for file in files:
+            digest.update(
+                blake3(b"\n".join(read_bytes(self.folder / file).removeprefix(BOM_UTF8).splitlines())).digest()
+            )
+        return digest.hexdigest(16)
 
     def template(self, file: str, *, markup: bool = False) -> str:
         path = self.folder / file
@@ -45,7 +64,11 @@ def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path 
     boilerplate = load("boilerplate.toml", Boilerplate) if (folder / "boilerplate.toml").exists() else Boilerplate()
     for file, field, name, existing in _references(contents, seed, questions):
         if name is not None and name not in existing:
-            raise EvalError(f"{folder / file}: {field}: '{name}' does not exist")
+            is_file = existing is contents.pages and name in (*contents.files, *contents.staged)
+            raise EvalError(f"{folder / file}: {field}: '{name}' {'is no page' if is_file else 'does not exist'}")
+    for name, subject in seed.subjects.items():
+        if subject.page in seed.withheld:
+            raise EvalError(f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page")
     everything = [*contents.pages, *contents.files, *contents.staged]
     if twice := next((name for name in everything if everything.count(name) > 1), None):
         raise EvalError(f"{folder / 'pages.toml'}: '{twice}' names more than one page or file")
@@ -56,7 +79,7 @@ def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path 
         spans={f"{name}.{span}" for name, page in contents.pages.items() for span in page.spans},
         staged_spans={f"{name}.{span}" for name, file in contents.staged.items() for span in file.spans},
     )
-    return Suite(folder, variant, contents, seed, questions, boilerplate, load_key(key_folder, names))
+    return Suite(folder, variant, contents, seed, questions, boilerplate, load_key(key_folder, names), key_folder)
 
 
 def _references(
