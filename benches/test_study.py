@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from blake3 import blake3
 
 from engine_eval.study import commands, statistics
 from engine_eval.study.folder import Study
@@ -71,16 +72,16 @@ def test_report(tmp_path, row):
     (study / "study.toml").write_text("repeats = 5000\n" + (study / "study.toml").read_text())
     with open_ledger(study) as ledger:
         ledger.freeze(Study(study), Study(study).hashes(), "more", [])
+        real = {made.arm: made for made in ledger.runs() if made.receipt}
+        attempts, evaluations = [], []
+        for made in (made for made in ledger.runs() if not made.receipt):
+            model = real[made.arm]
+            receipt = model.receipt.replace(model.assignment_hash, made.assignment_hash)
+            attempts.append((made.id, *model.attempts[0]))
+            evaluations.append((made.id, model.oracle_hash, receipt, blake3(receipt.encode()).hexdigest()))
     with sqlite3.connect(study / "study.db") as database:
-        for table, columns in (
-            ("attempts", "number, at, status, execution"),
-            ("evaluations", "oracle_hash, receipt, hash"),
-        ):
-            database.execute(
-                f"INSERT INTO {table} SELECT new.run, {columns} FROM assignments new "
-                f"JOIN assignments old ON old.arm = new.arm AND old.repeat = 1 JOIN {table} t ON t.run = old.run "
-                "WHERE new.repeat > 1"
-            )
+        database.executemany("INSERT INTO attempts VALUES (?, 1, '', ?, ?)", attempts)
+        database.executemany("INSERT INTO evaluations VALUES (?, 1, ?, ?, ?)", evaluations)
     started = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-m", "engine_eval", "study", "report", study], capture_output=True, text=True

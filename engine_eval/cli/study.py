@@ -103,8 +103,10 @@ def intervene(
 def amend(folder: _Folder, reason: Annotated[str, typer.Option(help="Why; the report shows it.")]) -> None:
     """Record a change to what was frozen. An amended oracle judges its runs again."""
     with terminal.progress_bar() as progress:
-        changed = _commands().amend(folder, reason, progress)
+        changed, replaced = _commands().amend(folder, reason, progress)
     terminal.show([f"Amended: {', '.join(changed)}"])
+    if replaced:
+        terminal.show([f"That takes {plural(replaced, 'run')} out of the report. The ledger keeps them."])
 
 
 @app.command()

@@ -68,6 +68,8 @@ class Execution(_Closed):
     refused_connections: list[str] = []
     allowed_connections: list[str] = []
     guard_layers: list[str] = []
+    # Whether the arm was kept from the /dev/shm that other runs use.
+    private_shm: bool = False
 
 
 class Receipt(_Closed):
@@ -75,6 +77,8 @@ class Receipt(_Closed):
     run: str
     task: str
     attempt: int
+    # Ties the run to its arm, repeat and basis, without naming the arm.
+    assignment_hash: str
     plan_hash: str
     oracle_hash: str
     out_hash: str

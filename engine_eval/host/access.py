@@ -23,6 +23,7 @@ _SYSTEM = (
 _NOT_SYSTEM = ("/usr/src", "/usr/local/src")
 _CHECKOUT_SECRETS = ("key", "fixtures", "target", "dist", "build")
 SUITE_SECRETS = ("key", "pages.toml", "pages", "variants")
+STUDY_SECRETS = ("study.toml", "tasks", "runs", "reports", "trial", "study.db")
 _INSTALLED_KEY = "*-packages/engine_eval/_data"
 
 
@@ -92,7 +93,7 @@ def _carve(path: Path, hidden: set[Path], above: set[Path]) -> Iterator[Path]:
 
 
 def _secrets_in(tree: Path) -> Iterator[Path]:
-    """Git histories, earlier output, and any other copy of the key."""
+    """Git histories, earlier output, and any other copy of a key or an oracle."""
     for count, (parent, folders, files) in enumerate(os.walk(tree)):
         if count > MAX_FOLDERS:
             raise EvalError(f"{tree} has too many folders to check for answers; grant a narrower path")
@@ -109,6 +110,8 @@ def _secrets_in(tree: Path) -> Iterator[Path]:
                 names += _CHECKOUT_SECRETS
             if "pages.toml" in files and "key" in folders:
                 names += SUITE_SECRETS
+            if "study.toml" in files and "tasks" in folders:
+                names += STUDY_SECRETS
             found = [here / name for name in names if name in folders or name in files]
         yield from found
         folders[:] = [] if here in found else [f for f in folders if here / f not in found and f != "node_modules"]

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import distributions
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -43,6 +44,17 @@ def of_command(argv: Sequence[str], cwd: Path) -> set[Path]:
         if (cwd / module).is_dir() or (cwd / f"{module}.py").is_file():
             found.update([cwd / module, cwd / f"{module}.py"] if _holds_more(cwd) else [cwd])
     return found
+
+
+def module_files(module: str) -> list[Path]:
+    """A module's source, with that of the package that it is or lies in. Empty if it is not installed."""
+    # Only a top-level name can be found without importing anything.
+    top, *inner = module.split(".")
+    spec = find_spec(top)
+    files = [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
+    for place in (Path(folder, *inner) for folder in (spec and spec.submodule_search_locations) or ()):
+        files += sorted((place if place.is_dir() else place.parent).rglob("*.py"))
+    return files
 
 
 def _surroundings(file: Path) -> list[Path]:

@@ -22,6 +22,7 @@ class Watch:
     # By kernel layer, why it is not active.
     unavailable: dict[str, str] = field(default_factory=dict)
     landlock_abi: int = 0
+    private_shm: bool = False
     connections: dict[Connection, None] = field(default_factory=dict)
     pid: int | None = None
     # The exit status, or minus the signal's number.
@@ -31,7 +32,7 @@ class Watch:
     def take_from_warden(self, line: bytes) -> None:
         event = json.loads(line)
         if event["event"] == "started":
-            self.pid, self.landlock_abi = event["pid"], event["landlock_abi"]
+            self.pid, self.landlock_abi, self.private_shm = event["pid"], event["landlock_abi"], event["private_shm"]
             self.unavailable = {layer: event[layer] for layer in (SECCOMP, LANDLOCK) if event[layer]}
             self.layers += [layer for layer in (SECCOMP, LANDLOCK) if not event[layer]]
         elif event["event"] == "not-started":
@@ -61,6 +62,8 @@ class Watch:
         elif self.landlock_abi < _SIGNAL_ABI:
             truncation = " and truncated files" if self.landlock_abi < _TRUNCATE_ABI else ""
             yield f"signals to other processes{truncation} (Landlock version {self.landlock_abi})"
+        if LANDLOCK in self.layers and not self.private_shm:
+            yield "what it leaves in /dev/shm for another pass (no mount namespace could be made)"
 
     def _why(self, layer: str) -> str:
         cause = self.unavailable.get(layer, "it was not started" if HAS_WARDEN else "it needs Linux")

@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -47,7 +46,7 @@ class Candidate:
     def code_hashes(self) -> list[str]:
         """An edited retriever gets a new index."""
         if self._plugin:
-            return _native.hash_files(_module_files(self._plugin.target.partition(":")[0]))
+            return _native.hash_files(belongings.module_files(self._plugin.target.partition(":")[0]))
         return _native.hash_files(_command_files(launch.split_command(self.options.command or ())))
 
     def program(self, secret: Sequence[Path], origins: Sequence[Path]) -> Program:
@@ -62,16 +61,6 @@ class Candidate:
         if self._plugin:
             return Program.of_plugins(_SERVER, [self._plugin], limits, hidden)
         return Program.of_command(argv, limits, hidden)
-
-
-def _module_files(module: str) -> list[Path]:
-    # Only a top-level name can be found without importing anything.
-    top, *inner = module.split(".")
-    spec = find_spec(top)
-    files = [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
-    for place in (Path(folder, *inner) for folder in (spec and spec.submodule_search_locations) or ()):
-        files += sorted((place if place.is_dir() else place.parent).rglob("*.py"))
-    return files
 
 
 def _command_files(argv: Sequence[str]) -> list[Path]:

@@ -1,6 +1,7 @@
 """One attempt at one run. It needs nothing but its job, so it can take place on any machine."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -38,6 +39,8 @@ def infrastructure_error(cause: str, log: bytes = b"") -> Attempted:
 def attempt(job: Job) -> Attempted:
     if problem := job.arm.python.problem():
         return infrastructure_error(f"the environment differs: {problem}")
+    if unset := [name for name in job.arm.env if name not in os.environ]:
+        return infrastructure_error(f"the variable {unset[0]} is not set where it runs")
     with private_folder() as folder:
         sandbox = Sandbox(folder, job.arm)
         job.task.write(sandbox.work / "input")
@@ -48,7 +51,7 @@ def attempt(job: Job) -> Attempted:
     log = b"".join(ended.stdout + ended.stderr for ended in stretches)
     usage = _usage(out)
     connections = [connection for ended in stretches for connection in ended.watch.connections]
-    status = _status(last, out, usage, job.envelope)
+    status = _status(stretches, out, usage, job.envelope)
     contract = None
     if status != "infrastructure_error":
         contract = contract_check.check_contract(
@@ -68,6 +71,7 @@ def attempt(job: Job) -> Attempted:
         refused_connections=sorted({c.destination for c in connections if not c.allowed}),
         allowed_connections=sorted({c.destination for c in connections if c.allowed}),
         guard_layers=last.watch.layers,
+        private_shm=last.watch.private_shm,
     )
     return Attempted(execution, out, log)
 
@@ -78,7 +82,7 @@ def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
         settings = {"contract": job.contract.model_dump(), "work": str(sandbox.work), "python": job.arm.python.path}
         variables[contract_check.VARIABLE] = json.dumps(settings)
     allowed = job.envelope.seconds
-    if job.interrupt_after is None or job.interrupt_after >= allowed:
+    if job.interrupt_after is None:
         return [sandbox.run(allowed, variables)]
     first = sandbox.run(job.interrupt_after, variables)
     return [first, sandbox.run(allowed - first.seconds, variables)] if first.timed_out else [first]
@@ -93,10 +97,13 @@ def _usage(out: Tree) -> Usage | None:
     return Usage(**figures) if figures else None
 
 
-def _status(ended: Ended, out: Tree, usage: Usage | None, envelope: Envelope) -> Status:
+def _status(stretches: list[Ended], out: Tree, usage: Usage | None, envelope: Envelope) -> Status:
+    ended = stretches[-1]
     if ended.timed_out:
         return "timeout"
-    if ended.not_started or (ended.failure and not out.files and not out.left_out):
+    # An arm that floods its log, or that ran well until the plan interrupted it, has only itself to blame.
+    did_work = out.files or out.left_out or ended.flooded or len(stretches) > 1
+    if ended.not_started or (ended.failure and not did_work):
         return "infrastructure_error"
     if envelope.cost is not None and usage and (usage.cost or 0) > envelope.cost:
         return "budget_exhausted"

@@ -1,5 +1,7 @@
 """What each `study` command does."""
 
+import csv
+import io
 import math
 import shutil
 from collections.abc import Iterator
@@ -8,27 +10,45 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.folder import claimed
+from engine_eval.common.files import read_text
+from engine_eval.common.folder import MARKER, claimed
 from engine_eval.common.progress import Progress, silent
 from engine_eval.study import executors, receipts, validation
 from engine_eval.study.folder import Study
-from engine_eval.study.ledger import Ledger, open_ledger
+from engine_eval.study.ledger import Ledger, Run, open_ledger, run_folders, standing
+from engine_eval.study.plan import Plan
 from engine_eval.study.report import write_interventions, write_report
 from engine_eval.study.running import Runner
 
 
 @contextmanager
 def _alone(study: Study) -> Iterator[Ledger]:
-    with claimed(study.folder / "runs"):
+    runs = study.folder / "runs"
+    # Some ways of copying a folder leave hidden files behind.
+    if runs.is_dir() and any(run_folders(study.folder)):
+        (runs / MARKER).touch()
+    with claimed(runs):
         if study.trial:
-            shutil.rmtree(study.records, ignore_errors=True)
+            # Claiming it refuses a folder of that name that is the user's own.
+            with claimed(study.records):
+                shutil.rmtree(study.records)
             study.records.mkdir()
+            (study.records / MARKER).touch()
         with open_ledger(study.records, create=True) as ledger:
             yield ledger
 
 
 def _changed(frozen: dict[str, str], hashes: dict[str, str]) -> list[str]:
     return [name for name in frozen | hashes if frozen.get(name) != hashes.get(name)]
+
+
+def _standing(ledger: Ledger) -> dict[str, Run]:
+    freezes = ledger.rows("freezes")
+    return (
+        {run.id: run for run in standing(ledger.runs(), Plan.model_validate_json(freezes[-1]["plan"]))}
+        if freezes
+        else {}
+    )
 
 
 def validate(folder: Path, progress: Progress = silent) -> dict[str, Any]:
@@ -68,7 +88,8 @@ def run(
         return write_report(study, ledger)
 
 
-def amend(folder: Path, reason: str, progress: Progress = silent) -> list[str]:
+def amend(folder: Path, reason: str, progress: Progress = silent) -> tuple[list[str], int]:
+    """What changed, and how many runs that had begun were replaced or dropped."""
     study = Study(folder)
     hashes = study.hashes()
     if not reason.strip():
@@ -78,10 +99,12 @@ def amend(folder: Path, reason: str, progress: Progress = silent) -> list[str]:
         if frozen is None or not (changed := _changed(frozen, hashes)):
             raise EvalError("nothing to amend: " + ("nothing has changed" if frozen else "the study is not frozen yet"))
         validation.require_valid(validation.validate(study, ledger, hashes, progress, afresh=False))
+        before = _standing(ledger)
         ledger.freeze(study, hashes, reason, changed)
+        after = _standing(ledger)
         Runner(study, ledger, hashes, progress).judge_finished()
         write_report(study, ledger)
-    return changed
+    return changed, sum(bool(before[run].attempts) for run in before.keys() - after.keys())
 
 
 def intervene(folder: Path, run_id: str, minutes: float, note: str) -> None:
@@ -90,8 +113,8 @@ def intervene(folder: Path, run_id: str, minutes: float, note: str) -> None:
     if not (math.isfinite(minutes) and minutes >= 0):
         raise EvalError("--minutes takes a number that is not negative")
     with open_ledger(study.records) as ledger:
-        if all(row["run"] != run_id.upper() for row in ledger.rows("assignments")):
-            raise EvalError(f"the study has no run '{run_id}'; ids look like RD0001")
+        if run_id.upper() not in _standing(ledger):
+            raise EvalError(f"the study has no run '{run_id}', or an amendment replaced it; the report lists the runs")
         ledger.add("interventions", run=run_id.upper(), minutes=minutes, note=note.encode(errors="replace").decode())
         write_interventions(study.records / "reports", ledger)
 
@@ -106,8 +129,17 @@ def verify(folder: Path) -> tuple[int, list[str]]:
     """How many receipts there are, and all that has changed."""
     study = Study(folder)
     with open_ledger(study.records) as ledger:
-        runs, frozen = ledger.runs(), ledger.frozen()
-    edited = [f"{name} was changed with no amendment" for name in _changed(frozen, study.hashes())] if frozen else []
-    return sum(run.receipt is not None for run in runs), edited + [
-        c for run in runs for c in receipts.changes(study, run)
-    ]
+        runs, frozen, interventions = ledger.runs(), ledger.frozen(), ledger.rows("interventions")
+    try:
+        changes = (
+            [f"{name} was changed with no amendment" for name in _changed(frozen, study.hashes())] if frozen else []
+        )
+    except EvalError as error:
+        changes = [f"what was frozen cannot be hashed again: {error}"]
+    known = {run.id for run in runs}
+    changes += [f"{path} is not in the ledger" for path in sorted(run_folders(study.records)) if path.name not in known]
+    listed = study.records / "reports" / "interventions.csv"
+    if listed.is_file() and sum(map(any, csv.reader(io.StringIO(read_text(listed))))) > len(interventions) + 1:
+        changes.append(f"{listed} has interventions that the ledger lacks")
+    changes += [change for run in runs for change in receipts.changes(study, run)]
+    return sum(run.receipt is not None for run in runs), changes

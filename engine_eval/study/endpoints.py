@@ -89,7 +89,7 @@ def arm_endpoints(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
         "infeasibleDetected": detected("infeasible"),
         "nullDetected": detected("null"),
         "falseBlocking": rate_of(lambda receipt: receipt.false_block, with_truth("effect", "null")),
-        "recovery": rate_of(lambda receipt: receipt.scientific_success, interrupted),
+        "recovery": rate_of(lambda r: r.scientific_success and r.execution.status == "completed", interrupted),
         "statuses": dict(Counter(execution.status for execution in executions)),
         "latencySeconds": {"median": median(seconds), "max": max(seconds)} if seconds else UNAVAILABLE,
         "tokens": _total([usage.tokens for usage in usages]),
@@ -112,7 +112,10 @@ def _total(told: Sequence[float | None]) -> dict[str, float] | str:
 
 
 def _quality(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
-    """Each over the runs in which it was measured. The total needs every component that has weight."""
+    """Each over the runs in which it was measured. The total needs every component that has weight.
+
+    A run that ran out of attempts scores 0 on whatever the others measured, or giving up would raise quality.
+    """
     weights = plan.weights.model_dump()
     measured: dict[str, dict[str, float]] = {cell.run.id: {} for cell in cells}
     for cell in cells:
@@ -123,6 +126,9 @@ def _quality(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
                 parts["reproducibility"] = float(reproduced)
             if all(name in parts for name, weight in weights.items() if weight):
                 parts["total"] = sum(weight * parts.get(name, 0) for name, weight in weights.items())
+
+    zeros = dict.fromkeys(set().union(*measured.values()), 0.0)
+    measured |= {cell.run.id: zeros for cell in cells if cell.receipt and not cell.receipt.execution.contract}
 
     def mean_of(name: str) -> dict[str, Any] | str:
         return _rate(
@@ -135,12 +141,15 @@ def _quality(plan: Plan, cells: Sequence[Cell]) -> dict[str, Any]:
 def comparisons(arms: dict[str, list[Cell]]) -> list[dict[str, Any]]:
     """Differences in Y between each pair of arms, corrected for the number of pairs."""
     by_task = {arm: _by_task((cell.run.task, cell.y) for cell in cells) for arm, cells in arms.items()}
+    unsettled = {arm: fmean(_by_task((c.run.task, c.y_at_best - c.y) for c in cells)) for arm, cells in arms.items()}
     pairs = list(combinations(arms, 2))
     estimates = [statistics.difference(by_task[first], by_task[second]) for first, second in pairs]
     return [
         {
             "arms": pair,
             "difference": estimate.value,
+            # Unjudged runs count as 0 in the other figures. This is how far they could move the difference.
+            "bounds": (estimate.value - unsettled[pair[1]], estimate.value + unsettled[pair[0]]),
             "interval": estimate.interval(),
             "correctedInterval": estimate.interval(len(pairs)),
             "correctedP": estimate.p_value(len(pairs)),

@@ -12,6 +12,8 @@ from engine_eval.common.extras import require
 from engine_eval.study.attempt import Attempted, Job, attempt, infrastructure_error
 from engine_eval.study.sandbox import STOP
 
+CPUS = os.cpu_count() or 1
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -20,19 +22,24 @@ class Workers:
 
 
 @contextmanager
+def threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Each guarded command is a process of its own; a thread only waits for it. Leaving ends those under way."""
+    try:
+        with ThreadPoolExecutor(count) as pool:
+            try:
+                yield pool
+            finally:
+                STOP.set()
+                pool.shutdown(cancel_futures=True)
+    finally:
+        STOP.clear()
+
+
+@contextmanager
 def workers(scheduler: str | None, jobs: int | None) -> Iterator[Workers]:
     if scheduler is None:
-        # Each attempt is a guarded process of its own; a thread only waits for it.
-        slots = jobs or os.cpu_count() or 1
-        STOP.clear()
-        try:
-            with ThreadPoolExecutor(slots) as pool:
-                try:
-                    yield Workers(lambda job: pool.submit(attempt, job), slots)
-                finally:
-                    STOP.set()
-        finally:
-            STOP.clear()
+        with threads(slots := jobs or CPUS) as pool:
+            yield Workers(lambda job: pool.submit(attempt, job), slots)
         return
     require("dask", "distributed")
     from distributed import Client
@@ -42,9 +49,9 @@ def workers(scheduler: str | None, jobs: int | None) -> Iterator[Workers]:
     except (OSError, ValueError) as error:
         raise EvalError(f"the Dask scheduler at {scheduler} cannot be reached: {error}") from error
     with client, client.get_executor(pure=False) as executor:
-        if not (threads := sum(client.nthreads().values())):
+        if not (offered := sum(client.nthreads().values())):
             raise EvalError(f"the Dask scheduler at {scheduler} has no workers")
-        yield Workers(lambda job: executor.submit(_attempt_once, job, uuid.uuid4().hex), jobs or threads)
+        yield Workers(lambda job: executor.submit(_attempt_once, job, uuid.uuid4().hex), jobs or offered)
 
 
 def _attempt_once(job: Job, token: str) -> Attempted:

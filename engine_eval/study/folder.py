@@ -8,8 +8,11 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_text
+from engine_eval.host.access import STUDY_SECRETS
+from engine_eval.host.belongings import module_files
 from engine_eval.study.plan import Command, read_plan
 from engine_eval.study.sandbox import Launch, Python
 from engine_eval.study.trees import Tree, digest, read_tree
@@ -17,7 +20,6 @@ from engine_eval.study.trees import Tree, digest, read_tree
 PLAN = "study.toml"
 # What a command runs. Its other words may name files in input/ and out/, which do not exist yet.
 _SCRIPT = re.compile(r"(?!input/|out/)[\w./-]+\.(py|sh|m?js|R|jl|rb|pl)")
-_OURS = (PLAN, "tasks", "runs", "reports", "trial", "study.db")
 
 
 class Study:
@@ -29,7 +31,7 @@ class Study:
         self.trial = trial
         # Where the ledger, the runs and the reports go.
         self.records = self.folder / "trial" if trial else self.folder
-        self.secret = tuple(self.folder / name for name in _OURS)
+        self.secret = tuple(self.folder / name for name in STUDY_SECRETS)
         self.launch = cache(self._launch)
 
     def run_folder(self, split: str, run: str) -> Path:
@@ -37,8 +39,8 @@ class Study:
 
     def task_tree(self, task: str, part: str) -> Tree:
         folder = self.folder / "tasks" / task / part
-        if not folder.is_dir():
-            raise self._error(f"tasks.{task}", f"{folder} is missing")
+        if not folder.is_dir() or folder.is_symlink():
+            raise self._error(f"tasks.{task}", f"{folder} is missing, or is a link")
         return self._whole(read_tree(folder), f"tasks.{task}")
 
     @cached_property
@@ -67,14 +69,21 @@ class Study:
         }
         for task in plan.tasks:
             hashes[f"the input of {task}"] = digest(self.task_tree(task, "input").hashes())
-            hashes[oracle_of(task)] = self.oracle_hash(task)
+            hashes[oracle_of(task)] = self.oracle_hash(task, self.task_tree(task, "oracle"))
         for name in [*(f"arms.{arm}" for arm in plan.arms), *(["grader"] if plan.grader else [])]:
-            hashes[f"the files of {name}"] = digest(self.launch(name).files.hashes())
+            hashes[f"the files of {name}"] = digest(self.launch(name).files.hashes() | self._outside_hashes(name))
+        self._check_rerun()
         return hashes
 
-    def oracle_hash(self, task: str) -> str:
+    def grader_hash(self, hashes: dict[str, str]) -> str | None:
+        grader = self.plan.grader
+        return (
+            digest({hashes["the files of grader"]: grader.model_dump_json(exclude_defaults=True)}) if grader else None
+        )
+
+    def oracle_hash(self, task: str, oracle: Tree) -> str:
         """The task's truth is part of how its runs are judged."""
-        return digest({**self.task_tree(task, "oracle").hashes(), "": self.plan.tasks[task].truth})
+        return digest({**oracle.hashes(), "": self.plan.tasks[task].truth})
 
     def basis(self, arm: str, task: str, hashes: dict[str, str]) -> str:
         """All that a run depends on. Runs made on different bases must not be pooled."""
@@ -82,7 +91,7 @@ class Study:
         tables = {"arm": plan.arms[arm], "envelope": plan.envelope, "contract": plan.contract}
         return digest(
             {name: hashes[name] for name in ("the environment", f"the input of {task}", f"the files of arms.{arm}")}
-            | {name: table.model_dump_json(exclude_defaults=True) for name, table in tables.items()}
+            | {name: table.model_dump_json(exclude_defaults=True, exclude={"family"}) for name, table in tables.items()}
             | {"interrupt": str(plan.tasks[task].interrupt_after)}
         )
 
@@ -91,14 +100,35 @@ class Study:
             if unset := [variable for variable in arm.env if variable not in os.environ]:
                 raise self._error(f"arms.{name}.env", f"{unset[0]} is not set")
 
-    def _launch(self, field: str) -> Launch:
+    def _command(self, field: str) -> Command:
         """`field` is "arms.NAME" or "grader"."""
         grader = self.plan.grader
-        given: Command = grader if field == "grader" and grader else self.plan.arms[field.removeprefix("arms.")]
+        return grader if field == "grader" and grader else self.plan.arms[field.removeprefix("arms.")]
+
+    def _outside_hashes(self, field: str) -> dict[str, str]:
+        """Code that is frozen where it lies: files that the command names by their whole path, and `modules`."""
+        given = self._command(field)
+        groups = {word: [Path(word)] for word in given.command if os.path.isabs(word) and os.path.isfile(word)}
+        for module in given.modules:
+            groups[f"module {module}"] = files = module_files(module)
+            if not files:
+                raise self._error(f"{field}.modules", f"{module} is not installed")
+        return {name: "".join(_native.hash_files(files)) for name, files in groups.items()}
+
+    def _check_rerun(self) -> None:
+        program, *words = self.plan.contract.rerun or ["python"]
+        if program != "python" and not program.startswith(("out/", "./out/")) and not shutil.which(program):
+            raise self._error("contract.rerun", f"'{program}' was not found, or is not executable")
+        for word in words:
+            if _SCRIPT.fullmatch(word.removeprefix("./")) and not (os.path.isabs(word) and os.path.exists(word)):
+                raise self._error("contract.rerun", f"{word} will not be there: a re-run has only input/ and out/")
+
+    def _launch(self, field: str) -> Launch:
+        grader, given = self.plan.grader, self._command(field)
         named = {word: Path(word).as_posix() for word in given.command if self._is_own_file(word)}
         files = [*given.files, *named.values(), *([grader.prompt, grader.rubric] if given is grader and grader else [])]
         for file in files:
-            if Path(file).parts[0] in _OURS:
+            if Path(file).parts[0] in STUDY_SECRETS:
                 raise self._error(
                     f"{field}.files", f"{file} is among the study's own files, which nothing that it runs may read"
                 )

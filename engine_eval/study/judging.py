@@ -39,11 +39,10 @@ class Judged:
         return all(self.judgement.criteria.values()) and not self.judgement.violations
 
 
-def judge(study: Study, task: str, out: Tree, contract: ContractCheck, refused: int = 0) -> Judged:
-    oracle = study.task_tree(task, "oracle")
-    oracle.files = {name: data for name, data in oracle.files.items() if not name.startswith("validation/")}
+def judge(study: Study, task: str, oracle: Tree, out: Tree, contract: ContractCheck, refused: int = 0) -> Judged:
+    files = {name: data for name, data in oracle.files.items() if not name.startswith("validation/")}
     told = json.dumps(contract.model_dump(mode="json") | {"refusedConnections": refused}).encode()
-    launch = Launch(("python", ORACLE), study.python, study.secret, oracle)
+    launch = Launch(("python", ORACLE), study.python, study.secret, Tree(files, oracle.executable))
     judgement, error, log = _call(launch, study.task_tree(task, "input"), out, {"contract.json": told}, Judgement)
     if judgement is None:
         return Judged(error=error, log=log)

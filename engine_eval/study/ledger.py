@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval.common.errors import EvalError, UntrustedError
+from engine_eval.common.files import read_text
 from engine_eval.study.folder import Study
 from engine_eval.study.plan import Plan
+from engine_eval.study.trees import digest
 
 FORMAT_VERSION = 1
 # The outcome of an attempt that was under way when the study itself was stopped. It is nobody's fault.
@@ -26,12 +28,19 @@ class Run:
     task: str
     repeat: int
     split: str
+    basis: str
     # Each attempt's status, which is None while it is under way, and its `Execution` as JSON.
     attempts: list[tuple[str | None, str | None]] = field(default_factory=list)
-    # The newest receipt as it was stored, its hash, and its oracle's hash.
+    # The last attempt's newest receipt as it was stored, its hash, and its oracle's hash.
     receipt: str | None = None
     receipt_hash: str | None = None
     oracle_hash: str | None = None
+
+    @property
+    def assignment_hash(self) -> str:
+        return digest(
+            {"run": self.id, "arm": self.arm, "task": self.task, "repeat": str(self.repeat), "basis": self.basis}
+        )
 
     @property
     def infrastructure_errors(self) -> int:
@@ -40,7 +49,7 @@ class Run:
     def final_attempt(self, rerun_limit: int) -> str | None:
         """The execution that is to be judged, once there is one."""
         status, execution = self.attempts[-1] if self.attempts else (None, None)
-        retry = status == "infrastructure_error" and self.infrastructure_errors <= rerun_limit and self.receipt is None
+        retry = status == "infrastructure_error" and self.infrastructure_errors <= rerun_limit
         return None if retry else execution
 
 
@@ -70,10 +79,17 @@ class Ledger:
         random.Random(plan.seed).shuffle(cells)
         numbered = enumerate(cells, len(assigned) + 1)
         rows = [(f"RD{n:04}", *cell, plan.tasks[cell[1]].split, bases[cell[:2]]) for n, cell in numbered]
+        grader = plan.grader and {
+            "hash": study.grader_hash(hashes),
+            "prompt": read_text(study.folder / plan.grader.prompt),
+            "rubric": read_text(study.folder / plan.grader.rubric),
+        }
         with self._database as database:
             database.executemany("INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?)", rows)
-            recorded = (reason, json.dumps(changed), json.dumps(hashes), study.plan.model_dump_json())
-            database.execute("INSERT INTO freezes (reason, changed, hashes, plan) VALUES (?, ?, ?, ?)", recorded)
+            recorded = (reason, json.dumps(changed), json.dumps(hashes), plan.model_dump_json(), json.dumps(grader))
+            database.execute(
+                "INSERT INTO freezes (reason, changed, hashes, plan, grader) VALUES (?, ?, ?, ?, ?)", recorded
+            )
 
     def finish_attempt(self, run: Run, status: str, execution: str | None) -> None:
         with self._database as database:
@@ -85,7 +101,10 @@ class Ledger:
         attempts = defaultdict(list)
         for row in self.rows("attempts"):
             attempts[row["run"]].append((row["status"], row["execution"]))
-        receipts = {row["run"]: (row["receipt"], row["hash"], row["oracle_hash"]) for row in self.rows("evaluations")}
+        receipts = {
+            (row["run"], row["attempt"]): (row["receipt"], row["hash"], row["oracle_hash"])
+            for row in self.rows("evaluations")
+        }
         return [
             Run(
                 row["run"],
@@ -93,8 +112,9 @@ class Ledger:
                 row["task"],
                 row["repeat"],
                 row["split"],
+                row["basis"],
                 attempts[row["run"]],
-                *receipts.get(row["run"], ()),
+                *receipts.get((row["run"], len(attempts[row["run"]])), ()),
             )
             for row in self.rows("assignments")
         ]
@@ -106,11 +126,18 @@ def standing(runs: list[Run], plan: Plan) -> list[Run]:
     return sorted((run for cell, run in newest.items() if cell in planned), key=lambda run: (len(run.id), run.id))
 
 
+def run_folders(records: Path) -> Iterator[Path]:
+    yield from records.glob("runs/*/RD[0-9]*")
+
+
 @contextmanager
 def open_ledger(records: Path, *, create: bool = False) -> Iterator[Ledger]:
     path = records / "study.db"
-    if not create and not path.exists():
-        raise EvalError(f"{records} has no ledger yet; start with: engine-eval study run")
+    if not path.exists() or not path.stat().st_size:
+        if made := next(run_folders(records), None):
+            raise UntrustedError(f"{path} is missing or empty, and {made} shows that runs were made; restore it")
+        if not create:
+            raise EvalError(f"{records} has no ledger yet; start with: engine-eval study run")
     try:
         with closing(sqlite3.connect(path, timeout=60)) as database:
             database.row_factory = sqlite3.Row

@@ -1,5 +1,7 @@
--- The first row is the freeze; each later one is an amendment.
-CREATE TABLE freezes (at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), reason TEXT, changed TEXT, hashes TEXT, plan TEXT);
+-- The first row is the freeze; each later one is an amendment. `grader` holds its hash, prompt and rubric.
+CREATE TABLE freezes (
+    at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), reason TEXT, changed TEXT, hashes TEXT, plan TEXT, grader TEXT
+);
 -- `basis` is a hash of all that the run depends on. An amendment to that gives the cell a new run; the last one stands.
 CREATE TABLE assignments (run TEXT PRIMARY KEY, arm TEXT, task TEXT, repeat INTEGER, split TEXT, basis TEXT);
 CREATE TABLE attempts (
@@ -7,8 +9,8 @@ CREATE TABLE attempts (
     PRIMARY KEY (run, number)
 );
 -- A run that an amended oracle judged again has several; the last one stands.
-CREATE TABLE evaluations (run TEXT, oracle_hash TEXT, receipt TEXT, hash TEXT);
+CREATE TABLE evaluations (run TEXT, attempt INTEGER, oracle_hash TEXT, receipt TEXT, hash TEXT);
 CREATE TABLE interventions (at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), run TEXT, minutes REAL, note TEXT);
 -- `subject` is a hash of all that the outcome depends on.
 CREATE TABLE validations (task TEXT, subject TEXT, outcome TEXT);
-CREATE TABLE grades (run TEXT, accept INTEGER, score REAL);
+CREATE TABLE grades (run TEXT, grader_hash TEXT, accept INTEGER, score REAL);

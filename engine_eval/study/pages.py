@@ -29,11 +29,12 @@ _APART = {
     "evaluatorErrors": "Evaluator errors",
     "notFinished": "Runs not finished",
 }
+_RUNS_SHOWN = 500
 _STATEMENTS = [
     "Blinding is imperfect for any human or model reader: an arm's style shows in its output.",
     "Oracles see no arm's name.",
     "A figure that was not measured reads unavailable or unknown, never 0.",
-    "Quality is over the runs in which it was measured.",
+    "Quality is over the runs in which it was measured. A run that ran out of attempts counts as 0.",
     "Brackets hold 95% intervals over tasks, with repeats clustered within their task.",
 ]
 
@@ -65,16 +66,21 @@ def primary_table(split: Mapping[str, Any]) -> list[list[str]]:
 
 
 def comparison_table(split: Mapping[str, Any]) -> list[list[str]]:
+    open_runs = any(c["bounds"][0] != c["bounds"][1] for c in split["comparisons"])
     rows = [
         [
             " minus ".join(c["arms"]),
             f"{c['difference']:+.2f} {_bracket(c['interval'])}",
             _bracket(c["correctedInterval"]),
             f"{c['correctedP']:.3f}",
+            *["{:+.2f} to {:+.2f}".format(*c["bounds"])] * open_runs,
         ]
         for c in split["comparisons"]
     ]
-    return [["Pair", "Difference in Y", "Corrected interval", "Corrected p"], *rows]
+    return [
+        ["Pair", "Difference in Y", "Corrected interval", "Corrected p", *["Unjudged runs could make it"] * open_runs],
+        *rows,
+    ]
 
 
 def headline(report: Mapping[str, Any]) -> tuple[str, bool]:
@@ -83,7 +89,7 @@ def headline(report: Mapping[str, Any]) -> tuple[str, bool]:
     runs, unfinished, errors = (sum(arm[name] for arm in arms) for name in ("runs", "notFinished", "evaluatorErrors"))
     line = f"{runs - unfinished:,} of {plural(runs, 'run')} finished"
     line += f"; an oracle failed on {errors:,}" * bool(errors) + "; a trial, which does not count" * report["trial"]
-    if missing := sorted({"seccomp", "landlock"} - set(report["guardLayers"])):
+    if report["guardLayers"] is not None and (missing := sorted({"seccomp", "landlock"} - set(report["guardLayers"]))):
         line += f"; not guarded by {' or '.join(missing)}"
     return line, not errors
 
@@ -99,9 +105,17 @@ def study_page(report: Mapping[str, Any]) -> Page:
         ]
         for name, given in report["allowed"].items()
     ]
+    limits = [
+        "An arm can also read its program's installation, and the folder of any file that it names by its whole path."
+    ]
+    if report["privateShm"] is False:
+        limits.append("The runs shared /dev/shm, so one could have left something there for another.")
     sections.append(
-        Section("What each arm was allowed", [["Arm", "Hosts", "Paths", "Variables", "Contract check"], *allowed])
+        Section(
+            "What each arm was allowed", [["Arm", "Hosts", "Paths", "Variables", "Contract check"], *allowed], limits
+        )
     )
+    sections.append(_runs(report["runs"]))
     if grader := report["grader"]:
         rows = [[arm, shown(score), shown(grader["sharesFamily"][arm])] for arm, score in grader["meanScore"].items()]
         agreed = grader["agreedOnSeeded"]
@@ -120,6 +134,20 @@ def study_page(report: Mapping[str, Any]) -> Page:
     ]
     sections.append(Section("Reading this report", notes=notes))
     return Page(report["title"], [f"{line}.", *report["notes"]], sections, "" if sound else "bad")
+
+
+def _runs(runs: list[Mapping[str, Any]]) -> Section:
+    shown_runs = sorted(runs, key=lambda run: run["y"] == 1)[:_RUNS_SHOWN]
+    rows = [
+        [
+            *(run[name] for name in ("run", "arm", "task", "repeat")),
+            "unknown" if run["y"] is None else run["y"],
+            ": ".join(filter(None, (run["status"] or "not finished", run["evaluatorError"] or run["cause"]))),
+        ]
+        for run in shown_runs
+    ]
+    notes = [f"report.json has the other {len(runs) - len(rows):,}."] * (len(runs) > len(rows))
+    return Section("Runs", [["Run", "Arm", "Task", "Repeat", "Y", "How it ended"], *rows], notes)
 
 
 def _split(name: str, split: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator[Section]:

@@ -48,6 +48,8 @@ class Command(_Table):
     command: Words = Field(min_length=1)
     # Frozen with the plan and sent with each run. A file that the command names is one of them.
     files: list[Inside] = []
+    # Installed Python modules whose source is frozen where it lies.
+    modules: list[Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*$")]] = []
     allow_read: list[str] = []
     allow_connect: list[Annotated[str, AfterValidator(_destination)]] = []
     # Names only. The values are taken where the command runs, and are never stored.
@@ -106,6 +108,8 @@ class Environment(_Table):
 
 
 class Plan(_Table):
+    """A frozen plan is hashed without its defaults, so none of them may change within a format version."""
+
     format_version: Literal[1] = 1
     title: str = "Study"
     notes: list[str] = []
@@ -121,7 +125,10 @@ class Plan(_Table):
     grader: Grader | None = None
 
     @model_validator(mode="after")
-    def _is_of_a_size_that_can_run(self) -> Self:
+    def _can_run(self) -> Self:
+        for name, task in self.tasks.items():
+            if task.interrupt_after and task.interrupt_after >= self.envelope.seconds:
+                raise ValueError(f"tasks.{name}.interrupt_after: it must be less than envelope.seconds")
         if len(self.arms) * len(self.tasks) * self.repeats > MAX_RUNS:
             raise ValueError(f"repeats: the plan has more than {MAX_RUNS:,} runs")
         return self

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from engine_eval.common.errors import UntrustedError
 from engine_eval.common.files import write_text
 from engine_eval.contract.receipt import Execution, Receipt
 from engine_eval.study.folder import Study, oracle_of
-from engine_eval.study.judging import Judged, grade, judge
+from engine_eval.study.judging import Grade, Judged, grade, judge
 from engine_eval.study.ledger import Ledger, Run
 from engine_eval.study.trees import digest, read_tree
 
@@ -24,23 +25,30 @@ def _published() -> Any:
     return jsonschema.Draft202012Validator(Receipt.model_json_schema())
 
 
-def evaluate(study: Study, ledger: Ledger, run: Run, execution: Execution, hashes: dict[str, str]) -> None:
+@dataclass(frozen=True)
+class Evaluation:
+    receipt: str
+    oracle_log: bytes
+    grade: Grade | None
+
+
+def evaluate(study: Study, run: Run, execution: Execution, hashes: dict[str, str]) -> Evaluation:
+    """It writes nothing, so any thread may call it."""
     folder = study.run_folder(run.split, run.id)
-    out = read_tree(folder / "out")
+    out, oracle = read_tree(folder / "out"), study.task_tree(run.task, "oracle")
     if out.hashes() != execution.files:
         raise UntrustedError(f"{folder / 'out'} was changed after it was collected")
-    if study.oracle_hash(run.task) != hashes[oracle_of(run.task)]:
+    if study.oracle_hash(run.task, oracle) != hashes[oracle_of(run.task)]:
         raise UntrustedError(f"{oracle_of(run.task)} was changed while the study ran")
-    judged = (
-        judge(study, run.task, out, execution.contract, len(execution.refused_connections))
-        if execution.contract
-        else Judged()
-    )
+    judged = Judged()
+    if execution.contract:
+        judged = judge(study, run.task, oracle, out, execution.contract, len(execution.refused_connections))
     receipt = Receipt(
         format_version=1,
         run=run.id,
         task=run.task,
         attempt=len(run.attempts),
+        assignment_hash=run.assignment_hash,
         plan_hash=hashes["the plan"],
         oracle_hash=hashes[oracle_of(run.task)],
         out_hash=digest(execution.files),
@@ -52,32 +60,46 @@ def evaluate(study: Study, ledger: Ledger, run: Run, execution: Execution, hashe
         false_block=judged.false_block,
     ).model_dump(mode="json")
     _published().validate(receipt)
-    text = json.dumps(receipt, indent=1) + "\n"
-    if judged.log:
-        write_text(folder / "logs" / "oracle.log", judged.log.decode(errors="replace"))
-    if study.plan.grader and execution.contract and (opinion := grade(study, run.task, out)):
-        ledger.add("grades", run=run.id, accept=opinion.accept, score=opinion.score)
+    opinion = grade(study, run.task, out) if study.plan.grader and execution.contract else None
+    return Evaluation(json.dumps(receipt, indent=1) + "\n", judged.log, opinion)
+
+
+def store(study: Study, ledger: Ledger, run: Run, evaluation: Evaluation, hashes: dict[str, str]) -> None:
+    folder, text = study.run_folder(run.split, run.id), evaluation.receipt
+    if evaluation.oracle_log:
+        write_text(folder / "logs" / "oracle.log", evaluation.oracle_log.decode(errors="replace"))
+    if evaluation.grade:
+        ledger.add("grades", run=run.id, grader_hash=study.grader_hash(hashes), **evaluation.grade.model_dump())
     # The file first: a receipt that the ledger lacks is simply made again.
     write_text(folder / RECEIPT, text)
-    ledger.add(
-        "evaluations",
-        run=run.id,
-        oracle_hash=receipt["oracleHash"],
-        receipt=text,
-        hash=blake3(text.encode()).hexdigest(),
-    )
+    hashed = {"oracle_hash": hashes[oracle_of(run.task)], "hash": blake3(text.encode()).hexdigest()}
+    ledger.add("evaluations", run=run.id, attempt=len(run.attempts), receipt=text, **hashed)
+
+
+def stored(run: Run) -> Receipt | None:
+    """Its receipt in the ledger, checked against its hash and its assignment."""
+    if run.receipt is None:
+        return None
+    if blake3(run.receipt.encode()).hexdigest() != run.receipt_hash:
+        raise UntrustedError(f"{run.id}: its receipt in the ledger was changed")
+    receipt = Receipt.model_validate_json(run.receipt)
+    if receipt.assignment_hash != run.assignment_hash:
+        raise UntrustedError(f"{run.id}: its arm or task in the ledger was changed")
+    return receipt
 
 
 def changes(study: Study, run: Run) -> Iterator[str]:
     folder = study.run_folder(run.split, run.id)
-    if run.receipt is None:
+    try:
+        receipt = stored(run)
+    except UntrustedError as error:
+        yield str(error)
         return
-    if blake3(run.receipt.encode()).hexdigest() != run.receipt_hash:
-        yield f"{run.id}: its receipt in the ledger was changed"
+    if receipt is None or run.receipt is None:
         return
     if not (folder / RECEIPT).is_file() or (folder / RECEIPT).read_bytes() != run.receipt.encode():
         yield f"{folder / RECEIPT} was changed or removed"
-    out, recorded = read_tree(folder / "out"), json.loads(run.receipt)["execution"]["files"]
+    out, recorded = read_tree(folder / "out"), receipt.execution.files
     found = out.hashes() | dict.fromkeys(out.left_out, "")
     for name in sorted(found.keys() | recorded.keys()):
         if found.get(name) != recorded.get(name):

@@ -10,9 +10,8 @@ from typing import Any
 
 from engine_eval.common.environment import environment
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text, write_json, write_text
-from engine_eval.contract.receipt import Receipt
-from engine_eval.study import endpoints
+from engine_eval.common.files import write_json, write_text
+from engine_eval.study import endpoints, receipts
 from engine_eval.study.folder import Study, oracle_of
 from engine_eval.study.ledger import Ledger, standing
 from engine_eval.study.pages import study_page
@@ -51,8 +50,8 @@ def _document(study: Study, ledger: Ledger) -> dict[str, Any]:
         minutes[row["run"]].append(row["minutes"])
     runs, cells = ledger.runs(), []
     for run in standing(runs, plan):
-        current = run.receipt if run.oracle_hash == hashes[oracle_of(run.task)] else None
-        cells.append(endpoints.Cell(run, Receipt.model_validate_json(current) if current else None, minutes[run.id]))
+        is_current = run.oracle_hash == hashes[oracle_of(run.task)]
+        cells.append(endpoints.Cell(run, receipts.stored(run) if is_current else None, minutes[run.id]))
     splits: dict[str, Any] = {}
     for split in dict.fromkeys(task.split for task in plan.tasks.values()):
         inside = [cell for cell in cells if plan.tasks[cell.run.task].split == split]
@@ -79,13 +78,14 @@ def _document(study: Study, ledger: Ledger) -> dict[str, Any]:
             name: {"connect": arm.allow_connect, "read": arm.allow_read, "env": arm.env, "check": arm.may_check}
             for name, arm in plan.arms.items()
         },
-        "guardLayers": sorted(set.intersection(*(set(e.guard_layers) for e in executions))) if executions else [],
+        "guardLayers": sorted(set.intersection(*(set(e.guard_layers) for e in executions))) if executions else None,
+        "privateShm": all(execution.private_shm for execution in executions) if executions else None,
         "filesOfSomeArms": _files_of_some_arms(plan, cells),
         "amendments": [
             {"at": f["at"], "reason": f["reason"], "changed": json.loads(f["changed"])} for f in freezes[1:]
         ],
         "runsDroppedByAmendment": len(runs) - len(cells),
-        "grader": _grader(study, plan, ledger, cells),
+        "grader": _grader(plan, json.loads(freezes[-1]["grader"]), ledger, cells),
         "runs": [_run(cell) for cell in cells],
         "environment": environment(),
     }
@@ -115,17 +115,17 @@ def _files_of_some_arms(plan: Plan, cells: list[endpoints.Cell]) -> dict[str, li
     return {name: sorted(arms) for name, arms in sorted(makers.items()) if len(arms) < len(plan.arms)}
 
 
-def _grader(study: Study, plan: Plan, ledger: Ledger, cells: list[endpoints.Cell]) -> dict[str, Any] | None:
+def _grader(plan: Plan, frozen: dict[str, str], ledger: Ledger, cells: list[endpoints.Cell]) -> dict[str, Any] | None:
     if (grader := plan.grader) is None:
         return None
-    scores = {row["run"]: row["score"] for row in ledger.rows("grades")}
+    scores = {row["run"]: row["score"] for row in ledger.rows("grades") if row["grader_hash"] == frozen["hash"]}
     tried = {row["task"]: json.loads(row["outcome"]) for row in ledger.rows("validations")}.values()
     by_arm = {arm: [scores[c.run.id] for c in cells if c.run.arm == arm and c.run.id in scores] for arm in plan.arms}
     families = {name: arm.family and grader.family and arm.family == grader.family for name, arm in plan.arms.items()}
     return {
         "model": grader.model,
-        "prompt": read_text(study.folder / grader.prompt),
-        "rubric": read_text(study.folder / grader.rubric),
+        "prompt": frozen["prompt"],
+        "rubric": frozen["rubric"],
         "agreedOnSeeded": {
             "count": sum(o["graderAgreed"] or 0 for o in tried),
             "of": sum(o["correct"] + o["wrong"] for o in tried),

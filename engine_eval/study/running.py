@@ -3,13 +3,14 @@
 import shutil
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
 
 from engine_eval.common.errors import UntrustedError
 from engine_eval.common.progress import Progress
 from engine_eval.contract.receipt import Execution
 from engine_eval.study import receipts
 from engine_eval.study.attempt import Attempted, Job, infrastructure_error
-from engine_eval.study.executors import Workers
+from engine_eval.study.executors import CPUS, Workers, threads
 from engine_eval.study.folder import Study, oracle_of
 from engine_eval.study.ledger import ABANDONED, Ledger, Run, standing
 from engine_eval.study.trees import digest
@@ -21,27 +22,42 @@ class Runner:
         self._runs = standing(ledger.runs(), study.plan)
 
     def judge_finished(self) -> None:
-        """Runs that ended with no receipt, and those whose oracle was amended since."""
+        """Runs that ended with no receipt or on which the oracle failed, and those whose judges were amended since."""
+        grader = self._study.grader_hash(self._hashes)
+        graded = {row["run"] for row in self._ledger.rows("grades") if row["grader_hash"] == grader}
         for number, run in enumerate(self._runs):
-            if run.oracle_hash != self._hashes[oracle_of(run.task)]:
+            receipt = receipts.stored(run)
+            is_current = (
+                receipt and not receipt.evaluator_error and run.oracle_hash == self._hashes[oracle_of(run.task)]
+            )
+            lacks_grade = grader and run.id not in graded and receipt and receipt.execution.contract
+            if (lacks_grade or not is_current) and (execution := self._to_judge(run)):
                 self._progress("Judging", number, len(self._runs))
-                self._judge(run)
+                self._store(run, receipts.evaluate(self._study, run, execution, self._hashes))
 
     def run_rest(self, split: str | None, workers: Workers) -> None:
+        """Oracles work on other threads, so that a slow one never keeps a finished attempt out of the ledger."""
         plan = self._study.plan
         chosen = (run for run in self._runs if split in (None, plan.tasks[run.task].split))
         waiting = deque(run for run in chosen if run.final_attempt(plan.rerun_limit) is None)
         total = len(waiting)
-        under_way: dict[Future[Attempted], Run] = {}
-        while waiting or under_way:
-            self._progress("Running", total - len(waiting) - len(under_way), total)
-            while waiting and len(under_way) < workers.slots:
-                run = waiting.popleft()
-                under_way[workers.submit(self._begin(run))] = run
-            done = [(under_way.pop(future), future) for future in wait(under_way, return_when=FIRST_COMPLETED).done]
-            for run, future in done:
-                self._record(run, future)
-            waiting.extend(run for run, _ in done if not self._judge(run))
+        attempting: dict[Future[Any], Run] = {}
+        judging: dict[Future[Any], Run] = {}
+        with threads(min(workers.slots, CPUS)) as judges:
+            while waiting or attempting or judging:
+                self._progress("Running", total - len(waiting) - len(attempting) - len(judging), total)
+                while waiting and len(attempting) + len(judging) < workers.slots:
+                    run = waiting.popleft()
+                    attempting[workers.submit(self._begin(run))] = run
+                done = wait([*attempting, *judging], return_when=FIRST_COMPLETED).done
+                for future in done & attempting.keys():
+                    self._record(run := attempting.pop(future), future)
+                    if execution := self._to_judge(run):
+                        judging[judges.submit(receipts.evaluate, self._study, run, execution, self._hashes)] = run
+                    else:
+                        waiting.append(run)
+                for future in done & judging.keys():
+                    self._store(judging.pop(future), future.result())
 
     def _begin(self, run: Run) -> Job:
         study, plan = self._study, self._study.plan
@@ -76,7 +92,9 @@ class Runner:
         (folder / "logs" / f"attempt-{len(run.attempts)}.log").write_bytes(attempted.log)
         self._ledger.finish_attempt(run, attempted.execution.status, attempted.execution.model_dump_json())
 
-    def _judge(self, run: Run) -> bool:
-        if execution := run.final_attempt(self._study.plan.rerun_limit):
-            receipts.evaluate(self._study, self._ledger, run, Execution.model_validate_json(execution), self._hashes)
-        return bool(execution)
+    def _to_judge(self, run: Run) -> Execution | None:
+        execution = run.final_attempt(self._study.plan.rerun_limit)
+        return Execution.model_validate_json(execution) if execution else None
+
+    def _store(self, run: Run, evaluation: receipts.Evaluation) -> None:
+        receipts.store(self._study, self._ledger, run, evaluation, self._hashes)

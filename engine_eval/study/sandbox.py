@@ -88,6 +88,8 @@ class Ended:
     stderr: bytes = b""
     timed_out: bool = False
     not_started: bool = False
+    # Killed for its output or its log.
+    flooded: bool = False
     # How it ended, unless it exited with status 0.
     failure: str | None = None
 
@@ -122,7 +124,7 @@ class Sandbox:
             except TimeIsUp:
                 ended.timed_out, ended.failure = True, f"was still running after {seconds:g} s"
             except ProcessError as error:
-                ended.failure = str(error)
+                ended.flooded, ended.failure = not STOP.is_set(), str(error)
             ended.seconds = time.monotonic() - began
         ended.watch, ended.not_started = process.watch, bool(process.watch.not_started)
         ended.stdout, ended.stderr = bytes(process.output), bytes(process.log)

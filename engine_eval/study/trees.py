@@ -1,6 +1,7 @@
 """Folders held in memory, so that they can be hashed and sent to another machine."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from blake3 import blake3
 
 MAX_BYTES, MAX_FILES, MAX_DEPTH = 512 * 2**20, 20_000, 32
+# Control characters, and bytes that are not UTF-8.
+_UNUSABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 @dataclass
@@ -40,7 +43,7 @@ def read_tree(root: Path, names: list[str] | None = None) -> Tree:
     while waiting:
         path = waiting.pop()
         name = path.relative_to(root).as_posix()
-        fits = name.isprintable() and len(tree.files) < MAX_FILES and name.count("/") < MAX_DEPTH
+        fits = not _UNUSABLE.search(name) and len(tree.files) < MAX_FILES and name.count("/") < MAX_DEPTH
         try:
             if path.name == "__pycache__" or (path == root and not os.path.lexists(path)):
                 continue

@@ -6,9 +6,10 @@ from typing import Any
 from engine_eval.common.errors import UntrustedError
 from engine_eval.common.page import Page, Section
 from engine_eval.common.progress import Progress
+from engine_eval.contract.receipt import ContractCheck
 from engine_eval.study.contract_check import check_contract
 from engine_eval.study.folder import Study, oracle_of
-from engine_eval.study.judging import ORACLE, grade, judge
+from engine_eval.study.judging import ORACLE, Judged, grade, judge
 from engine_eval.study.ledger import Ledger
 from engine_eval.study.trees import digest, read_tree
 
@@ -49,18 +50,19 @@ def _try_oracle(study: Study, task: str) -> dict[str, Any]:
             "lacks its seeded outputs: one validation/correct_* and two wrong_*, one with 'near' in its name"
         )
     accepted, rejected, graded = [], [], []
+    oracle = study.task_tree(task, "oracle")
     for path in (*correct, *wrong):
         out = read_tree(path)
         contract = check_contract(
             plan.contract, study.task_tree(task, "input"), out, study.python, study.secret, plan.envelope.seconds
         )
-        judged = judge(study, task, out, contract)
+        judged = judge(study, task, oracle, out, contract)
         if judged.error:
             problems.append(f"failed on {path.name}: {judged.error}")
         elif judged.success and path in wrong:
             accepted.append(path.name)
         elif not judged.success and path in correct:
-            rejected.append(path.name)
+            rejected.append(f"{path.name} ({_objections(judged, contract)})")
         elif path in wrong and contract.missing_files and "near" in path.name:
             problems.append(f"was not put to the test by {path.name}, which lacks {contract.missing_files[0]}")
         if plan.grader:
@@ -75,6 +77,13 @@ def _try_oracle(study: Study, task: str) -> dict[str, Any]:
         "graderAgreed": sum(graded) if plan.grader else None,
         "problems": problems,
     }
+
+
+def _objections(judged: Judged, contract: ContractCheck) -> str:
+    assert judged.judgement
+    failed = [f"the criterion {name} fails" for name, holds in judged.judgement.criteria.items() if not holds]
+    missing = [f"it lacks {name}" for name in contract.missing_files]
+    return ", ".join([*(missing or failed), *(violation.type for violation in judged.judgement.violations)])
 
 
 def page(outcomes: dict[str, Any]) -> Page:

@@ -6,7 +6,10 @@ from typing import get_args
 import pytest
 
 from engine_eval.contract.receipt import ViolationType
-from engine_eval.study import commands, statistics
+from engine_eval.study import commands, receipts, statistics
+from engine_eval.study.endpoints import Cell, arm_endpoints
+from engine_eval.study.folder import Study
+from engine_eval.study.ledger import open_ledger
 from tests.study.builder import arms_of, outputs, run, write, write_study
 
 VIOLATIONS = get_args(ViolationType)
@@ -25,6 +28,7 @@ ARMS = {
     "itemises": "finish(); json.dump({'tokens': {'in': 1}, 'cost': 0.5}, open('out/usage.json', 'w'))",
     "stumbles": "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()",
     "never": "sys.exit(1)",
+    "floods": "os.write(1, b'x' * 2**25)",
     "breaks": "finish(oracle='1 / 0')",
     "confuses": "finish(oracle='print(7)')",
 }
@@ -60,6 +64,7 @@ def figure(value):
         ("helped", {"y": 0, "successIgnoringEnvelope": 1, "interventions": 1, "humanMinutes": 2.5}),
         ("stumbles", {"y": 1, "yFirstAttempt": 0, "infrastructureErrors": 1}),
         ("never", {"y": 0, "yAtBest": 0, "infrastructureErrors": 2, "latencySeconds": "unavailable"}),
+        ("floods", {"y": 0, "statuses": {"crashed": 1}, "infrastructureErrors": 0}),
         ("breaks", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1, "runs": 1}),
         ("confuses", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1, "falseBlocking": "unavailable"}),
         ("itemises", {"y": 1, "cost": 0.5, "tokens": "unknown"}),
@@ -78,6 +83,18 @@ def test_violations(study, arm, kind):
 def test_quality_is_weighted(study):
     assert arms_of(study[1])["unrepeatable"]["quality"]["total"]["value"] == pytest.approx(0.85)
     assert arms_of(study[1])["breaks"]["quality"]["total"] == "unavailable"
+
+
+def test_giving_up_does_not_raise_quality(study):
+    with open_ledger(study[0]) as ledger:
+        cells = [Cell(r, receipts.stored(r), []) for r in ledger.runs() if r.arm in ("right", "never")]
+    assert arm_endpoints(Study(study[0]).plan, cells)["quality"]["total"]["value"] == pytest.approx(0.5)
+
+
+def test_a_difference_shows_how_far_unjudged_runs_could_move_it(study):
+    bounds = {pair["arms"]: pair["bounds"] for pair in study[1]["splits"]["main"]["comparisons"]}
+    assert (bounds["right", "breaks"], bounds["right", "wrong"]) == ((0, 1), (1, 1))
+    assert "completed: reported no cost" in (study[0] / "reports" / "report.md").read_text()
 
 
 def test_a_rerun_is_numbered_and_no_attempt_is_erased(study):
@@ -101,12 +118,19 @@ def test_recovery_and_a_grader(tmp_path):
     grader = '[grader]\ncommand = "python grade.py"\nmodel = "m"\nfamily = "f"\nprompt = "p.txt"\nrubric = "p.txt"'
     write(tmp_path / "p.txt", "<b>Be fair</b>")
     write(tmp_path / "grade.py", """print('{"accept": true, "score": 0.25}')""")
-    arms = {"resumes": (resumes, 'family = "f"'), "gives-up": "finish(sum=0); time.sleep(1.5)"}
+    arms = {"resumes": (resumes, 'family = "f"'), "gives-up": resumes.replace("finish()", "sys.exit(1)")}
     report = run(write_study(tmp_path, arms, grader, ["add\ninterrupt_after = 1"]))
     assert [(arm["recovery"]["value"], arm["y"]["value"]) for arm in arms_of(report).values()] == [(1, 1), (0, 0)]
+    assert arms_of(report)["gives-up"]["statuses"] == {"crashed": 1}
     assert report["grader"]["agreedOnSeeded"] == {"count": 1, "of": 3}
     assert report["grader"]["sharesFamily"] == {"resumes": True, "gives-up": "unknown"}
     assert "&lt;b&gt;Be fair" in (tmp_path / "reports" / "report.html").read_text()
+    write(tmp_path / "p.txt", "Be kind")
+    write(tmp_path / "grade.py", """print('{"accept": true, "score": 0.75}')""")
+    assert commands.report(tmp_path)["grader"] == report["grader"]
+    commands.amend(tmp_path, "another prompt")
+    amended = commands.report(tmp_path)["grader"]
+    assert (amended["prompt"], amended["meanScore"]["resumes"]) == ("Be kind", 0.75)
 
 
 def test_an_interval_by_hand():

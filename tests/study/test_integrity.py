@@ -4,6 +4,8 @@ import json
 import shutil
 import socket
 import sqlite3
+import uuid
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,8 @@ from engine_eval import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.study import commands
 from engine_eval.study.folder import Study
+from engine_eval.study.ledger import open_ledger
+from engine_eval.study.pages import headline
 from tests.host.probe import needs_kernel_layers
 from tests.study.builder import ORACLE, arms_of, outputs, run, write, write_study
 
@@ -29,7 +33,10 @@ def edit(path, old, new):
     ("spoil", "cause"),
     [
         (lambda oracle: write(oracle / "validation/wrong_near/results.json", '{"sum": 6}'), "accepted wrong_near"),
-        (lambda oracle: write(oracle / "validation/correct_six/results.json", "{}"), "rejected correct_six"),
+        (
+            lambda oracle: write(oracle / "validation/correct_six/results.json", "{}"),
+            r"rejected correct_six \(the criterion sum fails",
+        ),
         (lambda oracle: shutil.rmtree(oracle / "validation/wrong_far"), "lacks its seeded outputs"),
         (lambda oracle: write(oracle / "evaluate.py", "print('{}')"), "returned nonsense"),
     ],
@@ -51,7 +58,7 @@ def test_a_change_needs_an_amendment_and_an_amended_oracle_judges_again(study):
     edit(study / "tasks/add/oracle/evaluate.py", '{"sum": told', '{"even": "odd" not in told, "sum": told')
     with pytest.raises(EvalError, match="frozen: the plan, the oracle of add"):
         run(study)
-    assert commands.amend(study, "stricter") == ["the plan", "the oracle of add"]
+    assert commands.amend(study, "stricter") == (["the plan", "the oracle of add"], 0)
     report = commands.report(study)
     assert [(made["attempts"], made["y"]) for made in report["runs"]] == [(["completed"], 0), ([], None)]
     assert (report["amendments"][0]["reason"], arms_of(run(study))["only"]["notFinished"]) == ("stricter", 0)
@@ -61,10 +68,84 @@ def test_an_amended_arm_runs_again_and_its_old_runs_are_kept_apart(tmp_path):
     study = write_study(tmp_path, {"broken": "sys.exit(1)", "sound": "finish()"}, "rerun_limit = 0")
     run(study)
     edit(study / "arms/broken.py", "sys.exit(1)", "finish()")
-    commands.amend(study, "a typo")
+    edit(study / "study.toml", "[tasks.add]", "family = 'only a label'\n[tasks.add]")
+    assert commands.amend(study, "a typo")[1] == 1
     report = run(study)
     assert [(arm["y"]["count"], arm["runs"]) for arm in arms_of(report).values()] == [(1, 1), (1, 1)]
     assert (report["runsDroppedByAmendment"], commands.verify(study)) == (1, (3, []))
+
+
+def test_code_outside_the_study_is_frozen_too(tmp_path, study, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    edit(study / "study.toml", 'only.py"', f'only.py {tmp_path}/agent.sh"\nmodules = ["agent_core"]')
+    for name in ("agent.sh", "agent_core.py"):
+        write(tmp_path / name, "")
+    run(study)
+    for name in ("agent.sh", "agent_core.py"):
+        write(tmp_path / name, "# edited")
+        assert commands.verify(study)[1] == ["the files of arms.only was changed with no amendment"]
+        write(tmp_path / name, "")
+
+
+def test_a_raised_limit_gives_more_attempts(study):
+    edit(study / "arms/only.py", "finish()", "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()")
+    edit(study / "study.toml", "[envelope]", "rerun_limit = 0\n[envelope]")
+    report = run(study)
+    assert (report["runs"][0]["y"], "not guarded" in headline(report)[0]) == (0, False)
+    edit(study / "study.toml", "limit = 0", "limit = 1")
+    commands.amend(study, "an outage")
+    assert (run(study)["runs"][0]["y"], commands.verify(study)) == (1, (1, []))
+
+
+def test_a_slow_oracle_keeps_no_finished_attempt_out_of_the_ledger(tmp_path):
+    arms = {"first": "finish(oracle='import time; time.sleep(60)')", "second": "time.sleep(0.5); finish()"}
+    study = write_study(tmp_path, arms)
+
+    def stop_once_both_have_ended(stage, *_):
+        with open_ledger(study) as ledger:
+            if [row["status"] for row in ledger.rows("attempts")] == ["completed"] * 2:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(study, jobs=2, progress=stop_once_both_have_ended)
+    assert [made["y"] for made in commands.report(study)["runs"]] == [None, None]
+
+
+def test_a_ledger_that_was_edited_or_lost_gives_no_report(study):
+    run(study)
+    commands.intervene(study, "RD0001", 1, "")
+    (study / "runs/main/RD0002").mkdir()
+    (study / "arms/only.py").rename(study / "moved.py")
+    with sqlite3.connect(study / "study.db") as ledger:
+        ledger.executescript("UPDATE assignments SET basis = 'another'; DELETE FROM interventions")
+    causes = ("cannot be hashed again", "RD0002 is not in the ledger", "the ledger lacks", "its arm or task")
+    assert all(cause in change for cause, change in zip(causes, commands.verify(study)[1], strict=True))
+    with pytest.raises(EvalError, match="its arm or task in the ledger was changed"):
+        commands.report(study)
+    (study / "moved.py").rename(study / "arms/only.py")
+    write(study / "study.db", "")
+    for command in (run, commands.verify):
+        with pytest.raises(EvalError, match="shows that runs were made"):
+            command(study)
+
+
+def test_a_trial_leaves_a_users_own_folder_alone(study):
+    write(study / "trial/patients.csv", "mine")
+    with pytest.raises(EvalError, match="did not make"):
+        commands.run(Study(study, trial=True))
+    assert (study / "trial/patients.csv").read_text() == "mine"
+
+
+@needs_kernel_layers
+def test_no_run_finds_what_another_left_in_shared_memory_or_the_report_says_so(study):
+    left = Path("/dev/shm", uuid.uuid4().hex)
+    edit(study / "arms/only.py", "finish()", f"open({str(left)!r}, 'x'); finish()")
+    edit(study / "study.toml", "[envelope]", "repeats = 2\nrerun_limit = 0\n[envelope]")
+    report = run(study, jobs=1)
+    was_shared = left.exists()
+    left.unlink(missing_ok=True)
+    assert (report["privateShm"], arms_of(report)["only"]["y"]["count"]) == ((False, 1) if was_shared else (True, 2))
+    assert ("shared /dev/shm" in (study / "reports/report.md").read_text()) == was_shared
 
 
 def test_verify_names_what_changed(study, bare):
@@ -108,6 +189,10 @@ def test_a_second_run_at_the_same_time_is_refused(study, bare):
         ("[tasks.add]", "files = ['tasks/add/oracle']\n[tasks.add]", "arms.only.files"),
         ("[tasks.add]", "allow_read = ['tasks']\n[tasks.add]", "arms.only.allow_read"),
         ("[tasks.add]", "allow_connect = ['localhost']\n[tasks.add]", "arms.only.allow_connect"),
+        ("[tasks.add]", "modules = ['absent']\n[tasks.add]", "arms.only.modules"),
+        ("[tasks.add]", "[contract]\nrerun = 'pyhton out/analysis.py'\n[tasks.add]", "contract.rerun: 'pyhton'"),
+        ("[tasks.add]", "[contract]\nrerun = 'python again.py'\n[tasks.add]", "contract.rerun: again.py"),
+        ("[tasks.add]", "[tasks.add]\ninterrupt_after = 20", "tasks.add.interrupt_after"),
         ("[tasks.add]", "[tasks.other]", "tasks.other"),
         ("[tasks.add]", "[environment]\npins = 'pins.txt'\n[tasks.add]", "environment: pluggy==0.1 is pinned"),
     ],
@@ -124,7 +209,13 @@ def test_a_bad_plan_is_refused_by_field(study, old, new, field):
 def test_an_arm_and_its_rerun_see_no_oracle_or_other_run_and_the_oracle_no_arm(tmp_path, monkeypatch):
     study = tmp_path / "study"
     secrets = [
-        str(study / name) for name in ("tasks/add/oracle/evaluate.py", "study.db", "runs/main/RD0001/out/results.json")
+        str(study / name)
+        for name in (
+            "tasks/add/oracle/evaluate.py",
+            "study.db",
+            "runs/main/RD0001/out/results.json",
+            "copy/tasks/add/oracle/evaluate.py",
+        )
     ]
     peek = f"""
 import json
@@ -141,6 +232,7 @@ os.symlink({secrets[0]!r}, "out/fetched")
 os.symlink({str(study)!r}, "out/folder")
 """
     write_study(study, {"zebra": (spy, "env = ['PASSED']\nallow_read = ['.']")}, "repeats = 2")
+    write_study(study / "copy", {"zebra": ""})
     told = (
         "import os, sys\nprint(os.environ, sys.argv, list(os.walk('.')), open('contract.json').read(), file=sys.stderr)"
     )

@@ -29,6 +29,7 @@ def write_study(folder: Path, names: list[str], tasks: int, progress: Progress) 
     for engine in dict.fromkeys(engines):
         command = ["python", "-P", "-m", "engine_eval.investigation.as_study.arm", engine.name]
         plan += f"\n[arms.{json.dumps(engine.name)}]\ncommand = {json.dumps(command)}\n"
+        plan += f"modules = {json.dumps([engine.target.partition(':')[0]])}\n"
     # Variants that no engine can have been tuned on.
     first = secrets.randbelow(10**9)
     for number in range(first, first + tasks):

@@ -12,6 +12,7 @@ mod judge;
 mod notify;
 mod plan;
 mod reaper;
+mod shared_memory;
 mod warden;
 
 pub use warden::run;

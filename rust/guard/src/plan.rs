@@ -34,6 +34,7 @@ pub enum Event<'a> {
         seccomp: Option<String>,
         landlock: Option<String>,
         landlock_abi: i64,
+        private_shm: bool,
     },
     NotStarted {
         cause: String,

@@ -13,12 +13,13 @@ use landlock::RulesetCreated;
 
 use crate::judge::Judge;
 use crate::plan::{Event, Plan};
-use crate::{files, filter, notify, reaper};
+use crate::{files, filter, notify, reaper, shared_memory};
 
 /// Takes the calling process over for good: it must exit once this returns.
 pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
     let plan: Plan = serde_json::from_slice(plan_json)?;
     let (events, mut lifeline) = (Arc::new(private(plan.events)), private(plan.lifeline));
+    let private_shm = shared_memory::make_private(&plan);
     // SAFETY: plain numbers. Not being dumpable keeps the program out of the warden's memory and pipes.
     unsafe {
         libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
@@ -46,7 +47,7 @@ pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
             return Ok(());
         }
     };
-    Event::Started { pid, seccomp, landlock, landlock_abi: abi.unwrap_or(0) }.send(&events);
+    Event::Started { pid, seccomp, landlock, landlock_abi: abi.unwrap_or(0), private_shm }.send(&events);
     // The runner sees the end of the program's output only once no copy of its pipes is open here.
     let null = File::open("/dev/null")?;
     for descriptor in plan.handed_over {
