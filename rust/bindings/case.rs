@@ -113,19 +113,24 @@ impl VerifiedCase {
         let failed = |reason: String| Bound::new(py, Resolution::new(Some(reason)));
         let ok = Bound::new(py, Resolution::new(None))?;
         let (mut resolutions, mut citations, mut places) = (Vec::new(), Vec::new(), Vec::new());
-        for (place, span) in spans.try_iter()?.enumerate() {
-            let cited =
-                read_span(span?)?.and_then(|span| self.0.cite(span).map_err(|failure| failure.to_string()));
-            resolutions.push(match cited {
-                Ok(citation) => {
-                    citations.push(citation);
-                    places.push(place);
-                    ok.clone()
-                }
-                Err(reason) => failed(reason)?,
-            });
-        }
-        for (index, failure) in py.detach(|| self.0.failures(&citations, &changed)) {
+        let (gathered, ahead) = self.0.reading_ahead(|read_ahead| {
+            for (place, span) in spans.try_iter()?.enumerate() {
+                let cited = read_span(span?)?
+                    .and_then(|span| self.0.cite(span).map_err(|failure| failure.to_string()));
+                resolutions.push(match cited {
+                    Ok(citation) => {
+                        read_ahead(&citation);
+                        citations.push(citation);
+                        places.push(place);
+                        ok.clone()
+                    }
+                    Err(reason) => failed(reason)?,
+                });
+            }
+            PyResult::Ok(())
+        });
+        gathered?;
+        for (index, failure) in py.detach(|| self.0.failures(&citations, &changed, &ahead)) {
             resolutions[places[index]] = failed(failure.to_string())?;
         }
         Ok(resolutions)

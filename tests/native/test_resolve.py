@@ -1,3 +1,5 @@
+import os
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -24,6 +26,12 @@ def one_of_each(built):
         built.span("capture-url", 0, len(URL) + 1, URL),
         built.span("text", 0, 5, "other", exhibit="1"),
     ]
+
+
+def slowly(spans):
+    """So that their files are read ahead, while the spans are still being gathered."""
+    yield from spans
+    time.sleep(0.02)
 
 
 def test_dicts_and_objects_resolve(built):
@@ -83,12 +91,19 @@ def test_a_changed_file_fails_the_spans_that_rest_on_it(built, file, expected):
     case, spans = built.open(), one_of_each(built)
     altered = (built.path / file).read_bytes() + b" "
     assert [answer.ok for answer in case.resolve(spans, {file: altered})] == expected
-    assert all(case.resolve(spans))
+    assert [answer.ok for answer in case.resolve(slowly(spans), {file: altered})] == expected
+    assert all(case.resolve(spans)) and all(case.resolve(slowly(spans)))
     for damage in (lambda path: path.write_bytes(altered), lambda path: path.unlink()):
         damage(built.path / file)
         assert [answer.ok for answer in case.resolve(spans)] == expected
         assert reference.resolve(built.path, spans) == expected
+        assert [answer.ok for answer in case.resolve(slowly(spans))] == expected
         assert case.damaged_files() == [file]
+
+
+def test_a_file_past_the_limit_is_refused(built):
+    os.truncate(built.path / "0.mhtml", 2**40)
+    assert built.open().resolve(one_of_each(built))[0].reason == "the stored file cannot be read: file too large"
 
 
 def test_agrees_with_the_reference(built):

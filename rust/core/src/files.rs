@@ -50,15 +50,18 @@ pub(crate) fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
 }
 
-/// Hashes the whole file, and appends its first `limit` bytes to `out`.
-pub(crate) fn read_and_hash(path: &Path, limit: u64, out: &mut Vec<u8>) -> io::Result<blake3::Hash> {
+/// Appends the whole file to `out`. One of more than `limit` bytes is refused with little of it read.
+pub(crate) fn read_within(path: &Path, limit: u64, out: &mut Vec<u8>) -> io::Result<()> {
+    // Most files are smaller, and reading through `take` saves the system calls that ask for their size.
+    const FIRST: u64 = 4 << 20;
     let file = File::open(path)?;
-    let start = out.len();
-    // Through `take`, reading also skips the two system calls that ask for the file's size.
-    if ((&file).take(limit).read_to_end(out)? as u64) < limit {
-        return Ok(blake3::hash(&out[start..]));
+    let mut read = (&file).take(FIRST).read_to_end(out)? as u64;
+    if read == FIRST {
+        let size = file.metadata()?.len();
+        // A file may grow, or have no size to tell.
+        read = if size > limit { size } else { read + file.take(limit).read_to_end(out)? as u64 };
     }
-    Ok(blake3::Hasher::new().update(&out[start..]).update_reader(file)?.finalize())
+    if read > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
 }
 
 /// Each file's BLAKE3 hash in hex. The error is that of the first file that cannot be read.
@@ -126,14 +129,12 @@ fn list_tree(root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), FileError> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn hashes_what_lies_past_the_limit() {
+    fn refuses_what_is_past_the_limit() {
         let path = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"));
-        let whole = std::fs::read(path).unwrap();
-        for limit in [0, 10, whole.len(), whole.len() + 1] {
-            let mut kept = Vec::new();
-            assert_eq!(super::read_and_hash(path, limit as u64, &mut kept).unwrap(), blake3::hash(&whole));
-            assert_eq!(kept, whole[..limit.min(whole.len())]);
-        }
+        let (whole, mut read) = (std::fs::read(path).unwrap(), Vec::new());
+        super::read_within(path, whole.len() as u64, &mut read).unwrap();
+        assert_eq!(read, whole);
+        assert!(super::read_within(path, whole.len() as u64 - 1, &mut read).is_err());
     }
 
     #[test]

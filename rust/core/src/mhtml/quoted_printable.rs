@@ -60,21 +60,24 @@ mod avx2 {
     /// An escape that starts at a block's last byte takes two more.
     pub const WINDOW: usize = BLOCK + 2;
 
-    /// For each set of bytes to keep among eight, the shuffle that moves them to the front.
-    static PACK: [u64; 256] = {
-        let mut table = [0; 256];
+    /// For each set of bytes to keep among the first eight of sixteen, and then among the last eight, the
+    /// shuffle that moves them to the front.
+    static PACK: [[__m128i; 256]; 2] = {
+        let mut tables = [[0_u128; 256]; 2];
         let mut keep = 0;
         while keep < 256 {
             let mut byte = 8;
             while byte > 0 {
                 byte -= 1;
                 if keep >> byte & 1 == 1 {
-                    table[keep] = table[keep] << 8 | byte;
+                    tables[0][keep] = tables[0][keep] << 8 | byte;
+                    tables[1][keep] = tables[1][keep] << 8 | (byte + 8);
                 }
             }
             keep += 1;
         }
-        table
+        // SAFETY: any sixteen bytes are a vector.
+        unsafe { std::mem::transmute::<[[u128; 256]; 2], _>(tables) }
     };
 
     /// Decodes whole blocks for as long as every `=` starts an escape or a bare soft break, and returns
@@ -86,11 +89,15 @@ mod avx2 {
         let (mut rest, mut written) = (body, 0);
         // The first bytes of a block that belong to the last one's escape.
         let mut carried = 0_u64;
-        while let Some((decoded, dropped)) = rest.first_chunk().and_then(|window| classify(window)) {
+        let mut next = rest.first_chunk().and_then(|window| classify(window));
+        while let Some((decoded, dropped)) = next {
+            // A load may have to wait until the address of every earlier store is known. So the next block
+            // is read before this one is written.
+            next = rest[BLOCK..].first_chunk().and_then(|window| classify(window));
             let (front, back) = (_mm256_castsi256_si128(decoded), _mm256_extracti128_si256(decoded, 1));
-            let eighths = [front, _mm_srli_si128(front, 8), back, _mm_srli_si128(back, 8)];
-            for (eight, keep) in eighths.into_iter().zip((!(carried | dropped)).to_le_bytes()) {
-                let packed = _mm_shuffle_epi8(eight, _mm_cvtsi64_si128(PACK[usize::from(keep)] as i64));
+            let eighths = [(front, &PACK[0]), (front, &PACK[1]), (back, &PACK[0]), (back, &PACK[1])];
+            for ((half, pack), keep) in eighths.into_iter().zip((!(carried | dropped)).to_le_bytes()) {
+                let packed = _mm_shuffle_epi8(half, pack[usize::from(keep)]);
                 // SAFETY: no more has been written than was read before these eight bytes of the body,
                 // and there is room for the whole body.
                 unsafe { _mm_storel_epi64(room.add(written).cast(), packed) };
@@ -111,30 +118,28 @@ mod avx2 {
         let [bytes, second, third] =
             [0, 1, 2].map(|skip| unsafe { _mm256_loadu_si256(window.as_ptr().add(skip).cast()) });
         let is_equals = is(bytes, b'=');
-        let ((high, is_high), (low, is_low)) = (hex_digits(second), hex_digits(third));
+        let (high, low) = (hex_digits(second), hex_digits(third));
         let equals = bits(is_equals);
-        let escapes = equals & bits(_mm256_and_si256(is_high, is_low));
+        let escapes = equals & !bits(_mm256_adds_epu8(_mm256_or_si256(high, low), splat(0x70)));
         let crlf_breaks = equals & bits(_mm256_and_si256(is(second, b'\r'), is(third, b'\n')));
         let triples = escapes | crlf_breaks;
         if triples != equals && triples | equals & bits(is(second, b'\n')) != equals {
             return None;
         }
-        let decoded = _mm256_blendv_epi8(bytes, _mm256_or_si256(_mm256_slli_epi16(high, 4), low), is_equals);
+        // The shift is of 16-bit lanes, so a neighbour that is no digit must lose its high bits first.
+        let values = _mm256_or_si256(_mm256_slli_epi16(_mm256_and_si256(high, splat(15)), 4), low);
+        let decoded = _mm256_blendv_epi8(bytes, values, is_equals);
         Some((decoded, equals ^ escapes | equals << 1 | triples << 2))
     }
 
-    /// Each byte's value as a hex digit, always below 16, and whether it is one.
+    /// Each byte's value as a hex digit, or 16 or more if it is none.
     #[target_feature(enable = "avx2")]
-    fn hex_digits(bytes: __m256i) -> (__m256i, __m256i) {
-        let is_letter = is_among(_mm256_or_si256(bytes, splat(0x20)), b'a', 6);
-        let value = _mm256_add_epi8(bytes, _mm256_and_si256(is_letter, splat(9)));
-        (_mm256_and_si256(value, splat(15)), _mm256_or_si256(is_letter, is_among(bytes, b'0', 10)))
-    }
-
-    /// AVX2 compares only signed bytes, so the range is moved to the bottom of theirs.
-    #[target_feature(enable = "avx2")]
-    fn is_among(bytes: __m256i, first: u8, count: u8) -> __m256i {
-        _mm256_cmpgt_epi8(splat(0x80 + count), _mm256_add_epi8(bytes, splat(0x80 - first)))
+    fn hex_digits(bytes: __m256i) -> __m256i {
+        // With `9` moved to the top, all that follows it wraps round to below `0`.
+        let at_top = _mm256_add_epi8(bytes, splat(0xFF - b'9'));
+        let digit = _mm256_sub_epi8(_mm256_subs_epu8(at_top, splat(6)), splat(0xF0));
+        let letter = _mm256_sub_epi8(_mm256_or_si256(bytes, splat(0x20)), splat(b'a'));
+        _mm256_min_epu8(digit, _mm256_adds_epu8(letter, splat(10)))
     }
 
     #[target_feature(enable = "avx2")]

@@ -1,6 +1,7 @@
 //! Re-reads cited spans from the stored files.
 
 mod failure;
+mod read_ahead;
 mod slice;
 
 use std::borrow::Cow;
@@ -8,10 +9,11 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 pub use failure::{Failure, Mismatch, StoredFile, Unit};
+pub use read_ahead::ReadAhead;
 use slice::Slicer;
 
 use crate::buffer::Buffer;
-use crate::files::{Changed, read_and_hash};
+use crate::files::{Changed, read_within};
 use crate::manifest::{Entry, VerifiedCase, is_hash};
 use crate::{mhtml, pool};
 
@@ -67,7 +69,7 @@ impl VerifiedCase {
                 Err(failure) => answers[place] = Err(failure),
             }
         }
-        for (index, failure) in self.failures(&citations, changed) {
+        for (index, failure) in self.failures(&citations, changed, &ReadAhead::default()) {
             answers[places[index]] = Err(failure);
         }
         answers
@@ -98,8 +100,9 @@ impl VerifiedCase {
         &self,
         citations: &[Citation<S>],
         changed: &Changed,
+        ahead: &ReadAhead,
     ) -> Vec<(usize, Failure)> {
-        let call = Call { case: self, changed };
+        let call = Call { case: self, changed, ahead };
         let mut order: Vec<_> = citations.iter().map(|citation| citation.entry).zip(0..).collect();
         let task = |&(_, place): &(usize, usize)| {
             let Citation { representation, start, end, ref value, .. } = citations[place];
@@ -108,9 +111,9 @@ impl VerifiedCase {
         pool::install(|| {
             order.par_sort_unstable_by_key(|&(entry, _)| entry);
             let exhibits: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
-            let failures = exhibits.into_par_iter().flat_map_iter(|cited| {
-                call.exhibit_failures(&self.entries()[cited[0].0], cited.iter().map(task).collect())
-            });
+            let failures = exhibits
+                .into_par_iter()
+                .flat_map_iter(|cited| call.exhibit_failures(cited[0].0, cited.iter().map(task).collect()));
             failures.collect()
         })
     }
@@ -119,12 +122,18 @@ impl VerifiedCase {
 struct Call<'a> {
     case: &'a VerifiedCase,
     changed: &'a Changed,
+    ahead: &'a ReadAhead,
 }
 
 impl Call<'_> {
-    fn exhibit_failures(&self, entry: &Entry, mut tasks: Vec<Task>) -> Vec<(usize, Failure)> {
+    fn exhibit_failures(&self, index: usize, mut tasks: Vec<Task>) -> Vec<(usize, Failure)> {
+        let entry = &self.case.entries()[index];
         let (mut file, mut buffer) = (Buffer::new(), Buffer::new());
-        let stored = match self.read(StoredFile::Exhibit, &entry.path, &entry.content_hash, &mut file) {
+        let read = match self.ahead.0.get(&index) {
+            Some(data) if !self.changed.contains_key(&entry.path) => Ok(data.as_slice()),
+            _ => self.read(StoredFile::Exhibit, &entry.path, &entry.content_hash, &mut file),
+        };
+        let stored = match read {
             Ok(stored) => stored,
             Err(failure) => return tasks.iter().map(|task| (task.place, failure.clone())).collect(),
         };
@@ -165,20 +174,16 @@ impl Call<'_> {
         hash: &str,
         buffer: &'b mut Vec<u8>,
     ) -> Result<&'b [u8], Failure> {
-        let limit = match file {
-            // One byte too many is all that the decoder needs to refuse a file.
-            StoredFile::Exhibit => mhtml::MAX_FILE_BYTES as u64 + 1,
-            StoredFile::Text => u64::MAX,
-        };
-        let (found, data) = match self.changed.get(path) {
-            Some(data) => (blake3::hash(data), data),
+        let data = match self.changed.get(path) {
+            Some(data) => data,
             None => {
                 buffer.clear();
-                let found = read_and_hash(&self.case.profile.join(path), limit, buffer);
-                (found.map_err(|error| Failure::Unreadable(file, error.kind()))?, &*buffer)
+                read_within(&self.case.profile.join(path), mhtml::MAX_FILE_BYTES as u64, buffer)
+                    .map_err(|error| Failure::Unreadable(file, error.kind()))?;
+                buffer
             }
         };
-        if is_hash(hash, found) { Ok(data) } else { Err(Failure::Altered(file)) }
+        if is_hash(hash, blake3::hash(data)) { Ok(data) } else { Err(Failure::Altered(file)) }
     }
 
     fn extracted_text<'b>(&'b self, entry: &Entry, buffer: &'b mut Vec<u8>) -> Result<&'b str, Failure> {
