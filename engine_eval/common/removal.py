@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # Removing a file can wait on the disk, for a discard say, so many waits are kept under way at once.
-_THREADS = 16
+_THREADS = 64
 _WORTH_THREADS = 5000
 
 
