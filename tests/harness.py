@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -38,6 +40,11 @@ from engine_eval import hookimpl
 def open_engine(context):
     return lambda request: answer(request, context) or {}
 """
+
+
+def blocks(page, language):
+    """The code blocks of a page of the manual."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 @dataclass
@@ -91,6 +98,13 @@ class Shell:
         done = subprocess.run(self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True, text=True)
         assert "Traceback" not in done.stderr, done.stderr
         return Done(done.returncode, done.stdout, done.stderr, self.out)
+
+    def follow(self, page):
+        """Runs each `engine-eval` line of the page's shell blocks, with this folder as the home. All must pass."""
+        lines = "".join(blocks(page, "sh")).replace("~", str(self.folder)).splitlines()
+        ran = [self(*shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("engine-eval ")]
+        assert {done.status for done in ran} == {0}, ran
+        return ran
 
     def run(self, *arguments):
         return self("run", "--out", self.out, *arguments)

@@ -1,7 +1,8 @@
 """The manual's examples work, and its links lead somewhere."""
 
+import json
 import re
-import shlex
+import shutil
 import subprocess
 import sys
 
@@ -9,32 +10,36 @@ import pytest
 from typer.main import get_command
 
 from engine_eval.cli import app
-from tests.harness import ROOT
+from tests.harness import ROOT, blocks
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+def test_the_first_engine_passes_the_gate_and_finds_something(bare):
+    bare.install("my-engine", blocks("engines.md", "python")[0], engines="mine")
+    bare.follow("engines.md")
+    report = json.loads((bare.folder / "out/engine-eval/report.json").read_text())
+    assert (report["verdict"], report["runs"]["I1"]["recall"]["count"] > 0) == ("gate passed, bar not met", True)
 
 
-def test_the_first_engine_passes_the_gate_and_finds_something(shell):
-    shell.install("my-engine", blocks("engines.md", "python")[0], engines="mine")
-    done = shell.score("--engine=mine")
-    assert (done.status, done.report["verdict"]) == (0, "gate passed, bar not met")
-    assert done.report["runs"]["I1"]["recall"]["count"] > 0
-
-
-@pytest.mark.parametrize("page", ["daily.md", "suites.md"])
+# The commands of study.md run with the sample study's test.
+@pytest.mark.parametrize("page", ["assessment.md", "daily.md", "suites.md"])
 def test_the_commands_run(bare, page):
-    for line in "".join(blocks(page, "sh")).splitlines():
-        assert bare(*shlex.split(line, comments=True)[1:]).status == 0, line
+    assert "Verdict: " in bare.follow(page)[-1].stdout
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_retrieval_commands_run(bare):
+    shutil.copytree(ROOT / "fixtures/retrieval/home", bare.folder / "notes")
+    (bare.folder / "private").mkdir()
+    (bare.folder / "private/cases.json").write_text(blocks("retrieval.md", "json")[0])
+    shutil.copy(ROOT / "fixtures/retrieval/freshness.json", bare.folder / "private/one.json")
+    assert "36 of 36 checks passed" in bare.follow("retrieval.md")[-1].stdout
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "Makefile"], ids=lambda page: page.name)
 def test_every_command_names_real_flags(page):
-    """For commands that need a user's own files, or that other tests run."""
-    for line in re.findall(r"(?:^|`)engine-eval ([a-z][^`#\n]*)", page.read_text(), re.MULTILINE):
+    """For the commands that stand in a sentence or a table."""
+    for line in re.findall(r"(?:^|`|\)/)engine-eval ([a-z][^`#\n]*)", page.read_text(), re.MULTILINE):
         command, words = get_command(app), line.split()
         while hasattr(command, "commands") and words:
             command = command.commands[words.pop(0)]

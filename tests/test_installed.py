@@ -144,5 +144,20 @@ def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 def test_an_install_from_a_git_url_runs_the_main_job(environment, tmp_path):
-    environment.pip("install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
+    # This is a test of packaging. The clone's own crates are compiled anew, and optimising them is most of a minute.
+    quickly = " ".join(
+        f"--config profile.release.package.engine-eval{crate}.opt-level=0" for crate in ("", "-core", "-guard")
+    )
+    build = [
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+        f"git+{ROOT.as_uri()}",
+    ]
+    subprocess.run(build, cwd=tmp_path, check=True, env={**BUILD, "MATURIN_PEP517_ARGS": quickly})
+    environment.pip("install", "--force-reinstall", "--no-deps", *tmp_path.glob("*.whl"))
     assert environment.shell(tmp_path).run("--engine=real", "--require-bar", "--eval-captures=200").status == 0

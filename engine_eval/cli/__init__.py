@@ -1,5 +1,6 @@
 """The command line. Each command imports its work late, so that `--help` stays quick."""
 
+import gc
 import signal
 import sys
 from typing import Annotated, NoReturn
@@ -64,6 +65,8 @@ def _fail(message: object, status: int) -> NoReturn:
 
 
 def main() -> None:
+    # Results are large and hold no cycles. At the usual pace, collecting takes half the time of scoring one.
+    gc.set_threshold(100_000)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -79,3 +82,6 @@ def main() -> None:
         # Python's own status for this is 1, which would read as a verdict on the engine.
         sys.excepthook(*sys.exc_info())
         _fail("this is a fault in engine-eval itself, and no verdict", Exit.UNTRUSTED)
+    finally:
+        # Spares the interpreter a last walk over everything as it exits.
+        gc.freeze()

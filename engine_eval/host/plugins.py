@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -39,8 +40,10 @@ class Plugin:
 
 def installed() -> list[Plugin]:
     points = entry_points()
+    # Each reading of a name or version parses the distribution's whole README.
+    about = cache(lambda dist: (dist.name, dist.version))
     return sorted(
-        Plugin(group, point.name, dist.name, dist.version, point.value, Path(str(dist.locate_file(""))).resolve())
+        Plugin(group, point.name, *about(dist), point.value, Path(str(dist.locate_file(""))).resolve())
         for group in GROUPS
         for point in points.select(group=f"engine_eval.{group}")
         if (dist := point.dist)

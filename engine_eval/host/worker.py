@@ -77,8 +77,13 @@ def main() -> None:
     if record := os.environ.pop(audit.RECORD_VARIABLE, None):
         audit.install(int(record), os.environ["ENGINE_EVAL_SCRATCH"], plan["allowed"])
     sys.path += [folder for folder in plan["path"] if folder not in sys.path]
+    # Our own imports make no garbage. The plugin runs under the collector's usual settings.
+    gc.disable()
+    server = import_module(plan["server"])
+    gc.freeze()
+    gc.enable()
     try:
-        answer: Callable[[Any], Any] = import_module(plan["server"]).open_server(plan, line)
+        answer: Callable[[Any], Any] = server.open_server(plan, line)
     except Exception as error:
         failure = _error(error)
         for _ in line.requests:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import special
+import scipy
 
 LEVEL = 0.95
 
@@ -31,12 +31,12 @@ class Estimate:
         return max(low, self._scale[0]), min(high, self._scale[1])
 
     def p_value(self, comparisons: int = 1) -> float:
-        return min(1.0, comparisons * 2 * float(special.stdtr(self._degrees, -abs(self._centre) / self._error)))
+        return min(1.0, comparisons * 2 * float(scipy.special.stdtr(self._degrees, -abs(self._centre) / self._error)))
 
 
 @cache
 def _quantile(degrees: float, alpha: float) -> float:
-    return float(special.stdtrit(degrees, 1 - alpha / 2))
+    return float(scipy.special.stdtrit(degrees, 1 - alpha / 2))
 
 
 def _estimate(by_task: Sequence[float], scale: tuple[float, float], pseudo: float) -> Estimate:

@@ -1,5 +1,6 @@
 """Drives the HTML reports in headless Chromium."""
 
+import json
 import os
 import shutil
 from contextlib import contextmanager
@@ -7,8 +8,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from engine_eval.common.page import Page, Section
 from tests.harness import CHANGED_RULES
+from tests.retrieval.conftest import write_cases
+from tests.study.builder import run, write, write_study
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("chromium") and not os.environ.get("CI"), reason="Chromium is not installed"
@@ -80,7 +82,23 @@ def change(view, request, context):
         assert page.locator("img, main a").count() == 0
 
 
-def test_the_other_reports_keep_markup_as_text(tmp_path, browse):
-    Page(MARKUP, [MARKUP], [Section(MARKUP, [[MARKUP], [MARKUP]], [MARKUP])]).write(tmp_path / "report.html")
-    with browse(tmp_path / "report.html", width=390) as page:
-        assert (page.inner_text("td"), page.locator("img").count()) == (MARKUP, 0)
+def test_retrieval_and_freshness_pages_keep_markup_as_text(bare, browse):
+    write(bare.folder / "home/s/a.jsonl", json.dumps({"id": MARKUP, "title": "Lathe", "body": "The belt is long."}))
+    write_cases(bare, {"name": MARKUP, "projectId": "s", "query": "lathe", "abstain": True})
+    write(bare.folder / "one.json", json.dumps({"scopeId": "s", "documentId": MARKUP, "query": "Lathe"}))
+    for command, verdict in (
+        (["retrieval", "--home=home", "--cases=cases.json"], "1 of 2 checks passed"),
+        (["freshness", "--case=one.json"], "12 of 12 checks passed"),
+    ):
+        bare(*command, "--workspace=w", "--modes=lexical", "--out=out")
+        with browse(bare.out / "report.html", width=390) as page:
+            assert (page.inner_text("h1").lower(), page.locator("img").count()) == (verdict, 0)
+            assert MARKUP in page.locator("td").all_inner_texts()
+
+
+def test_a_study_page_keeps_markup_as_text_and_shows_its_plot(tmp_path, browse):
+    arms = {"one": "finish()", "two": f"finish(oracle={f'raise ValueError({MARKUP!r})'!r})"}
+    run(write_study(tmp_path, arms, f"title = '{MARKUP}'"))
+    with browse(tmp_path / "reports/report.html", width=390) as page:
+        assert page.text_content("h1") == MARKUP and MARKUP in page.inner_text("main")
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]

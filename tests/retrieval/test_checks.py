@@ -37,9 +37,6 @@ def test_the_sample_passes_privately_and_its_indexes_are_reused(sample):
     assert (again.status, again.report["sync"]["reusedIndex"]) == (0, True)
     assert again.report["sync"]["first"] == {"indexed": 0, "embedded": 0, "retired": 0, "encoderTexts": None}
 
-    fresh = sample("freshness", "--workspace=workspace", "--case=freshness.json", "--out=out")
-    assert (fresh.status, [check["passed"] for check in fresh.report["checks"]]) == (0, [True] * 36)
-
 
 @pytest.mark.parametrize(
     ("check", "methods"),

@@ -33,7 +33,8 @@ def wait_until(condition, process):
 
 
 def test_the_sample(bare):
-    assert bare("study", "init", "s").status == 0
+    bare.follow("study.md")
+    (bare.folder / "my-study").rename(bare.folder / "s")
     bare("study", "init", "s").assert_refused(2, "not empty")
     assert bare("study", "run", "s", "--junit=j.xml").status == 0
     assert 'errors="0" skipped="8"' in (bare.folder / "j.xml").read_text()
