@@ -4,7 +4,7 @@ BIN := .venv/bin
 SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
 
-.PHONY: run retrieval study test lint lint-python lint-rust bench setup fuzz
+.PHONY: run retrieval study test test-rust test-python lint lint-python lint-rust bench setup fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
@@ -20,8 +20,12 @@ study: setup
 	$(BIN)/engine-eval study init out/study-sample
 	$(BIN)/engine-eval study run out/study-sample
 
-test: setup
-	cargo test --release --locked -p engine-eval-core -p engine-eval-guard
+test: test-rust test-python
+
+test-rust:
+	cargo test --release --locked --lib -p engine-eval-core -p engine-eval-guard
+
+test-python: setup
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: lint-python lint-rust
@@ -46,7 +50,10 @@ setup: .venv/installed
 .venv/installed: pyproject.toml $(NATIVE)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "maturin>=1.16,<2"
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev,retrieval,study,dask]"
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-compile \
+		--editable ".[dev,retrieval,study,dask]"
+	@# Most of the installed Python is those packages' own tests, which nothing here imports.
+	-$(BIN)/python -m compileall -qq -j 0 -x '/(tests|mypyc?|pip|setuptools)/' .venv/lib
 	touch $@
 
 # Needs `cargo install cargo-fuzz`. With no sanitizer it runs on stable Rust.
