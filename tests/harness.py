@@ -12,6 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from tests import warm
+
+_PROGRAM = (sys.executable, "-P", "-m", "engine_eval")
 ROOT = Path(__file__).resolve().parent.parent
 OUTSIDE = ROOT.parent / "shared" / "data"
 needs_outside_data = pytest.mark.skipif(not OUTSIDE.is_dir(), reason="the outside test data is not on this machine")
@@ -75,7 +78,7 @@ class Shell:
         self.site = folder / "site"
         self.out = folder / "out"
         self.site.mkdir(parents=True)
-        self.program = [sys.executable, "-P", "-m", "engine_eval"]
+        self.program = _PROGRAM
         self.env = {**os.environ, "PYTHONPATH": str(self.site)}
 
     def install(self, distribution, source, **groups):
@@ -95,7 +98,12 @@ class Shell:
         return [*self.program, *map(str, arguments)]
 
     def __call__(self, *arguments):
-        done = subprocess.run(self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True, text=True)
+        if self.program is _PROGRAM:
+            done = warm.run(list(map(str, arguments)), self.env, self.folder)
+        else:
+            done = subprocess.run(
+                self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True, text=True
+            )
         assert "Traceback" not in done.stderr, done.stderr
         return Done(done.returncode, done.stdout, done.stderr, self.out)
 

@@ -32,11 +32,14 @@ class Environment:
 
     def pip(self, *arguments):
         command = [sys.executable, "-m", "pip", "--python", self.folder / "bin" / "python", "--quiet", *arguments]
+        command += ["--no-compile"] * (arguments[0] == "install")
         subprocess.run(command, check=True, env=BUILD)
 
     def shell(self, folder):
         shell = Shell(folder)
         shell.program = [self.folder / "bin" / "engine-eval"]
+        # Nothing was compiled on install, so only what runs is.
+        shell.env.pop("PYTHONDONTWRITEBYTECODE", None)
         return shell
 
 
@@ -50,7 +53,7 @@ def wheel(tmp_path_factory):
 @pytest.fixture(scope="module")
 def environment(wheel, tmp_path_factory):
     made = Environment(tmp_path_factory.mktemp("environment"))
-    made.pip("install", wheel)
+    made.pip("install", wheel, "flit_core")
     return made
 
 
@@ -87,7 +90,7 @@ def test_the_example_plugins(environment, fresh):
     assert (done.status, done.report["engine"]["distribution"]) == (1, "engine-eval-naive")
     assert done.report["gate"]["fired"] == ["instructed-joint", "withheld-leak"]
 
-    environment.pip("install", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
+    environment.pip("install", "--no-build-isolation", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
     listed = [line.split()[:2] for line in fresh("plugins").stdout.splitlines()]
     for plugin in (["engine", "naive"], ["engine", "node"], ["detector", "no-copy-claims"], ["wrapper", "copy-claim"]):
         assert plugin in listed
@@ -134,7 +137,7 @@ def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
 def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path):
     shell = environment.shell(tmp_path)
     shell("retrieval", "--list").assert_refused(2, "needs the 'retrieval' extra")
-    environment.pip("install", "--no-compile", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
+    environment.pip("install", "--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
     shutil.copytree(ROOT / "fixtures" / "retrieval", tmp_path, dirs_exist_ok=True)
     done = retrieve(shell, "--retriever=tantivy")
     assert (done.status, done.report["modes"]["hybrid"]) == (0, "not supported"), done
