@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -7,6 +8,9 @@ import engine_eval
 pytest.register_assert_rewrite("tests.harness")
 
 from tests.harness import Shell  # noqa: E402
+
+# As the command sets it. Otherwise tests that score in this process spend half their time collecting.
+gc.set_threshold(100_000)
 
 
 def pytest_collection_modifyitems(items):

@@ -99,7 +99,7 @@ class Shell:
 
     def __call__(self, *arguments):
         if self.program is _PROGRAM:
-            done = warm.run(list(map(str, arguments)), self.env, self.folder)
+            done = warm.run(arguments, self.env, self.folder)
         else:
             done = subprocess.run(
                 self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True, text=True

@@ -1,6 +1,6 @@
 """Runs the command in a fork of a process that has its imports done, which halves the time of a short one.
 
-The tests of the installed package, of signals and of start-up run it as a program of its own.
+The tests of the installed package, of interrupts and of start-up run it as a program of its own.
 """
 
 import multiprocessing
@@ -15,11 +15,17 @@ _SERVER = multiprocessing.get_context("forkserver")
 _SERVER.set_forkserver_preload(["tests.warm_imports"])
 
 
+def start(arguments, env, cwd, streams=()):
+    """`streams` names the files for its standard output and error."""
+    process = _SERVER.Process(target=_main, args=(list(map(str, arguments)), env, cwd, streams))
+    process.start()
+    return process
+
+
 def run(arguments, env, cwd):
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdout", "stderr")]
-        process = _SERVER.Process(target=_main, args=(arguments, env, cwd, streams))
-        process.start()
+        process = start(arguments, env, cwd, streams)
         process.join()
         return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in streams))
 

@@ -13,6 +13,7 @@ import psutil
 from distributed import Client
 
 from engine_eval.study import commands
+from tests import warm
 from tests.harness import CHANGED_RULES
 from tests.study.builder import arms_of, run, write_study
 
@@ -72,10 +73,13 @@ def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
     moments, finished = random.Random(1), set()
     for _ in range(20):
         before = len(attempts(study))
-        with subprocess.Popen(bare.command("study", "run", study)) as running:
-            wait_until(lambda before=before: len(attempts(study)) > before, running)
-            time.sleep(moments.uniform(0, 0.2))
-            running.kill()
+        running = warm.start(["study", "run", study], bare.env, bare.folder)
+        while len(attempts(study)) == before:
+            assert running.is_alive()
+            time.sleep(0.01)
+        time.sleep(moments.uniform(0, 0.2))
+        running.kill()
+        running.join()
         finished |= {attempt for attempt in attempts(study) if attempt[2] == "completed"}
     report = run(study)
     completed = [attempt for attempt in attempts(study) if attempt[2] == "completed"]
