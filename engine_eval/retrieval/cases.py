@@ -84,7 +84,7 @@ class Finder:
         for name in ids:
             # A Message-ID may be typed with its angle brackets.
             mail = [key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX]
-            if not (found := self._keys.get((scope, name)) or self._keys.get((scope, normalize("NFC", name))) or mail):
+            if not (found := self._keys.get((scope, normalize("NFC", name))) or mail):
                 raise EvalError(f"{where}: '{name}' is not in the snapshot; {self._advice(scope, name)}{hint}")
             keys += found
         if contains and not any(holds(self._scan.documents[key].body, contains) for key in keys):

@@ -78,7 +78,7 @@ def _as_typed(name: str) -> str:
 def _document(record: Record, scope: str, name: str, path: Path) -> Document:
     return Document(
         scope=scope,
-        id=record.id or record.place(name),
+        id=unicodedata.normalize("NFC", record.id or record.place(name)),
         title=" ".join((record.title or record.id or Path(name).stem).split()),
         body=record.body or "",
         observed_at=record.observed_at or datetime.fromtimestamp(path.stat().st_mtime, UTC),
