@@ -1,13 +1,12 @@
 """Whole commands: how they scale, what the guard costs, and how soon they start.
 
-Set ENGINE_EVAL_BENCH_MAX=10000 to leave out the largest Case, which takes minutes and 4 GB of disk.
+Set ENGINE_EVAL_BENCH_MAX=10000 to leave out the largest Case, which takes minutes and 6 GB of disk.
 """
 
 import json
 import os
 import subprocess
 import sys
-import time
 from itertools import pairwise
 
 import pytest
@@ -18,14 +17,20 @@ from engine_eval.investigation import contender
 SIZES = [size for size in (200, 1000, 10_000, 100_000) if size <= int(os.environ.get("ENGINE_EVAL_BENCH_MAX", 10**5))]
 
 
+# A child's peak starts at its parent's size, so the parent must be small, which pytest is not.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def command(*arguments):
     """Seconds, and the peak bytes of the runner or any one process below it."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "engine_eval", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0
-    return time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    measured = [sys.executable, "-S", "-c", MEASURE, sys.executable, "-m", "engine_eval", *map(str, arguments)]
+    seconds, peak = subprocess.check_output(measured).split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,10 @@ def run(arguments, env, cwd):
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdout", "stderr")]
         process = start(arguments, env, cwd, streams)
-        process.join()
+        process.join(300)
+        if process.is_alive():
+            process.kill()
+            raise TimeoutError(arguments)
         return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in streams))
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +15,12 @@ from urllib.parse import unquote, urlsplit
 
 from engine_eval.common.data import CHECKOUT, PACKAGE
 from engine_eval.host.plugins import Plugin
+
+_LOCATE = """
+import importlib.util, sys
+spec = importlib.util.find_spec(sys.argv[1])
+print(spec.origin, *(spec.submodule_search_locations or ()), sep="\\n")
+"""
 
 
 def of_plugins(plugins: Iterable[Plugin]) -> set[Path]:
@@ -40,21 +47,35 @@ def of_command(argv: Sequence[str], cwd: Path) -> set[Path]:
         if os.path.isfile(path):
             found.update(*(_surroundings(place) for place in (Path(os.path.abspath(path)), path.resolve())))
     # `python -m NAME` imports from the working folder.
-    for module in (name.partition(".")[0] for flag, name in pairwise(argv) if flag == "-m" and name[:1].isalpha()):
+    for module in named_modules(argv):
         if (cwd / module).is_dir() or (cwd / f"{module}.py").is_file():
             found.update([cwd / module, cwd / f"{module}.py"] if _holds_more(cwd) else [cwd])
     return found
 
 
-def module_files(module: str) -> list[Path]:
-    """A module's source, with that of the package that it is or lies in. Empty if it is not installed."""
+def named_modules(argv: Sequence[str]) -> list[str]:
+    """The top-level names of the modules that `-m` runs."""
+    tops = (name.partition(".")[0] for flag, name in pairwise(argv) if flag == "-m")
+    return list(filter(str.isidentifier, tops))
+
+
+def module_files(module: str, python: str = sys.executable) -> list[Path]:
+    """A module's source, with that of the package that it is or lies in. Empty if `python` does not have it."""
     # Only a top-level name can be found without importing anything.
     top, *inner = module.split(".")
-    spec = find_spec(top)
-    files = [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
-    for place in (Path(folder, *inner) for folder in (spec and spec.submodule_search_locations) or ()):
-        files += sorted((place if place.is_dir() else place.parent).rglob("*.py"))
-    return files
+    if python == sys.executable:
+        spec = find_spec(top)
+        origin, folders = (spec.origin, spec.submodule_search_locations) if spec else (None, None)
+    else:
+        told = subprocess.run([python, "-c", _LOCATE, top], capture_output=True, check=False, cwd="/")
+        origin, *folders = os.fsdecode(told.stdout).split("\n")[:-1] or [""]
+    places = [Path(folder, *inner) for folder in folders or ()]
+    if inner and not any(place.is_dir() or any(place.parent.glob(f"{place.name}.*")) for place in places):
+        return []
+    own = [Path(origin)] if origin and os.path.isfile(origin) else []
+    return own + [
+        file for place in places for file in sorted((place if place.is_dir() else place.parent).rglob("*.py"))
+    ]
 
 
 def _surroundings(file: Path) -> list[Path]:

@@ -63,7 +63,7 @@ class Watch:
             truncation = " and truncated files" if self.landlock_abi < _TRUNCATE_ABI else ""
             yield f"signals to other processes{truncation} (Landlock version {self.landlock_abi})"
         if LANDLOCK in self.layers and not self.private_shm:
-            yield "what it leaves in /dev/shm for another pass (no mount namespace could be made)"
+            yield "what it leaves in /dev/shm for another pass (it could not be given one of its own)"
 
     def _why(self, layer: str) -> str:
         cause = self.unavailable.get(layer, "it was not started" if HAS_WARDEN else "it needs Linux")

@@ -14,7 +14,7 @@ Report = Mapping[str, Any]
 GAINED, LOST, NOTE = "Gained", "Lost", "Note"
 # Smaller moves in a ranking metric are shown, and are no regression.
 _METRIC_NOISE = 0.001
-_SHOWN_OTHERWISE = ("gate", "missed-joint", "missed-gap", "absence", "passes-disagree")
+_SHOWN_OTHERWISE = ("gate", "missed-joint", "missed-gap", "absence")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _cost(name: str, old: float | None, new: float | None, unit: str) -> Iterato
 
 
 def _achieved(report: Report) -> dict[str, object]:
-    held = {"the bar": report["bar"]["met"], "agreement between the passes": report["determinism"]["equal"]}
+    held = {"the bar": report["bar"]["met"]}
     for name, run in report["runs"].items():
         held |= {
             f"{name}: {r['key']} ({r['reach']})": r["found"] for r in run["rows"] if r["supported"] or r["required"]
@@ -94,14 +94,19 @@ def _shortfalls(old: Report, new: Report) -> Iterator[Change]:
     for (kind, run), (was, now) in counts.items():
         if was == now or kind in _SHOWN_OTHERWISE:
             continue
-        # A row that was not found before had no citations to compare.
-        has_new_rows = kind in ("precision", "coverage") and _found(new, run) - _found(old, run)
-        change = GAINED if now < was else NOTE if has_new_rows else LOST
+        change = GAINED if now < was else NOTE if _is_from_new_rows(kind, old, new, run) else LOST
         yield Change(change, f"{run or 'all runs'}: short of the bar on {kind} by {now}, from {was}")
 
 
-def _found(report: Report, run: str | None) -> set[str]:
-    return {row["key"] for row in report["runs"][run]["rows"] if row["found"]}
+def _is_from_new_rows(kind: str, old: Report, new: Report, run: str | None) -> bool:
+    """A row that was not found before had no citations to compare, so finding it is never a loss."""
+    if kind not in ("precision", "coverage"):
+        return False
+    was, now = (
+        {row["key"]: set(row["uncovered"]) for row in r["runs"][run]["rows"] if row["found"]} for r in (old, new)
+    )
+    is_thinner = any(now[key] - was[key] for key in was.keys() & now.keys())
+    return bool(now.keys() - was.keys()) and not (kind == "coverage" and is_thinner)
 
 
 def _investigation(old: Report, new: Report) -> Iterator[Change]:

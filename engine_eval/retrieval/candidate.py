@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +66,6 @@ def _command_files(argv: Sequence[str]) -> list[Path]:
     """The files that it names, the scripts beside a script, and a package that `-m` names."""
     files = {Path(word) for word in argv if os.path.isfile(word)}
     files |= {other for file in files if file.suffix in _SCRIPTS for other in file.parent.glob(f"*{file.suffix}")}
-    for top in (name.partition(".")[0] for flag, name in pairwise(argv) if flag == "-m"):
+    for top in belongings.named_modules(argv):
         files |= {*Path(top).rglob("*.py"), Path(f"{top}.py")}
     return sorted(filter(os.path.isfile, files))

@@ -110,14 +110,18 @@ class Study:
         given = self._command(field)
         groups = {word: [Path(word)] for word in given.command if os.path.isabs(word) and os.path.isfile(word)}
         for module in given.modules:
-            groups[f"module {module}"] = files = module_files(module)
+            groups[f"module {module}"] = files = module_files(module, self.python.path)
             if not files:
                 raise self._error(f"{field}.modules", f"{module} is not installed")
         return {name: "".join(_native.hash_files(files)) for name, files in groups.items()}
 
     def _check_rerun(self) -> None:
         program, *words = self.plan.contract.rerun or ["python"]
-        if program != "python" and not program.startswith(("out/", "./out/")) and not shutil.which(program):
+        if (
+            program != "python"
+            and not program.removeprefix("./").startswith(("input/", "out/"))
+            and not shutil.which(program)
+        ):
             raise self._error("contract.rerun", f"'{program}' was not found, or is not executable")
         for word in words:
             if _SCRIPT.fullmatch(word.removeprefix("./")) and not (os.path.isabs(word) and os.path.exists(word)):

@@ -15,7 +15,7 @@ from engine_eval.contract.receipt import Execution, Receipt
 from engine_eval.study.folder import Study, oracle_of
 from engine_eval.study.judging import Grade, Judged, grade, judge
 from engine_eval.study.ledger import Ledger, Run
-from engine_eval.study.trees import digest, read_tree
+from engine_eval.study.trees import Tree, digest, read_tree
 
 RECEIPT = "evaluation_receipt.json"
 
@@ -27,17 +27,28 @@ def _published() -> Any:
 
 @dataclass(frozen=True)
 class Evaluation:
-    receipt: str
+    """A new receipt, a new grade, or both. Either is made without the other, so a grader cannot move Y."""
+
+    receipt: str | None
     oracle_log: bytes
     grade: Grade | None
 
 
-def evaluate(study: Study, run: Run, execution: Execution, hashes: dict[str, str]) -> Evaluation:
+def evaluate(
+    study: Study, run: Run, execution: Execution, hashes: dict[str, str], *, judges: bool = True, grades: bool = True
+) -> Evaluation:
     """It writes nothing, so any thread may call it."""
     folder = study.run_folder(run.split, run.id)
-    out, oracle = read_tree(folder / "out"), study.task_tree(run.task, "oracle")
+    out = read_tree(folder / "out")
     if out.hashes() != execution.files:
         raise UntrustedError(f"{folder / 'out'} was changed after it was collected")
+    receipt, log = _receipt(study, run, execution, out, hashes) if judges else (None, b"")
+    opinion = grade(study, run.task, out) if grades and study.plan.grader and execution.contract else None
+    return Evaluation(receipt, log, opinion)
+
+
+def _receipt(study: Study, run: Run, execution: Execution, out: Tree, hashes: dict[str, str]) -> tuple[str, bytes]:
+    oracle = study.task_tree(run.task, "oracle")
     if study.oracle_hash(run.task, oracle) != hashes[oracle_of(run.task)]:
         raise UntrustedError(f"{oracle_of(run.task)} was changed while the study ran")
     judged = Judged()
@@ -60,8 +71,7 @@ def evaluate(study: Study, run: Run, execution: Execution, hashes: dict[str, str
         false_block=judged.false_block,
     ).model_dump(mode="json")
     _published().validate(receipt)
-    opinion = grade(study, run.task, out) if study.plan.grader and execution.contract else None
-    return Evaluation(json.dumps(receipt, indent=1) + "\n", judged.log, opinion)
+    return json.dumps(receipt, indent=1) + "\n", judged.log
 
 
 def store(study: Study, ledger: Ledger, run: Run, evaluation: Evaluation, hashes: dict[str, str]) -> None:
@@ -70,6 +80,8 @@ def store(study: Study, ledger: Ledger, run: Run, evaluation: Evaluation, hashes
         write_text(folder / "logs" / "oracle.log", evaluation.oracle_log.decode(errors="replace"))
     if evaluation.grade:
         ledger.add("grades", run=run.id, grader_hash=study.grader_hash(hashes), **evaluation.grade.model_dump())
+    if text is None:
+        return
     # The file first: a receipt that the ledger lacks is simply made again.
     write_text(folder / RECEIPT, text)
     hashed = {"oracle_hash": hashes[oracle_of(run.task)], "hash": blake3(text.encode()).hexdigest()}

@@ -27,13 +27,15 @@ class Runner:
         graded = {row["run"] for row in self._ledger.rows("grades") if row["grader_hash"] == grader}
         for number, run in enumerate(self._runs):
             receipt = receipts.stored(run)
-            is_current = (
-                receipt and not receipt.evaluator_error and run.oracle_hash == self._hashes[oracle_of(run.task)]
+            judges = (
+                not receipt or bool(receipt.evaluator_error) or run.oracle_hash != self._hashes[oracle_of(run.task)]
             )
-            lacks_grade = grader and run.id not in graded and receipt and receipt.execution.contract
-            if (lacks_grade or not is_current) and (execution := self._to_judge(run)):
+            grades = bool(grader) and run.id not in graded
+            if (judges or grades) and (execution := self._to_judge(run)):
                 self._progress("Judging", number, len(self._runs))
-                self._store(run, receipts.evaluate(self._study, run, execution, self._hashes))
+                self._store(
+                    run, receipts.evaluate(self._study, run, execution, self._hashes, judges=judges, grades=grades)
+                )
 
     def run_rest(self, split: str | None, workers: Workers) -> None:
         """Oracles work on other threads, so that a slow one never keeps a finished attempt out of the ledger."""

@@ -70,8 +70,9 @@ def test_listing_plugins_imports_none(bare):
 )
 def test_a_broken_engine_fails_its_runs_and_is_never_replaced(shell, source, cause):
     shell.engine(source)
+    shell.env["TMPDIR"] = str(shell.folder)
     done = shell.score("--engine=real", "--require-bar")
-    assert done.status == 4
+    assert (done.status, list(shell.folder.glob("ee-*"))) == (4, [])
     assert cause in done.stdout and "logs/pass-1.log" in done.stdout
     assert done.report["engine"]["name"] == "theirs"
     assert [(run["failed"], run["recall"]["value"]) for run in done.report["runs"].values()] == [(True, 0)] * 6

@@ -133,6 +133,10 @@ def test_secret_text_in_other_scripts_and_as_logs_escape_it(hidden, leak, too_sh
     assert [bool(secret.find(written(text))) for text in (leak, too_short)] == [True, False]
 
 
+def test_a_long_run_of_backslashes_is_read_once():
+    assert ANSWERS.marks.secret.find("\\" * 10**6) == []
+
+
 def test_a_joint_that_draws_on_a_withheld_page_shows_none_of_its_own_words():
     stranger = {"id": "n", "name": "the ledger was", "kind": "person"}
     made = joint("same-field", "n s-bob", "card.address", unreviewed=[WITHHELD], claim=SEVEN)

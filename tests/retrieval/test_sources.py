@@ -54,6 +54,8 @@ def test_a_document_however_it_was_saved(tmp_path, name, content):
     "text",
     [
         "20240301",
+        "Fri Mar 01 2024 01:00:00 GMT+0100",
+        "2024-02-29 22:00 UTC-02:00",
         "2024/03/01",
         "1 March 2024",
         "Mar 1st, 2024",
@@ -166,6 +168,7 @@ def multipart(kind, *parts):
         (multipart("mixed", "\nSee", "Content-Type: message/rfc822\n\nSubject: s\n\nForwarded"), "See\nForwarded"),
         (multipart("mixed", "\nSee", "Content-Disposition: attachment\n\nLog"), "See"),
         (multipart("alternative", "Content-Type: text/html\n\n<p>Rich", "\nPlain"), "Plain"),
+        (multipart("alternative", "\nPlain", "Content-Type: text/html; charset=odd\n\n<p>Rich"), "Plain"),
         (multipart("alternative", "\n ", "Content-Type: text/html\n\n<p>Rich"), "Rich"),
     ],
 )

@@ -131,6 +131,8 @@ def test_recovery_and_a_grader(tmp_path):
     commands.amend(tmp_path, "another prompt")
     amended = commands.report(tmp_path)["grader"]
     assert (amended["prompt"], amended["meanScore"]["resumes"]) == ("Be kind", 0.75)
+    with open_ledger(tmp_path) as ledger:
+        assert len(ledger.rows("evaluations")) == 2
 
 
 def test_an_interval_by_hand():

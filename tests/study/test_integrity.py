@@ -1,16 +1,20 @@
 """The plan is frozen, the oracles are tried, and nobody sees what they should not."""
 
 import json
+import os
 import shutil
 import socket
 import sqlite3
+import subprocess
 import uuid
+import venv
 from pathlib import Path
 
 import pytest
 
 from engine_eval import EvalError
 from engine_eval.common.folder import claimed
+from engine_eval.host.belongings import module_files
 from engine_eval.study import commands
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger import open_ledger
@@ -87,6 +91,14 @@ def test_code_outside_the_study_is_frozen_too(tmp_path, study, monkeypatch):
         write(tmp_path / name, "")
 
 
+def test_modules_are_those_of_the_studys_own_python(tmp_path):
+    venv.create(tmp_path / "own")
+    [site] = tmp_path.glob("own/lib/*/site-packages")
+    write(site / "agent/core.py", "")
+    python = str(tmp_path / "own/bin/python")
+    assert [module_files(name, python) for name in ("agent.core", "pytest")] == [[site / "agent/core.py"], []]
+
+
 def test_a_raised_limit_gives_more_attempts(study):
     edit(study / "arms/only.py", "finish()", "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()")
     edit(study / "study.toml", "[envelope]", "rerun_limit = 0\n[envelope]")
@@ -98,7 +110,10 @@ def test_a_raised_limit_gives_more_attempts(study):
 
 
 def test_a_slow_oracle_keeps_no_finished_attempt_out_of_the_ledger(tmp_path):
-    arms = {"first": "finish(oracle='import time; time.sleep(60)')", "second": "time.sleep(0.5); finish()"}
+    arms = {
+        name: f"time.sleep({wait}); finish(oracle='import time; time.sleep(60)')"
+        for name, wait in (("a", 0), ("b", 0.5))
+    }
     study = write_study(tmp_path, arms)
 
     def stop_once_both_have_ended(stage, *_):
@@ -145,6 +160,8 @@ def test_no_run_finds_what_another_left_in_shared_memory_or_the_report_says_so(s
     was_shared = left.exists()
     left.unlink(missing_ok=True)
     assert (report["privateShm"], arms_of(report)["only"]["y"]["count"]) == ((False, 1) if was_shared else (True, 2))
+    namespace = ["unshare", "-m" if os.geteuid() == 0 else "-Urm", "mount", "-t", "tmpfs", "tmpfs", "/dev/shm"]
+    assert was_shared == bool(subprocess.run(namespace, capture_output=True).returncode)
     assert ("shared /dev/shm" in (study / "reports/report.md").read_text()) == was_shared
 
 
@@ -189,6 +206,7 @@ def test_a_second_run_at_the_same_time_is_refused(study, bare):
         ("[tasks.add]", "files = ['tasks/add/oracle']\n[tasks.add]", "arms.only.files"),
         ("[tasks.add]", "allow_read = ['tasks']\n[tasks.add]", "arms.only.allow_read"),
         ("[tasks.add]", "allow_connect = ['localhost']\n[tasks.add]", "arms.only.allow_connect"),
+        ("[tasks.add]", "modules = ['json.typo']\n[tasks.add]", "arms.only.modules"),
         ("[tasks.add]", "modules = ['absent']\n[tasks.add]", "arms.only.modules"),
         ("[tasks.add]", "[contract]\nrerun = 'pyhton out/analysis.py'\n[tasks.add]", "contract.rerun: 'pyhton'"),
         ("[tasks.add]", "[contract]\nrerun = 'python again.py'\n[tasks.add]", "contract.rerun: again.py"),

@@ -77,7 +77,8 @@ class WordIndex:
         """`most` is how many of the query's stems one document holds. No BM25 floor carries over between scopes."""
         size = len(self._bm25.vocab_dict)
         document = self._documents[best]
-        if (title := set(stems(document.title))) and title <= set(asked):
+        title = set(stems(document.title))
+        if title <= set(asked) and 2 * len(title) >= len(set(asked)):
             return True
         if most == 1 and size < _TINY_VOCABULARY:
             return sum(stem in asked for stem in stems(f"{document.title} {document.body}")) > 1

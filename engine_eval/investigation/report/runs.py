@@ -5,6 +5,7 @@ from typing import Any
 
 from engine_eval.host.dialogue import Reply
 from engine_eval.investigation.answers import Answers, KeyedJoint
+from engine_eval.investigation.measures.citations import uncovered_pages
 from engine_eval.investigation.measures.nearest import nearest
 from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.wording import Wording
@@ -91,6 +92,7 @@ def _row(row: KeyedJoint, score: RunScore, answers: Answers, words: Wording) -> 
         "supported": row.supported,
         "required": row.required,
         "found": row not in score.missed,
+        "uncovered": [page for keyed, made in score.found if keyed is row for page in uncovered_pages(row, made)],
         "why": {**_why(row, score, words), "tests": answers.fixtures.get(row.fixture, "")}
         if row in score.missed
         else None,

@@ -54,10 +54,10 @@ def _text(part: Any, path: Path) -> str:
     """All that a reader sees, forwarded messages included. Of alternatives, plain text comes first."""
     if part.is_multipart():
         children = part.get_payload()
-        if part.get_content_subtype() == "alternative":
+        if is_choice := part.get_content_subtype() == "alternative":
             children = sorted(children, key=lambda child: child.get_content_type() != "text/plain")
-        texts = [shown for child in children if (shown := _text(child, path)).strip()]
-        return "\n".join(texts[:1] if part.get_content_subtype() == "alternative" else texts)
+        texts = filter(str.strip, (_text(child, path) for child in children))
+        return next(texts, "") if is_choice else "\n".join(texts)
     if part.is_attachment() or part.get_content_type() not in ("text/plain", "text/html"):
         return ""
     text: str = part.get_payload(decode=True).decode(part.get_content_charset("utf-8"), "replace").replace("\r\n", "\n")

@@ -1,8 +1,8 @@
 """Reads a set of sources into the newest revision of each document."""
 
-import itertools
 import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -50,6 +50,7 @@ def scan(root: Path, sources: Iterable[str]) -> Scan:
     """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/MESSAGE"."""
     done = Scan()
     unreadable: list[Document] = []
+    mail: defaultdict[str | None, set[str]] = defaultdict(set)
     for source in sources:
         top, _, inside = _as_typed(source).partition("/")
         scope, _, name = inside.partition("/") if "/" in inside else ("", "", inside)
@@ -60,7 +61,7 @@ def scan(root: Path, sources: Iterable[str]) -> Scan:
                 if isinstance(record, _LostBlob):
                     unreadable.append(_document(record.record, scope, name, path))
             elif top == MAILBOX:
-                _add_mail(done, _document(record, MAILBOX, name, path))
+                _add_mail(done, _document(record, MAILBOX, name, path), mail[record.id])
             else:
                 _add_record(done, _document(record, scope, name, path), record, inside)
     # An older revision must not stand in for one that cannot be read.
@@ -97,13 +98,12 @@ def _add_record(done: Scan, document: Document, record: Record, file: str) -> No
         done.by_path.add(key)
 
 
-def _add_mail(done: Scan, message: Document) -> None:
-    """Mail is often filed twice. A copy with another text is kept too, as ID#2."""
-    given = message.id
-    for number in itertools.count(2):
-        if done.documents.setdefault((MAILBOX, message.id), message).body == message.body:
-            return
-        message.id = f"{given}#{number}"
+def _add_mail(done: Scan, message: Document, bodies: set[str]) -> None:
+    """Mail is often filed twice. `bodies` are those seen under this id; a second one is kept too, as ID#2."""
+    if message.body not in bodies:
+        bodies.add(message.body)
+        message.id += f"#{len(bodies)}" * (len(bodies) > 1)
+        done.add(message)
 
 
 def blob_path(record_file: Path, blob: str, home: Path) -> Path:

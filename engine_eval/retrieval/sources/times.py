@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-# Unix time from 1973 on, in seconds or milliseconds. Other bare numbers are more likely a year or a date.
-_UNIX = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|\d{13}")
+# Unix time in seconds from 1973 on, or in milliseconds from 1980. Other bare numbers are more likely a year or a date.
+_UNIX = re.compile(r"(?:(?P<seconds>\d{9,10})|[3-9]\d{11}|\d{13})(?:\.\d+)?")
+# People mean an hour ahead by GMT+1. The parser follows POSIX, where it is an hour behind.
+_BEFORE_OFFSET = re.compile(r"(?i)\b(?:GMT|UTC) ?(?=[+-]\d)")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 # What the text leaves out is taken from these, so a text that lacks its day or month gives two readings.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
@@ -19,7 +21,7 @@ def read_time(given: object) -> datetime:
     text = str(given).strip()
     if unix := _UNIX.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1 if unix["seconds"] else 1000), UTC)
-    readings = _readings(text)
+    readings = _readings(_BEFORE_OFFSET.sub("", text))
     if len(readings) != 1:
         cause = "it could be more than one day" if readings else "it is no date"
         raise ValueError(f"{cause}; write it as 2024-03-31 or 2024-03-31T09:00:00Z")

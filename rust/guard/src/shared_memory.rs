@@ -15,7 +15,12 @@ pub fn make_private(plan: &Plan) -> bool {
         return true;
     }
     // A new file system there would cover something that the program was granted.
-    if plan.read.iter().chain(&plan.write).any(|path| path != folder && path.starts_with(folder)) {
+    if plan
+        .read
+        .iter()
+        .chain(plan.write.iter().filter(|path| *path != folder))
+        .any(|path| path.starts_with(folder))
+    {
         return false;
     }
     // SAFETY: these calls take and return plain numbers.

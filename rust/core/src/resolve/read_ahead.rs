@@ -59,3 +59,36 @@ impl VerifiedCase {
         (whole && is_hash(&entry.content_hash, blake3::hash(&data))).then_some(data)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manifest::{Entry, write_manifest};
+
+    #[test]
+    fn keeps_only_a_small_file_that_matches_its_hash() {
+        let folder = std::env::temp_dir().join(format!("read-ahead-{}", std::process::id()));
+        std::fs::create_dir(&folder).unwrap();
+        let large = vec![0; MAX_FILE_BYTES as usize];
+        let files: [(&str, &[u8], &[u8]); 3] =
+            [("sound", b"a", b"a"), ("altered", b"a", b"b"), ("large", &large, &large)];
+        let entries = files.map(|(name, signed, stored)| {
+            std::fs::write(folder.join(name), stored).unwrap();
+            Entry {
+                exhibit_id: name.into(),
+                kind: "capture".into(),
+                path: name.into(),
+                content_hash: blake3::hash(signed).to_string(),
+                text_path: None,
+                text_hash: None,
+                url: None,
+                http_status: None,
+            }
+        });
+        let (key, head) = write_manifest(&folder, &entries, b"secret").unwrap();
+        let case = VerifiedCase::open(&folder, &key, &head).unwrap();
+        let read = [0, 1, 2].map(|entry| case.read_if_small_and_sound(entry));
+        std::fs::remove_dir_all(folder).unwrap();
+        assert_eq!(read, [Some(b"a".to_vec()), None, None]);
+    }
+}
