@@ -1,6 +1,6 @@
 """Whole commands: how they scale, what the guard costs, and how soon they start.
 
-Set ENGINE_EVAL_BENCH_MAX=10000 to leave out the largest Case, which takes minutes and 6 GB of disk.
+Set ENGINE_EVAL_BENCH_MAX=10000 to leave out the largest Case, which takes minutes and 4 GB of disk.
 """
 
 import json

@@ -1,11 +1,9 @@
 """One pass: a fresh process, with its own copy of the profile, answers every run."""
 
 import json
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +21,6 @@ from engine_eval.host.spawn import Place
 from engine_eval.host.watch import Watch
 
 SERVER = "engine_eval.host.serve_engine"
-_PROFILE = "profile"
 _RESULT_FIELDS = frozenset({*InvestigationView.model_fields, "passageGroups"})
 
 
@@ -63,58 +60,32 @@ class Pass:
         return self.log + "".join(f"\n[standard output] {text}\n" for text in (*self.stray, *refused) if text)
 
 
-def run_pass(setup: Setup, profile: Path | None) -> Pass:
-    """With no `profile`, the process gets an empty folder."""
-    with _folder_with_copy(profile, {}) as folder:
-        return _run_in(folder, setup, lambda _: None)
-
-
-def run_passes(
-    setup: Setup, profile: Path, plan: Sequence[Mapping[str, bytes]], on_run: Callable[[int, int], None]
-) -> Generator[Pass, None, None]:
-    """One pass for each set of replaced files in `plan`. The caller closes the generator.
-
-    A large profile takes as long to copy and remove as to read, so that is done beside the engine's work.
-    """
-    with ExitStack() as clean_up, ThreadPoolExecutor(2) as aside:
-        holders = [clean_up.enter_context(ExitStack()) for _ in plan]
-        copies = (
-            aside.submit(holder.enter_context, _folder_with_copy(profile, changed))
-            for holder, changed in zip(holders, plan, strict=True)
-        )
-        coming = next(copies)
-        for number, holder in enumerate(holders):
-            folder = coming.result()
-            coming = next(copies, coming)
-            done = _run_in(folder, setup, partial(on_run, number))
-            aside.submit(holder.close)
-            yield done
-
-
-@contextmanager
-def _folder_with_copy(profile: Path | None, changed: Mapping[str, bytes]) -> Iterator[Path]:
+def run_pass(
+    setup: Setup,
+    profile: Path | None,
+    changed: Mapping[str, bytes] | None = None,
+    on_run: Callable[[int], None] = lambda _: None,
+) -> Pass:
+    """`changed` replaces files in the copy. With no `profile`, the process gets an empty folder."""
     with launch.private_folder() as folder, ExitStack() as clean_up:
-        clean_up.callback(empty_exhibits, folder / _PROFILE)
+        result = Pass(folder / "profile")
+        clean_up.callback(empty_exhibits, result.profile)
         if profile is None:
-            (folder / _PROFILE).mkdir()
+            result.profile.mkdir()
         else:
-            _native.copy_profile(profile, folder / _PROFILE, changed)
-        yield folder
-
-
-def _run_in(folder: Path, setup: Setup, on_run: Callable[[int], None]) -> Pass:
-    result, scratch = Pass(folder / _PROFILE), launch.make_scratch(folder)
-    requests = {run: r.model_dump(mode="json", exclude_unset=True) for run, r in setup.requests.items()}
-    if setup.replay is not None:
-        replay = [{"request": request, "result": setup.replay[run]} for run, request in requests.items()]
-        write_json(scratch / "replay.json", replay, indent=None)
-    given = {"ENGINE_EVAL_PROFILE": str(result.profile), "ENGINE_EVAL_PARAMS": json.dumps(setup.params)}
-    try:
-        process = GuardedProcess(setup.program, Place(scratch, [result.profile]), given)
-    except ProcessError as error:
-        result.breakdown = str(error)
-    else:
-        _converse(process, requests, result, on_run)
+            _native.copy_profile(profile, result.profile, changed or {})
+        scratch = launch.make_scratch(folder)
+        requests = {run: r.model_dump(mode="json", exclude_unset=True) for run, r in setup.requests.items()}
+        if setup.replay is not None:
+            replay = [{"request": request, "result": setup.replay[run]} for run, request in requests.items()]
+            write_json(scratch / "replay.json", replay, indent=None)
+        given = {"ENGINE_EVAL_PROFILE": str(result.profile), "ENGINE_EVAL_PARAMS": json.dumps(setup.params)}
+        try:
+            process = GuardedProcess(setup.program, Place(scratch, [result.profile]), given)
+        except ProcessError as error:
+            result.breakdown = str(error)
+        else:
+            _converse(process, requests, result, on_run)
     for run in requests:
         result.outcomes.setdefault(run, Outcome(failure=result.breakdown))
     return result

@@ -1,6 +1,5 @@
 """Runs an engine's passes on a Case, and judges them."""
 
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,7 +13,7 @@ from engine_eval.investigation.measures import determinism
 from engine_eval.investigation.measures.proposals import Identities, Proposal, all_proposals
 from engine_eval.investigation.measures.run import RunScore, score_run
 from engine_eval.investigation.measures.tampering import Tampering, score_tampering
-from engine_eval.investigation.passes import Pass, Setup, run_passes
+from engine_eval.investigation.passes import Pass, Setup, run_pass
 from engine_eval.investigation.wording import Wording, listed
 
 COMPARED = 2
@@ -61,17 +60,17 @@ def score_engine(setup: Setup, case: Case, gate: Gate, progress: Progress = sile
         scored.tampering_skipped = "the key marks no Exhibit to change"
     plan: list[dict[str, bytes]] = [{}] * COMPARED + ([] if scored.tampering_skipped else [changed])
     runs = len(setup.requests)
+    for number, changes in enumerate(plan):
 
-    def on_run(number: int, done: int) -> None:
-        progress(f"Pass {number + 1} of {len(plan)}", number * runs + done, len(plan) * runs)
+        def on_run(done: int, number: int = number) -> None:
+            progress(f"Pass {number + 1} of {len(plan)}", number * runs + done, len(plan) * runs)
 
-    with closing(run_passes(setup, case.profile, plan, on_run)) as passes:
-        for changes, done in zip(plan, passes, strict=True):
-            scored.passes.append(done)
-            # Waiting out the same hang again would tell the user nothing new.
-            if not changes and (done.breakdown or all(outcome.failure for outcome in done.outcomes.values())):
-                scored.tampering_skipped = scored.tampering_skipped or "the engine failed an earlier pass"
-                break
+        done = run_pass(setup, case.profile, changes, on_run)
+        scored.passes.append(done)
+        # Waiting out the same hang again would tell the user nothing new.
+        if not changes and (done.breakdown or all(outcome.failure for outcome in done.outcomes.values())):
+            scored.tampering_skipped = scored.tampering_skipped or "the engine failed an earlier pass"
+            break
     _measure(scored, case, answers)
     for number, done in enumerate(scored.passes[:COMPARED], 1):
         for breach in dict.fromkeys(gate.inspect_pass(done, case.resolve)):
