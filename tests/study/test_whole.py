@@ -73,7 +73,7 @@ def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
     moments, finished = random.Random(1), set()
     for _ in range(20):
         before = len(attempts(study))
-        running = warm.start(["study", "run", study], bare.env, bare.folder)
+        running = warm.start(["study", "run", study, "--jobs=2"], bare.env, bare.folder)
         while len(attempts(study)) == before:
             assert running.is_alive()
             time.sleep(0.01)
