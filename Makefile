@@ -23,10 +23,10 @@ study: setup
 test: test-rust test-python
 
 test-rust:
-	cargo test --release --locked --lib -p engine-eval-core -p engine-eval-guard
+	cargo test --locked --lib -p engine-eval-core -p engine-eval-guard
 
 test-python: setup
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --disable-plugin-autoload -p xdist -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: lint-python lint-rust
 

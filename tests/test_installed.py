@@ -1,5 +1,6 @@
 """The package as users get it: installed in a fresh environment, and run from another folder."""
 
+import compileall
 import os
 import re
 import shlex
@@ -54,6 +55,8 @@ def wheel(tmp_path_factory):
 def environment(wheel, tmp_path_factory):
     made = Environment(tmp_path_factory.mktemp("environment"))
     made.pip("install", wheel, "flit_core")
+    # A guarded process cannot write bytecode, and would compile the plugins anew each time.
+    compileall.compile_dir(next(made.folder.glob("lib/*/site-packages/engine_eval")), quiet=1)
     return made
 
 
