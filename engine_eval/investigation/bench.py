@@ -15,7 +15,7 @@ from engine_eval import _native
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_bytes
 from engine_eval.common.progress import Progress
-from engine_eval.common.text import plural, table
+from engine_eval.common.text import plural, table, utf16_length
 from engine_eval.investigation.build.saved_pages import SavedPage, find_saved_pages, read_saved_page
 from engine_eval.profile import layout
 from engine_eval.profile.resolver import Resolver
@@ -129,13 +129,9 @@ def _stretches(text: str, how_many: int, draws: random.Random) -> Iterator[tuple
     places = sorted(draws.randrange(len(text) * 9 // 10 * (n % 2), len(text)) for n in range(how_many))
     start = previous = 0
     for place in places:
-        start += _units(text[previous:place])
+        start += utf16_length(text[previous:place])
         previous, value = place, text[place : place + _SPAN_CHARACTERS]
-        yield start, start + _units(value), value
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+        yield start, start + utf16_length(value), value
 
 
 def _measure(work: Workload, name: str, progress: Progress) -> list[str]:

@@ -28,16 +28,17 @@ def score_gaps(view: InvestigationView, rows: list[KeyedGap], identities: Identi
             return frozenset(map(identities, entry.subject_ids))
         return frozenset([str(entry.exhibit_id) if entry.kind == "exhibit" else f"kind:{entry.exhibit_kind}"])
 
+    keyed: dict[str, set[str]] = {}
+    for row in rows:
+        keyed.setdefault(row.kind, set()).update(row.about)
     pointed: dict[str, set[str]] = defaultdict(set)
     other = []
     for group in view.gaps:
-        keyed = {about for row in rows if row.kind == group.kind for about in row.about}
         for entry in group.entries:
-            pointed[group.kind] |= targets(entry)
-            if not targets(entry) or not keyed.issuperset(targets(entry)):
+            at = targets(entry)
+            pointed[group.kind] |= at
+            if not at or not at.issubset(keyed.get(group.kind, ())):
                 other.append((str(group.kind), entry))
     found = [row for row in rows if pointed[row.kind].issuperset(row.about)]
-    strays = {row.kind: pointed[row.kind] for row in rows}
-    for row in rows:
-        strays[row.kind] = strays[row.kind].difference(row.about)
+    strays = {kind: pointed[kind] - about for kind, about in keyed.items()}
     return Gaps(found, [row for row in rows if row not in found], other, strays)
