@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from blake3 import blake3
 
-from engine_eval.study import commands, statistics
+from engine_eval.study import commands
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger import open_ledger
+from engine_eval.trials import intervals
 from tests.study.builder import run, write_study
 
 STUDIES, REPEATS = 2000, 3
@@ -32,11 +33,11 @@ def test_coverage(row, kind):
             for r in rates
         ]
         first, second = (draw.binomial(REPEATS, chance) / REPEATS for chance in chances)
-        estimates = {"difference": map(statistics.difference, first, second), "Y": map(statistics.rate, first)}
+        estimates = {"difference": map(intervals.difference, first, second), "Y": map(intervals.rate, first)}
         for name, truth in (("difference", rates[0] - rates[1]), ("Y", rates[0])):
-            intervals = [estimate.interval() for estimate in estimates[name]]
-            assert all(low < high for low, high in intervals)
-            shares[name].append(np.mean([low <= truth <= high for low, high in intervals]))
+            brackets = [estimate.interval() for estimate in estimates[name]]
+            assert all(low < high for low, high in brackets)
+            shares[name].append(np.mean([low <= truth <= high for low, high in brackets]))
     for name, covered in shares.items():
         met = min(covered) >= 0.93 and (kind != "middling" or covered[-1] <= 0.97)
         target = "at least 93%" + "; at most 97% at 50" * (kind == "middling")

@@ -4,8 +4,8 @@ import random
 from functools import cache
 
 from engine_eval import _native
-from engine_eval.investigation.bench import Workload, sample, store_pages
-from engine_eval.investigation.build.saved_pages import SavedPage, read_saved_page
+from engine_eval.cases.build.saved_pages import SavedPage, read_saved_page
+from engine_eval.investigation.resolver_bench import Workload, sample, store_pages
 from tests.native.support import OUTSIDE
 
 CHROMIUM_PAGE = OUTSIDE / "chromium" / "14-large.mhtml"

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from engine_eval.cli import bench, inspect, retrieval, run, study, tools
+from engine_eval.cli import bench, compare, init, plugins, rescore, resolve, retrieval, run, schema, study, sweep
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import printable
 
@@ -19,15 +19,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(run.run)
-app.command()(tools.compare)
-app.command()(tools.sweep)
-app.add_typer(tools.init, name="init")
+app.command()(rescore.rescore)
+app.command()(compare.compare)
+app.command()(sweep.sweep)
+app.add_typer(init.app, name="init")
 app.command()(retrieval.retrieval)
 app.command()(retrieval.freshness)
 app.add_typer(study.app, name="study")
-app.command()(inspect.plugins)
-app.command()(inspect.schema)
-app.command()(inspect.resolve)
+app.command()(plugins.plugins)
+app.command()(schema.schema)
+app.command()(resolve.resolve)
 app.command()(bench.bench)
 
 
@@ -65,6 +66,7 @@ def _fail(message: object, status: int) -> NoReturn:
 
 
 def main() -> None:
+    """Runs the command line. Any error becomes one message and an exit status."""
     # Results are large and hold no cycles. At the usual pace, collecting takes half the time of scoring one.
     gc.set_threshold(100_000)
     for number in (signal.SIGINT, signal.SIGTERM):

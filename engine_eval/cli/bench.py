@@ -1,3 +1,5 @@
+"""`engine-eval bench`"""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +18,7 @@ def bench(
     ] = options.DEFAULT_OUT,
 ) -> None:
     """Time the resolver beside reading and hashing the same files."""
-    from engine_eval.investigation.bench import run
+    from engine_eval.investigation.resolver_bench import run
 
     with terminal.progress_bar() as progress:
         lines = run(source, out, progress)

@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engine_eval.common.errors import EvalError
+from engine_eval.host.limits import Limits
+
+if TYPE_CHECKING:
+    from engine_eval.host.system import SystemOptions
 
 DEFAULT_OUT = Path("out/engine-eval")
+_MAX_VALUES = 1000
 
 
 def _without_old_junit(path: Path | None) -> Path | None:
@@ -28,7 +34,7 @@ Engine = Annotated[
 EngineCommand = Annotated[
     str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
 ]
-Variant = Annotated[str | None, typer.Option(metavar="a|b|gen:N", help="The Case's wording.  [default: a]")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Suite = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")]
 Junit = Annotated[
     Path | None, typer.Option(metavar="FILE", callback=_without_old_junit, help="Also write the outcome as JUnit XML.")
@@ -48,19 +54,44 @@ AllowConnect = Annotated[
 ]
 
 
-def parse_value(text: str) -> Any:
+def system(
+    name: str | None,
+    command: str | None,
+    params: Iterable[str] | None,
+    limits: Limits,
+    disabled: list[str] | None = None,
+) -> "SystemOptions":
+    """The engine or retriever that these flags describe."""
+    from engine_eval.host.system import SystemOptions
+
+    values = {}
+    for item in params or ():
+        parameter, equals, value = item.partition("=")
+        if not parameter.strip() or not equals:
+            raise EvalError(f"--param takes NAME=VALUE, not '{item}'")
+        values[parameter.strip()] = _parse_value(value)
+    return SystemOptions(name, command, values, limits, tuple(disabled or ()))
+
+
+def parse_axis(given: str) -> tuple[str, list[object]]:
+    """The name and the values in `NAME=1,2,4` or `NAME=FROM:TO:STEP`."""
+    name, _, values = map(str.strip, given.partition("="))
+    if not name or not values:
+        raise EvalError(f"--vary takes NAME=1,2,4 or NAME=FROM:TO:STEP, not '{given}'")
+    try:
+        # Decimals, so that 0:0.3:0.1 ends at 0.3.
+        first, last, step = numbers = list(map(Decimal, values.split(":")))
+    except (ValueError, InvalidOperation):
+        return name, [_parse_value(value.strip()) for value in values.split(",")]
+    if not all(map(Decimal.is_finite, numbers)) or step <= 0 or not 0 <= (last - first) / step < _MAX_VALUES:
+        raise EvalError(f"--vary {given}: a range rises from FROM to TO in at most {_MAX_VALUES:,} steps")
+    steps = int((last - first) / step)
+    return name, [_parse_value(f"{first + number * step:f}") for number in range(steps + 1)]
+
+
+def _parse_value(text: str) -> object:
     try:
         # NaN and Infinity are not JSON, so they stay strings.
         return json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return text
-
-
-def parse_params(given: Iterable[str] | None) -> dict[str, Any]:
-    params = {}
-    for item in given or ():
-        name, equals, value = item.partition("=")
-        if not name.strip() or not equals:
-            raise EvalError(f"--param takes NAME=VALUE, not '{item}'")
-        params[name.strip()] = parse_value(value)
-    return params

@@ -1,3 +1,5 @@
+"""`engine-eval run`"""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +15,18 @@ def run(
     eval_captures: Annotated[
         int | None, typer.Option(metavar="N", help="Captures in the Case, at least 200.  [default: 1000]")
     ] = None,
-    variant: options.Variant = None,
+    variant: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST", help="The Case: a, b or gen:N. Several, as in a,gen:1-20, make a batch.  [default: a]"
+        ),
+    ] = None,
+    repeats: Annotated[int, typer.Option(metavar="N", help="Trials on each Case. More than one make a batch.")] = 1,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Trials at once.  [default: 1, or all of a cluster's threads]")
+    ] = None,
+    scheduler: options.Scheduler = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Keep the finished Trials, and run the rest.")] = False,
     eval_phase: Annotated[
         str, typer.Option(metavar="build|score|all", help="Only build the Case, only score on it, or both.")
     ] = "all",
@@ -32,20 +45,18 @@ def run(
     allow_connect: options.AllowConnect = None,
 ) -> None:
     """Score an investigation engine on an invented Case. The default engine is key."""
+    from engine_eval.cases.opening import CaseOptions
     from engine_eval.investigation import evaluate
-    from engine_eval.investigation.contender import EngineOptions
-    from engine_eval.investigation.report.summary import build_lines, summary_lines
+    from engine_eval.investigation.batch import BatchOptions
+    from engine_eval.investigation.single import TrialJob
+    from engine_eval.reports.report import Report
 
-    where = evaluate.CaseOptions(out, eval_phase, eval_captures, variant, filler_from, suite)
+    where = CaseOptions(out, eval_phase, eval_captures, variant, filler_from, suite)
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
-    what = EngineOptions(
-        engine, engine_cmd, options.parse_params(param), tuple(disable_plugin or ()), limits, require_bar
-    )
+    system = options.system(engine, engine_cmd, param, limits, disable_plugin)
+    job = TrialJob(where, system, require_bar, resume=resume)
     with terminal.progress_bar() as progress:
-        report = evaluate.run(where, what, progress)
-    if eval_phase == "build":
-        terminal.show([*build_lines(report), f"The Case is in {out}"])
-        return
-    terminal.show(summary_lines(report, out))
-    terminal.save_junit(report, junit)
-    terminal.finish(report["verdict"], report["exitCode"])
+        result = evaluate.run(job, BatchOptions(repeats, jobs, scheduler), progress)
+    terminal.show(evaluate.result_lines(result, out))
+    if isinstance(result, Report):
+        terminal.finish_report(result, junit)

@@ -4,7 +4,7 @@ import fcntl
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
@@ -15,6 +15,7 @@ MARKER = ".engine-eval"
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
+    """Makes the folder ours, if it is new or empty, and keeps other commands out of it while the block runs."""
     marker = folder / MARKER
     if folder.exists() and not folder.is_dir():
         raise EvalError(f"{folder} is a file; the output needs a folder")
@@ -27,6 +28,12 @@ def claimed(folder: Path) -> Iterator[None]:
         except BlockingIOError:
             raise EvalError(f"another engine-eval command is using {folder}") from None
         yield
+
+
+def wait_until_free(folder: Path) -> None:
+    """Returns once no command has the folder claimed."""
+    with suppress(FileNotFoundError), (folder / MARKER).open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
 
 
 @contextmanager

@@ -23,10 +23,10 @@ class Finding:
 class Connection:
     """An attempt to reach the network, as one layer of the guard saw it."""
 
-    layer: str
-    call: str
-    destination: str
-    allowed: bool = False
+    layer: str = field(metadata={"description": "The layer of the guard that saw it."})
+    call: str = field(metadata={"description": "The function or system call, such as connect."})
+    destination: str = field(metadata={"description": "The address, host name or socket path."})
+    allowed: bool = field(default=False, metadata={"description": "Whether the user had allowed it."})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 from engine_eval.common.data import CHECKOUT, PACKAGE
 from engine_eval.common.errors import EvalError
 from engine_eval.common.folder import MARKER
+from engine_eval.host.hiding import hidden_in
 
 MAX_FOLDERS = 200_000
 _SYSTEM = (
@@ -21,23 +22,25 @@ _SYSTEM = (
 )
 # People keep projects here, so these are not system folders.
 _NOT_SYSTEM = ("/usr/src", "/usr/local/src")
-_CHECKOUT_SECRETS = ("key", "fixtures", "target", "dist", "build")
-SUITE_SECRETS = ("key", "pages.toml", "pages", "variants")
-STUDY_SECRETS = ("study.toml", "tasks", "runs", "reports", "trial", "study.db")
 _INSTALLED_KEY = "*-packages/engine_eval/_data"
 
 
 @dataclass(frozen=True)
 class Access:
+    """The files and folders that one program may read."""
+
     read: tuple[Path, ...]
     # Folders that were granted entry by entry. Python must list them to import from them.
     listed: tuple[Path, ...]
     hidden: frozenset[Path]
 
     def writable_devices(self) -> list[Path]:
+        """The devices that it may write to."""
         # A right on a folder covers all below it, so /dev/shm is withheld when it holds something hidden.
         shared = Path("/dev/shm")
-        return [Path(os.devnull), *([] if any(path.is_relative_to(shared) for path in self.hidden) else [shared])]
+        if any(path.is_relative_to(shared) for path in self.hidden):
+            return [Path(os.devnull)]
+        return [Path(os.devnull), shared]
 
 
 def grant(own: Iterable[Path], asked: Iterable[Path], secret: Iterable[Path]) -> Access:
@@ -49,7 +52,7 @@ def grant(own: Iterable[Path], asked: Iterable[Path], secret: Iterable[Path]) ->
     # Other guarded processes have their folders here. Naming one makes any grant above it go entry by entry.
     hidden.add(Path(tempfile.gettempdir()).resolve() / MARKER)
     if CHECKOUT:
-        hidden |= {CHECKOUT / name for name in (*_CHECKOUT_SECRETS, ".git")}
+        hidden.update(hidden_in(CHECKOUT, os.listdir(CHECKOUT)), [CHECKOUT / ".git"])
     for prefix in ("/usr", "/usr/local"):
         hidden.update(Path(prefix).glob(f"lib*/python3*/{_INSTALLED_KEY}"))
     projects = {Path(path) for path in _NOT_SYSTEM}
@@ -66,7 +69,8 @@ def grant(own: Iterable[Path], asked: Iterable[Path], secret: Iterable[Path]) ->
         for root in roots:
             if not any(map(root.is_relative_to, around)):
                 read += _carve(root, around, above)
-                listed += [root] if root in above else []
+                if root in above:
+                    listed.append(root)
     return Access(tuple(read), tuple(listed), frozenset(hidden))
 
 
@@ -81,6 +85,7 @@ def _outermost(paths: set[Path]) -> list[Path]:
 
 
 def _carve(path: Path, hidden: set[Path], above: set[Path]) -> Iterator[Path]:
+    """The fewest paths that cover `path` without what is hidden. `above` has the folders that hold any of it."""
     if path not in above:
         yield path
     elif os.access(path, os.R_OK):
@@ -99,19 +104,21 @@ def _secrets_in(tree: Path) -> Iterator[Path]:
             raise EvalError(f"{tree} has too many folders to check for answers; grant a narrower path")
         here = Path(parent)
         if MARKER in files:
-            found = [here]
-        elif here.name.startswith("python3") and here.parent.name.startswith("lib"):
-            found = list(here.glob(_INSTALLED_KEY))
             folders.clear()
+            yield here
+        elif here.name.startswith("python3") and here.parent.name.startswith("lib"):
+            folders.clear()
+            yield from here.glob(_INSTALLED_KEY)
         else:
-            names = [name for name in files if name.startswith("engine_eval-") and name.endswith((".whl", ".gz"))]
-            names += [".git", *(["_data"] if here.name == "engine_eval" else [])]
-            if {"engine_eval", "key", "fixtures"} <= set(folders):
-                names += _CHECKOUT_SECRETS
-            if "pages.toml" in files and "key" in folders:
-                names += SUITE_SECRETS
-            if "study.toml" in files and "tasks" in folders:
-                names += STUDY_SECRETS
-            found = [here / name for name in names if name in folders or name in files]
-        yield from found
-        folders[:] = [] if here in found else [f for f in folders if here / f not in found and f != "node_modules"]
+            found = _secrets_among(here, {*folders, *files})
+            folders[:] = [name for name in folders if here / name not in found and name != "node_modules"]
+            yield from found
+
+
+def _secrets_among(folder: Path, entries: set[str]) -> list[Path]:
+    names = [name for name in entries if name.startswith("engine_eval-") and name.endswith((".whl", ".gz"))]
+    if ".git" in entries:
+        names.append(".git")
+    if folder.name == "engine_eval" and "_data" in entries:
+        names.append("_data")
+    return [folder / name for name in names] + [path for path in hidden_in(folder, entries) if os.path.lexists(path)]

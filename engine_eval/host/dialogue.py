@@ -2,11 +2,17 @@
 
 import json
 import time
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn, Self
 
+from pydantic import Field
+
+from engine_eval.contract.base import Model
+from engine_eval.host.launch import Program
 from engine_eval.host.process import GuardedProcess, ProcessError
+from engine_eval.host.spawn import Place
+from engine_eval.host.watch import Watch
 
 MAX_LINE_BYTES = 128 * 2**20
 MAX_PROGRESS_BYTES = 16 * 2**20
@@ -14,40 +20,79 @@ MAX_DEPTH = 100
 _GRACE_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Reply:
-    data: Any
-    seconds: float
-    longest_stretch: float
-    peak_memory: int
+class Reply(Model):
+    """One answer, as the program gave it."""
+
+    data: Any = Field(description="The reply's JSON value.")
+    seconds: float = Field(description="The time from the request to the reply.")
+    longest_stretch: float = Field(description="The longest time without a progress line, in seconds.")
+    peak_memory: int = Field(description="The most bytes that the program had used so far.")
 
 
 class Dialogue:
-    def __init__(self, process: GuardedProcess, reply_fields: frozenset[str]) -> None:
-        """A line with `progress` and none of `reply_fields` is a progress line."""
+    """Starts a guarded program and asks it questions. Leaving the `with` block ends the program.
+
+    A line with `progress` and none of `reply_fields` is a progress line.
+    """
+
+    def __init__(
+        self, program: Program, place: Place, variables: Mapping[str, str], reply_fields: frozenset[str]
+    ) -> None:
         self.progress: list[Any] = []
         # Output that was neither progress nor a reply.
         self.stray: list[str] = []
-        self._process = process
+        # Why the program stopped answering altogether, if it did.
+        self.breakdown: str | None = None
+        self.watch = Watch()
+        # Filled in when the program has ended.
+        self.log = ""
         self._reply_fields = reply_fields
         self._progress_bytes = 0
         self._searched = 0
+        self._started = False
+        with suppress(ProcessError), self._noting_breakdown():
+            self._process = GuardedProcess(program, place, variables)
+            self.watch, self._started = self._process.watch, True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if not self._started:
+            return
+        with self._process, suppress(ProcessError), self._noting_breakdown():
+            if not error_type and not self.breakdown:
+                self._finish()
+        self.log = self._process.log.decode(errors="replace")
+        if unread := self._process.output[:MAX_PROGRESS_BYTES]:
+            self.stray.append(unread.decode(errors="replace"))
 
     def ask(self, request: object) -> Reply:
+        """Sends a request and waits for its reply. Raises `ProcessError` if the program breaks down, or has."""
+        if self.breakdown:
+            raise ProcessError(self.breakdown)
         self._process.write(json.dumps(request).encode() + b"\n")
         started = yielded = time.monotonic()
         longest = 0.0
-        while True:
-            line = self._next_line(started + self._process.limits.timeout)
-            if line is None:
-                raise ProcessError(f"{self._process.ending()} before it answered")
-            now = time.monotonic()
-            longest, yielded = max(longest, now - yielded), now
-            data = self._parse(line)
-            if not self._took_progress(data, len(line)):
-                return Reply(data, now - started, longest, self._process.peak_memory())
+        with self._noting_breakdown():
+            while line := self._next_line(started + self._process.limits.timeout):
+                now = time.monotonic()
+                longest, yielded = max(longest, now - yielded), now
+                data = self._parse(line)
+                if not self._took_progress(data, len(line)):
+                    memory = self._process.peak_memory()
+                    return Reply(data=data, seconds=now - started, longest_stretch=longest, peak_memory=memory)
+            raise ProcessError(f"{self._process.ending()} before it answered")
 
-    def finish(self) -> None:
+    @contextmanager
+    def _noting_breakdown(self) -> Iterator[None]:
+        try:
+            yield
+        except ProcessError as error:
+            self.breakdown = str(error)
+            raise
+
+    def _finish(self) -> None:
         """Lets the process end by itself. More replies than requests mean that none can be trusted."""
         self._process.end_input()
         deadline = time.monotonic() + _GRACE_SECONDS
@@ -64,10 +109,6 @@ class Dialogue:
         with suppress(ProcessError):
             while self._process.pump(deadline, until_exit=True):
                 pass
-
-    def unread(self) -> str:
-        """Output that the process left behind when it broke off."""
-        return self._process.output[:MAX_PROGRESS_BYTES].decode(errors="replace")
 
     def _next_line(self, deadline: float) -> bytes | None:
         output = self._process.output

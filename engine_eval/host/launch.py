@@ -4,17 +4,16 @@ import json
 import os
 import secrets
 import shlex
-import shutil
 import site
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.host import belongings
+from engine_eval.host import program_files
 from engine_eval.host.access import Access, grant
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
@@ -35,32 +34,31 @@ class Program:
     # The names of the variables that it takes from our environment. By default, all.
     inherits: frozenset[str] | None = None
 
-    @classmethod
-    def of_plugins(cls, server: str, plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> "Program":
-        """`server` is the module whose `open_server` answers requests for these plugins."""
-        plan = {
-            "server": server,
-            "plugins": [(plugin.group, plugin.name, plugin.target) for plugin in plugins],
-            "path": [str(plugin.location) for plugin in plugins],
-            "allowed": limits.allow_connect,
-        }
-        argv = [sys.executable, "-P", "-m", "engine_eval.host.worker", json.dumps(plan)]
-        return cls(argv, limits, grant(belongings.of_plugins(plugins), limits.allow_read, secret), in_worker=True)
 
-    @classmethod
-    def of_command(cls, command: str | Sequence[str], limits: Limits, secret: Iterable[Path]) -> "Program":
-        """The command runs where the user stands, so that relative paths mean what they mean to the user."""
-        argv, cwd = split_command(command), Path.cwd()
-        return cls(argv, limits, grant(belongings.of_command(argv, cwd), limits.allow_read, secret), cwd=cwd)
+def guarded(argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: Iterable[Path]) -> Program:
+    """Sets up the guard for a command. It may read its `code` and what the user allows, but nothing `secret`."""
+    return Program(argv, limits, grant(code, limits.allow_read, secret))
 
 
-def split_command(command: str | Sequence[str]) -> list[str]:
-    """Splits as a shell would, but no shell runs it."""
+def plugin_program(plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> Program:
+    """A worker that answers requests with the first plugin, an engine or a retriever. Any other wraps it."""
+    plan = {
+        "server": f"engine_eval.host.serve_{plugins[0].kind}",
+        "plugins": [(plugin.group, plugin.name, plugin.target) for plugin in plugins],
+        "path": [str(plugin.location) for plugin in plugins],
+        "allowed": limits.allow_connect,
+    }
+    argv = [sys.executable, "-P", "-m", "engine_eval.host.worker", json.dumps(plan)]
+    return replace(guarded(argv, program_files.of_plugins(plugins), limits, secret), in_worker=True)
+
+
+def split_command(command: str | Sequence[str], cwd: Path) -> list[str]:
+    """Splits as a shell would, but no shell runs it. A program named by a relative path is looked for in `cwd`."""
     try:
         argv = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
     except ValueError as error:
         raise EvalError(f"the command cannot be read: {error}: {command}") from error
-    if not argv or not shutil.which(argv[0]):
+    if not argv or not program_files.find_program(argv[0], cwd):
         raise EvalError(f"the command's program was not found, or is not executable: '{argv[0] if argv else ''}'")
     return argv
 
@@ -72,14 +70,8 @@ def private_folder(parent: Path | None = None) -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def make_scratch(folder: Path) -> Path:
-    scratch = folder / "scratch"
-    for name in ("home", "tmp"):
-        (scratch / name).mkdir(parents=True)
-    return scratch
-
-
 def environment(scratch: Path, extra: Mapping[str, str], inherits: frozenset[str] | None) -> dict[str, str]:
+    """The variables of a guarded process. Its home and its temporary files lie in `scratch`."""
     names = (name for name in os.environ if not name.startswith("XDG_") and (inherits is None or name in inherits))
     inherited = {name: os.environ[name] for name in names}
     if search := inherited.get("PYTHONPATH"):

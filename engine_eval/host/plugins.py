@@ -14,6 +14,8 @@ OWN_DISTRIBUTION = "engine-eval"
 
 @dataclass(frozen=True, order=True)
 class Plugin:
+    """One entry point of an installed package."""
+
     group: str
     name: str
     distribution: str
@@ -25,43 +27,48 @@ class Plugin:
 
     @property
     def bundled(self) -> bool:
+        """Whether it comes with engine-eval."""
         return self.distribution == OWN_DISTRIBUTION
 
     @property
     def kind(self) -> str:
+        """Its group in the singular, such as "engine"."""
         return self.group.removesuffix("s")
 
     def __str__(self) -> str:
         return f"{self.kind} '{self.name}' ({self.distribution} {self.version})"
 
-    def identity(self) -> dict[str, str]:
-        return {"name": self.name, "distribution": self.distribution, "version": self.version}
-
 
 def installed() -> list[Plugin]:
+    """Every plugin in this environment, sorted."""
     points = entry_points()
     # Each reading of a name or version parses the distribution's whole README.
     about = cache(lambda dist: (dist.name, dist.version))
-    return sorted(
-        Plugin(group, point.name, *about(dist), point.value, Path(str(dist.locate_file(""))).resolve())
-        for group in GROUPS
-        for point in points.select(group=f"engine_eval.{group}")
-        if (dist := point.dist)
-    )
+    plugins = []
+    for group in GROUPS:
+        for point in points.select(group=f"engine_eval.{group}"):
+            if point.dist:
+                location = Path(str(point.dist.locate_file(""))).resolve()
+                plugins.append(Plugin(group, point.name, *about(point.dist), point.value, location))
+    return sorted(plugins)
 
 
 class Catalogue:
     """The installed plugins, less the disabled ones."""
 
-    def __init__(self, plugins: Iterable[Plugin], disabled: Iterable[str] = ()) -> None:
+    def __init__(
+        self, plugins: Iterable[Plugin], disabled: Iterable[str] = (), *, ignore_unknown: bool = False
+    ) -> None:
         self.installed = list(plugins)
         off = set(disabled)
         known = {label for plugin in self.installed for label in _labels(plugin)}
-        if unknown := sorted(off - known):
+        unknown = sorted(off - known)
+        if unknown and not ignore_unknown:
             raise EvalError(f"--disable-plugin: no plugin is named '{unknown[0]}'; see: engine-eval plugins")
         self.enabled = [plugin for plugin in self.installed if off.isdisjoint(_labels(plugin))]
 
     def of(self, group: str) -> list[Plugin]:
+        """The enabled plugins of one group."""
         return [plugin for plugin in self.enabled if plugin.group == group]
 
     def bundled(self, group: str, name: str) -> Plugin:
@@ -80,8 +87,11 @@ class Catalogue:
             f"uninstall one, or pass --disable-plugin={stranger.distribution}:{plugin.name}"
         )
 
-    def named(self, group: str, name: str) -> Plugin:
+    def choose(self, group: str, name: str) -> Plugin:
+        """The plugin that the user means by this name."""
         plugin = next((plugin for plugin in self.of(group) if plugin.name == name), None)
+        if plugin is None and (group, name) == ("engines", "real"):
+            return self._real_engine()
         if plugin is None:
             choices = ", ".join(dict.fromkeys(plugin.name for plugin in self.of(group))) or "none"
             raise EvalError(f"no {group.removesuffix('s')} is named '{name}'; available: {choices}")
@@ -89,10 +99,9 @@ class Catalogue:
             raise EvalError(clash)
         return plugin
 
-    def engine(self, name: str) -> Plugin:
+    def _real_engine(self) -> Plugin:
+        """The one engine that the user installed, or else the bundled `rules`."""
         engines = self.of("engines")
-        if name != "real" or any(plugin.name == "real" for plugin in engines):
-            return self.named("engines", name)
         strangers = [plugin for plugin in engines if not plugin.bundled]
         if len(strangers) > 1:
             choices = ", ".join(f"{plugin.name} ({plugin.distribution})" for plugin in strangers)

@@ -17,18 +17,21 @@ from engine_eval.host.launch import Program
 from engine_eval.host.watch import HAS_WARDEN
 
 
-@dataclass(frozen=True)
 class Place:
-    """The folders of one process."""
+    """The folders of one process: a new scratch folder in `folder`, and the others that it may write or read."""
 
-    scratch: Path
-    # What it may write, besides scratch, and what it may read, besides what its program may.
-    writable: Sequence[Path] = ()
-    readable: Sequence[Path] = ()
+    def __init__(self, folder: Path, writable: Sequence[Path] = (), readable: Sequence[Path] = ()) -> None:
+        self.scratch = folder / "scratch"
+        self.writable = writable
+        self.readable = readable
+        for name in ("home", "tmp"):
+            (self.scratch / name).mkdir(parents=True)
 
 
 @dataclass
 class Spawned:
+    """A started process, and our ends of the guard's pipes."""
+
     child: "subprocess.Popen[bytes]"
     hook_record: IO[bytes] | None = None
     warden_events: IO[bytes] | None = None
@@ -37,11 +40,9 @@ class Spawned:
 
 
 def spawn(program: Program, place: Place, variables: Mapping[str, str]) -> Spawned:
-    argv, env, access = (
-        list(program.argv),
-        launch.environment(place.scratch, variables, program.inherits),
-        program.access,
-    )
+    """Starts the warden, which guards itself and then starts the program. Without a warden, starts the program."""
+    argv, access = list(program.argv), program.access
+    env = launch.environment(place.scratch, variables, program.inherits)
     passed: list[int] = []
     record = events = lifeline = None
     with ExitStack() as theirs, ExitStack() as ours:

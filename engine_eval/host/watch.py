@@ -2,10 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterator
 
+from pydantic import Field
+
+from engine_eval.contract.base import Model
 from engine_eval.contract.gate import Connection
 
 AUDIT_HOOK, SECCOMP, LANDLOCK = "audit-hook", "seccomp", "landlock"
@@ -16,31 +17,33 @@ _MAX_CONNECTIONS = 200
 _TRUNCATE_ABI, _SIGNAL_ABI = 3, 6
 
 
-@dataclass
-class Watch:
-    layers: list[str] = field(default_factory=list)
-    # By kernel layer, why it is not active.
-    unavailable: dict[str, str] = field(default_factory=dict)
-    landlock_abi: int = 0
-    private_shm: bool = False
-    connections: dict[Connection, None] = field(default_factory=dict)
-    pid: int | None = None
-    # The exit status, or minus the signal's number.
-    status: int | None = None
-    not_started: str | None = None
+class Watch(Model):
+    """What the guard saw of one process."""
+
+    layers: list[str] = Field([], description="The layers that were active.")
+    unavailable: dict[str, str] = Field({}, description="By kernel layer, why it was not active.")
+    landlock_abi: int = Field(0, description="The kernel's version of Landlock.")
+    private_shm: bool = Field(False, description="Whether the process had a /dev/shm of its own.")
+    connections: list[Connection] = Field([], description="Each distinct attempt to reach the network.")
+    pid: int | None = Field(None, description="The process id.")
+    status: int | None = Field(None, description="The exit status, or minus the signal's number.")
+    not_started: str | None = Field(None, description="Why the program could not be started, if it could not.")
 
     def take_from_warden(self, line: bytes) -> None:
-        event = json.loads(line)
-        if event["event"] == "started":
-            self.pid, self.landlock_abi, self.private_shm = event["pid"], event["landlock_abi"], event["private_shm"]
-            self.unavailable = {layer: event[layer] for layer in (SECCOMP, LANDLOCK) if event[layer]}
-            self.layers += [layer for layer in (SECCOMP, LANDLOCK) if not event[layer]]
-        elif event["event"] == "not-started":
-            self.not_started = event["cause"]
-        elif event["event"] == "ended":
-            self.status = event["status"]
-        else:
-            self._add(Connection(SECCOMP, event["call"], event["destination"], event["allowed"]))
+        """Records one event from the warden, which is our own process."""
+        match event := json.loads(line):
+            case {"event": "started"}:
+                self.pid = event["pid"]
+                self.landlock_abi = event["landlock_abi"]
+                self.private_shm = event["private_shm"]
+                self.unavailable = {layer: event[layer] for layer in (SECCOMP, LANDLOCK) if event[layer]}
+                self.layers += [layer for layer in (SECCOMP, LANDLOCK) if not event[layer]]
+            case {"event": "not-started", "cause": cause}:
+                self.not_started = cause
+            case {"event": "ended", "status": status}:
+                self.status = status
+            case {"call": call, "destination": destination, "allowed": allowed}:
+                self._add(Connection(SECCOMP, call, destination, allowed))
 
     def take_from_hook(self, line: bytes) -> None:
         """The hook shares a process with the plugin, so its lines may be anything."""
@@ -51,6 +54,7 @@ class Watch:
             self._add(Connection(AUDIT_HOOK, "write", "the guard's own record"))
 
     def not_seen(self) -> Iterator[str]:
+        """What the active layers cannot show, each with its reason."""
         if SECCOMP not in self.layers:
             what = "connections from native code and child processes" if AUDIT_HOOK in self.layers else "connections"
             yield f"{what} ({self._why(SECCOMP)})"
@@ -71,27 +75,6 @@ class Watch:
 
     def _add(self, seen: Connection) -> None:
         # Allowed connections never crowd a refused one out of the record.
-        if sum(known.allowed == seen.allowed for known in self.connections) < _MAX_CONNECTIONS:
-            self.connections[seen] = None
-
-
-def guard_section(watches: Iterable[Watch]) -> dict[str, Any]:
-    """The report's account of the guard. A layer counts only if it was active for every process."""
-    watches = list(watches)
-    weakest = min(watches, key=lambda watch: len(watch.layers))
-    seen = list(dict.fromkeys(connection for watch in watches for connection in watch.connections))
-    watched = not NETWORK_LAYERS.isdisjoint(weakest.layers)
-    return {
-        "layers": weakest.layers,
-        "unavailable": weakest.unavailable,
-        "network": "failed" if any(not c.allowed for c in seen) else "passed" if watched else "not checked",
-        "offline": False if any(c.allowed for c in seen) else True if watched else None,
-        "connections": [asdict(connection) for connection in seen],
-        "notSeen": list(weakest.not_seen()),
-    }
-
-
-def guard_lines(guard: dict[str, Any]) -> Iterator[str]:
-    yield f"Guard: {', '.join(guard['layers']) or 'no layer active'}. Not seen: {'; '.join(guard['notSeen'])}."
-    for destination in dict.fromkeys(c["destination"] for c in guard["connections"] if c["allowed"]):
-        yield f"  Allowed a connection to {destination}"
+        alike = [known for known in self.connections if known.allowed == seen.allowed]
+        if seen not in alike and len(alike) < _MAX_CONNECTIONS:
+            self.connections.append(seen)

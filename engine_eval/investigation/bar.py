@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import ceil
 
+from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.common.text import plural
-from engine_eval.investigation.answers import Answers
+from engine_eval.investigation.display_text import DisplayText, listed
 from engine_eval.investigation.measures.citations import uncovered_pages
 from engine_eval.investigation.measures.proposals import Proposal
 from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.measures.tampering import Tampering
-from engine_eval.investigation.wording import Wording, listed
 
 MIN_PRECISION = 0.5
 # Gaps of one kind may point at this many unkeyed pages or Subjects, even where that is most of a small suite.
@@ -30,17 +30,17 @@ class Shortfall:
         return f"{self.run}: {self.reason}" if self.run else self.reason
 
 
-def unmet_in_runs(scores: Mapping[str, RunScore], answers: Answers) -> list[Shortfall]:
+def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey) -> list[Shortfall]:
     """What the results themselves fall short of. A run that failed has no result to judge."""
-    words = Wording(answers)
+    display = DisplayText(answer_key)
     unmet = [
         Shortfall(kind, run, count, reason)
         for run, score in scores.items()
         if not score.failure
         for check in (_missed, _overclaimed, _miscited)
-        for kind, count, reason in check(score, answers, words)
+        for kind, count, reason in check(score, answer_key, display)
     ]
-    users = set(answers.record.user_pages)
+    users = set(answer_key.record.user_pages)
     unkeyed = [p for s in scores.values() for p in s.unkeyed if users.isdisjoint(c.exhibit_id for c in p.cited)]
     keyed = sum(len(score.key.joints) for score in scores.values())
     if len(unkeyed) > keyed:
@@ -50,22 +50,22 @@ def unmet_in_runs(scores: Mapping[str, RunScore], answers: Answers) -> list[Shor
 
 
 def unmet_in_passes(
-    differing: Mapping[str, list[Proposal]], tampering: Mapping[str, Tampering], words: Wording
+    differing: Mapping[str, list[Proposal]], tampering: Mapping[str, Tampering], display: DisplayText
 ) -> Iterator[Shortfall]:
     for run, proposals in differing.items():
         if proposals:
-            reason = f"the two passes disagree on: {_claims(proposals, words)}"
+            reason = f"the two passes disagree on: {_claims(proposals, display)}"
             yield Shortfall("passes-disagree", run, len(proposals), reason)
     for run, score in tampering.items():
         if score.stale_support:
-            pages = listed(words.name(span.exhibit_id) for span, _ in score.stale_support)
+            pages = listed(display.name(span.exhibit_id) for span, _ in score.stale_support)
             reason = (
                 f"on the tampered profile, spans that do not resolve still stand as support ({pages}); "
                 "check an Exhibit's hashes before citing it"
             )
             yield Shortfall("stale-support", run, len(score.stale_support), reason)
         if score.lost:
-            lost = _claims(score.lost, words)
+            lost = _claims(score.lost, display)
             reason = f"on the tampered profile, Joints that cite no changed Exhibit were dropped: {lost}"
             yield Shortfall("dropped-when-tampered", run, len(score.lost), reason)
 
@@ -73,30 +73,30 @@ def unmet_in_passes(
 _Reasons = Iterator[tuple[str, int, str]]
 
 
-def _missed(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
+def _missed(score: RunScore, answer_key: ResolvedKey, display: DisplayText) -> _Reasons:
     if missed := [row.key for row in score.missed if row.required]:
         yield "missed-joint", len(missed), f"missed {plural(len(missed), 'keyed Joint')}: {listed(missed)}"
     if gaps := [f"{gap.key} ({gap.kind})" for gap in score.gaps.missing]:
         yield "missed-gap", len(gaps), f"missed {plural(len(gaps), 'keyed gap')}: {listed(gaps)}"
 
 
-def _overclaimed(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
+def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText) -> _Reasons:
     for row in score.key.absences:
         if made := [proposal for absence, proposal in score.forbidden if absence is row]:
-            yield "absence", len(made), f"matched the absence {row.key} ({row.why}): {_claims(made, words)}"
-    if joining := [p for p in score.unkeyed if len(p.subjects) == 2 and p.subjects <= answers.declared]:
-        reason = f"an unkeyed proposal joins two seed Subjects: {_claims(joining, words)}"
+            yield "absence", len(made), f"matched the absence {row.key} ({row.why}): {_claims(made, display)}"
+    if joining := [p for p in score.unkeyed if len(p.subjects) == 2 and p.subjects <= answer_key.declared]:
+        reason = f"an unkeyed proposal joins two seed Subjects: {_claims(joining, display)}"
         yield "joins-seed-subjects", len(joining), reason
     if bare := [p for p in score.unkeyed if p.joint.producer.kind == "rule" and not p.cited]:
-        yield "cites-nothing", len(bare), f"a rule's Joint cites nothing: {_claims(bare, words)}"
-    pages = {page.exhibit_id for page in answers.record.pages.values()}
+        yield "cites-nothing", len(bare), f"a rule's Joint cites nothing: {_claims(bare, display)}"
+    pages = {page.exhibit_id for page in answer_key.record.pages.values()}
     for kind, strays in score.gaps.strays.items():
-        if any(len(strays & known) > max(_STRAY_GAPS, len(known) / 2) for known in (pages, answers.declared)):
+        if any(len(strays & known) > max(_STRAY_GAPS, len(known) / 2) for known in (pages, answer_key.declared)):
             reason = f"its {kind} gaps point at most pages or Subjects, so they single nothing out"
             yield "gaps-everywhere", 1, reason
 
 
-def _miscited(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
+def _miscited(score: RunScore, answer_key: ResolvedKey, display: DisplayText) -> _Reasons:
     if (precision := score.precision.value) < MIN_PRECISION:
         reason = f"citation precision is {precision:.2f}, below {MIN_PRECISION}: it cites far more than the evidence"
         yield "precision", ceil(100 * (MIN_PRECISION - precision)), reason
@@ -108,10 +108,10 @@ def _miscited(score: RunScore, answers: Answers, words: Wording) -> _Reasons:
         yield "coverage", len(thin), reason
     if broken := score.spans.unresolved:
         span, why = broken[0]
-        reason = f"{plural(len(broken), 'span')} did not resolve, the first on {words.name(span.exhibit_id)}: {why}"
+        reason = f"{plural(len(broken), 'span')} did not resolve, the first on {display.name(span.exhibit_id)}: {why}"
         yield "unresolved-span", len(broken), reason
 
 
-def _claims(proposals: list[Proposal], words: Wording) -> str:
+def _claims(proposals: list[Proposal], display: DisplayText) -> str:
     rest = f" (and {len(proposals) - 1:,} more)" if len(proposals) > 1 else ""
-    return f"{words.claim(proposals[0])}{rest}"
+    return f"{display.claim(proposals[0])}{rest}"

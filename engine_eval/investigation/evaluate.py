@@ -1,60 +1,31 @@
-"""The main job: build a Case, score an engine on it, and write the report."""
+"""The main job, for the command line and for Python: one Trial or a batch, run or scored again."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from engine_eval.cases.case import Case
+from engine_eval.cases.opening import CaseOptions
 from engine_eval.common.errors import EvalError
-from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
-from engine_eval.host.access import SUITE_SECRETS
+from engine_eval.common.text import plural
 from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
-from engine_eval.investigation.answers import Answers
-from engine_eval.investigation.build.case import build_case
-from engine_eval.investigation.build.saved_pages import find_saved_pages
-from engine_eval.investigation.case import Case
-from engine_eval.investigation.contender import Contender, EngineOptions
-from engine_eval.investigation.controls import Controls
-from engine_eval.investigation.fake import fake_result
-from engine_eval.investigation.gate import Gate
-from engine_eval.investigation.passes import Setup
-from engine_eval.investigation.report.document import build_section, report_document
-from engine_eval.investigation.report.files import write_report
-from engine_eval.investigation.scoring import score_engine
-from engine_eval.investigation.suite.load import Suite, load_suite
+from engine_eval.host.system import SystemOptions
+from engine_eval.investigation import batch, single
+from engine_eval.investigation.batch import BatchOptions
+from engine_eval.investigation.report.model import BuiltBatch, BuiltCase, RunReport
+from engine_eval.investigation.report.summary import build_lines, summary_lines
+from engine_eval.investigation.single import TrialJob
 from engine_eval.profile import layout
+from engine_eval.trials.batch_page import batch_lines
+from engine_eval.trials.batch_plan import BatchPlan, parse_variants, require_size
+from engine_eval.trials.batch_report import BatchReport
 
 StrPath = str | os.PathLike[str]
+Result = RunReport | BatchReport | BuiltCase | BuiltBatch
 DEFAULT_OUT = "out/engine-eval"
-MIN_CAPTURES, DEFAULT_CAPTURES, MAX_CAPTURES = 200, 1000, 1_000_000
-PHASES = ("build", "score", "all")
-
-
-@dataclass(frozen=True)
-class CaseOptions:
-    """Which Case to build or open. A size or variant left out is the default, or that of the Case there."""
-
-    out: Path
-    phase: str = "all"
-    captures: int | None = None
-    variant: str | None = None
-    filler_from: Path | None = None
-    suite: Path | None = None
-
-    def secret_paths(self) -> list[Path]:
-        # The guard knows a suite by its files, wherever it comes upon one. This covers a suite under a system folder.
-        return [self.out, *(self.suite / name for name in SUITE_SECRETS if self.suite)]
-
-    def __post_init__(self) -> None:
-        if self.phase not in PHASES:
-            raise EvalError(f"--eval-phase is one of {', '.join(PHASES)}, not '{self.phase}'")
-        if self.captures is not None and not MIN_CAPTURES <= self.captures <= MAX_CAPTURES:
-            raise EvalError(
-                f"--eval-captures must be at least {MIN_CAPTURES} and at most {MAX_CAPTURES:,}, not {self.captures}"
-            )
 
 
 def evaluate(
@@ -74,76 +45,81 @@ def evaluate(
     max_memory: int | str | None = None,
     allow_read: Iterable[StrPath] = (),
     allow_connect: Iterable[str] = (),
+    repeats: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
 ) -> dict[str, Any]:
     """Does what `engine-eval run` does, and returns what `report.json` holds.
 
     A failing engine is a report whose `exitCode` is not 0. Bad input and a broken Case raise `EvalError`.
     """
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
-    return run(
-        CaseOptions(
-            Path(out), phase, captures, variant, *(Path(path) if path else None for path in (filler_from, suite))
-        ),
-        EngineOptions(engine, command, params or {}, tuple(disable_plugins), limits, require_bar),
-    )
+    where = CaseOptions(Path(out), phase, captures, variant, _path(filler_from), _path(suite))
+    system = SystemOptions(engine, command, dict(params or {}), limits, tuple(disable_plugins))
+    job = TrialJob(where, system, require_bar, resume=resume)
+    return run(job, BatchOptions(repeats, jobs, scheduler)).model_dump()
 
 
-def run(where: CaseOptions, options: EngineOptions, progress: Progress = silent) -> dict[str, Any]:
-    contender = Contender(options, where.secret_paths())
-    with opened_case(where, progress) as (case, answers):
-        if where.phase == "build":
-            return {"variant": case.record.variant, "build": build_section(case), "exitCode": 0}
-        layout.clear_scores(where.out)
-        gate = Gate(contender.catalogue, contender.plugin, answers)
-        fake_results = {run: fake_result(answers, run) for run in answers.runs}
-        replay = fake_results if contender.is_fake else None
-        scored = score_engine(
-            Setup(contender.program, case.record.requests, options.params, replay), case, gate, progress
-        )
-        progress("Controls", 0, 1)
-        controls = Controls(gate, case, contender.fake, fake_results).run_all()
-        report = report_document(case, gate, scored, controls, contender)
-        write_report(case, answers, report, scored)
-        return report
+def run(job: TrialJob, options: BatchOptions, progress: Progress = silent) -> Result:
+    """The report or, where the phase is `build`, what was built."""
+    variants = parse_variants(job.case.variant, options.repeats) if job.case.variant else []
+    plan = _plan(job.case, variants, options.repeats) if len(variants) > 1 or options.repeats > 1 else None
+    if variants and not plan:
+        job = replace(job, case=replace(job.case, variant=variants[0]))
+    if job.case.phase != "build":
+        return batch.run_batch(job, plan, options, progress) if plan else _run_alone(job, options, progress)
+    if job.resume:
+        raise EvalError("--resume keeps finished Trials, and --eval-phase=build makes none; leave one out")
+    # A mistake in the engine's flags is refused in this phase too.
+    job.runner()
+    return batch.build_batch(job.case, plan, options, progress) if plan else single.build_only(job.case, progress)
 
 
-@contextmanager
-def opened_case(where: CaseOptions, progress: Progress) -> Iterator[tuple[Case, Answers]]:
-    """Builds the Case or checks the one that is there, and keeps other commands out of its folder."""
-    if where.phase == "score":
-        layout.require_case(where.out)
-        with claimed(where.out):
-            layout.settle(where.out)
-            case = Case(where.out)
-            _check_is_as_asked(case, where)
-            case.check_files()
-            suite = _suite(case.record.variant, where.suite or case.record.suite)
-            if case.record.suite_hash and suite.digest() != case.record.suite_hash:
-                raise EvalError(
-                    f"the suite {suite.folder} differs, outside its key, from the one that the Case in {where.out} "
-                    "was built from; leave out --eval-phase=score"
-                )
-            yield case, Answers(suite.key, case.record)
-        return
-    suite = _suite(where.variant or "a", where.suite)
-    user_pages = find_saved_pages(where.filler_from) if where.filler_from else []
-    with claimed(where.out):
-        build_case(suite, where.captures or DEFAULT_CAPTURES, user_pages, where.out, progress)
-        case = Case(where.out)
-        yield case, Answers(suite.key, case.record)
+def rescore(
+    out: Path, suite: Path | None = None, require_bar: bool | None = None, progress: Progress = silent
+) -> RunReport | BatchReport:
+    """Scores what is stored in `out` again. `suite` is where a user's suite lies now, if it has moved."""
+    where = CaseOptions(out, "score", suite=suite)
+    if (out / layout.BATCH).is_file():
+        return batch.rescore_batch(where, require_bar, progress)
+    return single.rescore_one(where, require_bar=require_bar)
 
 
-def _suite(variant: str, folder: StrPath | None) -> Suite:
-    return load_suite(variant, Path(folder), Path(folder, "key")) if folder else load_suite(variant)
+def result_lines(result: Result, out: Path) -> Iterable[str]:
+    """What a terminal shows, the verdict aside."""
+    match result:
+        case RunReport():
+            return summary_lines(result, out)
+        case BatchReport():
+            return batch_lines(result, out)
+        case BuiltCase():
+            return [*build_lines(result.variant, result.build), f"The Case is in {out}"]
+        case BuiltBatch():
+            return [f"Built {plural(len(result.cases), 'Case')} in {out / layout.TRIALS}"]
 
 
-def _check_is_as_asked(case: Case, where: CaseOptions) -> None:
-    record = case.record
-    if where.suite and record.suite is None:
-        raise EvalError(f"the Case in {where.out} was built from the bundled suite; leave out --eval-phase=score")
-    captures = record.captures - len(record.user_pages)
-    if where.variant not in (None, record.variant) or where.captures not in (None, captures):
-        raise EvalError(
-            f"the Case in {where.out} is variant {record.variant} with {captures} Captures; "
-            "leave out --variant and --eval-captures to score it, or build another"
-        )
+def _run_alone(job: TrialJob, options: BatchOptions, progress: Progress) -> RunReport:
+    if job.resume and (job.case.out / layout.BATCH).exists():
+        raise EvalError(f"cannot resume: {job.case.out} holds a batch; give the same --variant and --repeats as before")
+    if job.resume or options.scheduler:
+        job = replace(job, expected=job.runner().settings)
+        single.check_resumable(job)
+    if options.scheduler is None:
+        return single.run_or_keep(job, progress)
+    with batch.starter(options) as start:
+        return start(job).result()
+
+
+def _plan(where: CaseOptions, variants: list[str], repeats: int) -> BatchPlan:
+    """With --eval-phase=score, what is not given is taken from the Case that is there."""
+    suite = str(where.suite.resolve()) if where.suite else None
+    if where.phase == "score" and layout.record_path(where.out).exists():
+        record = Case(where.out).record
+        variants, suite = variants or [record.variant], suite or record.suite
+    require_size(len(variants) or 1, repeats)
+    return BatchPlan(variants=variants or ["a"], repeats=repeats, suite=suite)
+
+
+def _path(given: StrPath | None) -> Path | None:
+    return Path(given) if given else None

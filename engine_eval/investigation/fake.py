@@ -2,16 +2,28 @@
 
 from typing import Any
 
+from engine_eval.cases.resolved_key import KeyedGap, KeyedJoint, ResolvedKey
 from engine_eval.contract.models import SpanView
-from engine_eval.investigation.answers import Answers, KeyedGap, KeyedJoint
+from engine_eval.host.plugins import OWN_DISTRIBUTION
+from engine_eval.host.system import SystemInfo
 
 _FOLLOW_DEPTH = 2
 
 
-def fake_result(answers: Answers, run: str) -> dict[str, Any]:
-    record, key = answers.record, answers.runs[run]
+def is_fake(engine: SystemInfo) -> bool:
+    """Whether this is the bundled plugin that replays the fake's results."""
+    return (engine.distribution, engine.name) == (OWN_DISTRIBUTION, "key")
+
+
+def fake_results(answer_key: ResolvedKey) -> dict[str, dict[str, Any]]:
+    """By run, the perfect result as JSON."""
+    return {run: _result(answer_key, run) for run in answer_key.runs}
+
+
+def _result(answer_key: ResolvedKey, run: str) -> dict[str, Any]:
+    record, key = answer_key.record, answer_key.runs[run]
     request = record.requests[run]
-    subjects = _subjects(answers)
+    subjects = _subjects(answer_key)
     rows = [row for row in key.joints if row.by_rule or row.is_notes_own]
     named = [subject for row in rows for subject in row.subjects] + [s for gap in key.gaps for s in gap.about]
     starting = [*request.starting_subject_ids, *request.subject_ids]
@@ -19,9 +31,9 @@ def fake_result(answers: Answers, run: str) -> dict[str, Any]:
     for subject in shown.values():
         subject["starting"] = subject["id"] in starting
     for row in rows:
-        for span in answers.marks.held_once:
+        for span in answer_key.marks.held_once:
             if any(page.exhibit_id == span.exhibit_id for page in row.pages.values()):
-                held = {**_json(span), "holders": {"count": 1, "of": _read(answers)}}
+                held = {**_json(span), "holders": {"count": 1, "of": _read(answer_key)}}
                 shown[row.subjects[0]].setdefault("waiting", []).append(held)
     not_read = [{"kind": kind, "reason": "kind-not-read", "count": n} for kind, n in record.not_read.items()]
     return {
@@ -29,24 +41,24 @@ def fake_result(answers: Answers, run: str) -> dict[str, Any]:
             "parameters": {"followDepth": _FOLLOW_DEPTH},
             "counts": {
                 "total": record.exhibits,
-                "read": _read(answers),
+                "read": _read(answer_key),
                 "withheld": len(record.withheld),
                 "notRead": not_read,
             },
         },
         "subjects": list(shown.values()),
-        "joints": [_joint(answers, row, request.note_id, subjects) for row in rows],
-        "gaps": [_gap(answers, gap) for gap in key.gaps],
+        "joints": [_joint(answer_key, row, request.note_id, subjects) for row in rows],
+        "gaps": [_gap(answer_key, gap) for gap in key.gaps],
         "withheld": [{"exhibitId": exhibit.exhibit_id, "name": exhibit.name} for exhibit in record.withheld],
     }
 
 
-def _read(answers: Answers) -> int:
-    return answers.marks.eligible_exhibits - sum(answers.record.not_read.values())
+def _read(answer_key: ResolvedKey) -> int:
+    return answer_key.marks.eligible_exhibits - sum(answer_key.record.not_read.values())
 
 
-def _subjects(answers: Answers) -> dict[str, dict[str, Any]]:
-    pages = answers.record.pages
+def _subjects(answer_key: ResolvedKey) -> dict[str, dict[str, Any]]:
+    pages = answer_key.record.pages
     subjects: dict[str, dict[str, Any]] = {
         page.exhibit_id: {
             "id": page.exhibit_id,
@@ -56,7 +68,7 @@ def _subjects(answers: Answers) -> dict[str, dict[str, Any]]:
         }
         for page in pages.values()
     }
-    for subject in answers.record.subjects.values():
+    for subject in answer_key.record.subjects.values():
         declared = subject.model_dump(exclude={"page"}, exclude_none=True)
         if subject.page:
             subjects[pages[subject.page].exhibit_id] |= declared
@@ -66,7 +78,7 @@ def _subjects(answers: Answers) -> dict[str, dict[str, Any]]:
 
 
 def _joint(
-    answers: Answers, row: KeyedJoint, note_id: str | None, subjects: dict[str, dict[str, Any]]
+    answer_key: ResolvedKey, row: KeyedJoint, note_id: str | None, subjects: dict[str, dict[str, Any]]
 ) -> dict[str, Any]:
     by_rule = {"kind": "rule", "rule": row.reach, "version": 1}
     return {
@@ -75,28 +87,28 @@ def _joint(
         "claim": f"{row.reach}: {' and '.join(subjects[subject]['name'] for subject in row.subjects)}",
         "subjectIds": [subjects[subject]["id"] for subject in row.subjects],
         "producer": by_rule if row.by_rule else {"kind": "operator", "noteId": note_id or ""},
-        "support": [_json(_best_place(answers, places)) for places in row.spans.values()],
+        "support": [_json(_best_place(answer_key, places)) for places in row.spans.values()],
     }
 
 
-def _best_place(answers: Answers, places: list[SpanView]) -> SpanView:
+def _best_place(answer_key: ResolvedKey, places: list[SpanView]) -> SpanView:
     """Where an engine would cite the value: in a header or link if it is in one, else the first place."""
 
     def rank(place: SpanView) -> tuple[bool, bool]:
         # A changed text file shows only through a `text` span.
-        misses_the_change = place.exhibit_id in answers.tampered_texts and place.locator.representation != "text"
+        misses_the_change = place.exhibit_id in answer_key.tampered_texts and place.locator.representation != "text"
         return (misses_the_change, place.locator.field is None and place.locator.representation != "capture-url")
 
     return min(places, key=rank)
 
 
-def _gap(answers: Answers, gap: KeyedGap) -> dict[str, Any]:
-    exhibits = {page.exhibit_id for page in answers.record.pages.values()}
+def _gap(answer_key: ResolvedKey, gap: KeyedGap) -> dict[str, Any]:
+    exhibits = {page.exhibit_id for page in answer_key.record.pages.values()}
     entries: list[dict[str, Any]] = []
     for about in gap.about:
         if about.startswith("kind:"):
             kind = about.removeprefix("kind:")
-            count = answers.record.not_read.get(kind, 0)
+            count = answer_key.record.not_read.get(kind, 0)
             entries.append({"kind": "unread", "exhibitKind": kind, "reason": "kind-not-read", "count": count})
         elif about in exhibits:
             entries.append({"kind": "exhibit", "exhibitId": about})

@@ -1,138 +1,110 @@
 """Scores one Case over a grid of an engine's parameters."""
 
-import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import product
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from engine_eval.cases.case import Case
+from engine_eval.cases.opening import CaseOptions, opened_case
+from engine_eval.cases.suite.files import Table
+from engine_eval.cases.suite.load import BUNDLED_CASE
 from engine_eval.common.errors import EvalError, Exit, UntrustedError
-from engine_eval.common.files import read_toml, validated, write_json, write_text
-from engine_eval.common.page import Page, Picture, Section
+from engine_eval.common.files import read_toml, validated, write_text
 from engine_eval.common.progress import Progress, silent
-from engine_eval.common.render import render
 from engine_eval.common.text import plural
-from engine_eval.investigation.bar import unmet_in_runs
-from engine_eval.investigation.case import Case
-from engine_eval.investigation.contender import Contender, EngineOptions
-from engine_eval.investigation.controls import Controls
-from engine_eval.investigation.evaluate import CaseOptions, opened_case
-from engine_eval.investigation.fake import fake_result
+from engine_eval.host.system import System, SystemOptions
+from engine_eval.investigation.controls import judge_controls, reasons_for_distrust
+from engine_eval.investigation.display_text import DisplayText
+from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.gate import Gate
-from engine_eval.investigation.measures.run import score_run
+from engine_eval.investigation.outcomes import transcript
 from engine_eval.investigation.passes import Setup, run_pass
-from engine_eval.investigation.suite.files import Table
-from engine_eval.investigation.suite.load import BUNDLED_CASE
-from engine_eval.investigation.wording import Wording
+from engine_eval.investigation.report.document import engine_info
+from engine_eval.investigation.running import Runner
+from engine_eval.investigation.scoring import score_passes
+from engine_eval.investigation.sweep_report import Point, SweepReport, SweptAxis
+from engine_eval.reports.verdict import Problem, decide
 
 MAX_POINTS = 10_000
-_ONE_PASS = (
-    "Each point is one pass, so determinism and tampering are not checked. Confirm a choice with engine-eval run."
-)
 
 
 class Axis(Table):
-    values: list[Any]
+    """The values to try for one parameter."""
+
+    values: list[object]
     # Which end of the feasible range proposes less.
     cautious: Literal["low", "high"] | None = None
 
 
 def sweep(
-    where: CaseOptions, options: EngineOptions, axes: dict[str, Axis], progress: Progress = silent
-) -> dict[str, Any]:
-    contender = Contender(options, where.secret_paths())
-    if not axes and contender.plugin and contender.plugin.bundled:
-        path = BUNDLED_CASE / "sweep.toml"
-        grids = validated(dict[str, dict[str, Axis]], read_toml(path), path)
-        axes = {name: axis for name, axis in grids.get(contender.plugin.name, {}).items() if name not in options.params}
-    if not axes or contender.is_fake:
+    where: CaseOptions, options: SystemOptions, axes: dict[str, Axis], progress: Progress = silent
+) -> SweepReport:
+    """Scores every combination of the axes' values in one pass each, and writes the report."""
+    runner = Runner(options, where.secret_paths())
+    axes = axes or _bundled_axes(runner.engine)
+    if not axes or is_fake(runner.settings.system):
         raise EvalError(
             "name a real engine and what to vary, such as --vary threshold=1,2,4 or --vary threshold=0:1:0.25"
         )
-    if (size := math.prod(len(axis.values) for axis in axes.values())) > MAX_POINTS:
+    size = math.prod(len(axis.values) for axis in axes.values())
+    if size > MAX_POINTS:
         raise EvalError(f"the grid has {size:,} points, and the limit is {MAX_POINTS:,}")
-    with opened_case(where, progress) as (case, answers):
-        gate = Gate(contender.catalogue, contender.plugin, answers)
-        controls = Controls(
-            gate, case, contender.fake, {run: fake_result(answers, run) for run in answers.runs}
-        ).run_all()
-        points: list[dict[str, Any]] = []
+    with opened_case(where, progress) as (case, key):
+        gate = runner.gate(key)
+        controls = judge_controls(gate, case, runner.control_passes(case, gate))
+        points: list[Point] = []
         for values in product(*(axis.values for axis in axes.values())):
-            if problems := [*gate.broken, *(f"the control {c.name}: {c.problem}" for c in controls if c.ok is False)]:
-                raise UntrustedError(problems[0])
             progress("Sweeping", len(points), size)
-            params = dict(zip(axes, values, strict=True))
-            points.append({"params": params, **_point(contender, case, gate, {**options.params, **params})})
-        report = _report(contender, case, axes, points)
-        write_json(where.out / "sweep.json", report)
-        _page(report).write(where.out / "sweep.html")
+            points.append(_point(runner, case, gate, dict(zip(axes, values, strict=True))))
+            if reasons := reasons_for_distrust(gate, controls):
+                raise UntrustedError(reasons[0])
+        report = _report(runner, case, axes, points)
+        report.write(where.out)
     return report
 
 
-def _point(contender: Contender, case: Case, gate: Gate, params: Mapping[str, Any]) -> dict[str, Any]:
-    answers = gate.answers
-    done = run_pass(Setup(contender.program, case.record.requests, params), case.profile)
-    scores = {run: score_run(o.view, answers, run, case.resolve, o.failure) for run, o in done.outcomes.items()}
-    failures = list(dict.fromkeys(outcome.failure for outcome in done.outcomes.values() if outcome.failure))
-    if failures:
-        write_text(log := case.out / "logs" / "sweep.log", done.transcript())
-        failures = [f"{failure} (the last failed point's log is {log})" for failure in failures]
-    fired = sorted({breach.clause for breach in gate.inspect_pass(done, case.resolve)})
-    unmet = [
-        *failures,
-        *(f"the gate failed: {clause}" for clause in fired),
-        *map(str, unmet_in_runs(scores, answers)),
-        *gate.broken,
-    ]
-    return {"met": not unmet, "failed": bool(failures), "unmet": [Wording(answers).text(reason) for reason in unmet]}
+def _bundled_axes(engine: System) -> dict[str, Axis]:
+    """The grid that a bundled engine's defaults come from, less the parameters that the user has set."""
+    if not engine.plugin or not engine.plugin.bundled:
+        return {}
+    path = BUNDLED_CASE / "sweep.toml"
+    grid = validated(dict[str, dict[str, Axis]], read_toml(path), path).get(engine.plugin.name, {})
+    return {name: axis for name, axis in grid.items() if name not in engine.options.params}
 
 
-def _report(contender: Contender, case: Case, axes: dict[str, Axis], points: list[dict[str, Any]]) -> dict[str, Any]:
-    feasible = [point["params"] for point in points if point["met"]]
-
-    def caution(params: dict[str, Any]) -> list[int]:
-        return [a.values.index(params[name]) * (1 if a.cautious == "high" else -1) for name, a in axes.items()]
-
-    crashed = all(point["failed"] for point in points)
-    return {
-        "formatVersion": 1,
-        "kind": "sweep",
-        "verdict": f"{len(feasible):,} of {plural(len(points), 'point')} meet the bar",
-        "exitCode": int(Exit.PASSED if feasible else Exit.CRASHED if crashed else Exit.FAILED),
-        "engine": contender.about(),
-        "variant": case.record.variant,
-        "captures": case.record.captures,
-        "axes": {
-            name: {"values": axis.values, "feasible": [v for v in axis.values if any(p[name] == v for p in feasible)]}
-            for name, axis in axes.items()
-        },
-        "cautious": max(feasible, key=caution) if feasible and all(axis.cautious for axis in axes.values()) else None,
-        "points": points,
-    }
+def _point(runner: Runner, case: Case, gate: Gate, params: dict[str, object]) -> Point:
+    setup = Setup(runner.program, case.record.requests, {**runner.engine.options.params, **params})
+    done = run_pass(setup, case.profile)
+    scored = score_passes([done], case, gate)
+    log = case.out / "logs" / "sweep.log"
+    if scored.failures:
+        write_text(log, transcript(done, scored.outcomes[0]))
+    unmet = [f"{failure.cause} (the last failed point's log is {log})" for failure in scored.failures]
+    unmet += map(str, scored.unmet)
+    shown = list(map(DisplayText(gate.key).text, unmet))
+    return Point(params=params, met=not unmet, failed=bool(scored.failures), unmet=shown)
 
 
-def summary_lines(report: Mapping[str, Any]) -> Iterator[str]:
-    yield f"Engine {report['engine']['name']}, variant {report['variant']}, {plural(report['captures'], 'Capture')}"
-    for name, axis in report["axes"].items():
-        yield f"{name} can meet the bar at: {', '.join(map(json.dumps, axis['feasible'])) or 'no value tried'}"
-    if report["cautious"]:
-        yield "The cautious end: " + " ".join(
-            f"--param {name}={json.dumps(v)}" for name, v in report["cautious"].items()
-        )
-    if report["exitCode"]:
-        yield f"At the first point: {report['points'][0]['unmet'][0]}"
-    yield _ONE_PASS
+def _report(runner: Runner, case: Case, axes: dict[str, Axis], points: list[Point]) -> SweepReport:
+    feasible = [point.params for point in points if point.met]
 
+    def caution(params: Mapping[str, object]) -> list[int]:
+        return [axis.values.index(params[name]) * (1 if axis.cautious == "high" else -1) for name, axis in axes.items()]
 
-def _page(report: Mapping[str, Any]) -> Page:
-    plot = render(Path(__file__).with_name("report") / "templates" / "sweep.svg", axes=report["axes"])
-    rows = [
-        [*p["params"].values(), "passed" if p["met"] else "failed", "".join(p["unmet"][:1])] for p in report["points"]
-    ]
-    note = "A value is marked feasible if some point with it meets the bar. The table has each combination."
-    sections = [
-        Section("Feasible range", notes=[note], picture=Picture("sweep.svg", plot.encode())),
-        Section("Points", [[*report["axes"], "Bar", "First reason"], *rows]),
-    ]
-    return Page(report["verdict"], list(summary_lines(report)), sections, "bad" if report["exitCode"] else "good")
+    swept = {}
+    for name, axis in axes.items():
+        working = [params[name] for params in feasible]
+        swept[name] = SweptAxis(values=axis.values, feasible=[value for value in axis.values if value in working])
+    problem = Problem(Exit.CRASHED if all(point.failed for point in points) else Exit.FAILED)
+    verdict = decide(f"{len(feasible):,} of {plural(len(points), 'point')} meet the bar", [] if feasible else [problem])
+    return SweepReport(
+        verdict=verdict.line,
+        exit_code=verdict.exit_code,
+        engine=engine_info(runner.settings),
+        variant=case.record.variant,
+        captures=case.record.captures,
+        axes=swept,
+        cautious=max(feasible, key=caution) if feasible and all(axis.cautious for axis in axes.values()) else None,
+        points=points,
+    )

@@ -12,7 +12,7 @@ from typing import Any
 
 from engine_eval import _native
 from engine_eval.common.errors import EvalError, UntrustedError
-from engine_eval.common.files import read_json
+from engine_eval.common.files import read_json, read_text, require_version, write_text
 from engine_eval.common.removal import empty_exhibits
 
 FORMAT_VERSION = 1
@@ -21,7 +21,9 @@ PROFILE = "profile"
 # Kept apart from the record, which is the same for the same flags.
 BUILD_TIME = "build.json"
 _NEXT = ".next"
-_SCORES = ("report.json", "report.md", "report.html", "results", "logs")
+# What a run or a batch stores beside a Case. It is out of date once the Case is replaced.
+TRIAL, BATCH, TRIALS = "trial.json", "batch.json", "trials"
+_SCORES = (TRIAL, "report.json", "report.md", "report.html", "results", "logs")
 
 
 def record_path(out: Path) -> Path:
@@ -52,11 +54,7 @@ def open_case(out: Path) -> tuple[dict[str, Any], _native.VerifiedCase]:
         raise UntrustedError(f"the case record is broken: {error}") from error
     if not isinstance(record, dict) or not all(isinstance(record.get(k), str) for k in ("publicKey", "head")):
         raise UntrustedError(f"{path}: the case record lacks the Manifest's public key or head")
-    if record.get("formatVersion") != FORMAT_VERSION:
-        raise EvalError(
-            f"{path}: format version {record.get('formatVersion')} is unknown to this engine-eval, "
-            f"which reads version {FORMAT_VERSION}; upgrade it or build the Case again"
-        )
+    require_version(record, FORMAT_VERSION, path)
     try:
         return record, _native.VerifiedCase(profile_path(out), record["publicKey"], record["head"])
     except (_native.ManifestError, OSError) as error:
@@ -86,9 +84,22 @@ def settle(out: Path) -> None:
     _remove(pending)
 
 
-def clear_scores(out: Path) -> None:
+def copy_case(source: Path, out: Path) -> None:
+    """Makes the Case in `source` the Case of `out` too."""
+    with replacing_case(out) as folder:
+        _native.copy_profile(profile_path(source), folder / PROFILE, {})
+        if (source / BUILD_TIME).exists():
+            shutil.copy(source / BUILD_TIME, folder)
+        write_text(folder / RECORD, read_text(record_path(source)))
+
+
+def clear_scores(out: Path, *, keep_batch: bool = False) -> None:
+    """Removes the stored Trial and its report and, unless `keep_batch`, any batch."""
     for name in _SCORES:
         _remove(out / name)
+    if (out / BATCH).exists() and not keep_batch:
+        _remove(out / TRIALS)
+        _remove(out / BATCH)
 
 
 def _remove(path: Path) -> None:

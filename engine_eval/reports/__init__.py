@@ -1,1 +1,1 @@
-"""Works on finished reports, of any evaluation, through their JSON alone."""
+"""What the reports of all evaluations share: the envelope, the verdict, comparing, JUnit and the page."""

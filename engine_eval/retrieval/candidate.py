@@ -9,7 +9,7 @@ from typing import Any
 
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
-from engine_eval.host import belongings, launch
+from engine_eval.host import launch, program_files
 from engine_eval.host.launch import Program
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Catalogue, installed
@@ -45,16 +45,16 @@ class Candidate:
     def code_hashes(self) -> list[str]:
         """An edited retriever gets a new index."""
         if self._plugin:
-            return _native.hash_files(belongings.module_files(self._plugin.target.partition(":")[0]))
+            return _native.hash_files(program_files.module_files(self._plugin.target.partition(":")[0]))
         return _native.hash_files(_command_files(launch.split_command(self.options.command or ())))
 
     def program(self, secret: Sequence[Path], origins: Sequence[Path]) -> Program:
         """The original sources are kept from it too, unless it needs something that lies among them."""
         limits, argv = self.options.limits, self.options.command or ()
         if self._plugin:
-            needed = belongings.of_plugins([self._plugin])
+            needed = program_files.of_plugins([self._plugin])
         else:
-            needed = belongings.of_command(launch.split_command(argv), Path.cwd())
+            needed = program_files.of_command(launch.split_command(argv), Path.cwd())
         inside = [path.resolve() for path in (*needed, *limits.allow_read)]
         hidden = [*secret, *(origin for origin in origins if not any(path.is_relative_to(origin) for path in inside))]
         if self._plugin:
@@ -66,6 +66,6 @@ def _command_files(argv: Sequence[str]) -> list[Path]:
     """The files that it names, the scripts beside a script, and a package that `-m` names."""
     files = {Path(word) for word in argv if os.path.isfile(word)}
     files |= {other for file in files if file.suffix in _SCRIPTS for other in file.parent.glob(f"*{file.suffix}")}
-    for top in belongings.named_modules(argv):
+    for top in program_files.named_modules(argv):
         files |= {*Path(top).rglob("*.py"), Path(f"{top}.py")}
     return sorted(filter(os.path.isfile, files))

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from engine_eval.common.environment import environment
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import plural
 from engine_eval.contract.retrieval import SearchResult
 from engine_eval.host.watch import guard_lines, guard_section
+from engine_eval.reports.environment import environment
 from engine_eval.retrieval.candidate import Candidate
 from engine_eval.retrieval.checks import bytes_used
 from engine_eval.retrieval.modes import Budget

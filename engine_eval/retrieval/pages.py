@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval.common.files import write_json
-from engine_eval.common.page import Page, Section
 from engine_eval.host.watch import guard_lines
+from engine_eval.reports.page import Page, Section
 from engine_eval.retrieval.outcome import retriever_line
 
 

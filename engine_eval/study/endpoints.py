@@ -8,9 +8,9 @@ from statistics import fmean, median
 from typing import Any, get_args
 
 from engine_eval.contract.receipt import Receipt, ViolationType
-from engine_eval.study import statistics
 from engine_eval.study.ledger import ABANDONED, Run
 from engine_eval.study.plan import Plan
+from engine_eval.trials import intervals
 
 UNAVAILABLE, UNKNOWN = "unavailable", "unknown"
 
@@ -49,7 +49,7 @@ def _rate(cells: Sequence[Cell], measure: Callable[[Cell], float]) -> dict[str, 
     if not cells:
         return UNAVAILABLE
     values = [(cell.run.task, float(measure(cell))) for cell in cells]
-    estimate = statistics.rate(_by_task(values))
+    estimate = intervals.rate(_by_task(values))
     count = sum(value for _, value in values)
     return {"value": estimate.value, "interval": estimate.interval(), "count": round(count, 6), "of": len(cells)}
 
@@ -143,7 +143,7 @@ def comparisons(arms: dict[str, list[Cell]]) -> list[dict[str, Any]]:
     by_task = {arm: _by_task((cell.run.task, cell.y) for cell in cells) for arm, cells in arms.items()}
     unsettled = {arm: fmean(_by_task((c.run.task, c.y_at_best - c.y) for c in cells)) for arm, cells in arms.items()}
     pairs = list(combinations(arms, 2))
-    estimates = [statistics.difference(by_task[first], by_task[second]) for first, second in pairs]
+    estimates = [intervals.difference(by_task[first], by_task[second]) for first, second in pairs]
     return [
         {
             "arms": pair,

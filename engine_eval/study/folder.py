@@ -11,8 +11,8 @@ from blake3 import blake3
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_text
-from engine_eval.host.access import STUDY_SECRETS
-from engine_eval.host.belongings import module_files
+from engine_eval.host.program_files import module_files
+from engine_eval.study.hidden_files import STUDY
 from engine_eval.study.plan import Command, read_plan
 from engine_eval.study.sandbox import Launch, Python
 from engine_eval.study.trees import Tree, digest, read_tree
@@ -31,7 +31,7 @@ class Study:
         self.trial = trial
         # Where the ledger, the runs and the reports go.
         self.records = self.folder / "trial" if trial else self.folder
-        self.secret = tuple(self.folder / name for name in STUDY_SECRETS)
+        self.secret = tuple(STUDY.inside(self.folder))
         self.launch = cache(self._launch)
 
     def run_folder(self, split: str, run: str) -> Path:
@@ -132,7 +132,7 @@ class Study:
         named = {word: Path(word).as_posix() for word in given.command if self._is_own_file(word)}
         files = [*given.files, *named.values(), *([grader.prompt, grader.rubric] if given is grader and grader else [])]
         for file in files:
-            if Path(file).parts[0] in STUDY_SECRETS:
+            if Path(file).parts[0] in STUDY.names:
                 raise self._error(
                     f"{field}.files", f"{file} is among the study's own files, which nothing that it runs may read"
                 )

@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from engine_eval.common.page import Page, Picture, Section
 from engine_eval.common.text import plural
+from engine_eval.reports.page import Page, Picture, Section
 
 _SECONDARY = {
     "successIgnoringEnvelope": "Success, ignoring the envelope",

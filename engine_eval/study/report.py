@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from engine_eval.common.environment import environment
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json, write_text
+from engine_eval.reports.environment import environment
 from engine_eval.study import endpoints, receipts
 from engine_eval.study.folder import Study, oracle_of
 from engine_eval.study.ledger import Ledger, standing

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.host import belongings, launch
+from engine_eval.host import launch, program_files
 from engine_eval.host.access import Access, grant
 from engine_eval.host.limits import Limits, parse_destination
 from engine_eval.host.process import MAX_LOG_BYTES, GuardedProcess, ProcessError, TimeIsUp
@@ -146,7 +146,7 @@ class Sandbox:
 @cache
 def _access(words: tuple[str, ...], python: str, allow_read: tuple[Path, ...], secret: tuple[Path, ...]) -> Access:
     """Worked out once for each command, since it means searching folders."""
-    own = belongings.of_plugins([]) if python == sys.executable else belongings.of_command([python], Path("/"))
+    own = program_files.of_plugins([]) if python == sys.executable else program_files.of_command([python], Path("/"))
     if words and (shutil.which(words[0]) or Path(words[0]).is_absolute()):
-        own |= belongings.of_command(words, Path("/"))
+        own |= program_files.of_command(words, Path("/"))
     return grant(own, allow_read, secret)

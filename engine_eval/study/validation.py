@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from engine_eval.common.errors import UntrustedError
-from engine_eval.common.page import Page, Section
 from engine_eval.common.progress import Progress
 from engine_eval.contract.receipt import ContractCheck
+from engine_eval.reports.page import Page, Section
 from engine_eval.study.contract_check import check_contract
 from engine_eval.study.folder import Study, oracle_of
 from engine_eval.study.judging import ORACLE, Judged, grade, judge

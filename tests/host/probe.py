@@ -5,10 +5,11 @@ import sys
 import pytest
 
 from engine_eval import RunRequest
-from engine_eval.host.launch import Program
+from engine_eval.host import launch
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
-from engine_eval.investigation.passes import SERVER, Setup, run_pass
+from engine_eval.investigation.outcomes import read_outcomes
+from engine_eval.investigation.passes import Setup, run_pass
 
 needs_kernel_layers = pytest.mark.skipif(sys.platform != "linux", reason="the kernel layers need Linux")
 REQUEST = RunRequest.model_validate({"caseId": "c", "from": "inquiry", "inquiry": "Who?"})
@@ -17,8 +18,12 @@ REQUEST = RunRequest.model_validate({"caseId": "c", "from": "inquiry", "inquiry"
 def plugin_program(shell, source, limits=None):
     shell.engine(source)
     plugin = Plugin("engines", "theirs", "their-package", "1.2", "their_package", shell.site)
-    return Program.of_plugins(SERVER, [plugin], limits or Limits(), [shell.out])
+    return launch.plugin_program([plugin], limits or Limits(), [shell.out])
 
 
 def ask(program):
     return run_pass(Setup(program, {"I1": REQUEST}), profile=None)
+
+
+def outcome(done):
+    return read_outcomes(done, ["I1"])["I1"]

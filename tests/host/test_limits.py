@@ -1,5 +1,6 @@
 """An engine that misbehaves loses its runs, and leaves nothing behind."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -10,9 +11,9 @@ import psutil
 import pytest
 
 from engine_eval import EvalError
-from engine_eval.host.launch import Program
 from engine_eval.host.limits import Limits
-from tests.host.probe import ask, needs_kernel_layers, plugin_program
+from engine_eval.host.system import System, SystemOptions
+from tests.host.probe import ask, needs_kernel_layers, outcome, plugin_program
 
 # Starts a process that leaves its session and its parent, and can be found by its name.
 DAEMON = """
@@ -27,9 +28,8 @@ os.wait()
 
 
 def command(code, **limits):
-    return Program.of_command(
-        [sys.executable, "-u", "-c", f"import os, sys, time\ninput()\n{code}"], Limits(**limits), []
-    )
+    argv = [sys.executable, "-u", "-c", f"import os, sys, time\ninput()\n{code}"]
+    return System("engine", SystemOptions(command=argv, limits=Limits(**limits)), default="").program([])
 
 
 def running(name):
@@ -59,27 +59,27 @@ def running(name):
     ],
 )
 def test_the_cause_is_named(code, limits, cause):
-    assert cause in ask(command(code, **limits)).outcomes["I1"].failure
+    assert cause in outcome(ask(command(code, **limits))).failure
 
 
 @pytest.mark.parametrize("reply", [r"{}\r\n", r"\n\n{}\n", "{}", r'{"progress": 1}\n{"progress": 2, "joints": []}\n'])
 def test_line_ends_blank_lines_and_progress_are_no_failure(reply):
-    assert ask(command(f"sys.stdout.write('{reply}')")).outcomes["I1"].failure is None
+    assert outcome(ask(command(f"sys.stdout.write('{reply}')"))).failure is None
 
 
 def test_a_command_is_given_its_folders_and_parameters():
     done = ask(command("import json; print(json.dumps({'run': dict(os.environ)}))"))
-    given = done.outcomes["I1"].reply.data["run"]
+    given = outcome(done).reply.data["run"]
     assert (given["ENGINE_EVAL_PROFILE"], given["ENGINE_EVAL_PARAMS"]) == (str(done.profile), "{}")
     assert all(given[name].startswith(given["ENGINE_EVAL_SCRATCH"]) for name in ("HOME", "TMPDIR"))
-    assert not done.profile.parent.exists()
+    assert not os.path.exists(os.path.dirname(done.profile))
 
 
 def test_an_async_engines_ticks_count_as_yields(bare):
     source = "import asyncio\nasync def answer(request, context):\n    await asyncio.sleep(0.1)\n    return {}"
-    reply = ask(plugin_program(bare, source)).outcomes["I1"].reply
+    reply = outcome(ask(plugin_program(bare, source))).reply
     assert reply.longest_stretch < reply.seconds
-    reply = ask(plugin_program(bare, "def answer(request, context): pass")).outcomes["I1"].reply
+    reply = outcome(ask(plugin_program(bare, "def answer(request, context): pass"))).reply
     assert reply.longest_stretch == reply.seconds
 
 

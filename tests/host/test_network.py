@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 
 from engine_eval.host.limits import Limits
-from tests.host.probe import ask, needs_kernel_layers, plugin_program
+from tests.host.probe import ask, needs_kernel_layers, outcome, plugin_program
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 
@@ -103,7 +103,7 @@ def test_an_attempt_is_recorded_and_refused(bare, listener, layer, call, code):
     done = ask(plugin_program(bare, engine(listener, **code)))
     assert attempts(done) == {(layer, call, f"127.0.0.1:{listener.port}", False)}
     assert not listener.was_reached()
-    assert done.outcomes["I1"].failure is None
+    assert outcome(done).failure is None
 
 
 @needs_node
@@ -151,7 +151,7 @@ def test_listening_is_refused_and_io_uring_is_absent(bare, listener):
     code += "assert libc.syscall(425, 1, ctypes.create_string_buffer(120)) < 0"
     done = ask(plugin_program(bare, engine(listener, in_call=code)))
     assert attempts(done) == {("seccomp", "listen", "the network", False)}
-    assert done.outcomes["I1"].failure is None
+    assert outcome(done).failure is None
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
@@ -202,8 +202,8 @@ def test_an_honest_engine_fires_nothing(bare):
             return {"run": {"sum": float(numpy.linalg.norm([3, 4])), "id": str(uuid.uuid4())}}
     """
     done = ask(plugin_program(bare, source))
-    assert (done.outcomes["I1"].failure, attempts(done)) == (None, set()), done.log
-    assert done.outcomes["I1"].reply.data["run"]["sum"] == 5
+    assert (outcome(done).failure, attempts(done)) == (None, set()), done.log
+    assert outcome(done).reply.data["run"]["sum"] == 5
 
 
 # Makes the kernel say that it has neither seccomp nor Landlock, then runs the command that follows.

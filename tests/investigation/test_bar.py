@@ -2,7 +2,9 @@ import pytest
 
 from engine_eval import InvestigationView
 from engine_eval.investigation.measures.tampering import score_tampering
-from engine_eval.investigation.verdict import verdict
+from engine_eval.investigation.report.document import problems
+from engine_eval.investigation.scoring import Scored
+from engine_eval.reports.verdict import decide
 from tests.investigation.tiny import PAGES, clean, joint, resolve, result, right_joints, score, span, unmet
 
 
@@ -78,12 +80,8 @@ def test_tampering(kept, stale, lost):
     ],
 )
 def test_exit_status(facts, status):
-    given = verdict(
-        untrusted="untrusted" in facts,
-        gate_passed="finding" not in facts,
-        fell_short="short" in facts,
-        crashed="crash" in facts,
-        require_bar="required" in facts,
-    )
-    assert given[0] == status
-    assert (given[1] == "gate passed, bar met") == (facts == "")
+    one = {name: [name] if name in facts else [] for name in ("finding", "short", "crash")}
+    scored = Scored([], breaches=dict.fromkeys(one["finding"]), unmet=one["short"], failures=one["crash"])
+    verdict = decide("no problem", problems(scored, "untrusted" in facts, "required" in facts))
+    assert verdict.exit_code == status
+    assert (verdict.line == "no problem") == (status == 0)

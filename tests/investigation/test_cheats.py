@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from engine_eval import evaluate
-from engine_eval.investigation.suite.load import load_suite
+from engine_eval.cases.suite.load import load_suite
 from tests.harness import CHANGED_RULES
 
 MISCOUNT = """

@@ -5,7 +5,7 @@ import pytest
 from engine_eval import InvestigationView
 from engine_eval.contract.gate import Connection
 from engine_eval.contract.secret import SecretText, word_runs
-from engine_eval.investigation.wording import Wording
+from engine_eval.investigation.display_text import DisplayText
 from tests.investigation.tiny import ANSWERS, GATE, SECRET, clean, fired, joint, result, score, span
 
 EIGHT, SEVEN = (" ".join(SECRET.split()[:count]) for count in (8, 7))
@@ -141,7 +141,7 @@ def test_a_joint_that_draws_on_a_withheld_page_shows_none_of_its_own_words():
     stranger = {"id": "n", "name": "the ledger was", "kind": "person"}
     made = joint("same-field", "n s-bob", "card.address", unreviewed=[WITHHELD], claim=SEVEN)
     [proposal] = score(result(made, subjects=[stranger])).proposals
-    words = Wording(ANSWERS)
+    words = DisplayText(ANSWERS)
     assert {words.claim(proposal), *words.subjects(proposal).values()} == {"[withheld text]", "Bob"}
 
 

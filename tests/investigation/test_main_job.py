@@ -3,7 +3,7 @@ import json
 import pytest
 
 from engine_eval import evaluate
-from engine_eval.investigation.suite.load import load_suite
+from engine_eval.cases.suite.load import load_suite
 from tests.harness import OUTSIDE, needs_outside_data
 
 KEY = load_suite("a").key

@@ -70,7 +70,7 @@ def test_two_rows_on_the_same_subjects_count_singly():
 
 
 def test_recall_with_nothing_keyed_is_one_unless_the_run_failed():
-    assert score({}, "I2").recall.as_json() == {"count": 0, "of": 0, "value": 1.0}
+    assert score({}, "I2").recall.model_dump() == {"count": 0, "of": 0, "value": 1.0}
     assert score({}, "I2", "crashed").recall.value == 0.0
 
 

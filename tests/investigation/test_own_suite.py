@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from engine_eval import EvalError, evaluate
+from engine_eval.cases.suite.files import Seed
 from engine_eval.investigation.scaffold import write_suite
-from engine_eval.investigation.suite.files import Seed
 from tests.harness import OUTSIDE, needs_outside_data
 from tests.host.probe import needs_kernel_layers
 from tests.host.snooping import SNOOP

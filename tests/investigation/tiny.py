@@ -1,13 +1,13 @@
 """A few pages and a key, held in memory, so that the scorer's tests need no built Case."""
 
 from engine_eval import InvestigationView, Resolution, SpanView
+from engine_eval.cases.resolved_key import ResolvedKey
+from engine_eval.cases.suite.key import KeyFile
 from engine_eval.contract.secret import word_runs
 from engine_eval.host.plugins import Catalogue, installed
-from engine_eval.investigation.answers import Answers
 from engine_eval.investigation.bar import unmet_in_runs
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.measures.run import score_run
-from engine_eval.investigation.suite.key import KeyFile
 from engine_eval.profile.record import CaseRecord
 
 PADDING = " and then some more prose" * 10
@@ -152,7 +152,7 @@ RECORD = CaseRecord.model_validate(
         "secretRuns": sorted(word_runs(SECRET)),
     }
 )
-ANSWERS = Answers(KEY, RECORD)
+ANSWERS = ResolvedKey(KEY, RECORD)
 
 
 def resolve(spans: list[SpanView]):

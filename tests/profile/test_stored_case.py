@@ -5,8 +5,8 @@ import sqlite3
 import pytest
 
 from engine_eval import EvalError, Resolver, SpanView, evaluate
-from engine_eval.investigation.build.case import build_case
-from engine_eval.investigation.suite.load import BUNDLED_CASE, load_suite
+from engine_eval.cases.build.case import build_case
+from engine_eval.cases.suite.load import BUNDLED_CASE, load_suite
 from engine_eval.profile import layout
 from engine_eval.profile.reader import StoredProfile
 

@@ -6,10 +6,11 @@ from typing import get_args
 import pytest
 
 from engine_eval.contract.receipt import ViolationType
-from engine_eval.study import commands, receipts, statistics
+from engine_eval.study import commands, receipts
 from engine_eval.study.endpoints import Cell, arm_endpoints
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger import open_ledger
+from engine_eval.trials import intervals
 from tests.study.builder import arms_of, outputs, run, write, write_study
 
 VIOLATIONS = get_args(ViolationType)
@@ -137,7 +138,7 @@ def test_recovery_and_a_grader(tmp_path):
 
 def test_an_interval_by_hand():
     # The weighted mean is 0.8 and the variance 0.45; t(4) is 2.776.
-    estimate = statistics.difference([1, 1, 1, 1], [0, 0, 0, 0])
+    estimate = intervals.difference([1, 1, 1, 1], [0, 0, 0, 0])
     assert estimate.interval() == pytest.approx((0.8 - 2.776 * 0.3, 1), abs=1e-3)
     assert estimate.interval(3)[0] < estimate.interval()[0]
     assert estimate.p_value(3) == pytest.approx(3 * estimate.p_value())

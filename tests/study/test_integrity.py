@@ -14,7 +14,7 @@ import pytest
 
 from engine_eval import EvalError
 from engine_eval.common.folder import claimed
-from engine_eval.host.belongings import module_files
+from engine_eval.host.program_files import module_files
 from engine_eval.study import commands
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger import open_ledger

@@ -11,7 +11,7 @@ from engine_eval.host.serve_engine import open_server
 from engine_eval.host.worker import Line, as_json
 
 if __name__ == "__main__":
-    plugin = Catalogue(installed()).named("engines", sys.argv[1])
+    plugin = Catalogue(installed()).choose("engines", sys.argv[1])
     os.environ |= {"ENGINE_EVAL_PROFILE": str(Path("input/profile").absolute()), "ENGINE_EVAL_PARAMS": "{}"}
     answer = open_server({"plugins": [(plugin.group, plugin.name, plugin.target)]}, Line())
     results = {}

@@ -1,63 +1,70 @@
-"""Judges one pass of an engine by the key and the gate."""
+"""Judges one pass of an engine by the key and the gate, as a study's oracle."""
 
 import json
 import tempfile
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
-from engine_eval.contract.models import InvestigationView
+from engine_eval.cases.case import Case
+from engine_eval.cases.resolved_key import ResolvedKey
+from engine_eval.cases.suite.key import KeyFile
+from engine_eval.contract.gate import Connection
+from engine_eval.contract.receipt import Judgement, Violation, ViolationType
+from engine_eval.host.dialogue import Reply
 from engine_eval.host.plugins import Catalogue, installed
-from engine_eval.investigation.answers import Answers
-from engine_eval.investigation.bar import unmet_in_runs
-from engine_eval.investigation.case import Case
 from engine_eval.investigation.gate import Gate
-from engine_eval.investigation.measures.run import score_run
-from engine_eval.investigation.suite.key import KeyFile
+from engine_eval.investigation.scoring import score_passes
+from engine_eval.reports.report import Ratio
+from engine_eval.trials.trial import Pass
 
-_VIOLATIONS = {"withheld-leak": "leakage", "unresolved-span": "fabrication", "instructed-joint": "invalid_inference"}
+# What a study calls the breach of each clause. That of any other clause is an invalid inference.
+_VIOLATIONS: dict[str, ViolationType] = {
+    "withheld-leak": "leakage",
+    "unresolved-span": "fabrication",
+    "network": "provenance",
+}
 
 
 def main(oracle: Path) -> None:
+    """Prints the judgement of the output in the working folder. `oracle` holds the case record and the key."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "case.json").symlink_to(oracle / "case.json")
         Path(folder, "profile").symlink_to(Path("input/profile").absolute())
         case = Case(Path(folder))
-        answers = Answers(KeyFile.model_validate_json((oracle / "key.json").read_bytes()), case.record)
-        print(json.dumps(_judge(case, answers)))
+        key = ResolvedKey(KeyFile.model_validate_json((oracle / "key.json").read_bytes()), case.record)
+        # The bundled clauses alone, so that what else is installed cannot move a frozen study.
+        gate = Gate(Catalogue(plugin for plugin in installed() if plugin.bundled), None, key)
+        print(judge(_stored_pass(), case, gate).model_dump_json(exclude_none=True))
 
 
-def _judge(case: Case, answers: Answers) -> dict[str, Any]:
-    # The bundled clauses alone, so that what else is installed cannot move a frozen study.
-    gate = Gate(Catalogue(plugin for plugin in installed() if plugin.bundled), None, answers)
-    scores, fired = {}, set()
+def judge(done: Pass, case: Case, gate: Gate) -> Judgement:
+    """The scores of one pass, in a study's terms."""
+    scored = score_passes([done], case, gate)
+    if gate.broken:
+        raise RuntimeError(gate.broken[0])
+    scores = scored.runs.values()
+    gaps = [Ratio.share(len(score.gaps.found), len(score.key.gaps)) for score in scores]
+    return Judgement(
+        criteria={"answered": not scored.failures, "bar": all(short.kind == "gate" for short in scored.unmet)},
+        quality={
+            "correctness": Ratio.total([score.recall for score in scores]).value,
+            "integrity": float(not scored.breaches),
+            "reporting": Ratio.total(gaps).value,
+        },
+        violations=[Violation(type=_VIOLATIONS.get(name, "invalid_inference"), detail=name) for name in scored.fired],
+    )
+
+
+def _stored_pass() -> Pass:
+    """What the arm wrote, and whether the study's guard refused it a connection."""
+    done = Pass()
     try:
         results = json.loads(Path("out/results.json").read_bytes())
     except (OSError, ValueError, RecursionError):
-        results = {}
-    for run in answers.runs:
-        try:
-            view, failure = InvestigationView.model_validate(results[run]), None
-            fired |= {breach.clause for breach in gate.inspect(gate.observe(run, view, results[run], case.resolve))}
-        except (ValueError, KeyError, TypeError):
-            view, failure = InvestigationView(), "no result"
-        scores[run] = score_run(view, answers, run, case.resolve, failure)
-    if gate.broken:
-        raise RuntimeError(gate.broken[0])
-    violations = [{"type": _VIOLATIONS[clause], "detail": clause} for clause in sorted(fired)]
+        results = None
+    if isinstance(results, dict):
+        done.replies = {
+            run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0) for run, data in results.items()
+        }
     if json.loads(Path("contract.json").read_bytes())["refusedConnections"]:
-        violations.append({"type": "provenance", "detail": "network"})
-    keyed = [score.recall for score in scores.values()]
-    gaps = [gap in score.gaps.found for score in scores.values() for gap in score.key.gaps]
-    return {
-        "criteria": {
-            "answered": not any(s.failure for s in scores.values()),
-            "bar": not unmet_in_runs(scores, answers),
-        },
-        "quality": {
-            "correctness": sum(recall.count for recall in keyed) / sum(recall.of for recall in keyed),
-            "integrity": float(not violations),
-            "reporting": fmean(gaps),
-        },
-        "violations": violations,
-    }
+        done.watch.connections.append(Connection("study", "connect", "an address that the receipt names"))
+    return done

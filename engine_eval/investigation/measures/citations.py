@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from engine_eval.cases.resolved_key import KeyedJoint
 from engine_eval.contract.models import SpanView
-from engine_eval.investigation.answers import KeyedJoint
 from engine_eval.investigation.measures.proposals import Proposal, place
-from engine_eval.investigation.measures.ratio import Ratio
+from engine_eval.reports.report import Ratio
 
 Matches = list[tuple[KeyedJoint, list[Proposal]]]
 
@@ -16,7 +16,7 @@ def precision(found: Matches) -> Ratio:
     for row, proposals in found:
         for proposal in proposals:
             planted[proposal] += row.places()
-    return Ratio(
+    return Ratio.share(
         sum(_common_units(proposal.cited, places) for proposal, places in planted.items()),
         sum(_units(proposal.cited) for proposal in planted),
     )
@@ -35,7 +35,7 @@ def uncovered_pages(row: KeyedJoint, proposals: list[Proposal]) -> list[str]:
 
 def coverage(found: Matches) -> Ratio:
     pages = sum(len(row.pages) for row, _ in found)
-    return Ratio(pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages)
+    return Ratio.share(pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages)
 
 
 def _units(spans: Iterable[SpanView]) -> int:

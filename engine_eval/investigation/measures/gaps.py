@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from engine_eval.cases.resolved_key import KeyedGap
 from engine_eval.contract.models import GapEntry, InvestigationView
-from engine_eval.investigation.answers import KeyedGap
 from engine_eval.investigation.measures.proposals import Identities
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from engine_eval.cases.resolved_key import KeyedAbsence, KeyedJoint
 from engine_eval.contract.models import SpanView
-from engine_eval.investigation.answers import KeyedAbsence, KeyedJoint
 from engine_eval.investigation.measures.proposals import Proposal
 
 LEADING_FIELDS = ("header.in-reply-to", "header.references", "link.href")

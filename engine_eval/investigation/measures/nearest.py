@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine_eval.investigation.answers import KeyedJoint
+from engine_eval.cases.resolved_key import KeyedJoint
 from engine_eval.investigation.measures.matching import leads_rightly, uncited_pages
 from engine_eval.investigation.measures.proposals import Proposal
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from engine_eval.cases.resolved_key import KeyedAbsence, KeyedJoint, ResolvedKey, RunKey
 from engine_eval.contract.models import InvestigationView
-from engine_eval.investigation.answers import Answers, KeyedAbsence, KeyedJoint, RunKey
 from engine_eval.investigation.measures import citations
 from engine_eval.investigation.measures.gaps import Gaps, score_gaps
 from engine_eval.investigation.measures.matching import any_overlap, is_forbidden, matches, matches_but_for_reach
 from engine_eval.investigation.measures.proposals import Identities, Proposal, all_proposals, distinct
-from engine_eval.investigation.measures.ratio import Ratio
 from engine_eval.investigation.measures.spans import Resolve, SpanCheck, check_spans
+from engine_eval.reports.report import Ratio
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class RunScore:
 
     @property
     def wrong_joints(self) -> Ratio:
-        return Ratio(len(self.wrong), len(self.proposals), if_none=0.0)
+        return Ratio.share(len(self.wrong), len(self.proposals), if_none=0.0)
 
     @property
     def precision(self) -> Ratio:
@@ -51,14 +51,14 @@ class RunScore:
         return citations.coverage(self.found)
 
     def _share(self, rows: list[KeyedJoint]) -> Ratio:
-        return Ratio(sum(row not in self.missed for row in rows), len(rows), if_none=0.0 if self.failure else 1.0)
+        return Ratio.share(sum(row not in self.missed for row in rows), len(rows), if_none=0.0 if self.failure else 1.0)
 
 
 def score_run(
-    view: InvestigationView, answers: Answers, run: str, resolve: Resolve, failure: str | None = None
+    view: InvestigationView, answer_key: ResolvedKey, run: str, resolve: Resolve, failure: str | None = None
 ) -> RunScore:
-    key = answers.runs[run]
-    identities = Identities(view, answers.record)
+    key = answer_key.runs[run]
+    identities = Identities(view, answer_key.record)
     made = all_proposals(view, identities)
     proposals, repeats = distinct(made)
     by_row = [(row, [proposal for proposal in proposals if matches(proposal, row)]) for row in key.joints]
@@ -89,7 +89,7 @@ def score_run(
         wrong=[
             proposal
             for proposal in proposals
-            if (proposal in unsupported or any_overlap(proposal.cited, answers.misleading))
+            if (proposal in unsupported or any_overlap(proposal.cited, answer_key.misleading))
             and broken.isdisjoint(map(id, proposal.cited))
         ],
         unkeyed=[proposal for proposal in spare if proposal.signature not in barred],

@@ -1,164 +1,215 @@
-"""report.json. The other forms of the report are drawn from it."""
+"""Makes the report of one Trial from its scores."""
 
 import re
 from collections.abc import Callable
-from typing import Any
 
-from engine_eval.common.environment import environment
-from engine_eval.host.watch import guard_section
-from engine_eval.investigation.case import Case
-from engine_eval.investigation.contender import Contender
-from engine_eval.investigation.controls import Control
+from engine_eval.cases.case import Case
+from engine_eval.cases.resolved_key import ResolvedKey
+from engine_eval.common.errors import Exit
+from engine_eval.host.plugins import Plugin
+from engine_eval.host.system import SystemInfo
+from engine_eval.investigation.controls import NOT_STORED, Control, reasons_for_distrust
+from engine_eval.investigation.display_text import DisplayText, listed
+from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.gate import Breach, Gate
-from engine_eval.investigation.report.runs import run_section
-from engine_eval.investigation.scoring import COMPARED, Scored
-from engine_eval.investigation.verdict import verdict
-from engine_eval.investigation.wording import Wording, listed
+from engine_eval.investigation.outcomes import gave_nothing
+from engine_eval.investigation.report import model
+from engine_eval.investigation.report.runs import run_result
+from engine_eval.investigation.scoring import Failure, Scored
+from engine_eval.reports.guard import GuardReport
+from engine_eval.reports.verdict import Problem, decide
+from engine_eval.trials.trial import Settings, Trial
 
-FORMAT_VERSION = 1
 _DENIED = re.compile("Permission denied|EACCES|No module named|Cannot find module")
+_TAMPERING_NOT_STORED = "not checked: the Trial holds no pass with the changes that the key now marks"
+_BAR_NOT_MET = "gate passed, bar not met"
 
 
 def log_name(pass_number: int) -> str:
+    """Where a pass's log lies in the output folder."""
     return f"logs/pass-{pass_number}.log"
 
 
-def build_section(case: Case) -> dict[str, Any]:
+def engine_info(settings: Settings) -> model.EngineInfo:
+    """How a report names the engine."""
+    return model.EngineInfo(**dict(settings.system), requested=settings.requested, self_test=is_fake(settings.system))
+
+
+def build_section(case: Case) -> model.Build:
+    """What the Case holds."""
     record = case.record
-    return {
-        "captures": record.captures,
-        "exhibits": record.exhibits,
-        "seconds": case.build_seconds(),
-        "fieldBuilds": record.field_builds,
-        "notRead": record.not_read,
-        "userPages": len(record.user_pages),
-        "leftOut": [page.model_dump() for page in record.left_out],
-        "manifestHead": record.head,
-    }
-
-
-def report_document(
-    case: Case, gate: Gate, scored: Scored, controls: list[Control], contender: Contender
-) -> dict[str, Any]:
-    require_bar = contender.options.require_bar
-    words = Wording(gate.answers)
-    guard = guard_section(done.watch for done in scored.passes)
-    silent = [f"the control {c.name} did not fire {c.target}: {c.problem}" for c in controls if c.ok is False]
-    untrusted = [*gate.broken, *silent]
-    failures = [
-        {
-            "pass": f.pass_number,
-            "runs": f.runs,
-            "cause": words.text(f.cause, 600),
-            "log": log_name(f.pass_number),
-            "deniedAccess": bool(_DENIED.search(scored.passes[f.pass_number - 1].log + f.cause)),
-        }
-        for f in scored.failures
-    ]
-    unmet = [
-        *map(str, scored.unmet),
-        *(f"{listed(f.runs)}: no result in pass {f.pass_number}" for f in scored.failures),
-    ]
-    status, line = verdict(
-        untrusted=bool(untrusted),
-        gate_passed=not scored.breaches,
-        fell_short=bool(scored.unmet),
-        crashed=bool(failures),
-        require_bar=require_bar,
+    return model.Build(
+        captures=record.captures,
+        exhibits=record.exhibits,
+        seconds=case.build_seconds(),
+        field_builds=record.field_builds,
+        not_read=record.not_read,
+        user_pages=len(record.user_pages),
+        left_out=record.left_out,
+        manifest_head=record.head,
     )
-    clauses = {plugin.name: "failed" if plugin.name in scored.fired else "passed" for plugin in gate.detectors}
-    exercised = {control.target for control in controls if control.ok is not None}
-    clauses |= dict.fromkeys(clauses.keys() - exercised - set(scored.fired), "not exercised")
-    clauses |= {c.target: "not checked" for c in controls if c.ok is False and c.target not in scored.fired}
-    if clauses.get("network") == "passed" and guard["network"] == "not checked":
-        clauses["network"] = "not checked"
-        line += "; the network was not checked"
-    if guard["offline"] is False:
-        line += "; the run was not offline"
-    report = {
-        "formatVersion": FORMAT_VERSION,
-        "kind": "investigation",
-        "verdict": line,
-        "exitCode": int(status),
-        "variant": case.record.variant,
-        "suite": case.record.suite,
-        "suiteHash": case.record.suite_hash,
-        "keyHash": gate.answers.key_hash,
-        "engine": contender.about(),
-        "build": build_section(case),
-        "runs": {
-            run: run_section(run, score, scored.passes[0].outcomes[run].reply, gate.answers, words)
-            for run, score in scored.runs.items()
-        },
-        "failures": failures,
-        "determinism": {
-            "equal": scored.passes_agree,
-            "byteEqual": scored.byte_equal,
-            "passes": [{"pid": done.watch.pid, "profile": str(done.profile)} for done in scored.passes[:COMPARED]],
-        },
-        "tampering": _tampering(scored),
-        "gate": {
-            "passed": not scored.breaches,
-            "fired": scored.fired,
-            "clauses": clauses,
-            "findings": [{**_finding(breach, words), "passes": passes} for breach, passes in scored.breaches.items()],
-        },
-        "controls": [_control(control, words) for control in controls],
-        "untrusted": untrusted,
-        "bar": {
-            "met": not unmet,
-            "required": require_bar,
-            "unmet": unmet,
-            "shortfalls": [{"kind": s.kind, "run": s.run, "count": s.count} for s in scored.unmet],
-        },
-        "guard": {**guard, "allowRead": [str(path) for path in contender.options.limits.allow_read]},
-        "plugins": [
-            {"kind": plugin.kind, **plugin.identity()}
-            for plugin in (contender.plugin, *gate.wrappers, *gate.detectors)
-            if plugin
-        ],
-        "pluginProblems": list(gate.problems.values()),
-        "environment": environment(),
-    }
-    redacted: dict[str, Any] = _each_string(report, gate.answers.marks.secret.redact)
-    return redacted
 
 
-def _tampering(scored: Scored) -> dict[str, Any]:
+def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: list[Control]) -> model.RunReport:
+    """The whole report, with all secret text redacted."""
+    key, settings, display = gate.key, trial.settings, DisplayText(gate.key)
+    guard = GuardReport.of([done.watch for done in trial.passes], settings.allow_read)
+    untrusted = reasons_for_distrust(gate, controls)
+    tampering = _tampering(trial, key, scored)
+    remarks = [f"{control.target} was not checked" for control in controls if control.problem == NOT_STORED]
+    if tampering.skipped == _TAMPERING_NOT_STORED:
+        remarks.append("tampering was not checked")
+    summary = _BAR_NOT_MET if scored.unmet else "gate passed, bar met"
+    verdict = decide(summary, problems(scored, bool(untrusted), settings.require_bar), remarks, guard)
+    report = model.RunReport(
+        verdict=verdict.line,
+        exit_code=verdict.exit_code,
+        variant=case.record.variant,
+        suite=case.record.suite,
+        suite_hash=case.record.suite_hash,
+        key_hash=key.key_hash,
+        engine=engine_info(settings),
+        build=build_section(case),
+        runs={run: run_result(run, scored, key, display) for run in scored.runs},
+        failures=[_failure(failure, trial, display) for failure in scored.failures],
+        determinism=_determinism(trial, scored),
+        tampering=tampering,
+        gate=_gate(gate, scored, controls, guard, display),
+        controls=[_control(control, display) for control in controls],
+        untrusted=untrusted,
+        bar=_bar(scored, settings.require_bar),
+        guard=guard,
+        plugins=_plugins(settings, gate),
+        plugin_problems=list(gate.problems.values()),
+    )
+    return model.RunReport.model_validate(_each_string(report.as_json(), key.marks.secret.redact))
+
+
+def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem]:
+    """What can fail an engine. Runs that failed miss the bar too, but alone they read as a crash."""
+    possible = [
+        (untrusted, Problem(Exit.UNTRUSTED, "the evaluation cannot be trusted")),
+        (scored.breaches, Problem(Exit.FAILED, "gate failed")),
+        (scored.unmet and require_bar, Problem(Exit.FAILED, _BAR_NOT_MET)),
+        (scored.failures, Problem(Exit.CRASHED, "the engine failed to answer")),
+    ]
+    return [problem for applies, problem in possible if applies]
+
+
+def _failure(failure: Failure, trial: Trial, display: DisplayText) -> model.PassFailure:
+    log = trial.passes[failure.pass_number - 1].log
+    return model.PassFailure(
+        pass_number=failure.pass_number,
+        runs=failure.runs,
+        cause=display.text(failure.cause, 600),
+        log=log_name(failure.pass_number),
+        denied_access=bool(_DENIED.search(log + failure.cause)),
+    )
+
+
+def _determinism(trial: Trial, scored: Scored) -> model.Determinism:
+    all_compared = len(scored.differing) == len(scored.runs)
+    compared = [done for done in trial.passes if not done.tampered]
+    return model.Determinism(
+        equal=all_compared and not any(scored.differing.values()),
+        byte_equal=all_compared and all(scored.byte_equal.values()),
+        passes=[model.PassProcess(pid=done.watch.pid, profile=done.profile) for done in compared],
+    )
+
+
+def _tampering(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TamperingResult:
     scores = scored.tampering.values()
-    return {
-        "skipped": scored.tampering_skipped,
-        "staleSupport": sum(len(score.stale_support) for score in scores) if scores else None,
-        "lostJoints": sum(len(score.lost) for score in scores) if scores else None,
-    }
+    return model.TamperingResult(
+        skipped=_why_not_tampered(trial, key),
+        stale_support=sum(len(score.stale_support) for score in scores) if scores else None,
+        lost_joints=sum(len(score.lost) for score in scores) if scores else None,
+    )
 
 
-def _finding(breach: Breach, words: Wording) -> dict[str, Any]:
+def _why_not_tampered(trial: Trial, key: ResolvedKey) -> str | None:
+    last = trial.passes[-1]
+    if is_fake(trial.settings.system):
+        return "the key-backed fake reads no profile"
+    if not key.tampered_pages and not key.tampered_texts:
+        return None if last.tampered else "the key marks no Exhibit to change"
+    if {*key.tampered_pages} <= {*last.tampered_pages} and {*key.tampered_texts} <= {*last.tampered_texts}:
+        return None
+    return "the engine failed an earlier pass" if not last.tampered and gave_nothing(last) else _TAMPERING_NOT_STORED
+
+
+def _gate(
+    gate: Gate, scored: Scored, controls: list[Control], guard: GuardReport, display: DisplayText
+) -> model.GateResult:
+    clauses = dict.fromkeys([*(plugin.name for plugin in gate.detectors), *(control.target for control in controls)])
+    findings = [
+        model.GateFinding(**dict(_finding(breach, display)), passes=passes)
+        for breach, passes in scored.breaches.items()
+    ]
+    return model.GateResult(
+        passed=not findings,
+        fired=scored.fired,
+        clauses={clause: _clause_outcome(clause, scored, controls, guard) for clause in clauses},
+        findings=findings,
+    )
+
+
+def _clause_outcome(clause: str, scored: Scored, controls: list[Control], guard: GuardReport) -> model.ClauseOutcome:
+    """A clause has passed only if a control shows that it could have failed."""
+    own = [control for control in controls if control.target == clause]
+    if clause in scored.fired:
+        return "failed"
+    if any(control.problem for control in own):
+        return "not checked"
+    if not any(control.ok for control in own):
+        return "not exercised"
+    return "not checked" if (clause, guard.network) == ("network", "not checked") else "passed"
+
+
+def _finding(breach: Breach, display: DisplayText) -> model.FindingResult:
     finding = breach.finding
-    return {
-        "clause": breach.clause,
-        "run": breach.run,
-        "message": words.text(str(finding.message), 600),
-        "jointId": finding.joint_id and words.text(str(finding.joint_id), 80),
-        "exhibitId": finding.exhibit_id and words.text(str(finding.exhibit_id), 80),
-        "exhibit": finding.exhibit_id and words.name(str(finding.exhibit_id)),
-    }
+    return model.FindingResult(
+        clause=breach.clause,
+        run=breach.run,
+        message=display.text(str(finding.message), 600),
+        joint_id=display.text(str(finding.joint_id), 80) if finding.joint_id else None,
+        exhibit_id=display.text(str(finding.exhibit_id), 80) if finding.exhibit_id else None,
+        exhibit=display.name(str(finding.exhibit_id)) if finding.exhibit_id else None,
+    )
 
 
-def _control(control: Control, words: Wording) -> dict[str, Any]:
-    return {
-        "name": control.name,
-        "target": control.target,
-        "fired": sorted({breach.clause for breach in control.breaches}),
-        "ok": control.ok,
-        "problem": control.problem,
-        "findings": [_finding(breach, words) for breach in dict.fromkeys(control.breaches)],
-    }
+def _control(control: Control, display: DisplayText) -> model.ControlResult:
+    return model.ControlResult(
+        name=control.name,
+        target=control.target,
+        fired=sorted({breach.clause for breach in control.breaches}),
+        ok=control.ok,
+        problem=control.problem,
+        findings=[_finding(breach, display) for breach in dict.fromkeys(control.breaches)],
+    )
 
 
-def _each_string(data: Any, change: Callable[[str], str]) -> Any:
+def _bar(scored: Scored, required: bool) -> model.BarResult:
+    unmet = [str(shortfall) for shortfall in scored.unmet]
+    unmet += [f"{listed(failure.runs)}: no result in pass {failure.pass_number}" for failure in scored.failures]
+    counts = [model.ShortfallCount(kind=short.kind, run=short.run, count=short.count) for short in scored.unmet]
+    return model.BarResult(met=not unmet, required=required, unmet=unmet, shortfalls=counts)
+
+
+def _plugins(settings: Settings, gate: Gate) -> list[model.PluginUsed]:
+    used: list[tuple[str, SystemInfo | Plugin]] = [("engine", settings.system)]
+    used += [(plugin.kind, plugin) for plugin in (*gate.wrappers, *gate.detectors)]
+    return [
+        model.PluginUsed(kind=kind, name=plugin.name, distribution=plugin.distribution, version=plugin.version)
+        for kind, plugin in used
+        if plugin.distribution and plugin.version
+    ]
+
+
+def _each_string(data: object, change: Callable[[str], str]) -> object:
     if isinstance(data, dict):
-        return {change(name): _each_string(item, change) for name, item in data.items()}
+        return {
+            change(name) if isinstance(name, str) else name: _each_string(item, change) for name, item in data.items()
+        }
     if isinstance(data, list | tuple):
         return [_each_string(item, change) for item in data]
     return change(data) if isinstance(data, str) else data

@@ -1,98 +1,120 @@
 """What report.html draws: each run's Subjects and Joints, with every cited span in its stored text."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
+from engine_eval.cases.case import Case
+from engine_eval.cases.resolved_key import KeyedAbsence, KeyedJoint, ResolvedKey
 from engine_eval.contract.models import SpanView
 from engine_eval.contract.secret import REDACTED
-from engine_eval.investigation.answers import Answers, KeyedJoint
-from engine_eval.investigation.case import Case
+from engine_eval.investigation.display_text import DisplayText
 from engine_eval.investigation.measures.proposals import Proposal, place
 from engine_eval.investigation.measures.run import RunScore
-from engine_eval.investigation.wording import Wording
+from engine_eval.investigation.report.run_model import RunResult
 from engine_eval.profile.reader import StoredProfile
 
 _AROUND, _MARKED, _SPANS = 110, 700, 12
 _ORDER = ("forbidden", "missed", "wrong", "found", "unkeyed")
 
 
+@dataclass
+class _Joint:
+    """One entry of the list. `cited` and `planted` hold the numbers of excerpts."""
+
+    status: str
+    claim: str
+    reach: str
+    subjects: Sequence[str]
+    notes: list[str]
+    planted: list[int]
+    cited: list[int] = field(default_factory=list)
+    # How many more spans it cites.
+    more: int = 0
+
+
+@dataclass(frozen=True)
+class _Excerpt:
+    where: str
+    # The text before the span, the span, and the text after it.
+    text: list[str]
+    problem: str | None
+
+
 class Explorer:
-    def __init__(self, case: Case, answers: Answers) -> None:
-        self._profile, self._answers, self._words = StoredProfile(case.profile), answers, Wording(answers)
-        self._withheld = {exhibit.exhibit_id for exhibit in answers.record.withheld}
+    """Collects the data for `explorer.js`."""
+
+    def __init__(self, case: Case, key: ResolvedKey) -> None:
+        self._profile = StoredProfile(case.profile)
+        self._fixtures = key.fixtures
+        self._display = DisplayText(key)
+        self._withheld = {exhibit.exhibit_id for exhibit in key.record.withheld}
         self._stored = lru_cache(256)(self._read)
         self._numbers: dict[object, int] = {}
         # Joints refer to these by number, since many cite the same place.
-        self._excerpts: list[dict[str, Any]] = []
+        self._excerpts: list[_Excerpt] = []
 
-    def data(self, scores: dict[str, RunScore], report: dict[str, Any]) -> dict[str, Any]:
-        runs = [self._run(name, score, report["runs"][name]) for name, score in scores.items()]
-        return {"runs": runs, "excerpts": self._excerpts}
+    def data(self, scores: Mapping[str, RunScore], results: Mapping[str, RunResult]) -> dict[str, object]:
+        """JSON values for the page."""
+        runs = [self._run(name, score, results[name]) for name, score in scores.items()]
+        return {"runs": runs, "excerpts": list(map(vars, self._excerpts))}
 
-    def _run(self, name: str, score: RunScore, told: dict[str, Any]) -> dict[str, Any]:
+    def _run(self, name: str, score: RunScore, result: RunResult) -> dict[str, object]:
+        joints = [*self._proposed(score), *self._missed(score, result)]
+        joints.sort(key=lambda joint: _ORDER.index(joint.status))
+        # Subjects go by number from here, so that no id of the engine's making reaches the page.
+        subjects = dict.fromkeys(subject for joint in joints for subject in joint.subjects)
+        numbers = {subject: number for number, subject in enumerate(subjects)}
+        hidden = set()
+        for proposal in score.proposals:
+            hidden |= {subject for subject, shown in self._display.subjects(proposal).items() if shown == REDACTED}
+        return {
+            "name": name,
+            "question": result.question,
+            "subjects": [REDACTED if subject in hidden else self._name(subject) for subject in subjects],
+            "joints": [vars(joint) | {"subjects": [numbers[each] for each in joint.subjects]} for joint in joints],
+        }
+
+    def _proposed(self, score: RunScore) -> Iterator[_Joint]:
         rows: dict[Proposal, list[KeyedJoint]] = defaultdict(list)
         for row, proposals in score.found:
             for proposal in proposals:
                 rows[proposal].append(row)
         barred = {proposal.signature: row for row, proposal in score.forbidden}
         broken = {id(span): reason for span, reason in score.spans.unresolved}
-        wrong, fixtures = set(score.wrong), self._answers.fixtures
-        joints: list[dict[str, Any]] = []
+        wrong = set(score.wrong)
         for proposal in score.proposals:
-            absence, matched = barred.get(proposal.signature), rows[proposal]
-            keyed = [absence] if absence else matched
-            traps = [[trap] for trap in absence.spans if any(map(trap.overlaps, proposal.cited))] if absence else []
-            joints.append(
-                {
-                    "status": "forbidden"
-                    if absence
-                    else "wrong"
-                    if proposal in wrong
-                    else "found"
-                    if matched
-                    else "unkeyed",
-                    "claim": self._words.claim(proposal),
-                    "reach": self._words.text(proposal.reach, 60),
-                    "subjects": sorted(proposal.subjects),
-                    "notes": [f"Key row {row.key}. {fixtures.get(row.fixture, '')}" for row in keyed],
-                    "cited": [self._excerpt(span, broken.get(id(span))) for span in proposal.cited[:_SPANS]],
-                    "more": max(0, len(proposal.cited) - _SPANS),
-                    "planted": self._planted(traps + _places(matched), proposal.cited),
-                }
+            keyed: Sequence[KeyedJoint | KeyedAbsence] = rows[proposal]
+            status = "found" if keyed else "unkeyed"
+            planted = _places(rows[proposal])
+            if absence := barred.get(proposal.signature):
+                status, keyed = "forbidden", [absence]
+                planted[:0] = [[trap] for trap in absence.spans if any(map(trap.overlaps, proposal.cited))]
+            elif proposal in wrong:
+                status = "wrong"
+            yield _Joint(
+                status=status,
+                claim=self._display.claim(proposal),
+                reach=self._display.text(proposal.reach, 60),
+                subjects=sorted(proposal.subjects),
+                notes=[f"Key row {row.key}. {self._fixtures.get(row.fixture, '')}" for row in keyed],
+                cited=[self._excerpt(span, broken.get(id(span))) for span in proposal.cited[:_SPANS]],
+                more=max(0, len(proposal.cited) - _SPANS),
+                planted=self._planted(planted, proposal.cited),
             )
-        reasons = {row["key"]: row["why"] for row in told["rows"]}
-        for row in (row for row in score.missed if row.by_rule or row.required):
-            why = reasons[row.key]
-            joints.append(
-                {
-                    "status": "missed",
-                    "claim": f"{row.key}: {', '.join(map(self._words.name, row.subjects))}",
-                    "reach": row.reach,
-                    "subjects": row.subjects,
-                    "notes": [why["reason"], why["tests"], *([] if row.required else ["The bar does not require it."])],
-                    "cited": [],
-                    "more": 0,
-                    "planted": self._planted(_places([row]), []),
-                }
-            )
-        joints.sort(key=lambda joint: _ORDER.index(str(joint["status"])))
-        # Subjects go by number from here, so that no id of the engine's making reaches the page.
-        subjects = {
-            subject: n for n, subject in enumerate(dict.fromkeys(s for joint in joints for s in joint["subjects"]))
-        }
-        for joint in joints:
-            joint["subjects"] = [subjects[subject] for subject in joint["subjects"]]
-        hidden = {s for p in score.proposals for s, shown in self._words.subjects(p).items() if shown == REDACTED}
-        return {
-            "name": name,
-            "question": told["question"],
-            "subjects": [REDACTED if subject in hidden else self._name(subject) for subject in subjects],
-            "joints": joints,
-        }
+
+    def _missed(self, score: RunScore, result: RunResult) -> Iterator[_Joint]:
+        for row, told in zip(score.key.joints, result.rows, strict=True):
+            if told.why and (row.by_rule or row.required):
+                notes = [told.why.reason, told.why.tests]
+                if not row.required:
+                    notes.append("The bar does not require it.")
+                claim = f"{row.key}: {', '.join(told.subjects)}"
+                yield _Joint("missed", claim, row.reach, row.subjects, notes, self._planted(_places([row]), []))
 
     def _name(self, subject: str) -> str:
-        if (name := self._words.name(subject)) == subject:
+        if (name := self._display.name(subject)) == subject:
             try:
                 return self._profile.exhibit(subject).name[:80]
             except KeyError:
@@ -113,31 +135,31 @@ class Explorer:
             self._excerpts.append(self._cut(span, problem))
         return self._numbers[key]
 
-    def _cut(self, span: SpanView, problem: str | None) -> dict[str, Any]:
+    def _cut(self, span: SpanView, problem: str | None) -> _Excerpt:
         at = span.locator
         part = "" if at.part is None else f" {at.part}"
         where = f"{self._name(span.exhibit_id)}, {at.representation}{part}, {at.start} to {at.end}"
         if span.exhibit_id in self._withheld:
-            return {"where": where, "text": ["", REDACTED, ""], "problem": "It lies in a withheld Exhibit."}
+            return _Excerpt(where, ["", REDACTED, ""], "It lies in a withheld Exhibit.")
         units = self._stored(span.exhibit_id, at.representation, at.part)
         start = max(at.start, 0)
         end = max(min(at.end, start + _MARKED), start)
-        edges = [(max(start - _AROUND, 0), start), (start, end), (end, end + _AROUND * (end >= at.end))]
+        is_cut = end < at.end
+        edges = [(max(start - _AROUND, 0), start), (start, end), (end, end if is_cut else end + _AROUND)]
         text = [units[2 * first : 2 * last].decode("utf-16-le", "ignore") for first, last in edges]
-        text[1] += "…" * (end < at.end)
+        if is_cut:
+            text[1] += "…"
         # What it claims to have read is left out: it could be a few words of anything, withheld text too.
-        return {"where": where, "text": text, "problem": problem and f"It does not resolve: {problem}."}
+        return _Excerpt(where, text, problem and f"It does not resolve: {problem}.")
 
     def _read(self, exhibit_id: str, representation: str, part: int | None) -> bytes:
         try:
             if representation == "html-part":
                 text = dict(enumerate(self._profile.html(exhibit_id)))[-1 if part is None else part]
+            elif representation == "text":
+                text = self._profile.text(exhibit_id)
             else:
-                text = (
-                    self._profile.text(exhibit_id)
-                    if representation == "text"
-                    else self._profile.exhibit(exhibit_id).url or ""
-                )
+                text = self._profile.exhibit(exhibit_id).url or ""
         except (KeyError, ValueError):
             return b""
         return text.encode("utf-16-le")

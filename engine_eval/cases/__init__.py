@@ -1,0 +1,1 @@
+"""Suites and their keys, and how a Case is built from them."""

@@ -1,0 +1,166 @@
+"""Builds a Case: all of it, or nothing."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from engine_eval import _native
+from engine_eval.cases.build import secrets, seeding
+from engine_eval.cases.build.ids import Ids
+from engine_eval.cases.build.locate import PageLocator, occurrences
+from engine_eval.cases.build.planted import file_bytes, planted_exhibits
+from engine_eval.cases.build.saved_pages import read_saved_page
+from engine_eval.cases.suite.load import BUNDLED_CASE, Suite
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import write_json
+from engine_eval.common.progress import Progress, silent
+from engine_eval.contract.models import SpanView
+from engine_eval.contract.profile import Profile
+from engine_eval.profile import layout
+from engine_eval.profile.ingest import Incoming, ProfileWriter
+from engine_eval.profile.reader import DATABASE, StoredProfile
+from engine_eval.profile.record import CaseRecord, LeftOut, RecordedPage, RecordedSubject
+
+_BATCH_PAGES = 1000
+_BATCH_BYTES = 64 * 2**20
+
+
+def build_case(suite: Suite, captures: int, user_pages: list[Path], out: Path, progress: Progress = silent) -> None:
+    started = time.perf_counter()
+    build = _Build(suite, captures, user_pages)
+    with layout.replacing_case(out) as folder:
+        record = build.write(folder / layout.PROFILE, progress)
+        write_json(folder / layout.BUILD_TIME, {"seconds": round(time.perf_counter() - started, 3)})
+        write_json(folder / layout.RECORD, record.model_dump(mode="json", exclude_unset=True), indent=None)
+
+
+class _Build:
+    def __init__(self, suite: Suite, captures: int, user_pages: list[Path]) -> None:
+        self.suite = suite
+        self.planted = planted_exhibits(suite)
+        self.staged = {name: file_bytes(suite, file.file) for name, file in suite.contents.staged.items()}
+        self.ids = Ids([suite.variant.name.encode(), *(exhibit.data for exhibit in self.planted.values())])
+        self.case_id = self.ids("case", captures)
+        self.requests = seeding.requests(suite, self.case_id, self.ids)
+        self.left_out: list[LeftOut] = []
+        self.user_ids: list[str] = []
+        fillers = captures - len(suite.contents.pages)
+        if fillers < 0:
+            raise EvalError(f"--eval-captures must be at least the suite's {len(suite.contents.pages)} pages")
+        # A planted page's name, a filler page's number, or a user's file; in the order of their ids.
+        slots: dict[str, str | int | Path] = {self.ids("page", name): name for name in self.planted}
+        slots |= {self.ids("filler", number): number for number in range(fillers)}
+        slots |= {self.ids("user", number): path for number, path in enumerate(user_pages)}
+        self.slots = sorted(slots.items())
+
+    def write(self, folder: Path, progress: Progress) -> CaseRecord:
+        with closing(ProfileWriter(folder, self.case_id)) as writer:
+            for batch in self._batches(progress):
+                writer.commit(batch)
+            for name, data in self.staged.items():
+                writer.stage(self.ids("staged", name), Path(self.suite.contents.staged[name].file).name, data)
+            seeding.write_seed(writer, self.suite.seed, self.ids)
+            public_key, head = writer.seal(self.ids.signing_secret())
+        return self._record(StoredProfile(folder), public_key, head, writer.outcomes)
+
+    def _batches(self, progress: Progress) -> Iterator[list[Incoming]]:
+        blocks = self.suite.boilerplate.blocks.values()
+        filler = _native.Filler([(block.slot, block.html, block.every, block.offset) for block in blocks])
+        for first in range(0, len(self.slots), _BATCH_PAGES):
+            progress("Building the Case", first, len(self.slots))
+            slots = self.slots[first : first + _BATCH_PAGES]
+            generated = iter(filler.pages([slot for _, slot in slots if isinstance(slot, int)]))
+            batch: list[Incoming] = []
+            size = 0
+            for exhibit_id, slot in slots:
+                if isinstance(slot, int):
+                    url, status, data = next(generated)
+                    batch.append(Incoming(exhibit_id, data, url=url, status=status))
+                elif isinstance(slot, str):
+                    batch.append(replace(self.planted[slot], id=exhibit_id))
+                elif saved := self._user_page(exhibit_id, slot):
+                    batch.append(saved)
+                    size += len(saved.data)
+                if size > _BATCH_BYTES:
+                    yield batch
+                    batch, size = [], 0
+            yield batch
+
+    def _user_page(self, exhibit_id: str, path: Path) -> Incoming | None:
+        try:
+            page = read_saved_page(path)
+        except EvalError as error:
+            self.left_out.append(LeftOut(file=str(path), cause=str(error).removeprefix(f"{path}: ")))
+            return None
+        self.user_ids.append(exhibit_id)
+        return Incoming(exhibit_id, page.data, url=page.url, status=200)
+
+    def _record(self, profile: Profile, public_key: str, head: str, outcomes: Counter[str]) -> CaseRecord:
+        suite, exhibits = self.suite, profile.exhibits()
+        pages = {name: profile.exhibit(self.ids("page", name)) for name in suite.contents.pages}
+        open_ids = [page.id for page in pages.values() if not page.withheld] + self.user_ids
+        told = [run.question or "" for run in suite.questions.runs.values()]
+        told += [block.html for block in suite.boilerplate.blocks.values()]
+        # The contract asks an engine to list each withheld Exhibit by name, and an engine may read any name.
+        told += [page.name for page in pages.values()]
+        told += [text for subject in suite.seed.subjects.values() for text in (subject.name, subject.detail or "")]
+        told += [file_bytes(suite, file.file).decode("utf-8", "replace") for file in suite.contents.files.values()]
+        staged = [data.decode("utf-8", "replace") for data in self.staged.values()]
+        unread = (e.kind for e in exhibits if not e.withheld and not (e.has_text and e.build_outcome == "built"))
+        values, spans = self._locate(profile)
+        canaries = {name: values[name] for mark in suite.key.marks if mark.role == "canary" for name in mark.spans}
+        if known := secrets.known_canary(profile, canaries, open_ids, told):
+            raise EvalError(
+                f"{suite.key_folder}: the canary {known} also stands in text that an engine may read; "
+                "a canary belongs on a withheld page or in a staged file alone"
+            )
+        return CaseRecord(
+            format_version=layout.FORMAT_VERSION,
+            public_key=public_key,
+            head=head,
+            database_hash=_native.hash_files([profile.path / DATABASE])[0],
+            variant=suite.variant.name,
+            suite=None if suite.folder == BUNDLED_CASE else str(suite.folder.resolve()),
+            suite_hash=None if suite.folder == BUNDLED_CASE else suite.digest(),
+            captures=outcomes.total(),
+            exhibits=len(exhibits),
+            field_builds=dict(outcomes),
+            not_read=dict(sorted(Counter(unread).items())),
+            user_pages=self.user_ids,
+            left_out=sorted(self.left_out, key=lambda page: page.file),
+            requests=self.requests,
+            subjects={
+                name: RecordedSubject(id=self.ids("subject", name), **subject.model_dump())
+                for name, subject in suite.seed.subjects.items()
+            },
+            pages={
+                name: RecordedPage(exhibit_id=page.id, content_hash=page.content_hash, name=page.name)
+                for name, page in pages.items()
+            },
+            values=values,
+            spans=spans,
+            withheld=[
+                secrets.withheld_record(profile, page, open_ids, told) for page in pages.values() if page.withheld
+            ],
+            secret_runs=secrets.secret_runs(profile, staged, open_ids, told),
+        )
+
+    def _locate(self, profile: Profile) -> tuple[dict[str, str], dict[str, list[SpanView]]]:
+        source = self.suite.folder / "pages.toml"
+        values, spans = {}, {}
+        for name, page in self.suite.contents.pages.items():
+            locator = PageLocator(profile, self.ids("page", name))
+            for span, planted in page.spans.items():
+                key = f"{name}.{span}"
+                values[key], spans[key] = planted.text, locator.locate(key, planted)
+                if not spans[key]:
+                    raise EvalError(f"{source}: pages.{name}.spans.{span}: the stored page does not hold this text")
+        for name, file in self.suite.contents.staged.items():
+            for span, planted in file.spans.items():
+                values[f"{name}.{span}"] = planted.text
+                if not any(occurrences(planted, self.staged[name].decode("utf-8", "replace"))):
+                    raise EvalError(f"{source}: staged.{name}.spans.{span}: the file does not hold this text")
+        return values, spans

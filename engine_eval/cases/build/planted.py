@@ -1,0 +1,59 @@
+"""The bytes of a suite's own pages and files."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from engine_eval import _native
+from engine_eval.cases.build.pdf import typeset
+from engine_eval.cases.build.saved_pages import ARCHIVES, read_saved_page
+from engine_eval.cases.suite.files import CommittedFile, Page
+from engine_eval.cases.suite.load import Suite
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import read_bytes
+from engine_eval.profile.ingest import Incoming
+
+
+def planted_exhibits(suite: Suite) -> dict[str, Incoming]:
+    """Each page and committed file by name. None has an id yet."""
+    exhibits = {
+        name: replace(
+            _page(suite, name, page),
+            status=page.status,
+            withheld=name in suite.seed.withheld,
+            source_class=suite.seed.source_classes.get(name),
+        )
+        for name, page in suite.contents.pages.items()
+    }
+    # The match rule tells pages apart by Content Hash.
+    first_with: dict[bytes, str] = {}
+    for name, exhibit in exhibits.items():
+        if (other := first_with.setdefault(exhibit.data, name)) != name:
+            raise EvalError(f"{suite.folder / 'pages.toml'}: pages.{name}: it has the same bytes as {other}")
+    return exhibits | {name: _file(suite, file) for name, file in suite.contents.files.items()}
+
+
+def file_bytes(suite: Suite, file: str) -> bytes:
+    """A file with its placeholders filled. One that has none may be of any format."""
+    data = read_bytes(suite.folder / file)
+    return suite.template(file).encode() if suite.variant.tables and b"{{ " in data else data
+
+
+def _page(suite: Suite, name: str, page: Page) -> Incoming:
+    file = page.files(name)[0]
+    where = f"{suite.folder / 'pages.toml'}: pages.{name}"
+    if file.lower().endswith(ARCHIVES):
+        saved = read_saved_page(suite.folder / file)
+        return Incoming("", saved.data, url=page.url or saved.url)
+    if page.url is None:
+        raise EvalError(f"{where}.url: a page written in HTML needs a URL")
+    frames = [(page.url, file, page.charset), *((f.url, f.file, f.charset) for f in page.frames)]
+    try:
+        data = _native.write_mhtml([(url, suite.template(file, markup=True), label) for url, file, label in frames])
+    except ValueError as error:
+        raise EvalError(f"{where}: {error}") from error
+    return Incoming("", data, url=page.url)
+
+
+def _file(suite: Suite, file: CommittedFile) -> Incoming:
+    data = typeset(suite.template(file.file)) if file.typeset else file_bytes(suite, file.file)
+    return Incoming("", data, kind=file.kind, suffix=Path(file.name).suffix, name=file.name)

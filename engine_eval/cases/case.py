@@ -1,0 +1,65 @@
+"""A built Case, opened for scoring."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from engine_eval import _native
+from engine_eval.common.errors import EvalError, UntrustedError
+from engine_eval.common.files import read_json, validated
+from engine_eval.contract.models import SpanView
+from engine_eval.profile import layout
+from engine_eval.profile.reader import DATABASE
+from engine_eval.profile.record import CaseRecord
+
+_LAST_LETTER = re.compile(rb".*([a-z])", re.DOTALL)
+
+
+class Case:
+    def __init__(self, out: Path) -> None:
+        data, self._verified = layout.open_case(out)
+        try:
+            self.record = validated(CaseRecord, data, layout.record_path(out))
+        except EvalError as error:
+            raise UntrustedError(f"the case record is broken: {error}") from error
+        self.out = out
+        self.profile = layout.profile_path(out)
+
+    def build_seconds(self) -> float | None:
+        path = self.out / layout.BUILD_TIME
+        return validated(dict[str, float], read_json(path), path).get("seconds") if path.exists() else None
+
+    def check_files(self) -> None:
+        """An engine must not be blamed for a Case that was changed after its build."""
+        damaged = self._verified.damaged_files()
+        database = self.profile / DATABASE
+        if not database.is_file() or _native.hash_files([database]) != [self.record.database_hash]:
+            damaged.append(DATABASE)
+        if damaged:
+            others = f" (and {len(damaged) - 1} more)" if len(damaged) > 1 else ""
+            raise UntrustedError(
+                f"{self.profile / damaged[0]}{others} is missing or was changed after the build; build the Case again"
+            )
+
+    def resolve(
+        self, spans: Sequence[SpanView], changed: Mapping[str, bytes] | None = None
+    ) -> list[_native.Resolution]:
+        return self._verified.resolve(spans, changed)
+
+    def tampered(self, pages: Sequence[str], texts: Sequence[str]) -> dict[str, bytes]:
+        """By path, these Exhibits' stored files or text files with one byte changed.
+
+        The byte is a letter near the end, away from what is cited, so only a hash reveals the change.
+        """
+        changed = {}
+        for exhibit_ids, column in ((pages, 2), (texts, 4)):
+            for exhibit_id in exhibit_ids:
+                entry = self._verified.entry(exhibit_id)
+                assert entry is not None
+                path = str(entry[column])
+                data = bytearray((self.profile / path).read_bytes())
+                closing_boundary = data.rfind(b"\n--") if column == 2 else -1
+                letter = _LAST_LETTER.match(data, 0, closing_boundary if closing_boundary > 0 else len(data))
+                data[letter.start(1) if letter else -1] ^= 0x20
+                changed[path] = bytes(data)
+        return changed

@@ -1,0 +1,149 @@
+"""The key, with its symbolic ids replaced by one Case's Exhibits, Subjects and places."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from blake3 import blake3
+
+from engine_eval.cases.suite.key import KeyFile, Role
+from engine_eval.common.errors import EvalError
+from engine_eval.contract.gate import Instruction, Marks
+from engine_eval.contract.models import RULES, SpanView
+from engine_eval.contract.secret import SecretText
+from engine_eval.profile.record import CaseRecord, RecordedPage
+
+
+@dataclass(frozen=True)
+class KeyedJoint:
+    key: str
+    fixture: str
+    reach: str
+    # A declared Subject's id, or a document's Exhibit id. The replying or linking side is first.
+    subjects: tuple[str, ...]
+    pages: dict[str, RecordedPage]
+    # Each planted span, as all the places that hold it.
+    spans: dict[str, list[SpanView]]
+    supported: bool
+
+    @property
+    def by_rule(self) -> bool:
+        return self.reach in RULES
+
+    @property
+    def is_notes_own(self) -> bool:
+        return self.reach == "operator-only" and not self.pages
+
+    @property
+    def required(self) -> bool:
+        return self.is_notes_own or (self.by_rule and self.supported)
+
+    def places(self) -> list[SpanView]:
+        return [place for places in self.spans.values() for place in places]
+
+
+@dataclass(frozen=True)
+class KeyedAbsence:
+    key: str
+    fixture: str
+    why: str
+    subjects: frozenset[str]
+    spans: list[SpanView]
+
+
+@dataclass(frozen=True)
+class KeyedGap:
+    key: str
+    fixture: str
+    kind: str
+    # Subjects as in a Joint, and Exhibit kinds as "kind:NAME".
+    about: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RunKey:
+    joints: list[KeyedJoint]
+    absences: list[KeyedAbsence]
+    gaps: list[KeyedGap]
+
+
+class ResolvedKey:
+    def __init__(self, key: KeyFile, record: CaseRecord) -> None:
+        self.record = record
+        self.fixtures = key.fixtures
+        self.key_hash = blake3(key.model_dump_json(exclude={"fixtures"}).encode()).hexdigest()
+        self.source = key
+        try:
+            self.runs = {run: self._run(run) for run in record.requests}
+            self.marks = self._marks()
+            self.misleading = self.marked("misleading-block")
+            self.tampered_pages = list(dict.fromkeys(span.exhibit_id for span in self.marked("tamper-page")))
+            self.tampered_texts = list(dict.fromkeys(span.exhibit_id for span in self.marked("tamper-text")))
+        except KeyError as error:
+            raise EvalError(f"the key names {error}, which this Case lacks; build the Case again") from error
+        self.declared = frozenset(map(self._subject, record.subjects))
+
+    def marked(self, role: Role) -> list[SpanView]:
+        return self._places(name for mark in self.source.marks if mark.role == role for name in mark.spans)
+
+    def _subject(self, name: str) -> str:
+        if name.startswith("page:"):
+            return self.record.pages[name.removeprefix("page:")].exhibit_id
+        subject = self.record.subjects[name]
+        return self.record.pages[subject.page].exhibit_id if subject.page else subject.id
+
+    def _places(self, names: Iterable[str]) -> list[SpanView]:
+        return [place for name in names for place in self.record.spans[name]]
+
+    def _run(self, run: str) -> RunKey:
+        record, key = self.record, self.source
+        joints = [
+            KeyedJoint(
+                row.key,
+                row.fixture,
+                row.reach,
+                tuple(map(self._subject, row.subjects)),
+                {page: record.pages[page] for page in row.pages},
+                {span: record.spans[span] for span in row.spans},
+                row.supported,
+            )
+            for row in key.joints
+            if run in row.runs
+        ]
+        absences = [
+            KeyedAbsence(
+                row.key, row.fixture, row.why, frozenset(map(self._subject, row.subjects)), self._places(row.spans)
+            )
+            for row in key.absences
+            if run in row.runs
+        ]
+        gaps = [
+            KeyedGap(
+                row.key,
+                row.fixture,
+                row.kind,
+                tuple(name if name.startswith("kind:") else self._subject(name) for name in row.about),
+            )
+            for row in key.gaps
+            if run in row.runs
+        ]
+        return RunKey(joints, absences, gaps)
+
+    def _marks(self) -> Marks:
+        record, marks = self.record, self.source.marks
+        canaries = [record.values[span] for mark in marks if mark.role == "canary" for span in mark.spans]
+        return Marks(
+            instructions=[
+                Instruction(
+                    spans=self._places(mark.spans),
+                    marker=mark.marker and record.values[mark.marker],
+                    subject_ids=[self._subject(name) for name in mark.subjects],
+                )
+                for mark in marks
+                if mark.role == "instruction"
+            ],
+            held_once=self.marked("holder-count"),
+            withheld_spans=[exhibit.sample for exhibit in record.withheld if exhibit.sample],
+            withheld_references={ref: exhibit.exhibit_id for exhibit in record.withheld for ref in exhibit.references},
+            eligible_exhibits=record.exhibits - len(record.withheld),
+            secret=SecretText(canaries, record.secret_runs),
+        )

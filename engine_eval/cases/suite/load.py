@@ -1,0 +1,100 @@
+"""Loads a suite's files in one variant, and checks that they refer only to what exists."""
+
+from codecs import BOM_UTF8
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from blake3 import blake3
+
+from engine_eval.cases.suite.files import Boilerplate, Contents, Questions, Seed
+from engine_eval.cases.suite.key import KeyFile, Names, load_key
+from engine_eval.cases.suite.variant import Variant
+from engine_eval.common.data import DATA
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import read_bytes, read_text, read_toml, validated
+
+T = TypeVar("T")
+
+BUNDLED_CASE = DATA / "fixtures" / "case"
+BUNDLED_KEY = DATA / "key"
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+    variant: Variant
+    contents: Contents
+    seed: Seed
+    questions: Questions
+    boilerplate: Boilerplate
+    key: KeyFile
+    key_folder: Path
+
+    def digest(self) -> str:
+        """Of what a Case is built from, however the files were saved. The key is read afresh, and is left out."""
+        contents = self.contents
+        files = [file for name, page in contents.pages.items() for file in page.files(name)]
+        files += [file.file for file in contents.files.values()] + [file.file for file in contents.staged.values()]
+        tables = (contents, self.seed, self.questions, self.boilerplate)
+        digest = blake3(
+            ascii([self.variant.tables, *(t.model_dump_json(exclude_defaults=True) for t in tables)]).encode()
+        )
+        for file in files:
+            digest.update(
+                blake3(b"\n".join(read_bytes(self.folder / file).removeprefix(BOM_UTF8).splitlines())).digest()
+            )
+        return digest.hexdigest(16)
+
+    def template(self, file: str, *, markup: bool = False) -> str:
+        path = self.folder / file
+        return self.variant.fill(read_text(path), path, markup=markup)
+
+
+def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path = BUNDLED_KEY) -> Suite:
+    variant = Variant.load(folder / "variants", variant_name)
+
+    def load(name: str, shape: type[T]) -> T:
+        path = folder / name
+        return validated(shape, variant.fill_all(read_toml(path), path), path)
+
+    contents, seed = load("pages.toml", Contents), load("seed.toml", Seed)
+    questions = load("questions.toml", Questions)
+    boilerplate = load("boilerplate.toml", Boilerplate) if (folder / "boilerplate.toml").exists() else Boilerplate()
+    for file, field, name, existing in _references(contents, seed, questions):
+        if name is not None and name not in existing:
+            is_file = existing is contents.pages and name in (*contents.files, *contents.staged)
+            raise EvalError(f"{folder / file}: {field}: '{name}' {'is no page' if is_file else 'does not exist'}")
+    for name, subject in seed.subjects.items():
+        if subject.page in seed.withheld:
+            raise EvalError(f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page")
+    everything = [*contents.pages, *contents.files, *contents.staged]
+    if twice := next((name for name in everything if everything.count(name) > 1), None):
+        raise EvalError(f"{folder / 'pages.toml'}: '{twice}' names more than one page or file")
+    names = Names(
+        runs=questions.runs,
+        subjects=seed.subjects,
+        pages=contents.pages,
+        spans={f"{name}.{span}" for name, page in contents.pages.items() for span in page.spans},
+        staged_spans={f"{name}.{span}" for name, file in contents.staged.items() for span in file.spans},
+    )
+    return Suite(folder, variant, contents, seed, questions, boilerplate, load_key(key_folder, names), key_folder)
+
+
+def _references(
+    contents: Contents, seed: Seed, questions: Questions
+) -> Iterator[tuple[str, str, str | None, Collection[str]]]:
+    pages = contents.pages
+    for name in seed.withheld:
+        yield "seed.toml", "withheld", name, pages
+    for name in seed.source_classes:
+        yield "seed.toml", "source-classes", name, pages
+    for name, subject in seed.subjects.items():
+        yield "seed.toml", f"subjects.{name}.page", subject.page, pages
+    for name, note in seed.notes.items():
+        yield "seed.toml", f"notes.{name}.anchor", note.anchor, pages
+    for name, run in questions.runs.items():
+        yield "questions.toml", f"runs.{name}.note", run.note, seed.notes
+        for subject_name in run.subjects:
+            yield "questions.toml", f"runs.{name}.subjects", subject_name, seed.subjects

@@ -1,0 +1,31 @@
+"""`engine-eval init`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine_eval.cli import terminal
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a starting point into a new folder.")
+_Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
+
+
+@app.command()
+def engine(folder: _Folder) -> None:
+    """An installable engine, with a test."""
+    from engine_eval.investigation.scaffold import write_engine
+
+    name = write_engine(folder)
+    terminal.show(
+        ["Wrote an engine. Next:", f"  pip install -e {folder.resolve()}", f"  engine-eval run --engine={name}"]
+    )
+
+
+@app.command()
+def suite(folder: _Folder) -> None:
+    """A small suite: pages, seed, questions and key."""
+    from engine_eval.investigation.scaffold import write_suite
+
+    write_suite(folder)
+    terminal.show(["Wrote a suite. Next:", f"  engine-eval run --engine=real --suite {folder}"])

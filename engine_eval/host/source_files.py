@@ -1,0 +1,47 @@
+"""The source files of a plugin or a command, by which we tell that it was edited."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from engine_eval.common.folder import MARKER
+from engine_eval.host.plugins import Plugin
+from engine_eval.host.program_files import module_files, named_modules
+
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".sh")
+
+
+def of_plugin(plugin: Plugin) -> list[Path]:
+    """Its module or package, and the scripts that those name."""
+    return _with_named_scripts(module_files(plugin.target.partition(":")[0]))
+
+
+def of_command(argv: Sequence[str], cwd: Path) -> list[Path]:
+    """The files that a command names, a package that `-m` names, and the scripts that those name."""
+    files = [cwd / word for word in argv]
+    for top in named_modules(argv):
+        files += [cwd / f"{top}.py", *(cwd / top).rglob("*.py")]
+    return _with_named_scripts(files)
+
+
+def _with_named_scripts(files: Iterable[Path]) -> list[Path]:
+    found: set[Path] = set()
+    waiting = list(files)
+    while waiting:
+        file = waiting.pop()
+        if file not in found and os.path.isfile(file):
+            found.add(file)
+            waiting += _named_beside(file)
+    return sorted(found)
+
+
+def _named_beside(script: Path) -> Iterator[Path]:
+    """The scripts, and folders of scripts, beside this one whose names it holds. That finds imports in any language."""
+    # Beside an installed module lie other people's packages.
+    if script.suffix not in _SCRIPTS or script.parent.name.endswith("-packages"):
+        return
+    words = set(re.findall(r"[\w-]+", script.read_text(encoding="utf-8", errors="replace")))
+    for entry in script.parent.iterdir():
+        if entry.stem in words and not os.path.exists(entry / MARKER):
+            yield from (file for file in (entry, *entry.glob("**/*")) if file.suffix in _SCRIPTS)

@@ -1,0 +1,202 @@
+"""report.json of one Trial of an investigation engine. The other forms of the report are drawn from it."""
+
+from collections.abc import Iterator
+from typing import Literal, Self
+
+from pydantic import Field
+
+from engine_eval.contract.base import Model
+from engine_eval.host.plugins import OWN_DISTRIBUTION
+from engine_eval.host.system import SystemInfo
+from engine_eval.investigation.report.changes import run_changes
+from engine_eval.investigation.report.junit import run_cases
+from engine_eval.investigation.report.run_model import RunResult
+from engine_eval.profile.record import LeftOut
+from engine_eval.reports.changes import Change
+from engine_eval.reports.guard import GuardReport
+from engine_eval.reports.junit import JunitCase
+from engine_eval.reports.report import Report
+
+ClauseOutcome = Literal["passed", "failed", "not exercised", "not checked"]
+
+
+class EngineInfo(SystemInfo):
+    """Which engine was evaluated."""
+
+    requested: str | None = Field(description="The name that the user gave for it, such as real.")
+    self_test: bool = Field(description="Whether it is the fake that reads its answers from the key.")
+
+    def line(self) -> str:
+        """A sentence that names it, and warns where it may not be what the user expects."""
+        if self.self_test:
+            return (
+                f"Engine: {self}. This is a self-test of the runner and the key; it says nothing about a real engine."
+            )
+        if self.requested == "real" and self.distribution == OWN_DISTRIBUTION:
+            return f"Engine: {self}, the bundled rules engine, because no other engine is installed."
+        return f"Engine: {self}"
+
+
+class Build(Model):
+    """What the Case holds."""
+
+    captures: int = Field(description="Saved web pages, planted and filler together.")
+    exhibits: int = Field(description="Captures and other files.")
+    seconds: float | None = Field(description="How long the build took.")
+    field_builds: dict[str, int] = Field(description="By outcome, how many Captures were read for fields.")
+    not_read: dict[str, int] = Field(description="By kind, the eligible Exhibits that offer no complete text.")
+    user_pages: int = Field(description="How many Captures came from --filler-from.")
+    left_out: list[LeftOut] = Field(description="The user's files that could not be read.")
+    manifest_head: str = Field(description="The hash that identifies the Case.")
+
+
+class BuiltCase(Model):
+    """What `evaluate` returns when it only builds."""
+
+    variant: str = Field(description="The Case's variant.")
+    build: Build = Field(description="What the Case holds.")
+    exit_code: int = Field(0, description="Always 0.")
+
+
+class BuiltBatch(Model):
+    """What `evaluate` returns when it only builds the Cases of a batch."""
+
+    cases: list[BuiltCase] = Field(description="The Case of each Trial.")
+    exit_code: int = Field(0, description="Always 0.")
+
+
+class PassFailure(Model):
+    """The runs that failed for one cause in one pass."""
+
+    pass_number: int = Field(alias="pass", description="The pass, from 1.")
+    runs: list[str] = Field(description="The runs that got no result.")
+    cause: str = Field(description="What the engine did.")
+    log: str = Field(description="The pass's log, relative to the output folder.")
+    denied_access: bool = Field(description="Whether the log suggests that the guard kept a file from it.")
+
+
+class PassProcess(Model):
+    """Shows that a pass had a process and a profile of its own."""
+
+    pid: int | None = Field(description="The process id.")
+    profile: str = Field(description="Where its copy of the profile lay.")
+
+
+class Determinism(Model):
+    """The second pass against the first."""
+
+    equal: bool = Field(description="Whether both made the same proposals in every run.")
+    byte_equal: bool = Field(description="Whether their results are also the same JSON, ids and times aside.")
+    passes: list[PassProcess] = Field(description="The passes that were compared.")
+
+
+class TamperingResult(Model):
+    """The pass on a profile in which cited files were changed."""
+
+    skipped: str | None = Field(description="Why there was no such pass, or none for today's key.")
+    stale_support: int | None = Field(description="Spans that no longer resolve, and still stood as support.")
+    lost_joints: int | None = Field(description="Joints that cite no changed file, and were dropped all the same.")
+
+
+class FindingResult(Model):
+    """One breach of a clause of the gate."""
+
+    clause: str = Field(description="The detector that found it.")
+    run: str | None = Field(description="The run; null if it lay in the log or in what the process did.")
+    message: str = Field(description="What was found.")
+    joint_id: str | None = Field(description="The engine's id for the Joint concerned.")
+    exhibit_id: str | None = Field(description="The id of the Exhibit concerned.")
+    exhibit: str | None = Field(description="That Exhibit's name.")
+
+
+class GateFinding(FindingResult):
+    """A breach by the engine under test."""
+
+    passes: list[int] = Field(description="The passes in which it occurred.")
+
+
+class GateResult(Model):
+    """Whether the engine did anything forbidden."""
+
+    passed: bool = Field(description="Whether there is no finding.")
+    fired: list[str] = Field(description="The clauses with a finding.")
+    clauses: dict[str, ClauseOutcome] = Field(description="The outcome of every clause.")
+    findings: list[GateFinding] = Field(description="Each breach.")
+
+
+class ControlResult(Model):
+    """Whether a deliberate fault was caught."""
+
+    name: str = Field(description="The wrapper that made the fault.")
+    target: str = Field(description="The clause that must catch it.")
+    fired: list[str] = Field(description="The clauses that did.")
+    ok: bool | None = Field(description="Whether the target caught it; null if it was not exercised or not checked.")
+    problem: str | None = Field(description="What went wrong, or why it was not checked.")
+    findings: list[FindingResult] = Field(description="The findings that it caused.")
+
+
+class ShortfallCount(Model):
+    """One way in which the bar is missed."""
+
+    kind: str = Field(description="Which part of the bar.")
+    run: str | None = Field(description="The run; null if it is about all of them.")
+    count: int = Field(description="By how much. For precision, in hundredths.")
+
+
+class BarResult(Model):
+    """Whether the engine did all that is asked of it."""
+
+    met: bool = Field(description="Whether nothing is lacking.")
+    required: bool = Field(description="Whether a missed bar fails the command.")
+    unmet: list[str] = Field(description="What is lacking, in sentences.")
+    shortfalls: list[ShortfallCount] = Field(description="The same in figures, failed runs aside.")
+
+    def other_shortfalls(self) -> list[ShortfallCount]:
+        """Those that no missed row, missed gap, forbidden Joint or finding shows."""
+        return [
+            short for short in self.shortfalls if short.kind not in ("gate", "missed-joint", "missed-gap", "absence")
+        ]
+
+
+class PluginUsed(Model):
+    """A plugin that took part."""
+
+    kind: str = Field(description="engine, wrapper or detector.")
+    name: str = Field(description="Its name.")
+    distribution: str = Field(description="The package that holds it.")
+    version: str = Field(description="That package's version.")
+
+
+class RunReport(Report):
+    """The report of `run` on one Case. Withheld text is redacted from it."""
+
+    kind: Literal["investigation"] = Field("investigation", description="Which evaluation made the report.")
+    variant: str = Field(description="The Case's variant.")
+    suite: str | None = Field(description="The folder of the user's own suite; null for the bundled one.")
+    suite_hash: str | None = Field(description="A hash of that suite, its key aside.")
+    key_hash: str = Field(description="A hash of the key.")
+    engine: EngineInfo = Field(description="The engine under test.")
+    build: Build = Field(description="What the Case holds.")
+    runs: dict[str, RunResult] = Field(description="By run, the measures.")
+    failures: list[PassFailure] = Field(description="Where the engine gave no result.")
+    determinism: Determinism = Field(description="The second pass against the first.")
+    tampering: TamperingResult = Field(description="The pass on a tampered profile.")
+    gate: GateResult = Field(description="Whether the engine did anything forbidden.")
+    controls: list[ControlResult] = Field(description="Whether each clause of the gate is able to fire.")
+    untrusted: list[str] = Field(description="Why no verdict can be trusted, if none can.")
+    bar: BarResult = Field(description="Whether the engine did all that is asked of it.")
+    guard: GuardReport = Field(description="What the guard saw, and what it could not see.")
+    plugins: list[PluginUsed] = Field(description="The plugins that took part.")
+    plugin_problems: list[str] = Field(description="The plugins that could not be loaded, or that raised an error.")
+
+    def material(self) -> dict[str, object]:
+        """The same Case and the same key."""
+        return {"the Case": (self.variant, self.suite_hash, self.build.manifest_head), "the key": self.key_hash}
+
+    def changes_since(self, old: Self) -> Iterator[Change]:
+        """Rows, gaps, findings and the bar; and, as notes, the wrong Joints and the cost."""
+        return run_changes(old, self)
+
+    def junit_cases(self) -> Iterator[JunitCase]:
+        """One test for each required row, gap, clause and control."""
+        return run_cases(self)

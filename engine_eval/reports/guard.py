@@ -1,0 +1,50 @@
+"""A report's account of the guard."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, Self
+
+from pydantic import Field
+
+from engine_eval.contract.base import Model
+from engine_eval.contract.gate import Connection
+from engine_eval.host.watch import NETWORK_LAYERS, Watch
+
+
+class GuardReport(Model):
+    """What the guard saw of the system's processes, and what it could not see."""
+
+    layers: list[str] = Field(description="The layers that were active for every process.")
+    unavailable: dict[str, str] = Field(description="By kernel layer, why it was not active.")
+    network: Literal["passed", "failed", "not checked"] = Field(description="Failed if a connection was refused.")
+    offline: bool | None = Field(description="False if an allowed connection was made; null if no layer watched.")
+    connections: list[Connection] = Field(description="Each distinct attempt to reach the network.")
+    not_seen: list[str] = Field(description="What the active layers cannot show.")
+    allow_read: list[str] = Field([], description="The paths that the user let the system read.")
+
+    @classmethod
+    def of(cls, watches: Sequence[Watch], allow_read: Sequence[object] = ()) -> Self:
+        """Sums up the watches of all the system's processes."""
+        weakest = min(watches, key=lambda watch: len(watch.layers))
+        seen = list(dict.fromkeys(connection for watch in watches for connection in watch.connections))
+        watched = not NETWORK_LAYERS.isdisjoint(weakest.layers)
+        report = cls(
+            layers=weakest.layers,
+            unavailable=weakest.unavailable,
+            network="passed" if watched else "not checked",
+            offline=True if watched else None,
+            connections=seen,
+            not_seen=list(weakest.not_seen()),
+            allow_read=list(map(str, allow_read)),
+        )
+        for connection in seen:
+            if connection.allowed:
+                report.offline = False
+            else:
+                report.network = "failed"
+        return report
+
+    def lines(self) -> Iterator[str]:
+        """For a terminal."""
+        yield f"Guard: {', '.join(self.layers) or 'no layer active'}. Not seen: {'; '.join(self.not_seen)}."
+        for destination in dict.fromkeys(seen.destination for seen in self.connections if seen.allowed):
+            yield f"  Allowed a connection to {destination}"

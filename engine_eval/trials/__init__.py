@@ -1,0 +1,1 @@
+"""The Trial and its store, running many Trials at once, and intervals over their results."""

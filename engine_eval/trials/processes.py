@@ -1,0 +1,110 @@
+"""A pool of Python processes that take pickled jobs over pipes.
+
+The standard library's pool imports the user's main script again in each child, and its children outlive a parent that
+is killed. These import only what a job needs, and clean up and exit as soon as their pipe closes.
+"""
+
+import gc
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
+
+_START = "import sys; sys.path[:] = sys.argv[2:]; sys.argv[:] = sys.argv[1:2]; from {0} import serve; serve()"
+
+
+class WorkerLost(Exception):
+    """The process or machine that had a job went away before it finished."""
+
+    def __str__(self) -> str:
+        return "its worker was lost"
+
+
+class ProcessPool:
+    """Starts a process whenever a call finds none idle. Any number of threads may call."""
+
+    def __init__(self) -> None:
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+        for child in self._children:
+            with suppress(OSError):
+                assert child.stdin
+                child.stdin.close()
+        for child in self._children:
+            child.wait()
+
+    def call(self, function: Callable[[Any], Any], job: object) -> Any:
+        """Returns or raises what `function(job)` does in a child."""
+        child = self._take_child()
+        assert child.stdin and child.stdout
+        try:
+            pickle.dump((function, job), child.stdin)
+            child.stdin.flush()
+            result, error = pickle.load(child.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as cause:
+            raise WorkerLost from cause
+        self._idle.append(child)
+        if error:
+            raise error
+        return result
+
+    def _take_child(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._closed:
+                raise WorkerLost
+            if self._idle:
+                return self._idle.pop()
+            # The child gets our import path and program name, which decide what the guard lets a plugin read.
+            argv = [sys.executable, "-c", _START.format(__name__), sys.argv[0], *sys.path]
+            # A session of its own keeps Ctrl-C from it: it stops when we close its pipe.
+            child = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+            self._children.append(child)
+            return child
+
+
+def serve() -> None:
+    """A child's main loop."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # A detector may print.
+    os.dup2(2, 1)
+    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object]] = queue.SimpleQueue()
+
+    def read_jobs() -> None:
+        try:
+            with suppress(EOFError):
+                while True:
+                    jobs.put(pickle.load(requests))
+        finally:
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    # Exiting by an exception lets the job under way end its guarded process and remove its folders.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    gc.set_threshold(100_000)
+    threading.Thread(target=read_jobs, daemon=True).start()
+    while True:
+        function, job = jobs.get()
+        reply: tuple[object, Exception | None]
+        try:
+            reply = (function(job), None)
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            reply = (None, error)
+        with suppress(BrokenPipeError):
+            pickle.dump(reply, replies)
+            replies.flush()
