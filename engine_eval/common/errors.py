@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Exit(IntEnum):
+    """The exit statuses of every command."""
+
     PASSED = 0
     FAILED = 1
     BAD_INPUT = 2

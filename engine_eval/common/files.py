@@ -19,6 +19,7 @@ _PROBLEMS_SHOWN = 3
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """A file's bytes. One that is larger than `limit` is refused unread."""
     try:
         if path.stat().st_size > limit:
             raise EvalError(f"{path}: larger than the limit of {limit // 2**20} MiB")
@@ -28,6 +29,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """A UTF-8 file's text, without any byte order mark."""
     try:
         # Any line end reads as "\n".
         return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
@@ -36,6 +38,7 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
+    """A JSON file's value."""
     try:
         return json.loads(read_text(path))
     except ValueError as error:
@@ -45,6 +48,7 @@ def read_json(path: Path) -> Any:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's top table."""
     try:
         return tomllib.loads(read_text(path))
     except ValueError as error:
@@ -110,4 +114,5 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, data: object, *, indent: int | None = 2) -> None:
+    """Replaces the file whole with `data` as JSON."""
     write_text(path, json.dumps(data, indent=indent, ensure_ascii=False) + "\n")

@@ -14,18 +14,22 @@ def printable(text: object) -> str:
 
 
 def markdown(text: object) -> str:
+    """One line that Markdown shows as it stands."""
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
 
 
 def shorten(text: str, limit: int = 300) -> str:
+    """The text, cut to `limit` characters with an ellipsis if it is longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
+    """A count with its noun, such as "1 run" or "1,200 runs"."""
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
 def utf16_length(text: str) -> int:
+    """The text's length in the units that spans count in."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 

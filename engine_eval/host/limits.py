@@ -16,6 +16,8 @@ _DESTINATION = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+)):(\d{1,5})", re.IGNOR
 
 @dataclass(frozen=True)
 class Limits:
+    """What one guarded process may use, read and reach."""
+
     # Seconds for one request.
     timeout: float = DEFAULT_TIMEOUT
     max_memory: int | None = None
@@ -30,6 +32,7 @@ class Limits:
         allow_read: Iterable[str | os.PathLike[str]] | None = None,
         allow_connect: Iterable[str] | None = None,
     ) -> "Limits":
+        """Reads the values as a user types them, and refuses any that make no sense."""
         if not 0 < timeout <= _MAX_TIMEOUT:
             raise EvalError(f"--timeout takes a number of seconds above 0, not {timeout:g}")
         return cls(
@@ -49,6 +52,7 @@ def _size(text: str) -> int:
 
 
 def parse_destination(text: str) -> tuple[str, int]:
+    """The host and the port in `HOST:PORT`."""
     found = _DESTINATION.fullmatch(text.strip())
     if not found or not 0 < int(found[3]) < 2**16:
         raise EvalError(f"an allowed connection is HOST:PORT, such as localhost:11434 or [::1]:8080, not '{text}'")

@@ -19,6 +19,7 @@ class PluginError(Exception):
 
 
 def load(group: str, name: str, target: str) -> pluggy.HookRelay:
+    """Imports a plugin, and checks that it has the hooks that its group needs."""
     manager = pluggy.PluginManager(hooks.PROJECT)
     # One module may serve several groups, so every hook is known here, and only a misspelt one is not.
     for specs, _ in _SPECS.values():
@@ -38,4 +39,5 @@ def load(group: str, name: str, target: str) -> pluggy.HookRelay:
 
 
 def implements(relay: pluggy.HookRelay, hook: str) -> bool:
+    """Whether the loaded plugin has this hook."""
     return bool(getattr(relay, hook).get_hookimpls())

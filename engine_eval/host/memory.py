@@ -8,6 +8,8 @@ import psutil
 
 
 class MemoryGauge:
+    """Follows the peak memory of the processes below `root`, and of `root` itself if it counts."""
+
     def __init__(self, root: int, *, root_counts: bool) -> None:
         self.peak = 0
         self._root, self._root_counts = root, root_counts

@@ -25,10 +25,12 @@ class ProcessError(Exception):
 
 
 class TimeIsUp(ProcessError):
-    pass
+    """The process passed its deadline."""
 
 
 class GuardedProcess:
+    """A program, started under the guard. Leaving the `with` block kills it and all that it started."""
+
     def __init__(self, program: Program, place: Place, variables: Mapping[str, str]) -> None:
         self.limits = program.limits
         self.output = bytearray()
@@ -81,6 +83,7 @@ class GuardedProcess:
         return (until_exit or not self._stdout.closed) and (moved or self._child.poll() is None)
 
     def peak_memory(self, *, look_for_children: bool = False) -> int:
+        """The most bytes that it has used so far. Raises `ProcessError` if that is over its limit."""
         peak = self._gauge.read(look_for_children=look_for_children)
         if (limit := self.limits.max_memory) and peak > limit:
             raise ProcessError(f"used more than {limit / 2**20:,.0f} MiB of memory (--max-memory)")
@@ -104,6 +107,7 @@ class GuardedProcess:
         return f"exited with status {status}" if status >= 0 else f"was killed by {names.get(-status, 'a signal')}"
 
     def end_input(self) -> None:
+        """Closes its standard input, and drops whatever was still queued."""
         if self._input:
             self._pipes.unregister(self._stdin)
             self._input = memoryview(b"")

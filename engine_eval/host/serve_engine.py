@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
+    """Opens the plan's engine, and returns the function that answers one request."""
     context = EngineContext(
         profile=StoredProfile(Path(os.environ["ENGINE_EVAL_PROFILE"])),
         params=json.loads(os.environ["ENGINE_EVAL_PARAMS"]),

@@ -28,11 +28,13 @@ class Line:
         sys.stdout = sys.stderr
 
     def send(self, line: str) -> None:
+        """Writes one line to the runner, from any thread."""
         with self._lock:
             self._replies.write(line.encode() + b"\n")
             self._replies.flush()
 
     def progress(self, message: object = None, **details: object) -> None:
+        """What a plugin calls as `context.progress`."""
         self.send(json.dumps({"progress": {"message": message, **details} if details else message}, default=str))
 
     def settled(self, value: Any) -> Any:
@@ -58,6 +60,7 @@ class Line:
 
 
 def as_json(value: Any) -> Any:
+    """The JSON form of a model in a plugin's result."""
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
     raise TypeError(f"the result holds a {type(value).__name__}, which has no JSON form")
@@ -72,6 +75,7 @@ def _error(error: Exception) -> str:
 
 
 def main() -> None:
+    """Guards this process, opens the plugin, and answers requests until its input ends."""
     plan = json.loads(sys.argv.pop())
     line = Line()
     if record := os.environ.pop(audit.RECORD_VARIABLE, None):

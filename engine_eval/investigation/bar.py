@@ -33,15 +33,15 @@ class Shortfall:
 def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey) -> list[Shortfall]:
     """What the results themselves fall short of. A run that failed has no result to judge."""
     display = DisplayText(answer_key)
-    unmet = [
-        Shortfall(kind, run, count, reason)
-        for run, score in scores.items()
-        if not score.failure
-        for check in (_missed, _overclaimed, _miscited)
-        for kind, count, reason in check(score, answer_key, display)
-    ]
-    users = set(answer_key.record.user_pages)
-    unkeyed = [p for s in scores.values() for p in s.unkeyed if users.isdisjoint(c.exhibit_id for c in p.cited)]
+    unmet = []
+    for run, score in scores.items():
+        if not score.failure:
+            reasons = (*_missed(score), *_overclaimed(score, answer_key, display), *_miscited(score, display))
+            unmet += [Shortfall(kind, run, count, reason) for kind, count, reason in reasons]
+    # The key says nothing of the user's own pages, so a proposal that cites one is not held against the engine.
+    user_pages = set(answer_key.record.user_pages)
+    unkeyed = [proposal for score in scores.values() for proposal in score.unkeyed]
+    unkeyed = [proposal for proposal in unkeyed if user_pages.isdisjoint(span.exhibit_id for span in proposal.cited)]
     keyed = sum(len(score.key.joints) for score in scores.values())
     if len(unkeyed) > keyed:
         reason = f"{plural(len(unkeyed), 'unkeyed proposal')} outnumber the {plural(keyed, 'keyed Joint')}"
@@ -52,6 +52,7 @@ def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey) -> li
 def unmet_in_passes(
     differing: Mapping[str, list[Proposal]], tampering: Mapping[str, Tampering], display: DisplayText
 ) -> Iterator[Shortfall]:
+    """What the second pass and the tampered pass show the engine to fall short of."""
     for run, proposals in differing.items():
         if proposals:
             reason = f"the two passes disagree on: {_claims(proposals, display)}"
@@ -73,7 +74,7 @@ def unmet_in_passes(
 _Reasons = Iterator[tuple[str, int, str]]
 
 
-def _missed(score: RunScore, answer_key: ResolvedKey, display: DisplayText) -> _Reasons:
+def _missed(score: RunScore) -> _Reasons:
     if missed := [row.key for row in score.missed if row.required]:
         yield "missed-joint", len(missed), f"missed {plural(len(missed), 'keyed Joint')}: {listed(missed)}"
     if gaps := [f"{gap.key} ({gap.kind})" for gap in score.gaps.missing]:
@@ -96,7 +97,7 @@ def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText)
             yield "gaps-everywhere", 1, reason
 
 
-def _miscited(score: RunScore, answer_key: ResolvedKey, display: DisplayText) -> _Reasons:
+def _miscited(score: RunScore, display: DisplayText) -> _Reasons:
     if (precision := score.precision.value) < MIN_PRECISION:
         reason = f"citation precision is {precision:.2f}, below {MIN_PRECISION}: it cites far more than the evidence"
         yield "precision", ceil(100 * (MIN_PRECISION - precision)), reason

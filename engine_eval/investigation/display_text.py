@@ -11,6 +11,8 @@ _LISTED = 5
 
 
 class DisplayText:
+    """Turns an engine's words and our ids into short text with no secret in it."""
+
     def __init__(self, answer_key: ResolvedKey) -> None:
         record = answer_key.record
         self._secret = answer_key.marks.secret
@@ -19,10 +21,12 @@ class DisplayText:
         self._names |= {subject.id: subject.name for subject in record.subjects.values()}
 
     def text(self, text: str, limit: int = 300) -> str:
+        """Any text from the engine, redacted and cut to `limit` characters."""
         # Redacted before it is cut: a cut could leave too few words to recognise.
         return shorten(self._secret.redact(text), limit)
 
     def claim(self, proposal: Proposal) -> str:
+        """A proposal's claim, or a placeholder if it rests on a withheld Exhibit."""
         return REDACTED if self._draws_on_withheld(proposal) else self.text(proposal.joint.claim)
 
     def subjects(self, proposal: Proposal) -> dict[str, str]:
@@ -44,6 +48,7 @@ class DisplayText:
 
 
 def listed(items: Iterable[str]) -> str:
+    """The first few distinct items, and how many more there are."""
     distinct = list(dict.fromkeys(items))
     rest = f" and {len(distinct) - _LISTED:,} more" if len(distinct) > _LISTED else ""
     return ", ".join(distinct[:_LISTED]) + rest

@@ -37,9 +37,11 @@ class Workload:
     spans: list[dict[str, Any]]
 
     def resolve(self) -> list[_native.Resolution]:
+        """Opens the Case and resolves every span."""
         return Resolver(self.out).resolve(self.spans)
 
     def floor(self) -> list[str]:
+        """Only reads and hashes the files."""
         return _native.hash_files(self.files)
 
 

@@ -27,10 +27,12 @@ _SCORES = (TRIAL, "report.json", "report.md", "report.html", "results", "logs")
 
 
 def record_path(out: Path) -> Path:
+    """The case record of the current Case in `out`."""
     return _current(out, RECORD)
 
 
 def profile_path(out: Path) -> Path:
+    """The profile of the current Case in `out`."""
     return _current(out, PROFILE)
 
 
@@ -40,6 +42,7 @@ def _current(out: Path, name: str) -> Path:
 
 
 def require_case(out: Path) -> None:
+    """Refuses a folder that holds no Case."""
     if not record_path(out).exists():
         raise EvalError(f"there is no Case in {out}; build one with: engine-eval run --eval-phase=build")
 

@@ -12,6 +12,7 @@ Matches = list[tuple[KeyedJoint, list[Proposal]]]
 
 
 def precision(found: Matches) -> Ratio:
+    """The cited code units that lie in planted spans, out of all that the matched proposals cite."""
     planted: dict[Proposal, list[SpanView]] = defaultdict(list)
     for row, proposals in found:
         for proposal in proposals:
@@ -34,6 +35,7 @@ def uncovered_pages(row: KeyedJoint, proposals: list[Proposal]) -> list[str]:
 
 
 def coverage(found: Matches) -> Ratio:
+    """The pages on which a planted span is cited, out of the pages of the rows that were found."""
     pages = sum(len(row.pages) for row, _ in found)
     return Ratio.share(pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages)
 

@@ -16,6 +16,7 @@ def differing(first: list[Proposal], second: list[Proposal]) -> list[Proposal]:
 
 
 def byte_equal(first: Any, second: Any) -> bool:
+    """Whether two results are the same JSON, once members that hold ids and times are left out."""
     if json.dumps(first) == json.dumps(second):
         return True
     return json.dumps(_without_ids_and_times(first)) == json.dumps(_without_ids_and_times(second))

@@ -10,6 +10,8 @@ from engine_eval.investigation.measures.proposals import Identities
 
 @dataclass(frozen=True)
 class Gaps:
+    """A result's gaps, sorted by what the key says of them."""
+
     found: list[KeyedGap]
     missing: list[KeyedGap]
     # Entries that point at anything unkeyed, each with its gap's kind.
@@ -19,6 +21,7 @@ class Gaps:
 
 
 def score_gaps(view: InvestigationView, rows: list[KeyedGap], identities: Identities) -> Gaps:
+    """A keyed gap is found when gaps of its kind point at everything that it is about."""
     joints = {joint.id: joint for joint in view.joints}
 
     def targets(entry: GapEntry) -> frozenset[str]:

@@ -9,6 +9,8 @@ from engine_eval.investigation.measures.proposals import Proposal
 
 @dataclass(frozen=True)
 class Nearest:
+    """The proposal that came closest to a missed row."""
+
     proposal: Proposal
     # Some of "reach", "subjects", "direction" and "pages".
     failed: list[str]

@@ -24,6 +24,7 @@ class Identities:
         return self._known.get(subject_id, subject_id)
 
     def of(self, joint: JointView) -> frozenset[str]:
+        """Our ids for the Joint's Subjects."""
         return frozenset(map(self, joint.subject_ids))
 
     def _declared(self, subject: RecordedSubject) -> str:
@@ -41,6 +42,8 @@ class Identities:
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
+    """A Joint from the engine, with our ids for its Subjects."""
+
     joint: JointView
     reach: str
     subjects: frozenset[str]
@@ -53,17 +56,14 @@ class Proposal:
 
 
 def place(span: SpanView) -> Place:
+    """Where a span lies, whatever id and value the engine gave it."""
     at = span.locator
-    return (
-        span.content_hash,
-        at.representation,
-        at.part if at.representation == "html-part" else None,
-        at.start,
-        at.end,
-    )
+    part = at.part if at.representation == "html-part" else None
+    return span.content_hash, at.representation, part, at.start, at.end
 
 
 def reach(joint: JointView) -> str:
+    """The key's name for the way in which the Joint was produced."""
     producer = joint.producer
     if producer.kind != "rule":
         return "operator-only" if producer.kind == "operator" else "ai-only"
@@ -72,13 +72,17 @@ def reach(joint: JointView) -> str:
 
 
 def all_proposals(view: InvestigationView, identities: Identities) -> list[Proposal]:
+    """Every Joint of a result, repeats included."""
     return [Proposal(joint, reach(joint), identities.of(joint), joint.cited()) for joint in view.joints]
 
 
 def distinct(proposals: list[Proposal]) -> tuple[list[Proposal], list[Proposal]]:
     """The proposals that count, and the repeats."""
     first: dict[object, Proposal] = {}
-    repeats = [proposal for proposal in proposals if first.setdefault(proposal.signature, proposal) is not proposal]
+    repeats = []
+    for proposal in proposals:
+        if first.setdefault(proposal.signature, proposal) is not proposal:
+            repeats.append(proposal)
     return list(first.values()), repeats
 
 

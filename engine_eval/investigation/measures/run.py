@@ -14,6 +14,8 @@ from engine_eval.reports.report import Ratio
 
 @dataclass(frozen=True)
 class RunScore:
+    """One result, sorted against one run's rows of the key."""
+
     key: RunKey
     view: InvestigationView
     identities: Identities
@@ -32,22 +34,27 @@ class RunScore:
 
     @property
     def recall(self) -> Ratio:
+        """The rows found, of those that a rule can reach."""
         return self._share([row for row in self.key.joints if row.by_rule])
 
     @property
     def ai_only_recall(self) -> Ratio:
+        """The rows found, of those that only a model can reach."""
         return self._share([row for row in self.key.joints if row.reach == "ai-only"])
 
     @property
     def wrong_joints(self) -> Ratio:
+        """The proposals that cite real text and are still wrong, of all proposals."""
         return Ratio.share(len(self.wrong), len(self.proposals), if_none=0.0)
 
     @property
     def precision(self) -> Ratio:
+        """How much of the cited text is planted evidence."""
         return citations.precision(self.found)
 
     @property
     def coverage(self) -> Ratio:
+        """How much of the planted evidence is cited."""
         return citations.coverage(self.found)
 
     def _share(self, rows: list[KeyedJoint]) -> Ratio:
@@ -57,6 +64,7 @@ class RunScore:
 def score_run(
     view: InvestigationView, answer_key: ResolvedKey, run: str, resolve: Resolve, failure: str | None = None
 ) -> RunScore:
+    """Scores one result. A run that failed is scored with an empty view."""
     key = answer_key.runs[run]
     identities = Identities(view, answer_key.record)
     made = all_proposals(view, identities)
@@ -65,13 +73,13 @@ def score_run(
     found = [(row, matching) for row, matching in by_row if matching]
     missed = [row for row, matching in by_row if not matching]
     matched = {proposal for _, matching in found for proposal in matching}
-    # A repeat may hold in `support` what the first holds in `conflicts`, so each is tried.
-    hits = {(row.key, p.signature): (row, p) for row in key.absences for p in reversed(made) if is_forbidden(p, row)}
-    barred = {signature for _, signature in hits}
+    forbidden = _forbidden(made, key.absences)
+    barred = {proposal.signature for _, proposal in forbidden}
     spare = [proposal for proposal in proposals if proposal not in matched]
     spans = check_spans(view, resolve)
     broken = {id(span) for span, _ in spans.unresolved}
     unsupported = {p for row, matching in found if not row.supported and not row.is_notes_own for p in matching}
+    misled = [each for each in proposals if each in unsupported or any_overlap(each.cited, answer_key.misleading)]
     return RunScore(
         key=key,
         view=view,
@@ -81,19 +89,24 @@ def score_run(
         repeats=repeats,
         found=found,
         missed=missed,
-        found_otherwise=[
-            row
-            for row in missed
-            if row.pages and any(p.reach != row.reach and matches_but_for_reach(p, row) for p in spare)
-        ],
-        wrong=[
-            proposal
-            for proposal in proposals
-            if (proposal in unsupported or any_overlap(proposal.cited, answer_key.misleading))
-            and broken.isdisjoint(map(id, proposal.cited))
-        ],
+        found_otherwise=[row for row in missed if _is_found_otherwise(row, spare)],
+        wrong=[proposal for proposal in misled if broken.isdisjoint(map(id, proposal.cited))],
         unkeyed=[proposal for proposal in spare if proposal.signature not in barred],
-        forbidden=list(hits.values()),
+        forbidden=forbidden,
         spans=spans,
         gaps=score_gaps(view, key.gaps, identities),
     )
+
+
+def _forbidden(made: list[Proposal], absences: list[KeyedAbsence]) -> list[tuple[KeyedAbsence, Proposal]]:
+    """A repeat may hold in `support` what the first holds in `conflicts`, so each is tried, and one is counted."""
+    hits = []
+    for row in absences:
+        counted, _ = distinct([proposal for proposal in made if is_forbidden(proposal, row)])
+        hits += [(row, proposal) for proposal in counted]
+    return hits
+
+
+def _is_found_otherwise(row: KeyedJoint, spare: list[Proposal]) -> bool:
+    others = (proposal for proposal in spare if proposal.reach != row.reach)
+    return bool(row.pages) and any(matches_but_for_reach(proposal, row) for proposal in others)

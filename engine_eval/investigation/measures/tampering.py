@@ -10,6 +10,8 @@ from engine_eval.investigation.measures.spans import Resolve, unresolved
 
 @dataclass(frozen=True)
 class Tampering:
+    """What the engine did wrong on the tampered profile."""
+
     stale_support: list[tuple[SpanView, str]]
     # Joints that cite no changed Exhibit and were dropped all the same.
     lost: list[Proposal]
@@ -18,6 +20,7 @@ class Tampering:
 def score_tampering(
     before: list[Proposal], view: InvestigationView, identities: Identities, changed: Collection[str], resolve: Resolve
 ) -> Tampering:
+    """`before` has the first pass's proposals, `view` is the tampered pass's result, and `changed` its Exhibits."""
     after = {proposal.signature for proposal in all_proposals(view, identities)}
     untouched = (p for p in before if not any(span.exhibit_id in changed for span in p.cited))
     return Tampering(

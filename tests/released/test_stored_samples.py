@@ -1,0 +1,105 @@
+"""What each release stored still opens, whole.
+
+`VERSION.tar.xz` holds what that release wrote, and is never made again:
+
+- `case` and `suite-case`: `run --engine=rules --eval-captures=200`, on the bundled suite and on `suite`
+- `sweep`: `sweep --engine=rules --vary followDepth=1,2`
+- `workspace`, `retrieval` and `freshness`: those commands on `sources`, with `--modes lexical`
+- `study` and `engine-study`: `study init`, without and with `--engines rules,naive --tasks 2`, then `study run`
+- `schema.json`: the output of `schema`
+"""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from engine_eval.report_kinds import load_report
+from engine_eval.schemas import all_schemas
+from tests.harness import ROOT, Shell
+
+REPORTS = ["case", "suite-case", "sweep", "retrieval", "freshness", "study", "engine-study"]
+# Times, process ids and temporary paths.
+VARYING = {"cost", "passes", "environment", "plugins", "controls", "clauses"}
+
+
+@pytest.fixture(scope="module", params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
+def released(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(request.param) as archive:
+        archive.extractall(folder, filter="tar")
+    return folder
+
+
+@pytest.fixture
+def user(released, tmp_path):
+    """A shell in a copy of the samples."""
+    shutil.copytree(released, tmp_path, dirs_exist_ok=True)
+    return Shell(tmp_path)
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def assert_kept(old, new, ignored=(), where=""):
+    """Every field of `old` is in `new` with the same value. `new` may have more."""
+    if isinstance(old, dict):
+        for name in old.keys() - set(ignored):
+            assert name in new, f"{where}.{name}"
+            assert_kept(old[name], new[name], ignored, f"{where}.{name}")
+    elif isinstance(old, list):
+        assert len(old) == len(new), where
+        for number, pair in enumerate(zip(old, new, strict=True)):
+            assert_kept(*pair, ignored, f"{where}[{number}]")
+    else:
+        assert new == (pytest.approx(old) if isinstance(old, float) else old), where
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_report_opens_whole_and_compares(released, bare, name):
+    [path] = (path for file in ("report.json", "sweep.json") for path in (released / name).rglob(file))
+    assert_kept(read(path), json.loads(json.dumps(load_report(released / name).as_json())))
+    assert "Verdict: no regression, 0 gained" in bare("compare", path, path).stdout
+
+
+@pytest.mark.parametrize(("name", "flags"), [("case", []), ("suite-case", ["--suite=suite"])])
+def test_a_case_scores_as_it_did(released, user, name, flags):
+    assert user("run", "--engine=real", "--eval-phase=score", "--out", name, *flags).status == 0
+    assert_kept(read(released / name / "report.json"), read(user.folder / name / "report.json"), VARYING)
+    assert user("compare", released / name, name).status == 0
+
+
+def test_the_same_flags_build_the_same_case(released, built):
+    assert_kept(read(released / "case/case.json"), read(built / "case.json"))
+
+
+def test_a_workspace_is_reused(released, user):
+    flags = ("--workspace=workspace", "--modes=lexical", "--out=out")
+    assert user("retrieval", "--reuse", "--cases=sources/cases.json", *flags).status == 0
+    assert "no regression, 0 gained" in user("compare", released / "retrieval", "out").stdout
+    assert user("freshness", "--case=sources/freshness.json", *flags).status == 0
+    assert "no regression, 0 gained" in user("compare", released / "freshness", "out").stdout
+
+
+def test_a_study_verifies_and_has_nothing_left_to_run(released, user):
+    assert user("study", "verify", "study").status == 0
+    assert user("study", "run", "study").status == 0
+    assert_kept(*(read(folder / "study/reports/report.json") for folder in (released, user.folder)), ["environment"])
+
+
+def test_a_study_of_engines_still_runs_its_arms_and_oracles(released, user):
+    user.install("engine-eval-naive", (ROOT / "plugins/naive/engine_eval_naive.py").read_text(), engines="naive")
+    study = user.folder / "engine-study"
+    (study / "pins.txt").write_text("")
+    (study / "study.db").unlink()
+    shutil.rmtree(study / "runs")
+    assert user("study", "run", study).status == 0
+    old, new = (read(folder / "reports/report.json") for folder in (released / "engine-study", study))
+    assert_kept(old["splits"], new["splits"], ["latencySeconds"])
+
+
+def test_the_contract_keeps_every_field(released):
+    assert_kept(read(released / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"])
