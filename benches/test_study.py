@@ -72,14 +72,14 @@ def test_report(tmp_path, row):
     run(study)
     (study / "study.toml").write_text("repeats = 5000\n" + (study / "study.toml").read_text())
     with open_ledger(study) as ledger:
-        ledger.freeze(Study(study), Study(study).hashes(), "more", [])
+        ledger.freeze(Study(study), "more", [])
         real = {made.arm: made for made in ledger.runs() if made.receipt}
         attempts, evaluations = [], []
         for made in (made for made in ledger.runs() if not made.receipt):
             model = real[made.arm]
-            receipt = model.receipt.replace(model.assignment_hash, made.assignment_hash)
+            receipt = model.receipt.text.replace(model.assignment_hash, made.assignment_hash)
             attempts.append((made.id, *model.attempts[0]))
-            evaluations.append((made.id, model.oracle_hash, receipt, blake3(receipt.encode()).hexdigest()))
+            evaluations.append((made.id, model.receipt.oracle_hash, receipt, blake3(receipt.encode()).hexdigest()))
     with sqlite3.connect(study / "study.db") as database:
         database.executemany("INSERT INTO attempts VALUES (?, 1, '', ?, ?)", attempts)
         database.executemany("INSERT INTO evaluations VALUES (?, 1, ?, ?, ?)", evaluations)

@@ -5,7 +5,7 @@ from importlib import import_module
 from pydantic import BaseModel
 
 _OURS = ("cli", "investigation.evaluate", "retrieval.freshness", "study.commands")
-for _name in ("jinja2", "matplotlib.figure", "scipy.special", "tests.warm", *(f"engine_eval.{name}" for name in _OURS)):
+for _name in ("jinja2", "matplotlib.figure", "jsonschema", "tests.warm", *(f"engine_eval.{name}" for name in _OURS)):
     import_module(_name)
 
 

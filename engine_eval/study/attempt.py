@@ -6,15 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from engine_eval.contract.receipt import Execution, Status, Usage
-from engine_eval.host.launch import private_folder
-from engine_eval.study import contract_check
+from engine_eval.study.contract_check import VARIABLE, CheckSettings, check_contract
+from engine_eval.study.file_tree import Tree, read_tree
 from engine_eval.study.plan import Contract, Envelope
-from engine_eval.study.sandbox import Ended, Launch, Sandbox
-from engine_eval.study.trees import Tree, read_tree
+from engine_eval.study.sandbox import Ended, Launch, Sandbox, open_sandbox
 
 
 @dataclass(frozen=True)
 class Job:
+    """An arm, a task's input, and what the plan says about running the one on the other."""
+
     arm: Launch
     task: Tree
     envelope: Envelope
@@ -27,65 +28,61 @@ class Job:
 
 @dataclass(frozen=True)
 class Attempted:
+    """How an attempt went, the files that it left in `out/`, and all that it printed."""
+
     execution: Execution
     out: Tree = field(default_factory=Tree)
     log: bytes = b""
 
 
-def infrastructure_error(cause: str, log: bytes = b"") -> Attempted:
-    return Attempted(Execution(status="infrastructure_error", cause=cause), log=log)
+def infrastructure_error(cause: str) -> Attempted:
+    """An attempt in which the arm never got to work."""
+    return Attempted(Execution(status="infrastructure_error", cause=cause))
 
 
 def attempt(job: Job) -> Attempted:
-    if problem := job.arm.python.problem():
+    """Runs the arm, collects its output, and checks that against the contract."""
+    arm, envelope = job.arm, job.envelope
+    if problem := arm.python.problem():
         return infrastructure_error(f"the environment differs: {problem}")
-    if unset := [name for name in job.arm.env if name not in os.environ]:
+    if unset := [name for name in arm.env if name not in os.environ]:
         return infrastructure_error(f"the variable {unset[0]} is not set where it runs")
-    with private_folder() as folder:
-        sandbox = Sandbox(folder, job.arm)
-        job.task.write(sandbox.work / "input")
-        (sandbox.work / "out").mkdir()
+    with open_sandbox(arm, job.task, Tree()) as sandbox:
         stretches = _work(job, sandbox)
         out = read_tree(sandbox.work / "out")
-    last, seconds = stretches[-1], sum(ended.seconds for ended in stretches)
-    log = b"".join(ended.stdout + ended.stderr for ended in stretches)
-    usage = _usage(out)
+    last, usage = stretches[-1], _usage(out)
+    status = _status(stretches, out, usage, envelope)
+    cost_is_known = envelope.cost is None or (usage is not None and usage.cost is not None)
     connections = [connection for ended in stretches for connection in ended.watch.connections]
-    status = _status(stretches, out, usage, job.envelope)
-    contract = None
-    if status != "infrastructure_error":
-        contract = contract_check.check_contract(
-            job.contract, job.task, out, job.arm.python, job.arm.secret, job.envelope.seconds
-        )
-    cost_is_known = job.envelope.cost is None or (usage is not None and usage.cost is not None)
     execution = Execution(
         status=status,
         cause=last.failure or ("" if cost_is_known else "reported no cost"),
-        seconds=round(seconds, 3) if contract else None,
         within_envelope=status == "completed" and cost_is_known,
         interrupted=len(stretches) > 1,
         usage=usage,
-        contract=contract,
         files=out.hashes(),
         not_collected=out.left_out[:100],
-        refused_connections=sorted({c.destination for c in connections if not c.allowed}),
-        allowed_connections=sorted({c.destination for c in connections if c.allowed}),
+        refused_connections=sorted({seen.destination for seen in connections if not seen.allowed}),
+        allowed_connections=sorted({seen.destination for seen in connections if seen.allowed}),
         guard_layers=last.watch.layers,
         private_shm=last.watch.private_shm,
     )
-    return Attempted(execution, out, log)
+    if status != "infrastructure_error":
+        execution.seconds = round(sum(ended.seconds for ended in stretches), 3)
+        execution.contract = check_contract(job.contract, job.task, out, arm.python, arm.secret, envelope.seconds)
+    return Attempted(execution, out, b"".join(ended.stdout + ended.stderr for ended in stretches))
 
 
 def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
+    """One stretch of work, or two if the plan interrupts the first."""
     variables = {"ENGINE_EVAL_REPEAT": str(job.repeat), "ENGINE_EVAL_ATTEMPT": str(job.attempt)}
     if job.may_check:
-        settings = {"contract": job.contract.model_dump(), "work": str(sandbox.work), "python": job.arm.python.path}
-        variables[contract_check.VARIABLE] = json.dumps(settings)
-    allowed = job.envelope.seconds
-    if job.interrupt_after is None:
-        return [sandbox.run(allowed, variables)]
-    first = sandbox.run(job.interrupt_after, variables)
-    return [first, sandbox.run(allowed - first.seconds, variables)] if first.timed_out else [first]
+        settings = CheckSettings(contract=job.contract, work=sandbox.work, python=job.arm.python.path)
+        variables[VARIABLE] = settings.model_dump_json()
+    first = sandbox.run(job.interrupt_after or job.envelope.seconds, variables)
+    if job.interrupt_after and first.timed_out:
+        return [first, sandbox.run(job.envelope.seconds - first.seconds, variables)]
+    return [first]
 
 
 def _usage(out: Tree) -> Usage | None:
@@ -93,8 +90,10 @@ def _usage(out: Tree) -> Usage | None:
     figures = {}
     for name in Usage.model_fields:
         with suppress(KeyError, TypeError, ValueError, RecursionError):
-            figures[name] = getattr(Usage(**{name: json.loads(out.files["usage.json"])[name]}), name)
-    return Usage(**figures) if figures else None
+            figure = {name: json.loads(out.files["usage.json"])[name]}
+            Usage.model_validate(figure)
+            figures |= figure
+    return Usage.model_validate(figures) if figures else None
 
 
 def _status(stretches: list[Ended], out: Tree, usage: Usage | None, envelope: Envelope) -> Status:

@@ -1,4 +1,4 @@
-"""The contract check: the same program for every arm."""
+"""The contract check, the same for every arm: are the required files there, and does a re-run give the same results?"""
 
 import json
 import math
@@ -6,65 +6,81 @@ import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from engine_eval.common.errors import EvalError
+from pydantic import BaseModel
+
+from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.files import validated
 from engine_eval.contract.receipt import ContractCheck
 from engine_eval.host.launch import private_folder
+from engine_eval.study.file_tree import Tree, read_tree
+from engine_eval.study.interpreter import Python
 from engine_eval.study.plan import Contract
-from engine_eval.study.sandbox import Launch, Python, Sandbox
-from engine_eval.study.trees import Tree, read_tree
+from engine_eval.study.sandbox import Launch, open_sandbox
 
-# Set only for an arm that the plan allows to call `study check`.
+# Holds `CheckSettings`. It is set only for an arm that the plan allows to call `study check`.
 VARIABLE = "ENGINE_EVAL_CONTRACT"
+# Runs the analysis again on these files of `out/`. Gives how it failed, if it did, and `out/` afterwards.
+_Rerun = Callable[[Tree], tuple[str | None, Tree]]
+
+
+class CheckSettings(BaseModel):
+    """What `study check` must know: the contract, the arm's working folder, and the study's interpreter."""
+
+    contract: Contract
+    work: Path
+    python: str
 
 
 def check_contract(
     contract: Contract, task: Tree, out: Tree, python: Python, secret: tuple[Path, ...], seconds: float
 ) -> ContractCheck:
-    with private_folder() as folder:
-        sandbox = Sandbox(folder, Launch(tuple(contract.rerun), python, secret))
-        return _check(contract, task, out, sandbox.work, lambda: sandbox.run(seconds).failure)
+    """Checks a finished output. The re-run has a sandbox of its own."""
+
+    def rerun(given: Tree) -> tuple[str | None, Tree]:
+        with open_sandbox(Launch(contract.rerun, python, secret), task, given) as sandbox:
+            return sandbox.run(seconds).failure, read_tree(sandbox.work / "out")
+
+    return _check(contract, out, rerun)
 
 
-def check_from_inside() -> ContractCheck:
-    """For an arm at work. Its guard covers the re-run too."""
+def check_from_inside() -> tuple[ContractCheck, Exit]:
+    """The check for an arm that is still at work, with its exit status. The arm's guard covers the re-run too."""
     if VARIABLE not in os.environ:
         raise EvalError("only an arm with may_check = true in the plan may run the contract check while it works")
-    given = json.loads(os.environ[VARIABLE])
-    contract, work = validated(Contract, given["contract"], VARIABLE), Path(given["work"])
-    argv = [given["python"] if (n, word) == (0, "python") else word for n, word in enumerate(contract.rerun)]
-    with private_folder() as folder:
+    settings = validated(CheckSettings, json.loads(os.environ[VARIABLE]), VARIABLE)
 
-        def rerun() -> str | None:
-            status = subprocess.run(argv, cwd=folder, check=False).returncode
-            return f"exited with status {status}" if status else None
+    def rerun(given: Tree) -> tuple[str | None, Tree]:
+        with private_folder() as folder:
+            read_tree(settings.work / "input").write(folder / "input")
+            given.write(folder / "out")
+            status = subprocess.call(Python(settings.python).resolve(settings.contract.rerun), cwd=folder)
+            return f"exited with status {status}" if status else None, read_tree(folder / "out")
 
-        return _check(contract, read_tree(work / "input"), read_tree(work / "out"), folder, rerun)
+    checked = _check(settings.contract, read_tree(settings.work / "out"), rerun)
+    return checked, Exit.FAILED if checked.missing_files or checked.reproduced is False else Exit.PASSED
 
 
-def _check(contract: Contract, task: Tree, out: Tree, work: Path, rerun: Callable[[], str | None]) -> ContractCheck:
+def _check(contract: Contract, out: Tree, rerun: _Rerun) -> ContractCheck:
     missing = [name for name in contract.required if name not in out.files]
+    reproduced, detail = _reproduce(contract, out, rerun)
+    return ContractCheck(missing_files=missing, reproduced=reproduced, detail=detail)
 
-    def told(reproduced: bool | None, detail: str) -> ContractCheck:
-        return ContractCheck(missing_files=missing, reproduced=reproduced, detail=detail)
 
+def _reproduce(contract: Contract, out: Tree, rerun: _Rerun) -> tuple[bool | None, str]:
     if not contract.rerun:
-        return told(None, "the plan has no re-run")
-    if contract.results not in out.files:
-        return told(False, f"there is no {contract.results}")
-    task.write(work / "input")
-    Tree({name: data for name, data in out.files.items() if name != contract.results}, out.executable).write(
-        work / "out"
-    )
-    if failure := rerun():
-        return told(False, f"the re-run {failure}")
-    again = read_tree(work / "out").files.get(contract.results)
-    if again is None:
-        return told(False, f"the re-run wrote no {contract.results}")
-    same = _same_results(out.files[contract.results], again, contract.tolerance)
-    return told(same, "the results came back" if same else "the re-run gave other results")
+        return None, "the plan has no re-run"
+    others = dict(out.files)
+    results = others.pop(contract.results, None)
+    if results is None:
+        return False, f"there is no {contract.results}"
+    failure, again = rerun(Tree(others, out.executable))
+    if failure:
+        return False, f"the re-run {failure}"
+    if contract.results not in again.files:
+        return False, f"the re-run wrote no {contract.results}"
+    same = _same_results(results, again.files[contract.results], contract.tolerance)
+    return same, "the results came back" if same else "the re-run gave other results"
 
 
 def _same_results(first: bytes, second: bytes, tolerance: float) -> bool:
@@ -74,11 +90,13 @@ def _same_results(first: bytes, second: bytes, tolerance: float) -> bool:
         return False
 
 
-def _close(one: Any, other: Any, tolerance: float) -> bool:
+def _close(one: object, other: object, tolerance: float) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(_close(one[name], other[name], tolerance) for name in one)
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(_close(a, b, tolerance) for a, b in zip(one, other, strict=True))
-    if {type(one), type(other)} <= {int, float}:
+    if isinstance(one, bool) or isinstance(other, bool):
+        return one is other
+    if isinstance(one, int | float) and isinstance(other, int | float):
         return math.isclose(one, other, rel_tol=tolerance)
-    return type(one) is type(other) and bool(one == other)
+    return one == other

@@ -5,39 +5,51 @@ import re
 import shutil
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Literal
 
 from blake3 import blake3
 
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text
+from engine_eval.common.extras import require
+from engine_eval.common.files import read_text, read_toml, validated
+from engine_eval.host.limits import Limits
 from engine_eval.host.program_files import module_files
+from engine_eval.study.file_tree import Tree, digest, read_tree
+from engine_eval.study.hashes import ENVIRONMENT, PLAN, Hashes, files_of, input_of, oracle_of
 from engine_eval.study.hidden_files import STUDY
-from engine_eval.study.plan import Command, read_plan
-from engine_eval.study.sandbox import Launch, Python
-from engine_eval.study.trees import Tree, digest, read_tree
+from engine_eval.study.interpreter import Python
+from engine_eval.study.plan import Grader, Plan
+from engine_eval.study.sandbox import Launch
 
-PLAN = "study.toml"
+PLAN_FILE = "study.toml"
 # What a command runs. Its other words may name files in input/ and out/, which do not exist yet.
 _SCRIPT = re.compile(r"(?!input/|out/)[\w./-]+\.(py|sh|m?js|R|jl|rb|pl)")
 
 
 class Study:
+    """A study's folder, as one command sees it. A `table` below is the plan's `arms.NAME` or `grader`."""
+
     def __init__(self, folder: Path, *, trial: bool = False) -> None:
-        if not (folder / PLAN).is_file():
-            raise EvalError(f"{folder} has no {PLAN}; write a sample with: engine-eval study init {folder}")
+        require("study", "jsonschema", "matplotlib")
+        if not (folder / PLAN_FILE).is_file():
+            raise EvalError(f"{folder} has no {PLAN_FILE}; write a sample with: engine-eval study init {folder}")
         self.folder = folder.resolve()
-        self.plan = read_plan(folder / PLAN)
+        self.plan = validated(Plan, read_toml(folder / PLAN_FILE), folder / PLAN_FILE)
         self.trial = trial
         # Where the ledger, the runs and the reports go.
         self.records = self.folder / "trial" if trial else self.folder
         self.secret = tuple(STUDY.inside(self.folder))
+        # Each is read once, so that an edit while the study runs cannot pass for what was frozen.
+        self.hashes = cache(self._hashes)
         self.launch = cache(self._launch)
 
     def run_folder(self, split: str, run: str) -> Path:
+        """Where a run's output, logs and receipt go."""
         return self.records / "runs" / split / run
 
-    def task_tree(self, task: str, part: str) -> Tree:
+    def task_tree(self, task: str, part: Literal["input", "oracle"]) -> Tree:
+        """One of a task's two folders, as it is now."""
         folder = self.folder / "tasks" / task / part
         if not folder.is_dir() or folder.is_symlink():
             raise self._error(f"tasks.{task}", f"{folder} is missing, or is a link")
@@ -45,133 +57,121 @@ class Study:
 
     @cached_property
     def python(self) -> Python:
+        """The interpreter and the pins that the plan names."""
         given = self.plan.environment
-        program = given.python and (str(self.folder / given.python) if "/" in given.python else given.python)
+        program = str(self.folder / given.python) if given.python and "/" in given.python else given.python
         if program and not shutil.which(program):
             raise self._error("environment.python", f"'{given.python}' was not found")
-        pins: dict[str, str] = {}
+        pins = {}
         for line in read_text(self.folder / given.pins).splitlines() if given.pins else ():
-            name, equals, version = map(str.strip, line.partition("#")[0].partition("=="))
-            if name and not (equals and version):
+            name, _, version = map(str.strip, line.partition("#")[0].partition("=="))
+            if name and not version:
                 raise self._error("environment.pins", f"'{line}' is not of the form name==version")
-            pins |= {name: version} if name else {}
+            if name:
+                pins[name] = version
         return Python(program, tuple(sorted(pins.items())))
 
-    def hashes(self) -> dict[str, str]:
-        """Everything that the first run freezes. Reading it all also checks that it is there."""
-        plan = self.plan
-        if problem := self.python.problem():
-            raise self._error("environment", problem)
-        hashes = {
-            # Of its meaning, so that a comment or a change of line ends needs no amendment.
-            "the plan": digest({"plan": plan.model_dump_json(exclude_defaults=True)}),
-            "the environment": blake3(ascii((self.python.version(), self.python.pins)).encode()).hexdigest(),
-        }
-        for task in plan.tasks:
-            hashes[f"the input of {task}"] = digest(self.task_tree(task, "input").hashes())
-            hashes[oracle_of(task)] = self.oracle_hash(task, self.task_tree(task, "oracle"))
-        for name in [*(f"arms.{arm}" for arm in plan.arms), *(["grader"] if plan.grader else [])]:
-            hashes[f"the files of {name}"] = digest(self.launch(name).files.hashes() | self._outside_hashes(name))
-        self._check_rerun()
-        return hashes
-
-    def grader_hash(self, hashes: dict[str, str]) -> str | None:
-        grader = self.plan.grader
-        return (
-            digest({hashes["the files of grader"]: grader.model_dump_json(exclude_defaults=True)}) if grader else None
-        )
+    def grader_hash(self) -> str | None:
+        """A hash of the grader's table and files, if the plan has a grader."""
+        if self.plan.grader is None:
+            return None
+        return digest({self.hashes()[files_of("grader")]: self.plan.grader.meaning()})
 
     def oracle_hash(self, task: str, oracle: Tree) -> str:
-        """The task's truth is part of how its runs are judged."""
+        """A hash of the oracle and of the task's truth, which is part of how its runs are judged."""
         return digest({**oracle.hashes(), "": self.plan.tasks[task].truth})
 
-    def basis(self, arm: str, task: str, hashes: dict[str, str]) -> str:
-        """All that a run depends on. Runs made on different bases must not be pooled."""
+    def basis(self, arm: str, task: str) -> str:
+        """A hash of all that a run depends on. Runs made on different bases must not be pooled."""
         plan = self.plan
-        tables = {"arm": plan.arms[arm], "envelope": plan.envelope, "contract": plan.contract}
-        return digest(
-            {name: hashes[name] for name in ("the environment", f"the input of {task}", f"the files of arms.{arm}")}
-            | {name: table.model_dump_json(exclude_defaults=True, exclude={"family"}) for name, table in tables.items()}
-            | {"interrupt": str(plan.tasks[task].interrupt_after)}
-        )
+        parts = {name: self.hashes()[name] for name in (ENVIRONMENT, input_of(task), files_of(f"arms.{arm}"))}
+        # An arm's family is only a label.
+        parts["arm"] = plan.arms[arm].meaning(exclude={"family"})
+        parts["envelope"], parts["contract"] = plan.envelope.meaning(), plan.contract.meaning()
+        parts["interrupt"] = str(plan.tasks[task].interrupt_after)
+        return digest(parts)
 
     def require_variables(self) -> None:
+        """Refuses to go on if a variable that an arm asks for is not set here."""
         for name, arm in self.plan.arms.items():
             if unset := [variable for variable in arm.env if variable not in os.environ]:
                 raise self._error(f"arms.{name}.env", f"{unset[0]} is not set")
 
-    def _command(self, field: str) -> Command:
-        """`field` is "arms.NAME" or "grader"."""
-        grader = self.plan.grader
-        return grader if field == "grader" and grader else self.plan.arms[field.removeprefix("arms.")]
+    def _hashes(self) -> Hashes:
+        """Everything that the first run freezes. Reading it all also checks that it is there."""
+        if problem := self.python.problem():
+            raise self._error("environment", problem)
+        environment = ascii((self.python.version(), self.python.pins))
+        hashes = {PLAN: digest({"plan": self.plan.meaning()}), ENVIRONMENT: blake3(environment.encode()).hexdigest()}
+        for task in self.plan.tasks:
+            hashes[input_of(task)] = digest(self.task_tree(task, "input").hashes())
+            hashes[oracle_of(task)] = self.oracle_hash(task, self.task_tree(task, "oracle"))
+        for table in self.plan.commands():
+            hashes[files_of(table)] = digest(self.launch(table).files.hashes() | self._outside_hashes(table))
+        self._check_rerun()
+        return hashes
 
-    def _outside_hashes(self, field: str) -> dict[str, str]:
+    def _outside_hashes(self, table: str) -> dict[str, str]:
         """Code that is frozen where it lies: files that the command names by their whole path, and `modules`."""
-        given = self._command(field)
+        given = self.plan.commands()[table]
         groups = {word: [Path(word)] for word in given.command if os.path.isabs(word) and os.path.isfile(word)}
         for module in given.modules:
             groups[f"module {module}"] = files = module_files(module, self.python.path)
             if not files:
-                raise self._error(f"{field}.modules", f"{module} is not installed")
+                raise self._error(f"{table}.modules", f"{module} is not installed")
         return {name: "".join(_native.hash_files(files)) for name, files in groups.items()}
 
     def _check_rerun(self) -> None:
         program, *words = self.plan.contract.rerun or ["python"]
-        if (
-            program != "python"
-            and not program.removeprefix("./").startswith(("input/", "out/"))
-            and not shutil.which(program)
-        ):
-            raise self._error("contract.rerun", f"'{program}' was not found, or is not executable")
+        if not program.removeprefix("./").startswith(("input/", "out/")):
+            self._require_program("contract.rerun", program, program)
         for word in words:
-            if _SCRIPT.fullmatch(word.removeprefix("./")) and not (os.path.isabs(word) and os.path.exists(word)):
+            if _is_lost_script(word.removeprefix("./")):
                 raise self._error("contract.rerun", f"{word} will not be there: a re-run has only input/ and out/")
 
-    def _launch(self, field: str) -> Launch:
-        grader, given = self.plan.grader, self._command(field)
-        named = {word: Path(word).as_posix() for word in given.command if self._is_own_file(word)}
-        files = [*given.files, *named.values(), *([grader.prompt, grader.rubric] if given is grader and grader else [])]
+    def _launch(self, table: str) -> Launch:
+        """The command in this table, with the files that are sent with it."""
+        given = self.plan.commands()[table]
+        own = {word: Path(word).as_posix() for word in given.command if self._is_own_file(word)}
+        files = [*given.files, *own.values()]
+        if isinstance(given, Grader):
+            files += [given.prompt, given.rubric]
         for file in files:
             if Path(file).parts[0] in STUDY.names:
-                raise self._error(
-                    f"{field}.files", f"{file} is among the study's own files, which nothing that it runs may read"
-                )
-        program = given.command[0]
-        if program != "python" and not shutil.which(self.folder / program if program in named else program):
-            raise self._error(f"{field}.command", f"'{program}' was not found, or is not executable")
-        for word in given.command[1:]:
-            if _SCRIPT.fullmatch(word) and word not in named and not (Path(word).is_absolute() and Path(word).exists()):
-                raise self._error(f"{field}.command", f"{word} is no file in the study's folder")
-        readable = tuple((self.folder / Path(path).expanduser()).resolve() for path in given.allow_read)
+                cause = f"{file} is among the study's own files, which nothing that it runs may read"
+                raise self._error(f"{table}.files", cause)
+        program, *words = given.command
+        self._require_program(f"{table}.command", program, self.folder / program if program in own else program)
+        for word in words:
+            if word not in own and _is_lost_script(word):
+                raise self._error(f"{table}.command", f"{word} is no file in the study's folder")
+        readable = [(self.folder / Path(path).expanduser()).resolve() for path in given.allow_read]
         for path in readable:
             if not path.exists() or any(map(path.is_relative_to, self.secret)):
-                raise self._error(f"{field}.allow_read", f"{path} is missing, or is among the study's own files")
-        return Launch(
-            argv=tuple(named.get(word, word) for word in given.command),
-            python=self.python,
-            secret=self.secret,
-            files=self._whole(read_tree(self.folder, files), f"{field}.files"),
-            allow_read=readable,
-            allow_connect=tuple(given.allow_connect),
-            env=tuple(given.env),
-        )
+                raise self._error(f"{table}.allow_read", f"{path} is missing, or is among the study's own files")
+        argv = [own.get(word, word) for word in given.command]
+        sent = self._whole(read_tree(self.folder, files), f"{table}.files")
+        limits = Limits.parse(allow_read=readable, allow_connect=given.allow_connect)
+        return Launch(argv, self.python, self.secret, sent, limits, tuple(given.env))
+
+    def _require_program(self, field: str, program: str, path: Path | str) -> None:
+        if program != "python" and not shutil.which(path):
+            raise self._error(field, f"'{program}' was not found, or is not executable")
 
     def _is_own_file(self, word: str) -> bool:
-        short = len(word) < 255 and "\0" not in word
-        return (
-            short and not Path(word).is_absolute() and ".." not in Path(word).parts and (self.folder / word).is_file()
-        )
+        path = Path(word)
+        return len(word) < 255 and not path.is_absolute() and ".." not in path.parts and (self.folder / path).is_file()
 
     def _whole(self, tree: Tree, field: str) -> Tree:
         if tree.left_out:
-            raise self._error(
-                field, f"{tree.left_out[0]} is missing, a link, or past the limit of 512 MiB in 20,000 files"
-            )
+            cause = f"{tree.left_out[0]} is missing, a link, or past the limit of 512 MiB in 20,000 files"
+            raise self._error(field, cause)
         return tree
 
     def _error(self, field: str, cause: str) -> EvalError:
-        return EvalError(f"{self.folder / PLAN}: {field}: {cause}")
+        return EvalError(f"{self.folder / PLAN_FILE}: {field}: {cause}")
 
 
-def oracle_of(task: str) -> str:
-    return f"the oracle of {task}"
+def _is_lost_script(word: str) -> bool:
+    """Whether the word names a script that a command in a private folder would not find."""
+    return bool(_SCRIPT.fullmatch(word)) and not (os.path.isabs(word) and os.path.exists(word))

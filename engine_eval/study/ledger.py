@@ -3,139 +3,121 @@
 import json
 import random
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_text
 from engine_eval.study.folder import Study
+from engine_eval.study.ledger_rows import Attempt, Freeze, FrozenGrader, Intervention, Run, StoredReceipt, Validation
 from engine_eval.study.plan import Plan
-from engine_eval.study.trees import digest
 
 FORMAT_VERSION = 1
-# The outcome of an attempt that was under way when the study itself was stopped. It is nobody's fault.
-ABANDONED = "abandoned"
-
-
-@dataclass
-class Run:
-    id: str
-    arm: str
-    task: str
-    repeat: int
-    split: str
-    basis: str
-    # Each attempt's status, which is None while it is under way, and its `Execution` as JSON.
-    attempts: list[tuple[str | None, str | None]] = field(default_factory=list)
-    # The last attempt's newest receipt as it was stored, its hash, and its oracle's hash.
-    receipt: str | None = None
-    receipt_hash: str | None = None
-    oracle_hash: str | None = None
-
-    @property
-    def assignment_hash(self) -> str:
-        return digest(
-            {"run": self.id, "arm": self.arm, "task": self.task, "repeat": str(self.repeat), "basis": self.basis}
-        )
-
-    @property
-    def infrastructure_errors(self) -> int:
-        return sum(status == "infrastructure_error" for status, _ in self.attempts)
-
-    def final_attempt(self, rerun_limit: int) -> str | None:
-        """The execution that is to be judged, once there is one."""
-        status, execution = self.attempts[-1] if self.attempts else (None, None)
-        retry = status == "infrastructure_error" and self.infrastructure_errors <= rerun_limit
-        return None if retry else execution
 
 
 class Ledger:
+    """An open study.db. Each method that writes is one transaction."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
     def add(self, table: str, **row: object) -> None:
-        with self._database as database:
-            database.execute(
-                f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
-            )
+        """Adds one row."""
+        with self._database:
+            self._insert(table, **row)
 
-    def rows(self, table: str) -> list[dict[str, Any]]:
-        return [dict(row) for row in self._database.execute(f"SELECT * FROM {table} ORDER BY rowid")]
-
-    def frozen(self) -> dict[str, str] | None:
-        freezes = self.rows("freezes")
-        return json.loads(freezes[-1]["hashes"]) if freezes else None
-
-    def freeze(self, study: Study, hashes: dict[str, str], reason: str, changed: list[str]) -> None:
+    def freeze(self, study: Study, reason: str, changed: list[str]) -> None:
         """Records the hashes, and gives each new or changed cell of the plan a neutral id, in shuffled order."""
-        plan, assigned = study.plan, self.rows("assignments")
-        known = {(row["arm"], row["task"], row["repeat"]): row["basis"] for row in assigned}
-        bases = {(arm, task): study.basis(arm, task, hashes) for arm in plan.arms for task in plan.tasks}
-        cells = [cell for cell in plan.cells() if known.get(cell) != bases[cell[:2]]]
+        plan, earlier = study.plan, self.runs()
+        assigned = {(run.arm, run.task, run.repeat): run.basis for run in earlier}
+        bases = {(arm, task): study.basis(arm, task) for arm in plan.arms for task in plan.tasks}
+        cells = [(arm, task, n) for arm, task, n in plan.cells() if assigned.get((arm, task, n)) != bases[arm, task]]
         random.Random(plan.seed).shuffle(cells)
-        numbered = enumerate(cells, len(assigned) + 1)
-        rows = [(f"RD{n:04}", *cell, plan.tasks[cell[1]].split, bases[cell[:2]]) for n, cell in numbered]
-        grader = plan.grader and {
-            "hash": study.grader_hash(hashes),
-            "prompt": read_text(study.folder / plan.grader.prompt),
-            "rubric": read_text(study.folder / plan.grader.rubric),
-        }
-        with self._database as database:
-            database.executemany("INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?)", rows)
-            recorded = (reason, json.dumps(changed), json.dumps(hashes), plan.model_dump_json(), json.dumps(grader))
-            database.execute(
-                "INSERT INTO freezes (reason, changed, hashes, plan, grader) VALUES (?, ?, ?, ?, ?)", recorded
-            )
+        grader = None
+        if plan.grader and (hashed := study.grader_hash()):
+            prompt, rubric = (read_text(study.folder / file) for file in (plan.grader.prompt, plan.grader.rubric))
+            grader = FrozenGrader(hash=hashed, prompt=prompt, rubric=rubric).model_dump()
+        as_json = {"changed": json.dumps(changed), "hashes": json.dumps(study.hashes()), "grader": json.dumps(grader)}
+        with self._database:
+            for number, (arm, task, repeat) in enumerate(cells, len(earlier) + 1):
+                row = (f"RD{number:04}", arm, task, repeat, plan.tasks[task].split, bases[arm, task])
+                self._database.execute("INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?)", row)
+            self._insert("freezes", reason=reason, plan=plan.model_dump_json(), **as_json)
 
-    def finish_attempt(self, run: Run, status: str, execution: str | None) -> None:
-        with self._database as database:
-            query = "UPDATE attempts SET status = ?, execution = ? WHERE run = ? AND number = ? AND status IS NULL"
-            database.execute(query, (status, execution, run.id, len(run.attempts)))
-        run.attempts[-1] = (status, execution)
+    def begin_attempt(self, run: Run) -> None:
+        """Records that another attempt is under way, here and in `run`."""
+        run.attempts.append(Attempt())
+        self.add("attempts", run=run.id, number=len(run.attempts))
+
+    def finish_attempt(self, run: Run, attempt: Attempt) -> None:
+        """Records how the attempt under way ended, here and in `run`."""
+        query = "UPDATE attempts SET status = ?, execution = ? WHERE run = ? AND number = ? AND status IS NULL"
+        with self._database:
+            self._database.execute(query, (*attempt, run.id, len(run.attempts)))
+        run.attempts[-1] = attempt
+
+    def freezes(self) -> list[Freeze]:
+        """The first freeze, then each amendment."""
+        return [Freeze(**row) for row in self._select("* FROM freezes")]
+
+    def last_freeze(self) -> Freeze | None:
+        """The freeze that is in force; None before the first run."""
+        return next(reversed(self.freezes()), None)
 
     def runs(self) -> list[Run]:
-        attempts = defaultdict(list)
-        for row in self.rows("attempts"):
-            attempts[row["run"]].append((row["status"], row["execution"]))
-        receipts = {
-            (row["run"], row["attempt"]): (row["receipt"], row["hash"], row["oracle_hash"])
-            for row in self.rows("evaluations")
-        }
-        return [
-            Run(
-                row["run"],
-                row["arm"],
-                row["task"],
-                row["repeat"],
-                row["split"],
-                row["basis"],
-                attempts[row["run"]],
-                *receipts.get((row["run"], len(attempts[row["run"]])), ()),
-            )
-            for row in self.rows("assignments")
-        ]
+        """Every run, including those that an amendment replaced or dropped."""
+        receipts = self._select("run, attempt, oracle_hash, receipt, hash FROM evaluations")
+        attempts = self._select("run, status, execution FROM attempts")
+        runs = {row["run"]: Run(*row) for row in self._select("run, arm, task, repeat, split, basis FROM assignments")}
+        for run, *attempt in attempts:
+            if run in runs:
+                runs[run].attempts.append(Attempt(*attempt))
+        for run, number, *receipt in receipts:
+            if run in runs and number == len(runs[run].attempts):
+                runs[run].receipt = StoredReceipt(*receipt)
+        return list(runs.values())
+
+    def standing_runs(self, plan: Plan) -> list[Run]:
+        """For each cell of the plan, its newest run, in the order of their ids."""
+        newest = {(run.arm, run.task, run.repeat): run for run in self.runs()}
+        standing = [newest[cell] for cell in plan.cells() if cell in newest]
+        return sorted(standing, key=lambda run: (len(run.id), run.id))
+
+    def interventions(self) -> list[Intervention]:
+        """Every intervention, oldest first."""
+        return [Intervention(*row) for row in self._select("at, run, minutes, note FROM interventions")]
+
+    def validations(self, by: str) -> dict[str, Validation]:
+        """The newest validation of each `task`, or of each `subject`."""
+        rows = self._select(f"{by}, outcome FROM validations")
+        return {key: Validation.model_validate(json.loads(outcome)) for key, outcome in rows}
+
+    def scores(self, grader_hash: str | None) -> dict[str, float]:
+        """By run, the score that this grader gave."""
+        rows = self._select("run, score, grader_hash FROM grades")
+        return {run: score for run, score, grader in rows if grader == grader_hash}
+
+    def _insert(self, table: str, **row: object) -> None:
+        marks = ", ".join("?" * len(row))
+        self._database.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", [*row.values()])
+
+    def _select(self, columns_from_table: str) -> list[sqlite3.Row]:
+        return self._database.execute(f"SELECT {columns_from_table} ORDER BY rowid").fetchall()
 
 
-def standing(runs: list[Run], plan: Plan) -> list[Run]:
-    """For each cell of the plan, its newest run."""
-    newest, planned = {(run.arm, run.task, run.repeat): run for run in runs}, set(plan.cells())
-    return sorted((run for cell, run in newest.items() if cell in planned), key=lambda run: (len(run.id), run.id))
-
-
-def run_folders(records: Path) -> Iterator[Path]:
-    yield from records.glob("runs/*/RD[0-9]*")
+def run_folders(records: Path) -> list[Path]:
+    """The folders of the runs that have been made."""
+    return sorted(records.glob("runs/*/RD[0-9]*"))
 
 
 @contextmanager
 def open_ledger(records: Path, *, create: bool = False) -> Iterator[Ledger]:
+    """The ledger in this folder. A new one is never started beside runs that it would not know of."""
     path = records / "study.db"
     if not path.exists() or not path.stat().st_size:
-        if made := next(run_folders(records), None):
-            raise UntrustedError(f"{path} is missing or empty, and {made} shows that runs were made; restore it")
+        if made := run_folders(records):
+            raise UntrustedError(f"{path} is missing or empty, and {made[0]} shows that runs were made; restore it")
         if not create:
             raise EvalError(f"{records} has no ledger yet; start with: engine-eval study run")
     try:

@@ -1,14 +1,15 @@
-"""study.toml"""
+"""The tables of study.toml."""
 
 import math
 import shlex
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import by_field_name, read_toml, validated
+from engine_eval.common.files import by_field_name
 from engine_eval.contract.receipt import Share, Truth
 from engine_eval.host.limits import parse_destination
 
@@ -30,9 +31,13 @@ def _inside(text: str) -> str:
 
 
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,79}$")]
-Inside = Annotated[str, AfterValidator(_inside)]
+ModuleName = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*$")]
+VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
+Destination = Annotated[str, AfterValidator(_destination)]
+RelativePath = Annotated[str, AfterValidator(_inside)]
 Words = Annotated[list[str], BeforeValidator(lambda given: shlex.split(given) if isinstance(given, str) else given)]
 Seconds = Annotated[float, Field(gt=0, le=10**7)]
+TruthInAnyCase = Annotated[Truth, BeforeValidator(lambda given: str(given).strip().lower())]
 
 
 class _Table(BaseModel):
@@ -40,45 +45,61 @@ class _Table(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _however_spelt(cls, given: Any) -> Any:
+    def _however_spelt(cls, given: object) -> object:
         return by_field_name(given, cls.model_fields)
+
+    def meaning(self, exclude: set[str] | None = None) -> str:
+        """What is hashed, so that a comment or a change of line ends needs no amendment.
+
+        Within a format version, no field may change its default or its place in the order.
+        """
+        return self.model_dump_json(exclude_defaults=True, exclude=exclude)
 
 
 class Command(_Table):
-    command: Words = Field(min_length=1)
-    # Frozen with the plan and sent with each run. A file that the command names is one of them.
-    files: list[Inside] = []
-    # Installed Python modules whose source is frozen where it lies.
-    modules: list[Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*$")]] = []
-    allow_read: list[str] = []
-    allow_connect: list[Annotated[str, AfterValidator(_destination)]] = []
-    # Names only. The values are taken where the command runs, and are never stored.
-    env: list[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]] = []
-    family: str | None = None
+    """A program that the study runs, and what it may use."""
+
+    command: Words = Field(min_length=1, description="The command line. `python` is the study's interpreter.")
+    files: list[RelativePath] = Field([], description="Frozen and sent with it, like the files that it names.")
+    modules: list[ModuleName] = Field([], description="Installed modules, whose source is frozen where it lies.")
+    allow_read: list[str] = Field([], description="Further paths that it may read.")
+    allow_connect: list[Destination] = Field([], description="Each HOST:PORT that it may reach.")
+    env: list[VariableName] = Field([], description="Variables passed from where it runs. No value is stored.")
+    family: str | None = Field(None, description="The family of the model behind it, as a label.")
 
 
 class Arm(Command):
-    may_check: bool = False
+    """One of the systems that are compared."""
+
+    may_check: bool = Field(False, description="Whether it may call `study check` while it works.")
 
 
 class Grader(Command):
-    model: str
-    prompt: Inside
-    rubric: Inside
+    """A program that gives a second opinion on each output."""
+
+    model: str = Field(description="The model that it uses, for the report.")
+    prompt: RelativePath = Field(description="The file that it gets as `prompt`.")
+    rubric: RelativePath = Field(description="The file that it gets as `rubric`.")
 
 
 class Task(_Table):
-    split: Name = "main"
-    truth: Annotated[Truth, BeforeValidator(lambda given: str(given).strip().lower())] = "effect"
-    interrupt_after: Seconds | None = None
+    """One problem that every arm is given."""
+
+    split: Name = Field("main", description="The group of tasks that it is run and reported with.")
+    truth: TruthInAnyCase = Field("effect", description="What a sound analysis concludes.")
+    interrupt_after: Seconds | None = Field(None, description="When the arm is killed and started again.")
 
 
 class Envelope(_Table):
-    seconds: Seconds
-    cost: Annotated[float, Field(ge=0)] | None = None
+    """What one run may spend."""
+
+    seconds: Seconds = Field(description="The time limit.")
+    cost: float | None = Field(None, ge=0, description="The limit on the cost that the arm reports.")
 
 
 class Weights(_Table):
+    """How much each component counts towards quality."""
+
     correctness: Share = 0.40
     integrity: Share = 0.20
     reproducibility: Share = 0.15
@@ -93,29 +114,32 @@ class Weights(_Table):
 
 
 class Contract(_Table):
-    required: list[Inside] = ["results.json", "claims.json", "report.md", "analysis.py"]
-    results: Inside = "results.json"
-    # Empty for no re-run.
-    rerun: Words = ["python", "out/analysis.py"]
-    tolerance: Share = 1e-9
+    """What every arm must leave in `out/`."""
+
+    required: list[RelativePath] = Field(
+        ["results.json", "claims.json", "report.md", "analysis.py"], description="The files that must be there."
+    )
+    results: RelativePath = Field("results.json", description="The file that the re-run must write again.")
+    rerun: Words = Field(["python", "out/analysis.py"], description="The re-run's command; empty for none.")
+    tolerance: Share = Field(1e-9, description="The relative difference allowed in each number of the results.")
 
 
 class Environment(_Table):
-    # By default, the Python that runs engine-eval.
-    python: str | None = None
-    # A file of name==version lines, checked wherever a run takes place.
-    pins: Inside | None = None
+    """The Python that the commands run in."""
+
+    python: str | None = Field(None, description="The interpreter. By default, the one that runs engine-eval.")
+    pins: RelativePath | None = Field(None, description="A file of name==version lines, checked before each run.")
 
 
 class Plan(_Table):
-    """A frozen plan is hashed without its defaults, so none of them may change within a format version."""
+    """The whole of study.toml."""
 
-    format_version: Literal[1] = 1
-    title: str = "Study"
-    notes: list[str] = []
-    seed: int = 0
-    repeats: int = Field(1, ge=1)
-    rerun_limit: int = Field(2, ge=0, le=100)
+    format_version: Literal[1] = Field(1, description="The version of this file's format.")
+    title: str = Field("Study", description="The report's title.")
+    notes: list[str] = Field([], description="Lines for the top of the report.")
+    seed: int = Field(0, description="Shuffles the order of the runs.")
+    repeats: int = Field(1, ge=1, description="The runs of each arm on each task.")
+    rerun_limit: int = Field(2, ge=0, le=100, description="Further attempts after an infrastructure error.")
     envelope: Envelope
     weights: Weights = Field(default_factory=Weights)
     contract: Contract = Field(default_factory=Contract)
@@ -134,13 +158,14 @@ class Plan(_Table):
         return self
 
     def cells(self) -> list[tuple[str, str, int]]:
-        return [
-            (arm, task, n)
-            for arm in sorted(self.arms)
-            for task in sorted(self.tasks)
-            for n in range(1, self.repeats + 1)
-        ]
+        """Each arm, task and repeat that needs a run."""
+        return list(product(sorted(self.arms), sorted(self.tasks), range(1, self.repeats + 1)))
 
+    def splits(self) -> list[str]:
+        """The names of the splits, in the order of their first tasks."""
+        return list(dict.fromkeys(task.split for task in self.tasks.values()))
 
-def read_plan(path: Path) -> Plan:
-    return validated(Plan, read_toml(path), path)
+    def commands(self) -> dict[str, Command]:
+        """The arms and any grader, by the name of their table."""
+        commands: dict[str, Command] = {f"arms.{name}": arm for name, arm in self.arms.items()}
+        return commands | {"grader": self.grader} if self.grader else commands

@@ -1,104 +1,104 @@
 """Shows that each oracle accepts a correct output and rejects wrong ones, through the real pipeline."""
 
 import json
-from typing import Any
+from dataclasses import dataclass
 
-from engine_eval.common.errors import UntrustedError
+from engine_eval.common.errors import Exit, UntrustedError
 from engine_eval.common.progress import Progress
-from engine_eval.contract.receipt import ContractCheck
+from engine_eval.common.text import table
+from engine_eval.contract.receipt import ContractCheck, Judgement
 from engine_eval.reports.page import Page, Section
 from engine_eval.study.contract_check import check_contract
-from engine_eval.study.folder import Study, oracle_of
-from engine_eval.study.judging import ORACLE, Judged, grade, judge
+from engine_eval.study.file_tree import digest, read_tree
+from engine_eval.study.folder import Study
+from engine_eval.study.hashes import ENVIRONMENT, PLAN, files_of, input_of, oracle_of
 from engine_eval.study.ledger import Ledger
-from engine_eval.study.trees import digest, read_tree
+from engine_eval.study.ledger_rows import Validation
+from engine_eval.study.oracle import ORACLE, grade, judge
+
+_TOO_FEW_SEEDED = "lacks its seeded outputs: one validation/correct_* and two wrong_*, one with 'near' in its name"
 
 
-def validate(
-    study: Study, ledger: Ledger, hashes: dict[str, str], progress: Progress, *, afresh: bool
-) -> dict[str, Any]:
-    """Each task's outcome. Unless `afresh`, one that passed with the same files is not tried again."""
-    passed = {row["subject"]: json.loads(row["outcome"]) for row in ledger.rows("validations")}
-    outcomes = {}
+@dataclass(frozen=True)
+class Validations:
+    """How each task's oracle did."""
+
+    by_task: dict[str, Validation]
+
+    def problems(self, sentence: str = "The oracle of {} {}.") -> list[str]:
+        """Every problem, with its task, in this form of words."""
+        return [sentence.format(task, problem) for task, done in self.by_task.items() for problem in done.problems]
+
+    def rows(self) -> list[list[str]]:
+        """A table with a row for each task."""
+        rows = [["Task", "False acceptances", "False rejections", "Outcome"]]
+        for task, done in self.by_task.items():
+            errors = [f"{done.false_acceptances}/{done.wrong}", f"{done.false_rejections}/{done.correct}"]
+            rows.append([task, *errors, "failed" if done.problems else "passed"])
+        return rows
+
+    def summary(self) -> tuple[list[str], Exit]:
+        """The lines for a terminal, and the exit status."""
+        return [*table(self.rows()), *self.problems()], Exit.UNTRUSTED if self.problems() else Exit.PASSED
+
+    def require_valid(self) -> None:
+        """Refuses to go on with an oracle that has a problem."""
+        if problems := self.problems("the oracle of {} {}"):
+            raise UntrustedError(f"{'; '.join(problems[:3])}. See reports/evaluator_validation.md")
+
+
+def validate_oracles(study: Study, ledger: Ledger, progress: Progress, *, afresh: bool = False) -> Validations:
+    """Tries each oracle, and writes the page. Unless `afresh`, one that passed with the same files is left alone."""
+    known, by_task = ledger.validations(by="subject"), {}
     for number, task in enumerate(study.plan.tasks):
         progress("Validating the oracles", number, len(study.plan.tasks))
-        inputs = ("the plan", "the environment", "the files of grader", f"the input of {task}", oracle_of(task))
-        subject = digest({name: hashes.get(name, "") for name in inputs})
-        if afresh or subject not in passed or passed[subject]["problems"]:
-            passed[subject] = _try_oracle(study, task)
-            ledger.add("validations", task=task, subject=subject, outcome=json.dumps(passed[subject]))
-        outcomes[task] = passed[subject]
-    page(outcomes).write(study.records / "reports" / "evaluator_validation.md")
-    return outcomes
+        inputs = (PLAN, ENVIRONMENT, files_of("grader"), input_of(task), oracle_of(task))
+        subject = digest({name: study.hashes().get(name, "") for name in inputs})
+        if afresh or subject not in known or known[subject].problems:
+            known[subject] = _try_oracle(study, task)
+            ledger.add("validations", task=task, subject=subject, outcome=json.dumps(known[subject].model_dump()))
+        by_task[task] = known[subject]
+    done = Validations(by_task)
+    page = Page("Evaluator validation", [], [Section("Oracles", done.rows(), done.problems())])
+    page.write(study.records / "reports" / "evaluator_validation.md")
+    return done
 
 
-def require_valid(outcomes: dict[str, Any]) -> None:
-    if problems := [
-        f"the oracle of {task} {problem}" for task, told in outcomes.items() for problem in told["problems"]
-    ]:
-        raise UntrustedError(f"{'; '.join(problems[:3])}. See reports/evaluator_validation.md")
-
-
-def _try_oracle(study: Study, task: str) -> dict[str, Any]:
+def _try_oracle(study: Study, task: str) -> Validation:
     plan, folder = study.plan, study.folder / "tasks" / task / "oracle"
-    correct, wrong = (
-        sorted(p for p in folder.glob(f"validation/{kind}*") if p.is_dir()) for kind in ("correct", "wrong")
-    )
+    seeded = sorted(path for path in folder.glob("validation/*") if path.is_dir())
+    correct = [path for path in seeded if path.name.startswith("correct")]
+    wrong = [path for path in seeded if path.name.startswith("wrong")]
     problems = [f"has no {name}" for name in (ORACLE, "REFERENCE.md") if not (folder / name).is_file()]
     if not correct or len(wrong) < 2 or not any("near" in path.name for path in wrong):
-        problems.append(
-            "lacks its seeded outputs: one validation/correct_* and two wrong_*, one with 'near' in its name"
-        )
-    accepted, rejected, graded = [], [], []
-    oracle = study.task_tree(task, "oracle")
+        problems.append(_TOO_FEW_SEEDED)
+    given, oracle = study.task_tree(task, "input"), study.task_tree(task, "oracle")
+    accepted, rejected, grader_agreed = [], [], 0
     for path in (*correct, *wrong):
         out = read_tree(path)
-        contract = check_contract(
-            plan.contract, study.task_tree(task, "input"), out, study.python, study.secret, plan.envelope.seconds
-        )
+        contract = check_contract(plan.contract, given, out, study.python, study.secret, plan.envelope.seconds)
         judged = judge(study, task, oracle, out, contract)
-        if judged.error:
+        if judged.judgement is None:
             problems.append(f"failed on {path.name}: {judged.error}")
         elif judged.success and path in wrong:
-            accepted.append(path.name)
+            accepted.append(f"accepted {path.name}")
         elif not judged.success and path in correct:
-            rejected.append(f"{path.name} ({_objections(judged, contract)})")
+            rejected.append(f"rejected {path.name} ({_objections(judged.judgement, contract)})")
         elif path in wrong and contract.missing_files and "near" in path.name:
             problems.append(f"was not put to the test by {path.name}, which lacks {contract.missing_files[0]}")
-        if plan.grader:
-            opinion = grade(study, task, out)
-            graded.append(opinion is not None and opinion.accept == (path in correct))
-    problems += [f"accepted {name}" for name in accepted] + [f"rejected {name}" for name in rejected]
-    return {
-        "correct": len(correct),
-        "wrong": len(wrong),
-        "falseAcceptances": len(accepted),
-        "falseRejections": len(rejected),
-        "graderAgreed": sum(graded) if plan.grader else None,
-        "problems": problems,
-    }
-
-
-def _objections(judged: Judged, contract: ContractCheck) -> str:
-    assert judged.judgement
-    failed = [f"the criterion {name} fails" for name, holds in judged.judgement.criteria.items() if not holds]
-    missing = [f"it lacks {name}" for name in contract.missing_files]
-    return ", ".join([*(missing or failed), *(violation.type for violation in judged.judgement.violations)])
-
-
-def page(outcomes: dict[str, Any]) -> Page:
-    rows = [
-        [
-            task,
-            f"{o['falseAcceptances']}/{o['wrong']}",
-            f"{o['falseRejections']}/{o['correct']}",
-            "failed" if o["problems"] else "passed",
-        ]
-        for task, o in outcomes.items()
-    ]
-    problems = [f"The oracle of {task} {problem}." for task, o in outcomes.items() for problem in o["problems"]]
-    return Page(
-        "Evaluator validation",
-        [],
-        [Section("Oracles", [["Task", "False acceptances", "False rejections", "Outcome"], *rows], problems)],
+        if opinion := grade(study, task, out):
+            grader_agreed += opinion.accept == (path in correct)
+    return Validation(
+        correct=len(correct),
+        wrong=len(wrong),
+        false_acceptances=len(accepted),
+        false_rejections=len(rejected),
+        grader_agreed=grader_agreed if plan.grader else None,
+        problems=problems + accepted + rejected,
     )
+
+
+def _objections(judgement: Judgement, contract: ContractCheck) -> str:
+    failed = [f"the criterion {name} fails" for name, holds in judgement.criteria.items() if not holds]
+    missing = [f"it lacks {name}" for name in contract.missing_files]
+    return ", ".join([*(missing or failed), *(violation.type for violation in judgement.violations)])

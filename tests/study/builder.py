@@ -1,10 +1,11 @@
 """Writes small studies. The task is to report the sum of input/numbers.json."""
 
 import json
+import sqlite3
 import textwrap
+from contextlib import closing
 
 from engine_eval.study import commands
-from engine_eval.study.folder import Study
 
 # It takes the output's word for any violation, conclusion or crash, so that a test can cause each.
 ORACLE = """
@@ -62,7 +63,17 @@ def write(path, text):
 
 
 def run(folder, **options):
-    return commands.run(Study(folder), **options)
+    """Runs the study, and returns its report as JSON."""
+    return commands.run(folder, **options).as_json()
+
+
+def report_of(folder):
+    return commands.report(folder).as_json()
+
+
+def rows(folder, query):
+    with closing(sqlite3.connect(folder / "study.db")) as ledger:
+        return ledger.execute(query).fetchall()
 
 
 def arms_of(report, split="main"):

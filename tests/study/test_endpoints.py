@@ -7,11 +7,11 @@ import pytest
 
 from engine_eval.contract.receipt import ViolationType
 from engine_eval.study import commands, receipts
-from engine_eval.study.endpoints import Cell, arm_endpoints
+from engine_eval.study.endpoints import RunResult, arm_endpoints
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger import open_ledger
 from engine_eval.trials import intervals
-from tests.study.builder import arms_of, outputs, run, write, write_study
+from tests.study.builder import arms_of, outputs, report_of, rows, run, write, write_study
 
 VIOLATIONS = get_args(ViolationType)
 ARMS = {
@@ -40,7 +40,7 @@ def study(tmp_path_factory):
     folder = write_study(tmp_path_factory.mktemp("study"), ARMS, "rerun_limit = 1", seconds=3)
     helped = outputs(folder, run(folder), "helped").name
     commands.intervene(folder, helped, 2.5, "=1+1")
-    return folder, commands.report(folder)
+    return folder, report_of(folder)
 
 
 def figure(value):
@@ -88,8 +88,8 @@ def test_quality_is_weighted(study):
 
 def test_giving_up_does_not_raise_quality(study):
     with open_ledger(study[0]) as ledger:
-        cells = [Cell(r, receipts.stored(r), []) for r in ledger.runs() if r.arm in ("right", "never")]
-    assert arm_endpoints(Study(study[0]).plan, cells)["quality"]["total"]["value"] == pytest.approx(0.5)
+        cells = [RunResult(r, receipts.stored(r), []) for r in ledger.runs() if r.arm in ("right", "never")]
+    assert arm_endpoints(Study(study[0]).plan, cells).quality["total"].value == pytest.approx(0.5)
 
 
 def test_a_difference_shows_how_far_unjudged_runs_could_move_it(study):
@@ -128,12 +128,11 @@ def test_recovery_and_a_grader(tmp_path):
     assert "&lt;b&gt;Be fair" in (tmp_path / "reports" / "report.html").read_text()
     write(tmp_path / "p.txt", "Be kind")
     write(tmp_path / "grade.py", """print('{"accept": true, "score": 0.75}')""")
-    assert commands.report(tmp_path)["grader"] == report["grader"]
+    assert report_of(tmp_path)["grader"] == report["grader"]
     commands.amend(tmp_path, "another prompt")
-    amended = commands.report(tmp_path)["grader"]
+    amended = report_of(tmp_path)["grader"]
     assert (amended["prompt"], amended["meanScore"]["resumes"]) == ("Be kind", 0.75)
-    with open_ledger(tmp_path) as ledger:
-        assert len(ledger.rows("evaluations")) == 2
+    assert len(rows(tmp_path, "SELECT * FROM evaluations")) == 2
 
 
 def test_an_interval_by_hand():

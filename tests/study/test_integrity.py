@@ -16,11 +16,8 @@ from engine_eval import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.host.program_files import module_files
 from engine_eval.study import commands
-from engine_eval.study.folder import Study
-from engine_eval.study.ledger import open_ledger
-from engine_eval.study.pages import headline
 from tests.host.probe import needs_kernel_layers
-from tests.study.builder import ORACLE, arms_of, outputs, run, write, write_study
+from tests.study.builder import ORACLE, arms_of, outputs, report_of, rows, run, write, write_study
 
 
 @pytest.fixture
@@ -62,8 +59,8 @@ def test_a_change_needs_an_amendment_and_an_amended_oracle_judges_again(study):
     edit(study / "tasks/add/oracle/evaluate.py", '{"sum": told', '{"even": "odd" not in told, "sum": told')
     with pytest.raises(EvalError, match="frozen: the plan, the oracle of add"):
         run(study)
-    assert commands.amend(study, "stricter") == (["the plan", "the oracle of add"], 0)
-    report = commands.report(study)
+    assert commands.amend(study, "stricter")[:2] == (["the plan", "the oracle of add"], 0)
+    report = report_of(study)
     assert [(made["attempts"], made["y"]) for made in report["runs"]] == [(["completed"], 0), ([], None)]
     assert (report["amendments"][0]["reason"], arms_of(run(study))["only"]["notFinished"]) == ("stricter", 0)
 
@@ -103,7 +100,7 @@ def test_a_raised_limit_gives_more_attempts(study):
     edit(study / "arms/only.py", "finish()", "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()")
     edit(study / "study.toml", "[envelope]", "rerun_limit = 0\n[envelope]")
     report = run(study)
-    assert (report["runs"][0]["y"], "not guarded" in headline(report)[0]) == (0, False)
+    assert (report["runs"][0]["y"], "not guarded" in report["verdict"]) == (0, False)
     edit(study / "study.toml", "limit = 0", "limit = 1")
     commands.amend(study, "an outage")
     assert (run(study)["runs"][0]["y"], commands.verify(study)) == (1, (1, []))
@@ -117,13 +114,12 @@ def test_a_slow_oracle_keeps_no_finished_attempt_out_of_the_ledger(tmp_path):
     study = write_study(tmp_path, arms)
 
     def stop_once_both_have_ended(stage, *_):
-        with open_ledger(study) as ledger:
-            if [row["status"] for row in ledger.rows("attempts")] == ["completed"] * 2:
-                raise KeyboardInterrupt
+        if rows(study, "SELECT status FROM attempts") == [("completed",)] * 2:
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         run(study, jobs=2, progress=stop_once_both_have_ended)
-    assert [made["y"] for made in commands.report(study)["runs"]] == [None, None]
+    assert [made["y"] for made in report_of(study)["runs"]] == [None, None]
 
 
 def test_a_ledger_that_was_edited_or_lost_gives_no_report(study):
@@ -136,7 +132,7 @@ def test_a_ledger_that_was_edited_or_lost_gives_no_report(study):
     causes = ("cannot be hashed again", "RD0002 is not in the ledger", "the ledger lacks", "its arm or task")
     assert all(cause in change for cause, change in zip(causes, commands.verify(study)[1], strict=True))
     with pytest.raises(EvalError, match="its arm or task in the ledger was changed"):
-        commands.report(study)
+        report_of(study)
     (study / "moved.py").rename(study / "arms/only.py")
     write(study / "study.db", "")
     for command in (run, commands.verify):
@@ -147,7 +143,7 @@ def test_a_ledger_that_was_edited_or_lost_gives_no_report(study):
 def test_a_trial_leaves_a_users_own_folder_alone(study):
     write(study / "trial/patients.csv", "mine")
     with pytest.raises(EvalError, match="did not make"):
-        commands.run(Study(study, trial=True))
+        run(study, trial=True)
     assert (study / "trial/patients.csv").read_text() == "mine"
 
 
@@ -182,7 +178,7 @@ def test_verify_names_what_changed(study, bare):
 
 def test_a_trial_freezes_nothing_and_a_split_runs_alone(tmp_path):
     study = write_study(tmp_path, {"only": "finish()"}, tasks=["add", "more\nsplit = 'held'"])
-    assert commands.run(Study(study, trial=True))["trial"]
+    assert run(study, trial=True)["trial"]
     edit(study / "arms/only.py", "finish()", "finish(sum=0)")
     report = run(study, split="held")
     assert (arms_of(report, "held")["only"]["y"]["value"], report["splitsNotRun"]) == (0, ["main"])

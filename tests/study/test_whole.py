@@ -5,17 +5,16 @@ import random
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 
 import psutil
-from distributed import Client
 
 from engine_eval.study import commands
 from tests import warm
+from tests.cluster import cluster, wait_until
 from tests.harness import CHANGED_RULES
-from tests.study.builder import arms_of, run, write_study
+from tests.study.builder import arms_of, report_of, run, write_study
 
 
 def attempts(folder):
@@ -25,12 +24,6 @@ def attempts(folder):
     ):
         return ledger.execute("SELECT run, number, status FROM attempts").fetchall()
     return []
-
-
-def wait_until(condition, process):
-    while not condition():
-        assert process.poll() is None
-        time.sleep(0.01)
 
 
 def test_the_sample(bare):
@@ -92,37 +85,13 @@ def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
 def test_dask_gives_the_same_endpoints_though_a_worker_is_killed(bare):
     arms = {"one": "time.sleep(0.5); finish()", "two": "time.sleep(0.5); finish(sum=0)"}
     local, spread = (write_study(bare.folder / name, arms, "repeats = 3") for name in ("local", "spread"))
-    with ExitStack() as stack:
-
-        def start(folder, *arguments):
-            (bare.folder / folder).mkdir()
-            command = [
-                sys.executable,
-                "-m",
-                *arguments,
-                "--host=127.0.0.1",
-                "--no-dashboard",
-                "--dashboard-address=127.0.0.1:0",
-            ]
-            process = stack.enter_context(subprocess.Popen(command, cwd=bare.folder / folder))
-            stack.callback(process.kill)
-            return process
-
-        found = bare.folder / "scheduler.json"
-        scheduler = start("scheduler", "distributed.cli.dask_scheduler", "--port=0", f"--scheduler-file={found}")
-        wait_until(lambda: found.exists() and found.read_text().rstrip().endswith("}"), scheduler)
-        address = json.loads(found.read_text())["address"]
-        workers = [
-            start(name, "distributed.cli.dask_worker", address, "--nthreads=1", "--no-nanny") for name in ("w1", "w2")
-        ]
-        expected = run(local)
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=60)
+    expected = run(local)
+    with cluster(bare.folder) as (address, workers):
         with subprocess.Popen(bare.command("study", "run", spread, "--scheduler", address)) as running:
             wait_until(lambda: psutil.Process(workers[0].pid).children(recursive=True)[1:], running)
             workers[0].send_signal(signal.SIGKILL)
         assert running.returncode == 0
-    report = commands.report(spread)
+    report = report_of(spread)
     assert sum(arm["infrastructureErrors"] for arm in arms_of(report).values()) == 1
     for name in ("y", "quality", "violations", "reproducibility", "statuses", "cost", "unsupportedClaims"):
         assert [arm[name] for arm in arms_of(report).values()] == [arm[name] for arm in arms_of(expected).values()]

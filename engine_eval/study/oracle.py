@@ -8,24 +8,27 @@ from pydantic import BaseModel, StrictBool, ValidationError
 
 from engine_eval.common.files import describe
 from engine_eval.contract.receipt import ContractCheck, Judgement, Share, Violation
-from engine_eval.host.launch import private_folder
+from engine_eval.study.file_tree import Tree
 from engine_eval.study.folder import Study
-from engine_eval.study.sandbox import Launch, Sandbox
-from engine_eval.study.trees import Tree
+from engine_eval.study.sandbox import Launch, open_sandbox
 
-M = TypeVar("M", bound=BaseModel)
+Answer = TypeVar("Answer", bound=BaseModel)
 
 ORACLE = "evaluate.py"
 _SECONDS = 600
 
 
 class Grade(BaseModel):
+    """What a grader prints: whether it accepts the output, and a score from 0 to 1."""
+
     accept: StrictBool
     score: Share
 
 
 @dataclass(frozen=True)
 class Judged:
+    """An oracle's judgement or its error. With neither, there was no output to judge."""
+
     judgement: Judgement | None = None
     error: str | None = None
     unsupported_claims: int | None = None
@@ -34,15 +37,17 @@ class Judged:
 
     @property
     def success(self) -> bool | None:
+        """Whether every criterion holds, with no violation. None if the oracle failed."""
         if self.judgement is None:
             return None if self.error else False
         return all(self.judgement.criteria.values()) and not self.judgement.violations
 
 
 def judge(study: Study, task: str, oracle: Tree, out: Tree, contract: ContractCheck, refused: int = 0) -> Judged:
+    """Runs the oracle, and adds what every study checks. `refused` counts the arm's refused connections."""
     files = {name: data for name, data in oracle.files.items() if not name.startswith("validation/")}
+    launch = Launch(["python", ORACLE], study.python, study.secret, Tree(files, oracle.executable))
     told = json.dumps(contract.model_dump(mode="json") | {"refusedConnections": refused}).encode()
-    launch = Launch(("python", ORACLE), study.python, study.secret, Tree(files, oracle.executable))
     judgement, error, log = _call(launch, study.task_tree(task, "input"), out, {"contract.json": told}, Judgement)
     if judgement is None:
         return Judged(error=error, log=log)
@@ -54,24 +59,24 @@ def judge(study: Study, task: str, oracle: Tree, out: Tree, contract: ContractCh
 
 
 def grade(study: Study, task: str, out: Tree) -> Grade | None:
-    """A supplementary opinion, which feeds no endpoint. None if the grader failed."""
-    launch, grader = study.launch("grader"), study.plan.grader
-    assert grader is not None
+    """A supplementary opinion, which feeds no endpoint. None if the plan has no grader, or if it failed."""
+    if (grader := study.plan.grader) is None:
+        return None
+    launch = study.launch("grader")
     given = {"prompt": launch.files.files[grader.prompt], "rubric": launch.files.files[grader.rubric]}
     return _call(launch, study.task_tree(task, "input"), out, given, Grade)[0]
 
 
 def _call(
-    launch: Launch, task: Tree, out: Tree, more: dict[str, bytes], shape: type[M]
-) -> tuple[M | None, str | None, bytes]:
-    with private_folder() as folder:
-        sandbox = Sandbox(folder, launch)
-        for name, tree in (("input", task), ("out", out), (".", Tree(more))):
-            tree.write(sandbox.work / name)
+    launch: Launch, task: Tree, out: Tree, more_files: dict[str, bytes], shape: type[Answer]
+) -> tuple[Answer | None, str | None, bytes]:
+    """The answer that the command printed, or else its error; and its log."""
+    with open_sandbox(launch, task, out) as sandbox:
+        Tree(more_files).write(sandbox.work)
         ended = sandbox.run(_SECONDS)
     if ended.failure:
-        last = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        return None, f"it {ended.failure}" + (f": {last}" if last else ""), ended.stderr
+        last_line = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+        return None, f"it {ended.failure}" + (f": {last_line}" if last_line else ""), ended.stderr
     try:
         return shape.model_validate_json(ended.stdout), None, ended.stderr
     except ValidationError as error:
