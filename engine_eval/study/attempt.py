@@ -87,7 +87,7 @@ def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
 
 def _usage(out: Tree) -> Usage | None:
     """Each figure is read by itself, so that tokens in a provider's own shape do not void the cost."""
-    figures = {}
+    figures: dict[str, object] = {}
     for name in Usage.model_fields:
         with suppress(KeyError, TypeError, ValueError, RecursionError):
             figure = {name: json.loads(out.files["usage.json"])[name]}
