@@ -16,8 +16,8 @@ from engine_eval import Document, RetrieverContext
 from engine_eval.builtin.retriever.search import BundledRetriever
 from engine_eval.builtin.retriever.words import stems
 from engine_eval.host.encoder import OnnxEncoder
+from engine_eval.host.system import SystemOptions
 from engine_eval.retrieval import evaluate
-from engine_eval.retrieval.candidate import RetrieverOptions
 from engine_eval.retrieval.modes import BUDGETS
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.sources.beir import read_collection
@@ -52,22 +52,22 @@ def ranked(tmp_path_factory):
     options = evaluate.Options(
         Origin(beir=CRANFIELD), ["lexical", "hybrid"], workspace=tmp_path_factory.mktemp("w") / "w"
     )
-    return evaluate.run(options, RetrieverOptions())
+    return evaluate.run(options, SystemOptions())
 
 
 def test_ranking(ranked, row):
-    assert ranked["passed"]
+    assert ranked.passed
     for mode, target in (("lexical", 0.37), ("hybrid", 0.42)):
-        values = ranked["metrics"][mode]
+        values = ranked.metrics[mode]
         shown = ", ".join(f"{name} {value:.3f}" for name, value in values.items())
         row(f"Cranfield, {mode}", "", shown, f"nDCG@10 {target}", values["nDCG@10"] >= target)
 
 
 def test_abstention(ranked, row):
     # The index that was just ranked has every document's vectors already.
-    space = Path(ranked["workspace"])
+    space = Path(ranked.workspace)
     [index] = (path for path in (space / "indexes").iterdir() if path.is_dir())
-    encoder = OnnxEncoder(space / "encoder", ranked["encoder"]["space"])
+    encoder = OnnxEncoder(space / "encoder", ranked.encoder.space)
     encode, once = encoder.encode, cache(lambda text: encode([text]))
     encoder.encode = lambda texts: once(texts[0]) if len(texts) == 1 else encode(texts)
     search = retriever(index, encoder)

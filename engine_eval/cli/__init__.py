@@ -7,7 +7,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from engine_eval.cli import bench, compare, init, plugins, rescore, resolve, retrieval, run, schema, study, sweep
+from engine_eval.cli import (
+    bench,
+    compare,
+    freshness,
+    init,
+    plugins,
+    rescore,
+    resolve,
+    retrieval,
+    run,
+    schema,
+    study,
+    sweep,
+)
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import printable
 
@@ -24,7 +37,7 @@ app.command()(compare.compare)
 app.command()(sweep.sweep)
 app.add_typer(init.app, name="init")
 app.command()(retrieval.retrieval)
-app.command()(retrieval.freshness)
+app.command()(freshness.freshness)
 app.add_typer(study.app, name="study")
 app.command()(plugins.plugins)
 app.command()(schema.schema)

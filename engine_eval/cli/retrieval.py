@@ -1,22 +1,23 @@
-from collections.abc import Iterable, Mapping
+"""`engine-eval retrieval`, and the options that `freshness` shares with it."""
+
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated
 
 import typer
 
 from engine_eval.cli import options, terminal
 from engine_eval.host.limits import Limits
+from engine_eval.retrieval.dependencies import require_retrieval
+from engine_eval.retrieval.modes import parse_modes
 
 # A first sync embeds every document, and is one request.
-_TIMEOUT = 3600.0
+TIMEOUT = 3600.0
 
-_Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The report's folder.  [default: in the workspace]")]
-_Retriever = Annotated[str | None, typer.Option(metavar="NAME", help="A retriever plugin.  [default: bundled]")]
-_Command = Annotated[
-    str | None, typer.Option(metavar="CMD", help="A program, in any language, that speaks JSON lines.")
-]
-_Modes = Annotated[str | None, typer.Option(metavar="LIST", help="Some of lexical,hybrid,automatic.  [default: all]")]
-_ModelCache = Annotated[Path | None, typer.Option(metavar="DIR", help="Take the encoder from here; never download it.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The report's folder.  [default: in the workspace]")]
+Retriever = Annotated[str | None, typer.Option(metavar="NAME", help="A retriever plugin.  [default: bundled]")]
+Command = Annotated[str | None, typer.Option(metavar="CMD", help="A program, in any language, that speaks JSON lines.")]
+Modes = Annotated[str | None, typer.Option(metavar="LIST", help="Some of lexical,hybrid,automatic.  [default: all]")]
+ModelCache = Annotated[Path | None, typer.Option(metavar="DIR", help="Take the encoder from here; never download it.")]
 
 
 def retrieval(
@@ -27,79 +28,35 @@ def retrieval(
     mailbox: Annotated[Path | None, typer.Option(metavar="PATH", help="An mbox file or a Maildir.")] = None,
     beir: Annotated[Path | None, typer.Option(metavar="DIR", help="Rank a test collection in BEIR's layout.")] = None,
     list_: Annotated[bool, typer.Option("--list", help="Print the scopes, ids and titles.")] = False,
-    model_cache: _ModelCache = None,
+    model_cache: ModelCache = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder for the private copy.  [default: temporary]")
     ] = None,
     reuse: Annotated[bool, typer.Option("--reuse", help="Use the workspace's copy and indexes again.")] = False,
-    out: _Out = None,
-    retriever: _Retriever = None,
-    retriever_cmd: _Command = None,
-    modes: _Modes = None,
+    out: Out = None,
+    retriever: Retriever = None,
+    retriever_cmd: Command = None,
+    modes: Modes = None,
     junit: options.Junit = None,
     param: options.Params = None,
-    timeout: options.Timeout = _TIMEOUT,
+    timeout: options.Timeout = TIMEOUT,
     max_memory: options.MaxMemory = None,
     allow_read: options.AllowRead = None,
     allow_connect: options.AllowConnect = None,
 ) -> None:
     """Check a retriever on your own documents."""
-    from engine_eval.retrieval.extra import require_retrieval
-
     require_retrieval()
     from engine_eval.retrieval import evaluate, summary
-    from engine_eval.retrieval.candidate import RetrieverOptions
-    from engine_eval.retrieval.modes import parse_modes
     from engine_eval.retrieval.origin import Origin
 
-    what = evaluate.Options(
-        Origin(home, mailbox, beir), parse_modes(modes), cases, model_cache, workspace, reuse, out, junit
-    )
+    origin = Origin(home, mailbox, beir)
+    asked = evaluate.Options(origin, parse_modes(modes), cases, model_cache, workspace, reuse, out, junit)
     if list_:
-        terminal.show(summary.listing(*evaluate.list_documents(what)))
+        terminal.show(summary.listing(*evaluate.list_documents(asked)))
         return
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
-    who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)
+    system = options.system(retriever, retriever_cmd, param, limits)
     with terminal.progress_bar() as progress:
-        report = evaluate.run(what, who, progress)
-    _finish(summary.retrieval_lines(report), report, junit)
-
-
-def freshness(
-    workspace: Annotated[Path, typer.Option(metavar="DIR", help="A workspace that `retrieval` made.")],
-    case: Annotated[Path, typer.Option(metavar="FILE", help="JSON: scopeId, documentId, query, and maybe contains.")],
-    out: _Out = None,
-    retriever: _Retriever = None,
-    retriever_cmd: _Command = None,
-    modes: _Modes = None,
-    model_cache: _ModelCache = None,
-    junit: options.Junit = None,
-    param: options.Params = None,
-    timeout: options.Timeout = _TIMEOUT,
-    max_memory: options.MaxMemory = None,
-    allow_read: options.AllowRead = None,
-    allow_connect: options.AllowConnect = None,
-) -> None:
-    """Check a retriever through one document's lifecycle."""
-    from engine_eval.retrieval.extra import require_retrieval
-
-    require_retrieval()
-    from engine_eval.retrieval import freshness, summary
-    from engine_eval.retrieval.candidate import RetrieverOptions
-    from engine_eval.retrieval.modes import parse_modes
-
-    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
-    who = RetrieverOptions(retriever, retriever_cmd, options.parse_params(param), limits)
-    with terminal.progress_bar() as progress:
-        report = freshness.run(
-            freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit), who, progress
-        )
-    _finish(summary.freshness_lines(report), report, junit)
-
-
-def _finish(lines: Iterable[str], report: Mapping[str, Any], junit: Path | None) -> NoReturn:
-    from engine_eval.retrieval.summary import closing_lines
-
-    terminal.show([*lines, ""])
-    terminal.save_junit(report, junit)
-    terminal.finish(report["verdict"], report["exitCode"], closing_lines(report))
+        report = evaluate.run(asked, system, progress)
+    terminal.show(summary.retrieval_lines(report))
+    terminal.finish_report(report, junit, summary.closing_lines(report))

@@ -1,9 +1,10 @@
-"""Case files. A case that the snapshot cannot answer is the file's fault, and no retriever's."""
+"""Reads case files. A case that the snapshot cannot answer is bad input, and does not count against a retriever."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
@@ -12,7 +13,8 @@ from pydantic.alias_generators import to_camel
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import by_field_name, read_json, validated
 from engine_eval.contract.retrieval import Document, Mode
-from engine_eval.retrieval.checks import holds
+from engine_eval.retrieval.checks import contains_text
+from engine_eval.retrieval.modes import BUDGETS
 from engine_eval.retrieval.sources.scan import MAILBOX, Key, Scan
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -20,16 +22,18 @@ _AsList = BeforeValidator(lambda given: given if isinstance(given, list) else [g
 _Lower = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
 
 
-class _Typed(BaseModel):
+class _CaseModel(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _however_spelt(cls, given: Any) -> Any:
+    def _accept_any_spelling(cls, given: object) -> object:
         return by_field_name(given, map(to_camel, cls.model_fields))
 
 
-class Case(_Typed):
+class Case(_CaseModel):
+    """A query, with the documents that answer it or the demand that the retriever abstain."""
+
     name: Text
     project_id: Text | None = None
     query: Text
@@ -45,15 +49,22 @@ class Case(_Typed):
             raise ValueError("a case has either relevantIds, with an optional contains, or abstain: true")
         return self
 
+    def runs_in(self, mode: str) -> bool:
+        """Whether the case is asked in this mode."""
+        return self.modes is None or mode in self.modes
 
-class FreshnessCase(_Typed):
+
+class FreshnessCase(_CaseModel):
+    """The document whose lifecycle is simulated, and a query that finds it."""
+
     scope_id: Text | None = None
     document_id: Text
     query: Text
     contains: Text | None = None
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path, modes: Collection[str] = tuple(BUDGETS)) -> list[Case]:
+    """The cases in a JSON file. At least one must run in one of `modes`."""
     cases = validated(list[Case], read_json(path), path)
     if not cases:
         raise EvalError(f"{path}: there are no cases, so any retriever would pass")
@@ -62,21 +73,25 @@ def read_cases(path: Path) -> list[Case]:
         if case.name in seen:
             raise EvalError(f"{path}: two cases are named '{case.name}'")
         seen.add(case.name)
+    if not any(case.runs_in(mode) for case in cases for mode in modes):
+        raise EvalError(f"{path}: no case runs in the modes asked for")
     return cases
 
 
-class Finder:
+class DocumentFinder:
     """Finds documents by the ids that a case uses."""
 
-    def __init__(self, done: Scan) -> None:
-        self._scan = done
-        self._scopes = {scope for scope, _ in done.documents}
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        self._scopes = {scope for scope, _ in scan.documents}
+        # By the scope that is searched, or None for all, and the id that a case would use there.
         self._keys: dict[tuple[str | None, str], list[Key]] = defaultdict(list)
-        for key in done.documents:
+        for key in scan.documents:
             for scope in (key[0], None):
-                self._keys[scope, done.id_in(scope, key)].append(key)
+                self._keys[scope, scan.id_in(scope, key)].append(key)
 
     def find(self, scope: str | None, ids: list[str], contains: str | None, where: str) -> list[Key]:
+        """The documents with these ids, one of which must hold `contains`. `where` begins any error."""
         hint = f" (not every source could be read: {self._scan.faults[0]})" if self._scan.faults else ""
         if scope is not None and scope not in self._scopes:
             raise EvalError(f"{where}: the snapshot has no scope '{scope}'; --list shows the scopes{hint}")
@@ -84,29 +99,31 @@ class Finder:
         for name in ids:
             # A Message-ID may be typed with its angle brackets.
             mail = [key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX]
-            if not (found := self._keys.get((scope, normalize("NFC", name))) or mail):
+            found = self._keys.get((scope, normalize("NFC", name))) or mail
+            if not found:
                 raise EvalError(f"{where}: '{name}' is not in the snapshot; {self._advice(scope, name)}{hint}")
             keys += found
-        if contains and not any(holds(self._scan.documents[key].body, contains) for key in keys):
+        if contains and not any(contains_text(self._scan.documents[key].body, contains) for key in keys):
             raise EvalError(f"{where}: the text of contains is not in the body of {' or '.join(ids)}")
         return keys
 
     def relevant(self, case: Case, path: Path, now: datetime) -> list[Key]:
+        """The relevant documents of a case in the file `path`. A retriever must be allowed to return one `now`."""
         where = f"{path}: case '{case.name}'"
         keys = self.find(case.project_id, case.relevant_ids, case.contains, where)
-        faults = [_unfindable(self._scan.documents[key], now) for key in keys]
+        faults = [_why_unfindable(self._scan.documents[key], now) for key in keys]
         if faults and all(faults):
             raise EvalError(f"{where}: {case.relevant_ids[0]} {faults[0]}, so no retriever may return it")
         return keys
 
     def _advice(self, scope: str | None, name: str) -> str:
-        elsewhere = (key for key in self._scan.documents if key[1] == name)
-        if key := next(elsewhere, None):
-            return f"there is '{self._scan.id_in(scope, key)}', in the scope '{key[0]}'"
+        for key in self._scan.documents:
+            if key[1] == name:
+                return f"there is '{self._scan.id_in(scope, key)}', in the scope '{key[0]}'"
         return "--list shows the ids"
 
 
-def _unfindable(document: Document, now: datetime) -> str | None:
+def _why_unfindable(document: Document, now: datetime) -> str | None:
     if not document.body.strip():
         return "has no text"
     if document.is_valid(now):

@@ -1,4 +1,4 @@
-"""The checks, as pure functions. Each gives (check, message) for a failure, and no message quotes any text."""
+"""The checks, as pure functions. Each yields a rule's name and a message for each failure, and quotes no text."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from unicodedata import normalize
 from engine_eval.common.text import plural
 from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
 from engine_eval.retrieval.modes import Budget
+from engine_eval.retrieval.report_model import SyncCounts
 from engine_eval.retrieval.sources.scan import Key
 
 Failures = Iterator[tuple[str, str]]
@@ -15,21 +16,26 @@ Failures = Iterator[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Synced:
-    told: SyncResult
-    # What our encoder saw: how many texts, and the documents that were in none. None if it was not used.
+    """One sync, as the retriever reported it and as our encoder saw it."""
+
+    claimed: SyncResult
+    # How many texts our encoder was given. None if the retriever has never used it.
     texts: int | None = None
+    # The documents that were in none of those texts.
     unseen: Collection[Key] = ()
 
+    def counts(self) -> SyncCounts:
+        """How a report gives it."""
+        return SyncCounts(**self.claimed.model_dump(include=set(SyncResult.model_fields)), encoder_texts=self.texts)
 
-def _folded(text: str) -> str:
-    return " ".join(normalize("NFC", text).split())
 
-
-def holds(text: str, wanted: str) -> bool:
-    return _folded(wanted).casefold() in _folded(text).casefold()
+def contains_text(text: str, wanted: str) -> bool:
+    """Whether `wanted` is in `text`, whatever their letter case and spacing."""
+    return _normalized(wanted).casefold() in _normalized(text).casefold()
 
 
 def bytes_used(result: SearchResult) -> int:
+    """The size of all the excerpts, in UTF-8."""
     return sum(len(hit.excerpt.encode(errors="replace")) for hit in result.hits)
 
 
@@ -57,48 +63,61 @@ def check_result(
             yield "validity", f"result {rank} is excluded, or not valid at the time asked"
         elif not hit.excerpt.strip():
             yield "excerpt", f"the excerpt of result {rank} is empty"
-        elif hit.excerpt not in document.body and _folded(hit.excerpt) not in _folded(document.body):
+        elif hit.excerpt not in document.body and _normalized(hit.excerpt) not in _normalized(document.body):
             yield "excerpt", f"the excerpt of result {rank} is not in its document"
-        elif not hit.excerpt_truncated and _folded(hit.excerpt) != _folded(document.body):
+        elif not hit.excerpt_truncated and _normalized(hit.excerpt) != _normalized(document.body):
             yield "truncation", f"the excerpt of result {rank} is shortened, and lacks excerptTruncated"
 
 
 def rank_of(result: SearchResult, relevant: Collection[Key]) -> int | None:
+    """The rank of the first relevant hit, from 1."""
     return next((rank for rank, hit in enumerate(result.hits, 1) if (hit.scope, hit.id) in relevant), None)
 
 
 def check_positive(result: SearchResult, relevant: Collection[Key], max_rank: int, contains: str | None) -> Failures:
-    near = [hit for hit in result.hits[:max_rank] if (hit.scope, hit.id) in relevant]
-    if not near:
+    """A relevant document must be within `max_rank`, with the expected text in its excerpt."""
+    excerpts = [hit.excerpt for hit in result.hits[:max_rank] if (hit.scope, hit.id) in relevant]
+    if excerpts:
+        yield from check_contains(excerpts, contains)
+    else:
         rank = rank_of(result, relevant)
-        found = "it abstained" if result.abstained else f"the first is at rank {rank}" if rank else "none was returned"
-        yield "rank", f"no relevant document is in the top {max_rank}: {found}"
-    elif contains and not any(holds(hit.excerpt, contains) for hit in near):
+        found = f"the first is at rank {rank}" if rank else "none was returned"
+        yield "rank", f"no relevant document is in the top {max_rank}: {'it abstained' if result.abstained else found}"
+
+
+def check_contains(excerpts: list[str], contains: str | None) -> Failures:
+    """If the case expects some text, one of the excerpts must hold it."""
+    if contains and not any(contains_text(excerpt, contains) for excerpt in excerpts):
         yield "contains", "the document was found, but its excerpt lacks the expected text"
 
 
 def check_negative(result: SearchResult) -> Failures:
+    """A question that has no answer must get an abstention."""
     if not result.abstained:
         yield "abstention", f"it gave {plural(len(result.hits), 'result')} and did not abstain"
 
 
 def check_embedded(synced: Synced, changed: Mapping[Key, Document]) -> Failures:
-    """`changed` holds the documents with a new body that a search could return."""
-    missing, unseen = len(changed) - synced.told.embedded, sorted(changed.keys() & set(synced.unseen))
-    if synced.texts is not None:
-        distinct = len({_folded(document.body) for document in changed.values()})
-        missing = max(len(unseen), distinct - synced.texts)
+    """The sync must embed all of `changed`: the documents with a new body that a search could return."""
+    unseen = sorted(changed.keys() & set(synced.unseen))
+    if synced.texts is None:
+        missing = len(changed) - synced.claimed.embedded
+    else:
+        distinct_bodies = {_normalized(document.body) for document in changed.values()}
+        missing = max(len(unseen), len(distinct_bodies) - synced.texts)
     if missing > 0:
         example = f", such as {unseen[0][1]}" if unseen else ""
         yield "sync-embeds", f"the sync left {plural(missing, 'changed document')} unembedded{example}"
 
 
-def check_syncs(first: Synced, second: Synced, new: Mapping[Key, Document] | None, *, embeds: bool) -> Failures:
-    """`new` is None if the index was complete already."""
-    if embeds and new:
-        yield from check_embedded(first, new)
-    idle = {"the second sync": second} | ({"with nothing changed, the sync": first} if new is None else {})
-    for name, synced in idle.items():
-        told, embedded = synced.told, max(synced.told.embedded, synced.texts or 0)
-        if told.indexed or embedded or told.retired:
-            yield "sync-repeats", f"{name} indexed {told.indexed}, embedded {embedded} and retired {told.retired}"
+def check_idle(synced: Synced, name: str) -> Failures:
+    """A sync of unchanged documents must do nothing. `name` begins the message."""
+    claimed = synced.claimed
+    embedded = max(claimed.embedded, synced.texts or 0)
+    if claimed.indexed or embedded or claimed.retired:
+        yield "sync-repeats", f"{name} indexed {claimed.indexed}, embedded {embedded} and retired {claimed.retired}"
+
+
+def _normalized(text: str) -> str:
+    """The text with its accents composed, and each run of white space as one space."""
+    return " ".join(normalize("NFC", text).split())

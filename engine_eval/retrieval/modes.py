@@ -7,6 +7,8 @@ from engine_eval.common.errors import EvalError
 
 @dataclass(frozen=True)
 class Budget:
+    """The most results that a search may return, and the most UTF-8 bytes for all their excerpts."""
+
     results: int
     bytes: int | None
 
@@ -16,6 +18,7 @@ NEEDS_ENCODER = "hybrid"
 
 
 def parse_modes(given: str | None) -> list[str]:
+    """The modes that --modes names, in their usual order. All of them if it is not given."""
     modes = list(BUDGETS) if given is None else given.lower().replace(",", " ").split()
     if not modes or not set(modes) <= BUDGETS.keys():
         raise EvalError(f"--modes takes some of {','.join(BUDGETS)}, not '{given}'")

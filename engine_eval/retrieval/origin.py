@@ -14,16 +14,21 @@ _HOME_VARIABLES = ("ENGINE_EVAL_HOME", "PI_MEMORY_HOME", "PRJCT_HOME")
 
 @dataclass(frozen=True)
 class Origin:
+    """The values of --home, --mailbox and --beir."""
+
     given_home: Path | None = None
     mailbox: Path | None = None
     beir: Path | None = None
 
     @property
     def home(self) -> Path:
-        named = next(filter(None, map(os.environ.get, _HOME_VARIABLES)), "~/.prjct")
-        return (self.beir or self.given_home or Path(named)).expanduser().resolve()
+        """The folder that the documents are copied from."""
+        from_environment = (os.environ[name] for name in _HOME_VARIABLES if os.environ.get(name))
+        default = Path(next(from_environment, "~/.prjct"))
+        return (self.beir or self.given_home or default).expanduser().resolve()
 
     def check(self, *written: Path | None) -> None:
+        """Refuses sources that are missing or that clash, and any `written` path that lies among them."""
         if self.beir and (self.given_home or self.mailbox):
             raise EvalError("--beir brings its own documents; leave out --home and --mailbox")
         if not self.home.is_dir() and (self.given_home or not self.mailbox):
@@ -33,13 +38,14 @@ class Origin:
         keep_out_of(self._paths(), written)
 
     def named(self) -> list[Path]:
-        """Those that the command line gave."""
+        """The sources that the command line gave, as absolute paths."""
         return [path.expanduser().resolve() for path in (self.beir, self.given_home, self.mailbox) if path]
 
     def _paths(self) -> list[Path]:
         return [path.resolve() for path in (self.home, self.mailbox) if path and path.exists()]
 
     def copy(self, copier: Copier) -> None:
+        """Has the copier copy every source."""
         copier.origins = self._paths()
         if self.beir:
             copier.file((self.home / beir.CORPUS).resolve(), f"{HOME}/{beir.SCOPE}/{beir.CORPUS}")

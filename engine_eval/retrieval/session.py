@@ -3,30 +3,30 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import ValidationError
 
-from engine_eval.common.files import describe, write_text
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import describe, write_json, write_text
 from engine_eval.contract.base import Model
 from engine_eval.contract.retrieval import Mode, SearchResult, SyncResult
-from engine_eval.host import launch
 from engine_eval.host.dialogue import Dialogue
-from engine_eval.host.launch import Program
-from engine_eval.host.process import GuardedProcess, ProcessError
+from engine_eval.host.launch import Program, private_folder
+from engine_eval.host.process import ProcessError
 from engine_eval.host.spawn import Place
-from engine_eval.host.watch import Watch
 from engine_eval.retrieval.checks import Synced
-from engine_eval.retrieval.model import EncoderFiles
+from engine_eval.retrieval.encoder_files import EncoderFiles
 from engine_eval.retrieval.modes import Budget
 from engine_eval.retrieval.sources.scan import Scan
 
 M = TypeVar("M", bound=Model)
 
 _REPLY_FIELDS = frozenset({"modes", "indexed", "status", "error"})
+# The starts of error messages that our own worker wrote, which cannot hold a document's text.
 _SAFE_CAUSE = re.compile(
     r"raised \w{1,40}Error\b|retriever '[\w.-]+' (failed to load: \w{1,40}Error\b|has no [\w @.]+$)"
 )
@@ -40,51 +40,79 @@ class _Modes(Model):
     modes: list[Mode]
 
 
-class _Counted(Model):
+class _EncoderCount(Model):
     texts: int = 0
+    # The positions, in the last sync, of the documents that were never encoded.
     unseen: list[int] = []
 
 
 class Session:
-    def __init__(self, program: Program) -> None:
-        self.watch = Watch()
-        # Why the process stopped answering altogether, if it did.
-        self.breakdown: str | None = None
-        self.errors: list[str] = []
-        self.dialogue: Dialogue | None = None
-        self._counts = program.in_worker
+    """Sends a running retriever its requests. Each raises `RetrieverError` if it gets no usable answer."""
+
+    def __init__(self, dialogue: Dialogue, log: Path, *, counts_encoder: bool) -> None:
+        self.dialogue = dialogue
+        self.log = log
+        # Each mode that was asked for, and whether the retriever has it.
+        self.supports: dict[str, bool] = {}
+        self._errors: list[str] = []
+        self._details: list[object] = []
+        self._counts_encoder = counts_encoder
         self._has_encoded = False
 
-    def modes(self) -> list[str]:
-        return list(self._ask({"op": "modes"}, _Modes).modes)
+    def agree_modes(self, wanted: list[str]) -> None:
+        """Fills `supports`. A retriever that cannot answer is taken to have every mode, so that every check fails."""
+        offered = wanted
+        try:
+            offered = list(self._ask({"op": "modes"}, _Modes).modes)
+        except RetrieverError as error:
+            self.give_up(error)
+        self.supports = {mode: mode in offered for mode in wanted}
+        if not any(self.supports.values()):
+            has = ", ".join(offered) or "none"
+            raise EvalError(f"the retriever supports none of the modes asked for; it has: {has}")
 
     def sync(self, scan: Scan) -> Synced:
+        """Sends every document of the scan."""
         documents = [document.model_dump(mode="json", exclude_none=True) for document in scan.documents.values()]
-        told = self._ask({"op": "sync", "documents": documents, "scanComplete": not scan.faults}, SyncResult)
-        counted = self._ask({"op": "counted"}, _Counted) if self._counts else _Counted()
-        keys = list(scan.documents)
-        # A retriever that never calls our encoder may have one of its own.
+        claimed = self._ask({"op": "sync", "documents": documents, "scanComplete": not scan.faults}, SyncResult)
+        counted = self._ask({"op": "counted"}, _EncoderCount) if self._counts_encoder else _EncoderCount()
         self._has_encoded |= bool(counted.texts)
-        return Synced(told, counted.texts, [keys[n] for n in counted.unseen]) if self._has_encoded else Synced(told)
+        # A retriever that never calls our encoder may have one of its own.
+        if not self._has_encoded:
+            return Synced(claimed)
+        keys = list(scan.documents)
+        return Synced(claimed, counted.texts, [keys[position] for position in counted.unseen])
 
     def rebuild(self) -> None:
+        """Has it build its indexes again."""
         self._ask({"op": "rebuild"}, Model)
 
     def search(self, scope: str | None, query: str, mode: str, budget: Budget, as_of: datetime) -> SearchResult:
+        """Asks one query."""
         asked = {"scope": scope, "query": query, "mode": mode, "limit": budget.results, "bytes": budget.bytes}
         return self._ask({"op": "search", **asked, "asOf": as_of.isoformat()}, SearchResult)
 
-    def _ask(self, request: dict[str, Any], shape: type[M]) -> M:
-        if self.breakdown or self.dialogue is None:
-            raise RetrieverError(self.breakdown)
+    def give_up(self, error: RetrieverError) -> None:
+        """Makes every later request fail with this error."""
+        self.dialogue.breakdown = str(error)
+
+    def keep(self, result: SearchResult, **labels: object) -> None:
+        """Keeps an answer whole, excerpts and all, for details.json."""
+        self._details.append(labels | result.model_dump(mode="json"))
+
+    def write_private_files(self) -> None:
+        """Writes the log, and details.json beside it. Both may hold private text."""
+        write_text(self.log, "\n".join([self.dialogue.log, *self._errors, *self.dialogue.stray]))
+        write_json(self.log.with_name("details.json"), self._details)
+
+    def _ask(self, request: Mapping[str, object], shape: type[M]) -> M:
         try:
             data = self.dialogue.ask(request).data
         except ProcessError as error:
-            self.breakdown = str(error)
-            raise RetrieverError(self.breakdown) from error
+            raise RetrieverError(str(error)) from error
         if isinstance(data, dict) and "error" in data:
-            self.errors.append(str(data["error"]))
-            safe = _SAFE_CAUSE.match(self.errors[-1])
+            self._errors.append(str(data["error"]))
+            safe = _SAFE_CAUSE.match(self._errors[-1])
             raise RetrieverError(safe[0] if safe else "reported an error")
         try:
             return shape.model_validate(data)
@@ -95,13 +123,14 @@ class Session:
 @contextmanager
 def started(
     program: Program,
-    params: Mapping[str, Any],
+    params: Mapping[str, object],
+    folder: Path,
     index: Path,
     encoder: EncoderFiles | None,
-    log: Path,
     *,
     floors: bool = True,
 ) -> Iterator[Session]:
+    """Runs the retriever for the length of the block. `folder` is this run's own, inside the workspace."""
     variables = {
         "ENGINE_EVAL_INDEX": str(index),
         "ENGINE_EVAL_PARAMS": json.dumps(params),
@@ -111,22 +140,10 @@ def started(
         # ONNX Runtime would otherwise try to send usage data, which the guard would hold against the retriever.
         "ORT_DISABLE_TELEMETRY": "1",
     }
-    session, process = Session(program), None
-    with ExitStack() as stack:
-        # Its scratch folder may come to hold private text, so it too lies in the workspace.
-        scratch = launch.make_scratch(stack.enter_context(launch.private_folder(log.parent)))
-        try:
-            process = stack.enter_context(
-                GuardedProcess(program, Place(scratch, [index], [encoder.folder] if encoder else []), variables)
-            )
-            session.watch, session.dialogue = process.watch, Dialogue(process, _REPLY_FIELDS)
-        except ProcessError as error:
-            session.breakdown = str(error)
-        yield session
-        if session.dialogue and not session.breakdown:
-            try:
-                session.dialogue.finish()
-            except ProcessError as error:
-                session.breakdown = str(error)
-    stray = session.dialogue.stray if session.dialogue else []
-    write_text(log, "\n".join([process.log.decode(errors="replace") if process else "", *session.errors, *stray]))
+    # Its scratch folder may come to hold private text, so it too lies in the workspace.
+    with private_folder(folder) as private:
+        place = Place(private, writable=[index], readable=[encoder.folder] if encoder else [])
+        with Dialogue(program, place, variables, _REPLY_FIELDS) as dialogue:
+            session = Session(dialogue, folder / "retriever.log", counts_encoder=program.in_worker)
+            yield session
+    session.write_private_files()

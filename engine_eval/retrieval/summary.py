@@ -1,54 +1,55 @@
 """What a terminal shows of a retrieval or freshness report. Like the reports, it holds no body text."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 
 from engine_eval.common.text import plural, table
-from engine_eval.retrieval.outcome import failure_lines, retriever_line
+from engine_eval.retrieval.report_model import Check, FreshnessReport, RetrievalReport, RetrieverReport
 from engine_eval.retrieval.sources.scan import Scan
-from engine_eval.retrieval.workspace import Workspace
+from engine_eval.retrieval.workspace import count_by_kind
 
 _FAULTS_SHOWN = 10
+_FAILURES_SHOWN = 20
 
 
-def retrieval_lines(report: Mapping[str, Any]) -> Iterator[str]:
-    snapshot, sync = report["snapshot"], report["sync"]
-    yield retriever_line(report)
-    yield f"Snapshot: {plural(snapshot['documents'], 'document')} in {plural(len(snapshot['scopes']), 'scope')}"
-    yield f"  Copied from {' and '.join(snapshot['origins'])}"
-    yield from _missing_lines(snapshot["leftBehind"], snapshot["faults"][:_FAULTS_SHOWN])
-    if len(snapshot["faults"]) > _FAULTS_SHOWN:
-        yield f"  and {len(snapshot['faults']) - _FAULTS_SHOWN:,} more, which --list shows"
-    if "first" in sync:
-        first, reused = sync["first"], "; the index was reused" * sync["reusedIndex"]
-        yield f"Sync: indexed {first['indexed']:,} and embedded {first['embedded']:,} ({sync['counts']}){reused}"
+def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
+    """What `retrieval` shows above its verdict."""
+    snapshot, sync = report.snapshot, report.sync
+    yield f"Retriever: {report.retriever}"
+    yield f"Snapshot: {plural(snapshot.documents, 'document')} in {plural(len(snapshot.scopes), 'scope')}"
+    yield f"  Copied from {' and '.join(snapshot.origins)}"
+    yield from _missing_lines(snapshot.left_behind, snapshot.faults[:_FAULTS_SHOWN])
+    if len(snapshot.faults) > _FAULTS_SHOWN:
+        yield f"  and {len(snapshot.faults) - _FAULTS_SHOWN:,} more, which --list shows"
+    if sync.first:
+        reused = "; the index was reused" if sync.reused_index else ""
+        yield f"Sync: indexed {sync.first.indexed:,} and embedded {sync.first.embedded:,} ({sync.counts}){reused}"
     yield ""
-    if report["metrics"]:
-        for mode, values in report["metrics"].items():
-            shown = values if isinstance(values, str) else "  ".join(f"{name} {v:.3f}" for name, v in values.items())
-            yield f"{mode:<10} {shown}"
-    else:
-        yield from _grid("Case", report["cases"], list(report["modes"]))
-    yield ""
-    yield from failure_lines(report, [("sync", sync), *((f"{c['name']}, {c['mode']}", c) for c in report["cases"])])
-    yield from report["notes"]
+    for mode, values in (report.metrics or {}).items():
+        shown = values if isinstance(values, str) else "  ".join(f"{name} {values[name]:.3f}" for name in values)
+        yield f"{mode:<10} {shown}"
+    if not report.metrics:
+        yield from _grid("Case", report)
+    labelled = [(f"{check.name}, {check.mode}", check) for check in report.cases]
+    yield from ["", *_failure_lines(report, [("sync", sync), *labelled]), *report.guard.lines(), *report.notes, ""]
 
 
-def freshness_lines(report: Mapping[str, Any]) -> Iterator[str]:
-    yield retriever_line(report)
-    yield ""
-    yield from _grid("State", report["checks"], list(report["modes"]))
-    yield ""
-    yield from failure_lines(report, ((f"state {c['state']}, {c['mode']}", c) for c in report["checks"]))
-    yield from report["notes"]
+def freshness_lines(report: FreshnessReport) -> Iterator[str]:
+    """What `freshness` shows above its verdict."""
+    yield from [f"Retriever: {report.retriever}", "", *_grid("State", report)]
+    labelled = [(f"state {check.state}, {check.mode}", check) for check in report.checks]
+    yield from ["", *_failure_lines(report, labelled), *report.guard.lines(), *report.notes, ""]
 
 
-def closing_lines(report: Mapping[str, Any]) -> list[str]:
-    return [f"Report: {report['report']}", *Workspace(Path(report["workspace"])).warning()]
+def closing_lines(report: RetrieverReport) -> Iterator[str]:
+    """What both commands show below the verdict."""
+    yield f"Report: {report.report}"
+    yield f"Workspace: {report.workspace}"
+    yield f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(report.workspace)}"
 
 
 def listing(scan: Scan, left_behind: Mapping[str, int]) -> Iterator[str]:
+    """What --list shows."""
     rows = [[scope or "(none)", name, document.title] for (scope, name), document in sorted(scan.documents.items())]
     yield from table([["Scope", "Id", "Title"], *rows])
     yield from _missing_lines(left_behind, scan.faults)
@@ -56,12 +57,34 @@ def listing(scan: Scan, left_behind: Mapping[str, int]) -> Iterator[str]:
 
 def _missing_lines(left_behind: Mapping[str, int], faults: list[str]) -> Iterator[str]:
     if left_behind:
-        yield "  Left behind: " + ", ".join(f"{count} {kind}" for kind, count in left_behind.items())
+        yield f"  Left behind: {count_by_kind(left_behind)}"
     yield from (f"  Could not read {fault}" for fault in faults)
 
 
-def _grid(heading: str, checks: list[Mapping[str, Any]], modes: list[str]) -> list[str]:
-    rows: dict[str, dict[str, str]] = {}
-    for check in checks:
-        rows.setdefault(check["name"], {})[check["mode"]] = check["outcome"]
-    return table([[heading, *modes], *([name, *(row.get(mode, "-") for mode in modes)] for name, row in rows.items())])
+def _grid(heading: str, report: RetrieverReport) -> list[str]:
+    """The outcomes, with a row for each case or state and a column for each mode."""
+    outcomes: dict[str, dict[str, str]] = {}
+    for check in report.search_checks():
+        outcomes.setdefault(check.name, dict.fromkeys(report.modes, "-"))[check.mode] = check.outcome
+    rows = [[name, *by_mode.values()] for name, by_mode in outcomes.items()]
+    return table([[heading, *report.modes], *rows])
+
+
+def _failure_lines(report: RetrieverReport, labelled: Sequence[tuple[str, Check]]) -> Iterator[str]:
+    """The failed checks, then each distinct error, then each distinct connection that the guard refused."""
+    failed, errors = [], []
+    for label, check in labelled:
+        if check.outcome == "error":
+            errors.append(f"Error: {check.reasons()}")
+        else:
+            failed += [f"Failed: {label}: {failure.message} ({failure.check})" for failure in check.failures]
+    yield from failed[:_FAILURES_SHOWN]
+    if len(failed) > _FAILURES_SHOWN:
+        yield f"{len(failed) - _FAILURES_SHOWN:,} more failures are in the report."
+    if report.breakdown and not errors:
+        errors.append(f"Error: the retriever {report.breakdown}")
+    if errors:
+        yield from dict.fromkeys(errors)
+        yield f"  Its log, which may hold private text: {report.log}"
+    refused = [seen for seen in report.guard.connections if not seen.allowed]
+    yield from dict.fromkeys(f"Failed: the guard refused {seen.call} to {seen.destination}" for seen in refused)

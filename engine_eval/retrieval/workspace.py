@@ -1,18 +1,20 @@
 """A private copy of the sources and the encoder, with the indexes that retrievers build from it."""
 
 import os
-import shlex
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+
+from pydantic import Field
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.common.folder import MARKER, claimed
 from engine_eval.contract.base import Model
-from engine_eval.retrieval.sources.copy import Copier, keep_out_of
+from engine_eval.host.system import System
+from engine_eval.retrieval.sources.copy import Copier
 from engine_eval.retrieval.sources.scan import Scan, scan
 
 FORMAT_VERSION = 1
@@ -20,22 +22,25 @@ _CONTENTS = "workspace.json"
 
 
 class Contents(Model):
-    format_version: int
-    # The originals, which are never written to.
-    origins: list[str]
-    sources: list[str]
-    left_behind: dict[str, int]
-    faults: list[str]
+    """What workspace.json holds."""
+
+    format_version: int = Field(description="The version of the workspace's format.")
+    origins: list[str] = Field(description="The paths of the originals, which are never written to.")
+    sources: list[str] = Field(description="The copied files, by their paths in the snapshot.")
+    left_behind: dict[str, int] = Field(description="The number of files that were not copied, by kind.")
+    faults: list[str] = Field(description="Each source that could not be copied, with the cause.")
 
 
 class Workspace:
+    """The paths and the contents of one workspace."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.encoder = path / "encoder"
         self.snapshot = path / "snapshot"
 
     def fill(self, copy: Callable[[Copier], None]) -> None:
-        """The list of contents is written last, so a copy that was cut short is never taken for a whole one."""
+        """Copies the sources. workspace.json is written last, so a copy that was cut short is never taken as whole."""
         copier = Copier(self.snapshot)
         copy(copier)
         contents = Contents(
@@ -48,6 +53,7 @@ class Workspace:
         write_json(self.path / _CONTENTS, contents.model_dump())
 
     def contents(self) -> Contents:
+        """Reads workspace.json."""
         path = self.path / _CONTENTS
         if not path.exists():
             raise EvalError(f"the workspace {self.path} was never finished; delete it and start again")
@@ -57,34 +63,42 @@ class Workspace:
         return contents
 
     def origins(self) -> list[Path]:
+        """Where the sources were copied from."""
         return list(map(Path, self.contents().origins))
 
-    def protect_origins(self, *written: Path | None) -> None:
-        keep_out_of(self.origins(), written)
+    def hidden_from(self, system: System, answers: Path, out: Path | None) -> list[Path]:
+        """What the guard keeps from a retriever. That includes each original, unless it needs something inside."""
+        hidden = [answers, self.path, out] if out else [answers, self.path]
+        needed = [path.resolve() for path in (*system.needed_paths(), *system.options.limits.allow_read)]
+        for origin in self.origins():
+            if not any(path.is_relative_to(origin) for path in needed):
+                hidden.append(origin)
+        return hidden
 
     def scan(self) -> Scan:
+        """The documents of the snapshot, with the faults of both copying and reading."""
         contents = self.contents()
-        done = scan(self.snapshot, contents.sources)
-        done.faults[:0] = contents.faults
-        return done
+        scanned = scan(self.snapshot, contents.sources)
+        scanned.faults = contents.faults + scanned.faults
+        return scanned
 
     def new_folder(self, kind: str) -> Path:
+        """Makes the next numbered folder under `kind`, such as runs/3."""
         (self.path / kind).mkdir(exist_ok=True)
         taken = [int(folder.name) for folder in (self.path / kind).iterdir() if folder.name.isdecimal()]
         folder = self.path / kind / str(max(taken, default=0) + 1)
         folder.mkdir()
         return folder
 
-    def warning(self) -> list[str]:
-        return [
-            f"Workspace: {self.path}",
-            f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(str(self.path))}",
-        ]
+
+def count_by_kind(left_behind: Mapping[str, int]) -> str:
+    """The files that were left behind, such as "2 .csv, 1 hidden"."""
+    return ", ".join(f"{count} {kind}" for kind, count in left_behind.items())
 
 
 @contextmanager
 def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
-    """An error removes a new workspace, so that no stray copy of private text remains."""
+    """Claims a workspace that only its owner can read. An error removes a new one, since it holds private text."""
     if reuse and path is None:
         raise EvalError("--reuse needs the --workspace to use again")
     if path and reuse and not (path / MARKER).is_file():

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from engine_eval.common.data import DATA
-from engine_eval.retrieval.model import find_model
+from engine_eval.retrieval.encoder_files import find_model
 
 SAMPLE = DATA / "fixtures" / "retrieval"
 # The bundled retriever, as a base class for a class `Faulty`.

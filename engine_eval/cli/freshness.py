@@ -1,0 +1,40 @@
+"""`engine-eval freshness`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine_eval.cli import options, terminal
+from engine_eval.cli.retrieval import TIMEOUT, Command, ModelCache, Modes, Out, Retriever
+from engine_eval.host.limits import Limits
+from engine_eval.retrieval.dependencies import require_retrieval
+from engine_eval.retrieval.modes import parse_modes
+
+
+def freshness(
+    workspace: Annotated[Path, typer.Option(metavar="DIR", help="A workspace that `retrieval` made.")],
+    case: Annotated[Path, typer.Option(metavar="FILE", help="JSON: scopeId, documentId, query, and maybe contains.")],
+    out: Out = None,
+    retriever: Retriever = None,
+    retriever_cmd: Command = None,
+    modes: Modes = None,
+    model_cache: ModelCache = None,
+    junit: options.Junit = None,
+    param: options.Params = None,
+    timeout: options.Timeout = TIMEOUT,
+    max_memory: options.MaxMemory = None,
+    allow_read: options.AllowRead = None,
+    allow_connect: options.AllowConnect = None,
+) -> None:
+    """Check a retriever through one document's lifecycle."""
+    require_retrieval()
+    from engine_eval.retrieval import freshness, summary
+
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    system = options.system(retriever, retriever_cmd, param, limits)
+    asked = freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit)
+    with terminal.progress_bar() as progress:
+        report = freshness.run(asked, system, progress)
+    terminal.show(summary.freshness_lines(report))
+    terminal.finish_report(report, junit, summary.closing_lines(report))

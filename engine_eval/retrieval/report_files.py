@@ -1,0 +1,41 @@
+"""Writes report.json and report.html. Like the JSON, the page holds no body text."""
+
+from pathlib import Path
+
+from engine_eval.common.files import write_json
+from engine_eval.reports.page import Page, Section
+from engine_eval.retrieval.report_model import RetrievalReport, RetrieverReport, SearchCheck
+
+
+def write_report(report: RetrieverReport) -> None:
+    """Writes the report to the path that it names, and its page beside that."""
+    checks = list(report.search_checks())
+    notes = [*report.notes, *report.guard.lines()]
+    sections = []
+    if isinstance(report, RetrievalReport):
+        checks.insert(0, SearchCheck(name="sync", mode="", **dict(report.sync)))
+        notes += [f"Could not read {fault}" for fault in report.snapshot.faults]
+        if measured := report.measured_modes():
+            sections.append(_ranking_section(measured))
+    sections += [_checks_section(checks), Section("Reading this report", notes=notes)]
+    path = Path(report.report)
+    page = Page(report.verdict, [f"Retriever: {report.retriever}"], sections, "good" if report.passed else "bad")
+    page.write(path.with_suffix(".html"))
+    write_json(path, report.as_json())
+
+
+def _ranking_section(measured: dict[str, dict[str, float]]) -> Section:
+    metric_names = next(iter(measured.values()))
+    rows = [["Mode", *metric_names]]
+    for mode, values in measured.items():
+        rows.append([mode, *(f"{value:.3f}" for value in values.values())])
+    return Section("Ranking", rows)
+
+
+def _checks_section(checks: list[SearchCheck]) -> Section:
+    """Those that failed come first."""
+    rows = [["Name", "Mode", "Outcome", "Why", "Returned"]]
+    for check in sorted(checks, key=lambda check: check.passed is not False):
+        returned = "abstained" if check.abstained else ", ".join(str(hit.id) for hit in check.results)
+        rows.append([check.name, check.mode, check.outcome, check.reasons(), returned])
+    return Section("Checks", rows)

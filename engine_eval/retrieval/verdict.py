@@ -1,0 +1,63 @@
+"""Sums up a finished session: what ran, what the guard saw, and the verdict."""
+
+import ipaddress
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from engine_eval.common.errors import Exit
+from engine_eval.common.text import plural
+from engine_eval.contract.gate import Connection
+from engine_eval.host.system import System
+from engine_eval.reports.guard import GuardReport
+from engine_eval.reports.verdict import Problem, Verdict, decide
+from engine_eval.retrieval.report_model import Check, RetrieverRun
+from engine_eval.retrieval.session import Session
+
+
+def describe_run(system: System, session: Session, workspace: Path, out: Path) -> RetrieverRun:
+    """The part of a report that is the same for both commands. The report will be written into `out`."""
+    guard = GuardReport.of([session.dialogue.watch], system.options.limits.allow_read)
+    guard.connections = [_without_private_text(connection) for connection in guard.connections]
+    return RetrieverRun(
+        retriever=system.info(),
+        modes={mode: "supported" if has else "not supported" for mode, has in session.supports.items()},
+        breakdown=session.dialogue.breakdown,
+        guard=guard,
+        log=str(session.log),
+        workspace=str(workspace),
+        report=str(out / "report.json"),
+    )
+
+
+def verdict_on(run: RetrieverRun, checks: Sequence[Check], unread_sources: int = 0) -> Verdict:
+    """A failed check or a refused connection fails the retriever, and an error counts as a crash."""
+    outcomes = [check.outcome for check in checks if check.passed is not None]
+    problems = [Problem(Exit.FAILED)] if "failed" in outcomes else []
+    remarks = []
+    if run.guard.network == "failed":
+        problems.append(Problem(Exit.FAILED))
+        remarks.append("the retriever tried to reach the network")
+    if run.breakdown or "error" in outcomes:
+        problems.append(Problem(Exit.CRASHED))
+        remarks.append("the retriever failed to answer")
+    if unread_sources:
+        remarks.append(f"{plural(unread_sources, 'source')} could not be read")
+    summary = f"{outcomes.count('passed')} of {plural(len(outcomes), 'check')} passed"
+    return decide(summary, problems, remarks, run.guard)
+
+
+def _without_private_text(connection: Connection) -> Connection:
+    """A host name or socket path is the retriever's own text, and could carry a document's."""
+    if connection.allowed or _is_plain_address(connection.destination):
+        return connection
+    return replace(connection, destination="a name that is not shown")
+
+
+def _is_plain_address(destination: str) -> bool:
+    host = destination.rpartition(":")[0] or destination
+    try:
+        # The part after % in an IPv6 address is free text too.
+        return "%" not in host and bool(ipaddress.ip_address(host.strip("[]")))
+    except ValueError:
+        return host == "localhost"
