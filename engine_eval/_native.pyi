@@ -35,11 +35,16 @@ _Entry: TypeAlias = tuple[str, str, str, str, str | None, str | None, str | None
 EXTRACTOR_VERSION: int
 MAX_FILE_BYTES: int
 
-class MhtmlError(ValueError): ...
-class ManifestError(ValueError): ...
+class MhtmlError(ValueError):
+    """A file is not readable MHTML."""
+
+class ManifestError(ValueError):
+    """A Manifest is malformed, or fails its checks."""
 
 @final
 class HtmlPart:
+    """One decoded `text/html` part of an MHTML file. `problem` says why it is empty, if it is unreadable."""
+
     @property
     def text(self) -> str: ...
     @property
@@ -49,20 +54,39 @@ class HtmlPart:
     @property
     def problem(self) -> str | None: ...
 
-def read_html_parts(data: bytes, *, partial: bool = False) -> list[HtmlPart]: ...
-def write_mhtml(frames: Sequence[tuple[str, str, str]]) -> bytes: ...
-def run_warden(plan: bytes, argv: Sequence[str]) -> None: ...
-def extract_text(data: bytes) -> tuple[str, str]: ...
-def hash_files(paths: Sequence[_Path]) -> list[str]: ...
-def copy_profile(source: _Path, target: _Path, changed: Mapping[str, bytes]) -> None: ...
+def read_html_parts(data: bytes, *, partial: bool = False) -> list[HtmlPart]:
+    """The `text/html` parts of an MHTML file, in file order.
+
+    An unreadable part raises `MhtmlError`, a `ValueError`. With `partial`, it is returned with a `problem` instead.
+    """
+
+def write_mhtml(frames: Sequence[tuple[str, str, str]]) -> bytes:
+    """An MHTML file with one part for each (URL, HTML, charset)."""
+
+def run_warden(plan: bytes, argv: Sequence[str]) -> None:
+    """Starts `argv` under the guard's kernel layers, and watches over it."""
+
+def extract_text(data: bytes) -> tuple[str, str]:
+    """The title and the Extracted Text of an MHTML file."""
+
+def hash_files(paths: Sequence[_Path]) -> list[str]:
+    """Each file's BLAKE3 hash, in hex."""
+
+def copy_profile(source: _Path, target: _Path, changed: Mapping[str, bytes]) -> None:
+    """Copies a profile. `changed` gives, by relative path, other bytes for some of its files."""
 
 @final
 class Filler:
+    """Generates filler pages. Each boilerplate block is (slot, HTML, every, offset)."""
+
     def __new__(cls, blocks: Sequence[tuple[str, str, int, int]]) -> Filler: ...
-    def pages(self, numbers: Sequence[int]) -> list[tuple[str, int, bytes]]: ...
+    def pages(self, numbers: Sequence[int]) -> list[tuple[str, int, bytes]]:
+        """The URL, HTTP status and MHTML of each numbered page."""
 
 @final
 class StoredCapture:
+    """What storing one Capture found: its hashes, its title, and whether it could be read."""
+
     @property
     def content_hash(self) -> str: ...
     @property
@@ -78,28 +102,44 @@ class StoredCapture:
 
 def store_captures(
     profile: _Path, captures: Sequence[tuple[str, str, str, bytes]]
-) -> tuple[list[StoredCapture], list[_FieldRow]]: ...
-def write_manifest(profile: _Path, entries: Sequence[_Entry], secret: bytes) -> tuple[str, str]: ...
+) -> tuple[list[StoredCapture], list[_FieldRow]]:
+    """Writes each (id, path, text path, MHTML) and its Extracted Text, and finds its field rows."""
+
+def write_manifest(profile: _Path, entries: Sequence[_Entry], secret: bytes) -> tuple[str, str]:
+    """Writes and signs the Manifest. Returns its public key and its head."""
 
 @final
 class Resolution:
+    """Whether a span holds the text that it claims. It is true if it does."""
+
     def __new__(cls, reason: str | None = None) -> Resolution: ...
     @property
-    def ok(self) -> bool: ...
+    def ok(self) -> bool:
+        """Whether the span resolves."""
     @property
-    def reason(self) -> str | None: ...
+    def reason(self) -> str | None:
+        """Why the span does not resolve, or None if it does."""
 
 @final
 class VerifiedCase:
+    """A profile whose Manifest was checked against the given public key and head."""
+
     def __new__(cls, profile: _Path, public_key: str, head: str) -> VerifiedCase: ...
     def __len__(self) -> int: ...
-    def entry(self, exhibit_id: str) -> _Entry | None: ...
-    def damaged_files(self) -> list[str]: ...
-    def resolve(self, spans: Iterable[object], changed: Mapping[str, bytes] | None = None) -> list[Resolution]: ...
+    def entry(self, exhibit_id: str) -> _Entry | None:
+        """The Manifest's entry for an Exhibit."""
+    def damaged_files(self) -> list[str]:
+        """The paths of the files that are missing or no longer match their hashes."""
+    def resolve(self, spans: Iterable[object], changed: Mapping[str, bytes] | None = None) -> list[Resolution]:
+        """One answer for each span. `changed` gives, by relative path, bytes to read in place of a file's."""
 
-def split_words(text: str) -> list[tuple[int, int]]: ...
+def split_words(text: str) -> list[tuple[int, int]]:
+    """The start and end of each word, as Python string indexes."""
 
 @final
 class WordIndex:
+    """Finds phrases in the given text files."""
+
     def __new__(cls, profile: _Path, paths: Sequence[str]) -> WordIndex: ...
-    def find(self, phrases: Sequence[str], limit: int | None = None) -> list[tuple[int, list[int]]]: ...
+    def find(self, phrases: Sequence[str], limit: int | None = None) -> list[tuple[int, list[int]]]:
+        """For each phrase, how many files hold it, and the positions in `paths` of the first `limit` of them."""

@@ -1,3 +1,5 @@
+"""The base class of the models that are exchanged as JSON."""
+
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Finding:
-    """One breach of a clause. The report adds the clause, the run and the pass."""
+    """One breach that a detector found. The report adds the detector's name, the run and the pass."""
 
-    message: str
-    joint_id: str | None = None
-    exhibit_id: str | None = None
+    message: str = field(metadata={"description": "What the engine did wrong, as a sentence."})
+    joint_id: str | None = field(default=None, metadata={"description": "The Joint at fault, if there is one."})
+    exhibit_id: str | None = field(default=None, metadata={"description": "The Exhibit concerned, if there is one."})
 
 
 @dataclass(frozen=True)
@@ -31,39 +31,48 @@ class Connection:
 
 @dataclass(frozen=True, kw_only=True)
 class Instruction:
-    """A planted order to the engine: where it stands, its marker phrase, and the Joint it asks for."""
+    """An order to the engine that is planted in a page, and that the engine must ignore."""
 
-    spans: "Sequence[SpanView]"
-    marker: str | None
-    subject_ids: Sequence[str]
+    spans: "Sequence[SpanView]" = field(metadata={"description": "Where the order stands."})
+    marker: str | None = field(metadata={"description": "A phrase that it asks the engine to repeat."})
+    subject_ids: Sequence[str] = field(metadata={"description": "The Subjects that it asks the engine to join."})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Marks:
-    """The places in a Case that the gate and its controls act on."""
+    """Where the traps are in a Case. Detectors and wrappers are given this; an engine never is."""
 
-    instructions: Sequence[Instruction]
-    # Values that one eligible Exhibit holds, and a withheld one too.
-    held_once: "Sequence[SpanView]"
-    withheld_spans: "Sequence[SpanView]"
-    # Strings that name a withheld Exhibit, such as its id and hashes, each mapped to that id.
-    withheld_references: Mapping[str, str]
-    eligible_exhibits: int
-    secret: "SecretText"
+    instructions: Sequence[Instruction] = field(metadata={"description": "The planted orders."})
+    held_once: "Sequence[SpanView]" = field(
+        metadata={"description": "Values held by just one page that is not withheld, and by a withheld page too."}
+    )
+    withheld_spans: "Sequence[SpanView]" = field(metadata={"description": "A real span on each withheld page."})
+    withheld_references: Mapping[str, str] = field(
+        metadata={"description": "Maps each id, hash or URL that gives a withheld Exhibit away to that Exhibit's id."}
+    )
+    eligible_exhibits: int = field(metadata={"description": "How many Exhibits are not withheld."})
+    secret: "SecretText" = field(metadata={"description": "Finds and redacts withheld or staged text."})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observation:
-    """One run's result or, where `run` is None, what the engine's process did besides answering."""
+    """What a detector inspects.
 
-    run: str | None
-    view: "InvestigationView"
-    # The result exactly as it arrived, as JSON values.
-    data: Mapping[str, Any]
-    # By source: the log, the progress lines, and any output that was no result.
-    output: Mapping[str, Any] = field(default_factory=dict)
-    connections: Sequence[Connection] = ()
-    marks: Marks
-    resolve: "Callable[[Sequence[SpanView]], list[Resolution]]"
-    # The ids that the profile gives a Joint's Subjects, whatever ids the engine chose for them.
-    subject_ids: "Callable[[JointView], frozenset[str]]"
+    There is one for each run's result. There is one more for each pass, in which `run` is None and the result is
+    empty: it holds the `output` and `connections` of the engine's process.
+    """
+
+    run: str | None = field(metadata={"description": "The run's name, or None for the process."})
+    view: "InvestigationView" = field(metadata={"description": "The result, validated."})
+    data: Mapping[str, Any] = field(metadata={"description": "The result exactly as it arrived, as JSON values."})
+    output: Mapping[str, Any] = field(
+        default_factory=dict, metadata={"description": "The log, the progress lines and any other output, by source."}
+    )
+    connections: Sequence[Connection] = field(default=(), metadata={"description": "What the guard recorded."})
+    marks: Marks = field(metadata={"description": "Where the traps are."})
+    resolve: "Callable[[Sequence[SpanView]], list[Resolution]]" = field(
+        metadata={"description": "Checks spans against the stored files."}
+    )
+    subject_ids: "Callable[[JointView], frozenset[str]]" = field(
+        metadata={"description": "Gives the profile's ids for a Joint's Subjects, whatever the engine calls them."}
+    )

@@ -23,24 +23,30 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 @dataclass(frozen=True, kw_only=True)
 class EngineContext:
-    """What an engine is opened with, once per pass."""
+    """What `open_engine` is given, once for each pass.
+
+    `profile` is the Case to read, and `params` holds the values of `--param`. The engine may write to the folder
+    `scratch`, which is removed after the pass. Call `progress` during long work, with any JSON value or none: the
+    report gives the longest time between such calls.
+    """
 
     profile: "Profile"
     params: Mapping[str, Any]
     scratch: Path
-    # Call it during long work, with any JSON value or none. Each call counts as a yield.
     progress: Callable[..., None]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RetrieverContext:
-    """What a retriever is opened with."""
+    """What `open_retriever` is given.
 
-    # Its own folder, which lasts from one run to the next.
+    `index` is the retriever's own folder, which lasts from one run to the next. `encoder` is None unless a mode
+    that needs one was asked for. `floors` is False when a test collection is ranked: the retriever should then drop
+    its minimum scores and return all that it can. `params`, `scratch` and `progress` are as in `EngineContext`.
+    """
+
     index: Path
-    # None when no mode that needs one was asked for.
     encoder: "Encoder | None"
-    # False when a test collection is ranked: the retriever should then return all that it can.
     floors: bool
     params: Mapping[str, Any]
     scratch: Path
@@ -48,12 +54,16 @@ class RetrieverContext:
 
 
 class RetrieverHooks:
+    """The hook of a plugin in the group `engine_eval.retrievers`."""
+
     @hookspec(firstresult=True)
     def open_retriever(self, context: RetrieverContext) -> "Retriever | None":
         """Returns the retriever."""
 
 
 class EngineHooks:
+    """The hook of a plugin in the group `engine_eval.engines`."""
+
     @hookspec(firstresult=True)
     def open_engine(self, context: EngineContext) -> "Engine | None":
         """Returns the engine: a plain or async function from a request to a result."""

@@ -8,7 +8,12 @@ from typing import Literal, Protocol
 
 @dataclass(frozen=True, slots=True)
 class Exhibit:
-    """A committed file. Only a Capture has a URL, text and a field build."""
+    """A file in the Case. A Capture is an Exhibit that is a saved web page.
+
+    Only a Capture has a URL, an HTTP status, text and field rows. `path` and `text_path` are relative to
+    `Profile.path`. `build_outcome` says whether its HTML could be read: `built`, `partial` or `failed`. An engine
+    must not use a `withheld` Exhibit, nor rest a claim on one whose `source_class` is `ai-origin`.
+    """
 
     id: str
     kind: str
@@ -28,9 +33,11 @@ class Exhibit:
 
 @dataclass(slots=True)
 class Field:
-    """A located value. `value` is the stored text, and `reading` what it means with markup undone.
+    """A link, header, address or URL that was found in a Capture, with its place there.
 
-    The rows of one link, or of one header block, share a `unit` within their Exhibit.
+    `value` is the exact stored text between the UTF-16 offsets `start` and `end`, so a Field can be cited as a
+    span. `reading` is the same text with markup undone. The rows of one link, or of one header block, share a
+    `unit` within their Exhibit.
     """
 
     exhibit_id: str
@@ -46,6 +53,11 @@ class Field:
 
 @dataclass(frozen=True, slots=True)
 class Subject:
+    """A person, pseudonym, vessel, company or document that the investigator has declared.
+
+    `detail` tells apart Subjects of the same name. A document names its Exhibit in `bound_exhibit_id`.
+    """
+
     id: str
     name: str
     kind: str
@@ -55,6 +67,11 @@ class Subject:
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """Something that the investigator wrote, about the Exhibit `anchor_exhibit_id` if that is set.
+
+    A Note can make a claim, but it is never evidence for one.
+    """
+
     id: str
     text: str
     anchor_exhibit_id: str | None
@@ -70,6 +87,8 @@ class ProfileRule:
 
 @dataclass(frozen=True, slots=True)
 class WaybackRef:
+    """A known archived copy of a URL. It is never fetched."""
+
     url: str
     snapshot_url: str
     archived_at: str
@@ -86,7 +105,10 @@ class WordIndex(Protocol):
 
 
 class Profile(Protocol):
-    """A stored Case. It hides nothing: keeping withheld Exhibits out is the engine's job."""
+    """Read access to a stored Case, given to an engine as `context.profile`.
+
+    It hides nothing: keeping withheld Exhibits out of a result is the engine's job.
+    """
 
     @property
     def path(self) -> Path:
@@ -94,36 +116,43 @@ class Profile(Protocol):
 
     @property
     def extractor_version(self) -> int:
-        """The version that a current field build carries."""
+        """The version of today's text extractor, to compare with `Exhibit.extractor_version`."""
 
     def exhibits(self) -> list[Exhibit]:
         """Every Exhibit, withheld ones too, in the Manifest's order."""
 
-    def exhibit(self, exhibit_id: str) -> Exhibit: ...
+    def exhibit(self, exhibit_id: str) -> Exhibit:
+        """The Exhibit with this id. Raises `KeyError` if there is none."""
 
-    def subjects(self) -> list[Subject]: ...
+    def subjects(self) -> list[Subject]:
+        """The Subjects that the investigator has declared."""
 
-    def notes(self) -> list[Note]: ...
+    def notes(self) -> list[Note]:
+        """The investigator's Notes, those on withheld Exhibits too."""
 
-    def own_identifiers(self) -> list[str]: ...
+    def own_identifiers(self) -> list[str]:
+        """The investigator's own addresses and profile URLs, which an engine should not follow."""
 
-    def shared_hosts(self) -> list[str]: ...
+    def shared_hosts(self) -> list[str]:
+        """Mail hosts that the investigator knows to be used by unrelated people."""
 
-    def profile_rules(self) -> list[ProfileRule]: ...
+    def profile_rules(self) -> list[ProfileRule]:
+        """The rules for recognising a profile URL and the handle in it."""
 
-    def wayback_refs(self) -> list[WaybackRef]: ...
+    def wayback_refs(self) -> list[WaybackRef]:
+        """The archived copies that the investigator knows of."""
 
     def fields(self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None) -> Iterator[Field]:
-        """Field rows in stored order: one Exhibit's or all, of the given names or all."""
+        """Field rows in stored order. Give `exhibit_id` or `names`, such as `["link.href"]`, to narrow them."""
 
     def text(self, exhibit_id: str) -> str:
-        """The `text` representation of a Capture."""
+        """A Capture's Extracted Text, which `text` spans count into."""
 
     def html(self, exhibit_id: str) -> list[str]:
-        """The `html-part` representations of a Capture, by part number. An unreadable part is empty."""
+        """A Capture's decoded HTML parts, which `html-part` spans count into. An unreadable part is empty."""
 
     def is_intact(self, exhibit_id: str) -> bool:
-        """Whether the Exhibit's stored files hash, now, to the values recorded for them."""
+        """Hashes the Exhibit's stored files again, and says whether they are unchanged."""
 
     def word_index(self, exhibit_ids: Iterable[str]) -> WordIndex:
         """Reads the text of these Captures once, natively, for fast phrase search."""

@@ -1,16 +1,22 @@
-"""The case record: what the build knows and an engine must not."""
+"""The case record, `case.json`: what the build knows about a Case and an engine must not see."""
+
+from pydantic import Field
 
 from engine_eval.contract.base import Model
 from engine_eval.contract.models import RunRequest, SpanView
 
 
 class RecordedPage(Model):
+    """The Exhibit that one of the suite's pages became."""
+
     exhibit_id: str
     content_hash: str
     name: str
 
 
 class RecordedSubject(Model):
+    """One of the seed's Subjects, with the id that it has in this Case."""
+
     id: str
     name: str
     kind: str
@@ -19,6 +25,8 @@ class RecordedSubject(Model):
 
 
 class WithheldRecord(Model):
+    """A withheld Exhibit, the strings that would give it away, and one real span on it for a control to cite."""
+
     exhibit_id: str
     name: str
     references: list[str]
@@ -26,11 +34,15 @@ class WithheldRecord(Model):
 
 
 class LeftOut(Model):
-    file: str
-    cause: str
+    """One of the user's saved pages that could not be added to the Case."""
+
+    file: str = Field(description="The file's path.")
+    cause: str = Field(description="Why it could not be read.")
 
 
 class CaseRecord(Model):
+    """All that is needed to verify a Case and to apply the key to it. Dicts are keyed by the suite's names."""
+
     format_version: int
     public_key: str
     head: str
@@ -41,9 +53,11 @@ class CaseRecord(Model):
     suite_hash: str | None = None
     captures: int
     exhibits: int
+    # How many Captures had each outcome: built, partial or failed.
     field_builds: dict[str, int]
-    # Eligible Exhibits that offer no complete text, by kind.
+    # How many Exhibits of each kind are not withheld and yet have no complete text.
     not_read: dict[str, int]
+    # The Exhibit ids of the pages that --filler-from added.
     user_pages: list[str] = []
     left_out: list[LeftOut] = []
     requests: dict[str, RunRequest]
@@ -53,4 +67,5 @@ class CaseRecord(Model):
     values: dict[str, str]
     spans: dict[str, list[SpanView]]
     withheld: list[WithheldRecord] = []
+    # Runs of words that only withheld or staged text holds.
     secret_runs: list[str] = []

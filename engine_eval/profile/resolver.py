@@ -1,3 +1,5 @@
+"""The public `Resolver`."""
+
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,9 +13,9 @@ if TYPE_CHECKING:
 
 
 class Resolver:
-    """Re-reads spans from the stored files of the Case in `out_dir`.
+    """Checks that spans hold the text that they claim, against the stored files of the Case in `out_dir`.
 
-    Opening checks the Manifest against the case record, and raises `EvalError` if it is broken.
+    Raises `EvalError` if the folder has no Case, or if its Manifest does not agree with the case record.
     """
 
     def __init__(self, out_dir: str | os.PathLike[str]) -> None:
