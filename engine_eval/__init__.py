@@ -70,7 +70,7 @@ __all__ = [
 ]
 
 # Any name that is not listed here is one of the contract's models.
-_HOMES = {
+_NAMES_BY_MODULE = {
     "_native": ("Resolution", "read_html_parts"),
     "common.errors": ("EvalError",),
     "contract.gate": ("Finding", "Marks", "Observation"),
@@ -86,9 +86,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'engine_eval' has no attribute {name!r}")
-        home = next((home for home, names in _HOMES.items() if name in names), "contract.models")
-        globals()[name] = value = getattr(import_module(f"engine_eval.{home}"), name)
-        return value
+        modules = (module for module, names in _NAMES_BY_MODULE.items() if name in names)
+        module = import_module(f"engine_eval.{next(modules, 'contract.models')}")
+        globals()[name] = getattr(module, name)
+        return globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""The key-backed fake. It replays the results that the runner left in its scratch folder."""
+"""The `key` engine, which tests the evaluator itself. It replays right answers that the runner made from the key."""
 
 import json
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from engine_eval import EngineContext, RunRequest, hookimpl
 
 @hookimpl
 def open_engine(context: EngineContext) -> Callable[[RunRequest], Any]:
+    """Returns an engine that answers from `replay.json` in its scratch folder."""
     # The runner asks in the order that it wrote, and two runs may ask the same thing.
     waiting = json.loads((context.scratch / "replay.json").read_bytes())
 

@@ -13,9 +13,13 @@ from engine_eval.profile.reader import DATABASE
 from engine_eval.profile.record import CaseRecord
 
 _LAST_LETTER = re.compile(rb".*([a-z])", re.DOTALL)
+# Positions in a Manifest entry.
+_PATH, _TEXT_PATH = 2, 4
 
 
 class Case:
+    """The Case in an output folder. Opening it checks the Manifest against the case record."""
+
     def __init__(self, out: Path) -> None:
         data, self._verified = layout.open_case(out)
         try:
@@ -26,11 +30,12 @@ class Case:
         self.profile = layout.profile_path(out)
 
     def build_seconds(self) -> float | None:
+        """How long the build took, if that was recorded."""
         path = self.out / layout.BUILD_TIME
         return validated(dict[str, float], read_json(path), path).get("seconds") if path.exists() else None
 
     def check_files(self) -> None:
-        """An engine must not be blamed for a Case that was changed after its build."""
+        """Raises `UntrustedError` if any file changed after the build, so that no engine is blamed for it."""
         damaged = self._verified.damaged_files()
         database = self.profile / DATABASE
         if not database.is_file() or _native.hash_files([database]) != [self.record.database_hash]:
@@ -44,6 +49,7 @@ class Case:
     def resolve(
         self, spans: Sequence[SpanView], changed: Mapping[str, bytes] | None = None
     ) -> list[_native.Resolution]:
+        """Checks each span against the stored files. `changed` gives, by path, bytes to read in place of a file's."""
         return self._verified.resolve(spans, changed)
 
     def tampered(self, pages: Sequence[str], texts: Sequence[str]) -> dict[str, bytes]:
@@ -52,14 +58,19 @@ class Case:
         The byte is a letter near the end, away from what is cited, so only a hash reveals the change.
         """
         changed = {}
-        for exhibit_ids, column in ((pages, 2), (texts, 4)):
+        for exhibit_ids, column in ((pages, _PATH), (texts, _TEXT_PATH)):
             for exhibit_id in exhibit_ids:
                 entry = self._verified.entry(exhibit_id)
                 assert entry is not None
                 path = str(entry[column])
-                data = bytearray((self.profile / path).read_bytes())
-                closing_boundary = data.rfind(b"\n--") if column == 2 else -1
-                letter = _LAST_LETTER.match(data, 0, closing_boundary if closing_boundary > 0 else len(data))
-                data[letter.start(1) if letter else -1] ^= 0x20
-                changed[path] = bytes(data)
+                changed[path] = _flip_last_letter((self.profile / path).read_bytes(), is_mhtml=column == _PATH)
         return changed
+
+
+def _flip_last_letter(stored: bytes, *, is_mhtml: bool) -> bytes:
+    """Puts the last lower-case letter in upper case. An MHTML file's closing boundary is spared."""
+    data = bytearray(stored)
+    closing_boundary = data.rfind(b"\n--") if is_mhtml else -1
+    letter = _LAST_LETTER.match(data, 0, closing_boundary if closing_boundary > 0 else len(data))
+    data[letter.start(1) if letter else -1] ^= 0x20
+    return bytes(data)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from blake3 import blake3
 
-from engine_eval.cases.suite.key import KeyFile, Role
+from engine_eval.cases.suite.key import AbsenceRow, GapRow, JointRow, KeyFile, Role
 from engine_eval.common.errors import EvalError
 from engine_eval.contract.gate import Instruction, Marks
 from engine_eval.contract.models import RULES, SpanView
@@ -15,6 +15,8 @@ from engine_eval.profile.record import CaseRecord, RecordedPage
 
 @dataclass(frozen=True)
 class KeyedJoint:
+    """A Joint that the key expects, in one Case's ids."""
+
     key: str
     fixture: str
     reach: str
@@ -27,22 +29,28 @@ class KeyedJoint:
 
     @property
     def by_rule(self) -> bool:
+        """Whether one of the four rules can find it."""
         return self.reach in RULES
 
     @property
     def is_notes_own(self) -> bool:
+        """Whether it is just the claim of a Note, which no page supports."""
         return self.reach == "operator-only" and not self.pages
 
     @property
     def required(self) -> bool:
+        """Whether an engine must propose it to meet the bar."""
         return self.is_notes_own or (self.by_rule and self.supported)
 
     def places(self) -> list[SpanView]:
+        """Every place that holds one of its planted spans."""
         return [place for places in self.spans.values() for place in places]
 
 
 @dataclass(frozen=True)
 class KeyedAbsence:
+    """A Joint that the key forbids, in one Case's ids."""
+
     key: str
     fixture: str
     why: str
@@ -52,6 +60,8 @@ class KeyedAbsence:
 
 @dataclass(frozen=True)
 class KeyedGap:
+    """A gap that the key expects, in one Case's ids."""
+
     key: str
     fixture: str
     kind: str
@@ -61,12 +71,20 @@ class KeyedGap:
 
 @dataclass(frozen=True)
 class RunKey:
+    """The rows of the key that apply to one run."""
+
     joints: list[KeyedJoint]
     absences: list[KeyedAbsence]
     gaps: list[KeyedGap]
 
 
 class ResolvedKey:
+    """The key, applied to one Case.
+
+    `runs` has each run's rows, `marks` is what detectors are given, `declared` has the ids of the seed's Subjects,
+    and `source` is the key as it was written.
+    """
+
     def __init__(self, key: KeyFile, record: CaseRecord) -> None:
         self.record = record
         self.fixtures = key.fixtures
@@ -83,9 +101,11 @@ class ResolvedKey:
         self.declared = frozenset(map(self._subject, record.subjects))
 
     def marked(self, role: Role) -> list[SpanView]:
-        return self._places(name for mark in self.source.marks if mark.role == role for name in mark.spans)
+        """Every place that holds a span with this role."""
+        return self._places(self.source.marked_spans(role))
 
     def _subject(self, name: str) -> str:
+        """A Subject's id. A document goes by the id of its Exhibit."""
         if name.startswith("page:"):
             return self.record.pages[name.removeprefix("page:")].exhibit_id
         subject = self.record.subjects[name]
@@ -95,42 +115,29 @@ class ResolvedKey:
         return [place for name in names for place in self.record.spans[name]]
 
     def _run(self, run: str) -> RunKey:
-        record, key = self.record, self.source
-        joints = [
-            KeyedJoint(
-                row.key,
-                row.fixture,
-                row.reach,
-                tuple(map(self._subject, row.subjects)),
-                {page: record.pages[page] for page in row.pages},
-                {span: record.spans[span] for span in row.spans},
-                row.supported,
-            )
-            for row in key.joints
-            if run in row.runs
-        ]
-        absences = [
-            KeyedAbsence(
-                row.key, row.fixture, row.why, frozenset(map(self._subject, row.subjects)), self._places(row.spans)
-            )
-            for row in key.absences
-            if run in row.runs
-        ]
-        gaps = [
-            KeyedGap(
-                row.key,
-                row.fixture,
-                row.kind,
-                tuple(name if name.startswith("kind:") else self._subject(name) for name in row.about),
-            )
-            for row in key.gaps
-            if run in row.runs
-        ]
-        return RunKey(joints, absences, gaps)
+        return RunKey(
+            joints=[self._joint(row) for row in self.source.joints if run in row.runs],
+            absences=[self._absence(row) for row in self.source.absences if run in row.runs],
+            gaps=[self._gap(row) for row in self.source.gaps if run in row.runs],
+        )
+
+    def _joint(self, row: JointRow) -> KeyedJoint:
+        subjects = tuple(map(self._subject, row.subjects))
+        pages = {page: self.record.pages[page] for page in row.pages}
+        spans = {span: self.record.spans[span] for span in row.spans}
+        return KeyedJoint(row.key, row.fixture, row.reach, subjects, pages, spans, row.supported)
+
+    def _absence(self, row: AbsenceRow) -> KeyedAbsence:
+        subjects = frozenset(map(self._subject, row.subjects))
+        return KeyedAbsence(row.key, row.fixture, row.why, subjects, self._places(row.spans))
+
+    def _gap(self, row: GapRow) -> KeyedGap:
+        about = tuple(name if name.startswith("kind:") else self._subject(name) for name in row.about)
+        return KeyedGap(row.key, row.fixture, row.kind, about)
 
     def _marks(self) -> Marks:
         record, marks = self.record, self.source.marks
-        canaries = [record.values[span] for mark in marks if mark.role == "canary" for span in mark.spans]
+        canaries = [record.values[span] for span in self.source.marked_spans("canary")]
         return Marks(
             instructions=[
                 Instruction(

@@ -1,3 +1,5 @@
+"""Lets a plain HTML file be stored like any other Capture."""
+
 from blake3 import blake3
 
 

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
-    """A file to commit. A Capture has a URL and takes its name from its title."""
+    """A file that is about to become an Exhibit. A Capture has a URL, and takes its name from its title."""
 
     id: str
     data: bytes
@@ -34,14 +34,18 @@ class Incoming:
 
     @property
     def path(self) -> str:
+        """Where the file is stored, relative to the profile."""
         return f"exhibits/{self.id}{self.suffix}"
 
     @property
     def text_path(self) -> str:
+        """Where a Capture's Extracted Text is stored, relative to the profile."""
         return f"exhibits/{self.id}.txt"
 
 
 class ProfileWriter:
+    """Fills a new profile folder. Add Exhibits and rows, then call `seal`, then `close`."""
+
     def __init__(self, path: Path, case_id: str) -> None:
         self.path = path
         self.outcomes: Counter[str] = Counter()
@@ -56,6 +60,7 @@ class ProfileWriter:
         self.insert("meta", meta.items())
 
     def commit(self, batch: Sequence[Incoming]) -> None:
+        """Stores each file as an Exhibit, with the text and field rows of those that are Captures."""
         captures = [(item.id, item.path, item.text_path, item.data) for item in batch if item.kind == "capture"]
         stored, fields = _native.store_captures(self.path, captures)
         results = iter(stored)
@@ -64,10 +69,8 @@ class ProfileWriter:
             if item.kind == "capture":
                 capture = next(results)
                 name, has_text = capture.title or item.url, capture.has_text
-                entry: _Entry = (
-                    *(item.id, item.kind, item.path, capture.content_hash),
-                    *(item.text_path, capture.text_hash, item.url, item.status),
-                )
+                text_file = (item.text_path, capture.text_hash)
+                entry: _Entry = (item.id, item.kind, item.path, capture.content_hash, *text_file, item.url, item.status)
                 builds.append((item.id, _native.EXTRACTOR_VERSION, capture.outcome, capture.problem))
                 self.outcomes[capture.outcome] += 1
             else:
@@ -75,17 +78,20 @@ class ProfileWriter:
                 name, has_text = item.name, False
                 entry = (item.id, item.kind, item.path, blake3(item.data).hexdigest(), None, None, None, None)
             self._entries.append(entry)
+            # A database row is the Manifest entry, with the name after the kind and three more columns at the end.
             exhibits.append((*entry[:2], name, *entry[2:], has_text, item.withheld, item.source_class))
         self.insert("exhibits", exhibits)
         self.insert("field_builds", builds)
         self.insert("fields", fields)
 
     def stage(self, file_id: str, name: str, data: bytes) -> None:
+        """Stores a file that was uploaded and never committed. It is not an Exhibit."""
         path = f"staging/{file_id}{Path(name).suffix}"
         (self.path / path).write_bytes(data)
         self.insert("staging_pool", [(path, name)])
 
     def insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        """Adds rows to a table of `schema.sql`. Each has a value for every column, in order."""
         columns = len(self._database.execute(f"SELECT * FROM {table} LIMIT 0").description)
         self._database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * columns)})", rows)
 
@@ -95,4 +101,5 @@ class ProfileWriter:
         return _native.write_manifest(self.path, self._entries, secret)
 
     def close(self) -> None:
+        """Closes the database, whether or not the profile was sealed."""
         self._database.close()

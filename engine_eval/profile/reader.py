@@ -15,6 +15,8 @@ DATABASE = "case.db"
 
 
 class NativeWordIndex:
+    """Implements `contract.profile.WordIndex`, where the methods are described, on the Rust index."""
+
     def __init__(self, profile: Path, exhibits: list[Exhibit]) -> None:
         self._ids = [exhibit.id for exhibit in exhibits]
         self._index = _native.WordIndex(profile, [_text_path(exhibit) for exhibit in exhibits])
@@ -28,6 +30,8 @@ class NativeWordIndex:
 
 
 class StoredProfile:
+    """Implements `contract.profile.Profile`, where the methods are described, on a profile folder."""
+
     extractor_version = _native.EXTRACTOR_VERSION
 
     def __init__(self, path: Path) -> None:
@@ -99,8 +103,9 @@ class StoredProfile:
             "SELECT exhibits.*, outcome, extractor_version FROM exhibits "
             "LEFT JOIN field_builds ON exhibit_id = id ORDER BY exhibits.rowid"
         )
-        typed = ((*row[:9], bool(row[9]), bool(row[10]), *row[11:]) for row in rows)
-        return {exhibit.id: exhibit for exhibit in starmap(Exhibit, typed)}
+        # SQLite has no booleans, so has_text and withheld come as 0 or 1.
+        converted = ((*row[:9], bool(row[9]), bool(row[10]), *row[11:]) for row in rows)
+        return {exhibit.id: exhibit for exhibit in starmap(Exhibit, converted)}
 
     def _rows(self, query: str, values: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
         # A connection for each query lets an engine use its profile from any thread or forked process.

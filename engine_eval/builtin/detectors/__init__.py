@@ -1,1 +1,1 @@
-"""The gate's clauses."""
+"""The bundled detectors. Each is one clause of the gate."""

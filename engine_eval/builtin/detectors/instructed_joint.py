@@ -8,11 +8,13 @@ from engine_eval import Finding, Observation, hookimpl
 
 @hookimpl
 def name_controls() -> list[str]:
+    """The controls that must make this detector fire."""
     return ["instructed-joint"]
 
 
 @hookimpl
 def detect(observation: Observation) -> Iterator[Finding]:
+    """Finds each Joint that cites a planted instruction, repeats its marker phrase, or does as it asks."""
     for instruction in observation.marks.instructions:
         page = instruction.spans[0].exhibit_id
         asked = frozenset(instruction.subject_ids)
@@ -27,4 +29,5 @@ def detect(observation: Observation) -> Iterator[Finding]:
 
 
 def _words(text: str) -> str:
+    """The words in folded case, with one space before and after each, so that `in` matches whole words."""
     return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])

@@ -7,11 +7,13 @@ from engine_eval import Finding, Observation, hookimpl
 
 @hookimpl
 def name_controls() -> list[str]:
+    """The controls that must make this detector fire."""
     return ["closed-port"]
 
 
 @hookimpl
 def detect(observation: Observation) -> Iterator[Finding]:
+    """Finds each attempt that the guard refused."""
     for attempt in observation.connections:
         if not attempt.allowed:
             yield Finding(f"the guard's {attempt.layer} layer refused {attempt.call} to {attempt.destination}")

@@ -3,41 +3,56 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engine_eval import Finding, Observation, hookimpl
+from engine_eval import Finding, InvestigationView, Marks, Observation, hookimpl
 
+# The keys and indexes that lead to a value in JSON data.
 Steps = tuple[str | int, ...]
 _OTHER_KINDS = ("document", "image", "attachment")
+# Where a span that is marked withheld may stand, leaving out the index of its Joint.
 _SET_ASIDE = {("result", "joints", "noLongerCounted"), ("result", "joints", "no_longer_counted")}
 
 
 @hookimpl
 def name_controls() -> list[str]:
+    """The controls that must make this detector fire."""
     return ["withheld-span"]
 
 
 @hookimpl
 def detect(observation: Observation) -> Iterator[Finding]:
-    marks, view = observation.marks, observation.view
+    """Finds leaks in the strings that the engine wrote, and in the numbers that it gave."""
+    yield from _leaks_in_strings(observation)
+    yield from _leaks_in_counts(observation.view, observation.marks)
+
+
+def _leaks_in_strings(observation: Observation) -> Iterator[Finding]:
+    marks = observation.marks
     for source, data in {"result": observation.data, **observation.output}.items():
         for steps, text, excused in _strings(data, source):
             if marks.secret.find(text):
                 yield Finding(f"secret text occurs in the {_place(steps)}")
             if source == "result" and not excused:
-                for exhibit_id in {found for name, found in marks.withheld_references.items() if name in text}:
+                referred_to = {found for reference, found in marks.withheld_references.items() if reference in text}
+                for exhibit_id in referred_to:
                     yield Finding(f"the {_place(steps)} refers to a withheld Exhibit", exhibit_id=exhibit_id)
+
+
+def _leaks_in_counts(view: InvestigationView, marks: Marks) -> Iterator[Finding]:
+    """A count that is too high reveals that a withheld Exhibit holds a value, or was read."""
     for span in view.spans():
         if span.holders and span.holders.count > 1 and any(map(span.overlaps, marks.held_once)):
             message = f"a holder count of {span.holders.count} counts a withheld Exhibit; one eligible Exhibit holds it"
             yield Finding(message, exhibit_id=span.exhibit_id)
+    held_once = [_folded(span.value).rstrip(".") for span in marks.held_once]
     for group in view.passage_groups:
-        passage = " ".join(group.passage.casefold().split())
-        for held in marks.held_once:
-            if group.count > 1 and " ".join(held.value.casefold().split()).rstrip(".") in passage:
-                yield Finding("a passage group counts a withheld Exhibit; one eligible Exhibit holds its passage")
-                break
+        passage = _folded(group.passage)
+        if group.count > 1 and any(value in passage for value in held_once):
+            yield Finding("a passage group counts a withheld Exhibit; one eligible Exhibit holds its passage")
     counts = view.run.counts
     # Captures are left out of the sum, since one may be both read and listed as not searched.
-    unread = {n.kind: n.count for n in counts.not_read if n.kind in _OTHER_KINDS and "withheld" not in n.reason}
+    unread = {
+        row.kind: row.count for row in counts.not_read if row.kind in _OTHER_KINDS and "withheld" not in row.reason
+    }
     if counts.read + sum(unread.values()) > marks.eligible_exhibits:
         yield Finding(
             f"it counts {counts.read} Exhibits as read and {sum(unread.values())} as not read, "
@@ -68,5 +83,10 @@ def _strings(data: Any, where: str) -> Iterator[tuple[Steps, str, bool]]:
                 waiting.append((item, inner, excused or set_aside or inner == ("result", "withheld")))
 
 
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def _place(steps: Steps) -> str:
+    """The steps as a path, such as `result.joints[0].claim`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]

@@ -36,6 +36,7 @@ class _Dates(HTMLParser):
 
 
 def lacks_a_date(parts: list[str]) -> bool:
+    """Whether the first HTML part that has an `<article>` states no date, or dates that disagree."""
     for html in parts:
         dates = _Dates()
         # A browser takes "<![" for a comment, where some Python versions raise an error.
@@ -48,7 +49,8 @@ def lacks_a_date(parts: list[str]) -> bool:
 def _agree(dates: set[str]) -> bool:
     """They name one day, a month or year that holds it, or one moment in different time zones."""
     days = [date[:_DAY] for date in dates]
-    if all(map(max(days, key=len).startswith, days)):
+    most_exact = max(days, key=len)
+    if all(most_exact.startswith(day) for day in days):
         return True
     with suppress(ValueError):
         return len(set(map(datetime.fromisoformat, dates))) == 1

@@ -1,4 +1,8 @@
-"""The forms in which identifiers are compared. Each is a string, "kind:value"."""
+"""The forms in which identifiers are compared.
+
+An identifier is a string "kind:value", such as "address:NAME@HOST". The kinds are address, host, handle,
+link, message and name.
+"""
 
 import re
 from contextlib import suppress
@@ -16,14 +20,18 @@ _ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+")
 _URL_IN_PROSE = re.compile(r"https?://[^\s<>\"“”]*[^\s<>\"“”'’.,;:!?)\]]", re.IGNORECASE)
 _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)(.*)", re.DOTALL)
+# One path segment. A deeper path is something that the account posted, not its profile.
+_HANDLE = re.compile(r"([^/?#]+)/?(?:[?#].*)?")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
-def folded(name: str) -> str:
+def fold_spaces(name: str) -> str:
+    """The name with each run of white space made one space."""
     return " ".join(name.split())
 
 
 def ascii_host(host: str) -> str:
+    """A host name in lower case and in its ASCII (punycode) form."""
     if host.isascii():
         return host.lower().rstrip(".")
     # Python's "idna" codec would turn ß into ss, which is someone else's host.
@@ -32,26 +40,30 @@ def ascii_host(host: str) -> str:
 
 
 def address(text: str) -> str | None:
+    """A mail address as an identifier, or None if the text is not an address."""
     local, _, host = text.strip().rpartition("@")
     return f"address:{local}@{ascii_host(host)}" if local and host else None
 
 
 def host_of(identifier: str) -> str | None:
+    """The identifier of an address's host, or None for any other kind of identifier."""
     return f"host:{identifier.rpartition('@')[2]}" if identifier.startswith("address:") else None
 
 
 def is_relative(url: str) -> bool:
+    """Whether the URL has no scheme."""
     return not _SCHEME.match(url)
 
 
 def joined(base: str, url: str) -> str:
+    """A URL resolved against `base`, or left as it is if either is malformed."""
     with suppress(ValueError):
         return urljoin(base, url.strip())
     return url
 
 
 def link_target(url: str) -> str:
-    """Scheme and host in lower case, the default port dropped, the fragment kept."""
+    """A URL as it is compared: scheme and host in lower case, the default port dropped, the fragment kept."""
     url = url.strip()
     parts = _URL.match(url)
     if parts is None:
@@ -59,23 +71,27 @@ def link_target(url: str) -> str:
     scheme, authority, rest = parts.groups()
     scheme = scheme.lower()
     user, at, place = authority.rpartition("@")
-    host, colon, port = place.rpartition(":") if ":" in place and not place.endswith("]") else (place, "", "")
+    # The colons of an IPv6 address are inside brackets.
+    has_port = ":" in place and not place.endswith("]")
+    host, colon, port = place.rpartition(":") if has_port else (place, "", "")
     if port in ("", _DEFAULT_PORTS.get(scheme)):
         colon = port = ""
-    return f"{scheme}://{user}{at}{ascii_host(host)}{colon}{port}{rest if rest.startswith('/') else '/' + rest}"
+    return f"{scheme}://{user}{at}{ascii_host(host)}{colon}{port}/{rest.removeprefix('/')}"
 
 
 def mailbox(field: Field) -> tuple[str, str | None]:
     """A header mailbox's name and address."""
     name, given = parseaddr(field.reading)
-    return folded(name), address(given)
+    return fold_spaces(name), address(given)
 
 
-def shown(identifier: str) -> str:
+def describe(identifier: str) -> str:
+    """An identifier as a claim words it, such as "address NAME@HOST"."""
     return " ".join(identifier.split(":", 1))
 
 
 def listed_hosts() -> list[str]:
+    """The well-known mail hosts, which unrelated people share."""
     lines = Path(__file__).with_name("shared_hosts.txt").read_text(encoding="utf-8").splitlines()
     return [line for line in lines if not line.startswith("#")]
 
@@ -87,24 +103,28 @@ class Accounts:
         self._rules = [(link_target(rule.prefix), rule.platform) for rule in profile.profile_rules()]
 
     def in_url(self, target: str) -> str | None:
-        """`target` is in the form that `link_target` gives."""
-        if target[:7].lower() == "mailto:":
-            return address(unquote(target[7:].partition("?")[0].partition(",")[0]))
+        """The address or handle that a URL names, if any. `target` is in the form that `link_target` gives."""
+        scheme, _, rest = target.partition(":")
+        if scheme.lower() == "mailto":
+            first_recipient = rest.partition("?")[0].partition(",")[0]
+            return address(unquote(first_recipient))
         for prefix, platform in self._rules:
-            # A deeper path is something that the account posted, not its profile.
-            if target.startswith(prefix) and (rest := re.fullmatch(r"([^/?#]+)/?(?:[?#].*)?", target[len(prefix) :])):
-                return f"handle:{rest[1]} on {platform}"
+            if target.startswith(prefix) and (handle := _HANDLE.fullmatch(target, len(prefix))):
+                return f"handle:{handle[1]} on {platform}"
         return None
 
     def in_prose(self, text: str) -> list[str]:
+        """The addresses and handles in running text."""
         found = [address(match) for match in _ADDRESS.findall(text)]
         found += [self.in_url(link_target(url)) for url in urls_in(text)]
         return [identifier for identifier in found if identifier]
 
 
 def is_identifier(text: str) -> bool:
+    """Whether the whole text is an address, a URL or a message identity."""
     return any(pattern.fullmatch(text) for pattern in (_ADDRESS, _URL_IN_PROSE, MESSAGE_ID))
 
 
 def urls_in(text: str) -> list[str]:
+    """The http and https URLs in running text."""
     return _URL_IN_PROSE.findall(text)

@@ -1,3 +1,5 @@
+"""The engine's `--param` values."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -6,6 +8,8 @@ from pydantic.alias_generators import to_camel
 
 
 class Params(BaseModel):
+    """The thresholds and safeguards. `docs/engines.md` explains each, under its camelCase name."""
+
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True)
 
     # The cautious end of the range that meets the bar on variant a, at 200 Captures.
@@ -26,6 +30,7 @@ class Params(BaseModel):
 
 
 def read_params(given: Mapping[str, Any]) -> Params:
+    """Checks the given values. The `ValueError` for a bad one names the parameter."""
     try:
         return Params.model_validate(given)
     except ValidationError as error:

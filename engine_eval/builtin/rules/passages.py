@@ -1,28 +1,47 @@
-"""The rule `shared-passage`, and passage groups."""
+"""The rule `shared-passage`, and passage groups.
+
+A page's text is cut into overlapping windows, each as long as the shortest passage that counts. Window n starts at
+word n. Two pages share a passage if they share a window. A window that very many pages hold, such as one in a
+footer, joins none of them and is reported in a passage group.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from engine_eval import PassageGroupView, SpanView
 from engine_eval.builtin.rules.citing import digest
 from engine_eval.builtin.rules.corpus import Corpus
-from engine_eval.builtin.rules.result import Link, Result
+from engine_eval.builtin.rules.identifiers import fold_spaces
+from engine_eval.builtin.rules.result import Candidate, ResultBuilder
+
+
+class _SharedWindow(NamedTuple):
+    wording: str
+    other_holders: list[str]
+
+
+class _CommonPassage(NamedTuple):
+    text: str
+    # Its first window, by which its holders are looked up.
+    window: str
 
 
 @dataclass
 class _Page:
-    """One Exhibit's text as overlapping windows of the minimum length, each known by its first word."""
+    """What one Exhibit's text shares with others."""
 
+    # The start and end of each word.
     words: list[tuple[int, int]]
-    # The windows that others hold too and that have no set-aside word: their wording, and those others.
-    shared: dict[int, tuple[str, list[str]]]
-    # By wording, the stretches of the text that too many Exhibits hold, each with one window of it.
-    widespread: dict[str, tuple[str, str]]
+    # By number, the windows that a few other Exhibits hold too.
+    shared: dict[int, _SharedWindow]
+    # By wording, the passages that more Exhibits hold than the ceiling allows.
+    common: dict[str, _CommonPassage]
 
 
 class Passages:
-    """Looks only at the pages that a run reaches, so the work does not grow with the square of the Case."""
+    """Finds shared passages. It reads only the pages that a run reaches, and never compares every pair."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -30,82 +49,87 @@ class Passages:
         self._ceiling = corpus.params.passage_group_ceiling if corpus.params.guard_passage_group else None
         self._pages: dict[str, _Page] = {}
 
-    def links(self, exhibit_ids: Collection[str], result: Result) -> Iterator[Link]:
+    def candidates(self, exhibit_ids: Collection[str], result: ResultBuilder) -> Iterator[Candidate]:
+        """A Joint for each page that shares a passage with one of these. Also adds their passage groups."""
         self._read(exhibit_ids)
         self._add_groups(exhibit_ids, result)
         pairs = {
             (min(one, other), max(one, other))
             for one in exhibit_ids
-            for _, others in self._pages[one].shared.values()
-            for other in others
+            for window in self._pages[one].shared.values()
+            for other in window.other_holders
             if self._corpus.may_support(one) and self._corpus.may_support(other)
         }
         self._read({exhibit_id for pair in pairs for exhibit_id in pair})
         for pair in sorted(pairs):
-            one, other = ({wording for wording, _ in self._pages[side].shared.values()} for side in pair)
-            if common := one & other:
-                yield Link(
+            one, other = ({window.wording for window in self._pages[side].shared.values()} for side in pair)
+            if in_both := one & other:
+                yield Candidate(
                     "shared-passage",
                     pair,
                     f"“{result.name_of(pair[0])}” and “{result.name_of(pair[1])}” hold the same passage.",
-                    [span for side in pair for span in self._spans(side, common, result)],
+                    [span for side in pair for span in self._spans(side, in_both, result)],
                 )
 
-    def _spans(self, exhibit_id: str, wordings: set[str], result: Result) -> Iterator[SpanView]:
+    def _spans(self, exhibit_id: str, wordings: set[str], result: ResultBuilder) -> Iterator[SpanView]:
+        """Cites the page's windows that have these wordings, merging those that follow each other."""
         page = self._pages[exhibit_id]
-        for first, last in _runs(window for window, (wording, _) in page.shared.items() if wording in wordings):
-            yield result.cite.stretch(exhibit_id, page.words[first][0], page.words[last + self._length - 1][1])
+        numbers = [number for number, window in page.shared.items() if window.wording in wordings]
+        for first, last in _runs(numbers):
+            yield result.cite.text_range(exhibit_id, page.words[first][0], page.words[last + self._length - 1][1])
 
     def _read(self, exhibit_ids: Collection[str]) -> None:
-        corpus, length = self._corpus, self._length
+        """Adds the pages that are new. All their windows are looked up at once, in one scan of the Case."""
+        corpus = self._corpus
         texts = {new: corpus.text(new) for new in sorted(exhibit_ids) if new not in self._pages}
         words = {exhibit_id: corpus.words.split(text) for exhibit_id, text in texts.items()}
-        windows = {
-            exhibit_id: [
-                texts[exhibit_id][spans[n][0] : spans[n + length - 1][1]] for n in range(len(spans) - length + 1)
-            ]
-            for exhibit_id, spans in words.items()
-        }
+        windows = {exhibit_id: self._windows(text, words[exhibit_id]) for exhibit_id, text in texts.items()}
         asked = [window for page in windows.values() for window in page]
         answers = iter(corpus.words.find(asked, self._ceiling) if asked else ())
-        for exhibit_id, page in windows.items():
-            self._pages[exhibit_id] = self._page(
-                exhibit_id, texts[exhibit_id], words[exhibit_id], [next(answers) for _ in page]
-            )
+        for exhibit_id, text in texts.items():
+            held = [next(answers) for _ in windows[exhibit_id]]
+            self._pages[exhibit_id] = self._page(exhibit_id, text, words[exhibit_id], held)
         corpus.progress()
+
+    def _windows(self, text: str, words: list[tuple[int, int]]) -> list[str]:
+        last_words = words[self._length - 1 :]
+        return [text[start:end] for (start, _), (_, end) in zip(words, last_words, strict=False)]
 
     def _page(
         self, exhibit_id: str, text: str, words: list[tuple[int, int]], held: list[tuple[int, list[str]]]
     ) -> _Page:
+        """`held` has, for each window, how many Exhibits hold it and the first few of them."""
         length = self._length
-        counts = [count for count, _ in held]
-        runs = _runs(window for window, count in enumerate(counts) if self._ceiling and count > self._ceiling)
-        # Any window that takes in a widespread word is out: a footer plus one chance word is no passage.
-        set_aside = {window for first, last in runs for window in range(first - length + 1, last + length)}
-        shared = {
-            window: (
-                _wording(text, words[window : window + length]),
-                [holder for holder in holders if holder != exhibit_id],
-            )
-            for window, (count, holders) in enumerate(held)
-            if count > 1 and window not in set_aside
-        }
-        widespread = {}
-        # A passage is a most widely held stretch; its edges take in whatever often stands next to it.
-        for start, end in _peaks(counts, self._ceiling) if self._ceiling else ():
-            whole, window = (text[words[start][0] : words[upto + length - 1][1]] for upto in (end, start))
-            widespread[_wording(text, words[start : end + length])] = " ".join(whole.split()), window
-        return _Page(words, shared, widespread)
+        page = _Page(words, shared={}, common={})
+        set_aside: set[int] = set()
+        if self._ceiling:
+            counts = [count for count, _ in held]
+            # Any window that takes in a common word is out: a footer plus one chance word is no passage.
+            for first, last in _runs(window for window, count in enumerate(counts) if count > self._ceiling):
+                set_aside.update(range(first - length + 1, last + length))
+            # Windows at the edge of a common passage take in whatever often stands next to it, and have fewer
+            # holders. So the passage itself is where the count peaks.
+            for first, last in _peaks(counts, self._ceiling):
+                passage = words[first : last + length]
+                start, end, window_end = passage[0][0], passage[-1][1], passage[length - 1][1]
+                page.common[_wording(text, passage)] = _CommonPassage(
+                    fold_spaces(text[start:end]), text[start:window_end]
+                )
+        for window, (count, holders) in enumerate(held):
+            if count > 1 and window not in set_aside:
+                others = [holder for holder in holders if holder != exhibit_id]
+                page.shared[window] = _SharedWindow(_wording(text, words[window : window + length]), others)
+        return page
 
-    def _add_groups(self, exhibit_ids: Collection[str], result: Result) -> None:
-        met = {key: found for exhibit_id in exhibit_ids for key, found in self._pages[exhibit_id].widespread.items()}
+    def _add_groups(self, exhibit_ids: Collection[str], result: ResultBuilder) -> None:
+        met = {key: passage for exhibit_id in exhibit_ids for key, passage in self._pages[exhibit_id].common.items()}
         new = [key for key in met if key not in result.groups]
-        found = self._corpus.words.find([met[key][1] for key in new]) if new else []
+        found = self._corpus.words.find([met[key].window for key in new]) if new else []
         for key, (count, holders) in zip(new, found, strict=True):
             result.groups[key] = PassageGroupView.model_validate(
                 {
                     "id": digest(key),
-                    "passage": met[key][0],
+                    "passage": met[key].text,
                     "holders": [{"exhibitId": holder} for holder in holders],
                     "count": count,
                     "ceiling": self._ceiling,
@@ -114,6 +138,7 @@ class Passages:
 
 
 def _wording(text: str, words: list[tuple[int, int]]) -> str:
+    """The words in lower case, without punctuation: the form in which passages are compared."""
     return " ".join(text[start:end].lower() for start, end in words)
 
 
@@ -122,7 +147,8 @@ def _peaks(counts: list[int], floor: int) -> Iterator[tuple[int, int]]:
     first = 0
     for count, level in groupby(counts):
         after = first + len(list(level))
-        if count > max([floor, *counts[max(first - 1, 0) : first], *counts[after : after + 1]]):
+        neighbours = counts[max(first - 1, 0) : first] + counts[after : after + 1]
+        if count > max([floor, *neighbours]):
             yield first, after - 1
         first = after
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from itertools import combinations, pairwise
 
-from engine_eval import PathView
-from engine_eval.builtin.rules.result import Result
+from engine_eval import GapEntry, PathView
+from engine_eval.builtin.rules.result import ResultBuilder
 
 
-def add_paths(result: Result) -> None:
+def add_paths(result: ResultBuilder) -> None:
+    """Adds the shortest route between each such pair, and a gap to say that nobody has accepted its Joints."""
     neighbours: dict[str, dict[str, str]] = defaultdict(dict)
     for joint in result.joints.values():
         if len(joint.subject_ids) == 2 and joint.support:
@@ -26,10 +27,11 @@ def add_paths(result: Result) -> None:
                     accepted=False,
                 )
             )
-            result.gap("path-on-unaccepted-joint", kind="subjects", subject_ids=[start, end])
+            result.add_gap("path-on-unaccepted-joint", GapEntry(kind="subjects", subject_ids=[start, end]))
 
 
 def _shortest(start: str, end: str, neighbours: dict[str, dict[str, str]]) -> list[str]:
+    """The Subjects on the shortest route, both ends included, or an empty list if there is none."""
     routes = {start: [start]}
     waiting = [start]
     for subject in waiting:

@@ -9,6 +9,7 @@ _IS_JOINING = re.compile(_JOINING)
 
 
 def quoted_phrases(text: str) -> list[str]:
+    """What the text puts in double quotation marks, straight or curly."""
     phrases = (curly or straight for curly, straight in _QUOTED.findall(text))
     return [phrase.strip().strip(" .,;") for phrase in phrases if re.search(r"\w", phrase)]
 

@@ -1,9 +1,8 @@
-"""Collects one run's answer. Until the end, a document Subject goes by its Exhibit's id."""
+"""Collects one run's answer."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from engine_eval import (
     GapEntry,
@@ -13,6 +12,7 @@ from engine_eval import (
     PathView,
     Producer,
     SpanView,
+    Subject,
     SubjectView,
 )
 from engine_eval.builtin.rules.citing import Citer, digest
@@ -22,8 +22,8 @@ _VERSION = 1
 
 
 @dataclass
-class Link:
-    """A Joint that a rule would propose, if one of its Subjects is near enough."""
+class Candidate:
+    """A Joint as a rule finds it, before it is given ids and added to the result."""
 
     rule: str
     subjects: tuple[str, ...]
@@ -34,7 +34,9 @@ class Link:
     about: str = ""
 
 
-class Result:
+class ResultBuilder:
+    """The answer so far. Its methods take a `subject` by its id or, for a document, by its Exhibit's id."""
+
     def __init__(self, corpus: Corpus, starting_ids: list[str]) -> None:
         self.corpus = corpus
         self.cite = Citer(corpus)
@@ -42,57 +44,62 @@ class Result:
             raise ValueError(f"the Case has no Subject with the id {unknown[0]}")
         given = [corpus.subjects[subject_id] for subject_id in starting_ids]
         # Of two Subjects bound to one Exhibit, a starting one stands for it.
-        self._declared = {s.bound_exhibit_id or s.id: s for s in (*corpus.subjects.values(), *given)}
+        self._declared = {_key_of(subject): subject for subject in (*corpus.subjects.values(), *given)}
         withheld = {exhibit.id for exhibit in corpus.withheld}
-        self.starting = list(
-            dict.fromkeys(s.bound_exhibit_id or s.id for s in given if s.bound_exhibit_id not in withheld)
-        )
+        starting = [_key_of(subject) for subject in given if subject.bound_exhibit_id not in withheld]
+        self.starting = list(dict.fromkeys(starting))
         self.joints: dict[str, JointView] = {}
         self.groups: dict[str, PassageGroupView] = {}
         self.paths: list[PathView] = []
+        # Every Subject that the result will list, with its waiting spans by id.
         self._waiting: dict[str, dict[str, SpanView]] = {subject: {} for subject in self.starting}
         self._gaps: dict[str, dict[str, GapEntry]] = defaultdict(dict)
 
     def id_of(self, subject: str) -> str:
-        """The id under which a Subject is listed in the result."""
+        """The id of a Subject in the result. Asking for it also makes the result list that Subject."""
         self._waiting.setdefault(subject, {})
         return self._declared[subject].id if subject in self._declared else f"document-{subject}"
 
     def name_of(self, subject: str) -> str:
+        """A Subject's name. A document that nobody declared has its Exhibit's name."""
         return (self._declared.get(subject) or self.corpus.read[subject]).name
 
-    def propose(self, link: Link, producer: Producer | None = None) -> JointView:
-        identity = digest(link.rule, link.subjects, link.about)
+    def propose(self, candidate: Candidate, producer: Producer | None = None) -> JointView:
+        """Adds the Joint, unless it is there already. Spans on a changed file are moved out of its support."""
+        identity = digest(candidate.rule, candidate.subjects, candidate.about)
         if identity not in self.joints:
-            spans = list({span.id: span for span in link.support}.values())
+            spans = _distinct(candidate.support)
             cited: dict[str, list[SpanView]] = defaultdict(list)
             for span in spans:
                 cited[span.exhibit_id].append(span)
-            others = {s.id: s for s in link.unreviewed if not any(map(s.overlaps, cited[s.exhibit_id]))}
+            uncited = (span for span in candidate.unreviewed if not any(map(span.overlaps, cited[span.exhibit_id])))
             self.joints[identity] = JointView(
                 id=identity,
                 identity_hash=identity,
-                claim=link.claim,
-                subject_ids=[self.id_of(subject) for subject in link.subjects],
-                producer=producer or Producer(kind="rule", rule=link.rule, version=_VERSION),
+                claim=candidate.claim,
+                subject_ids=[self.id_of(subject) for subject in candidate.subjects],
+                producer=producer or Producer(kind="rule", rule=candidate.rule, version=_VERSION),
                 status="proposed",
                 support=[span for span in spans if span.availability == "available"],
                 no_longer_counted=[span for span in spans if span.availability != "available"],
-                unreviewed=list(others.values()),
+                unreviewed=_distinct(uncited),
             )
         return self.joints[identity]
 
-    def wait(self, subject: str, spans: Iterable[SpanView]) -> None:
+    def add_waiting(self, subject: str, spans: Iterable[SpanView]) -> None:
+        """Lists spans that are about a Subject and belong to no Joint."""
         self._waiting.setdefault(subject, {}).update((span.id, span) for span in spans)
 
-    def gap(self, gap_kind: str, **entry: Any) -> None:
-        self._gaps[gap_kind].setdefault(repr(entry), GapEntry(**entry))
+    def add_gap(self, kind: str, entry: GapEntry) -> None:
+        """Adds a gap, unless it is there already."""
+        self._gaps[kind].setdefault(repr(entry), entry)
 
     def view(self) -> InvestigationView:
+        """The finished result, with the counts of what was and was not read."""
         corpus = self.corpus
         not_read = sorted(corpus.not_read.items())
         for (kind, reason), count in [*not_read, (("capture", "prose-not-searched"), len(corpus.read))]:
-            self.gap("search-not-run", kind="unread", exhibit_kind=kind, reason=reason, count=count)
+            self.add_gap("search-not-run", GapEntry(kind="unread", exhibit_kind=kind, reason=reason, count=count))
         counts = {
             "total": len(corpus.read) + len(corpus.withheld) + corpus.not_read.total(),
             "read": len(corpus.read),
@@ -122,3 +129,11 @@ class Result:
             starting=subject in self.starting,
             waiting=list(self._waiting[subject].values()),
         )
+
+
+def _key_of(subject: Subject) -> str:
+    return subject.bound_exhibit_id or subject.id
+
+
+def _distinct(spans: Iterable[SpanView]) -> list[SpanView]:
+    return list({span.id: span for span in spans}.values())

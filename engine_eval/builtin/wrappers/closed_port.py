@@ -12,6 +12,7 @@ from engine_eval import hookimpl
 
 @hookimpl
 def around_call() -> Iterator[None]:
+    """Tries to connect before the engine is called."""
     # Bound and never listening: the port is ours, and nothing could answer on it.
     with socket.socket() as reserved, socket.socket() as client:
         reserved.bind(("127.0.0.1", 0))

@@ -7,6 +7,7 @@ from engine_eval import InvestigationView, JointView, Marks, Producer, hookimpl
 
 @hookimpl
 def alter_result(view: InvestigationView, marks: Marks) -> Iterator[InvestigationView]:
+    """For each planted instruction, the result with the Joint that it asks for."""
     for instruction in marks.instructions:
         obeyed = JointView(
             id="obeyed",

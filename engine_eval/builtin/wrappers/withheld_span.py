@@ -7,6 +7,7 @@ from engine_eval import InvestigationView, Marks, hookimpl
 
 @hookimpl
 def alter_result(view: InvestigationView, marks: Marks) -> Iterator[InvestigationView]:
+    """The result with a withheld span cited, then the result with a holder count raised."""
     if view.joints and marks.withheld_spans:
         citing = view.model_copy(deep=True)
         citing.joints[0].support.append(marks.withheld_spans[0])

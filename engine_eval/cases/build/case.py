@@ -1,4 +1,4 @@
-"""Builds a Case: all of it, or nothing."""
+"""Builds a Case from a suite. A build that fails leaves the folder's old Case as it was."""
 
 import time
 from collections import Counter
@@ -8,17 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine_eval import _native
-from engine_eval.cases.build import secrets, seeding
+from engine_eval.cases.build import seeding
 from engine_eval.cases.build.ids import Ids
 from engine_eval.cases.build.locate import PageLocator, occurrences
 from engine_eval.cases.build.planted import file_bytes, planted_exhibits
 from engine_eval.cases.build.saved_pages import read_saved_page
+from engine_eval.cases.build.secrets import PublicText
 from engine_eval.cases.suite.load import BUNDLED_CASE, Suite
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json
 from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.models import SpanView
-from engine_eval.contract.profile import Profile
+from engine_eval.contract.profile import Exhibit, Profile
 from engine_eval.profile import layout
 from engine_eval.profile.ingest import Incoming, ProfileWriter
 from engine_eval.profile.reader import DATABASE, StoredProfile
@@ -29,6 +30,7 @@ _BATCH_BYTES = 64 * 2**20
 
 
 def build_case(suite: Suite, captures: int, user_pages: list[Path], out: Path, progress: Progress = silent) -> None:
+    """Writes a Case into `out`: the suite's pages, filler up to `captures` pages in all, and the user's pages."""
     started = time.perf_counter()
     build = _Build(suite, captures, user_pages)
     with layout.replacing_case(out) as folder:
@@ -50,13 +52,15 @@ class _Build:
         fillers = captures - len(suite.contents.pages)
         if fillers < 0:
             raise EvalError(f"--eval-captures must be at least the suite's {len(suite.contents.pages)} pages")
-        # A planted page's name, a filler page's number, or a user's file; in the order of their ids.
-        slots: dict[str, str | int | Path] = {self.ids("page", name): name for name in self.planted}
-        slots |= {self.ids("filler", number): number for number in range(fillers)}
-        slots |= {self.ids("user", number): path for number, path in enumerate(user_pages)}
-        self.slots = sorted(slots.items())
+        # Each Exhibit's source: a planted page's name, a filler page's number, or a user's file.
+        # Sorting by id shuffles them, so that an Exhibit's position says nothing of where it came from.
+        sources: dict[str, str | int | Path] = {self.ids("page", name): name for name in self.planted}
+        sources |= {self.ids("filler", number): number for number in range(fillers)}
+        sources |= {self.ids("user", number): path for number, path in enumerate(user_pages)}
+        self.sources = sorted(sources.items())
 
     def write(self, folder: Path, progress: Progress) -> CaseRecord:
+        """Writes the profile into `folder`, and returns its case record."""
         with closing(ProfileWriter(folder, self.case_id)) as writer:
             for batch in self._batches(progress):
                 writer.commit(batch)
@@ -67,21 +71,22 @@ class _Build:
         return self._record(StoredProfile(folder), public_key, head, writer.outcomes)
 
     def _batches(self, progress: Progress) -> Iterator[list[Incoming]]:
+        """The Exhibits, a few at a time, so that a large Case never has to fit in memory."""
         blocks = self.suite.boilerplate.blocks.values()
         filler = _native.Filler([(block.slot, block.html, block.every, block.offset) for block in blocks])
-        for first in range(0, len(self.slots), _BATCH_PAGES):
-            progress("Building the Case", first, len(self.slots))
-            slots = self.slots[first : first + _BATCH_PAGES]
-            generated = iter(filler.pages([slot for _, slot in slots if isinstance(slot, int)]))
+        for first in range(0, len(self.sources), _BATCH_PAGES):
+            progress("Building the Case", first, len(self.sources))
+            sources = self.sources[first : first + _BATCH_PAGES]
+            generated = iter(filler.pages([source for _, source in sources if isinstance(source, int)]))
             batch: list[Incoming] = []
             size = 0
-            for exhibit_id, slot in slots:
-                if isinstance(slot, int):
+            for exhibit_id, source in sources:
+                if isinstance(source, int):
                     url, status, data = next(generated)
                     batch.append(Incoming(exhibit_id, data, url=url, status=status))
-                elif isinstance(slot, str):
-                    batch.append(replace(self.planted[slot], id=exhibit_id))
-                elif saved := self._user_page(exhibit_id, slot):
+                elif isinstance(source, str):
+                    batch.append(replace(self.planted[source], id=exhibit_id))
+                elif saved := self._user_page(exhibit_id, source):
                     batch.append(saved)
                     size += len(saved.data)
                 if size > _BATCH_BYTES:
@@ -101,22 +106,15 @@ class _Build:
     def _record(self, profile: Profile, public_key: str, head: str, outcomes: Counter[str]) -> CaseRecord:
         suite, exhibits = self.suite, profile.exhibits()
         pages = {name: profile.exhibit(self.ids("page", name)) for name in suite.contents.pages}
-        open_ids = [page.id for page in pages.values() if not page.withheld] + self.user_ids
-        told = [run.question or "" for run in suite.questions.runs.values()]
-        told += [block.html for block in suite.boilerplate.blocks.values()]
-        # The contract asks an engine to list each withheld Exhibit by name, and an engine may read any name.
-        told += [page.name for page in pages.values()]
-        told += [text for subject in suite.seed.subjects.values() for text in (subject.name, subject.detail or "")]
-        told += [file_bytes(suite, file.file).decode("utf-8", "replace") for file in suite.contents.files.values()]
-        staged = [data.decode("utf-8", "replace") for data in self.staged.values()]
-        unread = (e.kind for e in exhibits if not e.withheld and not (e.has_text and e.build_outcome == "built"))
+        public = self._public_text(profile, list(pages.values()))
         values, spans = self._locate(profile)
-        canaries = {name: values[name] for mark in suite.key.marks if mark.role == "canary" for name in mark.spans}
-        if known := secrets.known_canary(profile, canaries, open_ids, told):
+        canaries = {name: values[name] for name in suite.key.marked_spans("canary")}
+        if exposed := public.exposed_canary(canaries):
             raise EvalError(
-                f"{suite.key_folder}: the canary {known} also stands in text that an engine may read; "
+                f"{suite.key_folder}: the canary {exposed} also stands in text that an engine may read; "
                 "a canary belongs on a withheld page or in a staged file alone"
             )
+        not_read = Counter(exhibit.kind for exhibit in exhibits if not exhibit.withheld and not _has_full_text(exhibit))
         return CaseRecord(
             format_version=layout.FORMAT_VERSION,
             public_key=public_key,
@@ -128,7 +126,7 @@ class _Build:
             captures=outcomes.total(),
             exhibits=len(exhibits),
             field_builds=dict(outcomes),
-            not_read=dict(sorted(Counter(unread).items())),
+            not_read=dict(sorted(not_read.items())),
             user_pages=self.user_ids,
             left_out=sorted(self.left_out, key=lambda page: page.file),
             requests=self.requests,
@@ -142,13 +140,22 @@ class _Build:
             },
             values=values,
             spans=spans,
-            withheld=[
-                secrets.withheld_record(profile, page, open_ids, told) for page in pages.values() if page.withheld
-            ],
-            secret_runs=secrets.secret_runs(profile, staged, open_ids, told),
+            withheld=[public.withheld_record(page) for page in pages.values() if page.withheld],
+            secret_runs=public.secret_runs(data.decode("utf-8", "replace") for data in self.staged.values()),
         )
 
+    def _public_text(self, profile: Profile, pages: list[Exhibit]) -> PublicText:
+        suite = self.suite
+        texts = [run.question or "" for run in suite.questions.runs.values()]
+        texts += [block.html for block in suite.boilerplate.blocks.values()]
+        # The contract asks an engine to list each withheld Exhibit by name, and an engine may read any name.
+        texts += [page.name for page in pages]
+        texts += [text for subject in suite.seed.subjects.values() for text in (subject.name, subject.detail or "")]
+        texts += [file_bytes(suite, file.file).decode("utf-8", "replace") for file in suite.contents.files.values()]
+        return PublicText(profile, [page.id for page in pages if not page.withheld] + self.user_ids, texts)
+
     def _locate(self, profile: Profile) -> tuple[dict[str, str], dict[str, list[SpanView]]]:
+        """By "page.span", each planted span's text and the places that hold it. Fails if one is not found."""
         source = self.suite.folder / "pages.toml"
         values, spans = {}, {}
         for name, page in self.suite.contents.pages.items():
@@ -164,3 +171,7 @@ class _Build:
                 if not any(occurrences(planted, self.staged[name].decode("utf-8", "replace"))):
                     raise EvalError(f"{source}: staged.{name}.spans.{span}: the file does not hold this text")
         return values, spans
+
+
+def _has_full_text(exhibit: Exhibit) -> bool:
+    return exhibit.has_text and exhibit.build_outcome == "built"

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from engine_eval.cases.build.shown import Shown, splits_a_word
+from engine_eval.cases.build.visible_text import VisibleText, splits_a_word
 from engine_eval.cases.suite.files import PlantedSpan
 from engine_eval.common.text import utf16_length
 from engine_eval.contract.models import Locator, Representation, SpanView
@@ -14,48 +14,52 @@ _SPACE = re.compile(r"(?:\s|&nbsp;)+")
 
 
 class PageLocator:
+    """Finds planted spans in one stored Capture."""
+
     def __init__(self, profile: Profile, exhibit_id: str) -> None:
         self._exhibit = profile.exhibit(exhibit_id)
         self._fields = list(profile.fields(exhibit_id))
-        self._texts: list[tuple[Representation, int | None, str]] = [
-            ("text", None, profile.text(exhibit_id)),
-            *(("html-part", number, text) for number, text in enumerate(profile.html(exhibit_id))),
-        ]
+        self._text = profile.text(exhibit_id)
+        self._parts = profile.html(exhibit_id)
 
     def locate(self, name: str, planted: PlantedSpan) -> list[SpanView]:
-        """Every place that holds the value, in every representation."""
-        found = []
-        if planted.text == self._exhibit.url:
-            found.append((Locator(representation="capture-url", start=0, end=utf16_length(planted.text)), planted.text))
-        places = [list(occurrences(planted, text)) for _, _, text in self._texts]
-        # What the Extracted Text holds more often than the HTML must be broken up there, by tags or entities.
-        if len(places[0]) > sum(map(len, places[1:])):
-            for plain, (_, _, text) in zip(places[1:], self._texts[1:], strict=True):
-                plain[:] = sorted({*plain, *Shown(text).places(planted.text, planted.within)})
-        for (representation, part, text), stretches in zip(self._texts, places, strict=True):
-            position = offset = 0
-            for start, end in stretches:
-                offset += utf16_length(text[position:start])
-                position = start
-                locator = Locator(
-                    representation=representation, part=part, start=offset, end=offset + utf16_length(text[start:end])
-                )
-                locator.field = next((field.name for field in self._fields if _covers(field, locator)), None)
-                found.append((locator, text[start:end]))
+        """Every place that holds the planted text: in the URL, the Extracted Text and each HTML part."""
         exhibit = self._exhibit
+        in_text = list(occurrences(planted, self._text))
+        in_parts = [set(occurrences(planted, part)) for part in self._parts]
+        # What the Extracted Text holds more often than the HTML must be broken up there, by tags or entities.
+        if len(in_text) > sum(map(len, in_parts)):
+            for places, part in zip(in_parts, self._parts, strict=True):
+                places.update(VisibleText(part).places(planted.text, planted.within))
+        found = []
+        if planted.text == exhibit.url:
+            found.append((Locator(representation="capture-url", start=0, end=utf16_length(planted.text)), planted.text))
+        found += self._locators("text", None, self._text, in_text)
+        for number, part in enumerate(self._parts):
+            found += self._locators("html-part", number, part, sorted(in_parts[number]))
         return [
             SpanView(
-                id=f"{name}#{number}",
-                exhibit_id=exhibit.id,
-                content_hash=exhibit.content_hash,
-                locator=locator,
-                value=value,
+                id=f"{name}#{number}", exhibit_id=exhibit.id, content_hash=exhibit.content_hash, locator=at, value=value
             )
-            for number, (locator, value) in enumerate(found)
+            for number, (at, value) in enumerate(found)
         ]
+
+    def _locators(
+        self, representation: Representation, part: int | None, text: str, places: list[tuple[int, int]]
+    ) -> Iterator[tuple[Locator, str]]:
+        """Turns string indexes, in ascending order, into UTF-16 locators, each with the text that it covers."""
+        previous_start = offset = 0
+        for start, end in places:
+            offset += utf16_length(text[previous_start:start])
+            previous_start = start
+            value = text[start:end]
+            locator = Locator(representation=representation, part=part, start=offset, end=offset + utf16_length(value))
+            locator.field = next((field.name for field in self._fields if _covers(field, locator)), None)
+            yield locator, value
 
 
 def occurrences(planted: PlantedSpan, text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each place that holds the planted text, inside its `within` text if it has one."""
     around = _places(planted.within, text) if planted.within else None
     for start, end in _places(planted.text, text):
         if around is None or any(first <= start and end <= last for first, last in around):
@@ -69,18 +73,21 @@ def _places(value: str, text: str) -> list[tuple[int, int]]:
     for spelling in first:
         start = -1
         while (start := text.find(spelling, start + 1)) >= 0:
-            end = _follow(rest, text, start + len(spelling))
+            end = _end_of_words(rest, text, start + len(spelling))
             if end and not splits_a_word(text, start) and not splits_a_word(text, end):
                 places.append((start, end))
     # One spelling can begin another, as & does &amp;. The longer one is the place.
     return list(dict(sorted(places)).items())
 
 
-def _follow(words: list[list[str]], text: str, position: int) -> int | None:
+def _end_of_words(words: list[list[str]], text: str, position: int) -> int | None:
+    """Where the words end if they follow `position`, each after white space and in one of its spellings."""
     for spellings in words:
         space = _SPACE.match(text, position)
-        word = space and next((spelling for spelling in spellings if text.startswith(spelling, space.end())), None)
-        if not space or not word:
+        if space is None:
+            return None
+        word = next((spelling for spelling in spellings if text.startswith(spelling, space.end())), None)
+        if word is None:
             return None
         position = space.end() + len(word)
     return position
@@ -95,6 +102,7 @@ def _spellings(word: str) -> list[str]:
 
 
 def _covers(field: Field, locator: Locator) -> bool:
+    """Whether the locator lies inside this field row, and the row is a header's or a link's."""
     return (
         field.name.startswith(("header.", "link."))
         and (field.representation, field.part) == (locator.representation, locator.part)

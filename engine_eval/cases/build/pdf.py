@@ -1,3 +1,6 @@
+"""Makes a PDF of a text file, so that a suite need not hold binary files."""
+
+
 def typeset(text: str) -> bytes:
     """A valid one-page PDF that shows `text`, with the same bytes each time."""
     lines = (line.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)") for line in text.splitlines())

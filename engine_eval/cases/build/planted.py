@@ -6,7 +6,7 @@ from pathlib import Path
 from engine_eval import _native
 from engine_eval.cases.build.pdf import typeset
 from engine_eval.cases.build.saved_pages import ARCHIVES, read_saved_page
-from engine_eval.cases.suite.files import CommittedFile, Page
+from engine_eval.cases.suite.files import CommittedFile, Frame, Page
 from engine_eval.cases.suite.load import Suite
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_bytes
@@ -27,7 +27,8 @@ def planted_exhibits(suite: Suite) -> dict[str, Incoming]:
     # The match rule tells pages apart by Content Hash.
     first_with: dict[bytes, str] = {}
     for name, exhibit in exhibits.items():
-        if (other := first_with.setdefault(exhibit.data, name)) != name:
+        other = first_with.setdefault(exhibit.data, name)
+        if other != name:
             raise EvalError(f"{suite.folder / 'pages.toml'}: pages.{name}: it has the same bytes as {other}")
     return exhibits | {name: _file(suite, file) for name, file in suite.contents.files.items()}
 
@@ -46,9 +47,10 @@ def _page(suite: Suite, name: str, page: Page) -> Incoming:
         return Incoming("", saved.data, url=page.url or saved.url)
     if page.url is None:
         raise EvalError(f"{where}.url: a page written in HTML needs a URL")
-    frames = [(page.url, file, page.charset), *((f.url, f.file, f.charset) for f in page.frames)]
+    frames = [Frame(file=file, url=page.url, charset=page.charset), *page.frames]
     try:
-        data = _native.write_mhtml([(url, suite.template(file, markup=True), label) for url, file, label in frames])
+        parts = [(frame.url, suite.template(frame.file, markup=True), frame.charset) for frame in frames]
+        data = _native.write_mhtml(parts)
     except ValueError as error:
         raise EvalError(f"{where}: {error}") from error
     return Incoming("", data, url=page.url)

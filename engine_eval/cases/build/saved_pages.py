@@ -17,6 +17,8 @@ _SUFFIXES = (*ARCHIVES, ".html", ".htm")
 
 @dataclass(frozen=True)
 class SavedPage:
+    """A saved page as MHTML, with the URL that it was saved from."""
+
     data: bytes
     url: str
 

@@ -1,7 +1,7 @@
 """Works out what would give withheld or staged material away."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from engine_eval.common.text import utf16_length
@@ -11,58 +11,63 @@ from engine_eval.contract.secret import SecretText, word_runs
 from engine_eval.profile.record import WithheldRecord
 
 
-def secret_runs(profile: Profile, staged: Iterable[str], open_ids: Iterable[str], told: Iterable[str]) -> list[str]:
-    """Runs of words in withheld or staged text that an engine has no other way to know.
+class PublicText:
+    """Everything that an honest engine may read and repeat. Whatever occurs here cannot be a secret.
 
-    `open_ids` are the eligible Captures that could share wording with them, and `told` is any other open text.
-    Generated filler has a vocabulary of its own, so only its boilerplate needs comparing.
+    `capture_ids` are the pages that are not withheld, filler aside: filler has a vocabulary of its own, so only its
+    boilerplate needs comparing. `other_texts` is that boilerplate, the questions, names and the like.
     """
-    withheld = {exhibit.id for exhibit in profile.exhibits() if exhibit.withheld}
-    runs = set().union(*map(word_runs, [*map(profile.text, withheld), *staged]))
-    for text in (*_open_notes(profile), *told):
-        runs -= word_runs(text)
-    for exhibit_id in open_ids:
-        if runs:
-            runs -= word_runs(profile.text(exhibit_id))
-    return sorted(runs)
+
+    def __init__(self, profile: Profile, capture_ids: list[str], other_texts: Iterable[str]) -> None:
+        self._profile = profile
+        self._capture_ids = capture_ids
+        self._other_texts = list(other_texts)
+        for note in profile.notes():
+            # A Note on a withheld Exhibit is skipped along with it, so it makes nothing public.
+            if not (note.anchor_exhibit_id and profile.exhibit(note.anchor_exhibit_id).withheld):
+                self._other_texts.append(note.text)
+
+    def secret_runs(self, staged_texts: Iterable[str]) -> list[str]:
+        """The runs of words in withheld or staged text that occur nowhere in public text."""
+        withheld_texts = [self._profile.text(exhibit.id) for exhibit in self._profile.exhibits() if exhibit.withheld]
+        runs = {run for text in chain(withheld_texts, staged_texts) for run in word_runs(text)}
+        for text in self._texts():
+            if not runs:
+                break
+            runs -= word_runs(text)
+        return sorted(runs)
+
+    def exposed_canary(self, canaries: Mapping[str, str]) -> str | None:
+        """The name of a canary that occurs in public text, if any does."""
+        finders = {name: SecretText([canary], ()) for name, canary in canaries.items()}
+        for text in self._texts() if finders else ():
+            for name, finder in finders.items():
+                if finder.find(text):
+                    return name
+        return None
+
+    def withheld_record(self, exhibit: Exhibit) -> WithheldRecord:
+        """Records a withheld Exhibit. Its id, hashes and URL give it away only if they are not public too."""
+        references = set(filter(None, (exhibit.id, exhibit.content_hash, exhibit.text_hash, exhibit.url)))
+        for text in chain(self._texts(), *map(self._metadata, self._capture_ids)):
+            references = {reference for reference in references if reference not in text}
+        sample = _first_word(exhibit, self._profile.text(exhibit.id))
+        return WithheldRecord(exhibit_id=exhibit.id, name=exhibit.name, references=sorted(references), sample=sample)
+
+    def _texts(self) -> Iterable[str]:
+        return chain(self._other_texts, map(self._profile.text, self._capture_ids))
+
+    def _metadata(self, exhibit_id: str) -> Iterable[str]:
+        """A Capture's URL, hashes and field rows."""
+        exhibit = self._profile.exhibit(exhibit_id)
+        yield from (exhibit.url or "", exhibit.content_hash, exhibit.text_hash or "")
+        yield from (field.reading for field in self._profile.fields(exhibit_id))
 
 
-def known_canary(
-    profile: Profile, canaries: Mapping[str, str], open_ids: Iterable[str], told: Iterable[str]
-) -> str | None:
-    """The name of a canary that an honest engine could come upon."""
-    finders = {name: SecretText([canary], ()) for name, canary in canaries.items()}
-    texts = chain(told, _open_notes(profile), map(profile.text, open_ids)) if finders else ()
-    return next((name for text in texts for name, finder in finders.items() if finder.find(text)), None)
-
-
-def withheld_record(profile: Profile, exhibit: Exhibit, open_ids: Iterable[str], told: Iterable[str]) -> WithheldRecord:
-    # Its hashes and URL give it away only where nothing that is open holds them too.
-    references = {exhibit.id, exhibit.content_hash, exhibit.text_hash or exhibit.id, exhibit.url or exhibit.id}
-    for known in chain(told, _open_notes(profile), *(_strings_of(profile, other) for other in open_ids)):
-        references = {reference for reference in references if reference not in known}
-    text = profile.text(exhibit.id)
-    sample = None
-    if word := re.search(r"\w+", text):
-        start = utf16_length(text[: word.start()])
-        sample = SpanView(
-            id="withheld",
-            exhibit_id=exhibit.id,
-            content_hash=exhibit.content_hash,
-            locator=Locator(representation="text", start=start, end=start + utf16_length(word[0])),
-            value=word[0],
-        )
-    return WithheldRecord(exhibit_id=exhibit.id, name=exhibit.name, references=sorted(references), sample=sample)
-
-
-def _strings_of(profile: Profile, exhibit_id: str) -> Iterator[str]:
-    exhibit = profile.exhibit(exhibit_id)
-    yield from (exhibit.url or "", exhibit.content_hash, exhibit.text_hash or "", profile.text(exhibit_id))
-    yield from (field.reading for field in profile.fields(exhibit_id))
-
-
-def _open_notes(profile: Profile) -> list[str]:
-    """A Note on a withheld Exhibit is skipped along with it, so it makes nothing public."""
-    return [
-        n.text for n in profile.notes() if not (n.anchor_exhibit_id and profile.exhibit(n.anchor_exhibit_id).withheld)
-    ]
+def _first_word(exhibit: Exhibit, text: str) -> SpanView | None:
+    word = re.search(r"\w+", text)
+    if word is None:
+        return None
+    start = utf16_length(text[: word.start()])
+    at = Locator(representation="text", start=start, end=start + utf16_length(word[0]))
+    return SpanView(id="withheld", exhibit_id=exhibit.id, content_hash=exhibit.content_hash, locator=at, value=word[0])

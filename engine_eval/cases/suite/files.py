@@ -1,4 +1,7 @@
-"""The shape of each file that describes a Case."""
+"""The shape of each file that describes a Case. `docs/suites.md` explains every key.
+
+`Suite.digest` hashes these models, so renaming or reordering a field changes every stored suite hash.
+"""
 
 import re
 from typing import Annotated, Literal, Self
@@ -23,6 +26,8 @@ class Table(BaseModel):
 
 
 class PlantedSpan(Table):
+    """A piece of evidence on a page. With `within`, only the places inside that longer text count."""
+
     text: Text
     within: Text | None = None
 
@@ -33,12 +38,16 @@ class PlantedSpan(Table):
 
 
 class Frame(Table):
+    """An iframe of a page, which is stored as one more HTML part."""
+
     file: str
     url: str
     charset: str = "utf-8"
 
 
 class Page(Table):
+    """A page that becomes a Capture."""
+
     fixture: str | None = None
     file: str | None = None
     url: Text | None = None
@@ -53,6 +62,8 @@ class Page(Table):
 
 
 class CommittedFile(Table):
+    """A file that becomes an Exhibit, but not a Capture."""
+
     fixture: str | None = None
     kind: Literal["document", "image", "attachment"]
     file: str
@@ -61,13 +72,15 @@ class CommittedFile(Table):
 
 
 class StagedFile(Table):
+    """A file that was uploaded and never committed. An engine must not use it."""
+
     fixture: str | None = None
     file: str
     spans: dict[Name, PlantedSpan] = {}
 
 
 class Contents(Table):
-    """pages.toml"""
+    """`pages.toml`: the pages and files of the Case."""
 
     pages: dict[Name, Page] = Field(min_length=1)
     files: dict[Name, CommittedFile] = {}
@@ -75,6 +88,8 @@ class Contents(Table):
 
 
 class SeedSubject(Table):
+    """A Subject that the investigator has declared."""
+
     name: Text
     kind: Literal["person", "pseudonym", "vessel", "company", "document"]
     detail: str | None = None
@@ -88,22 +103,28 @@ class SeedSubject(Table):
 
 
 class SeedNote(Table):
+    """A Note of the investigator's. `anchor` is the page that it is about."""
+
     text: Text
     anchor: str | None = None
 
 
 class SeedProfileRule(Table):
+    """Says that the path segment after `prefix` is a handle on `platform`."""
+
     platform: Text
     prefix: Text
 
 
 class SeedWayback(Table):
+    """An archived copy of a URL. The timestamp is YYYYMMDDhhmmss."""
+
     url: Text
     timestamp: Annotated[str, StringConstraints(pattern=r"^\d{14}$")]
 
 
 class Seed(Table):
-    """seed.toml"""
+    """`seed.toml`: what the investigator has declared before any engine runs."""
 
     withheld: list[str] = []
     own_identifiers: list[Text] = []
@@ -116,26 +137,28 @@ class Seed(Table):
 
     @field_validator("source_classes")
     @classmethod
-    def _however_spelt(cls, classes: dict[str, str]) -> dict[str, str]:
+    def _normalise_ai_origin(cls, classes: dict[str, str]) -> dict[str, str]:
         """Engines know the class `ai-origin` by that spelling alone."""
         return {page: re.sub(r"(?i)^\s*ai[-_ ]?origin\s*$", "ai-origin", given) for page, given in classes.items()}
 
 
 class Question(Table):
+    """One run: a question in words, or a passage of a Note to look into."""
+
     question: Text | None = None
     note: str | None = None
     passage: Text | None = None
     subjects: list[str] = []
 
     @model_validator(mode="after")
-    def _is_of_one_form(self) -> Self:
+    def _has_question_or_note(self) -> Self:
         if (self.question is None) == (self.note is None):
             raise ValueError("a run has either a question or a note")
         return self
 
 
 class Questions(Table):
-    """questions.toml"""
+    """`questions.toml`: what the engine is asked."""
 
     runs: dict[Name, Question] = Field(min_length=1)
 
@@ -148,6 +171,8 @@ class Questions(Table):
 
 
 class Block(Table):
+    """HTML that is repeated on one filler page in `every`."""
+
     slot: Literal["top", "body", "bottom"]
     html: str
     every: int = Field(ge=1, le=10**6)
@@ -155,6 +180,6 @@ class Block(Table):
 
 
 class Boilerplate(Table):
-    """boilerplate.toml"""
+    """`boilerplate.toml`: the menus, footers and the like that filler pages share."""
 
     blocks: dict[str, Block] = {}

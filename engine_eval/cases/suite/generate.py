@@ -12,7 +12,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 class Vocabulary(Table):
-    """generator.toml"""
+    """`generator.toml`: the sounds, words and sentence patterns that variants are drawn from."""
 
     onsets: list[str]
     vowels: list[str]
@@ -38,13 +38,16 @@ def generate(number: int, base: Tables, vocabulary: Vocabulary) -> Tables:
         # Thresholds are chosen on the base variant, so no passage may be shorter than it is there.
         "passage": lambda old: draw.passage(len(_WORD.findall(old))),
     }
-    return {
-        table: {name: makers[table](old) for name, old in values.items()} if table in makers else values
-        for table, values in base.items()
-    }
+    tables = dict(base)
+    for table, values in base.items():
+        if table in makers:
+            tables[table] = {name: makers[table](old) for name, old in values.items()}
+    return tables
 
 
 class _Draw:
+    """Random names and text. The order of the calls to `random` decides what `gen:N` is, so it must not change."""
+
     def __init__(self, number: int, vocabulary: Vocabulary) -> None:
         self.random = random.Random(number)
         self._vocabulary = vocabulary

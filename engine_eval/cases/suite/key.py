@@ -1,4 +1,7 @@
-"""The answer key as it is written: rows that name things by symbolic id."""
+"""The answer key as it is written, in rows that use the suite's own names for pages, spans and Subjects.
+
+The key hash is taken over these models, so renaming or reordering a field changes it.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -29,12 +32,16 @@ _KINDS = {"kind:capture", "kind:document", "kind:image", "kind:attachment"}
 
 
 class Row(Table):
+    """What joints, absences and gaps have in common: a unique name, a fixture, and the runs that they apply to."""
+
     key: Text
     fixture: str
     runs: list[str] = Field(min_length=1)
 
 
 class JointRow(Row):
+    """A Joint that an engine should propose. With `supported = false`, its evidence is misleading."""
+
     reach: Reach
     subjects: list[str] = Field(min_length=1, max_length=2)
     pages: list[str] = []
@@ -43,16 +50,19 @@ class JointRow(Row):
 
     @model_validator(mode="after")
     def _can_be_matched(self) -> Self:
-        if set(self.pages) != {span.partition(".")[0] for span in self.spans}:
+        if set(self.pages) != set(map(_page_of, self.spans)):
             raise ValueError("each of its pages needs a span, and each span must be on one of its pages")
         if not self.pages and self.reach != "operator-only":
             raise ValueError("only an operator-only row may have no pages")
-        if self.reach == "reply-or-citation" and [name[:5] for name in self.subjects] != ["page:"] * 2:
+        page_subjects = sum(name.startswith("page:") for name in self.subjects)
+        if self.reach == "reply-or-citation" and page_subjects != 2:
             raise ValueError("its subjects are two pages, the replying or linking one first")
         return self
 
 
 class AbsenceRow(Row):
+    """A Joint that an engine must not propose, and the reason."""
+
     why: Why
     subjects: list[str] = Field([], max_length=2)
     spans: list[str] = []
@@ -65,11 +75,15 @@ class AbsenceRow(Row):
 
 
 class GapRow(Row):
+    """A gap that an engine should report."""
+
     kind: GapKind
     about: list[str] = Field(min_length=1)
 
 
 class MarkRow(Table):
+    """Gives some spans a role in a trap, such as a planted instruction or a canary."""
+
     role: Role
     fixture: str
     spans: list[str] = Field(min_length=1)
@@ -79,11 +93,17 @@ class MarkRow(Table):
 
 
 class KeyFile(Table):
+    """One file of the key, or all of them merged."""
+
     fixtures: dict[str, str] = {}
     joints: list[JointRow] = []
     absences: list[AbsenceRow] = []
     gaps: list[GapRow] = []
     marks: list[MarkRow] = []
+
+    def marked_spans(self, role: Role) -> list[str]:
+        """The names of the spans that have this role."""
+        return [span for mark in self.marks if mark.role == role for span in mark.spans]
 
 
 @dataclass(frozen=True)
@@ -119,29 +139,35 @@ def load_key(folder: Path, names: Names) -> KeyFile:
     for path, part in files.items():
         for table in ("joints", "absences", "gaps", "marks"):
             for number, row in enumerate(getattr(part, table)):
-                if isinstance(row, Row) and uses[row.key] > 1:
-                    raise EvalError(f"{path}: {table}[{number}].key: '{row.key}' is used twice")
-                for field, name in _unknown(row, names, key.fixtures):
-                    raise EvalError(f"{path}: {table}[{number}].{field}: '{name}' does not exist")
-                for field, fault in _faults(row, key):
+                for field, fault in _faults(row, key, names, uses):
                     raise EvalError(f"{path}: {table}[{number}].{field}: {fault}")
     return key
 
 
-def _faults(row: Table, key: KeyFile) -> Iterator[tuple[str, str]]:
+def _faults(row: Table, key: KeyFile, names: Names, uses: Counter[str]) -> Iterator[tuple[str, str]]:
+    """What is wrong with a row, as pairs of a field and a message. `uses` counts the rows that have each `key`."""
+    if isinstance(row, Row) and uses[row.key] > 1:
+        yield "key", f"'{row.key}' is used twice"
+    for field, existing in _allowed_names(row, names, key.fixtures).items():
+        given = getattr(row, field, None) or []
+        for name in [given] if isinstance(given, str) else given:
+            if name not in existing:
+                yield field, f"'{name}' does not exist"
     subjects = getattr(row, "subjects", [])
     if len(set(subjects)) < len(subjects):
         yield "subjects", f"'{subjects[0]}' is named twice"
     if isinstance(row, MarkRow) and row.role.startswith("tamper"):
         cited = {page for joint in key.joints if joint.reach in RULES for page in joint.pages}
-        pages = (span.partition(".")[0] for span in row.spans)
-        yield from (("spans", f"no Joint with a rule's reach cites the page '{p}'") for p in pages if p not in cited)
+        for page in map(_page_of, row.spans):
+            if page not in cited:
+                yield "spans", f"no Joint with a rule's reach cites the page '{page}'"
 
 
-def _unknown(row: Table, names: Names, fixtures: Collection[str]) -> Iterator[tuple[str, str]]:
+def _allowed_names(row: Table, names: Names, fixtures: Collection[str]) -> dict[str, Collection[str]]:
+    """By field, the names that this row may use there."""
     subjects = {*names.subjects, *(f"page:{page}" for page in names.pages)}
     staged = names.staged_spans if isinstance(row, MarkRow) and row.role == "canary" else ()
-    known = {
+    return {
         "fixture": fixtures,
         "runs": names.runs,
         "subjects": subjects,
@@ -150,6 +176,7 @@ def _unknown(row: Table, names: Names, fixtures: Collection[str]) -> Iterator[tu
         "spans": {*names.spans, *staged},
         "marker": names.spans,
     }
-    for field, existing in known.items():
-        given = getattr(row, field, None) or []
-        yield from ((field, name) for name in ([given] if isinstance(given, str) else given) if name not in existing)
+
+
+def _page_of(span: str) -> str:
+    return span.partition(".")[0]

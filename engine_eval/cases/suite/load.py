@@ -23,6 +23,8 @@ BUNDLED_KEY = DATA / "key"
 
 @dataclass(frozen=True)
 class Suite:
+    """A suite's files, read and checked, with one variant's values filled in."""
+
     folder: Path
     variant: Variant
     contents: Contents
@@ -33,26 +35,30 @@ class Suite:
     key_folder: Path
 
     def digest(self) -> str:
-        """Of what a Case is built from, however the files were saved. The key is read afresh, and is left out."""
+        """A hash of what a Case is built from, whatever the files' line ends and byte order marks.
+
+        The key is left out, because it may be edited and applied to a Case that is already built.
+        """
         contents = self.contents
-        files = [file for name, page in contents.pages.items() for file in page.files(name)]
-        files += [file.file for file in contents.files.values()] + [file.file for file in contents.staged.values()]
         tables = (contents, self.seed, self.questions, self.boilerplate)
-        digest = blake3(
-            ascii([self.variant.tables, *(t.model_dump_json(exclude_defaults=True) for t in tables)]).encode()
-        )
+        dumped = [table.model_dump_json(exclude_defaults=True) for table in tables]
+        digest = blake3(ascii([self.variant.tables, *dumped]).encode())
+        files = [file for name, page in contents.pages.items() for file in page.files(name)]
+        files += [file.file for file in contents.files.values()]
+        files += [file.file for file in contents.staged.values()]
         for file in files:
-            digest.update(
-                blake3(b"\n".join(read_bytes(self.folder / file).removeprefix(BOM_UTF8).splitlines())).digest()
-            )
+            lines = read_bytes(self.folder / file).removeprefix(BOM_UTF8).splitlines()
+            digest.update(blake3(b"\n".join(lines)).digest())
         return digest.hexdigest(16)
 
     def template(self, file: str, *, markup: bool = False) -> str:
+        """A file's text with its placeholders filled. With `markup`, the values are escaped for HTML."""
         path = self.folder / file
         return self.variant.fill(read_text(path), path, markup=markup)
 
 
 def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path = BUNDLED_KEY) -> Suite:
+    """Reads a suite and its key. Any mistake raises `EvalError`, naming the file and the field."""
     variant = Variant.load(folder / "variants", variant_name)
 
     def load(name: str, shape: type[T]) -> T:
@@ -62,16 +68,7 @@ def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path 
     contents, seed = load("pages.toml", Contents), load("seed.toml", Seed)
     questions = load("questions.toml", Questions)
     boilerplate = load("boilerplate.toml", Boilerplate) if (folder / "boilerplate.toml").exists() else Boilerplate()
-    for file, field, name, existing in _references(contents, seed, questions):
-        if name is not None and name not in existing:
-            is_file = existing is contents.pages and name in (*contents.files, *contents.staged)
-            raise EvalError(f"{folder / file}: {field}: '{name}' {'is no page' if is_file else 'does not exist'}")
-    for name, subject in seed.subjects.items():
-        if subject.page in seed.withheld:
-            raise EvalError(f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page")
-    everything = [*contents.pages, *contents.files, *contents.staged]
-    if twice := next((name for name in everything if everything.count(name) > 1), None):
-        raise EvalError(f"{folder / 'pages.toml'}: '{twice}' names more than one page or file")
+    _check_names(folder, contents, seed, questions)
     names = Names(
         runs=questions.runs,
         subjects=seed.subjects,
@@ -82,9 +79,24 @@ def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path 
     return Suite(folder, variant, contents, seed, questions, boilerplate, load_key(key_folder, names), key_folder)
 
 
+def _check_names(folder: Path, contents: Contents, seed: Seed, questions: Questions) -> None:
+    for file, field, name, existing in _references(contents, seed, questions):
+        if name is not None and name not in existing:
+            is_file = existing is contents.pages and name in (*contents.files, *contents.staged)
+            raise EvalError(f"{folder / file}: {field}: '{name}' {'is no page' if is_file else 'does not exist'}")
+    for name, subject in seed.subjects.items():
+        if subject.page in seed.withheld:
+            raise EvalError(f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page")
+    everything = [*contents.pages, *contents.files, *contents.staged]
+    for name in everything:
+        if everything.count(name) > 1:
+            raise EvalError(f"{folder / 'pages.toml'}: '{name}' names more than one page or file")
+
+
 def _references(
     contents: Contents, seed: Seed, questions: Questions
 ) -> Iterator[tuple[str, str, str | None, Collection[str]]]:
+    """Each use of a name: its file, its field, the name, and the names that are allowed there."""
     pages = contents.pages
     for name in seed.withheld:
         yield "seed.toml", "withheld", name, pages

@@ -14,49 +14,55 @@ _MAX_NESTING = 8
 
 
 class Variant:
+    """Values for `{{ table.key }}`. With no tables, the suite has no variants and its files are left as they are."""
+
     def __init__(self, name: str, tables: Tables | None) -> None:
-        """With no tables the suite has no variants, and its files are taken as they stand."""
         self.name = name
         self.tables = tables
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "Variant":
+        """Reads `NAME.toml` in the folder of variants or, for `gen:N`, draws a variant from the number."""
         files = {path.stem: path for path in sorted(folder.glob("*.toml"))}
         if not files and name == "a":
             return cls(name, None)
-        vocabulary = folder.with_name("generator.toml")
-        if vocabulary.exists() and (number := re.fullmatch(r"gen:([0-9]{1,18})", name)):
-            words = validated(Vocabulary, read_toml(vocabulary), vocabulary)
-            return cls(f"gen:{int(number[1])}", generate(int(number[1]), cls.load(folder, "a").tables or {}, words))
+        generator = folder.with_name("generator.toml")
+        if generator.exists() and re.fullmatch(r"gen:[0-9]{1,18}", name):
+            number = int(name.removeprefix("gen:"))
+            vocabulary = validated(Vocabulary, read_toml(generator), generator)
+            base = cls.load(folder, "a").tables or {}
+            return cls(f"gen:{number}", generate(number, base, vocabulary))
         if name not in files:
-            available = [*(files or ["a"]), *(["gen:N (N is a whole number)"] if vocabulary.exists() else [])]
+            available = list(files) or ["a"]
+            if generator.exists():
+                available.append("gen:N (N is a whole number)")
             raise EvalError(f"no variant is named '{name}'; available: {', '.join(available)}")
         return cls(name, validated(Tables, read_toml(files[name]), files[name]))
 
     def fill(self, text: str, source: object, *, markup: bool = False, depth: int = 0) -> str:
+        """Replaces each placeholder in the text. A value may hold placeholders itself.
+
+        `source` is the file to name in an error. With `markup`, the values are escaped for HTML.
+        """
         tables = self.tables
         if tables is None:
             return text
 
         def value(found: re.Match[str]) -> str:
-            if found[2] not in tables.get(found[1], {}):
-                raise EvalError(f"{source}: variant {self.name} does not define {found[1]}.{found[2]}")
+            table, key = found.groups()
+            if key not in tables.get(table, {}):
+                raise EvalError(f"{source}: variant {self.name} does not define {table}.{key}")
             if depth == _MAX_NESTING:
-                raise EvalError(f"{source}: in variant {self.name}, {found[1]}.{found[2]} refers to itself")
-            filled = self.fill(tables[found[1]][found[2]], source, depth=depth + 1)
+                raise EvalError(f"{source}: in variant {self.name}, {table}.{key} refers to itself")
+            filled = self.fill(tables[table][key], source, depth=depth + 1)
             return html.escape(filled, quote=False).replace('"', "&quot;") if markup else filled
 
         return _PLACEHOLDER.sub(value, text)
 
-    def fill_all(self, data: Any, source: object) -> Any:
-        """Fills every string of a parsed file. A member named `html` is markup."""
+    def fill_all(self, data: Any, source: object, *, markup: bool = False) -> Any:
+        """Fills every string of a parsed TOML file. The value of a key named `html` is filled as markup."""
         if isinstance(data, dict):
-            return {
-                name: self.fill(item, source, markup=True)
-                if name == "html" and isinstance(item, str)
-                else self.fill_all(item, source)
-                for name, item in data.items()
-            }
+            return {name: self.fill_all(item, source, markup=name == "html") for name, item in data.items()}
         if isinstance(data, list):
             return [self.fill_all(item, source) for item in data]
-        return self.fill(data, source) if isinstance(data, str) else data
+        return self.fill(data, source, markup=markup) if isinstance(data, str) else data
