@@ -12,7 +12,7 @@ from itertools import pairwise
 import pytest
 
 from engine_eval import evaluate
-from engine_eval.investigation import contender
+from engine_eval.host.system import System
 
 SIZES = [size for size in (200, 1000, 10_000, 100_000) if size <= int(os.environ.get("ENGINE_EVAL_BENCH_MAX", 10**5))]
 
@@ -67,20 +67,22 @@ def test_help(row):
 
 def test_guard(tmp_path, compare):
     """Without the guard, the engine has no audit hook and no warden, and its grants are never worked out."""
-    guarded = contender.Program.of_plugins
 
-    class Unguarded:
-        @staticmethod
-        def of_plugins(*arguments):
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr("engine_eval.host.launch.grant", lambda *_: None)
-                return guarded(*arguments)
+    def guarded():
+        report = evaluate("rules", out=tmp_path)
+        assert report["bar"]["met"] and report["guard"]["layers"]
 
-    def run(program, layers):
+    def unguarded():
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(contender, "Program", program)
+            patch.setattr(System, "program", without_guard)
             report = evaluate("rules", out=tmp_path)
-        assert report["bar"]["met"] and bool(report["guard"]["layers"]) == layers
+        assert report["bar"]["met"] and not report["guard"]["layers"]
 
-    on, off = (lambda: run(contender.Program, True)), (lambda: run(Unguarded, False))
-    compare("A rules run, guarded", "the same with no guard", on, off, within=1.1, rounds=5)
+    with_guard = System.program
+
+    def without_guard(system, secret):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("engine_eval.host.launch.grant", lambda *_: None)
+            return with_guard(system, secret)
+
+    compare("A rules run, guarded", "the same with no guard", guarded, unguarded, within=1.1, rounds=5)

@@ -12,7 +12,7 @@ from typer.main import get_command
 from engine_eval.cli import app
 from tests.harness import ROOT, blocks
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_first_engine_passes_the_gate_and_finds_something(bare):
@@ -23,7 +23,7 @@ def test_the_first_engine_passes_the_gate_and_finds_something(bare):
 
 
 # The commands of study.md run with the sample study's test.
-@pytest.mark.parametrize("page", ["assessment.md", "daily.md", "suites.md"])
+@pytest.mark.parametrize("page", ["assessment.md", "batches.md", "daily.md", "suites.md"])
 def test_the_commands_run(bare, page):
     assert "Verdict: " in bare.follow(page)[-1].stdout
 
@@ -67,3 +67,11 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_files_that_contributors_are_sent_to_exist(page):
+    package = ROOT / "engine_eval"
+    places = (ROOT, ROOT / "rust", package, package / "investigation", *package.glob("investigation/*/"))
+    for name in re.findall(r"`([\w/]+(?:\.py|\.html|/))`", (ROOT / page).read_text()):
+        assert any((place / name).exists() for place in places) or any(package.glob(f"*/{name}")), name
