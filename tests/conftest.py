@@ -1,5 +1,7 @@
 import gc
 import shutil
+import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,15 @@ def built(tmp_path_factory):
     out = tmp_path_factory.mktemp("case")
     engine_eval.evaluate(out=out, phase="build", captures=200)
     return out
+
+
+@pytest.fixture(scope="session", params=sorted(Path(__file__).parent.glob("released/*.tar.xz")), ids=lambda path: path.name)
+def released(request, tmp_path_factory):
+    """The samples that one release stored. Tests only read them."""
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(request.param) as archive:
+        archive.extractall(folder, filter="tar")
+    return folder
 
 
 @pytest.fixture

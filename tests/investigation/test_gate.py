@@ -147,3 +147,25 @@ def test_a_joint_that_draws_on_a_withheld_page_shows_none_of_its_own_words():
 
 def test_redaction_keeps_the_words_around_a_secret():
     assert ANSWERS.marks.secret.redact(f"See: {SECRET}; canary9q.") == "See: [withheld text]; [withheld text]."
+
+
+def test_a_study_judges_by_whichever_detectors_are_loaded(shell, monkeypatch):
+    from engine_eval.cases.opening import CaseOptions, opened_case
+    from engine_eval.host.plugins import Catalogue, installed
+    from engine_eval.investigation.as_study.oracle import judge
+    from engine_eval.investigation.gate import Gate
+    from engine_eval.trials.trial import load_trial
+
+    shell.score()
+    source = """
+        from engine_eval import Finding, hookimpl
+
+        @hookimpl
+        def detect(observation):
+            return [Finding("no")]
+    """
+    shell.install("fussy-detector", source, detectors="fussy")
+    monkeypatch.syspath_prepend(shell.site)
+    with opened_case(CaseOptions(shell.out, "score")) as (case, key):
+        judgement = judge(load_trial(shell.out).passes[0], case, Gate(Catalogue(installed()), None, key))
+    assert [(each.type, each.detail) for each in judgement.violations] == [("invalid_inference", "fussy")]

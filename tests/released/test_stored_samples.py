@@ -11,8 +11,6 @@
 
 import json
 import shutil
-import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -23,14 +21,6 @@ from tests.harness import ROOT, Shell
 REPORTS = ["case", "suite-case", "sweep", "retrieval", "freshness", "study", "engine-study"]
 # Times, process ids and temporary paths.
 VARYING = {"cost", "passes", "environment", "plugins", "controls", "clauses"}
-
-
-@pytest.fixture(scope="module", params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
-def released(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(request.param) as archive:
-        archive.extractall(folder, filter="tar")
-    return folder
 
 
 @pytest.fixture
