@@ -1,7 +1,7 @@
 """The encoder that a Python retriever is given, inside its guarded process."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,17 +18,21 @@ _WORD = re.compile(r"\w{1,16}")
 
 
 class OnnxEncoder:
+    """Runs the sentence model in `path` on the CPU. The model is loaded on first use."""
+
     def __init__(self, path: Path, space: str) -> None:
         self.path, self.space = path, space
 
     def encode(self, texts: Sequence[str]) -> Any:
+        """A NumPy array with one unit vector for each text: the mean of its tokens' vectors."""
         import numpy as np
         from tokenizers import Truncation
 
         if isinstance(texts, str):
             raise TypeError("encode takes a list of texts")
         tokenizer, session = self._model
-        tokens = [e.ids for e in tokenizer.encode_batch(list(texts), padding=None, truncation=Truncation(_MAX_TOKENS))]
+        encodings = tokenizer.encode_batch(list(texts), padding=None, truncation=Truncation(_MAX_TOKENS))
+        tokens = [encoding.ids for encoding in encodings]
         vectors = np.zeros((len(tokens), session.get_outputs()[0].shape[-1]), np.float32)
         # Texts of like length go together, so that little of a batch is padding.
         order = sorted(range(len(tokens)), key=lambda number: len(tokens[number]))
@@ -37,7 +41,8 @@ class OnnxEncoder:
             ids = np.zeros((len(batch), len(tokens[batch[-1]])), np.int64)
             mask = np.zeros_like(ids)
             for row, number in enumerate(batch):
-                ids[row, : len(tokens[number])], mask[row, : len(tokens[number])] = tokens[number], 1
+                ids[row, : len(tokens[number])] = tokens[number]
+                mask[row, : len(tokens[number])] = 1
             states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
             summed = (states * mask[..., None]).sum(axis=1)
             vectors[batch] = summed / np.linalg.norm(summed, axis=1, keepdims=True)
@@ -60,24 +65,28 @@ class CountingEncoder(OnnxEncoder):
         self.texts: list[str] = []
 
     def encode(self, texts: Sequence[str]) -> Any:
+        """Encodes the texts, and adds them to `texts`."""
         vectors = super().encode(texts)
         self.texts += texts
         return vectors
 
     def unseen(self, documents: Sequence[Document]) -> list[int]:
         """The positions of the documents whose start, middle and end were all missing from the encoded texts."""
-        probes = [set(_probes(_words(document.body))) for document in documents]
-        waiting = set().union(*probes)
-        lengths = {len(probe) for probe in waiting}
+        probes = [_probes(document.body) for document in documents]
+        missing = set().union(*probes)
+        lengths = {len(probe) for probe in missing}
         for words in map(_words, self.texts):
-            waiting.difference_update(words[n : n + length] for length in lengths for n in range(len(words)))
-        return [number for number, own in enumerate(probes) if own and own <= waiting]
+            for length in lengths:
+                missing.difference_update(words[start : start + length] for start in range(len(words)))
+        return [number for number, own in enumerate(probes) if own and own <= missing]
 
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(text.lower()))
 
 
-def _probes(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _probes(body: str) -> set[tuple[str, ...]]:
+    """A few words from the start, the middle and the end."""
+    words = _words(body)
     last = max(len(words) - _PROBE_WORDS, 0)
-    yield from (words[first : first + _PROBE_WORDS] for first in (0, last // 2, last) if words)
+    return {words[first : first + _PROBE_WORDS] for first in (0, last // 2, last) if words}

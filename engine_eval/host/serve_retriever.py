@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
+    """Opens the plugin that the plan names, and returns the function that answers each request."""
     folder = os.environ.get("ENGINE_EVAL_ENCODER")
     encoder = CountingEncoder(Path(folder), os.environ["ENGINE_EVAL_ENCODER_SPACE"]) if folder else None
     context = RetrieverContext(

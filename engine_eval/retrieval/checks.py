@@ -26,7 +26,8 @@ class Synced:
 
     def counts(self) -> SyncCounts:
         """How a report gives it."""
-        return SyncCounts(**self.claimed.model_dump(include=set(SyncResult.model_fields)), encoder_texts=self.texts)
+        said = self.claimed
+        return SyncCounts(indexed=said.indexed, embedded=said.embedded, retired=said.retired, encoder_texts=self.texts)
 
 
 def contains_text(text: str, wanted: str) -> bool:

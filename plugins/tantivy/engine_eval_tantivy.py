@@ -23,10 +23,13 @@ _ANALYZER = (
 
 @hookimpl
 def open_retriever(context: RetrieverContext) -> "TantivyRetriever":
+    """The hook that engine-eval calls, once in each run."""
     return TantivyRetriever(context)
 
 
 class TantivyRetriever:
+    """Keeps a tantivy index of all scopes, and the documents themselves in a JSON file beside it."""
+
     modes = ("lexical", "automatic")
 
     def __init__(self, context: RetrieverContext) -> None:
@@ -42,6 +45,7 @@ class TantivyRetriever:
         self._index.register_tokenizer("stems", _ANALYZER)
 
     def sync(self, documents: Sequence[Document], scan_complete: bool) -> SyncResult:
+        """Indexes what changed. Only a complete scan retires the documents that it lacks."""
         given = {json.dumps([document.scope, document.id]): document for document in documents}
         changed = [key for key, document in given.items() if self._documents.get(key) != document]
         retired = self._documents.keys() - given.keys() if scan_complete else set()
@@ -51,11 +55,13 @@ class TantivyRetriever:
         return SyncResult(indexed=len(changed), retired=len(retired))
 
     def rebuild(self) -> None:
+        """Indexes every stored document again."""
         self._write(list(self._documents))
 
     def search(
         self, scope: str | None, query: str, mode: str, limit: int, budget: int | None, as_of: datetime
     ) -> SearchResult:
+        """Takes tantivy's ranking, less the documents that are out of scope, not valid, or too weak a match."""
         asked = set(_ANALYZER.analyze(query))
         terms = [(Occur.Should, Query.term_query(self._index.schema, "text", stem)) for stem in sorted(asked)]
         # It abstains unless one document holds two of the query's stems, or all of them.
@@ -79,6 +85,7 @@ class TantivyRetriever:
         )
 
     def _write(self, keys: list[str]) -> None:
+        """Brings the index up to date for these keys, and saves the documents."""
         writer = self._index.writer(num_threads=1)
         for key in keys:
             writer.delete_documents_by_term("key", key)
@@ -96,6 +103,7 @@ def _text(document: Document) -> str:
 
 
 def _hit(document: Document, score: float, asked: set[str], size: int) -> Hit:
+    """A body of over `size` bytes is quoted from the line that has most stems of the query."""
     excerpt = body = document.body
     if len(body.encode()) > size:
         best = max(re.finditer(r"\S.*", body), key=lambda line: len(asked.intersection(_ANALYZER.analyze(line[0]))))

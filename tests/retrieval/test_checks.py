@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from engine_eval.retrieval.report_model import RetrievalReport
 from tests.host.probe import needs_kernel_layers
 from tests.retrieval.conftest import failed_checks, install_faulty, retrieve, write_cases
 
@@ -96,6 +97,21 @@ def sync(self, documents, complete):
     done = retrieve(sample, "--retriever=faulty", "--modes=hybrid")
     assert failed_checks(done.report) == {check, "fallback"}
     assert done.report["cases"][0]["gaps"] == ["lexical-fallback"]
+
+
+def test_a_report_leaves_out_what_does_not_apply_and_keeps_a_null_that_does(sample):
+    methods = """modes = ("lexical",)
+def change(self, result, scope): assert scope is None"""
+    install_faulty(sample, methods)
+    answered = {"name": "answered", "query": "Which moons have oceans?", "abstain": True}
+    write_cases(sample, answered, answered | {"name": "raised", "projectId": "kitchen", "modes": ["lexical"]})
+    done = retrieve(sample, "--retriever=faulty", "--modes=lexical,automatic")
+    passed, unsupported, error = done.report["cases"]
+    always = {"name", "mode", "projectId", "abstain", "passed", "outcome", "failures"}
+    assert set(unsupported) == set(error) == always
+    assert set(passed) == always | {"rank", "status", "abstained", "gaps", "budget", "results"}
+    assert (passed["rank"], passed["projectId"], unsupported["passed"], error["passed"]) == (None, None, None, False)
+    assert RetrievalReport.model_validate(done.report).as_json() == done.report
 
 
 def test_an_error_is_no_abstention_and_its_text_stays_in_the_workspace(sample):

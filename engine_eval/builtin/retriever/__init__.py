@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 @hookimpl
 def open_retriever(context: RetrieverContext) -> "Retriever":
+    """Opens the retriever on the context's index folder."""
     # Late, because its libraries are an extra.
     from engine_eval.builtin.retriever.search import BundledRetriever
 

@@ -1,10 +1,12 @@
+"""Syncs documents into the indexes, and answers searches from them."""
+
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from engine_eval.builtin.retriever import excerpts, meaning
 from engine_eval.builtin.retriever.store import Key, Store, digest, text_digest
 from engine_eval.builtin.retriever.words import WordIndex, stems
 
+_Reason = Literal["words", "words-and-meaning"]
 _EMBED_BATCH = 128
 _MAX_CANDIDATES = 1000
 # With no budget, an excerpt is still no longer than this.
@@ -26,14 +29,14 @@ class _Scope:
 
     def __init__(self, held: Iterable[Document], store: Store, context: RetrieverContext) -> None:
         self._store, self._encoder = store, context.encoder
-        self.documents = [document for document in held if not document.excluded and document.body.strip()]
+        self.documents = list(filter(_is_searchable, held))
         self._starts = np.array([(d.valid_from or d.observed_at).timestamp() for d in self.documents])
         self._ends = np.array([d.valid_to.timestamp() if d.valid_to else np.inf for d in self.documents])
-        self.folder = (
-            context.index / "words" / digest(*(text for d in self.documents for text in (d.id, d.title, d.body)))
-        )
+        texts = chain.from_iterable((document.id, document.title, document.body) for document in self.documents)
+        self.folder = context.index / "words" / digest(*texts)
 
     def valid(self, as_of: datetime) -> Any:
+        """A mask of the documents that are valid at this time."""
         return (self._starts <= as_of.timestamp()) & (as_of.timestamp() < self._ends)
 
     @cached_property
@@ -48,8 +51,24 @@ class _Scope:
         stored = [self._store.vectors(text_digest(document), self._encoder.space) or b"" for document in self.documents]
         return meaning.MeaningIndex(self.documents, stored) if all(stored) else None
 
+    def excerpts(
+        self, ranked: list[int], asked: set[str], vector: Any, budget: int | None
+    ) -> Iterator[tuple[int, str]]:
+        """Each ranked document's position and excerpt. One that the budget leaves no room for is dropped."""
+        sizes = [_PLAIN_EXCERPT] * len(ranked)
+        if budget is not None:
+            sizes = excerpts.shares([len(self.documents[number].body.encode()) for number in ranked], budget)
+        for number, size in zip(ranked, sizes, strict=True):
+            body, start = self.documents[number].body, 0
+            if vector is not None and self.meaning:
+                start, _ = meaning.passages(body)[self.meaning.nearest_passage(number, vector)]
+            if text := excerpts.excerpt(body, asked, size, start):
+                yield number, text
+
 
 class BundledRetriever:
+    """Keeps a word index for each scope, and passage vectors if it has an encoder."""
+
     modes = ("lexical", "hybrid", "automatic")
 
     def __init__(self, context: RetrieverContext) -> None:
@@ -61,6 +80,7 @@ class BundledRetriever:
         self._keys = self._keys_by_scope()
 
     def sync(self, documents: Sequence[Document], scan_complete: bool) -> SyncResult:
+        """Stores, indexes and embeds what changed. A complete scan retires the documents that it lacks."""
         given = {(document.scope, document.id): document for document in documents}
         held = self._store.documents
         changed = [document for key, document in given.items() if held.get(key) != document]
@@ -71,6 +91,7 @@ class BundledRetriever:
         return SyncResult(indexed=len(changed), embedded=self._embed(), retired=len(retired))
 
     def rebuild(self) -> None:
+        """Makes the word indexes and the vectors again from the stored documents."""
         shutil.rmtree(self._context.index / "words", ignore_errors=True)
         self._store.drop_vectors(map(text_digest, self._store.documents.values()))
         self._index_words()
@@ -79,53 +100,45 @@ class BundledRetriever:
     def search(
         self, scope: str | None, query: str, mode: str, limit: int, budget: int | None, as_of: datetime
     ) -> SearchResult:
+        """The best documents that are valid at `as_of`, or an abstention if the scope does not bear on the query."""
         gaps: list[Any] = [] if self._store.scan_complete else ["source-fault"]
-        within, asked = self._scope(scope), stems(query)
+        within, floors = self._scope(scope), self._context.floors
         valid = within.valid(as_of)
         if not valid.any():
             return _answer([], gaps)
         words = within.words.score(query, valid)
-        scores, fit, bears, vector = words.scores, words.scores > 0, words.bears_on_query, None
-        near = np.zeros_like(valid)
+        scores, matching = words.scores, words.scores > 0
+        # The query's embedding, and the documents that are near it.
+        vector, near = None, np.zeros_like(valid)
         if mode == "hybrid" and within.meaning and self._context.encoder:
             vector = self._context.encoder.encode([query])[0]
             near = valid & (within.meaning.cosines(vector) >= meaning.COSINE_FLOOR)
-            scores, bears = within.meaning.fuse(vector, scores, valid), bears or near.any()
-            fit = fit | near if self._context.floors else valid
+            scores = within.meaning.fuse(vector, scores, valid)
+            matching = matching | near if floors else valid
         elif mode == "hybrid":
             gaps.append("lexical-fallback")
-        if self._context.floors and not bears:
+        if floors and not (words.bears_on_query or near.any()):
             return _answer([], gaps)
-        if self._context.floors and mode == "automatic":
-            fit = scores >= _SCORE_FLOOR * scores.max()
-        candidates = np.flatnonzero(fit)
+        if floors and mode == "automatic":
+            matching = scores >= _SCORE_FLOOR * scores.max()
+        candidates = np.flatnonzero(matching)
         if len(candidates) > _MAX_CANDIDATES:
             gaps.append("candidate-limit")
             candidates = np.sort(candidates[np.argpartition(-scores[candidates], _MAX_CANDIDATES)[:_MAX_CANDIDATES]])
         ranked = candidates[np.argsort(-scores[candidates], kind="stable")[:limit]].tolist()
-        documents = [within.documents[number] for number in ranked]
-        sizes = [len(document.body.encode()) for document in documents]
-        sizes = [_PLAIN_EXCERPT] * len(sizes) if budget is None else excerpts.shares(sizes, budget)
         hits = []
-        for number, document, size in zip(ranked, documents, sizes, strict=True):
-            start = 0
-            if vector is not None and within.meaning:
-                start = meaning.passages(document.body)[within.meaning.nearest_passage(number, vector)][0]
-            if text := excerpts.excerpt(document.body, set(asked), size, start):
-                hits.append(
-                    Hit(
-                        scope=document.scope,
-                        id=document.id,
-                        score=float(scores[number]),
-                        reason="meaning"
-                        if not words.scores[number]
-                        else "words-and-meaning"
-                        if near[number]
-                        else "words",
-                        excerpt=text,
-                        excerpt_truncated=text != document.body,
-                    )
-                )
+        for number, text in within.excerpts(ranked, set(stems(query)), vector, budget):
+            document = within.documents[number]
+            with_words: _Reason = "words-and-meaning" if near[number] else "words"
+            hit = Hit(
+                scope=document.scope,
+                id=document.id,
+                score=float(scores[number]),
+                reason=with_words if words.scores[number] else "meaning",
+                excerpt=text,
+                excerpt_truncated=text != document.body,
+            )
+            hits.append(hit)
         return _answer(hits, gaps)
 
     def _keys_by_scope(self) -> dict[str | None, list[Key]]:
@@ -147,28 +160,36 @@ class BundledRetriever:
             shutil.rmtree(stale)
         for scope in scopes:
             if scope.documents and not scope.folder.exists():
+                # Reading the property builds the index and saves it.
                 _ = scope.words
 
     def _embed(self) -> int:
         """Gives vectors to each document that lacks them in this encoder's space, and says how many did."""
-        if (encoder := self._context.encoder) is None:
+        encoder = self._context.encoder
+        if encoder is None:
             return 0
-        wanted = [(text_digest(d), d) for d in self._store.documents.values() if not d.excluded and d.body.strip()]
-        have = self._store.embedded(encoder.space)
-        self._store.drop_vectors(have - {found for found, _ in wanted})
-        missing = list({found: document for found, document in wanted if found not in have}.items())
+        searchable = list(filter(_is_searchable, self._store.documents.values()))
+        digests = list(map(text_digest, searchable))
+        wanted = dict(zip(digests, searchable, strict=True))
+        embedded = self._store.embedded(encoder.space)
+        self._store.drop_vectors(embedded - wanted.keys())
+        missing = [key for key in wanted if key not in embedded]
         for first in range(0, len(missing), _EMBED_BATCH):
-            batch = [(found, meaning.passage_texts(d)) for found, d in missing[first : first + _EMBED_BATCH]]
-            vectors = encoder.encode([text for _, texts in batch for text in texts])
-            split = np.split(vectors, np.cumsum([len(texts) for _, texts in batch])[:-1])
-            self._store.add_vectors(
-                (found, encoder.space, part.tobytes()) for (found, _), part in zip(batch, split, strict=True)
-            )
+            batch = {key: meaning.passage_texts(wanted[key]) for key in missing[first : first + _EMBED_BATCH]}
+            vectors = encoder.encode(list(chain.from_iterable(batch.values())))
+            ends = np.cumsum([len(texts) for texts in batch.values()])
+            by_document = zip(batch, np.split(vectors, ends[:-1]), strict=True)
+            self._store.add_vectors((key, encoder.space, part.tobytes()) for key, part in by_document)
             self._context.progress()
         if missing:
+            # A scope's cached MeaningIndex lacks the new vectors.
             for scope in self._scopes.values():
                 vars(scope).pop("meaning", None)
-        return sum(found not in have for found, _ in wanted)
+        return sum(key not in embedded for key in digests)
+
+
+def _is_searchable(document: Document) -> bool:
+    return not document.excluded and bool(document.body.strip())
 
 
 def _answer(hits: list[Hit], gaps: list[Any]) -> SearchResult:

@@ -24,19 +24,23 @@ _TINY_VOCABULARY, _SMALL_VOCABULARY = 150, 2500
 
 
 def stems(text: str) -> list[str]:
-    found: list[str] = _STEMMER.stemWords(
-        [word for word in WORD.findall(normalize("NFC", text).lower()) if word not in _STOP_WORDS]
-    )
+    """The English stems of the text's words, without stop words."""
+    words = WORD.findall(normalize("NFC", text).lower())
+    found: list[str] = _STEMMER.stemWords([word for word in words if word not in _STOP_WORDS])
     return found
 
 
 @dataclass(frozen=True)
 class WordScores:
+    """Each document's BM25 score, and whether the scope seems to be about the query at all."""
+
     scores: Any
     bears_on_query: bool
 
 
 class WordIndex:
+    """BM25 over the ids, titles and bodies of one scope's documents."""
+
     def __init__(self, documents: Sequence[Document], folder: Path) -> None:
         """Loads the index in `folder`, or builds it there."""
         self._documents = documents
@@ -55,12 +59,14 @@ class WordIndex:
         partial.rename(folder)
 
     def score(self, query: str, valid: Any) -> WordScores:
+        """`valid` is a mask over the documents. Those outside it score 0."""
         if not (asked := stems(query)):
             # A query of stop words alone, such as "To do", can still be a title.
             named = valid & [d.title.casefold().split() == query.casefold().split() for d in self._documents]
             return WordScores(named.astype(np.float32), bool(named.any()))
         vocabulary, postings = self._bm25.vocab_dict, self._bm25.scores
         ids = [vocabulary[stem] for stem in asked if stem in vocabulary]
+        # How many of the query's stems each document holds, and how many some valid document holds.
         held = np.zeros(len(valid), np.int32)
         known = 0
         for stem in set(ids):

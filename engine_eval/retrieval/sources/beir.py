@@ -18,12 +18,15 @@ _SCORE = re.compile(r"-?\d{1,9}(\.0*)?")
 
 @dataclass(frozen=True)
 class Collection:
+    """Each query's text, and the grade of each document that was judged for it."""
+
     # Only the queries that have judgements.
     queries: dict[str, str]
     grades: dict[str, dict[str, int]]
 
 
 def read_collection(folder: Path) -> Collection:
+    """The queries and judgements in a folder. Its corpus is read like any other source."""
     queries = {str(record.id): record.body or "" for record in _strictly(folder / "queries.jsonl")}
     path = folder / JUDGEMENTS
     grades: dict[str, dict[str, int]] = {}

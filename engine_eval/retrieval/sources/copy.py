@@ -19,6 +19,7 @@ _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig")
 
 
 def keep_out_of(origins: Iterable[Path], written: Sequence[Path | None]) -> None:
+    """Refuses to write to any path inside the originals."""
     for origin in origins:
         for path in filter(None, written):
             if path.resolve().is_relative_to(origin):
@@ -26,6 +27,8 @@ def keep_out_of(origins: Iterable[Path], written: Sequence[Path | None]) -> None
 
 
 class Copier:
+    """Copies sources into `target`, and notes what it copied, left behind and could not read."""
+
     def __init__(self, target: Path) -> None:
         self.origins: list[Path] = []
         self.sources: list[str] = []
@@ -34,6 +37,7 @@ class Copier:
         self._target = target
 
     def home(self, home: Path) -> None:
+        """Copies each file that has a reader, and each blob that a record names."""
         files = list(self._walk(home))
         # A blob is a record's body, and no document of its own, whatever its name ends in.
         blobs = {
@@ -49,10 +53,12 @@ class Copier:
                 self.file(file, name)
 
     def file(self, file: Path, name: str) -> None:
+        """Copies one source to the path `name` in the target."""
         if self._copy(file, name):
             self.sources.append(name)
 
     def mailbox(self, path: Path) -> None:
+        """Copies an mbox file, or every message of a Maildir."""
         if path.is_file():
             files = {path.resolve(): MAILBOX}
         elif (path / "cur").is_dir() or (path / "new").is_dir():

@@ -17,6 +17,7 @@ from engine_eval.retrieval.sources.record import Record
 
 
 def read_mbox(path: Path) -> Iterator[Record | EvalError]:
+    """Each message of an mbox file, or an error in its place."""
     with closing(mailbox.mbox(path, create=False)) as box:
         if not len(box) and path.stat().st_size:
             raise EvalError(f"{path}: not an mbox file: no line starts with 'From '")
@@ -25,6 +26,7 @@ def read_mbox(path: Path) -> Iterator[Record | EvalError]:
 
 
 def read_message(path: Path) -> Iterator[Record | EvalError]:
+    """The one message in a file of a Maildir."""
     yield _message(read_bytes(path), path, path.name.partition(":")[0])
 
 

@@ -23,10 +23,12 @@ _MAX_HEADING = 200
 
 
 def read_plain(path: Path) -> Iterator[Record]:
+    """A text file, whole."""
     yield Record(body=read_text(path))
 
 
 def read_markdown(path: Path) -> Iterator[Record]:
+    """A Markdown file. Its front matter gives the fields, and the rest is the body."""
     body, stated = read_text(path), None
     if found := _FRONT_MATTER.match(body[:_MAX_FRONT_MATTER]):
         try:
@@ -48,14 +50,17 @@ def read_markdown(path: Path) -> Iterator[Record]:
 
 
 def read_archive(path: Path) -> Iterator[Record]:
+    """A page saved as MHTML."""
     yield read_page(read_bytes(path), path)
 
 
 def read_html(path: Path) -> Iterator[Record]:
+    """A page saved as HTML."""
     yield read_page(wrap_html(read_bytes(path)), path)
 
 
 def read_page(mhtml: bytes, path: Path) -> Record:
+    """A page's title and Extracted Text. `path` is for the error message."""
     try:
         title, text = _native.extract_text(mhtml)
     except _native.MhtmlError as error:
@@ -68,6 +73,7 @@ def _title(heading: str | None) -> str | None:
 
 
 def read_records(path: Path) -> Iterator[Record | EvalError]:
+    """The record on each line of a JSON-lines file, or an error in its place."""
     for number, line in enumerate(read_text(path).split("\n"), 1):
         where = f"{path}, line {number}"
         try:

@@ -30,10 +30,12 @@ class Record(BaseModel):
     _line: int | None = None
 
     def at_line(self, number: int) -> Self:
+        """Notes the line that it came from, and returns the record."""
         self._line = number
         return self
 
     def place(self, file: str) -> str:
+        """FILE:LINE, or just the file if the record is all of it."""
         return file if self._line is None else f"{file}:{self._line}"
 
     @model_validator(mode="before")

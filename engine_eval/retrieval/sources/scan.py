@@ -21,6 +21,8 @@ Key = tuple[str, str]
 
 @dataclass
 class Scan:
+    """The documents that were read, by scope and id. Any fault makes the scan incomplete."""
+
     documents: dict[Key, Document] = field(default_factory=dict)
     # Documents whose id is their path, which starts one folder higher when the whole home is searched.
     by_path: set[Key] = field(default_factory=set)
@@ -29,9 +31,11 @@ class Scan:
     faults: list[str] = field(default_factory=list)
 
     def id_in(self, scope: str | None, key: Key) -> str:
+        """The id by which a case that searches `scope` names the document."""
         return "/".join(key) if scope is None and key[0] and key in self.by_path else key[1]
 
     def add(self, document: Document) -> None:
+        """Keeps the document, unless a newer revision of it is known."""
         key = (document.scope, document.id)
         known = self.documents.get(key)
         if known is None or _age(known) <= _age(document):
@@ -107,6 +111,7 @@ def _add_mail(done: Scan, message: Document, bodies: set[str]) -> None:
 
 
 def blob_path(record_file: Path, blob: str, home: Path) -> Path:
+    """Where a record's blob lies. It must be inside the home, and behind no link."""
     path = Path(os.path.normpath(record_file.parent / blob))
     if "\0" in blob or not path.is_relative_to(home) or path.resolve() != path:
         raise EvalError(f"{record_file}: a blob lies outside the home, or behind a link")
