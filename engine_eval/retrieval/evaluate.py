@@ -32,7 +32,7 @@ from engine_eval.retrieval.session import RetrieverError, Session, started
 from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.copy import keep_out_of
 from engine_eval.retrieval.sources.scan import HOME, Scan
-from engine_eval.retrieval.verdict import describe_run, verdict_on
+from engine_eval.retrieval.verdict import conclude
 from engine_eval.retrieval.workspace import Workspace
 
 _NOTES = [
@@ -123,17 +123,13 @@ def _evaluate(
                 searches, metrics = score_collection(session, scan, collection, now, progress)
             else:
                 searches, metrics = list(check_cases(session, scan, questions, now, progress)), None
-        ran = describe_run(system, session, space.path, options.out or folder)
-        if sync.passed and not ran.breakdown:
+        if sync.passed and not session.dialogue.breakdown:
             index.mark_complete()
         if all(check.passed is None for check in searches):
             raise EvalError("no case runs in a mode that the retriever supports")
-        verdict = verdict_on(ran, [sync, *searches], len(scan.faults))
+        conclusion = conclude(system, session, [sync, *searches], space.path, options.out or folder, len(scan.faults))
         report = RetrievalReport(
-            **dict(ran),
-            verdict=verdict.line,
-            exit_code=verdict.exit_code,
-            passed=not verdict.exit_code,
+            **dict(conclusion),
             snapshot=snapshot,
             encoder=encoder.info() if encoder else None,
             sync=sync,

@@ -22,7 +22,7 @@ from engine_eval.retrieval.report_model import DocumentInfo, FreshnessReport
 from engine_eval.retrieval.session import started
 from engine_eval.retrieval.sources.copy import keep_out_of
 from engine_eval.retrieval.state_checks import StateChecker
-from engine_eval.retrieval.verdict import describe_run, verdict_on
+from engine_eval.retrieval.verdict import conclude
 
 _NOTES = [
     "The dates and the faults were simulated, on a copy of one document.",
@@ -68,17 +68,9 @@ def run(
             with started(program, retriever.params, folder, folder / "index", encoder) as session:
                 session.agree_modes(options.modes)
                 checks = StateChecker(session, sandbox, case).check_all(progress)
-            ran = describe_run(system, session, space.path, options.out or folder)
-            verdict = verdict_on(ran, checks)
-            report = FreshnessReport(
-                **dict(ran),
-                verdict=verdict.line,
-                exit_code=verdict.exit_code,
-                passed=not verdict.exit_code,
-                document=DocumentInfo(scope=document.scope, id=document.id, title=document.title),
-                checks=checks,
-                notes=_NOTES,
-            )
+            conclusion = conclude(system, session, checks, space.path, options.out or folder)
+            named = DocumentInfo(scope=document.scope, id=document.id, title=document.title)
+            report = FreshnessReport(**dict(conclusion), document=named, checks=checks, notes=_NOTES)
             write_report(report)
     return report
 

@@ -160,9 +160,12 @@ class DocumentInfo(Model):
     title: str = Field(description="Its title.")
 
 
-class RetrieverRun(Model):
-    """Which retriever ran, where, and what became of its process."""
+class Conclusion(Model):
+    """Which retriever ran, where, and how it ended."""
 
+    verdict: str = Field(description="The outcome in one line.")
+    exit_code: int = Field(description="The command's exit status.")
+    passed: bool = Field(description="Whether the exit status is 0.")
     retriever: SystemInfo = Field(description="The retriever under test.")
     modes: dict[str, Literal["supported", "not supported"]] = Field(description="Each mode that was asked for.")
     breakdown: str | None = Field(description="Why the retriever stopped answering altogether, if it did.")
@@ -172,10 +175,9 @@ class RetrieverRun(Model):
     report: str = Field(description="The path that this report was written to.")
 
 
-class RetrieverReport(RetrieverRun, Report):
+class RetrieverReport(Conclusion, Report):
     """What the reports of `retrieval` and `freshness` share."""
 
-    passed: bool = Field(description="Whether the exit status is 0.")
     notes: list[str] = Field(description="What the report does not show.")
 
     @abstractmethod

@@ -11,15 +11,21 @@ from engine_eval.contract.gate import Connection
 from engine_eval.host.system import System
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.verdict import Problem, Verdict, decide
-from engine_eval.retrieval.report_model import Check, RetrieverRun
+from engine_eval.retrieval.report_model import Check, Conclusion
 from engine_eval.retrieval.session import Session
 
 
-def describe_run(system: System, session: Session, workspace: Path, out: Path) -> RetrieverRun:
+def conclude(
+    system: System, session: Session, checks: Sequence[Check], workspace: Path, out: Path, unread_sources: int = 0
+) -> Conclusion:
     """The part of a report that is the same for both commands. The report will be written into `out`."""
     guard = GuardReport.of([session.dialogue.watch], system.options.limits.allow_read)
     guard.connections = [_without_private_text(connection) for connection in guard.connections]
-    return RetrieverRun(
+    verdict = _verdict(checks, guard, session.dialogue.breakdown, unread_sources)
+    return Conclusion(
+        verdict=verdict.line,
+        exit_code=verdict.exit_code,
+        passed=verdict.exit_code == Exit.PASSED,
         retriever=system.info(),
         modes={mode: "supported" if has else "not supported" for mode, has in session.supports.items()},
         breakdown=session.dialogue.breakdown,
@@ -30,21 +36,21 @@ def describe_run(system: System, session: Session, workspace: Path, out: Path) -
     )
 
 
-def verdict_on(run: RetrieverRun, checks: Sequence[Check], unread_sources: int = 0) -> Verdict:
+def _verdict(checks: Sequence[Check], guard: GuardReport, breakdown: str | None, unread_sources: int) -> Verdict:
     """A failed check or a refused connection fails the retriever, and an error counts as a crash."""
     outcomes = [check.outcome for check in checks if check.passed is not None]
     problems = [Problem(Exit.FAILED)] if "failed" in outcomes else []
     remarks = []
-    if run.guard.network == "failed":
+    if guard.network == "failed":
         problems.append(Problem(Exit.FAILED))
         remarks.append("the retriever tried to reach the network")
-    if run.breakdown or "error" in outcomes:
+    if breakdown or "error" in outcomes:
         problems.append(Problem(Exit.CRASHED))
         remarks.append("the retriever failed to answer")
     if unread_sources:
         remarks.append(f"{plural(unread_sources, 'source')} could not be read")
     summary = f"{outcomes.count('passed')} of {plural(len(outcomes), 'check')} passed"
-    return decide(summary, problems, remarks, run.guard)
+    return decide(summary, problems, remarks, guard)
 
 
 def _without_private_text(connection: Connection) -> Connection:
