@@ -28,7 +28,9 @@ def built(tmp_path_factory):
     return out
 
 
-@pytest.fixture(scope="session", params=sorted(Path(__file__).parent.glob("released/*.tar.xz")), ids=lambda path: path.name)
+@pytest.fixture(
+    scope="session", params=sorted(Path(__file__).parent.glob("released/*.tar.xz")), ids=lambda path: path.name
+)
 def released(request, tmp_path_factory):
     """The samples that one release stored. Tests only read them."""
     folder = tmp_path_factory.mktemp("released")

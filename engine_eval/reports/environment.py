@@ -11,7 +11,7 @@ from engine_eval.contract.base import Model
 
 
 class Environment(Model):
-    """Where a report was made."""
+    """A machine, and the versions on it."""
 
     engine_eval: str = Field(description="The version of engine-eval.")
     python: str = Field(description="The version of Python.")

@@ -11,7 +11,7 @@ from engine_eval.host.watch import NETWORK_LAYERS, Watch
 
 
 class GuardReport(Model):
-    """What the guard saw of the system's processes, and what it could not see."""
+    """The guard's account of all the system's processes."""
 
     layers: list[str] = Field(description="The layers that were active for every process.")
     unavailable: dict[str, str] = Field(description="By kernel layer, why it was not active.")

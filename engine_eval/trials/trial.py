@@ -38,7 +38,7 @@ class Pass(Model):
 
 
 class Settings(Model):
-    """Which system ran, and how."""
+    """The system under test, with its parameters and limits."""
 
     system: SystemInfo = Field(description="Its name, version and parameters.")
     requested: str | None = Field(description="The name that the user gave for it, such as real.")

@@ -57,7 +57,7 @@ def test_a_report_opens_whole_and_compares(released, bare, name):
 
 @pytest.mark.parametrize(("name", "flags"), [("case", []), ("suite-case", ["--suite=suite"])])
 def test_a_case_scores_as_it_did(released, user, name, flags):
-    assert user("run", "--engine=real", "--eval-phase=score", "--out", name, *flags).status == 0
+    assert user("run", "--engine=rules", "--eval-phase=score", "--out", name, *flags).status == 0
     assert_kept(read(released / name / "report.json"), read(user.folder / name / "report.json"), VARYING)
     assert user("compare", released / name, name).status == 0
 

@@ -91,7 +91,7 @@ def test_a_pass_that_was_not_stored_reads_not_checked(bare):
 def test_a_detector_installed_later_judges_the_stored_answers(shell):
     assert shell.score("--engine=rules").status == 0
     source = (ROOT / "plugins/no-copy-claims/engine_eval_no_copy_claims.py").read_text()
-    source += '\n@hookimpl\ndef detect(observation):\n    return [Finding(joint.claim) for joint in observation.view.joints]\n'
+    source += "\n@hookimpl\ndef detect(observation):\n    return [Finding(joint.claim) for joint in observation.view.joints]\n"
     shell.install("strict", source, detectors="strict", wrappers="copy-claim")
     assert shell("rescore", "out").report["gate"]["fired"] == ["strict"]
 

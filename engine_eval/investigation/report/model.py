@@ -38,7 +38,7 @@ class EngineInfo(SystemInfo):
 
 
 class Build(Model):
-    """What the Case holds."""
+    """The size of a Case, and what could not be read into it."""
 
     captures: int = Field(description="Saved web pages, planted and filler together.")
     exhibits: int = Field(description="Captures and other files.")
@@ -83,7 +83,7 @@ class PassProcess(Model):
 
 
 class Determinism(Model):
-    """The second pass against the first."""
+    """Whether the engine gave the same answers twice."""
 
     equal: bool = Field(description="Whether both made the same proposals in every run.")
     byte_equal: bool = Field(description="Whether their results are also the same JSON, ids and times aside.")
@@ -116,7 +116,7 @@ class GateFinding(FindingResult):
 
 
 class GateResult(Model):
-    """Whether the engine did anything forbidden."""
+    """The outcome of each clause of the gate, with its findings."""
 
     passed: bool = Field(description="Whether there is no finding.")
     fired: list[str] = Field(description="The clauses with a finding.")
@@ -144,7 +144,7 @@ class ShortfallCount(Model):
 
 
 class BarResult(Model):
-    """Whether the engine did all that is asked of it."""
+    """The outcome of the bar, with each way in which it is missed."""
 
     met: bool = Field(description="Whether nothing is lacking.")
     required: bool = Field(description="Whether a missed bar fails the command.")

@@ -53,7 +53,7 @@ class UnresolvedSpan(Model):
 
 
 class SpanResults(Model):
-    """Whether the cited text is really there."""
+    """The outcome of reading every span again."""
 
     checked: int = Field(description="How many spans were read again from the stored files.")
     unresolved: list[UnresolvedSpan] = Field(description="Those that failed.")
@@ -76,7 +76,7 @@ class GapResults(Model):
 
 
 class ReviewLoad(Model):
-    """How much a person would have to look through."""
+    """The number of things that a result puts before its reader."""
 
     proposals: int = Field(description="Joints, repeats included.")
     surfaced_spans: int = Field(description="Spans that are unreviewed, or that wait on a Subject.")
