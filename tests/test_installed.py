@@ -115,7 +115,7 @@ def test_the_example_plugins(environment, fresh):
 
 def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
     shell = environment.shell(tmp_path)
-    steps = (ROOT / "README.md").read_text().partition("## Build an engine")[2].partition("\n## ")[0]
+    steps = (ROOT / "README.md").read_text().partition("## Test your own program")[2].partition("\n## ")[0]
     told = []
     for language, block in re.findall(r"```(\w+)\n(.*?)```", steps, re.DOTALL):
         if language == "diff":

@@ -161,6 +161,10 @@ def test_a_study_judges_by_whichever_detectors_are_loaded(shell, monkeypatch):
         from engine_eval import Finding, hookimpl
 
         @hookimpl
+        def name_controls():
+            return ["shifted-span"]
+
+        @hookimpl
         def detect(observation):
             return [Finding("no")]
     """
