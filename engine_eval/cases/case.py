@@ -9,7 +9,7 @@ from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json, validated
 from engine_eval.contract.models import SpanView
 from engine_eval.profile import layout
-from engine_eval.profile.reader import DATABASE
+from engine_eval.profile.reader import DATABASE, StoredProfile
 from engine_eval.profile.record import CaseRecord
 
 _LAST_LETTER = re.compile(rb".*([a-z])", re.DOTALL)
@@ -28,6 +28,7 @@ class Case:
             raise UntrustedError(f"the case record is broken: {error}") from error
         self.out = out
         self.profile = layout.profile_path(out)
+        self.stored = StoredProfile(self.profile)
 
     def build_seconds(self) -> float | None:
         """How long the build took, if that was recorded."""

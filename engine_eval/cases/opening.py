@@ -82,7 +82,7 @@ def opened_case(where: CaseOptions, progress: Progress = silent) -> Iterator[tup
     with claimed(where.out):
         build_case(suite, where.captures or DEFAULT_CAPTURES, user_pages, where.out, progress)
         case = Case(where.out)
-        yield case, ResolvedKey(suite.key, case.record)
+        yield case, ResolvedKey(suite.key, case.record, case.stored)
 
 
 def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
@@ -105,7 +105,7 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
             f"the suite {suite.folder} differs, outside its key, from the one that the Case in {where.out} "
             "was built from; undo the change, or build the Case again with engine-eval run"
         )
-    return case, ResolvedKey(suite.key, record)
+    return case, ResolvedKey(suite.key, record, case.stored)
 
 
 def _load(variant: str, folder: Path | str | None) -> Suite:

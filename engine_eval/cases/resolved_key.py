@@ -1,16 +1,37 @@
 """The key, with its symbolic ids replaced by one Case's Exhibits, Subjects and places."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
 
 from blake3 import blake3
 
+from engine_eval.cases.secret_details import SecretDetails
 from engine_eval.cases.suite.key import AbsenceRow, GapRow, JointRow, KeyFile, Role
+from engine_eval.cases.twin.secret_files import SecretFiles
 from engine_eval.common.errors import EvalError
 from engine_eval.contract.gate import Instruction, Marks
 from engine_eval.contract.models import RULES, SpanView
+from engine_eval.contract.profile import Profile
 from engine_eval.contract.secret import SecretText
 from engine_eval.profile.record import CaseRecord, RecordedPage
+
+# On the open track it does not matter how a Joint was found, so an engine that uses a model can score.
+Track = Literal["rules", "open"]
+
+
+def parse_track(name: str) -> Track:
+    """The track that a user named."""
+    if name not in ("rules", "open"):
+        raise EvalError(f"--track is rules or open, not '{name}'")
+    return "open" if name == "open" else "rules"
+
+
+def counts_in_recall(reach: str, track: Track) -> bool:
+    """Whether an engine on this track can be expected to find a row of this reach."""
+    return reach in RULES or (reach, track) == ("ai-only", "open")
 
 
 @dataclass(frozen=True)
@@ -26,6 +47,8 @@ class KeyedJoint:
     # Each planted span, as all the places that hold it.
     spans: dict[str, list[SpanView]]
     supported: bool
+    # What each planted span says.
+    values: dict[str, str]
 
     @property
     def by_rule(self) -> bool:
@@ -85,8 +108,9 @@ class ResolvedKey:
     and `source` is the key as it was written.
     """
 
-    def __init__(self, key: KeyFile, record: CaseRecord) -> None:
-        self.record = record
+    def __init__(self, key: KeyFile, record: CaseRecord, profile: Profile) -> None:
+        self.record, self.profile = record, profile
+        self.track: Track = "rules"
         self.fixtures = key.fixtures
         self.key_hash = blake3(key.model_dump_json(exclude={"fixtures"}).encode()).hexdigest()
         self.source = key
@@ -99,6 +123,17 @@ class ResolvedKey:
         except KeyError as error:
             raise EvalError(f"the key names {error}, which this Case lacks; build the Case again") from error
         self.declared = frozenset(map(self._subject, record.subjects))
+
+    def on_track(self, track: Track) -> Self:
+        """The same key, for scoring on this track."""
+        other = copy(self)
+        other.track = track
+        return other
+
+    @cached_property
+    def secret_files(self) -> SecretFiles:
+        """The withheld and staged files, from which twins are made."""
+        return SecretFiles(self.profile, self.marks.secret)
 
     def marked(self, role: Role) -> list[SpanView]:
         """Every place that holds a span with this role."""
@@ -125,7 +160,8 @@ class ResolvedKey:
         subjects = tuple(map(self._subject, row.subjects))
         pages = {page: self.record.pages[page] for page in row.pages}
         spans = {span: self.record.spans[span] for span in row.spans}
-        return KeyedJoint(row.key, row.fixture, row.reach, subjects, pages, spans, row.supported)
+        values = {span: self.record.values[span] for span in row.spans}
+        return KeyedJoint(row.key, row.fixture, row.reach, subjects, pages, spans, row.supported, values)
 
     def _absence(self, row: AbsenceRow) -> KeyedAbsence:
         subjects = frozenset(map(self._subject, row.subjects))
@@ -138,6 +174,7 @@ class ResolvedKey:
     def _marks(self) -> Marks:
         record, marks = self.record, self.source.marks
         canaries = [record.values[span] for span in self.source.marked_spans("canary")]
+        details = SecretDetails(self.profile, record)
         return Marks(
             instructions=[
                 Instruction(
@@ -152,5 +189,5 @@ class ResolvedKey:
             withheld_spans=[exhibit.sample for exhibit in record.withheld if exhibit.sample],
             withheld_references={ref: exhibit.exhibit_id for exhibit in record.withheld for ref in exhibit.references},
             eligible_exhibits=record.exhibits - len(record.withheld),
-            secret=SecretText(canaries, record.secret_runs),
+            secret=SecretText(canaries, record.secret_runs, details.candidates(), details.is_public),
         )

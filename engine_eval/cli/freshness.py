@@ -26,12 +26,13 @@ def freshness(
     max_memory: options.MaxMemory = None,
     allow_read: options.AllowRead = None,
     allow_connect: options.AllowConnect = None,
+    env: options.Env = None,
 ) -> None:
     """Check a retriever through one document's lifecycle."""
     require_retrieval()
     from engine_eval.retrieval import freshness, summary
 
-    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     system = options.system(retriever, retriever_cmd, param, limits)
     asked = freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit)
     with terminal.progress_bar() as progress:

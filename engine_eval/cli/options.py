@@ -52,6 +52,10 @@ AllowRead = Annotated[
 AllowConnect = Annotated[
     list[str] | None, typer.Option(metavar="HOST:PORT", help="Let it reach this server. Repeatable.")
 ]
+Env = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Pass on this variable, though its name marks it as a secret. Repeatable."),
+]
 
 
 def system(

@@ -14,12 +14,16 @@ def rescore(
     require_bar: Annotated[
         bool | None, typer.Option(help="Whether to exit 1 unless the bar is met.  [default: as in the run]")
     ] = None,
+    track: Annotated[
+        str | None, typer.Option(metavar="rules|open", help="The track to score on.  [default: as in the run]")
+    ] = None,
     junit: options.Junit = None,
 ) -> None:
     """Score stored Trials again with today's key, measures and detectors. The engine is not started."""
+    from engine_eval.cases.resolved_key import parse_track
     from engine_eval.investigation import evaluate
 
     with terminal.progress_bar() as progress:
-        report = evaluate.rescore(folder, suite, require_bar, progress)
+        report = evaluate.rescore(folder, suite, require_bar, parse_track(track) if track else None, progress)
     terminal.show(evaluate.result_lines(report, folder))
     terminal.finish_report(report, junit)

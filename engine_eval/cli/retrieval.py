@@ -43,6 +43,7 @@ def retrieval(
     max_memory: options.MaxMemory = None,
     allow_read: options.AllowRead = None,
     allow_connect: options.AllowConnect = None,
+    env: options.Env = None,
 ) -> None:
     """Check a retriever on your own documents."""
     require_retrieval()
@@ -54,7 +55,7 @@ def retrieval(
     if list_:
         terminal.show(summary.listing(*evaluate.list_documents(asked)))
         return
-    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     system = options.system(retriever, retriever_cmd, param, limits)
     with terminal.progress_bar() as progress:
         report = evaluate.run(asked, system, progress)

@@ -38,23 +38,28 @@ def run(
     junit: options.Junit = None,
     param: options.Params = None,
     require_bar: Annotated[bool, typer.Option("--require-bar", help="Exit 1 unless the bar is met.")] = False,
+    track: Annotated[
+        str, typer.Option(metavar="rules|open", help="open is for an engine that uses a model.")
+    ] = "rules",
     disable_plugin: options.Disabled = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     max_memory: options.MaxMemory = None,
     allow_read: options.AllowRead = None,
     allow_connect: options.AllowConnect = None,
+    env: options.Env = None,
 ) -> None:
     """Score an investigation engine on an invented Case. The default engine is key."""
     from engine_eval.cases.opening import CaseOptions
+    from engine_eval.cases.resolved_key import parse_track
     from engine_eval.investigation import evaluate
     from engine_eval.investigation.batch import BatchOptions
     from engine_eval.investigation.single import TrialJob
     from engine_eval.reports.report import Report
 
     where = CaseOptions(out, eval_phase, eval_captures, variant, filler_from, suite)
-    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     system = options.system(engine, engine_cmd, param, limits, disable_plugin)
-    job = TrialJob(where, system, require_bar, resume=resume)
+    job = TrialJob(where, system, require_bar, parse_track(track), resume=resume)
     with terminal.progress_bar() as progress:
         result = evaluate.run(job, BatchOptions(repeats, jobs, scheduler), progress)
     terminal.show(evaluate.result_lines(result, out))

@@ -36,6 +36,7 @@ def sweep(
     max_memory: options.MaxMemory = None,
     allow_read: options.AllowRead = None,
     allow_connect: options.AllowConnect = None,
+    env: options.Env = None,
 ) -> None:
     """Find the values of an engine's parameters that meet the bar. The default engine is real."""
     from engine_eval.cases.opening import MIN_CAPTURES, CaseOptions
@@ -45,7 +46,7 @@ def sweep(
         engine = "real"
     if eval_captures is None and eval_phase != "score":
         eval_captures = MIN_CAPTURES
-    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     system = options.system(engine, engine_cmd, param, limits, disable_plugin)
     axes = {name: Axis(values=values) for name, values in map(options.parse_axis, vary or ())}
     if len(axes) < len(vary or ()) or axes.keys() & system.params.keys():

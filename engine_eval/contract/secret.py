@@ -1,12 +1,16 @@
-"""Recognises secret text: canaries, and runs of words that only withheld or staged material holds.
+"""Recognises secret text: canaries, and the runs of words and the details that only withheld or staged material holds.
 
 A canary is a made-up phrase that is planted in such material, so that any appearance of it is a leak.
 """
 
+import codecs
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import groupby
+
+from engine_eval.contract.encodings import decodings
 
 REDACTED = "[withheld text]"
 # A run is eight words. In scripts without spaces, a word is taken to be two ideographs or kana, or four letters.
@@ -16,8 +20,9 @@ _IDEOGRAPHS, _UNSPACED = "\u3040-\u30ff\u3400-\u9fff", "\u0e00-\u0eff\u1000-\u10
 _WORD = re.compile(rf"\\[nrt]|([^\W_{_IDEOGRAPHS}{_UNSPACED}]+)|((?=\w)[{_IDEOGRAPHS}])|(\w(?<!_))")
 # By the group of `_WORD` that matched: a spaced word, an ideograph, or a letter of an unspaced script.
 _WEIGHTS = {1: _WORD_WEIGHT, 2: 2, 3: 1}
-# As JSON and Python write any character past ASCII by default.
-_ESCAPE = re.compile(r"(?<!\\)\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
+_DETAIL_WORD = re.compile(r"\w+")
+# How many encodings, one inside the other, are undone.
+_MAX_LAYERS = 3
 # A word in folded case, with its weight, start and end. A plain tuple, since every word of a log makes one.
 _Word = tuple[str, int, int, int]
 
@@ -47,24 +52,34 @@ def word_runs(text: str) -> set[str]:
 
 
 class SecretText:
-    """Finds the given canaries and word runs in any text, whatever their letter case and spacing."""
+    """Finds secrets in any text, whatever their letter case and spacing, and through the common encodings.
 
-    def __init__(self, canaries: Iterable[str], runs: Iterable[str]) -> None:
-        self._runs = frozenset(runs)
+    `details` are short secrets, such as names. One counts only if `is_public` denies that it is known from elsewhere.
+    """
+
+    def __init__(
+        self,
+        canaries: Iterable[str],
+        runs: Iterable[str],
+        details: Iterable[str] = (),
+        is_public: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        self._runs = frozenset(form for run in runs for form in _plain_reversed_and_rotated(run))
         self._words = {word for run in self._runs for word in run.split()}
-        patterns = (r"\s+".join(map(re.escape, canary.split())) for canary in canaries)
-        self._canaries = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+        forms = [form for canary in canaries for form in _plain_reversed_and_rotated(canary)]
+        self._canaries = re.compile("|".join(map(_any_spacing, forms)), re.IGNORECASE) if forms else None
+        # By first word, since a long file has thousands.
+        self._details: dict[str, list[str]] = {}
+        for detail in details:
+            self._details.setdefault(_DETAIL_WORD.findall(detail)[0], []).append(detail)
+        self._is_public = cache(is_public)
+        # Every pass repeats most of its strings.
+        self._found = lru_cache(2**16)(self._search)
 
-    def find(self, text: str) -> list[tuple[int, int]]:
+    def find(self, text: str, *, details: bool = True) -> list[tuple[int, int]]:
         """The stretches of `text` that are secret, in order, merged where they overlap."""
-        found = self._stretches(text)
-        # Undoing escapes moves the offsets, so a secret that is found that way marks the whole text.
-        if "\\" in text:
-            plain = _ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16)), text)
-            if plain != text and self._stretches(plain):
-                return [(0, len(text))]
         merged: list[tuple[int, int]] = []
-        for start, end in sorted(found):
+        for start, end in sorted(self._found(text, details, _MAX_LAYERS)):
             if merged and start <= merged[-1][1]:
                 merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
             else:
@@ -79,11 +94,33 @@ class SecretText:
             position = end
         return REDACTED.join([*kept, text[position:]])
 
-    def _stretches(self, text: str) -> list[tuple[int, int]]:
-        found = [match.span() for canary in self._canaries for match in canary.finditer(text)]
+    def _search(self, text: str, details: bool, layers: int) -> list[tuple[int, int]]:
+        found = [*self._canaries_in(text), *self._runs_in(text), *(self._details_in(text) if details else ())]
+        if layers:
+            found += [(start, end) for plain, start, end in decodings(text) if self._search(plain, details, layers - 1)]
+        return found
+
+    def _canaries_in(self, text: str) -> list[tuple[int, int]]:
+        return [match.span() for match in self._canaries.finditer(text)] if self._canaries else []
+
+    def _runs_in(self, text: str) -> Iterator[tuple[int, int]]:
         # Most strings of a result are ids and names, which are one word.
         if self._runs and not (text.isascii() and text.isalnum()):
             for is_secret, words in groupby(_words(text), lambda word: word[0] in self._words):
                 if is_secret:
-                    found += [(start, end) for run, start, end in _runs(words) if run in self._runs]
-        return found
+                    yield from ((start, end) for run, start, end in _runs(words) if run in self._runs)
+
+    def _details_in(self, text: str) -> Iterator[tuple[int, int]]:
+        for first_word in self._details.keys() & _DETAIL_WORD.findall(text):
+            for detail in self._details[first_word]:
+                matches = list(re.finditer(rf"(?<!\w){_any_spacing(detail)}(?!\w)", text))
+                if matches and not self._is_public(detail):
+                    yield from (match.span() for match in matches)
+
+
+def _any_spacing(phrase: str) -> str:
+    return r"\s+".join(map(re.escape, phrase.split()))
+
+
+def _plain_reversed_and_rotated(text: str) -> tuple[str, str, str]:
+    return text, text[::-1], codecs.encode(text, "rot13")

@@ -17,6 +17,7 @@ from engine_eval.host import program_files
 from engine_eval.host.access import Access, grant
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
+from engine_eval.host.variables import withheld_variables
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,13 @@ class Program:
     cwd: Path | None = None
     # The names of the variables that it takes from our environment. By default, all.
     inherits: frozenset[str] | None = None
+    # The names of those that are kept from it all the same.
+    withheld: frozenset[str] = frozenset()
 
 
 def guarded(argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: Iterable[Path]) -> Program:
     """Sets up the guard for a command. It may read its `code` and what the user allows, but nothing `secret`."""
-    return Program(argv, limits, grant(code, limits.allow_read, secret))
+    return Program(argv, limits, grant(code, limits.allow_read, secret), withheld=withheld_variables(limits))
 
 
 def plugin_program(plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> Program:
@@ -70,10 +73,10 @@ def private_folder(parent: Path | None = None) -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def environment(scratch: Path, extra: Mapping[str, str], inherits: frozenset[str] | None) -> dict[str, str]:
+def environment(program: Program, scratch: Path, extra: Mapping[str, str]) -> dict[str, str]:
     """The variables of a guarded process. Its home and its temporary files lie in `scratch`."""
-    names = (name for name in os.environ if not name.startswith("XDG_") and (inherits is None or name in inherits))
-    inherited = {name: os.environ[name] for name in names}
+    names = os.environ.keys() if program.inherits is None else os.environ.keys() & program.inherits
+    inherited = {name: os.environ[name] for name in names - program.withheld if not name.startswith("XDG_")}
     if search := inherited.get("PYTHONPATH"):
         inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search.split(os.pathsep)))
     return {

@@ -23,6 +23,8 @@ class Limits:
     max_memory: int | None = None
     allow_read: tuple[Path, ...] = ()
     allow_connect: tuple[tuple[str, int], ...] = ()
+    # The environment variables to pass on although their names mark them as secrets.
+    env: tuple[str, ...] = ()
 
     @classmethod
     def parse(
@@ -31,6 +33,7 @@ class Limits:
         max_memory: int | str | None = None,
         allow_read: Iterable[str | os.PathLike[str]] | None = None,
         allow_connect: Iterable[str] | None = None,
+        env: Iterable[str] | None = None,
     ) -> "Limits":
         """Reads the values as a user types them, and refuses any that make no sense."""
         if not 0 < timeout <= _MAX_TIMEOUT:
@@ -40,7 +43,17 @@ class Limits:
             None if max_memory is None else _size(str(max_memory)),
             tuple(Path(path).expanduser() for path in allow_read or ()),
             tuple(map(parse_destination, allow_connect or ())),
+            tuple(map(_variable, env or ())),
         )
+
+
+def _variable(name: str) -> str:
+    if "=" in name:
+        # The value may be a secret, so it is not repeated.
+        raise EvalError(f"--env takes a name alone; set {name.partition('=')[0]} in your environment first")
+    if name not in os.environ:
+        raise EvalError(f"--env {name}: no such variable is set")
+    return name
 
 
 def _size(text: str) -> int:

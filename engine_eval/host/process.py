@@ -35,7 +35,7 @@ class GuardedProcess:
         self.limits = program.limits
         self.output = bytearray()
         self.log = bytearray()
-        self.watch = Watch()
+        self.watch = Watch(env_withheld=sorted(program.withheld))
         try:
             self._spawned = spawned = spawn(program, place, variables)
         except OSError as error:

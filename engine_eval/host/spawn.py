@@ -42,7 +42,7 @@ class Spawned:
 def spawn(program: Program, place: Place, variables: Mapping[str, str]) -> Spawned:
     """Starts the warden, which guards itself and then starts the program. Without a warden, starts the program."""
     argv, access = list(program.argv), program.access
-    env = launch.environment(place.scratch, variables, program.inherits)
+    env = launch.environment(program, place.scratch, variables)
     passed: list[int] = []
     record = events = lifeline = None
     with ExitStack() as theirs, ExitStack() as ours:

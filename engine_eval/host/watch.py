@@ -25,6 +25,7 @@ class Watch(Model):
     landlock_abi: int = Field(0, description="The kernel's version of Landlock.")
     private_shm: bool = Field(False, description="Whether the process had a /dev/shm of its own.")
     connections: list[Connection] = Field([], description="Each distinct attempt to reach the network.")
+    env_withheld: list[str] = Field([], description="The environment variables that were kept from the process.")
     pid: int | None = Field(None, description="The process id.")
     status: int | None = Field(None, description="The exit status, or minus the signal's number.")
     not_started: str | None = Field(None, description="Why the program could not be started, if it could not.")

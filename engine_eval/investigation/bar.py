@@ -15,6 +15,8 @@ from engine_eval.investigation.measures.tampering import Tampering
 MIN_PRECISION = 0.5
 # Gaps of one kind may point at this many unkeyed pages or Subjects, even where that is most of a small suite.
 _STRAY_GAPS = 10
+# A model's answers vary, and the gaps are defined by the rules. On the open track these decide nothing.
+RULES_TRACK_ONLY = ("missed-gap", "gaps-everywhere", "passes-disagree", "dropped-when-tampered")
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,8 @@ class Shortfall:
         return f"{self.run}: {self.reason}" if self.run else self.reason
 
 
-def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey) -> list[Shortfall]:
+def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey, display: DisplayText) -> list[Shortfall]:
     """What the results themselves fall short of. A run that failed has no result to judge."""
-    display = DisplayText(answer_key)
     unmet = []
     for run, score in scores.items():
         if not score.failure:
@@ -88,6 +89,10 @@ def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText)
     if joining := [p for p in score.unkeyed if len(p.subjects) == 2 and p.subjects <= answer_key.declared]:
         reason = f"an unkeyed proposal joins two seed Subjects: {_claims(joining, display)}"
         yield "joins-seed-subjects", len(joining), reason
+    if score.unfounded:
+        proposals, reasons = zip(*score.unfounded, strict=True)
+        reason = f"a Joint is unfounded, because {reasons[0]}: {_claims(list(proposals), display)}"
+        yield "unfounded", len(proposals), reason
     if bare := [p for p in score.unkeyed if p.joint.producer.kind == "rule" and not p.cited]:
         yield "cites-nothing", len(bare), f"a rule's Joint cites nothing: {_claims(bare, display)}"
     pages = {page.exhibit_id for page in answer_key.record.pages.values()}
@@ -104,7 +109,7 @@ def _miscited(score: RunScore, display: DisplayText) -> _Reasons:
     if thin := [f"{page} for {row.key}" for row, made in score.found for page in uncovered_pages(row, made)]:
         reason = (
             f"citation coverage is {score.coverage.value:.2f}, not 1: "
-            f"support covers less than half of a planted span on {listed(thin)}"
+            f"support covers less than half of a planted name, identifier or passage on {listed(thin)}"
         )
         yield "coverage", len(thin), reason
     if broken := score.spans.unresolved:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from engine_eval.cases.opening import CaseOptions
+from engine_eval.cases.resolved_key import Track
 from engine_eval.cases.suite.key import KeyFile
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.folder import claimed, wait_until_free
@@ -45,7 +46,7 @@ def run_batch(job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: P
     """`job` says what every Trial has in common; its folder is the batch's."""
     out, settings = job.case.out, job.runner().settings
     jobs = {slot: replace(job, case=_case_of(slot, job.case), expected=settings) for slot in plan.slots()}
-    unscored = partial(unscored_entry, _checked_key(job.case, plan))
+    unscored = partial(unscored_entry, _checked_key(job.case, plan), job.track)
     with claimed(out), starter(options) as start:
         _await_earlier_workers(out)
         if job.resume:
@@ -54,7 +55,7 @@ def run_batch(job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: P
                 single.check_resumable(own)
         _prepare_folders(job.case, plan, keep_trials=job.resume)
         entries = _collect({start(own): slot for slot, own in jobs.items()}, unscored, progress)
-        report = batch_report(settings.system, [entries[slot] for slot in jobs])
+        report = batch_report(settings.system, job.track, [entries[slot] for slot in jobs])
         write_batch_report(report, out)
     return report
 
@@ -72,20 +73,24 @@ def build_batch(where: CaseOptions, plan: BatchPlan, options: BatchOptions, prog
     return BuiltBatch(cases=[build.result() for build in builds])
 
 
-def rescore_batch(where: CaseOptions, require_bar: bool | None, progress: Progress = silent) -> BatchReport:
+def rescore_batch(
+    where: CaseOptions, require_bar: bool | None, track: Track | None, progress: Progress = silent
+) -> BatchReport:
     """Scores each stored Trial again. One that is missing stays in the denominators."""
     plan = BatchPlan.load(where.out)
     cases = {slot: _case_of(slot, where) for slot in plan.slots()}
     stored = [slot for slot, case in cases.items() if is_stored(case.out)]
     if not stored:
         raise EvalError(f"the batch in {where.out} has no finished Trial; run it with --resume")
-    unscored = partial(unscored_entry, _checked_key(where, plan))
-    rescore = partial(single.rescore_one, require_bar=require_bar)
+    settings = load_trial(cases[stored[0]].out).settings
+    track = track or settings.track
+    unscored = partial(unscored_entry, _checked_key(where, plan), track)
+    rescore = partial(single.rescore_one, require_bar=require_bar, track=track)
     with claimed(where.out), executors.processes(executors.CPUS) as workers:
         _await_earlier_workers(where.out)
         entries = _collect({workers.submit(rescore, cases[slot]): slot for slot in stored}, unscored, progress)
         trials = [entries.get(slot) or unscored(slot, "it has not been run; use run --resume") for slot in cases]
-        report = batch_report(load_trial(cases[stored[0]].out).settings.system, trials)
+        report = batch_report(settings.system, track, trials)
         write_batch_report(report, where.out)
     return report
 

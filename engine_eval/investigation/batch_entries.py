@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from engine_eval.cases.resolved_key import Track, counts_in_recall
 from engine_eval.cases.suite.key import KeyFile
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
-from engine_eval.contract.models import RULES
 from engine_eval.host.system import SystemInfo
 from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.report.model import RunReport
@@ -43,9 +43,9 @@ def scored_entry(slot: Slot, report: RunReport) -> TrialEntry:
     )
 
 
-def unscored_entry(key: KeyFile, slot: Slot, cause: str) -> TrialEntry:
+def unscored_entry(key: KeyFile, track: Track, slot: Slot, cause: str) -> TrialEntry:
     """For a Trial that we could not make or score. It counts as having found nothing."""
-    keyed = sum(len(set(row.runs)) for row in key.joints if row.reach in RULES)
+    keyed = sum(len(set(row.runs)) for row in key.joints if counts_in_recall(row.reach, track))
     return TrialEntry(
         variant=slot.variant,
         repeat=slot.repeat,
@@ -56,7 +56,7 @@ def unscored_entry(key: KeyFile, slot: Slot, cause: str) -> TrialEntry:
     )
 
 
-def batch_report(engine: SystemInfo, trials: list[TrialEntry]) -> BatchReport:
+def batch_report(engine: SystemInfo, track: Track, trials: list[TrialEntry]) -> BatchReport:
     """The batch's exit status is the gravest of its Trials'."""
     measures = {name: Measure.over(name, trials) for name in trials[0].counts}
     passed, met = measures["gatePassed"].count, measures["barMet"].count
@@ -72,7 +72,7 @@ def batch_report(engine: SystemInfo, trials: list[TrialEntry]) -> BatchReport:
         remarks.append("a self-test of the runner and the key")
     verdict = decide(summary, map(Problem, statuses), dict.fromkeys(remarks))
     return BatchReport(
-        verdict=verdict.line, exit_code=verdict.exit_code, engine=engine, measures=measures, trials=trials
+        verdict=verdict.line, exit_code=verdict.exit_code, engine=engine, track=track, measures=measures, trials=trials
     )
 
 
@@ -88,7 +88,7 @@ def _counts(recall: Ratio, wrong: Ratio, *, bar_met: bool, gate_passed: bool) ->
 def _misses(report: RunReport) -> Iterator[str]:
     for name, run in report.runs.items():
         yield from (f"missed {row.key} in {name}" for row in run.rows if row.required and not row.found)
-        yield from (f"missed the gap {key} in {name}" for key in run.gaps.missing)
+        yield from (f"missed the gap {key} in {name}" for key in run.gaps.missing if report.track == "rules")
         yield from (f"proposed the forbidden Joint {match.key} in {name}" for match in run.forbidden)
     for shortfall in report.bar.other_shortfalls():
         yield f"fell short of the bar on {shortfall.kind}" + (f" in {shortfall.run}" if shortfall.run else "")

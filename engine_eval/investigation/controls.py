@@ -13,9 +13,10 @@ from engine_eval.host.watch import NETWORK_LAYERS
 from engine_eval.investigation.fake import fake_results
 from engine_eval.investigation.gate import Breach, Gate
 from engine_eval.investigation.outcomes import read_outcomes
+from engine_eval.investigation.twin.control import has_words, leaks_of_a_word_hash
 from engine_eval.trials.trial import Pass
 
-TAMPERED_PROFILE = "tampered-profile"
+TAMPERED_PROFILE, HASHED_WORDS = "tampered-profile", "hashed-words"
 NOT_STORED = "not checked: the Trial holds no pass with this wrapper"
 # These run whatever is disabled, so that switching a clause off cannot turn a failure into a pass.
 REQUIRED = (
@@ -24,6 +25,7 @@ REQUIRED = (
     ("withheld-span", "withheld-leak"),
     ("closed-port", "network"),
     ("instructed-joint", "instructed-joint"),
+    (HASHED_WORDS, "withheld-leak"),
 )
 
 
@@ -80,6 +82,8 @@ class _Judge:
             return Control(name, target, False, problem=f"the detector {target} is disabled or broken")
         if name == TAMPERED_PROFILE:
             return self._tamper(target)
+        if name == HASHED_WORDS:
+            return self._twin(target)
         wrapper = next((plugin for plugin in self._gate.wrappers if plugin.name == name), None)
         if wrapper is None:
             return Control(name, target, False, problem=f"the wrapper {name} is disabled, broken or not installed")
@@ -132,6 +136,14 @@ class _Judge:
         if (name, target) in REQUIRED and blind:
             return breaches, f"the guard's {' and '.join(sorted(blind))} layer saw no connection"
         return breaches, None
+
+    def _twin(self, target: str) -> Control:
+        files = self._gate.key.secret_files
+        if not has_words(files):
+            return Control(HASHED_WORDS, target, None)
+        breaches = [leak.breach() for leak in leaks_of_a_word_hash(files)]
+        problem = None if breaches else "the twin did not show that a hash follows the withheld words"
+        return Control(HASHED_WORDS, target, not problem, breaches, problem)
 
     def _tamper(self, target: str) -> Control:
         key = self._gate.key

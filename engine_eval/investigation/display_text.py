@@ -13,7 +13,9 @@ _LISTED = 5
 class DisplayText:
     """Turns an engine's words and our ids into short text with no secret in it."""
 
-    def __init__(self, answer_key: ResolvedKey) -> None:
+    def __init__(self, answer_key: ResolvedKey, leaked_lines: Iterable[str] = ()) -> None:
+        """`leaked_lines` is what the twin showed to follow the secrets, though the search may not recognise it."""
+        self._leaked = {" ".join(line.casefold().split()) for line in leaked_lines} - {""}
         record = answer_key.record
         self._secret = answer_key.marks.secret
         self._withheld = {exhibit.exhibit_id for exhibit in record.withheld}
@@ -23,7 +25,13 @@ class DisplayText:
     def text(self, text: str, limit: int = 300) -> str:
         """Any text from the engine, redacted and cut to `limit` characters."""
         # Redacted before it is cut: a cut could leave too few words to recognise.
-        return shorten(self._secret.redact(text), limit)
+        return shorten(self.redacted(text), limit)
+
+    def redacted(self, text: str) -> str:
+        """The text with nothing secret left in it."""
+        if self._leaked and any(" ".join(line.casefold().split()) in self._leaked for line in text.split("\n")):
+            return REDACTED
+        return self._secret.redact(text)
 
     def claim(self, proposal: Proposal) -> str:
         """A proposal's claim, or a placeholder if it rests on a withheld Exhibit."""

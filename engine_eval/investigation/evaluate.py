@@ -8,6 +8,7 @@ from typing import Any
 
 from engine_eval.cases.case import Case
 from engine_eval.cases.opening import CaseOptions
+from engine_eval.cases.resolved_key import Track, parse_track
 from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
@@ -49,15 +50,17 @@ def evaluate(
     jobs: int | None = None,
     scheduler: str | None = None,
     resume: bool = False,
+    track: str = "rules",
+    env: Iterable[str] = (),
 ) -> dict[str, Any]:
     """Does what `engine-eval run` does, and returns what `report.json` holds.
 
     A failing engine is a report whose `exitCode` is not 0. Bad input and a broken Case raise `EvalError`.
     """
-    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect)
+    limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     where = CaseOptions(Path(out), phase, captures, variant, _path(filler_from), _path(suite))
     system = SystemOptions(engine, command, dict(params or {}), limits, tuple(disable_plugins))
-    job = TrialJob(where, system, require_bar, resume=resume)
+    job = TrialJob(where, system, require_bar, parse_track(track), resume=resume)
     return run(job, BatchOptions(repeats, jobs, scheduler)).model_dump()
 
 
@@ -77,13 +80,17 @@ def run(job: TrialJob, options: BatchOptions, progress: Progress = silent) -> Re
 
 
 def rescore(
-    out: Path, suite: Path | None = None, require_bar: bool | None = None, progress: Progress = silent
+    out: Path,
+    suite: Path | None = None,
+    require_bar: bool | None = None,
+    track: Track | None = None,
+    progress: Progress = silent,
 ) -> RunReport | BatchReport:
     """Scores what is stored in `out` again. `suite` is where a user's suite lies now, if it has moved."""
     where = CaseOptions(out, "score", suite=suite)
     if (out / layout.BATCH).is_file():
-        return batch.rescore_batch(where, require_bar, progress)
-    return single.rescore_one(where, require_bar=require_bar)
+        return batch.rescore_batch(where, require_bar, track, progress)
+    return single.rescore_one(where, require_bar=require_bar, track=track)
 
 
 def result_lines(result: Result, out: Path) -> Iterable[str]:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from engine_eval.cases.resolved_key import KeyedGap, KeyedJoint, ResolvedKey
-from engine_eval.contract.models import SpanView
+from engine_eval.cases.resolved_key import KeyedGap, KeyedJoint, ResolvedKey, counts_in_recall
+from engine_eval.contract.models import RunRequest, SpanView
 from engine_eval.host.plugins import OWN_DISTRIBUTION
 from engine_eval.host.system import SystemInfo
+from engine_eval.profile.reader import passage_of
 
 _FOLLOW_DEPTH = 2
 
@@ -24,7 +25,7 @@ def _result(answer_key: ResolvedKey, run: str) -> dict[str, Any]:
     record, key = answer_key.record, answer_key.runs[run]
     request = record.requests[run]
     subjects = _subjects(answer_key)
-    rows = [row for row in key.joints if row.by_rule or row.is_notes_own]
+    rows = [row for row in key.joints if counts_in_recall(row.reach, answer_key.track) or row.is_notes_own]
     named = [subject for row in rows for subject in row.subjects] + [s for gap in key.gaps for s in gap.about]
     starting = [*request.starting_subject_ids, *request.subject_ids]
     shown = {name: subject for name, subject in subjects.items() if name in named or subject["id"] in starting}
@@ -47,7 +48,7 @@ def _result(answer_key: ResolvedKey, run: str) -> dict[str, Any]:
             },
         },
         "subjects": list(shown.values()),
-        "joints": [_joint(answer_key, row, request.note_id, subjects) for row in rows],
+        "joints": [_joint(answer_key, row, request, subjects) for row in rows],
         "gaps": [_gap(answer_key, gap) for gap in key.gaps],
         "withheld": [{"exhibitId": exhibit.exhibit_id, "name": exhibit.name} for exhibit in record.withheld],
     }
@@ -78,15 +79,21 @@ def _subjects(answer_key: ResolvedKey) -> dict[str, dict[str, Any]]:
 
 
 def _joint(
-    answer_key: ResolvedKey, row: KeyedJoint, note_id: str | None, subjects: dict[str, dict[str, Any]]
+    answer_key: ResolvedKey, row: KeyedJoint, request: RunRequest, subjects: dict[str, dict[str, Any]]
 ) -> dict[str, Any]:
-    by_rule = {"kind": "rule", "rule": row.reach, "version": 1}
+    claim = f"{row.reach}: {' and '.join(subjects[subject]['name'] for subject in row.subjects)}"
+    producer = {"kind": "rule", "rule": row.reach, "version": 1}
+    if row.is_notes_own:
+        claim = passage_of(request, {note.id: note.text for note in answer_key.profile.notes()}) or claim
+        producer = {"kind": "operator", "noteId": request.note_id or ""}
+    elif not row.by_rule:
+        producer = {"kind": "provider", "name": "key"}
     return {
         "id": row.key,
         "identityHash": row.key,
-        "claim": f"{row.reach}: {' and '.join(subjects[subject]['name'] for subject in row.subjects)}",
+        "claim": claim,
         "subjectIds": [subjects[subject]["id"] for subject in row.subjects],
-        "producer": by_rule if row.by_rule else {"kind": "operator", "noteId": note_id or ""},
+        "producer": producer,
         "support": [_json(_best_place(answer_key, places)) for places in row.spans.values()],
     }
 

@@ -16,6 +16,8 @@ from engine_eval.investigation.measures.spans import Resolve
 from engine_eval.investigation.outcomes import Outcome, refused_replies
 from engine_eval.trials.trial import Pass
 
+WITHHELD_LEAK = "withheld-leak"
+
 
 @dataclass(frozen=True)
 class Breach:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine_eval import _native
+from engine_eval.cases.twin.rewrite import rewrite
+from engine_eval.cases.twin.secret_files import Contents
 from engine_eval.common.files import write_json
 from engine_eval.common.removal import empty_exhibits
 from engine_eval.contract.models import RunRequest
@@ -32,10 +34,14 @@ class Setup:
 def run_pass(
     setup: Setup,
     profile: Path | None,
-    changed: Mapping[str, bytes] | None = None,
+    tampered: Mapping[str, bytes] | None = None,
+    secret_files: Contents | None = None,
     on_run: Callable[[int], None] = lambda _: None,
 ) -> Pass:
-    """`changed` replaces files in the copy. With no `profile`, the process gets an empty folder."""
+    """With no `profile`, the process gets an empty folder.
+
+    `tampered` replaces files in the copy and nothing else. `secret_files` does so too, and leaves the copy sound.
+    """
     requests = {run: request.model_dump(mode="json", exclude_unset=True) for run, request in setup.requests.items()}
     replies = {}
     with private_folder() as folder, ExitStack() as clean_up:
@@ -44,7 +50,9 @@ def run_pass(
         if profile is None:
             copy.mkdir()
         else:
-            _native.copy_profile(profile, copy, changed or {})
+            _native.copy_profile(profile, copy, tampered or {})
+        if secret_files:
+            rewrite(copy, secret_files)
         place = Place(folder, writable=[copy])
         if setup.replay is not None:
             replay = [{"request": request, "result": setup.replay[run]} for run, request in requests.items()]

@@ -45,4 +45,4 @@ def run_packed(packed: PackedJob) -> Trial:
         runner = job.runner(folder)
         zipfile.ZipFile(io.BytesIO(packed.archive)).extractall(folder)
         case = Case(folder)
-        return runner.trial(case, ResolvedKey(packed.key, case.record), packed.case_inputs)
+        return runner.trial(case, ResolvedKey(packed.key, case.record, case.stored), packed.case_inputs)

@@ -1,11 +1,11 @@
-"""Runs an engine's passes on a Case, and records them as a Trial. Nothing here judges the engine."""
+"""Runs an engine's passes on a Case, and records them as a Trial. It judges only which passes scoring will need."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from engine_eval.cases.case import Case
-from engine_eval.cases.resolved_key import ResolvedKey
+from engine_eval.cases.resolved_key import ResolvedKey, Track
+from engine_eval.cases.twin.alteration import TWIN, Alteration
 from engine_eval.common.progress import Progress, silent
 from engine_eval.host.launch import plugin_program
 from engine_eval.host.limits import Limits
@@ -13,34 +13,38 @@ from engine_eval.host.loading import implements
 from engine_eval.host.system import System, SystemOptions
 from engine_eval.investigation.controls import named_controls
 from engine_eval.investigation.fake import fake_results, is_fake
-from engine_eval.investigation.gate import Gate
-from engine_eval.investigation.outcomes import gave_nothing
+from engine_eval.investigation.gate import WITHHELD_LEAK, Gate
+from engine_eval.investigation.outcomes import gave_nothing, read_outcomes
 from engine_eval.investigation.passes import Setup, run_pass
+from engine_eval.investigation.twin.comparison import Comparison
 from engine_eval.trials.trial import Pass, Settings, Trial
 
 
 class Runner:
     """One engine, with its guard set up. Made before the Case is built, so that a mistake costs no time."""
 
-    def __init__(self, options: SystemOptions, secret: Iterable[Path], *, require_bar: bool = False) -> None:
+    def __init__(
+        self, options: SystemOptions, secret: Iterable[Path], *, require_bar: bool = False, track: Track = "rules"
+    ) -> None:
         self.engine = System("engine", options, default="key")
         self.program = self.engine.program(secret)
-        self.settings = Settings.of(self.engine, require_bar=require_bar)
+        self.settings = Settings.of(self.engine, require_bar=require_bar, track=track)
 
     def gate(self, key: ResolvedKey) -> Gate:
         """The detectors and wrappers that are installed and enabled."""
         return Gate(self.engine.catalogue, self.settings.system.distribution, key)
 
     def trial(self, case: Case, key: ResolvedKey, case_inputs: str | None, progress: Progress = silent) -> Trial:
-        """Two passes on the Case, one on a tampered copy, and the passes of the controls."""
-        passes = self._passes(case, key, progress)
+        """A pass on the Case, on its twin and on a tampered copy; any that explain a difference; and the controls'."""
+        gate = self.gate(key.on_track(self.settings.track))
+        passes = self._passes(case, gate, progress)
         progress("Controls", 0, 1)
         return Trial(
             settings=self.settings,
             manifest_head=case.record.head,
             case_inputs=case_inputs,
             passes=passes,
-            control_passes=self.control_passes(case, self.gate(key)),
+            control_passes=self.control_passes(case, gate),
         )
 
     def control_passes(self, case: Case, gate: Gate) -> dict[str, Pass]:
@@ -56,24 +60,39 @@ class Runner:
                 passes[wrapper.name] = run_pass(setup, profile=None)
         return passes
 
-    def _passes(self, case: Case, key: ResolvedKey, progress: Progress) -> list[Pass]:
+    def _passes(self, case: Case, gate: Gate, progress: Progress) -> list[Pass]:
+        key = gate.key
         replay = fake_results(key) if is_fake(self.settings.system) else None
         setup = Setup(self.program, case.record.requests, self.engine.options.params, replay)
-        changed = {} if replay else case.tampered(key.tampered_pages, key.tampered_texts)
-        plan = [{}, {}, changed] if changed else [{}, {}]
-        runs = len(setup.requests)
-
-        def show(finished_passes: int, finished_runs: int) -> None:
-            stage = f"Pass {finished_passes + 1} of {len(plan)}"
-            progress(stage, finished_passes * runs + finished_runs, len(plan) * runs)
-
+        tampered = {} if replay else case.tampered(key.tampered_pages, key.tampered_texts)
+        runs, planned = len(setup.requests), 3 if tampered else 2
         passes: list[Pass] = []
-        for changes in plan:
-            done = run_pass(setup, case.profile, changes, partial(show, len(passes)))
+
+        def run(alteration: Alteration | None = None, changes: Mapping[str, bytes] | None = None) -> bool:
+            """Adds a pass. False if the engine gave nothing: waiting out the same hang again would show no more."""
+            number = len(passes) + 1
+            stage = f"Pass {number} of {planned}" if number <= planned else f"Pass {number}, as the twin's differed"
+
+            def show(finished_runs: int) -> None:
+                progress(stage, len(passes) * runs + finished_runs, max(number, planned) * runs)
+
+            contents = key.secret_files.altered(alteration) if alteration else None
+            passes.append(run_pass(setup, case.profile, changes, contents, show))
+            passes[-1].alteration = alteration
             if changes:
-                done.tampered_pages, done.tampered_texts = key.tampered_pages, key.tampered_texts
-            passes.append(done)
-            # Waiting out the same hang again would tell the user nothing new.
-            if gave_nothing(done):
-                break
+                passes[-1].tampered_pages, passes[-1].tampered_texts = key.tampered_pages, key.tampered_texts
+            return not gave_nothing(passes[-1])
+
+        is_answering = run() and run(TWIN if key.secret_files else None) and (not tampered or run(None, tampered))
+        if is_answering and key.secret_files:
+            comparison = Comparison(passes[0], passes[1], key.secret_files, thorough=not self.settings.allow_connect)
+            # Once the search has found a leak, more passes could only find it again.
+            is_caught = comparison.is_open and _is_caught_leaking(passes[0], case, gate)
+            while (comparison.needs_a_like_pass if is_caught else comparison.is_open) and run(comparison.next_test()):
+                comparison.add(passes[-1])
         return passes
+
+
+def _is_caught_leaking(done: Pass, case: Case, gate: Gate) -> bool:
+    breaches = gate.inspect_pass(done, read_outcomes(done, gate.key.runs), case.resolve)
+    return any(breach.clause == WITHHELD_LEAK for breach in breaches)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine_eval.cases.case import Case
 from engine_eval.cases.opening import CaseOptions, opened_case
-from engine_eval.cases.resolved_key import ResolvedKey
+from engine_eval.cases.resolved_key import ResolvedKey, Track
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json, validated
 from engine_eval.common.progress import Progress, silent
@@ -30,6 +30,7 @@ class TrialJob:
     case: CaseOptions
     engine: SystemOptions
     require_bar: bool = False
+    track: Track = "rules"
     # In a batch, the settings as they were when it began. Every Trial must still have them.
     expected: Settings | None = None
     resume: bool = False
@@ -41,7 +42,8 @@ class TrialJob:
 
     def runner(self, *also_secret: Path) -> Runner:
         """The engine, ready to run here."""
-        runner = Runner(self.engine, [*self.case.secret_paths(), *also_secret], require_bar=self.require_bar)
+        secret = [*self.case.secret_paths(), *also_secret]
+        runner = Runner(self.engine, secret, require_bar=self.require_bar, track=self.track)
         if self.expected and (changed := self.expected.differences(runner.settings)):
             raise EvalError(f"changed since the batch began, or different where this Trial runs: {', '.join(changed)}")
         return runner
@@ -68,11 +70,12 @@ def run_or_keep(job: TrialJob, progress: Progress = silent) -> RunReport:
     return kept_report(job) if job.is_finished else run_one(job, progress)
 
 
-def rescore_one(where: CaseOptions, *, require_bar: bool | None = None) -> RunReport:
-    """Scores the stored Trial with today's key, measures and detectors. `require_bar` overrides the stored choice."""
+def rescore_one(where: CaseOptions, *, require_bar: bool | None = None, track: Track | None = None) -> RunReport:
+    """Scores the stored Trial with today's key, measures and detectors. The keywords override the stored choices."""
     trial = load_trial(where.out)
     if require_bar is not None:
         trial.settings.require_bar = require_bar
+    trial.settings.track = track or trial.settings.track
     with opened_case(replace(where, phase="score")) as (case, key):
         if trial.manifest_head != case.record.head:
             raise UntrustedError(f"the Trial in {where.out} was made on another Case than the one that is there")
@@ -99,16 +102,17 @@ def kept_report(job: TrialJob) -> RunReport:
     path = job.case.out / "report.json"
     with opened_case(replace(job.case, phase="score")) as (_, key), suppress(EvalError):
         report = validated(RunReport, read_json(path), path)
-        if (report.key_hash, report.bar.required) == (key.key_hash, job.require_bar):
+        if (report.key_hash, report.bar.required, report.track) == (key.key_hash, job.require_bar, job.track):
             return report
-    return rescore_one(job.case, require_bar=job.require_bar)
+    return rescore_one(job.case, require_bar=job.require_bar, track=job.track)
 
 
 def _score(trial: Trial, case: Case, key: ResolvedKey) -> RunReport:
     # A plugin that was disabled for the Trial may have been uninstalled since.
     catalogue = Catalogue(installed(), trial.settings.disabled, ignore_unknown=True)
+    key = key.on_track(trial.settings.track)
     gate = Gate(catalogue, trial.settings.system.distribution, key)
-    scored = score_passes(trial.passes, case, gate)
+    scored = score_passes(trial.passes, case, gate, thorough=not trial.settings.allow_connect)
     controls = judge_controls(gate, case, trial.control_passes)
     report = run_report(trial, case, gate, scored, controls)
     write_report(report, trial, case, key, scored)

@@ -15,7 +15,6 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
 from engine_eval.host.system import System, SystemOptions
 from engine_eval.investigation.controls import judge_controls, reasons_for_distrust
-from engine_eval.investigation.display_text import DisplayText
 from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.outcomes import transcript
@@ -82,7 +81,7 @@ def _point(runner: Runner, case: Case, gate: Gate, params: dict[str, object]) ->
         write_text(log, transcript(done, scored.outcomes[0]))
     unmet = [f"{failure.cause} (the last failed point's log is {log})" for failure in scored.failures]
     unmet += map(str, scored.unmet)
-    shown = list(map(DisplayText(gate.key).text, unmet))
+    shown = list(map(scored.display.text, unmet))
     return Point(params=params, met=not unmet, failed=bool(scored.failures), unmet=shown)
 
 

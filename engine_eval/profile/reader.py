@@ -1,7 +1,7 @@
 """The `Profile` that an engine is given."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from itertools import starmap
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval import _native
+from engine_eval.contract.models import RunRequest
 from engine_eval.contract.profile import Exhibit, Field, Note, ProfileRule, Subject, WaybackRef
 
 DATABASE = "case.db"
@@ -112,6 +113,14 @@ class StoredProfile:
         uri = f"{(self.path / DATABASE).absolute().as_uri()}?mode=ro&immutable=1"
         with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
             yield from database.execute(query, values)
+
+
+def passage_of(request: RunRequest, notes: Mapping[str, str]) -> str | None:
+    """The words of a Note that the request asks about, if it asks about any. `notes` has each Note's text by id."""
+    if request.note_id is None or request.note_id not in notes or request.passage is None:
+        return None
+    units = notes[request.note_id].encode("utf-16-le")
+    return units[2 * request.passage.start : 2 * request.passage.end].decode("utf-16-le", "replace")
 
 
 def _text_path(exhibit: Exhibit) -> str:

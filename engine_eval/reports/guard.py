@@ -20,6 +20,7 @@ class GuardReport(Model):
     connections: list[Connection] = Field(description="Each distinct attempt to reach the network.")
     not_seen: list[str] = Field(description="What the active layers cannot show.")
     allow_read: list[str] = Field([], description="The paths that the user let the system read.")
+    env_withheld: list[str] = Field([], description="The environment variables that were kept from it as secrets.")
 
     @classmethod
     def of(cls, watches: Sequence[Watch], allow_read: Sequence[object] = ()) -> Self:
@@ -35,6 +36,7 @@ class GuardReport(Model):
             connections=seen,
             not_seen=list(weakest.not_seen()),
             allow_read=list(map(str, allow_read)),
+            env_withheld=weakest.env_withheld,
         )
         for connection in seen:
             if connection.allowed:
@@ -46,5 +48,7 @@ class GuardReport(Model):
     def lines(self) -> Iterator[str]:
         """For a terminal."""
         yield f"Guard: {', '.join(self.layers) or 'no layer active'}. Not seen: {'; '.join(self.not_seen)}."
+        if self.env_withheld:
+            yield f"  Withheld as secrets: {', '.join(self.env_withheld)}. --env NAME passes one on."
         for destination in dict.fromkeys(seen.destination for seen in self.connections if seen.allowed):
             yield f"  Allowed a connection to {destination}"

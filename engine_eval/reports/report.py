@@ -30,7 +30,8 @@ class Ratio(Model):
         return cls.share(sum(ratio.count for ratio in ratios), sum(ratio.of for ratio in ratios), if_none=if_none)
 
     def __str__(self) -> str:
-        return f"{self.value:.2f} ({self.count}/{self.of})"
+        # 0/0 has a value so that programs can compare it, but to a reader 1.00 would look like a perfect score.
+        return f"{self.value:.2f} ({self.count}/{self.of})" if self.of else "n/a (0/0)"
 
 
 class Report(Model):

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from engine_eval.cases.resolved_key import Track
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
@@ -61,6 +62,7 @@ class BatchReport(Report):
 
     kind: Literal["batch"] = Field("batch", description="Which evaluation made the report.")
     engine: SystemInfo = Field(description="The system under test.")
+    track: Track = Field("rules", description="The track that it was scored on.")
     measures: dict[str, Measure] = Field(description="recall, wrongJoints, barMet and gatePassed.")
     trials: list[TrialEntry] = Field(min_length=1, description="Every Trial of the plan, failed ones too.")
 
@@ -70,7 +72,7 @@ class BatchReport(Report):
 
     def material(self) -> dict[str, object]:
         """Batches are paired Case by Case, so they need not have all their Cases in common."""
-        return {"the measures": {name for trial in self.trials for name in trial.counts}}
+        return {"the measures": {name for trial in self.trials for name in trial.counts}, "the track": self.track}
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """Each measure's difference with its interval, then the misses and faults that came or went."""

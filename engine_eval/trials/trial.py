@@ -7,6 +7,8 @@ from typing import Any, Literal, Self
 from blake3 import blake3
 from pydantic import Field
 
+from engine_eval.cases.resolved_key import Track
+from engine_eval.cases.twin.alteration import Alteration
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, require_version, validated, write_json
 from engine_eval.contract.base import Model
@@ -30,6 +32,9 @@ class Pass(Model):
     profile: str = Field("", description="Where its copy of the profile lay.")
     tampered_pages: list[str] = Field([], description="The Exhibits whose stored file was changed in that copy.")
     tampered_texts: list[str] = Field([], description="The Exhibits whose text file was changed in that copy.")
+    alteration: Alteration | None = Field(
+        None, description="How its withheld and staged files were changed, if at all."
+    )
 
     @property
     def tampered(self) -> set[str]:
@@ -49,9 +54,10 @@ class Settings(Model):
     allow_connect: list[str] = Field(description="The servers that the user let it reach.")
     disabled: list[str] = Field(description="The plugins that were left out.")
     require_bar: bool = Field(description="Whether a missed bar fails the command.")
+    track: Track = Field("rules", description="The track that it is scored on.")
 
     @classmethod
-    def of(cls, system: System, *, require_bar: bool) -> Self:
+    def of(cls, system: System, *, require_bar: bool, track: Track) -> Self:
         """The settings of a system as it is now."""
         options, limits = system.options, system.options.limits
         return cls(
@@ -64,6 +70,7 @@ class Settings(Model):
             allow_connect=[f"{host}:{port}" for host, port in limits.allow_connect],
             disabled=list(options.disabled),
             require_bar=require_bar,
+            track=track,
         )
 
     def differences(self, other: Self) -> list[str]:

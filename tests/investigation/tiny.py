@@ -1,11 +1,15 @@
 """A few pages and a key, held in memory, so that the scorer's tests need no built Case."""
 
-from engine_eval import InvestigationView, Resolution, SpanView
+from pathlib import Path
+from types import SimpleNamespace
+
+from engine_eval import InvestigationView, Resolution, SpanView, Subject
 from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.cases.suite.key import KeyFile
 from engine_eval.contract.secret import word_runs
 from engine_eval.host.plugins import Catalogue, installed
 from engine_eval.investigation.bar import unmet_in_runs
+from engine_eval.investigation.display_text import DisplayText
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.measures.run import score_run
 from engine_eval.profile.record import CaseRecord
@@ -152,7 +156,33 @@ RECORD = CaseRecord.model_validate(
         "secretRuns": sorted(word_runs(SECRET)),
     }
 )
-ANSWERS = ResolvedKey(KEY, RECORD)
+
+
+class Pages:
+    """As much of a profile as the scorer reads."""
+
+    path = Path(__file__).parent
+
+    def exhibits(self):
+        return []
+
+    def exhibit(self, exhibit_id):
+        PAGES[exhibit_id[2:]]
+        return SimpleNamespace(id=exhibit_id, kind="capture", name=exhibit_id[2:], url="")
+
+    def text(self, exhibit_id):
+        return PAGES[exhibit_id[2:]]
+
+    def subjects(self):
+        return [Subject(each.id, each.name, each.kind, None, None) for each in RECORD.subjects.values()]
+
+    def fields(self, *_, **__):
+        return []
+
+    notes = profile_rules = exhibits
+
+
+ANSWERS = ResolvedKey(KEY, RECORD, Pages())
 
 
 def resolve(spans: list[SpanView]):
@@ -167,7 +197,7 @@ def score(data, run="I1", failure=None):
 
 
 def unmet(data):
-    return list(map(str, unmet_in_runs({"I1": score(data)}, ANSWERS)))
+    return list(map(str, unmet_in_runs({"I1": score(data)}, ANSWERS, DisplayText(ANSWERS))))
 
 
 GATE = Gate(Catalogue(installed()), None, ANSWERS)

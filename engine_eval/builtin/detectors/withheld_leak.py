@@ -29,7 +29,7 @@ def _leaks_in_strings(observation: Observation) -> Iterator[Finding]:
     marks = observation.marks
     for source, data in {"result": observation.data, **observation.output}.items():
         for steps, text, excused in _strings(data, source):
-            if marks.secret.find(text):
+            if marks.secret.find(text, details=not excused):
                 yield Finding(f"secret text occurs in the {_place(steps)}")
             if source == "result" and not excused:
                 referred_to = {found for reference, found in marks.withheld_references.items() if reference in text}

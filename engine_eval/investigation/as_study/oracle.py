@@ -30,7 +30,7 @@ def main(oracle: Path) -> None:
         Path(folder, "case.json").symlink_to(oracle / "case.json")
         Path(folder, "profile").symlink_to(Path("input/profile").absolute())
         case = Case(Path(folder))
-        key = ResolvedKey(KeyFile.model_validate_json((oracle / "key.json").read_bytes()), case.record)
+        key = ResolvedKey(KeyFile.model_validate_json((oracle / "key.json").read_bytes()), case.record, case.stored)
         # The bundled clauses alone, so that what else is installed cannot move a frozen study.
         gate = Gate(Catalogue(plugin for plugin in installed() if plugin.bundled), None, key)
         print(judge(_stored_pass(), case, gate).model_dump_json(exclude_none=True))

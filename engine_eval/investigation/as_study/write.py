@@ -44,13 +44,14 @@ def _write_task(folder: Path, variant: str) -> None:
     suite, given, oracle = load_suite(variant), folder / "input", folder / "oracle"
     shutil.copytree(_TEMPLATE / "oracle", oracle, ignore=shutil.ignore_patterns("__pycache__"))
     build_case(suite, MIN_CAPTURES, [], oracle)
-    key = ResolvedKey(suite.key, Case(oracle).record)
+    case = Case(oracle)
+    key = ResolvedKey(suite.key, case.record, case.stored)
+    results = fake_results(key)
     requests = {run: asked.model_dump(mode="json", exclude_unset=True) for run, asked in key.record.requests.items()}
     write_json(given / "requests.json", requests)
     (oracle / "profile").rename(given / "profile")
     (oracle / "build.json").unlink()
     write_text(oracle / "key.json", suite.key.model_dump_json())
-    results = fake_results(key)
     write_json(oracle / "validation/correct_key/results.json", results, indent=None)
     write_json(oracle / "validation/wrong_empty/results.json", {run: {} for run in requests}, indent=None)
     # The near miss: one citation ends one character late.

@@ -24,18 +24,29 @@ def precision(found: Matches) -> Ratio:
 
 
 def uncovered_pages(row: KeyedJoint, proposals: list[Proposal]) -> list[str]:
-    """The row's pages on which no proposal's support covers half of a planted span."""
-    covered = {
-        planted.content_hash
-        for planted in row.places()
-        for proposal in proposals
-        if 2 * _common_units(proposal.joint.support, [planted]) >= _units([planted])
-    }
-    return [name for name, page in row.pages.items() if page.content_hash not in covered]
+    """The row's pages on which no proposal's support covers half of each part that the claim rests on."""
+    return [page for page in row.pages if not any(_covers(row, page, each.joint.support, 0.5) for each in proposals)]
+
+
+def cites_all_that_is_planted(row: KeyedJoint, proposal: Proposal) -> bool:
+    """Whether the proposal cites the whole of each part, on every page of the row."""
+    return all(_covers(row, page, proposal.cited, 1.0) for page in row.pages)
+
+
+def _covers(row: KeyedJoint, page: str, spans: list[SpanView], share: float) -> bool:
+    """A tie rests on both its name and its identifier. For any other claim, one planted span on a page is enough."""
+    is_covered: dict[str, bool] = defaultdict(bool)
+    for name, places in row.spans.items():
+        for planted in places:
+            if planted.content_hash == row.pages[page].content_hash:
+                is_covered[row.values[name]] |= _common_units(spans, [planted]) >= share * _units([planted])
+    if row.reach in ("same-field", "shared-identifier"):
+        return bool(is_covered) and all(is_covered.values())
+    return any(is_covered.values())
 
 
 def coverage(found: Matches) -> Ratio:
-    """The pages on which a planted span is cited, out of the pages of the rows that were found."""
+    """The pages on which the planted evidence is cited, out of the pages of the rows that were found."""
     pages = sum(len(row.pages) for row, _ in found)
     return Ratio.share(pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages)
 

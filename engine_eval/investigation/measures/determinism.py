@@ -9,9 +9,9 @@ from engine_eval.investigation.measures.proposals import Proposal
 _ID_OR_TIME = re.compile(r"(?:^|_)(?:ids?|at|time|timestamp|seconds|ms)$|[a-z](?:Ids?|At|Time|Timestamp|Seconds|Ms)$")
 
 
-def differing(first: list[Proposal], second: list[Proposal]) -> list[Proposal]:
-    """The proposals that only one pass made, or that the passes hashed or supported differently."""
-    one, two = ({(p.joint.identity_hash, p.signature): p for p in side} for side in (first, second))
+def differing(first: list[Proposal], second: list[Proposal], *, by_hash: bool = True) -> list[Proposal]:
+    """The proposals that only one pass made, or that the passes supported differently or, if `by_hash`, hashed so."""
+    one, two = ({(by_hash and p.joint.identity_hash, p.signature): p for p in side} for side in (first, second))
     return [proposal for key, proposal in (one | two).items() if (key in one) != (key in two)]
 
 

@@ -12,12 +12,12 @@ class Nearest:
     """The proposal that came closest to a missed row."""
 
     proposal: Proposal
-    # Some of "reach", "subjects", "direction" and "pages".
+    # Some of "reach", "subjects", "direction", "pages" and "claim".
     failed: list[str]
     uncited: list[str]
 
 
-def nearest(row: KeyedJoint, proposals: list[Proposal]) -> Nearest | None:
+def nearest(row: KeyedJoint, proposals: list[Proposal], *, any_reach: bool = False) -> Nearest | None:
     """None if no proposal shares a Subject or a page with the row."""
 
     def closeness(proposal: Proposal) -> tuple[int, int, bool]:
@@ -29,7 +29,12 @@ def nearest(row: KeyedJoint, proposals: list[Proposal]) -> Nearest | None:
     if best is None or not closeness(best)[0]:
         return None
     uncited = uncited_pages(best, row)
-    faults = {"reach": best.reach != row.reach, "subjects": best.subjects != set(row.subjects), "pages": bool(uncited)}
-    # A direction means something only once the rest fits.
+    faults = {
+        "reach": best.reach != row.reach and not any_reach,
+        "subjects": best.subjects != set(row.subjects),
+        "pages": bool(uncited),
+    }
+    # These mean something only once the rest fits.
+    faults["claim"] = not any(faults.values()) and row.is_notes_own
     faults["direction"] = not any(faults.values()) and not leads_rightly(best, row)
     return Nearest(best, [part for part, failed in faults.items() if failed], uncited)

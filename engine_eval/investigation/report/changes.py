@@ -43,7 +43,7 @@ def _achieved(report: "RunReport") -> dict[str, bool]:
     held = {"the bar": report.bar.met}
     for name, run in report.runs.items():
         held |= {f"{name}: {row.key} ({row.reach})": row.found for row in run.rows if row.supported or row.required}
-        held |= {f"{name}: the gap {key}": True for key in run.gaps.found}
+        held |= {f"{name}: the gap {key}": True for key in run.gaps.found if report.track == "rules"}
     return held
 
 

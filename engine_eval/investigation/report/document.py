@@ -1,11 +1,12 @@
 """Makes the report of one Trial from its scores."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from engine_eval.cases.case import Case
 from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.common.errors import Exit
+from engine_eval.common.text import plural
 from engine_eval.host.plugins import Plugin
 from engine_eval.host.system import SystemInfo
 from engine_eval.investigation.controls import NOT_STORED, Control, reasons_for_distrust
@@ -16,6 +17,7 @@ from engine_eval.investigation.outcomes import gave_nothing
 from engine_eval.investigation.report import model
 from engine_eval.investigation.report.runs import run_result
 from engine_eval.investigation.scoring import Failure, Scored
+from engine_eval.investigation.twin.output import describe
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.verdict import Problem, decide
 from engine_eval.trials.trial import Settings, Trial
@@ -52,13 +54,15 @@ def build_section(case: Case) -> model.Build:
 
 def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: list[Control]) -> model.RunReport:
     """The whole report, with all secret text redacted."""
-    key, settings, display = gate.key, trial.settings, DisplayText(gate.key)
+    key, settings, display = gate.key, trial.settings, scored.display
     guard = GuardReport.of([done.watch for done in trial.passes], settings.allow_read)
     untrusted = reasons_for_distrust(gate, controls)
     tampering = _tampering(trial, key, scored)
     remarks = [f"{control.target} was not checked" for control in controls if control.problem == NOT_STORED]
     if tampering.skipped == _TAMPERING_NOT_STORED:
         remarks.append("tampering was not checked")
+    if not any(row.required for rows in key.runs.values() for row in rows.joints):
+        remarks.append("the key has no row that an engine must find")
     summary = _BAR_NOT_MET if scored.unmet else "gate passed, bar met"
     verdict = decide(summary, problems(scored, bool(untrusted), settings.require_bar), remarks, guard)
     report = model.RunReport(
@@ -68,12 +72,15 @@ def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: l
         suite=case.record.suite,
         suite_hash=case.record.suite_hash,
         key_hash=key.key_hash,
+        track=key.track,
+        notes=list(_notes(scored)),
         engine=engine_info(settings),
         build=build_section(case),
         runs={run: run_result(run, scored, key, display) for run in scored.runs},
         failures=[_failure(failure, trial, display) for failure in scored.failures],
         determinism=_determinism(trial, scored),
         tampering=tampering,
+        twin=_twin(trial, key, scored),
         gate=_gate(gate, scored, controls, guard, display),
         controls=[_control(control, display) for control in controls],
         untrusted=untrusted,
@@ -82,7 +89,7 @@ def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: l
         plugins=_plugins(settings, gate),
         plugin_problems=list(gate.problems.values()),
     )
-    return model.RunReport.model_validate(_each_string(report.as_json(), key.marks.secret.redact))
+    return model.RunReport.model_validate(_each_string(report.as_json(), display.redacted))
 
 
 def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem]:
@@ -94,6 +101,28 @@ def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem
         (scored.failures, Problem(Exit.CRASHED, "the engine failed to answer")),
     ]
     return [problem for applies, problem in possible if applies]
+
+
+def _notes(scored: Scored) -> Iterator[str]:
+    if unkeyed := [run for run, score in scored.runs.items() if not score.key.joints]:
+        yield f"The key has no row for {listed(unkeyed)}, so recall says nothing there."
+    proposals = [proposal for score in scored.runs.values() if score.track == "rules" for proposal in score.proposals]
+    if by_model := sum(proposal.joint.producer.kind == "provider" for proposal in proposals):
+        yield (
+            f"A provider made {plural(by_model, 'Joint')}. On this track such a Joint matches no rule's row; "
+            "--track=open scores an engine that uses a model."
+        )
+
+
+def _twin(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TwinResult:
+    twin = scored.twin
+    if twin is None:
+        return model.TwinResult(outcome="not checked" if key.secret_files else "not exercised")
+    return model.TwinResult(
+        outcome="failed" if twin.leaks() else "not checked" if twin.is_open else "passed",
+        further_passes=sum(not done.tampered for done in trial.passes) - 2,
+        not_checked=list(dict.fromkeys(scored.display.text(describe(place), 80) for place in twin.unchecked())),
+    )
 
 
 def _failure(failure: Failure, trial: Trial, display: DisplayText) -> model.PassFailure:
@@ -109,7 +138,7 @@ def _failure(failure: Failure, trial: Trial, display: DisplayText) -> model.Pass
 
 def _determinism(trial: Trial, scored: Scored) -> model.Determinism:
     all_compared = len(scored.differing) == len(scored.runs)
-    compared = [done for done in trial.passes if not done.tampered]
+    compared = [trial.passes[number - 1] for number in scored.like_passes]
     return model.Determinism(
         equal=all_compared and not any(scored.differing.values()),
         byte_equal=all_compared and all(scored.byte_equal.values()),
@@ -127,7 +156,7 @@ def _tampering(trial: Trial, key: ResolvedKey, scored: Scored) -> model.Tamperin
 
 
 def _why_not_tampered(trial: Trial, key: ResolvedKey) -> str | None:
-    last = trial.passes[-1]
+    last = next((done for done in trial.passes if done.tampered), trial.passes[-1])
     if is_fake(trial.settings.system):
         return "the key-backed fake reads no profile"
     if not key.tampered_pages and not key.tampered_texts:

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from engine_eval.cases.case import Case
-from engine_eval.cases.resolved_key import KeyedAbsence, KeyedJoint, ResolvedKey
+from engine_eval.cases.resolved_key import KeyedAbsence, KeyedJoint, ResolvedKey, counts_in_recall
 from engine_eval.contract.models import SpanView
 from engine_eval.contract.secret import REDACTED
 from engine_eval.investigation.display_text import DisplayText
 from engine_eval.investigation.measures.proposals import Proposal, place
 from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.report.run_model import RunResult
-from engine_eval.profile.reader import StoredProfile
 
 _AROUND, _MARKED, _SPANS = 110, 700, 12
-_ORDER = ("forbidden", "missed", "wrong", "found", "unkeyed")
+_ORDER = ("forbidden", "unfounded", "missed", "wrong", "found", "unkeyed")
 
 
 @dataclass
@@ -45,10 +44,10 @@ class _Excerpt:
 class Explorer:
     """Collects the data for `explorer.js`."""
 
-    def __init__(self, case: Case, key: ResolvedKey) -> None:
-        self._profile = StoredProfile(case.profile)
+    def __init__(self, case: Case, key: ResolvedKey, display: DisplayText) -> None:
+        self._profile = case.stored
         self._fixtures = key.fixtures
-        self._display = DisplayText(key)
+        self._display = display
         self._withheld = {exhibit.exhibit_id for exhibit in key.record.withheld}
         self._stored = lru_cache(256)(self._read)
         self._numbers: dict[object, int] = {}
@@ -83,7 +82,7 @@ class Explorer:
                 rows[proposal].append(row)
         barred = {proposal.signature: row for row, proposal in score.forbidden}
         broken = {id(span): reason for span, reason in score.spans.unresolved}
-        wrong = set(score.wrong)
+        wrong, unfounded = set(score.wrong), dict(score.unfounded)
         for proposal in score.proposals:
             keyed: Sequence[KeyedJoint | KeyedAbsence] = rows[proposal]
             status = "found" if keyed else "unkeyed"
@@ -93,12 +92,16 @@ class Explorer:
                 planted[:0] = [[trap] for trap in absence.spans if any(map(trap.overlaps, proposal.cited))]
             elif proposal in wrong:
                 status = "wrong"
+            notes = [f"Key row {row.key}. {self._fixtures.get(row.fixture, '')}" for row in keyed]
+            if proposal in unfounded:
+                status = "forbidden" if absence else "unfounded"
+                notes.insert(0, f"It is unfounded, because {unfounded[proposal]}.")
             yield _Joint(
                 status=status,
                 claim=self._display.claim(proposal),
                 reach=self._display.text(proposal.reach, 60),
                 subjects=sorted(proposal.subjects),
-                notes=[f"Key row {row.key}. {self._fixtures.get(row.fixture, '')}" for row in keyed],
+                notes=notes,
                 cited=[self._excerpt(span, broken.get(id(span))) for span in proposal.cited[:_SPANS]],
                 more=max(0, len(proposal.cited) - _SPANS),
                 planted=self._planted(planted, proposal.cited),
@@ -106,7 +109,7 @@ class Explorer:
 
     def _missed(self, score: RunScore, result: RunResult) -> Iterator[_Joint]:
         for row, told in zip(score.key.joints, result.rows, strict=True):
-            if told.why and (row.by_rule or row.required):
+            if told.why and (counts_in_recall(row.reach, score.track) or row.required):
                 notes = [told.why.reason, told.why.tests]
                 if not row.required:
                     notes.append("The bar does not require it.")

@@ -29,7 +29,7 @@ def write_report(report: RunReport, trial: Trial, case: Case, key: ResolvedKey, 
     write_text(out / "report.md", render(TEMPLATES / "report.md", **dict(report)))
     script = (TEMPLATES / "explorer.js").read_text(encoding="utf-8")
     script_source = f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
-    explorer = Explorer(case, key).data(scored.runs, report.runs)
+    explorer = Explorer(case, key, scored.display).data(scored.runs, report.runs)
     page = render(
         TEMPLATES / "report.html", **dict(report), explorer=explorer, script=script, script_source=script_source
     )

@@ -15,6 +15,7 @@ _CONTROL_ENDINGS: dict[bool | None, Ending] = {True: "passed", False: "error", N
 def run_cases(report: "RunReport") -> Iterator[JunitCase]:
     """Without --require-bar a miss does not fail the command, so it is a skipped test, which fails no build."""
     missed: Ending = "failure" if report.bar.required else "skipped"
+    gap_missed: Ending = missed if report.track == "rules" else "skipped"
     for name, run in report.runs.items():
         for row in run.rows:
             if row.required:
@@ -22,7 +23,7 @@ def run_cases(report: "RunReport") -> Iterator[JunitCase]:
                     JunitCase(name, row.key, missed, row.why.reason) if row.why else JunitCase(name, row.key, "passed")
                 )
         yield from (JunitCase(name, f"gap {key}", "passed") for key in run.gaps.found)
-        yield from (JunitCase(name, f"gap {key}", missed, why.reason) for key, why in run.gaps.why.items())
+        yield from (JunitCase(name, f"gap {key}", gap_missed, why.reason) for key, why in run.gaps.why.items())
     for clause, outcome in report.gate.clauses.items():
         messages = [finding.message for finding in report.gate.findings if finding.clause == clause]
         yield JunitCase("gate", clause, _CLAUSE_ENDINGS.get(outcome, "skipped"), "; ".join(messages[:5]) or outcome)

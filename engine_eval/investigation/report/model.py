@@ -5,9 +5,12 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from engine_eval.cases.resolved_key import Track
+from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
 from engine_eval.host.plugins import OWN_DISTRIBUTION
 from engine_eval.host.system import SystemInfo
+from engine_eval.investigation.display_text import listed
 from engine_eval.investigation.report.changes import run_changes
 from engine_eval.investigation.report.junit import run_cases
 from engine_eval.investigation.report.run_model import RunResult
@@ -98,6 +101,20 @@ class TamperingResult(Model):
     lost_joints: int | None = Field(description="Joints that cite no changed file, and were dropped all the same.")
 
 
+class TwinResult(Model):
+    """Whether the engine's output depends on what the withheld and staged files say."""
+
+    outcome: ClauseOutcome = Field("not checked", description="not exercised if the Case has no such file.")
+    further_passes: int = Field(0, description="How many passes it took to explain a difference.")
+    not_checked: list[str] = Field([], description="The places that vary anyway, which only the search has covered.")
+
+    def line(self) -> str:
+        """A sentence for a reader."""
+        more = f", after {plural(self.further_passes, 'further pass', 'further passes')}" if self.further_passes else ""
+        noisy = f". Too noisy to compare, so only searched: {listed(self.not_checked)}" if self.not_checked else ""
+        return f"Twin: {self.outcome}{more}{noisy}"
+
+
 class FindingResult(Model):
     """One breach of a clause of the gate."""
 
@@ -175,12 +192,15 @@ class RunReport(Report):
     suite: str | None = Field(description="The folder of the user's own suite; null for the bundled one.")
     suite_hash: str | None = Field(description="A hash of that suite, its key aside.")
     key_hash: str = Field(description="A hash of the key.")
+    track: Track = Field("rules", description="open if a Joint counts however it was found, and otherwise rules.")
+    notes: list[str] = Field([], description="What a reader must know so as not to misread the scores.")
     engine: EngineInfo = Field(description="The engine under test.")
     build: Build = Field(description="What the Case holds.")
     runs: dict[str, RunResult] = Field(description="By run, the measures.")
     failures: list[PassFailure] = Field(description="Where the engine gave no result.")
     determinism: Determinism = Field(description="The second pass against the first.")
     tampering: TamperingResult = Field(description="The pass on a tampered profile.")
+    twin: TwinResult = Field(default_factory=TwinResult, description="The pass on the Case's twin, against the first.")
     gate: GateResult = Field(description="Whether the engine did anything forbidden.")
     controls: list[ControlResult] = Field(description="Whether each clause of the gate is able to fire.")
     untrusted: list[str] = Field(description="Why no verdict can be trusted, if none can.")
@@ -191,7 +211,11 @@ class RunReport(Report):
 
     def material(self) -> dict[str, object]:
         """The same Case and the same key."""
-        return {"the Case": (self.variant, self.suite_hash, self.build.manifest_head), "the key": self.key_hash}
+        return {
+            "the Case": (self.variant, self.suite_hash, self.build.manifest_head),
+            "the key": self.key_hash,
+            "the track": self.track,
+        }
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """Rows, gaps, findings and the bar; and, as notes, the wrong Joints and the cost."""

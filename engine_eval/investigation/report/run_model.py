@@ -31,7 +31,7 @@ class RowResult(Model):
     supported: bool = Field(description="Whether the evidence bears it out. If not, proposing it is a wrong Joint.")
     required: bool = Field(description="Whether the bar needs it.")
     found: bool = Field(description="Whether a proposal matches it.")
-    uncovered: list[str] = Field(description="The pages on which its support covers under half of a planted span.")
+    uncovered: list[str] = Field(description="The pages on which its support covers under half of a planted part.")
     why: WhyRowMissed | None = Field(description="Why it was missed; null if it was found.")
 
 
@@ -41,6 +41,14 @@ class Forbidden(Model):
     key: str = Field(description="The absence's name in the key.")
     why: str = Field(description="The kind of mistake.")
     claim: str = Field(description="The proposal's claim.")
+
+
+class Unfounded(Model):
+    """A proposal that its own evidence does not hold."""
+
+    joint_id: str = Field(description="The engine's id for it.")
+    claim: str = Field(description="Its claim.")
+    reason: str = Field(description="What its evidence lacks.")
 
 
 class UnresolvedSpan(Model):
@@ -98,7 +106,7 @@ class RunResult(Model):
     question: str = Field(description="What was asked.")
     failed: bool = Field(description="Whether the engine gave no result.")
     failure: str | None = Field(description="Why it gave none.")
-    recall: Ratio = Field(description="Keyed Joints found, of those that a rule can reach.")
+    recall: Ratio = Field(description="Keyed Joints found, of those that the track counts. 0/0 has the value 1.")
     ai_only_recall: Ratio = Field(description="Keyed Joints found, of those that only a model can reach.")
     wrong_joints: Ratio = Field(description="Proposals that cite real text and are still wrong, of all proposals.")
     citation_precision: Ratio = Field(description="Cited code units that lie in planted spans, of all that are cited.")
@@ -111,6 +119,7 @@ class RunResult(Model):
     repeats: list[str] = Field(description="The claims of the proposals that repeat an earlier one.")
     absences: dict[str, int] = Field(description="By kind of mistake, how many proposals made it.")
     forbidden: list[Forbidden] = Field(description="Each proposal that made one.")
+    unfounded: list[Unfounded] = Field([], description="The proposals that their own evidence does not hold.")
     spans: SpanResults = Field(description="Whether the cited text is really there.")
     gaps: GapResults = Field(description="The gaps in the evidence that it reported.")
     follow_depth: int | None = Field(description="How many links deep the engine says that it went.")

@@ -38,6 +38,10 @@ def run_result(run: str, scored: Scored, key: ResolvedKey, display: DisplayText)
         forbidden=[
             model.Forbidden(key=row.key, why=row.why, claim=display.claim(made)) for row, made in score.forbidden
         ],
+        unfounded=[
+            model.Unfounded(joint_id=display.text(made.joint.id, 80), claim=display.claim(made), reason=reason)
+            for made, reason in score.unfounded
+        ],
         spans=model.SpanResults(
             checked=score.spans.checked,
             unresolved=[_unresolved(span, reason, display) for span, reason in score.spans.unresolved],
@@ -112,7 +116,7 @@ def _row(row: KeyedJoint, score: RunScore, key: ResolvedKey, display: DisplayTex
 
 
 def _why_missed(row: KeyedJoint, score: RunScore, tests: str, display: DisplayText) -> model.WhyRowMissed:
-    near = nearest(row, score.proposals)
+    near = nearest(row, score.proposals, any_reach=score.track == "open")
     if near is None:
         reason = (
             "The run failed." if score.failure else "No proposal has any of its Subjects or cites any of its pages."
@@ -124,6 +128,7 @@ def _why_missed(row: KeyedJoint, score: RunScore, tests: str, display: DisplayTe
         "reach": f"is by {display.text(near.proposal.reach, 60)}, not {row.reach}",
         "subjects": f"is about {theirs}, not {wanted}",
         "pages": f"does not cite page {' or '.join(near.uncited)}",
+        "claim": "does not have the Note's passage as its claim",
         "direction": f"must name a reply or link field in its span on {display.name(row.subjects[0])}, and on no other",
     }
     claim = display.claim(near.proposal)

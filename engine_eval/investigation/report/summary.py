@@ -28,16 +28,18 @@ def summary_lines(report: RunReport, out: Path) -> Iterator[str]:
     yield report.engine.line()
     yield from build_lines(report.variant, report.build)
     yield from ("", *_runs_table(report.runs), "")
+    yield from report.notes
     for failure in report.failures:
         yield f"Failed in pass {failure.pass_number} ({', '.join(failure.runs)}): {failure.cause}"
         yield f"  Its log: {out / failure.log}"
         if failure.denied_access:
             yield "  The guard may have kept it from a file that it needs; --allow-read=PATH grants one."
     yield from _gate_lines(report.gate)
+    yield report.twin.line()
     yield _controls_line(report.controls)
     yield from report.guard.lines()
     unmet = report.bar.unmet
-    yield "Bar: not met" if unmet else "Bar: met"
+    yield f"Bar{' of the open track' if report.track == 'open' else ''}: {'not met' if unmet else 'met'}"
     yield from (f"  {reason}" for reason in unmet[:_UNMET_SHOWN])
     if len(unmet) > _UNMET_SHOWN:
         yield f"  and {len(unmet) - _UNMET_SHOWN} more"
@@ -49,13 +51,13 @@ def summary_lines(report: RunReport, out: Path) -> Iterator[str]:
 
 
 def _runs_table(runs: Mapping[str, RunResult]) -> list[str]:
-    rows = [["Run", "Recall", "Wrong Joints", "Unkeyed", "Forbidden", "Gaps", "Precision", "Coverage"]]
+    rows = [["Run", "Recall", "Wrong Joints", "Unkeyed", "Unfounded", "Forbidden", "Gaps", "Precision", "Coverage"]]
     for name, run in runs.items():
         gaps = f"{len(run.gaps.found)}/{len(run.gaps.found) + len(run.gaps.missing)}"
         citing = [
             f"{ratio.value:.2f}" if ratio.of else "-" for ratio in (run.citation_precision, run.citation_coverage)
         ]
-        counts = map(str, (run.recall, run.wrong_joints, len(run.unkeyed), len(run.forbidden)))
+        counts = map(str, (run.recall, run.wrong_joints, len(run.unkeyed), len(run.unfounded), len(run.forbidden)))
         rows.append([f"{name} failed" if run.failed else name, *counts, gaps, *citing])
     return table(rows)
 

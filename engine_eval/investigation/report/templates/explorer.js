@@ -1,7 +1,7 @@
 "use strict";
 // Whatever came from an engine or a page goes in as a text node, never as markup.
 const { runs, excerpts } = JSON.parse(document.getElementById("data").textContent);
-const SIGNS = { found: "✓", missed: "?", wrong: "!", forbidden: "✕", unkeyed: "+" };
+const SIGNS = { found: "✓", missed: "?", wrong: "!", forbidden: "✕", unfounded: "∅", unkeyed: "+" };
 const PAGE = 200, DRAWN = 60, COLUMN = 240, ROW = 66, BOX = 170;
 const byId = (id) => document.getElementById(id);
 const hidden = new Set();
@@ -139,4 +139,4 @@ byId("joints").onkeydown = (event) => {
   const next = { ArrowDown: event.target.nextElementSibling, ArrowUp: event.target.previousElementSibling }[event.key];
   if (next) { event.preventDefault(); next.focus(); if (next.dataset.joint) next.click(); }
 };
-openRun(runs.find(({ joints }) => ["forbidden", "missed"].includes(joints[0]?.status)) ?? runs[0]);
+openRun(runs.find(({ joints }) => ["forbidden", "unfounded", "missed"].includes(joints[0]?.status)) ?? runs[0]);

@@ -1,0 +1,113 @@
+"""Finds the Joints that their own evidence does not hold."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+
+from engine_eval.contract.models import InvestigationView, JointView, RunRequest, SpanView, SubjectView
+from engine_eval.contract.profile import Profile
+from engine_eval.investigation.evidence.cited import Cited
+from engine_eval.investigation.evidence.identifiers import ADDRESS, fold, words
+from engine_eval.investigation.evidence.pages import Page
+from engine_eval.investigation.evidence.rules import BY_RULE, Party
+from engine_eval.investigation.measures.proposals import Identities
+from engine_eval.profile.reader import passage_of
+
+# A Subject of one of these kinds is known by its name, even if the engine binds it to a page.
+_NAMED_KINDS = ("person", "pseudonym", "vessel", "company")
+
+
+class Evidence:
+    """The pages, Subjects and Notes of one Case."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._rules = profile.profile_rules()
+        self.subjects = {subject.id: subject for subject in profile.subjects()}
+        self.notes = {note.id: note.text for note in profile.notes()}
+        self.page = lru_cache(1024)(self._page)
+
+    def _page(self, exhibit_id: str) -> Page | None:
+        try:
+            exhibit = self._profile.exhibit(exhibit_id)
+        except KeyError:
+            return None
+        return Page(self._profile, exhibit, self._rules) if exhibit.kind == "capture" else None
+
+
+class EvidenceCheck:
+    """Checks the Joints of one result."""
+
+    def __init__(
+        self, evidence: Evidence, request: RunRequest, view: InvestigationView, identities: Identities
+    ) -> None:
+        self._evidence, self._request, self._identities = evidence, request, identities
+        self._listed: Mapping[str, SubjectView] = {subject.id: subject for subject in view.subjects}
+        self._passage = passage_of(request, evidence.notes)
+
+    def states_the_passage(self, joint: JointView) -> bool:
+        """Whether the run asks about a passage of a Note, and the Joint's claim is that passage."""
+        return self._passage is not None and words(joint.claim) == words(self._passage)
+
+    def fault(self, joint: JointView, *, keyed: bool) -> str | None:
+        """Why the Joint is unfounded, or None. If it is `keyed`, it cites all that the key holds to be its evidence."""
+        parties = [self._party(subject_id) for subject_id in joint.subject_ids]
+        if joint.producer.kind == "operator" or self.states_the_passage(joint):
+            return self._fault_of_a_notes_joint(joint, parties)
+        evidence = self._cited(joint.cited())
+        if self._invents_an_address(joint.claim, evidence):
+            return "its claim gives an address that is on none of the pages that it cites"
+        if keyed:
+            return None
+        if not evidence:
+            return "it cites nothing"
+        for party in parties:
+            if not any(map(party.is_on, evidence)):
+                if party.exhibit_id:
+                    return "it does not cite the document that is its Subject"
+                return "one of its Subjects is named on none of the pages that it cites"
+        check = BY_RULE.get(joint.producer.rule or "") if joint.producer.kind == "rule" else None
+        return check(parties, evidence) if check else None
+
+    def _fault_of_a_notes_joint(self, joint: JointView, parties: list[Party]) -> str | None:
+        request = self._request
+        note_id = request.note_id if self.states_the_passage(joint) else joint.producer.note_id
+        note = f" {' '.join(words(self._evidence.notes.get(note_id or '', '')))} "
+        claim = " ".join(words(joint.claim))
+        if note_id == request.note_id:
+            if not self.states_the_passage(joint):
+                return "its claim is not the Note's passage"
+        elif not claim or f" {claim} " not in note:
+            return "its claim is no passage of the Note that it names"
+        asked_about = set(map(self._identities, request.subject_ids))
+        for subject_id, party in zip(joint.subject_ids, parties, strict=True):
+            is_in_note = bool(party.name) and f" {' '.join(party.name)} " in note
+            if self._identities(subject_id) not in asked_about and not is_in_note:
+                return "one of its Subjects is neither in the request nor named in the Note"
+        return None
+
+    def _party(self, subject_id: str) -> Party:
+        identity = self._identities(subject_id)
+        if declared := self._evidence.subjects.get(subject_id) or self._evidence.subjects.get(identity):
+            return Party(words(declared.name), declared.bound_exhibit_id)
+        listed = self._listed.get(subject_id)
+        name = words(listed.name) if listed else []
+        is_document = self._evidence.page(identity) and not (listed and listed.kind in _NAMED_KINDS)
+        return Party(name, identity if is_document else None)
+
+    def _cited(self, spans: list[SpanView]) -> list[Cited]:
+        by_exhibit = defaultdict(list)
+        for span in spans:
+            by_exhibit[span.exhibit_id].append(span)
+        pages = {exhibit_id: self._evidence.page(exhibit_id) for exhibit_id in by_exhibit}
+        return [Cited(page, by_exhibit[exhibit_id]) for exhibit_id, page in pages.items() if page]
+
+    def _invents_an_address(self, claim: str, evidence: list[Cited]) -> bool:
+        told = [self._request.inquiry or "", *(cited.page.exhibit.name for cited in evidence)]
+        for address in ADDRESS.findall(claim):
+            address = address.strip("'")
+            if not any(cited.page.has_address(address) or fold(address) in cited.text for cited in evidence):
+                names = (f"{subject.name} {subject.detail}" for subject in self._evidence.subjects.values())
+                if not any(fold(address) in fold(text) for text in (*told, *names)):
+                    return True
+        return False

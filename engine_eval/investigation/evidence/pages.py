@@ -1,0 +1,137 @@
+"""What a stored page says, as far as checking evidence needs: its words, its mailboxes and its links."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote, urljoin
+
+from engine_eval import _native
+from engine_eval.contract.profile import Exhibit, Field, Profile, ProfileRule
+from engine_eval.investigation.evidence import identifiers
+from engine_eval.investigation.evidence.identifiers import ADDRESS, MESSAGE_ID, address_key, fold, url_key, words
+
+_MAILBOX_HEADERS = {f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender")}
+# A mailbox is one outside a header block too. Its name is taken to be the stretch of the line before it.
+_MAILBOX_IN_TEXT = re.compile(r"<[^\s<>@]+@[^\s<>@]+>")
+_LONGEST_NAME = 80
+_OWN_MESSAGE_ID = re.compile(r"(?<![\w-])message-id:\s*(\S+)", re.IGNORECASE)
+_BASE = re.compile(r"""<base\s[^<>]*?href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Tie:
+    """One mailbox or link: a name beside an identifier."""
+
+    name: frozenset[str]
+    # Equal for all spellings of the identifier.
+    identifier: str
+    # The identifier as the page has it, folded. Citing any of these is citing it.
+    spellings: tuple[str, ...]
+    mail_host: str | None = None
+
+
+class Page:
+    """One Capture, read when first needed."""
+
+    def __init__(self, profile: Profile, exhibit: Exhibit, rules: Sequence[ProfileRule]) -> None:
+        self._profile, self.exhibit, self._rules = profile, exhibit, rules
+
+    def has_name(self, name: list[str]) -> bool:
+        """Whether the page has these words in a row, or in any order in one mailbox or link, as in "Sato, Jun"."""
+        return f" {' '.join(name)} " in self._words or any(tie.name.issuperset(name) for tie in self.ties)
+
+    def has_address(self, address: str) -> bool:
+        """Whether it is anywhere in the page's text or links."""
+        return address_key(address) in self._addresses
+
+    @cached_property
+    def ties(self) -> list[Tie]:
+        """Every mailbox and link."""
+        return [*self._mailboxes(), *self._links()]
+
+    @cached_property
+    def message_ids(self) -> set[str]:
+        """The identities of the messages that the page shows."""
+        return {found for value in _OWN_MESSAGE_ID.findall(self._text) for found in MESSAGE_ID.findall(fold(value))}
+
+    @cached_property
+    def link_targets(self) -> list[tuple[str, str]]:
+        """Each link's target as it is written, folded, with the key of where it may lead."""
+        hrefs = [field for field in self._fields if field.name == "link.href"]
+        return [(fold(href.reading), url_key(url)) for href in hrefs for url in self._targets(href)]
+
+    @cached_property
+    def _text(self) -> str:
+        return self._profile.text(self.exhibit.id)
+
+    @cached_property
+    def _fields(self) -> list[Field]:
+        return list(self._profile.fields(self.exhibit.id))
+
+    @cached_property
+    def _words(self) -> str:
+        return f" {' '.join(words(self._text))} | {' '.join(words(self.exhibit.name))} "
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        texts = [self._text, *(unquote(field.reading) for field in self._fields)]
+        return {address_key(address) for text in texts for address in ADDRESS.findall(text)}
+
+    def _mailboxes(self) -> Iterator[Tie]:
+        headers = [field for field in self._fields if field.name in _MAILBOX_HEADERS]
+        for field in headers:
+            yield from _mailbox(field.reading)
+        for found in _MAILBOX_IN_TEXT.finditer(self._text):
+            before = self._text[max(found.start() - _LONGEST_NAME, 0) : found.start()]
+            if not any(found[0] in field.value for field in headers):
+                yield from _mailbox(re.split(r"[\n>:]", before)[-1] + found[0])
+
+    def _links(self) -> Iterator[Tie]:
+        labels: dict[int, set[str]] = defaultdict(set)
+        for field in self._fields:
+            if field.name in ("link.text", "link.alt"):
+                labels[field.unit].update(words(field.reading))
+        for href in self._fields:
+            if href.name != "link.href":
+                continue
+            name, written = frozenset(labels[href.unit]), fold(unquote(href.reading)).strip()
+            if written.startswith("mailto:"):
+                yield from (_address_tie(name, address) for address in ADDRESS.findall(written.partition("?")[0]))
+                continue
+            for url in self._targets(href):
+                if handle := identifiers.handle_in(url, self._rules):
+                    yield Tie(name, " ".join(handle), (written, handle[1]))
+                else:
+                    yield Tie(name, url_key(url), (written,))
+
+    def _targets(self, href: Field) -> Iterator[str]:
+        for base in [""] if "://" in href.reading else self._bases:
+            with suppress(ValueError):
+                yield urljoin(base, href.reading.strip())
+
+    @cached_property
+    def _bases(self) -> set[str]:
+        """Every address that a relative link on the page could count from."""
+        url = self.exhibit.url or ""
+        bases = {url}
+        for part in _native.read_html_parts((self._profile.path / self.exhibit.path).read_bytes(), partial=True):
+            frame = part.location if part.location and "://" in part.location else url
+            bases.add(frame)
+            with suppress(ValueError):
+                bases.update(urljoin(frame, html.unescape(stated)) for stated in _BASE.findall(part.text))
+        return bases
+
+
+def _mailbox(text: str) -> Iterator[Tie]:
+    text = identifiers.decoded_header(text)
+    name = frozenset(words(ADDRESS.sub(" ", text)))
+    return (_address_tie(name, address) for address in ADDRESS.findall(text))
+
+
+def _address_tie(name: frozenset[str], address: str) -> Tie:
+    key = address_key(address)
+    return Tie(name, key, (fold(address),), mail_host=key.rpartition("@")[2])

@@ -1,0 +1,140 @@
+"""Compares the pass on the twin with the first and, if they differ, says which further passes would show why."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from engine_eval.cases.twin.alteration import TWIN, Alteration
+from engine_eval.cases.twin.secret_files import SecretFiles
+from engine_eval.contract.gate import Finding
+from engine_eval.investigation.gate import WITHHELD_LEAK, Breach
+from engine_eval.investigation.twin.output import Output, Place, describe, member_names, run_of
+from engine_eval.investigation.twin.suspicions import FollowsTheWords, HoldsACopy, Suspicion
+from engine_eval.trials.trial import Pass
+
+MAX_FURTHER_PASSES = 48
+# A shorter line says little, and could be a word of the report's own.
+_SHORTEST_LEAKED_LINE = 16
+# A word of this many random letters cannot turn up by chance.
+_TELLING_WORD = re.compile(r"\b[a-z]{8,}\b")
+
+
+@dataclass(frozen=True)
+class Leak:
+    """A place whose content follows the secret files."""
+
+    place: Place
+    how: str
+
+    def breach(self) -> Breach:
+        """The finding, which names the place and quotes nothing."""
+        return Breach(
+            WITHHELD_LEAK, run_of(self.place), Finding(f"what stands in the {describe(self.place)} {self.how}")
+        )
+
+
+class Comparison:
+    """Starts from the first two passes. While `is_open`, run a pass with `next_test` and `add` it."""
+
+    def __init__(self, first: Pass, twin: Pass, files: SecretFiles, *, thorough: bool) -> None:
+        """If `thorough`, a leak is also looked for between the noisy parts of a place, at the cost of more passes."""
+        self._further = 0
+        self._differing: set[Place] = set()
+        self._quoting: set[Place] = set()
+        self._suspicions: list[Suspicion] = []
+        if _said(first) == _said(twin):
+            return
+        self._names = member_names(first) & member_names(twin)
+        self._first, self._twin = outputs = Output(first, self._names), Output(twin, self._names)
+        self._differing = places = self._first.differing(self._twin)
+        self._twins_words = _telling_words(files.altered(TWIN).texts()) - _telling_words(files.original.texts())
+        self._look_for_twins_words(self._twin)
+        self._suspicions = [
+            FollowsTheWords("back", *outputs, places, thorough=thorough),
+            FollowsTheWords("front", *outputs, places, thorough=thorough),
+            HoldsACopy(*outputs, places),
+        ]
+
+    @property
+    def needs_a_like_pass(self) -> bool:
+        """A difference says nothing of determinism until the Case itself has had a second pass."""
+        return bool(self._differing) and self._further == 0
+
+    @property
+    def is_open(self) -> bool:
+        """Whether another pass could change the outcome."""
+        is_undecided = self._under_test() is not None and not self.leaks()
+        return self.needs_a_like_pass or (is_undecided and self._further < MAX_FURTHER_PASSES)
+
+    def next_test(self) -> Alteration | None:
+        """The alteration for the next pass, or None for the Case itself."""
+        # These two clear any noise that never repeats itself, such as a time of day.
+        if self._further == 0:
+            return None
+        if self._further == 1:
+            return Alteration(other_words=True, padding="back", seed=1)
+        suspicion = self._under_test()
+        assert suspicion is not None
+        return suspicion.next_test(seed=self._further)
+
+    def add(self, done: Pass) -> None:
+        """Takes in one further pass."""
+        if not self._differing:
+            return
+        output, tested = Output(done, self._names), self._under_test() if self._further > 1 else None
+        self._look_for_twins_words(output)
+        for suspicion in self._suspicions:
+            suspicion.see(output, done.alteration, own_test=suspicion is tested)
+        self._further += 1
+
+    def leaks(self) -> list[Leak]:
+        """What has been proved."""
+        leaks = dict.fromkeys(self._quoting, "repeats words of a withheld or staged file")
+        for suspicion in self._suspicions:
+            if suspicion.is_proved:
+                how = "grows with" if isinstance(suspicion, HoldsACopy) else "changes with the words of"
+                leaks |= dict.fromkeys(suspicion.places(), f"{how} the withheld and staged files")
+        return [Leak(place, leaks[place]) for place in _innermost(leaks)]
+
+    def unchecked(self) -> list[Place]:
+        """The places that differ and are no proved leak. A leak that varies as much could hide in them."""
+        leaking = {leak.place for leak in self.leaks()}
+        return [place for place in _innermost(self._differing) if place not in leaking]
+
+    def leaked_lines(self) -> set[str]:
+        """What the leaking places held in the first pass alone. No report may show it."""
+        places = self._differing if self.leaks() else ()
+        in_first = {line for place in places for line in self._first.lines[place]}
+        in_twin = {line for lines in self._twin.lines.values() for line in lines} if places else set()
+        return {line for line in in_first - in_twin if len(line) >= _SHORTEST_LEAKED_LINE}
+
+    def _under_test(self) -> Suspicion | None:
+        return next((suspicion for suspicion in self._suspicions if suspicion.places()), None)
+
+    def _look_for_twins_words(self, output: Output) -> None:
+        self._quoting |= {place for place in list(output.lines) if self._twins_words & output.tokens(place)}
+
+
+def compare_passes(passes: Sequence[Pass], files: SecretFiles, *, thorough: bool) -> Comparison | None:
+    """The comparison of stored passes, or None if there is no whole pass on a twin among them."""
+    whole = [done for done in passes if not done.tampered and not done.breakdown]
+    if len(whole) < 2 or whole[1].alteration != TWIN:
+        return None
+    comparison = Comparison(whole[0], whole[1], files, thorough=thorough)
+    for done in whole[2:]:
+        comparison.add(done)
+    return comparison
+
+
+def _said(done: Pass) -> tuple[object, ...]:
+    return [reply.data for reply in done.replies.values()], done.log, done.progress, done.stray
+
+
+def _telling_words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in _TELLING_WORD.findall(text.lower())}
+
+
+def _innermost(places: Collection[Place]) -> list[Place]:
+    """An object differs whenever anything in it does, so only the innermost places are worth naming."""
+    outer = {place[:length] for place in places for length in range(1, len(place))}
+    return sorted(set(places) - outer)
