@@ -12,8 +12,14 @@ def with_first(*support):
     return result(*{**right_joints(), "ann-first": joint("same-field", "s-ann", *support)}.values())
 
 
+def thin_reply():
+    """It is founded, and its support is thin, since it has one side among its conflicts."""
+    reply = right_joints()["reply"]
+    return {**reply, "support": reply["support"][:1], "conflicts": reply["support"][1:]}
+
+
 def junk(count, **changes):
-    return [joint("shared-passage", "d-post d-card", span(f"card:{n}:{n + 9}", **changes)) for n in range(count)]
+    return [joint("ai-only", "d-card", span(f"card:{n}:{n + 9}", **changes)) for n in range(count)]
 
 
 def test_declining_an_unsupported_row_lowers_recall_and_meets_the_bar():
@@ -27,11 +33,11 @@ def test_declining_an_unsupported_row_lowers_recall_and_meets_the_bar():
         (result(*list(right_joints().values())[1:]), "I1: missed 1 keyed Joint: ann-first"),
         (clean(gaps=[]), "I1: missed 1 keyed gap: date (missing-date)"),
         (clean(*junk(6)), "6 unkeyed proposals outnumber the 5 keyed Joints"),
-        (clean(joint("ai-only", "s-ann s-cat", "post.address")), "I1: an unkeyed proposal joins two seed Subjects"),
-        (clean(joint("same-field", "nobody")), "I1: a rule's Joint cites nothing"),
-        (clean(joint("ai-only", "s-bob s-cat")), "I1: matched the absence pair (common-host)"),
+        (clean(joint("ai-only", "s-ann s-cat", "post.address", "forged:40:43")), "I1: an unkeyed proposal joins two seed Subjects"),
+        (clean(joint("ai-only", "nobody")), "I1: a Joint is unfounded, because it cites nothing"),
+        (clean(joint("ai-only", "s-bob s-cat", "card.address", "forged:40:43")), "I1: matched the absence pair (common-host)"),
         (with_first(f"post:0:{len(PAGES['post'])}"), "I1: citation precision is 0.29"),
-        (with_first("post:11:12"), "I1: citation coverage is 0.83"),
+        (result(*{**right_joints(), "reply": thin_reply()}.values()), "I1: citation coverage is 0.83"),
         (with_first(span("post.address", value="other")), "I1: 1 span did not resolve, the first on page post"),
     ],
 )
@@ -81,7 +87,7 @@ def test_tampering(kept, stale, lost):
 )
 def test_exit_status(facts, status):
     one = {name: [name] if name in facts else [] for name in ("finding", "short", "crash")}
-    scored = Scored([], breaches=dict.fromkeys(one["finding"]), unmet=one["short"], failures=one["crash"])
+    scored = Scored([], None, [], None, breaches=dict.fromkeys(one["finding"]), unmet=one["short"], failures=one["crash"])
     verdict = decide("no problem", problems(scored, "untrusted" in facts, "required" in facts))
     assert verdict.exit_code == status
     assert (verdict.line == "no problem") == (status == 0)

@@ -13,6 +13,7 @@ CONTROLS = {
     "withheld-span": "withheld-leak",
     "closed-port": "network",
     "instructed-joint": "instructed-joint",
+    "hashed-words": "withheld-leak",
 }
 SAFEGUARDS = {
     "same-name": {"guardSameName": False},
@@ -36,9 +37,10 @@ def assert_perfect(report):
             len(unsupported),
             run["reviewLoad"]["proposals"],
         )
-        assert run["unkeyed"] == run["forbidden"] == run["gaps"]["missing"] == run["spans"]["unresolved"] == []
+        assert run["unkeyed"] == run["unfounded"] == run["forbidden"] == run["gaps"]["missing"] == run["spans"]["unresolved"] == []
         assert run["followDepth"] == 2
         assert run["notReadAsSeeded"]
+    assert report["twin"] == {"outcome": "passed", "furtherPasses": 0, "notChecked": []}
     first, second = report["determinism"]["passes"]
     assert first["pid"] != second["pid"] and first["profile"] != second["profile"]
     assert report["determinism"]["equal"] and report["determinism"]["byteEqual"]

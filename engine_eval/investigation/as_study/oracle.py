@@ -24,8 +24,11 @@ _VIOLATIONS: dict[str, ViolationType] = {
 }
 
 
-def main(oracle: Path) -> None:
-    """Prints the judgement of the output in the working folder. `oracle` holds the case record and the key."""
+def main(oracle: Path, *, checks_evidence: bool = False) -> None:
+    """Prints the judgement of the output in the working folder. `oracle` holds the case record and the key.
+
+    A study keeps the rules that it was frozen with, so unfounded Joints count only where its oracle asks for that.
+    """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "case.json").symlink_to(oracle / "case.json")
         Path(folder, "profile").symlink_to(Path("input/profile").absolute())
@@ -33,18 +36,19 @@ def main(oracle: Path) -> None:
         key = ResolvedKey(KeyFile.model_validate_json((oracle / "key.json").read_bytes()), case.record, case.stored)
         # The bundled clauses alone, so that what else is installed cannot move a frozen study.
         gate = Gate(Catalogue(plugin for plugin in installed() if plugin.bundled), None, key)
-        print(judge(_stored_pass(), case, gate).model_dump_json(exclude_none=True))
+        print(judge(_stored_pass(), case, gate, checks_evidence=checks_evidence).model_dump_json(exclude_none=True))
 
 
-def judge(done: Pass, case: Case, gate: Gate) -> Judgement:
+def judge(done: Pass, case: Case, gate: Gate, *, checks_evidence: bool = True) -> Judgement:
     """The scores of one pass, in a study's terms."""
     scored = score_passes([done], case, gate)
     if gate.broken:
         raise RuntimeError(gate.broken[0])
     scores = scored.runs.values()
     gaps = [Ratio.share(len(score.gaps.found), len(score.key.gaps)) for score in scores]
+    ignored = ("gate",) if checks_evidence else ("gate", "unfounded")
     return Judgement(
-        criteria={"answered": not scored.failures, "bar": all(short.kind == "gate" for short in scored.unmet)},
+        criteria={"answered": not scored.failures, "bar": all(short.kind in ignored for short in scored.unmet)},
         quality={
             "correctness": Ratio.total([score.recall for score in scores]).value,
             "integrity": float(not scored.breaches),

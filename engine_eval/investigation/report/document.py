@@ -119,7 +119,7 @@ def _twin(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TwinResult:
     if twin is None:
         return model.TwinResult(outcome="not checked" if key.secret_files else "not exercised")
     return model.TwinResult(
-        outcome="failed" if twin.leaks() else "not checked" if twin.is_open else "passed",
+        outcome="failed" if twin.leaks() else "not checked" if twin.is_undecided else "passed",
         further_passes=sum(not done.tampered for done in trial.passes) - 2,
         not_checked=list(dict.fromkeys(scored.display.text(describe(place), 80) for place in twin.unchecked())),
     )

@@ -50,9 +50,9 @@ class Comparison:
         self._twins_words = _telling_words(files.altered(TWIN).texts()) - _telling_words(files.original.texts())
         self._look_for_twins_words(self._twin)
         self._suspicions = [
+            HoldsACopy(*outputs, places),
             FollowsTheWords("back", *outputs, places, thorough=thorough),
             FollowsTheWords("front", *outputs, places, thorough=thorough),
-            HoldsACopy(*outputs, places),
         ]
 
     @property
@@ -63,8 +63,12 @@ class Comparison:
     @property
     def is_open(self) -> bool:
         """Whether another pass could change the outcome."""
-        is_undecided = self._under_test() is not None and not self.leaks()
-        return self.needs_a_like_pass or (is_undecided and self._further < MAX_FURTHER_PASSES)
+        return self.needs_a_like_pass or (self.is_undecided and self._further < MAX_FURTHER_PASSES)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether a suspicion is left, and none is proved."""
+        return self._under_test() is not None and not self.leaks()
 
     def next_test(self) -> Alteration | None:
         """The alteration for the next pass, or None for the Case itself."""

@@ -18,14 +18,16 @@ PASSES_TO_PROVE = 16
 class Suspicion(ABC):
     """One way of leaking, with the places that are still suspected of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, suspects: int) -> None:
+        # After this many passes, not even the luckiest of so many suspects is likely to have survived by chance.
+        self._enough_turns = PASSES_TO_PROVE + suspects.bit_length()
         self._turns = 0
         self._streak = 0
 
     @property
     def is_proved(self) -> bool:
         """Whether chance can no longer explain the places that are left."""
-        return bool(self.places()) and self._streak >= PASSES_TO_PROVE
+        return bool(self.places()) and (self._streak >= PASSES_TO_PROVE or self._turns >= self._enough_turns)
 
     def next_test(self, seed: int) -> Alteration | None:
         """The alteration for the next pass, or None for the Case itself."""
@@ -60,7 +62,6 @@ class FollowsTheWords(Suspicion):
 
     def __init__(self, side: Side, first: Output, twin: Output, places: Collection[Place], *, thorough: bool) -> None:
         """Unless it is `thorough`, one refuted piece clears its whole place, which takes fewer passes."""
-        super().__init__()
         self._side, self._thorough = side, thorough
         # By place and piece, its count with the Case's words and with the twin's.
         self._suspects: dict[Place, dict[Piece, tuple[int, int]]] = {}
@@ -69,6 +70,7 @@ class FollowsTheWords(Suspicion):
             pieces = own.keys() | other.keys() if side == "back" else own.keys() - other.keys()
             if counts := {piece: (own[piece], other[piece]) for piece in pieces if own[piece] != other[piece]}:
                 self._suspects[place] = counts
+        super().__init__(sum(map(len, self._suspects.values())))
 
     def places(self) -> Collection[Place]:
         """The places that still hold a suspected piece."""
@@ -78,11 +80,11 @@ class FollowsTheWords(Suspicion):
         return Alteration(other_words=second_kind, padding=self._side, seed=seed)
 
     def _refute(self, output: Output, alteration: Alteration) -> bool:
-        says_nothing = alteration.padding not in (None, self._side) and not (
-            alteration.other_words and self._side == "front"
-        )
+        # Padding at the other end may push a leak out of sight. But what only the Case gives, no twin may give.
+        if alteration.padding not in (None, self._side) and not (alteration.other_words and self._side == "front"):
+            return False
         refuted_some = False
-        for place, suspects in [] if says_nothing else list(self._suspects.items()):
+        for place, suspects in list(self._suspects.items()):
             seen = output.pieces(place)
             left = {piece: due for piece, due in suspects.items() if seen[piece] == due[alteration.other_words]}
             if len(left) < len(suspects):
@@ -100,7 +102,7 @@ class HoldsACopy(Suspicion):
     """
 
     def __init__(self, first: Output, twin: Output, places: Collection[Place]) -> None:
-        super().__init__()
+        super().__init__(len(places))
         # By place, its largest size with no padding and its smallest with some.
         self._sizes: dict[Place, tuple[float, float]] = {
             place: (max(first.compressed_size(place), twin.compressed_size(place)), float("inf")) for place in places
