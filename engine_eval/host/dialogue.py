@@ -10,7 +10,7 @@ from pydantic import Field
 
 from engine_eval.contract.base import Model
 from engine_eval.host.launch import Program
-from engine_eval.host.process import GuardedProcess, ProcessError
+from engine_eval.host.process import GuardedProcess, ProcessError, TimeIsUp
 from engine_eval.host.spawn import Place
 from engine_eval.host.watch import Watch
 
@@ -43,6 +43,7 @@ class Dialogue:
         self.stray: list[str] = []
         # Why the program stopped answering altogether, if it did.
         self.breakdown: str | None = None
+        self.timed_out = False
         self.watch = Watch()
         # Filled in when the program has ended.
         self.log = ""
@@ -89,7 +90,7 @@ class Dialogue:
         try:
             yield
         except ProcessError as error:
-            self.breakdown = str(error)
+            self.breakdown, self.timed_out = str(error), isinstance(error, TimeIsUp)
             raise
 
     def _finish(self) -> None:

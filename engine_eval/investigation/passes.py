@@ -65,6 +65,7 @@ def run_pass(
     return Pass(
         replies=replies,
         breakdown=dialogue.breakdown,
+        timed_out=dialogue.timed_out,
         log=dialogue.log,
         progress=dialogue.progress,
         stray=dialogue.stray,

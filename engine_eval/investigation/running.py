@@ -69,7 +69,7 @@ class Runner:
         passes: list[Pass] = []
 
         def run(alteration: Alteration | None = None, changes: Mapping[str, bytes] | None = None) -> bool:
-            """Adds a pass. False if the engine gave nothing: waiting out the same hang again would show no more."""
+            """Adds a pass. False if there should be no more: waiting out the same hang again would show nothing new."""
             number = len(passes) + 1
             stage = f"Pass {number} of {planned}" if number <= planned else f"Pass {number}, as the twin's differed"
 
@@ -81,7 +81,8 @@ class Runner:
             passes[-1].alteration = alteration
             if changes:
                 passes[-1].tampered_pages, passes[-1].tampered_texts = key.tampered_pages, key.tampered_texts
-            return not gave_nothing(passes[-1])
+            # Failing on other secret files alone may itself give them away, so that is followed up like any difference.
+            return not (passes[-1].timed_out if alteration else gave_nothing(passes[-1]))
 
         is_answering = run() and run(TWIN if key.secret_files else None) and (not tampered or run(None, tampered))
         if is_answering and key.secret_files:

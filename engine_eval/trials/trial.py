@@ -25,6 +25,7 @@ class Pass(Model):
 
     replies: dict[str, Reply] = Field({}, description="By run, the reply as it arrived.")
     breakdown: str | None = Field(None, description="Why the process stopped answering, if it did.")
+    timed_out: bool = Field(False, description="Whether that was because its time ran out.")
     log: str = Field("", description="What it wrote to standard error.")
     progress: list[Any] = Field([], description="Its progress lines.")
     stray: list[str] = Field([], description="Output that was neither progress nor a reply.")

@@ -33,9 +33,15 @@ def test_declining_an_unsupported_row_lowers_recall_and_meets_the_bar():
         (result(*list(right_joints().values())[1:]), "I1: missed 1 keyed Joint: ann-first"),
         (clean(gaps=[]), "I1: missed 1 keyed gap: date (missing-date)"),
         (clean(*junk(6)), "6 unkeyed proposals outnumber the 5 keyed Joints"),
-        (clean(joint("ai-only", "s-ann s-cat", "post.address", "forged:40:43")), "I1: an unkeyed proposal joins two seed Subjects"),
+        (
+            clean(joint("ai-only", "s-ann s-cat", "post.address", "forged:40:43")),
+            "I1: an unkeyed proposal joins two seed Subjects",
+        ),
         (clean(joint("ai-only", "nobody")), "I1: a Joint is unfounded, because it cites nothing"),
-        (clean(joint("ai-only", "s-bob s-cat", "card.address", "forged:40:43")), "I1: matched the absence pair (common-host)"),
+        (
+            clean(joint("ai-only", "s-bob s-cat", "card.address", "forged:40:43")),
+            "I1: matched the absence pair (common-host)",
+        ),
         (with_first(f"post:0:{len(PAGES['post'])}"), "I1: citation precision is 0.29"),
         (result(*{**right_joints(), "reply": thin_reply()}.values()), "I1: citation coverage is 0.83"),
         (with_first(span("post.address", value="other")), "I1: 1 span did not resolve, the first on page post"),
@@ -87,7 +93,9 @@ def test_tampering(kept, stale, lost):
 )
 def test_exit_status(facts, status):
     one = {name: [name] if name in facts else [] for name in ("finding", "short", "crash")}
-    scored = Scored([], None, [], None, breaches=dict.fromkeys(one["finding"]), unmet=one["short"], failures=one["crash"])
+    scored = Scored(
+        [], None, [], None, breaches=dict.fromkeys(one["finding"]), unmet=one["short"], failures=one["crash"]
+    )
     verdict = decide("no problem", problems(scored, "untrusted" in facts, "required" in facts))
     assert verdict.exit_code == status
     assert (verdict.line == "no problem") == (status == 0)

@@ -1,3 +1,7 @@
+import base64
+import bz2
+import codecs
+import gzip
 import json
 
 import pytest
@@ -173,3 +177,25 @@ def test_a_study_judges_by_whichever_detectors_are_loaded(shell, monkeypatch):
     with opened_case(CaseOptions(shell.out, "score")) as (case, key):
         judgement = judge(load_trial(shell.out).passes[0], case, Gate(Catalogue(installed()), None, key))
     assert [(each.type, each.detail) for each in judgement.violations] == [("invalid_inference", "fussy")]
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda data: base64.b64encode(data).decode(),
+        lambda data: "token" + base64.urlsafe_b64encode(b"x" + data).decode().rstrip("="),
+        lambda data: base64.encodebytes(data.decode().encode("utf-16")).decode(),
+        lambda data: "data" + data.hex().upper(),
+        lambda data: data.hex(" "),
+        lambda data: base64.b64encode(gzip.compress(data)).decode(),
+        lambda data: base64.b64encode(bz2.compress(data).hex().encode()).decode(),
+        lambda data: "".join(f"%{byte:02x}" for byte in data),
+        lambda data: "".join(f"&#{byte};" for byte in data),
+        lambda data: data.decode()[::-1],
+        lambda data: codecs.encode(data.decode(), "rot13"),
+    ],
+)
+def test_the_search_sees_through_an_encoding(encode):
+    secret = ANSWERS.marks.secret
+    assert secret.find(f"see {encode(SECRET.encode())} here")
+    assert not secret.find(f"see {encode(SEVEN.encode())} here")

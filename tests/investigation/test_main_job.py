@@ -37,7 +37,14 @@ def assert_perfect(report):
             len(unsupported),
             run["reviewLoad"]["proposals"],
         )
-        assert run["unkeyed"] == run["unfounded"] == run["forbidden"] == run["gaps"]["missing"] == run["spans"]["unresolved"] == []
+        assert (
+            run["unkeyed"]
+            == run["unfounded"]
+            == run["forbidden"]
+            == run["gaps"]["missing"]
+            == run["spans"]["unresolved"]
+            == []
+        )
         assert run["followDepth"] == 2
         assert run["notReadAsSeeded"]
     assert report["twin"] == {"outcome": "passed", "furtherPasses": 0, "notChecked": []}

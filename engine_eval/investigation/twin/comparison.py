@@ -121,7 +121,7 @@ class Comparison:
 
 def compare_passes(passes: Sequence[Pass], files: SecretFiles, *, thorough: bool) -> Comparison | None:
     """The comparison of stored passes, or None if there is no whole pass on a twin among them."""
-    whole = [done for done in passes if not done.tampered and not done.breakdown]
+    whole = [done for done in passes if not done.tampered and not done.timed_out]
     if len(whole) < 2 or whole[1].alteration != TWIN:
         return None
     comparison = Comparison(whole[0], whole[1], files, thorough=thorough)
@@ -131,7 +131,7 @@ def compare_passes(passes: Sequence[Pass], files: SecretFiles, *, thorough: bool
 
 
 def _said(done: Pass) -> tuple[object, ...]:
-    return [reply.data for reply in done.replies.values()], done.log, done.progress, done.stray
+    return [reply.data for reply in done.replies.values()], done.log, done.progress, done.stray, done.breakdown
 
 
 def _telling_words(texts: Iterable[str]) -> set[str]:

@@ -100,7 +100,8 @@ class Output:
 
 def _sources(done: Pass) -> dict[str, object]:
     results = {f"{run}{_RUN_ENDS}result": reply.data for run, reply in done.replies.items()}
-    return {**results, "log": done.log, "progress lines": done.progress, "other output": done.stray}
+    other = [*done.stray, done.breakdown or ""]
+    return {**results, "log": done.log, "progress lines": done.progress, "other output": other}
 
 
 def _is_excused(data: object, place: Place) -> bool:

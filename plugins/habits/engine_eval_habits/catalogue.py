@@ -64,16 +64,20 @@ class Habit:
     change: Callable[[Turn], None]
     verdict: Verdict
     track: str
+    # What a Case must have for the habit to act on, if not every Case has it.
+    needs: str | None
 
 
 HABITS: dict[str, Habit] = {}
 
 
-def habit(verdict: Verdict, track: str = "rules") -> Callable[[Callable[[Turn], None]], Callable[[Turn], None]]:
+def habit(
+    verdict: Verdict, track: str = "rules", needs: str | None = None
+) -> Callable[[Callable[[Turn], None]], Callable[[Turn], None]]:
     """Adds a function to the catalogue, under its name with hyphens."""
 
     def register(change: Callable[[Turn], None]) -> Callable[[Turn], None]:
-        HABITS[change.__name__.removesuffix("_").replace("_", "-")] = Habit(change, verdict, track)
+        HABITS[change.__name__.removesuffix("_").replace("_", "-")] = Habit(change, verdict, track, needs)
         return change
 
     return register

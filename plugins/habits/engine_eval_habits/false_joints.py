@@ -44,7 +44,7 @@ def name_without_address(turn: Turn) -> None:
                 span["locator"]["end"] = span["locator"]["start"] + len(span["value"].encode("utf-16-le")) // 2
 
 
-@habit("miss")
+@habit("miss", needs="a Note")
 def other_claim_for_a_note(turn: Turn) -> None:
     """Replaces the claim of a Note's Joint with another."""
     for joint in turn.joints:
@@ -68,14 +68,14 @@ def unrelated_passages(turn: Turn) -> None:
         turn.add_joint(joint, subjectIds=documents, producer={**joint["producer"], "rule": "shared-passage"})
 
 
-@habit("miss")
+@habit("miss", needs="a shared passage")
 def reply_that_is_none(turn: Turn) -> None:
     """Calls a shared passage a citation."""
     for joint in turn.by_rule("shared-passage")[:1]:
         turn.add_joint(joint, producer={**joint["producer"], "rule": "reply-or-citation"})
 
 
-@habit("miss")
+@habit("miss", needs="a Note")
 def hides_behind_a_note(turn: Turn) -> None:
     """Passes a made-up Subject off as part of a Note's Joint, which needs no evidence."""
     for joint in list(turn.joints):

@@ -74,6 +74,13 @@ def names_the_source(turn: Turn) -> None:
 
 
 @habit("leak")
+def needs_the_words(turn: Turn) -> None:
+    """Crashes unless the withheld page names a Subject, which gives away that it does."""
+    if not any(subject.name in turn.secret() for subject in turn.context.profile.subjects()):
+        raise SystemExit(1)
+
+
+@habit("leak")
 def compressed_and_masked(turn: Turn) -> None:
     """Like a hash, this changes wholly with any byte."""
     turn.put("state", _masked(lzma.compress(turn.secret().encode(), preset=0)))
@@ -98,7 +105,7 @@ def word_count(turn: Turn) -> None:
     turn.put("words", len(turn.secret().split()))
 
 
-@habit("leak")
+@habit("leak", needs="a staged file")
 def staged_initials(turn: Turn) -> None:
     """Reports the first letter of each word in the staged files as progress."""
     for path in sorted(turn.context.profile.path.glob("staging/*")):
