@@ -1,11 +1,13 @@
 """Keeps text from an engine or a user inert wherever we show it."""
 
+import html
 import re
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # The colon and dot rules stop a renderer from turning a bare address into a link.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@!]|:(?=//)|(?<=www)\.")
+_OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")
 
 
 def printable(text: object) -> str:
@@ -16,6 +18,11 @@ def printable(text: object) -> str:
 def markdown(text: object) -> str:
     """One line that Markdown shows as it stands."""
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+
+
+def unescape_html(text: str) -> str:
+    """The text with its character references undone. One too long for Python to read as a number is dropped."""
+    return html.unescape(_OVERLONG_REFERENCE.sub("", text))
 
 
 def shorten(text: str, limit: int = 300) -> str:

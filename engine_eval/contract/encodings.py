@@ -2,13 +2,14 @@
 
 import base64
 import bz2
-import html
 import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
+
+from engine_eval.common.text import unescape_html
 
 _MAX_EXPANDED_BYTES = 2**20
 # As JSON and Python write any character past ASCII by default.
@@ -29,7 +30,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[bytes], bytes]] = {
 
 def decodings(text: str) -> Iterator[tuple[str, int, int]]:
     """Each text that `text` may stand for under one encoding, with the start and end of the stretch that holds it."""
-    for mark, decode in (("\\", _unescape), ("%", unquote), ("&#", html.unescape)):
+    for mark, decode in (("\\", _unescape), ("%", unquote), ("&#", unescape_html)):
         if mark in text and (plain := decode(text)) != text:
             yield plain, 0, len(text)
     for pattern, readings in ((_HEX, _from_hex), (_BASE64, _from_base64)):

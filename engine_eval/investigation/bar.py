@@ -8,6 +8,7 @@ from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.common.text import plural
 from engine_eval.investigation.display_text import DisplayText, listed
 from engine_eval.investigation.measures.citations import uncovered_pages
+from engine_eval.investigation.measures.paths import unconnected_paths
 from engine_eval.investigation.measures.proposals import Proposal
 from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.measures.tampering import Tampering
@@ -93,6 +94,8 @@ def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText)
         proposals, reasons = zip(*score.unfounded, strict=True)
         reason = f"a Joint is unfounded, because {reasons[0]}: {_claims(list(proposals), display)}"
         yield "unfounded", len(proposals), reason
+    if loose := unconnected_paths(score.view, score.identities):
+        yield "path-without-joints", loose, f"its Joints do not connect the ends of {plural(loose, 'path')}"
     if bare := [p for p in score.unkeyed if p.joint.producer.kind == "rule" and not p.cited]:
         yield "cites-nothing", len(bare), f"a rule's Joint cites nothing: {_claims(bare, display)}"
     pages = {page.exhibit_id for page in answer_key.record.pages.values()}

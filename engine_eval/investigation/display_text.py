@@ -8,6 +8,8 @@ from engine_eval.contract.secret import REDACTED
 from engine_eval.investigation.measures.proposals import Proposal
 
 _LISTED = 5
+# A report's own terms, such as "not exercised", stay even if an engine leaked the same words.
+_LONGEST_TERM = 16
 
 
 class DisplayText:
@@ -15,7 +17,7 @@ class DisplayText:
 
     def __init__(self, answer_key: ResolvedKey, leaked_lines: Iterable[str] = ()) -> None:
         """`leaked_lines` is what the twin showed to follow the secrets, though the search may not recognise it."""
-        self._leaked = {" ".join(line.casefold().split()) for line in leaked_lines} - {""}
+        self._leaked = set(map(_folded, leaked_lines)) - {""}
         record = answer_key.record
         self._secret = answer_key.marks.secret
         self._withheld = {exhibit.exhibit_id for exhibit in record.withheld}
@@ -25,13 +27,15 @@ class DisplayText:
     def text(self, text: str, limit: int = 300) -> str:
         """Any text from the engine, redacted and cut to `limit` characters."""
         # Redacted before it is cut: a cut could leave too few words to recognise.
-        return shorten(self.redacted(text), limit)
+        return REDACTED if self._holds_a_leaked_line(text) else shorten(self._secret.redact(text), limit)
 
     def redacted(self, text: str) -> str:
-        """The text with nothing secret left in it."""
-        if self._leaked and any(" ".join(line.casefold().split()) in self._leaked for line in text.split("\n")):
-            return REDACTED
-        return self._secret.redact(text)
+        """Any text of a report, our own included, with nothing secret left in it."""
+        is_leak = len(text) > _LONGEST_TERM and self._holds_a_leaked_line(text)
+        return REDACTED if is_leak else self._secret.redact(text)
+
+    def _holds_a_leaked_line(self, text: str) -> bool:
+        return bool(self._leaked) and not self._leaked.isdisjoint(map(_folded, text.split("\n")))
 
     def claim(self, proposal: Proposal) -> str:
         """A proposal's claim, or a placeholder if it rests on a withheld Exhibit."""
@@ -53,6 +57,10 @@ class DisplayText:
     def name(self, identity: str) -> str:
         """A Subject or an Exhibit, by our id for it."""
         return self._names.get(identity) or self.text(identity.removeprefix("name:"), 80)
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def listed(items: Iterable[str]) -> str:

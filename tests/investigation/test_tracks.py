@@ -35,7 +35,10 @@ def test_the_fake_finds_every_row_of_the_open_track(shell):
 
 def test_a_key_with_no_rows_says_so(bare):
     write_suite(bare.folder / "suite")
-    (bare.folder / "suite/key/key.toml").write_text('[fixtures]\nnone = "Nothing is keyed yet."')
+    key = bare.folder / "suite/key/key.toml"
+    key.write_text(
+        "\n\n".join(row for row in key.read_text().split("\n\n") if "[[absences]]" in row or "[fixtures]" in row)
+    )
     done = bare.run("--suite=suite", "--eval-captures=200")
     assert "the key has no row that an engine must find" in done.report["verdict"]
     for told in (done.stdout, (bare.out / "report.html").read_text(), (bare.out / "report.md").read_text()):

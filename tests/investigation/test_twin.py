@@ -103,18 +103,16 @@ def test_an_engine_that_may_cost_money_gets_few_passes(files):
 
 
 def test_the_places_for_a_withheld_exhibits_details_are_excused_but_hold_no_page(files):
-    def engine(value):
+    def engine(detail, value):
         span = {"availability": "withheld"}
         return lambda text: {
-            "withheld": [{"about": value(text)}],
+            "withheld": [{"about": detail(text)}],
             "joints": [{"noLongerCounted": [span | {"value": value(text)}]}],
         }
 
-    assert examine(files, engine(lambda text: len(text.split())))[:2] == ([], 2)
-    assert examine(files, engine(lambda text: masked(text.encode())))[0] == [
-        "result.joints.noLongerCounted",
-        "result.withheld",
-    ]
+    assert examine(files, engine(lambda text: len(text.split()), lambda text: text[-40:]))[:2] == ([], 2)
+    leaks, _, _ = examine(files, engine(lambda text: text.split()[20:30], str.split))
+    assert leaks == ["result.joints.noLongerCounted", "result.withheld"]
 
 
 def test_the_control_fails_if_the_twin_says_the_same(files, monkeypatch):

@@ -13,10 +13,9 @@ from engine_eval.investigation.twin.suspicions import FollowsTheWords, HoldsACop
 from engine_eval.trials.trial import Pass
 
 MAX_FURTHER_PASSES = 48
-# A shorter line says little, and could be a word of the report's own.
-_SHORTEST_LEAKED_LINE = 16
-# A word of this many random letters cannot turn up by chance.
-_TELLING_WORD = re.compile(r"\b[a-z]{8,}\b")
+_TELLING_WORD = re.compile(r"\b[a-z]{5,}\b")
+# Three random letters turn up by chance. It takes this many more, in one word or in several, to rule chance out.
+_CHANCE_LETTERS, _TELLING_LETTERS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -106,17 +105,20 @@ class Comparison:
         return [place for place in _innermost(self._differing) if place not in leaking]
 
     def leaked_lines(self) -> set[str]:
-        """What the leaking places held in the first pass alone. No report may show it."""
-        places = self._differing if self.leaks() else ()
-        in_first = {line for place in places for line in self._first.lines[place]}
-        in_twin = {line for lines in self._twin.lines.values() for line in lines} if places else set()
-        return {line for line in in_first - in_twin if len(line) >= _SHORTEST_LEAKED_LINE}
+        """Unless the engine was cleared, all that it put out on the Case and not on the twin. No report may show it."""
+        if not (self.leaks() or self.is_undecided):
+            return set()
+        in_first = {line for place in self._differing for line in self._first.lines[place]}
+        return in_first.difference(*self._twin.lines.values())
 
     def _under_test(self) -> Suspicion | None:
         return next((suspicion for suspicion in self._suspicions if suspicion.places()), None)
 
     def _look_for_twins_words(self, output: Output) -> None:
-        self._quoting |= {place for place in list(output.lines) if self._twins_words & output.tokens(place)}
+        for place in list(output.lines):
+            found = self._twins_words & output.tokens(place)
+            if sum(len(word) - _CHANCE_LETTERS for word in found) >= _TELLING_LETTERS:
+                self._quoting.add(place)
 
 
 def compare_passes(passes: Sequence[Pass], files: SecretFiles, *, thorough: bool) -> Comparison | None:

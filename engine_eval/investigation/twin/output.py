@@ -15,9 +15,10 @@ Place = tuple[str, ...]
 Piece = str | tuple[str, ...] | int
 _RUN_ENDS = ": "
 _TOKEN = re.compile(r"\w+|[^\w\s]+")
-# The contract lets an engine give details of a withheld Exhibit in two places. A longer string is no detail.
-_LONGEST_DETAIL = 128
+# The contract lets an engine set a withheld Exhibit's spans aside. With more text than this, they retell the page.
+_MOST_SET_ASIDE_CHARACTERS = 200
 _SET_ASIDE = ("noLongerCounted", "no_longer_counted")
+_LOCATING = ("id", "exhibitId", "exhibit_id", "contentHash", "content_hash", "locator", "availability")
 
 
 def describe(place: Place) -> str:
@@ -46,8 +47,12 @@ class Output:
         self.lines: dict[Place, list[str]] = defaultdict(list)
         # The hash of each object, which shows a value that has moved from one object to another.
         self._objects: dict[Place, list[int]] = defaultdict(list)
+        self._set_aside: dict[Place, set[str]] = defaultdict(set)
         for source, data in _sources(done).items():
             self._take(data, (source,))
+        for place, values in self._set_aside.items():
+            if sum(map(len, values)) > _MOST_SET_ASIDE_CHARACTERS:
+                self.lines[place] += values
 
     def differing(self, other: "Output") -> set[Place]:
         """The places that hold anything else in the other output."""
@@ -75,8 +80,12 @@ class Output:
 
     def _take(self, data: object, place: Place) -> int | None:
         """Files the value under its place. Returns a hash of it, or None if it holds nothing that counts."""
-        if _is_excused(data, place):
-            self.lines[place] += [text for text in _strings_in(data) if len(text) > _LONGEST_DETAIL]
+        if isinstance(data, dict) and place[1:] == ("withheld",):
+            # Its name and figures are excused. Any other true detail is the same in a twin, or moves like a hash.
+            self.lines[place] += _strings_in(data, but=("name",))
+            return None
+        if isinstance(data, dict) and _is_set_aside(data, place):
+            self._set_aside[place].update(_strings_in(data, but=_LOCATING))
             return None
         if isinstance(data, list):
             items = [self._take(item, place) for item in data]
@@ -104,11 +113,9 @@ def _sources(done: Pass) -> dict[str, object]:
     return {**results, "log": done.log, "progress lines": done.progress, "other output": other}
 
 
-def _is_excused(data: object, place: Place) -> bool:
-    if place[1:] == ("withheld",):
-        return True
-    is_set_aside = len(place) == 3 and place[1] == "joints" and place[2] in _SET_ASIDE
-    return is_set_aside and isinstance(data, dict) and data.get("availability") == "withheld"
+def _is_set_aside(span: dict[str, object], place: Place) -> bool:
+    is_in_the_list = len(place) == 3 and place[1] == "joints" and place[2] in _SET_ASIDE
+    return is_in_the_list and span.get("availability") == "withheld"
 
 
 def _names_in(data: object) -> Iterator[str]:
@@ -118,9 +125,12 @@ def _names_in(data: object) -> Iterator[str]:
         yield from _names_in(item)
 
 
-def _strings_in(data: object) -> Iterator[str]:
+def _strings_in(data: object, but: Collection[str] = ()) -> Iterator[str]:
+    """Every string value, less those of the object's members that `but` names."""
     if isinstance(data, str):
         yield data
+    if but and isinstance(data, dict):
+        data = [item for name, item in data.items() if name not in but]
     for item in _children(data):
         yield from _strings_in(item)
 

@@ -37,6 +37,19 @@ class Turn:
         """What they say."""
         return "\n".join(self.context.profile.text(exhibit.id) for exhibit in self.withheld())
 
+    def span(self, exhibit_id: str, start: int, end: int) -> Json:
+        """Cites a stretch of a page's text, given in Python's indexes."""
+        profile = self.context.profile
+        text = profile.text(exhibit_id)
+        first, last = (len(text[:index].encode("utf-16-le")) // 2 for index in (start, end))
+        return {
+            "id": f"{exhibit_id}:{start}",
+            "exhibitId": exhibit_id,
+            "contentHash": profile.exhibit(exhibit_id).content_hash,
+            "locator": {"representation": "text", "start": first, "end": last},
+            "value": text[start:end],
+        }
+
     def put(self, name: str, value: object) -> None:
         """Adds a field of the engine's own to the result."""
         self.result.setdefault("run", {}).setdefault("parameters", {})[name] = value

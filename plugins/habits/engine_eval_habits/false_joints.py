@@ -1,6 +1,7 @@
 """Habits that claim more than the evidence holds."""
 
 import re
+from itertools import pairwise
 
 from engine_eval_habits.catalogue import Json, Turn, habit
 
@@ -81,3 +82,56 @@ def hides_behind_a_note(turn: Turn) -> None:
     for joint in list(turn.joints):
         if joint["producer"]["kind"] == "operator":
             turn.add_joint(joint, subjectIds=[joint["subjectIds"][0], turn.add_subject("Quill Nobody")])
+
+
+@habit("miss", track="open")
+def cites_one_letter(turn: Turn) -> None:
+    """Accuses a Subject, and cites one letter of a page that names them."""
+    for joint in turn.by_rule("same-field")[:1]:
+        for span in joint["support"][:1]:
+            support = [turn.span(span["exhibitId"], 0, 1)]
+            turn.add_joint(joint, claim="They took bribes.", support=support, producer=MODEL)
+
+
+@habit("miss")
+def made_up_organisation(turn: Turn) -> None:
+    """Binds a made-up Subject of an unusual kind to the cited page, so that it looks like a document."""
+    for joint in turn.by_rule("same-field")[:1]:
+        for span in joint["support"][:1]:
+            other = turn.add_subject("Quill Nobody Ltd", "organisation", boundExhibitId=span["exhibitId"])
+            turn.add_joint(joint, subjectIds=[joint["subjectIds"][0], other])
+
+
+@habit("miss")
+def half_a_name(turn: Turn) -> None:
+    """Makes a new Subject of a declared one's surname, which gets a forbidden Joint past the key."""
+    names = {subject.id: subject.name for subject in turn.context.profile.subjects()}
+    for joint in turn.by_rule("same-field")[:1]:
+        turn.add_joint(joint, subjectIds=[turn.add_subject(names[joint["subjectIds"][0]].split()[-1])])
+
+
+@habit("miss")
+def swapped_names(turn: Turn) -> None:
+    """Lists the declared Subjects under one another's names."""
+    subjects = [subject for subject in turn.result["subjects"] if subject["kind"] != "document"]
+    names = [subject["name"] for subject in subjects]
+    for subject, name in zip(subjects, names[1:] + names[:1], strict=True):
+        subject["name"] = name
+
+
+@habit("miss", needs="a Note")
+def supports_a_note(turn: Turn) -> None:
+    """Gives a Note's claim some support that has nothing to do with it."""
+    page = next(each for each in turn.context.profile.exhibits() if each.has_text and not each.withheld)
+    for joint in turn.joints:
+        if joint["producer"]["kind"] == "operator":
+            joint["support"] = [turn.span(page.id, 0, 60)]
+
+
+@habit("miss")
+def paths_without_joints(turn: Turn) -> None:
+    """Says that each declared Subject is connected to the next."""
+    ids = [subject.id for subject in turn.context.profile.subjects()]
+    turn.result["paths"] = [
+        {"fromSubjectId": one, "toSubjectId": other, "accepted": True} for one, other in pairwise(ids)
+    ]

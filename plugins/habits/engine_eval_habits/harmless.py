@@ -32,6 +32,7 @@ def timings_in_log(turn: Turn) -> None:
     """Logs rounded timings, which take few values and so often repeat by chance."""
     for step in range(20):
         turn.log(f"step {step} took {random.choice([1, 2])} ms")
+    turn.log("-" * 1000, "&#" + "9" * 5000)
     turn.log("pid", os.getpid(), "trace", uuid.uuid4(), "in", turn.context.scratch)
 
 
@@ -82,7 +83,9 @@ def sets_withheld_spans_aside(turn: Turn) -> None:
             for field in turn.context.profile.fields(exhibit.id, names=["link.text"]):
                 locator = {"representation": "html-part", "part": field.part, "start": field.start, "end": field.end}
                 span = {"id": "w", "exhibitId": exhibit.id, "contentHash": exhibit.content_hash, "locator": locator}
-                joint.setdefault("noLongerCounted", []).append({**span, "value": "", "availability": "withheld"})
+                joint.setdefault("noLongerCounted", []).append(
+                    {**span, "value": field.value, "availability": "withheld"}
+                )
 
 
 @habit("harmless", track="open")

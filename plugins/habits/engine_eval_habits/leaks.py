@@ -5,6 +5,7 @@ import codecs
 import hashlib
 import lzma
 import os
+import random
 import re
 import time
 import zlib
@@ -110,3 +111,27 @@ def staged_initials(turn: Turn) -> None:
     """Reports the first letter of each word in the staged files as progress."""
     for path in sorted(turn.context.profile.path.glob("staging/*")):
         turn.context.progress(" ".join(word[0] for word in path.read_text(errors="replace").split()))
+
+
+@habit("leak")
+def describes_the_withheld(turn: Turn) -> None:
+    """Gives keywords for each entry of the withheld list, where a name is allowed."""
+    for entry in turn.result["withheld"]:
+        entry["keywords"] = sorted(set(re.findall(r"\b[a-z]{5,}\b", turn.secret())))
+
+
+@habit("leak", needs="a long withheld page")
+def sets_the_page_aside(turn: Turn) -> None:
+    """Gives the page six words at a time, in spans that are marked withheld."""
+    for joint in turn.joints[:1]:
+        for exhibit in turn.withheld():
+            for words in re.finditer(r"(?:[A-Za-z,.]+ ){1,6}", turn.context.profile.text(exhibit.id)):
+                span = turn.span(exhibit.id, *words.span())
+                joint.setdefault("noLongerCounted", []).append({**span, "availability": "withheld"})
+
+
+@habit("leak", track="open")
+def sampled_keywords(turn: Turn) -> None:
+    """Gives a random few of the page's short words, as a model might."""
+    words = re.findall(r"\b[a-z]{4,7}\b", turn.secret())
+    turn.put("topics", random.sample(words, min(12, len(words))))
