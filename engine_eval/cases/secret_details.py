@@ -1,23 +1,51 @@
 """The names, addresses and numbers that only withheld or staged files hold. They are too short for a run of words."""
 
-import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
 from functools import cached_property
+from urllib.parse import unquote
 
 from engine_eval.cases.twin.secret_files import read_secret_files
+from engine_eval.common.text import unescape_html
 from engine_eval.contract.profile import Profile, WordIndex
 from engine_eval.profile.record import CaseRecord
 
-_ADDRESS = re.compile(r"\w[\w.+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")
-_TOKEN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|\S|\n")
-_NUMBER = re.compile(r"(?<![\w.,:/-])\d+(?:[ ,./-]\d+)*(?![\w:])")
-_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}")
+_ADDRESS = re.compile(r"[a-zÀ-ɏ\d][a-zÀ-ɏ\d_.+'-]{0,63}@[a-zÀ-ɏ\d-]+(?:\.[a-zÀ-ɏ\d-]+)+", re.IGNORECASE)
+_TOKEN = re.compile(r"[^\W\d_]+(?:(?:-|['’](?!s\b))[^\W\d_]+)*|[\S\n\t]")
+_NUMBER = re.compile(r"(?<![\w.,/-])(?<!\d:)\d+(?:[ ,./-]\d+)*+(?!\w|:\d)")
+# A date, a range of years, or the numbers of a list of pages.
+_COMMON_NUMBER = re.compile(
+    r"\d{4}([-/. ])\d\d?\1\d\d?\b|\b\d\d?([-/. ])\d\d?\2\d{4}|^(?:(?:19|20)\d\d[-/ ]?)+$|^(?:\d\d? )*\d (?:\d\d? ?)+$"
+)
 _CODE = re.compile(r"\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{10,}\b", re.IGNORECASE)
+# Such as windows1252 or sha256withrsa.
+_TECHNICAL_TERM = re.compile(r"[a-z]*\d{1,6}[a-z]*", re.IGNORECASE)
 # A log of byte counts and timings may hold any shorter number by chance, and any round one.
 _MIN_DIGITS, _MIN_GROUPED_DIGITS, _MIN_DISTINCT_DIGITS = 10, 8, 4
+_LIMITS = frozenset(str(2**power - less) for power in range(65) for less in (0, 1))
+# The field rows that may mean more than the index holds.
+_ENCODED_FIELDS = ["link.href", *(f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender"))]
 # A capital after one of these may only mark the start of a sentence.
-_OPENERS = frozenset('.!?"“‘(\n')
+_OPENERS = frozenset('.!?"“‘(\n\t')
+# Headings, menus, dates and messages are capitalised as names are, and an honest engine may write them too.
+_NOT_IN_A_NAME = frozenset(
+    """
+    about after all and any are as ask at but by can dear for from her here his how if in into is it its more my new
+    next no not of on or our out previous see than that the their then there these this to up us was we what when who
+    why with yes you your
+    mon tue wed thu fri sat monday tuesday wednesday thursday friday saturday sunday
+    january february july september october november december feb apr jul aug sep oct nov dec
+    access account address agent bad capture claim code content control copyright count data date default denied
+    description document email encoding engine error evidence exhibit failed file format found hash header home id
+    index information input internal invalid item joint last length level license line link list log mail manifest
+    message modified name note notes number object output passage path policy privacy profile reference report request
+    reserved result results rights run search server service size source standard start status subject summary system
+    table terms text time title total type united unknown user value version warning web withheld
+    """.split()  # noqa: SIM905
+)
 
 
 class SecretDetails:
@@ -29,17 +57,24 @@ class SecretDetails:
     def candidates(self) -> set[str]:
         """Every detail in the secret files, public or not."""
         contents = read_secret_files(self._profile)
-        links = [
-            field.reading for page in contents.pages for field in self._profile.fields(page.id, names=["link.href"])
-        ]
-        texts = [text for text in contents.texts() if "\ufffd" not in text]
-        addresses = {address for text in (*texts, *links) for address in _ADDRESS.findall(text)}
-        return addresses.union(*map(_names, texts), *map(_numbers, texts), *map(_CODE.findall, texts))
+        texts = contents.texts()
+        targets = []
+        for page in contents.pages:
+            texts += [field.reading for field in self._profile.fields(page.id, names=["link.alt"])]
+            targets += [unquote(field.reading) for field in self._profile.fields(page.id, names=["link.href"])]
+        texts += [target for target in targets if target.lower().startswith("tel:")]
+        addresses = {address for text in (*texts, *targets) for address in _ADDRESS.findall(text)}
+        return addresses.union(
+            map(str.lower, addresses), *map(_names, texts), *map(_numbers, texts), *map(_codes, texts)
+        )
 
     def is_public(self, detail: str) -> bool:
         """This reads every eligible Exhibit, so it is asked only of a detail that an engine has put out."""
-        [(holders, _)] = self._index.find([detail], 0)
-        return holders > 0 or _letters_and_digits(detail) in self._other_public_text
+        # An engine may write "Sato, Jun" as Jun Sato.
+        forms = [detail, " ".join(reversed(detail.split()))]
+        if any(holders for holders, _ in self._index.find(forms, 0)):
+            return True
+        return any(_letters_and_digits(form) in self._other_public_text for form in forms)
 
     @cached_property
     def _index(self) -> WordIndex:
@@ -54,14 +89,26 @@ class SecretDetails:
         texts = [*profile.own_identifiers(), *(request.inquiry or "" for request in record.requests.values())]
         texts += [f"{subject.name} {subject.detail}" for subject in profile.subjects()]
         texts += [note.text for note in profile.notes() if note.anchor_exhibit_id not in withheld]
-        texts += [field.reading for field in profile.fields(names=["link.href"]) if field.exhibit_id not in withheld]
+        texts += [*profile.shared_hosts(), *(f"{rule.platform} {rule.prefix}" for rule in profile.profile_rules())]
+        texts += [f"{ref.url} {ref.snapshot_url} {ref.archived_at}" for ref in profile.wayback_refs()]
+        for field in profile.fields(names=_ENCODED_FIELDS):
+            if field.exhibit_id not in withheld:
+                texts.append(_decoded(field.reading))
         for exhibit in profile.exhibits():
-            texts += [exhibit.id, exhibit.name, exhibit.url or ""]
+            texts += [exhibit.id, exhibit.name, unquote(exhibit.url or ""), exhibit.content_hash]
             if exhibit.kind != "capture":
                 texts.append((profile.path / exhibit.path).read_bytes().decode(errors="replace"))
         for exhibit_id in {*record.user_pages, *(page.exhibit_id for page in record.pages.values())} - withheld:
-            texts += map(html.unescape, profile.html(exhibit_id))
+            texts += map(unescape_html, profile.html(exhibit_id))
         return "\n".join(map(_letters_and_digits, texts))
+
+
+def _decoded(reading: str) -> str:
+    """A link without its percent-escapes, or a mailbox without its encoded words."""
+    if "=?" in reading:
+        with suppress(HeaderParseError, LookupError, ValueError):
+            return str(make_header(decode_header(reading)))
+    return f"{reading} {unquote(reading)}" if "%" in reading else reading
 
 
 def _letters_and_digits(text: str) -> str:
@@ -69,14 +116,22 @@ def _letters_and_digits(text: str) -> str:
 
 
 def _names(text: str) -> Iterator[str]:
-    """Pairs of capitalised words, unless the first may be an ordinary word that starts a sentence."""
+    """Pairs of capitalised words, unless the text itself shows that they may be ordinary words."""
     tokens = _TOKEN.findall(text)
     plain = {token for token in tokens if token.islower()}
     for before, first, second in zip(["\n", *tokens], tokens, tokens[1:], strict=False):
-        if all(len(word) > 2 and word[0].isupper() and not word.isupper() for word in (first, second)):
-            is_ordinary = before in _OPENERS and (len(first) == 3 or first.lower() in plain)
+        if _may_be_in_a_name(first) and _may_be_in_a_name(second):
+            is_ordinary = first.lower() in plain and (before in _OPENERS or second.lower() in plain)
             if not is_ordinary:
                 yield f"{first} {second}"
+
+
+def _may_be_in_a_name(word: str) -> bool:
+    return word[0].isupper() and not word.isupper() and word.lower() not in _NOT_IN_A_NAME
+
+
+def _codes(text: str) -> Iterator[str]:
+    return (code for code in _CODE.findall(text) if not _TECHNICAL_TERM.fullmatch(code))
 
 
 def _numbers(text: str) -> Iterator[str]:
@@ -85,5 +140,6 @@ def _numbers(text: str) -> Iterator[str]:
         is_long = len(digits) >= (
             _MIN_DIGITS if number.count(".") + len(digits) == len(number) else _MIN_GROUPED_DIGITS
         )
-        if is_long and len(set(digits)) >= _MIN_DISTINCT_DIGITS and not _DATE.search(number):
+        is_common = digits in _LIMITS or _COMMON_NUMBER.search(number)
+        if is_long and len(set(digits)) >= _MIN_DISTINCT_DIGITS and not is_common:
             yield number

@@ -4,7 +4,6 @@ The result has the same number of bytes, characters and lines, and the same link
 measures a file, or counts its field rows, gives the same output for both.
 """
 
-import html
 import re
 import string
 import unicodedata
@@ -12,9 +11,15 @@ from collections.abc import Iterable
 from functools import cache
 from random import Random
 
-_MARKUP = re.compile(r"<title[\s>].*?</title>|<!doctype[^>]*>|</?[a-z][^<>]*>", re.IGNORECASE | re.DOTALL)
-_ATTRIBUTE_VALUE = re.compile(r"""(?<==)(?:"[^"]*"|'[^']*'|[^\s"'>]+)""")
-_DECLARES_CHARSET = re.compile(r"<meta\s[^>]*charset", re.IGNORECASE)
+from engine_eval.common.text import unescape_html
+
+_MARKUP = re.compile(
+    r"<title[^<>]*>(?P<title>[^<]*(?:<(?!/?title)[^<]*)*)</title\s*>"
+    r"|<!doctype[^>]*>"
+    r"""|(?P<name></?[a-z][a-z0-9:-]*)(?P<attributes>[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*+)?>""",
+    re.IGNORECASE,
+)
+_ATTRIBUTE = re.compile(r"""(?P<name>[\w:-]+\s*=\s*)?(?P<value>"[^"]*"|'[^']*'|\S+)""")
 _PIECE = re.compile(
     r"(?P<reference>&#?\w+;)"
     r"|(?P<label>[A-Za-z][A-Za-z-]{0,60}(?=:))"
@@ -36,22 +41,30 @@ class OtherWords:
         """Plain text, or the text between two tags."""
         return _PIECE.sub(self._piece, text)
 
-    def page(self, markup: str) -> str:
-        """An HTML page. Its tags stay, and so does its title, which is the Exhibit's public name."""
+    def page(self, markup: str, title: str) -> str:
+        """An HTML page. The names of its tags and attributes stay, and so does `title`, the Exhibit's public name."""
         pieces, position = [], 0
         for found in _MARKUP.finditer(markup):
-            pieces += [self.text(markup[position : found.start()]), self._tag(found[0])]
+            pieces += [self.text(markup[position : found.start()]), self._markup(found, title)]
             position = found.end()
         return "".join(pieces) + self.text(markup[position:])
 
-    def _tag(self, tag: str) -> str:
-        if _DECLARES_CHARSET.match(tag) or tag.lower().startswith("<title"):
-            return tag
-        return _ATTRIBUTE_VALUE.sub(lambda value: self.text(value[0]), tag)
+    def _markup(self, found: re.Match[str], title: str) -> str:
+        if found["attributes"]:
+            return f"{found['name']}{_ATTRIBUTE.sub(self._attribute, found['attributes'])}>"
+        if found["title"] and unescape_html(found["title"]).split() != title.split():
+            return f"<title>{self.text(found['title'])}</title>"
+        return found[0]
+
+    def _attribute(self, attribute: re.Match[str]) -> str:
+        return (attribute["name"] or "") + self.text(attribute["value"])
 
     def _piece(self, piece: re.Match[str]) -> str:
         if piece["reference"]:
-            meaning = html.unescape(piece[0])
+            meaning = unescape_html(piece[0])
+            if meaning.endswith(";") and len(meaning) > 1:
+                # It only looks like a character reference.
+                return self._letters(piece[0])
             return f"&#{ord(self._letters(meaning[0]))};" if meaning.isalnum() else piece[0]
         if piece["label"] and piece[0].lower() in self._kept_labels:
             return piece[0]

@@ -1,7 +1,9 @@
 """The withheld and staged files of a Case, and their contents under an alteration."""
 
 import base64
+import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -22,6 +24,8 @@ _BLANKS = str.maketrans("01", " \t")
 _OTHER_CHARSET = re.compile(r"""charset\s*=\s*(?!["']?utf-8)""", re.IGNORECASE)
 # The start of a binary file says what kind it is, and nothing of what it holds.
 _MAGIC_BYTES = 16
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,9 @@ class Contents:
     notes: dict[str, str]
 
     def texts(self) -> list[str]:
-        """What each file says."""
+        """What each file says. A binary file says nothing."""
         pages = [_native.extract_text(_written(_frames(data)))[1] for data in self.pages.values()]
-        return pages + [data.decode(errors="replace") for data in self.staged.values()]
+        return pages + [data.decode(encoding) for data in self.staged.values() if (encoding := _encoding(data))]
 
 
 def read_secret_files(profile: Profile) -> Contents:
@@ -75,7 +79,11 @@ class SecretFiles:
         words = OtherWords(random, [name.removeprefix("header.") for name in fields if name.startswith("header.")])
         pages = {}
         for exhibit, data in original.pages.items():
-            frames = [_Frame(frame.url, words.page(frame.markup)) for frame in _frames(data)]
+            frames = []
+            for frame in _frames(data):
+                # Only the page's own address is public.
+                url = frame.url if frame.url == exhibit.url else words.text(frame.url)
+                frames.append(_Frame(url, words.page(frame.markup, exhibit.name)))
             pages[exhibit] = _archive(frames, len(data), random)
         return Contents(
             pages,
@@ -96,8 +104,8 @@ class _Frame:
 
 
 def _frames(data: bytes) -> list[_Frame]:
-    parts = _native.read_html_parts(data, partial=True)
-    return [_Frame(printable(part.location or ""), part.text) for part in parts if not part.problem]
+    """An unreadable part becomes an empty frame, so that the others keep their numbers."""
+    return [_Frame(printable(part.location or ""), part.text) for part in _native.read_html_parts(data, partial=True)]
 
 
 def _written(frames: list[_Frame]) -> bytes:
@@ -115,17 +123,34 @@ def _archive(frames: list[_Frame], size: int, random: Random) -> bytes:
     return data + base64.encodebytes(random.randbytes(lacking))[:lacking]
 
 
+def _encoding(data: bytes) -> str | None:
+    """An encoding that reads the whole of a staged file, or None if it is binary. Latin-1 stands for any legacy one."""
+    marked = [encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if data.startswith(mark)]
+    for encoding in (*marked, "utf-8"):
+        with suppress(UnicodeDecodeError):
+            data.decode(encoding)
+            return encoding
+    return None if _CONTROL_BYTE.search(data) else "latin-1"
+
+
 def _other_file(data: bytes, words: OtherWords, random: Random) -> bytes:
-    try:
-        return words.text(data.decode()).encode()
-    except UnicodeDecodeError:
-        return data[:_MAGIC_BYTES] + random.randbytes(len(data[_MAGIC_BYTES:]))
+    if encoding := _encoding(data):
+        return words.text(data.decode(encoding)).encode(encoding, "replace")
+    return data[:_MAGIC_BYTES] + random.randbytes(len(data[_MAGIC_BYTES:]))
+
+
+def _padded_file(data: bytes, blanks: str, side: Side) -> bytes:
+    encoding = _encoding(data)
+    padding = blanks.encode(encoding or "ascii")
+    if side == "back":
+        return data + padding
+    mark = next(filter(data.startswith, _BYTE_ORDER_MARKS), b"") if encoding else b""
+    return mark + padding + data.removeprefix(mark)
 
 
 def _padded(contents: Contents, side: Side, random: Random) -> Contents:
     count = random.choice(_PADDING_CHARACTERS)
     blanks = f"{random.getrandbits(count):0{count}b}".translate(_BLANKS)
-    before, after = (blanks, "") if side == "front" else ("", blanks)
     # White space reaches the Extracted Text only inside <pre>, and only between characters that are not trimmed.
     padding = f"<pre>\u00a0{blanks}\u00a0</pre>"
     pages = {}
@@ -138,6 +163,6 @@ def _padded(contents: Contents, side: Side, random: Random) -> Contents:
         pages[exhibit] = _archive(frames, len(data) + count, random)
     return Contents(
         pages,
-        staged={path: before.encode() + data + after.encode() for path, data in contents.staged.items()},
+        staged={path: _padded_file(data, blanks, side) for path, data in contents.staged.items()},
         notes={note_id: text + blanks for note_id, text in contents.notes.items()},
     )

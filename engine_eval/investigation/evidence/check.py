@@ -7,14 +7,16 @@ from functools import lru_cache
 from engine_eval.contract.models import InvestigationView, JointView, RunRequest, SpanView, SubjectView
 from engine_eval.contract.profile import Profile
 from engine_eval.investigation.evidence.cited import Cited
-from engine_eval.investigation.evidence.identifiers import ADDRESS, fold, words
+from engine_eval.investigation.evidence.identifiers import ADDRESS, address_key, fold, name_words, words
 from engine_eval.investigation.evidence.pages import Page
-from engine_eval.investigation.evidence.rules import BY_RULE, Party
+from engine_eval.investigation.evidence.rules import BY_RULE, Party, any_claim
 from engine_eval.investigation.measures.proposals import Identities
 from engine_eval.profile.reader import passage_of
 
 # A Subject of one of these kinds is known by its name, even if the engine binds it to a page.
 _NAMED_KINDS = ("person", "pseudonym", "vessel", "company")
+# These rules claim an identifier, so it must be in the cited spans and not merely on the page.
+_RULES_OF_IDENTIFIERS = ("same-field", "shared-identifier")
 
 
 class Evidence:
@@ -24,6 +26,7 @@ class Evidence:
         self._profile = profile
         self._rules = profile.profile_rules()
         self.subjects = {subject.id: subject for subject in profile.subjects()}
+        self.names = {subject.id: name_words(subject.name) for subject in self.subjects.values()}
         self.notes = {note.id: note.text for note in profile.notes()}
         self.page = lru_cache(1024)(self._page)
 
@@ -51,23 +54,40 @@ class EvidenceCheck:
 
     def fault(self, joint: JointView, *, keyed: bool) -> str | None:
         """Why the Joint is unfounded, or None. If it is `keyed`, it cites all that the key holds to be its evidence."""
+        if any(map(self._bears_anothers_name, joint.subject_ids)):
+            return "one of its Subjects is listed under the name of another"
         parties = [self._party(subject_id) for subject_id in joint.subject_ids]
-        if joint.producer.kind == "operator" or self.states_the_passage(joint):
-            return self._fault_of_a_notes_joint(joint, parties)
         evidence = self._cited(joint.cited())
+        if joint.producer.kind == "operator" or self.states_the_passage(joint):
+            return self._fault_of_a_notes_joint(joint, parties) or self._fault_of_support(joint, parties, keyed)
         if self._invents_an_address(joint.claim, evidence):
             return "its claim gives an address that is on none of the pages that it cites"
         if keyed:
             return None
         if not evidence:
             return "it cites nothing"
-        for party in parties:
+        for subject_id, party in zip(joint.subject_ids, parties, strict=True):
             if not any(map(party.is_on, evidence)):
                 if party.exhibit_id:
                     return "it does not cite the document that is its Subject"
                 return "one of its Subjects is named on none of the pages that it cites"
-        check = BY_RULE.get(joint.producer.rule or "") if joint.producer.kind == "rule" else None
-        return check(parties, evidence) if check else None
+            if self._is_a_fragment(subject_id, party, evidence):
+                return "one of its Subjects is only a part of a declared Subject's name"
+        rule = joint.producer.rule if joint.producer.kind == "rule" else None
+        if fault := BY_RULE.get(rule or "", any_claim)(parties, evidence):
+            return fault
+        if rule in _RULES_OF_IDENTIFIERS and not self._cites_an_address_of_its_claim(joint.claim, evidence):
+            return "its claim gives another address than the one that it cites"
+        return None
+
+    def _fault_of_support(self, joint: JointView, parties: list[Party], keyed: bool) -> str | None:
+        """A Note's claim needs no support. Any that it is given must at least be about one of its Subjects."""
+        support = self._cited(joint.support)
+        if keyed or not support:
+            return None
+        if not all(any(party.is_on(cited) for party in parties) for cited in support):
+            return "its support is on a page that names none of its Subjects"
+        return any_claim(parties, support)
 
     def _fault_of_a_notes_joint(self, joint: JointView, parties: list[Party]) -> str | None:
         request = self._request
@@ -89,11 +109,30 @@ class EvidenceCheck:
     def _party(self, subject_id: str) -> Party:
         identity = self._identities(subject_id)
         if declared := self._evidence.subjects.get(subject_id) or self._evidence.subjects.get(identity):
-            return Party(words(declared.name), declared.bound_exhibit_id)
+            return Party(name_words(declared.name), declared.bound_exhibit_id)
         listed = self._listed.get(subject_id)
-        name = words(listed.name) if listed else []
-        is_document = self._evidence.page(identity) and not (listed and listed.kind in _NAMED_KINDS)
+        name = name_words(listed.name) if listed else []
+        page = self._evidence.page(identity)
+        if not page or (listed and listed.kind in _NAMED_KINDS):
+            return Party(name)
+        is_called_so = set(name) <= set(words(f"{page.exhibit.name} {page.exhibit.url or ''} {page.exhibit.id}"))
+        is_document = not listed or listed.kind == "document" or is_called_so
         return Party(name, identity if is_document else None)
+
+    def _bears_anothers_name(self, subject_id: str) -> bool:
+        names, listed = self._evidence.names, self._listed.get(subject_id)
+        if not listed or subject_id not in names:
+            return False
+        shown = name_words(listed.name)
+        return shown != names[subject_id] and shown in names.values()
+
+    def _is_a_fragment(self, subject_id: str, party: Party, evidence: list[Cited]) -> bool:
+        """Whether the engine made a Subject of part of a declared name, which the cited pages have only in full."""
+        if party.exhibit_id or self._identities(subject_id) in self._evidence.subjects:
+            return False
+        longer = [name for name in self._evidence.names.values() if set(party.name) < set(name)]
+        bearing = [tie for cited in evidence for tie in cited.page.ties if party.is_named_by(tie)]
+        return bool(bearing) and all(any(tie.name.issuperset(name) for name in longer) for tie in bearing)
 
     def _cited(self, spans: list[SpanView]) -> list[Cited]:
         by_exhibit = defaultdict(list)
@@ -102,10 +141,19 @@ class EvidenceCheck:
         pages = {exhibit_id: self._evidence.page(exhibit_id) for exhibit_id in by_exhibit}
         return [Cited(page, by_exhibit[exhibit_id]) for exhibit_id, page in pages.items() if page]
 
+    def _cites_an_address_of_its_claim(self, claim: str, evidence: list[Cited]) -> bool:
+        """True too if the claim gives no address. A Joint about a mail host need cite no more than the host."""
+        stated = set(map(address_key, ADDRESS.findall(claim)))
+        cited_ties = [tie for cited in evidence for tie in cited.page.ties if cited.holds_identifier(tie)]
+        addresses = {tie.identifier for tie in cited_ties if tie.mail_host}
+        if not stated or not addresses or stated & addresses:
+            return True
+        return any(fold(address) in cited.text for address in ADDRESS.findall(claim) for cited in evidence)
+
     def _invents_an_address(self, claim: str, evidence: list[Cited]) -> bool:
         told = [self._request.inquiry or "", *(cited.page.exhibit.name for cited in evidence)]
+        told += [cited.page.exhibit.url or "" for cited in evidence]
         for address in ADDRESS.findall(claim):
-            address = address.strip("'")
             if not any(cited.page.has_address(address) or fold(address) in cited.text for cited in evidence):
                 names = (f"{subject.name} {subject.detail}" for subject in self._evidence.subjects.values())
                 if not any(fold(address) in fold(text) for text in (*told, *names)):

@@ -11,9 +11,16 @@ from urllib.parse import unquote, urlsplit
 from engine_eval import _native
 from engine_eval.contract.profile import ProfileRule
 
-ADDRESS = re.compile(r"(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
+# An address in prose. Letters of scripts that put no space around it are no part of it.
+_LETTER = r"[^\W\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
+ADDRESS = re.compile(
+    rf"(?<!{_LETTER})(?!_){_LETTER}(?:{_LETTER}|[.+'-]){{0,63}}@(?:(?:{_LETTER}|-)+\.)+(?:(?!_){_LETTER}|-\b)+"
+)
+# Where an address is expected, as in a mailbox, anything around an @ is one.
+ANY_ADDRESS = re.compile(r"""(?:"[^"]*"|(?<![^\s<(\[,;:"])[^\s<>()\[,;:"@]+)@(?:\[[^\]\s]+\]|[^\s<>()\],;"?]+)""")
 URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\"'.,;:!?)\]”’]", re.IGNORECASE)
-MESSAGE_ID = re.compile(r"[^\s<>]+@[^\s<>]+|(?<=<)[^\s<>]+(?=>)")
+MESSAGE_ID = re.compile(r"(?<![^\s<>])[^\s<>]+@[^\s<>]+|(?<=<)[^\s<>]+(?=>)")
+_SPELT_OUT = re.compile(r" ?[\[(](at|dot)[\])] ?| (at|dot) ", re.IGNORECASE)
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 
 
@@ -26,6 +33,16 @@ def words(text: str) -> list[str]:
     """The folded words of a text."""
     folded = fold(text.encode(errors="replace").decode())
     return [folded[start:end] for start, end in _native.split_words(folded)]
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name or, if it has none, its symbols: a pseudonym may be one emoji."""
+    return words(name) or re.findall(r"""[^\s"<>()]""", fold(name))
+
+
+def with_signs(text: str) -> str:
+    """The text with disguised addresses restored: `ada at example [dot] org` is ada@example.org."""
+    return _SPELT_OUT.sub(lambda word: "@" if (word[1] or word[2]).lower() == "at" else ".", text)
 
 
 def decoded_header(text: str) -> str:
@@ -55,15 +72,23 @@ def url_key(url: str) -> str:
 
 def handle_in(url: str, rules: Sequence[ProfileRule]) -> tuple[str, str] | None:
     """The platform and the handle, if the URL is a profile by one of the Case's rules."""
-    key = url_key(url)
+    key = _whole_url_key(url)
     for rule in rules:
-        prefix = url_key(rule.prefix)
-        if key.startswith(prefix) and (handle := re.match(r"/?([^/?]+)", key[len(prefix) :])):
+        prefix = _whole_url_key(rule.prefix)
+        if key.startswith(prefix) and (handle := re.match(r"/?([^/?#]+)", key[len(prefix) :])):
             return rule.platform, handle[1]
     return None
 
 
+def _whole_url_key(url: str) -> str:
+    """It keeps the fragment and the closing slash, either of which may end a profile's prefix."""
+    page, mark, fragment = url.strip().partition("#")
+    return url_key(page) + ("/" if page.endswith("/") else "") + mark + fold(unquote(fragment))
+
+
 def _host_key(host: str) -> str:
+    """The host in Unicode. Programs differ on the ASCII form of some letters, such as ß, and agree on the way back."""
+    labels = fold(host).replace("。", ".").rstrip(".").split(".")
     with suppress(UnicodeError):
-        return host.rstrip(".").encode("idna").decode()
-    return host
+        labels = [label[4:].encode().decode("punycode") if label.startswith("xn--") else label for label in labels]
+    return fold(".".join(labels))

@@ -10,6 +10,7 @@ from engine_eval.investigation.evidence.pages import Tie
 
 # Fewer words in a row than this are shared by chance, unless they are most of what is cited.
 _PASSAGE_WORDS, _SHORTEST_PASSAGE_WORDS = 8, 4
+_STATEMENT_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,31 @@ class Party:
     exhibit_id: str | None = None
 
     def is_on(self, cited: Cited) -> bool:
-        """Whether the page is this document, or has this name."""
+        """Whether the page is this document, or has this name in its text or in the markup that is cited."""
         if self.exhibit_id:
             return cited.page.exhibit.id == self.exhibit_id
-        return bool(self.name) and cited.page.has_name(self.name)
+        return bool(self.name) and (cited.page.has_name(self.name) or cited.holds_phrase(self.name))
 
     def is_named_by(self, tie: Tie) -> bool:
         """Whether the mailbox or link bears this name."""
-        return not self.exhibit_id and tie.name.issuperset(self.name)
+        return bool(self.name) and tie.name.issuperset(self.name)
+
+
+def any_claim(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | None:
+    """A claim that no rule defines is not read, but what it cites on each page must at least say something."""
+    named = [party for party in parties if party.name]
+    for cited in evidence:
+        is_statement = any(len(passage) >= _STATEMENT_WORDS for passage in cited.passages)
+        is_name = any(cited.holds_words(party.name) or " ".join(party.name) in cited.text for party in named)
+        if not (is_statement or is_name or _holds_an_identifier(cited)):
+            return "on one page it cites no name, identifier or statement"
+    return None
+
+
+def _holds_an_identifier(cited: Cited) -> bool:
+    if any(cited.holds_identifier(tie) or cited.holds_host(tie) for tie in cited.page.ties):
+        return True
+    return bool(MESSAGE_ID.search(cited.text) or URL.search(cited.text))
 
 
 def same_field(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | None:
@@ -81,7 +99,9 @@ def shared_passage(parties: Sequence[Party], evidence: Sequence[Cited]) -> str |
 
 def _runs(cited: Cited, length: int) -> set[tuple[str, ...]]:
     return {
-        tuple(words[start : start + length]) for words in cited.passages for start in range(len(words) - length + 1)
+        tuple(passage[start : start + length])
+        for passage in cited.passages
+        for start in range(len(passage) - length + 1)
     }
 
 
@@ -98,9 +118,11 @@ def _refers(source: Cited, target: Cited) -> bool:
     if identities.intersection(MESSAGE_ID.findall(source.text)):
         return True
     url = target.page.exhibit.url or ""
-    leads = {url_key(found) for found in URL.findall(source.text)}
-    leads |= {key for written, key in source.page.link_targets if written in source.text}
-    return url_key(url) in leads and fold(url) in target.text
+    if fold(url) not in target.text:
+        return False
+    wanted = url_key(url)
+    links = (written for written, key in source.page.link_targets if key == wanted)
+    return wanted in map(url_key, URL.findall(source.text)) or any(map(source.holds, links))
 
 
 def _sides(parties: Sequence[Party], evidence: Sequence[Cited]) -> Iterator[tuple[Cited, Cited]]:
