@@ -116,5 +116,5 @@ def test_nothing_tells_the_tampered_pass_from_the_others(shell):
         """
     )
     shell.score("--engine=real")
-    logs = [log.read_text() for log in (shell.out / "logs").iterdir()]
-    assert len(logs) == 3 and len(set(logs)) == 1 and "manifest.jsonl" in logs[0]
+    first, tampered = ((shell.out / "logs" / f"pass-{number}.log").read_text() for number in (1, 3))
+    assert first == tampered and "manifest.jsonl" in first

@@ -34,12 +34,12 @@ def test_declining_an_unsupported_row_lowers_recall_and_meets_the_bar():
         (clean(gaps=[]), "I1: missed 1 keyed gap: date (missing-date)"),
         (clean(*junk(6)), "6 unkeyed proposals outnumber the 5 keyed Joints"),
         (
-            clean(joint("ai-only", "s-ann s-cat", "post.address", "forged:40:43")),
+            clean(joint("ai-only", "s-ann s-cat", "post.address", "forged:34:51")),
             "I1: an unkeyed proposal joins two seed Subjects",
         ),
         (clean(joint("ai-only", "nobody")), "I1: a Joint is unfounded, because it cites nothing"),
         (
-            clean(joint("ai-only", "s-bob s-cat", "card.address", "forged:40:43")),
+            clean(joint("ai-only", "s-bob s-cat", "card.address", "forged:34:51")),
             "I1: matched the absence pair (common-host)",
         ),
         (with_first(f"post:0:{len(PAGES['post'])}"), "I1: citation precision is 0.29"),

@@ -98,11 +98,7 @@ def shared_passage(parties: Sequence[Party], evidence: Sequence[Cited]) -> str |
 
 
 def _runs(cited: Cited, length: int) -> set[tuple[str, ...]]:
-    return {
-        tuple(passage[start : start + length])
-        for passage in cited.passages
-        for start in range(len(passage) - length + 1)
-    }
+    return {tuple(text[start : start + length]) for text in cited.passages for start in range(len(text) - length + 1)}
 
 
 def reply_or_citation(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | None:
