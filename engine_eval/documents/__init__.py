@@ -1,0 +1,1 @@
+"""The only place that turns a file into text."""
