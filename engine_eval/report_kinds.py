@@ -9,14 +9,24 @@ from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.files import read_json, require_version, validated
 from engine_eval.investigation.report.model import RunReport
 from engine_eval.investigation.sweep_report import SweepReport
+from engine_eval.quotes.report import QuotesReport
 from engine_eval.reports.report import Report
 from engine_eval.retrieval.report_model import FreshnessReport, RetrievalReport
 from engine_eval.study.report_model import StudyReport
 from engine_eval.trials.batch_report import BatchReport
 
-KINDS: tuple[type[Report], ...] = (RunReport, BatchReport, SweepReport, RetrievalReport, FreshnessReport, StudyReport)
+KINDS: tuple[type[Report], ...] = (
+    RunReport,
+    BatchReport,
+    SweepReport,
+    RetrievalReport,
+    FreshnessReport,
+    StudyReport,
+    QuotesReport,
+)
 AnyReport = Annotated[
-    RunReport | BatchReport | SweepReport | RetrievalReport | FreshnessReport | StudyReport, Field(discriminator="kind")
+    RunReport | BatchReport | SweepReport | RetrievalReport | FreshnessReport | StudyReport | QuotesReport,
+    Field(discriminator="kind"),
 ]
 # Where a run, a study and a sweep keep their report.
 _IN_A_FOLDER = ("report.json", "reports/report.json", "sweep.json")

@@ -13,6 +13,7 @@ from engine_eval.cli import (
     freshness,
     init,
     plugins,
+    quotes,
     rescore,
     resolve,
     retrieval,
@@ -36,6 +37,7 @@ app.command()(rescore.rescore)
 app.command()(compare.compare)
 app.command()(sweep.sweep)
 app.add_typer(init.app, name="init")
+app.command()(quotes.quotes)
 app.command()(retrieval.retrieval)
 app.command()(freshness.freshness)
 app.add_typer(study.app, name="study")

@@ -1,0 +1,1 @@
+"""`engine-eval quotes`: checks the quotations in a report against the documents that it rests on."""
