@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from engine_eval._native import Resolution, read_html_parts
+    from engine_eval._native import Resolution, locate, read_html_parts
     from engine_eval.common.errors import EvalError
     from engine_eval.contract.gate import Finding, Marks, Observation
     from engine_eval.contract.hooks import EngineContext, RetrieverContext, hookimpl
@@ -66,12 +66,13 @@ __all__ = [
     "SyncResult",
     "evaluate",
     "hookimpl",
+    "locate",
     "read_html_parts",
 ]
 
 # Any name that is not listed here is one of the contract's models.
 _NAMES_BY_MODULE = {
-    "_native": ("Resolution", "read_html_parts"),
+    "_native": ("Resolution", "locate", "read_html_parts"),
     "common.errors": ("EvalError",),
     "contract.gate": ("Finding", "Marks", "Observation"),
     "contract.hooks": ("EngineContext", "RetrieverContext", "hookimpl"),

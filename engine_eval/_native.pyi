@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import TypeAlias, final
+from typing import Literal, TypeAlias, final
 
 __all__ = [
     "EXTRACTOR_VERSION",
     "MAX_FILE_BYTES",
     "Filler",
     "HtmlPart",
+    "Location",
     "ManifestError",
     "MhtmlError",
     "Resolution",
@@ -18,8 +19,12 @@ __all__ = [
     "copy_profile",
     "extract_text",
     "hash_files",
+    "locate",
+    "locate_every",
+    "locate_in_many",
     "read_html_parts",
     "run_warden",
+    "script_letters",
     "split_words",
     "store_captures",
     "write_manifest",
@@ -132,6 +137,44 @@ class VerifiedCase:
         """The paths of the files that are missing or no longer match their hashes."""
     def resolve(self, spans: Iterable[object], changed: Mapping[str, bytes] | None = None) -> list[Resolution]:
         """One answer for each span. `changed` gives, by relative path, bytes to read in place of a file's."""
+
+@final
+class Location:
+    """Whether and where a text holds a quote. It is true if the quote is supported."""
+
+    @property
+    def verdict(self) -> Literal["exact", "normalised", "elided", "altered", "absent"]:
+        """How the quote stands to the text."""
+    @property
+    def supported(self) -> bool:
+        """Whether the verdict is `exact`, `normalised` or `elided`."""
+    @property
+    def start(self) -> int | None:
+        """The index in the text at which the passage starts, or None if the quote is absent."""
+    @property
+    def end(self) -> int | None:
+        """The index just after the passage, or None if the quote is absent."""
+    @property
+    def pieces(self) -> list[tuple[int, int]]:
+        """The start and end of each matched stretch. What lies between two of them was left out."""
+    def __bool__(self) -> bool: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+def locate(text: str, quote: str) -> Location:
+    """Says whether `text` holds `quote`: the best verdict that any place gives it, at the first such place."""
+
+def locate_every(text: str, quote: str) -> list[Location]:
+    """Every supported occurrence of `quote`, in order and without overlaps."""
+
+def locate_in_many(texts: Sequence[str], quotes: Sequence[str]) -> list[tuple[int | None, Location]]:
+    """For each quote, the position of the text that gives it the best verdict, and its location there.
+
+    Among altered passages the closest wins, and on any tie the first text. The position is None for an absent quote.
+    """
+
+def script_letters(group: Literal["ideographs", "common-ideographs", "unspaced", "attached"]) -> str:
+    """The letters of a group of scripts, as they stand between the brackets of a regular expression."""
 
 def split_words(text: str) -> list[tuple[int, int]]:
     """The start and end of each word, as Python string indexes."""

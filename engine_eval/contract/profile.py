@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from engine_eval import _native
+from engine_eval.contract.models import Locator, SpanView
+
 
 @dataclass(frozen=True, slots=True)
 class Exhibit:
@@ -156,3 +159,33 @@ class Profile(Protocol):
 
     def word_index(self, exhibit_ids: Iterable[str]) -> WordIndex:
         """Reads the text of these Captures once, natively, for fast phrase search."""
+
+    def cite(self, exhibit_id: str, quote: str) -> SpanView | None:
+        """The span of a quote in a Capture's Extracted Text, or None unless `locate` finds it supported there.
+
+        The span holds the stored words, and for an elided quote those that were left out too. It is also None for an
+        Exhibit that has no text, or whose files have changed, since no span on those would resolve.
+        """
+        # Written here, on the other methods, so that a class of your own that inherits from this one has it too.
+        exhibit = self.exhibit(exhibit_id)
+        if exhibit.text_path is None or not self.is_intact(exhibit_id):
+            return None
+        text = self.text(exhibit_id)
+        found = _native.locate(text, quote)
+        if not found.supported:
+            return None
+        value = text[found.start : found.end]
+        start = _utf16_length(text[: found.start])
+        end = start + _utf16_length(value)
+        return SpanView(
+            id=f"{exhibit_id}:text:{start}-{end}",
+            exhibit_id=exhibit_id,
+            content_hash=exhibit.content_hash,
+            locator=Locator(representation="text", start=start, end=end),
+            value=value,
+            availability="available",
+        )
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2

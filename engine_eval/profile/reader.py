@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval import _native
-from engine_eval.contract.models import RunRequest
-from engine_eval.contract.profile import Exhibit, Field, Note, ProfileRule, Subject, WaybackRef
+from engine_eval.contract.models import RunRequest, SpanView
+from engine_eval.contract.profile import Exhibit, Field, Note, Profile, ProfileRule, Subject, WaybackRef
 
 DATABASE = "case.db"
 
@@ -97,6 +97,9 @@ class StoredProfile:
 
     def word_index(self, exhibit_ids: Iterable[str]) -> NativeWordIndex:
         return NativeWordIndex(self.path, [self.exhibit(exhibit_id) for exhibit_id in exhibit_ids])
+
+    def cite(self, exhibit_id: str, quote: str) -> SpanView | None:
+        return Profile.cite(self, exhibit_id, quote)
 
     @cached_property
     def _exhibits(self) -> dict[str, Exhibit]:

@@ -3,6 +3,7 @@
 mod case;
 mod files;
 mod guard;
+mod locate;
 mod pages;
 mod spans;
 mod words;
@@ -16,9 +17,11 @@ mod _native {
     #[pymodule_export]
     use crate::guard::run_warden;
     #[pymodule_export]
+    use crate::locate::{Location, locate, locate_every, locate_in_many};
+    #[pymodule_export]
     use crate::pages::{Filler, HtmlPart, MhtmlError, extract_text, read_html_parts, write_mhtml};
     #[pymodule_export]
-    use crate::words::{WordIndex, split_words};
+    use crate::words::{WordIndex, script_letters, split_words};
 
     #[pymodule_export]
     pub const EXTRACTOR_VERSION: u32 = engine_eval_core::extract::EXTRACTOR_VERSION;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use engine_eval_core::{word_index, words};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// The start and end of each word, in code points.
@@ -28,4 +29,17 @@ impl WordIndex {
         let found = py.detach(|| self.0.find(&phrases, limit.unwrap_or(usize::MAX)));
         found.into_iter().map(|holders| (holders.count, holders.files)).collect()
     }
+}
+
+/// The letters of each group of scripts, as they stand between the brackets of a regular expression.
+#[pyfunction]
+pub fn script_letters(group: &str) -> PyResult<String> {
+    let scripts: &[words::Script] = match group {
+        "ideographs" => &[words::COMMON_IDEOGRAPHS, words::RARE_IDEOGRAPHS],
+        "common-ideographs" => &[words::COMMON_IDEOGRAPHS],
+        "unspaced" => &[words::UNSPACED_LETTERS],
+        "attached" => &[words::ATTACHED_LETTERS],
+        _ => return Err(PyValueError::new_err(format!("there is no group of scripts named {group:?}"))),
+    };
+    Ok(scripts.iter().map(words::Script::character_class).collect())
 }

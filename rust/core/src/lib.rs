@@ -7,6 +7,7 @@ mod buffer;
 pub mod extract;
 pub mod files;
 pub mod filler;
+pub mod locate;
 pub mod manifest;
 pub mod mhtml;
 mod offsets;

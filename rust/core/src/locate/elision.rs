@@ -1,0 +1,133 @@
+//! Finds the pieces of an elided quote, in order and near each other.
+
+use std::ops::Range;
+
+use super::edges::with_context;
+use super::occurrences::occurrences;
+use super::omission::{is_fair, may_stand_beside};
+use super::phrase::Place;
+use super::pieces::Pieces;
+use super::reader::Reader;
+use super::word::{Pause, Word, Words};
+
+/// The most letters and digits that one ellipsis may stand for: about a hundred words of English.
+pub const LONGEST_GAP: usize = 500;
+/// How many places are kept for each piece, nearest first, in case the nearest leads nowhere.
+const CHOICES: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Back,
+    Forth,
+}
+
+#[derive(Clone)]
+struct Step {
+    /// In the skeleton.
+    letters: Range<usize>,
+    place: Place,
+    /// Which of the choices for the piece before it on the way leads here.
+    from: usize,
+}
+
+/// The bytes of each piece, if the quote is there with its longest piece at the skeleton's `position`.
+pub fn find_at(reader: &Reader, quote: &Pieces, position: usize) -> Option<Vec<Range<usize>>> {
+    let phrase = &quote.pieces[quote.anchor].phrase;
+    let place = reader.place(phrase, position)?;
+    let anchor = Step { letters: position..position + phrase.skeleton.len(), place, from: 0 };
+    let mut places = follow(reader, quote, &anchor, Way::Back)?;
+    let later = follow(reader, quote, &anchor, Way::Forth)?;
+    places.extend(later.into_iter().rev().skip(1));
+    // Two pieces may both claim a mark that lies between them.
+    let mut taken = 0;
+    let claim = |place: Place| {
+        let start = place.whole.start.max(taken);
+        taken = place.whole.end;
+        start..taken
+    };
+    Some(places.into_iter().map(claim).collect())
+}
+
+/// The places of the pieces on one side of the anchor, from the outermost to the anchor itself.
+fn follow(reader: &Reader, quote: &Pieces, anchor: &Step, way: Way) -> Option<Vec<Place>> {
+    let mut choices = vec![vec![anchor.clone()]];
+    let count = if way == Way::Back { quote.anchor } else { quote.pieces.len() - quote.anchor - 1 };
+    for distance in 1..=count {
+        let piece = if way == Way::Back { quote.anchor - distance } else { quote.anchor + distance };
+        let next = next_steps(reader, quote, piece, choices.last()?, way);
+        choices.push(next);
+    }
+    let mut choice =
+        choices.last()?.iter().position(|step| fits_outer_cut(reader, quote, &step.place, way))?;
+    let trace = |steps: &Vec<Step>| {
+        let step = &steps[choice];
+        choice = step.from;
+        step.place.clone()
+    };
+    Some(choices.iter().rev().map(trace).collect())
+}
+
+/// The nearest places of a piece that one of the `reached` places of its neighbour fairly leads to.
+fn next_steps(reader: &Reader, quote: &Pieces, piece: usize, reached: &[Step], way: Way) -> Vec<Step> {
+    let (letters, phrase) = (&reader.skeleton.letters, &quote.pieces[piece].phrase);
+    let (Some(nearest), Some(furthest)) = (reached.first(), reached.last()) else { return Vec::new() };
+    let reach = LONGEST_GAP + phrase.skeleton.len();
+    let window = match way {
+        Way::Back => furthest.letters.start.saturating_sub(reach)..nearest.letters.start,
+        Way::Forth => nearest.letters.end..letters.len().min(furthest.letters.end + reach),
+    };
+    reader.spend(window.len() / 8);
+    let mut positions: Vec<_> = occurrences(&letters[window.clone()], &phrase.skeleton).collect();
+    if way == Way::Back {
+        positions.reverse();
+    }
+    let step_to = |position: usize| {
+        let letters = window.start + position..window.start + position + phrase.skeleton.len();
+        let mut step = Step { place: reader.place(phrase, letters.start)?, letters, from: 0 };
+        step.from = reached.iter().position(|from| match way {
+            Way::Back => are_linked(reader, quote, piece + 1, &step, from),
+            Way::Forth => are_linked(reader, quote, piece, from, &step),
+        })?;
+        Some(step)
+    };
+    positions.into_iter().take_while(|_| reader.spend(8)).filter_map(step_to).take(CHOICES).collect()
+}
+
+/// Whether the cut before the piece numbered `second` fits what the text has between the two steps.
+fn are_linked(reader: &Reader, quote: &Pieces, second: usize, earlier: &Step, later: &Step) -> bool {
+    let is_near = later.letters.start.checked_sub(earlier.letters.end).is_some_and(|gap| gap <= LONGEST_GAP);
+    let is_in_order = earlier.place.whole.end <= later.place.core.start;
+    if !is_near || !is_in_order {
+        return false;
+    }
+    reader.read(earlier.place.core.end..later.place.core.start).is_some_and(|gap| {
+        is_fair(&quote.pieces[second - 1], &quote.cuts[second], &quote.pieces[second], &Words::new(&gap))
+    })
+}
+
+/// Whether brackets before the first piece, or after the last, agree with the text's own words there.
+fn fits_outer_cut(reader: &Reader, quote: &Pieces, place: &Place, way: Way) -> bool {
+    let inserted = &quote.cuts[if way == Way::Back { 0 } else { quote.pieces.len() }].inserted;
+    if inserted.is_empty() {
+        return true;
+    }
+    let around =
+        (0..inserted.len().min(16) * 3).fold(place.core.clone(), |range, _| with_context(reader.text, range));
+    let side = if way == Way::Back { around.start..place.core.start } else { place.core.end..around.end };
+    let Some(atoms) = reader.read(side) else { return false };
+    let Words { pause_before, list } = Words::new(&atoms);
+    let goes_on = |word: &&Word| word.pause_after == Pause::None;
+    let (nearest, in_clause) = match way {
+        Way::Back => {
+            let nearest = &list[list.len().saturating_sub(inserted.len())..];
+            (nearest, &nearest[nearest.len() - nearest.iter().rev().take_while(goes_on).count()..])
+        }
+        Way::Forth => {
+            let nearest = &list[..inserted.len().min(list.len())];
+            let count =
+                if pause_before == Pause::None { nearest.iter().take_while(goes_on).count() + 1 } else { 0 };
+            (nearest, &nearest[..count.min(nearest.len())])
+        }
+    };
+    may_stand_beside(inserted, nearest) || may_stand_beside(inserted, in_clause)
+}

@@ -1,0 +1,105 @@
+//! What an ellipsis may leave out, and what brackets may put in, without changing a figure, a name or a negation.
+
+use super::pieces::{Cut, Piece};
+use super::vocabulary::{CONJUNCTIONS, DETERMINERS, RELATIVES};
+use super::word::{Pause, WORD_WEIGHT, Word, Words, are_same, has_negation, weight};
+
+/// The most words that an insertion may stand for, unless it repeats them.
+const MOST_REPLACED: usize = 4;
+
+/// Whether the cut between two pieces is a fair account of `gap`, which is what the text has there.
+pub fn is_fair(before: &Piece, cut: &Cut, after: &Piece, gap: &Words) -> bool {
+    let (inserted, left_out) = (cut.inserted.as_slice(), gap.list.as_slice());
+    if are_same(inserted, left_out) {
+        return true;
+    }
+    if !cut.has_ellipsis {
+        return !gap.has_sentence_end_before_last_word() && may_replace(inserted, left_out);
+    }
+    let is_scattered = match (before.is_single, after.is_single) {
+        (true, true) => true,
+        (false, false) => false,
+        _ => gap.has_sentence_end(),
+    };
+    let beside = inserted.len().min(left_out.len());
+    let (first, last) = (&left_out[..beside], &left_out[left_out.len() - beside..]);
+    let insertion_fits = are_same(inserted, first)
+        || are_same(inserted, last)
+        || may_stand_beside(inserted, first) && may_stand_beside(inserted, last);
+    insertion_fits && !is_scattered && !drops_negation(gap) && !splices(before, gap, after)
+}
+
+/// Whether brackets at one end of a quote agree with `neighbours`, the words that the text has there.
+pub fn may_stand_beside(inserted: &[Word], neighbours: &[Word]) -> bool {
+    if inserted.is_empty() || are_same(inserted, neighbours) {
+        return true;
+    }
+    let has_other_name = neighbours.iter().any(|word| word.is_name() && !word.is_among(inserted));
+    !holds_fact(inserted) && !holds_fact(neighbours) && (!has_other_name || is_description(inserted))
+}
+
+fn holds_fact(words: &[Word]) -> bool {
+    words.iter().any(Word::is_figure) || has_negation(words)
+}
+
+/// `he` or `the minister`, and not another name.
+fn is_description(words: &[Word]) -> bool {
+    words.first().is_some_and(Word::is_stand_in) && !words.iter().any(Word::is_name)
+}
+
+fn may_replace(inserted: &[Word], replaced: &[Word]) -> bool {
+    if inserted.is_empty() || weight(replaced) > MOST_REPLACED * WORD_WEIGHT {
+        return false;
+    }
+    if holds_fact(inserted) || holds_fact(replaced) {
+        return false;
+    }
+    let lost = || replaced.iter().filter(|word| !word.is_among(inserted) && !word.is_stand_in());
+    if lost().any(Word::is_name) {
+        let is_shortened = inserted.iter().all(|word| word.is_among(replaced));
+        return lost().all(Word::is_name) && (is_description(inserted) || is_shortened);
+    }
+    lost().next().is_none() || replaced.first().is_some_and(|first| DETERMINERS.has(&first.spelling))
+}
+
+/// Whether the gap holds a negation that may bear on what is quoted.
+///
+/// One is safely left out only with its whole clause: an aside such as `, who did not attend,`, or a clause that
+/// begins in the gap, in a sentence that ends there.
+fn drops_negation(gap: &Words) -> bool {
+    let last_sentence =
+        gap.list.iter().rposition(|word| word.pause_after == Pause::Sentence).map_or(0, |at| at + 1);
+    let (mut start, mut pause_before) = (0, gap.pause_before);
+    let is_one_clause =
+        |word: &Word, next: &Word| word.pause_after == Pause::None && !CONJUNCTIONS.has(&next.spelling);
+    for clause in gap.list.chunk_by(is_one_clause) {
+        let (first, pause_after) = (&clause[0], clause[clause.len() - 1].pause_after);
+        let begins_here = pause_before != Pause::None || CONJUNCTIONS.has(&first.spelling);
+        // In `he did, however, not sign.` the negation has no clause of its own.
+        let goes_on = pause_before == Pause::Clause && first.is_negation();
+        let is_in_ended_sentence = begins_here && !goes_on && start < last_sentence;
+        let is_aside =
+            pause_before != Pause::None && pause_after != Pause::None && RELATIVES.has(&first.spelling);
+        if !is_in_ended_sentence && !is_aside && has_negation(clause) {
+            return true;
+        }
+        (start, pause_before) = (start + clause.len(), pause_after);
+    }
+    false
+}
+
+/// Whether the cut runs through a figure (`2 ... pounds` for `2 million pounds`), or makes one figure or name out
+/// of two (`John ... Smith` for `John Brown met Mary Smith`).
+fn splices(before: &Piece, gap: &Words, after: &Piece) -> bool {
+    let ends = (before.words.last(), gap.list.first(), gap.list.last(), after.words.first());
+    let (Some(broken_off), Some(first), Some(last), Some(resumed)) = ends else { return false };
+    let (runs_on, runs_in) = (gap.pause_before == Pause::None, last.pause_after == Pause::None);
+    let is_spelt_figure = |word: &Word| word.is_figure() && !word.has_digit;
+    let cuts_figure = runs_on && broken_off.is_figure() && is_spelt_figure(first)
+        || runs_in && last.is_figure() && is_spelt_figure(resumed);
+    let cuts_two_names = runs_on
+        && runs_in
+        && [broken_off, first, last, resumed].iter().all(|word| word.is_name())
+        && !gap.list.iter().all(|word| word.is_name() && word.pause_after == Pause::None);
+    cuts_figure || cuts_two_names
+}

@@ -1,0 +1,73 @@
+//! The short lists of words that the rules name. Each is a file of words parted by white space.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashSet;
+
+use super::fold::{Kind, fold};
+
+pub struct List {
+    source: &'static str,
+    folded: OnceLock<Folded>,
+}
+
+struct Folded {
+    words: FxHashSet<String>,
+    /// Those in scripts without spaces, which have to be looked for within a run of letters.
+    unspaced: Vec<String>,
+}
+
+macro_rules! list {
+    ($file:literal) => {
+        List { source: include_str!(concat!("vocabulary/", $file)), folded: OnceLock::new() }
+    };
+}
+
+/// Words that turn a statement into its opposite.
+pub static NEGATIONS: List = list!("negations.txt");
+/// Figures that are spelt out.
+pub static NUMBERS: List = list!("numbers.txt");
+/// Pronouns, determiners and auxiliary verbs: what a writer replaces to make a quote fit a sentence.
+pub static STAND_INS: List = list!("stand-ins.txt");
+/// Words that open a description, such as `the company`.
+pub static DETERMINERS: List = list!("determiners.txt");
+/// Words that open an aside, such as `, who did not attend,`.
+pub static RELATIVES: List = list!("relatives.txt");
+/// Words that open a new clause without a comma.
+pub static CONJUNCTIONS: List = list!("conjunctions.txt");
+/// Words that follow a hyphen which was left hanging, as in `pre- and post-war`.
+pub static SUSPENDERS: List = list!("suspenders.txt");
+/// Endings that a writer may change in brackets, as in `walk[ed]`.
+pub static ENDINGS: List = list!("endings.txt");
+/// The last words of an editor's notes, such as `[sic]` and `[emphasis added]`.
+pub static NOTES: List = list!("notes.txt");
+
+impl List {
+    /// Takes a word as its atoms spell it.
+    pub fn has(&self, word: &str) -> bool {
+        self.folded().words.contains(word)
+    }
+
+    /// Whether a run of letters in a script without spaces holds a listed word.
+    pub fn is_within(&self, letters: &str) -> bool {
+        !letters.is_ascii() && self.folded().unspaced.iter().any(|word| letters.contains(word))
+    }
+
+    fn folded(&self) -> &Folded {
+        self.folded.get_or_init(|| {
+            let mut list = Folded { words: FxHashSet::default(), unspaced: Vec::new() };
+            for word in self.source.split_whitespace() {
+                let (mut spelling, mut is_unspaced) = (String::new(), false);
+                for character in word.chars() {
+                    fold(character, |folded| {
+                        spelling.push(folded.value);
+                        is_unspaced |= folded.kind == Kind::Unspaced;
+                    });
+                }
+                list.unspaced.extend(is_unspaced.then(|| spelling.clone()));
+                list.words.insert(spelling);
+            }
+            list
+        })
+    }
+}
