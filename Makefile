@@ -60,3 +60,4 @@ setup: .venv/installed
 fuzz:
 	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none decoder -- -dict=rust/fuzz/mhtml.dict -max_total_time=$(SECONDS)
 	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none spans -- -max_total_time=$(SECONDS)
+	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none locate -- -dict=rust/fuzz/locate.dict -max_total_time=$(SECONDS)

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from engine_eval._native import Resolution, locate, read_html_parts
+    from engine_eval._native import IDEOGRAPHS, Resolution, locate, read_html_parts
     from engine_eval.common.errors import EvalError
     from engine_eval.contract.gate import Finding, Marks, Observation
     from engine_eval.contract.hooks import EngineContext, RetrieverContext, hookimpl
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from engine_eval.profile.resolver import Resolver
 
 __all__ = [
+    "IDEOGRAPHS",
     "Document",
     "EngineContext",
     "EvalError",
@@ -72,7 +73,7 @@ __all__ = [
 
 # Any name that is not listed here is one of the contract's models.
 _NAMES_BY_MODULE = {
-    "_native": ("Resolution", "locate", "read_html_parts"),
+    "_native": ("IDEOGRAPHS", "Resolution", "locate", "read_html_parts"),
     "common.errors": ("EvalError",),
     "contract.gate": ("Finding", "Marks", "Observation"),
     "contract.hooks": ("EngineContext", "RetrieverContext", "hookimpl"),

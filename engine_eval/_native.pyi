@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, final
 
 __all__ = [
     "EXTRACTOR_VERSION",
+    "IDEOGRAPHS",
     "MAX_FILE_BYTES",
     "Filler",
     "HtmlPart",
@@ -38,6 +39,8 @@ _FieldRow: TypeAlias = tuple[str, str, str, int | None, int, int, str, str | Non
 _Entry: TypeAlias = tuple[str, str, str, str, str | None, str | None, str | None, int | None]
 
 EXTRACTOR_VERSION: int
+# The ideographs and kana, each of which is a word, as they stand between the brackets of a regular expression.
+IDEOGRAPHS: str
 MAX_FILE_BYTES: int
 
 class MhtmlError(ValueError):
@@ -173,7 +176,7 @@ def locate_in_many(texts: Sequence[str], quotes: Sequence[str]) -> list[tuple[in
     Among altered passages the closest wins, and on any tie the first text. The position is None for an absent quote.
     """
 
-def script_letters(group: Literal["ideographs", "common-ideographs", "unspaced", "attached"]) -> str:
+def script_letters(group: Literal["common-ideographs", "unspaced", "attached"]) -> str:
     """The letters of a group of scripts, as they stand between the brackets of a regular expression."""
 
 def split_words(text: str) -> list[tuple[int, int]]:

@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import groupby
 
+from engine_eval._native import script_letters
 from engine_eval.contract.encodings import decodings
 
 REDACTED = "[withheld text]"
 # A run is eight words. In scripts without spaces, a word is taken to be two ideographs or kana, or four letters.
 _WORD_WEIGHT, _RUN_WEIGHT = 4, 32
-_IDEOGRAPHS, _UNSPACED = "\u3040-\u30ff\u3400-\u9fff", "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_IDEOGRAPHS, _UNSPACED = script_letters("common-ideographs"), script_letters("unspaced")
 # A log often holds text with its line ends escaped; the letter of `\n` belongs to no word.
 _WORD = re.compile(rf"\\[nrt]|([^\W_{_IDEOGRAPHS}{_UNSPACED}]+)|((?=\w)[{_IDEOGRAPHS}])|(\w(?<!_))")
 # By the group of `_WORD` that matched: a spaced word, an ideograph, or a letter of an unspaced script.

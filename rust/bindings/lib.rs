@@ -27,4 +27,9 @@ mod _native {
     pub const EXTRACTOR_VERSION: u32 = engine_eval_core::extract::EXTRACTOR_VERSION;
     #[pymodule_export]
     pub const MAX_FILE_BYTES: usize = engine_eval_core::mhtml::MAX_FILE_BYTES;
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::words::add_ideographs(module)
+    }
 }

@@ -31,15 +31,21 @@ impl WordIndex {
     }
 }
 
-/// The letters of each group of scripts, as they stand between the brackets of a regular expression.
+/// The letters of a group of scripts, as they stand between the brackets of a regular expression.
 #[pyfunction]
 pub fn script_letters(group: &str) -> PyResult<String> {
-    let scripts: &[words::Script] = match group {
-        "ideographs" => &[words::COMMON_IDEOGRAPHS, words::RARE_IDEOGRAPHS],
-        "common-ideographs" => &[words::COMMON_IDEOGRAPHS],
-        "unspaced" => &[words::UNSPACED_LETTERS],
-        "attached" => &[words::ATTACHED_LETTERS],
-        _ => return Err(PyValueError::new_err(format!("there is no group of scripts named {group:?}"))),
-    };
-    Ok(scripts.iter().map(words::Script::character_class).collect())
+    match group {
+        "common-ideographs" => Ok(words::COMMON_IDEOGRAPHS.character_class()),
+        "unspaced" => Ok(words::UNSPACED_LETTERS.character_class()),
+        "attached" => Ok(words::ATTACHED_LETTERS.character_class()),
+        _ => Err(PyValueError::new_err(format!("there is no group of scripts named {group:?}"))),
+    }
+}
+
+/// Adds `IDEOGRAPHS`: the characters that are each a word, in the form of `script_letters`.
+pub fn add_ideographs(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add(
+        "IDEOGRAPHS",
+        words::COMMON_IDEOGRAPHS.character_class() + &words::RARE_IDEOGRAPHS.character_class(),
+    )
 }

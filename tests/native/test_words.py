@@ -1,7 +1,10 @@
+import re
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine_eval._native import WordIndex, split_words
+from engine_eval import IDEOGRAPHS
+from engine_eval._native import WordIndex, script_letters, split_words
 
 from .support import quick
 
@@ -15,6 +18,17 @@ def index(folder, texts):
 def test_word_offsets_index_a_python_string():
     text = "😀 Café-au 中文x1"
     assert [text[start:end] for start, end in split_words(text)] == ["Café", "au", "中", "文", "x1"]
+
+
+def test_python_takes_the_same_characters_for_words_of_their_own():
+    letters = "a1éжก한ㅋ々〇あㇰ中\uf900ｶ\U0001b001𠮷"
+    alone = [letter for letter in letters if len(split_words(letter * 2)) == 2]
+    assert re.findall(f"[{IDEOGRAPHS}]", letters) == alone == list(letters[7:])
+
+
+def test_the_scripts_that_stored_secret_runs_were_counted_by_are_unchanged():
+    assert script_letters("common-ideographs") == "\u3040-\u30ff\u3400-\u9fff"
+    assert script_letters("unspaced") == "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 
 
 def test_case_and_punctuation_do_not_count_but_whole_words_do(tmp_path):

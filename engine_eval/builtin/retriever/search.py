@@ -13,7 +13,7 @@ import numpy as np
 from engine_eval import Document, Hit, RetrieverContext, SearchResult, SyncResult
 from engine_eval.builtin.retriever import excerpts, meaning
 from engine_eval.builtin.retriever.store import Key, Store, digest, text_digest
-from engine_eval.builtin.retriever.words import WordIndex, stems
+from engine_eval.builtin.retriever.words import WORD, WordIndex, stems
 
 _Reason = Literal["words", "words-and-meaning"]
 _EMBED_BATCH = 128
@@ -33,7 +33,8 @@ class _Scope:
         self._starts = np.array([(d.valid_from or d.observed_at).timestamp() for d in self.documents])
         self._ends = np.array([d.valid_to.timestamp() if d.valid_to else np.inf for d in self.documents])
         texts = chain.from_iterable((document.id, document.title, document.body) for document in self.documents)
-        self.folder = context.index / "words" / digest(*texts)
+        # An index that was stored under another rule for words is not found, and so is built again.
+        self.folder = context.index / "words" / digest(WORD.pattern, *texts)
 
     def valid(self, as_of: datetime) -> Any:
         """A mask of the documents that are valid at this time."""

@@ -11,11 +11,10 @@ import bm25s
 import numpy as np
 import Stemmer
 
-from engine_eval import Document
+from engine_eval import IDEOGRAPHS, Document
 
-# Runs of letters and digits. Scripts written without spaces are taken a character at a time.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[^\W_{_UNSPACED}]{{2,}}|[\d{_UNSPACED}]")
+# Runs of letters and digits. Ideographs and kana are taken a character at a time.
+WORD = re.compile(rf"[^\W_{IDEOGRAPHS}]{{2,}}|[\d{IDEOGRAPHS}]")
 _STOP_WORDS = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
 _STEMMER = Stemmer.Stemmer("english")
 # The more distinct stems a scope has, the more of any query's it holds by chance. These sizes are those of

@@ -2,9 +2,11 @@
 
 import re
 
+from engine_eval import IDEOGRAPHS
+
 _QUOTED = re.compile(r"“([^“”]+)”|\"([^\"]+)\"")
 # A letter or digit that runs on into its neighbour. Ideographs and kana do not: each is a word.
-_JOINING = r"[^\W_\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
+_JOINING = rf"[^\W_{IDEOGRAPHS}]"
 _IS_JOINING = re.compile(_JOINING)
 
 

@@ -11,8 +11,10 @@ from urllib.parse import unquote, urlsplit
 from engine_eval import _native
 from engine_eval.contract.profile import ProfileRule
 
+# Scripts such as Thai and Korean, which join a name to the words or particles beside it.
+JOINED_LETTERS = _native.script_letters("unspaced") + _native.script_letters("attached")
 # An address in prose. Letters of scripts that put no space around it are no part of it.
-_LETTER = r"[^\W\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
+_LETTER = rf"[^\W{_native.IDEOGRAPHS}{JOINED_LETTERS}]"
 ADDRESS = re.compile(
     rf"(?<!{_LETTER})(?!_){_LETTER}(?:{_LETTER}|[.+'-]){{0,63}}@(?:(?:{_LETTER}|-)+\.)+(?:(?!_){_LETTER}|-\b)+"
 )

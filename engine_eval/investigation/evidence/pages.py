@@ -32,8 +32,7 @@ _MAILBOX_IN_TEXT = re.compile(r"<[^\s<>@]+@[^\s<>@]+>")
 _LONGEST_NAME = 80
 _OWN_MESSAGE_ID = re.compile(r"(?<![\w-])message-id:\s*(\S+)", re.IGNORECASE)
 _SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-# Thai, Lao and Korean join a name to the words or particles beside it.
-_JOINED_SCRIPT = re.compile("[\u0e00-\u0eff\uac00-\ud7af]")
+_JOINED_SCRIPT = re.compile(f"[{identifiers.JOINED_LETTERS}]")
 _BASE = re.compile(r"""<base\s[^<>]*?href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
 
 

@@ -65,6 +65,10 @@ impl Atom {
         self.space == Space::None
     }
 
+    pub fn ends_sentence(&self) -> bool {
+        matches!(self.value, '.' | '!' | '?' | '。')
+    }
+
     pub fn is_stop(&self) -> bool {
         matches!(self.value, '.' | ',' | ';' | ':' | '。' | '、')
     }
@@ -111,7 +115,7 @@ fn push(atoms: &mut Vec<Atom>, Folded { value, kind, form }: Folded, space: Spac
         // `İ` is `I` with a dot, which `i` has already.
         Some(last) if value == DOT_ABOVE && last.value == 'i' => last.end = end,
         Some(last) if is_mark => {
-            atom.kind = last.kind.is_alphanumeric().then_some(last.kind).unwrap_or(Kind::Mark);
+            atom.kind = if last.kind.is_alphanumeric() { last.kind } else { Kind::Mark };
             atoms.push(atom);
             order_last_mark(atoms);
         }

@@ -33,13 +33,14 @@ pub struct Outline {
 
 impl Outline {
     pub fn new(atoms: &[Atom], skeleton: &[u8]) -> Self {
-        let words = Words::new(atoms).list;
+        let mut words = Words::new(atoms).list;
         let follows_ellipsis = ellipses(atoms, &words);
         let gaps = follows_ellipsis.iter().filter(|&&follows| follows).count().min(4);
         let slack = (skeleton.len() / 2 + 16).min(256) + gaps * LONGEST_GAP;
         let runs = cut_into_runs(&words, &follows_ellipsis);
         let seed = |run: &Range<usize>| run.start..run.start + seed_of(&skeleton[run.clone()]).len();
         let seeds = runs.iter().step_by(runs.len().div_ceil(MOST_SEEDS).max(1)).map(seed).collect();
+        discount_insertions(atoms, &mut words);
         Self { words, follows_ellipsis, seeds, slack }
     }
 
@@ -59,14 +60,16 @@ impl Outline {
         ranked.sort_by_key(|(shared, _)| Reverse(*shared));
         let aligned =
             ranked.into_iter().take(MOST_ALIGNED).filter_map(|(_, window)| self.align(reader, window));
-        let close = aligned.filter(|(distance, _)| self.is_close(*distance, skeleton.len()));
+        let close = aligned.filter(|(distance, _)| self.is_close(*distance));
         close.min_by_key(|(distance, bytes)| (*distance, bytes.start))
     }
 
-    fn is_close(&self, distance: Distance, letters: usize) -> bool {
+    fn is_close(&self, distance: Distance) -> bool {
         let (changed, count) = (distance.words as usize, self.words.len());
-        let keeps_most_letters = 2 * distance.letters as usize <= letters;
-        changed == 1 && count >= 4 || changed <= (2 * count / 5).max(2) && keeps_most_letters
+        let letters: usize = self.words.iter().map(|word| word.letters).sum();
+        // If no word is kept, half of the letters are not enough.
+        let keeps_enough = 2 * distance.letters as usize + usize::from(changed >= count) <= letters;
+        changed == 1 && count >= 4 || changed <= (2 * count / 5).max(2) && keeps_enough
     }
 
     /// The stretches of the text's skeleton in which enough seeds line up, those with the most first.
@@ -108,8 +111,25 @@ impl Outline {
         if !reader.spend(distance::cost(&self.words, &passage)) {
             return None;
         }
-        let (distance, words) = distance::align(&self.words, &self.follows_ellipsis, &passage)?;
+        let (mut distance, words) = distance::align(&self.words, &self.follows_ellipsis, &passage)?;
+        if letters_of(&self.words).eq(letters_of(&passage[words.clone()])) {
+            // Only the spaces have moved, as in `now here` and `nowhere`.
+            distance.letters = 0;
+        }
         Some((distance, passage[words.start].bytes.start..passage[words.end - 1].bytes.end))
+    }
+}
+
+fn letters_of(words: &[Word]) -> impl Iterator<Item = char> {
+    words.iter().flat_map(|word| word.spelling.chars()).filter(|letter| letter.is_alphanumeric())
+}
+
+/// The letters of words in brackets are the writer's, so a passage is no further off for lacking them.
+fn discount_insertions(atoms: &[Atom], words: &mut [Word]) {
+    let brackets: Vec<_> = atoms.iter().filter(|atom| matches!(atom.value, '[' | ']')).collect();
+    for pair in brackets.windows(2).filter(|pair| [pair[0].value, pair[1].value] == ['[', ']']) {
+        let [first, end] = [pair[0], pair[1]].map(|it| words.partition_point(|word| word.bytes.start < it.start));
+        words[first..end].iter_mut().for_each(|word| word.letters = 0);
     }
 }
 

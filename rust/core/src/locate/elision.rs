@@ -4,22 +4,16 @@ use std::ops::Range;
 
 use super::edges::with_context;
 use super::occurrences::occurrences;
-use super::omission::{is_fair, may_stand_beside};
+use super::omission::{Way, is_fair, is_fair_at_end};
 use super::phrase::Place;
 use super::pieces::Pieces;
 use super::reader::Reader;
-use super::word::{Pause, Word, Words};
+use super::word::Words;
 
 /// The most letters and digits that one ellipsis may stand for: about a hundred words of English.
 pub const LONGEST_GAP: usize = 500;
 /// How many places are kept for each piece, nearest first, in case the nearest leads nowhere.
 const CHOICES: usize = 8;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Way {
-    Back,
-    Forth,
-}
 
 #[derive(Clone)]
 struct Step {
@@ -111,23 +105,9 @@ fn fits_outer_cut(reader: &Reader, quote: &Pieces, place: &Place, way: Way) -> b
     if inserted.is_empty() {
         return true;
     }
+    // Each round takes in a word or two more.
     let around =
-        (0..inserted.len().min(16) * 3).fold(place.core.clone(), |range, _| with_context(reader.text, range));
+        (0..2 * inserted.len()).fold(place.core.clone(), |range, _| with_context(reader.text, range));
     let side = if way == Way::Back { around.start..place.core.start } else { place.core.end..around.end };
-    let Some(atoms) = reader.read(side) else { return false };
-    let Words { pause_before, list } = Words::new(&atoms);
-    let goes_on = |word: &&Word| word.pause_after == Pause::None;
-    let (nearest, in_clause) = match way {
-        Way::Back => {
-            let nearest = &list[list.len().saturating_sub(inserted.len())..];
-            (nearest, &nearest[nearest.len() - nearest.iter().rev().take_while(goes_on).count()..])
-        }
-        Way::Forth => {
-            let nearest = &list[..inserted.len().min(list.len())];
-            let count =
-                if pause_before == Pause::None { nearest.iter().take_while(goes_on).count() + 1 } else { 0 };
-            (nearest, &nearest[..count.min(nearest.len())])
-        }
-    };
-    may_stand_beside(inserted, nearest) || may_stand_beside(inserted, in_clause)
+    reader.read(side).is_some_and(|atoms| is_fair_at_end(inserted, &Words::new(&atoms), way))
 }

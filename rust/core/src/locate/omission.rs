@@ -7,14 +7,22 @@ use super::word::{Pause, WORD_WEIGHT, Word, Words, are_same, has_negation, weigh
 /// The most words that an insertion may stand for, unless it repeats them.
 const MOST_REPLACED: usize = 4;
 
+/// Which way from a piece.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Back,
+    Forth,
+}
+
 /// Whether the cut between two pieces is a fair account of `gap`, which is what the text has there.
 pub fn is_fair(before: &Piece, cut: &Cut, after: &Piece, gap: &Words) -> bool {
     let (inserted, left_out) = (cut.inserted.as_slice(), gap.list.as_slice());
+    let joins_sentences = !cut.has_ellipsis && !cut.has_sentence_end && gap.has_sentence_end();
     if are_same(inserted, left_out) {
-        return true;
+        return !inserted.is_empty() || !joins_sentences;
     }
     if !cut.has_ellipsis {
-        return !gap.has_sentence_end_before_last_word() && may_replace(inserted, left_out);
+        return !joins_sentences && may_replace(inserted, left_out);
     }
     let is_scattered = match (before.is_single, after.is_single) {
         (true, true) => true,
@@ -25,16 +33,34 @@ pub fn is_fair(before: &Piece, cut: &Cut, after: &Piece, gap: &Words) -> bool {
     let (first, last) = (&left_out[..beside], &left_out[left_out.len() - beside..]);
     let insertion_fits = are_same(inserted, first)
         || are_same(inserted, last)
-        || may_stand_beside(inserted, first) && may_stand_beside(inserted, last);
+        || may_stand_for(inserted, first, Way::Forth) && may_stand_for(inserted, last, Way::Back);
     insertion_fits && !is_scattered && !drops_negation(gap) && !splices(before, gap, after)
 }
 
-/// Whether brackets at one end of a quote agree with `neighbours`, the words that the text has there.
-pub fn may_stand_beside(inserted: &[Word], neighbours: &[Word]) -> bool {
-    if inserted.is_empty() || are_same(inserted, neighbours) {
+/// Whether brackets at one end of a quote agree with `beyond`, which is what the text has on that side of it.
+pub fn is_fair_at_end(inserted: &[Word], beyond: &Words, way: Way) -> bool {
+    let (words, count) = (&beyond.list, inserted.len().min(beyond.list.len()));
+    let goes_on = |word: &&Word| word.pause_after == Pause::None;
+    let (nearest, in_clause) = match way {
+        Way::Back => {
+            let nearest = &words[words.len() - count..];
+            (nearest, &nearest[count - nearest.iter().rev().take_while(goes_on).count()..])
+        }
+        Way::Forth if beyond.pause_before != Pause::None => (&words[..count], &words[..0]),
+        Way::Forth => (&words[..count], &words[..count.min(words.iter().take_while(goes_on).count() + 1)]),
+    };
+    are_same(inserted, nearest) || may_stand_for(inserted, in_clause, way)
+}
+
+/// Whether the insertion could be in place of `neighbours`, the words that lie that way from a piece.
+fn may_stand_for(inserted: &[Word], neighbours: &[Word], way: Way) -> bool {
+    if inserted.is_empty() {
         return true;
     }
-    let has_other_name = neighbours.iter().any(|word| word.is_name() && !word.is_among(inserted));
+    // Where there is a pronoun, it is that which the insertion replaces, and not a name beyond it.
+    let mut stretches = neighbours.split(Word::is_stand_in);
+    let nearest = if way == Way::Back { stretches.next_back() } else { stretches.next() };
+    let has_other_name = nearest.into_iter().flatten().any(|word| word.is_name() && !word.is_among(inserted));
     !holds_fact(inserted) && !holds_fact(neighbours) && (!has_other_name || is_description(inserted))
 }
 

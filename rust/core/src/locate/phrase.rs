@@ -6,7 +6,7 @@ use super::atoms::{Atom, Bond, Space};
 use super::fold::{Form, Kind};
 use super::joins::{spelling, word_before, word_from};
 use super::skeleton;
-use super::vocabulary::{ENDINGS, NEGATIONS};
+use super::vocabulary::ENDINGS;
 
 pub struct Phrase {
     atoms: Vec<Atom>,
@@ -157,12 +157,12 @@ fn is_line_end_hyphen(atoms: &[Atom], index: usize, other: &Atom) -> bool {
 
 /// Whether the quote has a compound whose hyphen a PDF reader took for a line-end one, and dropped.
 ///
-/// The hyphens that tell two words apart follow a short prefix (`re-sign`) or a negation (`not-able`).
+/// The hyphens that tell two words apart follow a short prefix (`re-sign`) or `not` (`not-able`).
 fn is_lost_hyphen(quote: &[Atom], index: usize, theirs: &Atom) -> bool {
     if letter_after_hyphen(quote, index).is_none() {
         return false;
     }
     let first_part = word_before(quote, index);
     let is_compound = first_part.len() > 2 && word_from(quote, index + 1).len() > 1;
-    theirs.space == Space::LineEnd || theirs.touches() && is_compound && !NEGATIONS.has(&spelling(first_part))
+    theirs.space == Space::LineEnd || theirs.touches() && is_compound && spelling(first_part) != "not"
 }

@@ -11,11 +11,15 @@ use super::word::{WORD_WEIGHT, Word, Words, weight};
 
 /// The most atoms that brackets may hold.
 const LONGEST_INSERTION: usize = 200;
+/// The most words that may be put in at one place.
+const MOST_INSERTED: usize = 20;
 
 /// What the writer put between two pieces, or before the first or after the last.
 #[derive(Default)]
 pub struct Cut {
     pub has_ellipsis: bool,
+    /// Whether the quote ends a sentence just before or after it.
+    pub has_sentence_end: bool,
     pub inserted: Vec<Word>,
 }
 
@@ -67,17 +71,19 @@ impl Pieces {
             (0..found.pieces.len()).rev().max_by_key(|&at| found.pieces[at].phrase.skeleton.len())?;
         let quoted: usize = found.pieces.iter().map(|piece| weight(&piece.words)).sum();
         let inserted: usize = found.cuts.iter().map(|cut| weight(&cut.inserted)).sum();
-        (inserted <= quoted).then_some(found)
+        let is_brief = found.cuts.iter().all(|cut| cut.inserted.len() <= MOST_INSERTED);
+        (is_brief && inserted <= quoted).then_some(found)
     }
 
     fn add_piece(&mut self, atoms: &[Atom], has_open_end: bool) {
-        if let Some(mut phrase) = Phrase::new(atoms) {
-            phrase.has_open_end = has_open_end;
-            self.pieces.push(Piece { phrase, words: Words::new(atoms).list, is_single: false });
-            self.cuts.push(Cut::default());
-        } else if let Some(cut) = self.cuts.last_mut() {
-            cut.inserted.extend(symbols(atoms));
-        }
+        let Some(cut) = self.cuts.last_mut() else { return };
+        let is_punctuation = |atom: &&Atom| !atom.is_base();
+        cut.has_sentence_end |= atoms.iter().take_while(is_punctuation).any(Atom::ends_sentence);
+        let Some(mut phrase) = Phrase::new(atoms) else { return cut.inserted.extend(lone_sign(atoms)) };
+        phrase.has_open_end = has_open_end;
+        self.pieces.push(Piece { phrase, words: Words::new(atoms).list, is_single: false });
+        let has_sentence_end = atoms.iter().rev().take_while(is_punctuation).any(Atom::ends_sentence);
+        self.cuts.push(Cut { has_sentence_end, ..Cut::default() });
     }
 
     fn mark_single_words(&mut self) {
@@ -99,7 +105,7 @@ impl Cut {
         let mut words = Words::new(inside).list;
         let is_plain = words.len() <= 4 && !words.iter().any(|word| word.is_figure() || word.is_negation());
         let is_note = is_plain && words.last().is_some_and(|last| NOTES.has(&last.spelling));
-        words.extend(symbols(inside));
+        words.extend(lone_sign(inside));
         self.has_ellipsis |=
             is_note || words.is_empty() || (0..inside.len()).any(|at| ellipsis_end(inside, at).is_some());
         if !is_note {
@@ -108,14 +114,13 @@ impl Cut {
     }
 }
 
-/// Signs that stand outside any piece and would change a number beside them, as in `[-]3`. They count as figures.
-fn symbols(atoms: &[Atom]) -> Option<Word> {
-    if atoms.iter().any(Atom::is_base) {
-        return None;
-    }
-    let is_sign = |atom: &&Atom| "-+±%<>≤≥$£€¥".contains(atom.value) && atom.form != Form::EmDash;
-    let sign = atoms.iter().find(is_sign)?;
-    Some(Word::sign(sign))
+/// A sign that stands outside any word, as in `[-]`. It counts as a figure, so the text must have it.
+fn lone_sign(atoms: &[Atom]) -> Option<Word> {
+    let is_punctuation = |atom: &Atom| {
+        atom.is_stop() || atom.kind == Kind::Quotation || atom.form == Form::EmDash || "()!?".contains(atom.value)
+    };
+    let sign = atoms.iter().find(|atom| !is_punctuation(atom))?;
+    (!atoms.iter().any(Atom::is_base)).then(|| Word::sign(sign))
 }
 
 /// The index after three or more dots that start at `index`. A decimal point is not one of them.

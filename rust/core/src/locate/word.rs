@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::atoms::Atom;
 use super::fold::{Form, Kind};
+use super::joins::is_numeral;
 use super::vocabulary::{NEGATIONS, NUMBERS, STAND_INS};
 use crate::words::stands_alone;
 
@@ -81,7 +82,7 @@ impl Words {
             }
             let pause = match group[0].value {
                 '.' if words.list.last().is_some_and(Word::is_abbreviation) => Pause::None,
-                '.' | '!' | '?' | '。' => Pause::Sentence,
+                _ if group[0].ends_sentence() => Pause::Sentence,
                 ',' | ';' | ':' | '(' | ')' | '-' | '、' => Pause::Clause,
                 _ => Pause::None,
             };
@@ -89,10 +90,6 @@ impl Words {
             *latest = pause.max(*latest);
         }
         words
-    }
-
-    pub fn has_sentence_end_before_last_word(&self) -> bool {
-        self.list.iter().rev().skip(1).any(|word| word.pause_after == Pause::Sentence)
     }
 
     pub fn has_sentence_end(&self) -> bool {
@@ -119,7 +116,7 @@ fn word(atoms: &[Atom], first: &Atom) -> Word {
         bytes: atoms[0].start..atoms[atoms.len() - 1].end,
         letters,
         weight,
-        has_digit: atoms.iter().any(super::joins::is_numeral),
+        has_digit: atoms.iter().any(is_numeral),
         is_capitalised: first.form == Form::Capital,
         pause_after: Pause::None,
     }
