@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use engine_eval_core::{word_index, words};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// The start and end of each word, in code points.
@@ -28,4 +29,23 @@ impl WordIndex {
         let found = py.detach(|| self.0.find(&phrases, limit.unwrap_or(usize::MAX)));
         found.into_iter().map(|holders| (holders.count, holders.files)).collect()
     }
+}
+
+/// The letters of a group of scripts, as they stand between the brackets of a regular expression.
+#[pyfunction]
+pub fn script_letters(group: &str) -> PyResult<String> {
+    match group {
+        "common-ideographs" => Ok(words::COMMON_IDEOGRAPHS.character_class()),
+        "unspaced" => Ok(words::UNSPACED_LETTERS.character_class()),
+        "attached" => Ok(words::ATTACHED_LETTERS.character_class()),
+        _ => Err(PyValueError::new_err(format!("there is no group of scripts named {group:?}"))),
+    }
+}
+
+/// Adds `IDEOGRAPHS`: the characters that are each a word, in the form of `script_letters`.
+pub fn add_ideographs(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add(
+        "IDEOGRAPHS",
+        words::COMMON_IDEOGRAPHS.character_class() + &words::RARE_IDEOGRAPHS.character_class(),
+    )
 }
