@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from engine_eval.common.errors import UntrustedError
+from engine_eval.common.processes import WorkerLost
 from engine_eval.common.progress import Progress
 from engine_eval.study import receipts
 from engine_eval.study.attempt import Attempted, Job, attempt, infrastructure_error
@@ -16,7 +17,6 @@ from engine_eval.study.hashes import input_of
 from engine_eval.study.ledger import Ledger
 from engine_eval.study.ledger_rows import ABANDONED, Attempt, Run
 from engine_eval.trials.executors import CPUS, Workers, threads
-from engine_eval.trials.processes import WorkerLost
 
 
 def judge_finished(study: Study, ledger: Ledger, progress: Progress) -> None:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
-from engine_eval.trials.processes import ProcessPool, WorkerLost
+from engine_eval.common.processes import ProcessPool, WorkerLost
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

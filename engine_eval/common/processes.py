@@ -8,13 +8,15 @@ import gc
 import os
 import pickle
 import queue
+import resource
 import signal
 import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, Self
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; sys.argv[:] = sys.argv[1:2]; from {0} import serve; serve()"
@@ -27,10 +29,27 @@ class WorkerLost(Exception):
         return "its worker was lost"
 
 
-class ProcessPool:
-    """Starts a process whenever a call finds none idle. Any number of threads may call."""
+class OutOfTime(WorkerLost):
+    """A job ran past its allowance, and its process was ended."""
 
-    def __init__(self) -> None:
+
+@dataclass(frozen=True)
+class Allowance:
+    """What one job may use. Past `memory` bytes, Python raises MemoryError, and native code is likely to crash."""
+
+    seconds: float
+    memory: int
+
+
+class ProcessPool:
+    """Starts a process whenever a call finds none idle. Any number of threads may call.
+
+    `disposable` is for jobs that have nothing to clean up and may hang. What they print is dropped, and leaving the
+    pool kills them.
+    """
+
+    def __init__(self, *, disposable: bool = False) -> None:
+        self._disposable = disposable
         self._children: list[subprocess.Popen[bytes]] = []
         self._idle: list[subprocess.Popen[bytes]] = []
         self._lock = threading.Lock()
@@ -43,21 +62,25 @@ class ProcessPool:
         with self._lock:
             self._closed = True
         for child in self._children:
+            if self._disposable:
+                child.kill()
             with suppress(OSError):
                 assert child.stdin
                 child.stdin.close()
         for child in self._children:
             child.wait()
 
-    def call(self, function: Callable[[Any], Any], job: object) -> Any:
+    def call(self, function: Callable[[Any], Any], job: object, allowance: Allowance | None = None) -> Any:
         """Returns or raises what `function(job)` does in a child."""
         child = self._take_child()
         assert child.stdin and child.stdout
         try:
-            pickle.dump((function, job), child.stdin)
+            pickle.dump((function, job, allowance), child.stdin)
             child.stdin.flush()
             result, error = pickle.load(child.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as cause:
+            if allowance and _bury(child) == -signal.SIGALRM:
+                raise OutOfTime from cause
             raise WorkerLost from cause
         self._idle.append(child)
         if error:
@@ -72,10 +95,44 @@ class ProcessPool:
                 return self._idle.pop()
             # The child gets our import path and program name, which decide what the guard lets a plugin read.
             argv = [sys.executable, "-c", _START.format(__name__), sys.argv[0], *sys.path]
+            stderr = subprocess.DEVNULL if self._disposable else None
             # A session of its own keeps Ctrl-C from it: it stops when we close its pipe.
-            child = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+            child = subprocess.Popen(
+                argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+            )
             self._children.append(child)
             return child
+
+
+def _bury(child: "subprocess.Popen[bytes]") -> int:
+    """Frees the pipes of a lost child, of which there may be thousands, and returns its exit status."""
+    child.kill()
+    for pipe in filter(None, (child.stdin, child.stdout)):
+        with suppress(OSError):
+            pipe.close()
+    return child.wait()
+
+
+@contextmanager
+def _within(allowance: Allowance | None) -> Iterator[None]:
+    """The kernel holds the child to its allowance, even inside native code and after the parent has gone."""
+    if allowance is None:
+        yield
+        return
+    before, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+    memory = allowance.memory if before == resource.RLIM_INFINITY else min(allowance.memory, before)
+    # macOS refuses a limit that is below what a process has mapped already.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, ceiling))
+    # A crash is expected now and then, and a core dump would hold private text.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, allowance.seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, (before, ceiling))
 
 
 def serve() -> None:
@@ -83,7 +140,7 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A detector may print.
     os.dup2(2, 1)
-    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object]] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object, Allowance | None]] = queue.SimpleQueue()
 
     def read_jobs() -> None:
         try:
@@ -98,10 +155,11 @@ def serve() -> None:
     gc.set_threshold(100_000)
     threading.Thread(target=read_jobs, daemon=True).start()
     while True:
-        function, job = jobs.get()
+        function, job, allowance = jobs.get()
         reply: tuple[object, Exception | None]
         try:
-            reply = (function(job), None)
+            with _within(allowance):
+                reply = (function(job), None)
         except Exception as error:
             error.add_note(traceback.format_exc())
             reply = (None, error)
