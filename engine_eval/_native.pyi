@@ -16,9 +16,11 @@ __all__ = [
     "VerifiedCase",
     "WordIndex",
     "copy_profile",
+    "decode_text",
     "extract_text",
     "hash_files",
     "read_html_parts",
+    "read_unmended_html",
     "run_warden",
     "split_words",
     "store_captures",
@@ -68,6 +70,12 @@ def run_warden(plan: bytes, argv: Sequence[str]) -> None:
 
 def extract_text(data: bytes) -> tuple[str, str]:
     """The title and the Extracted Text of an MHTML file."""
+
+def read_unmended_html(data: bytes) -> list[str]:
+    """The text of each `text/html` part, with no damaged boundary mended."""
+
+def decode_text(data: bytes, label: bytes) -> str | None:
+    """Text in the charset that a browser means by `label`, or None if a browser would not decode it."""
 
 def hash_files(paths: Sequence[_Path]) -> list[str]:
     """Each file's BLAKE3 hash, in hex."""

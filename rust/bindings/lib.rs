@@ -16,7 +16,10 @@ mod _native {
     #[pymodule_export]
     use crate::guard::run_warden;
     #[pymodule_export]
-    use crate::pages::{Filler, HtmlPart, MhtmlError, extract_text, read_html_parts, write_mhtml};
+    use crate::pages::{
+        Filler, HtmlPart, MhtmlError, decode_text, extract_text, read_html_parts, read_unmended_html,
+        write_mhtml,
+    };
     #[pymodule_export]
     use crate::words::{WordIndex, split_words};
 

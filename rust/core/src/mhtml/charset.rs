@@ -27,6 +27,12 @@ pub(super) fn decode<'a>(data: &'a [u8], declared: Option<&[u8]>) -> Result<Deco
     Ok(Decoded { text, encoding })
 }
 
+/// Decodes plain text by a BOM, or else by the label. None if a browser would not decode that label.
+pub fn decode_text<'a>(data: &'a [u8], label: &[u8]) -> Option<Cow<'a, str>> {
+    Encoding::for_label_no_replacement(label)?;
+    decode(data, Some(label)).ok().map(|decoded| decoded.text)
+}
+
 /// Like a browser's prescan, but over the whole part: saved pages can have a long head.
 fn meta_charset(html: &[u8]) -> Option<&'static Encoding> {
     let mut rest = html;

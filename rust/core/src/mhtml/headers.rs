@@ -15,6 +15,13 @@ pub(super) struct Headers<'a> {
     mime_version: Option<&'a [u8]>,
 }
 
+/// Whether to repair a kind of damage.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mend {
+    No,
+    Yes,
+}
+
 /// Where the colon is, if the line starts a header.
 pub(super) fn name_end(line: &[u8]) -> Option<usize> {
     let end = line.iter().position(|&byte| !byte.is_ascii_graphic() || b":=\"<".contains(&byte))?;
@@ -23,7 +30,9 @@ pub(super) fn name_end(line: &[u8]) -> Option<usize> {
 
 impl<'a> Headers<'a> {
     /// Splits an entity into its headers and its body.
-    pub fn read(entity: &'a [u8]) -> Result<(Self, &'a [u8]), MhtmlError> {
+    ///
+    /// With `Mend::Yes`, the first boundary may stand in for the blank line after a multipart's headers.
+    pub fn read(entity: &'a [u8], mend: Mend) -> Result<(Self, &'a [u8]), MhtmlError> {
         let window = &entity[..entity.len().min(MAX_HEADER_BYTES + 1)];
         let mut headers = Self::default();
         let (mut name, mut value) = (&window[..0], 0..0);
@@ -37,6 +46,14 @@ impl<'a> Headers<'a> {
             if matches!(line, b"\n" | b"\r\n") {
                 start = end;
                 break;
+            }
+            if mend == Mend::Yes && line.starts_with(b"--") {
+                headers.keep(name, &window[value.clone()]);
+                return if headers.is_multipart() {
+                    Ok((headers, &entity[start..]))
+                } else {
+                    Err(MhtmlError::BrokenHeader)
+                };
             }
             if let Some(colon) = name_end(line) {
                 headers.keep(name, &window[value]);
@@ -155,7 +172,7 @@ mod tests {
         ];
         for (value, expected) in table {
             let entity = format!("Content-Type: {value}\r\n\r\nbody");
-            let (headers, body) = Headers::read(entity.as_bytes()).unwrap();
+            let (headers, body) = Headers::read(entity.as_bytes(), Mend::No).unwrap();
             assert_eq!(headers.parameter("boundary").as_deref(), expected.map(str::as_bytes), "{value}");
             assert_eq!(body, b"body");
         }

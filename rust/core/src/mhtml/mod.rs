@@ -13,7 +13,8 @@ use std::borrow::Cow;
 
 use encoding_rs::Encoding;
 
-pub use structure::html_parts;
+pub use charset::decode_text;
+pub use structure::{html_parts, unmended_html_parts};
 pub use write::{Frame, WriteError, write_mhtml};
 
 const MIB: usize = 1 << 20;
@@ -70,6 +71,8 @@ impl PartProblem {
 pub struct HtmlPart<'a> {
     headers: headers::Headers<'a>,
     body: &'a [u8],
+    /// How many bytes at the end of `body` are a damaged closing boundary, and no part of the page.
+    stray: usize,
 }
 
 pub struct Decoded<'a> {
@@ -85,19 +88,30 @@ impl<'a> HtmlPart<'a> {
 
     pub fn decode(&self) -> Result<Decoded<'a>, PartProblem> {
         let mut buffer = Vec::new();
-        let Decoded { text, encoding } = self.decode_into(&mut buffer)?;
+        let Decoded { text, encoding } = self.decode_body(self.page(), &mut buffer)?;
         Ok(Decoded { text: text.into_owned().into(), encoding })
     }
 
-    /// Like `decode`, but the text is borrowed from `buffer` or from the file wherever it can be.
+    /// The text that spans resolve in. It is borrowed from `buffer` or from the file wherever it can be.
+    ///
+    /// It starts with the text of `decode`, and goes on into a damaged closing boundary, which a stored Case may cite.
     pub(crate) fn decode_into<'b>(&self, buffer: &'b mut Vec<u8>) -> Result<Decoded<'b>, PartProblem>
     where
         'a: 'b,
     {
+        let is_base64 = self.headers.transfer_encoding().eq_ignore_ascii_case(b"base64");
+        self.decode_body(if is_base64 { self.page() } else { self.body }, buffer)
+    }
+
+    fn page(&self) -> &'a [u8] {
+        &self.body[..self.body.len() - self.stray]
+    }
+
+    fn decode_body<'b>(&self, body: &'b [u8], buffer: &'b mut Vec<u8>) -> Result<Decoded<'b>, PartProblem> {
         if self.body.len() > MAX_PART_BYTES {
             return Err(PartProblem::TooLarge);
         }
-        let data = transfer::decode(self.headers.transfer_encoding(), self.body, buffer)?;
+        let data = transfer::decode(self.headers.transfer_encoding(), body, buffer)?;
         charset::decode(data, self.headers.parameter("charset").as_deref())
     }
 }
