@@ -51,7 +51,7 @@ setup: .venv/installed
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "maturin>=1.16,<2"
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-compile \
-		--editable ".[dev,retrieval,study,dask]"
+		--editable ".[dev,documents,retrieval,study,dask]"
 	@# Most of the installed Python is those packages' own tests, which nothing here imports.
 	-$(BIN)/python -m compileall -qq -j 0 -x '/(tests|mypyc?|pip|setuptools)/' .venv/lib
 	touch $@

@@ -1,7 +1,9 @@
 """What reading a file gives."""
 
 from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -10,6 +12,17 @@ class Place:
 
     start: int
     label: str
+
+
+@dataclass(frozen=True)
+class Mail:
+    """The message that a document is, or is attached to."""
+
+    # Without its angle brackets. None if it has none.
+    message_id: str | None
+    date: datetime | None
+    # The attachment's name. None for the message's own text.
+    attachment: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,11 @@ class Document:
     places: tuple[Place, ...] = ()
     # The start and end of each running header, footer and page number. A quote may hold these or skip them.
     margins: tuple[tuple[int, int], ...] = ()
+    # The start and end of each passage that is set as a quotation.
+    block_quotes: tuple[tuple[int, int], ...] = ()
+    # Each offset at which a line-end hyphen was taken out. It may have been the word's own, as in "well-known".
+    joined_hyphens: tuple[int, ...] = ()
+    mail: Mail | None = None
 
     @property
     def source(self) -> str:
@@ -47,6 +65,8 @@ class Unread:
     cause: str
     # Such as "page 3" or an attachment's name. None for the whole file.
     part: str | None = None
+    # Its extension, or "no extension", if nothing is wrong with it but that no reader takes its kind.
+    unknown_kind: str | None = None
 
 
 @dataclass
@@ -55,3 +75,15 @@ class Reading:
 
     documents: list[Document] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
+    # What was passed over on purpose, by kind, such as "hidden", "symlink" or "deleted mail".
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def extend(self, other: "Reading") -> None:
+        """Adds all that the other holds."""
+        self.documents += other.documents
+        self.unread += other.unread
+        self.skipped.update(other.skipped)
+
+
+class Unreadable(Exception):
+    """A reader gives up on a file. The message is the cause, and never quotes the file."""

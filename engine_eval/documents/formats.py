@@ -1,0 +1,141 @@
+"""The table of formats, and the one call that reads a file in any of them without raising."""
+
+import io
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import IO
+
+from engine_eval.common.errors import EvalError
+from engine_eval.common.extras import require
+from engine_eval.common.files import MAX_BYTES
+from engine_eval.documents.limits import MIB
+from engine_eval.documents.model import Reading, Unread, Unreadable
+
+# How much of a file is looked at to tell its kind.
+HEAD_BYTES = 1024
+OUT_OF_MEMORY = "it needs more memory than the limit allows"
+_PDF, _ZIP, _GZIP, _OLE = b"%PDF-", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
+_SIGNATURES = {
+    _PDF: "a PDF",
+    _ZIP: "a ZIP archive, such as DOCX or XLSX",
+    _GZIP: "a gzip file",
+    _OLE: "an older Office file, such as DOC or XLS",
+    b"{\\rtf": "an RTF file",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+}
+# The line that opens a message in an mbox file: "From ", at most a sender or else a time, and then a header.
+POSTMARK = re.compile(rb"From (?:\S*|[^\n]{0,200}\d:\d\d[^\n]{0,50}?)\r?\n(?=[!-9;-~]{1,100}:)")
+_MAIL_HEADER = re.compile(rb"(?im)^(?:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version):")
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file, and what its reader needs."""
+
+    name: str
+    # MODULE.FUNCTION in `readers/`. It takes a file's name and the open file, and returns a Reading.
+    reader: str
+    suffixes: tuple[str, ...]
+    # Which of the known signatures its files may start with.
+    signatures: tuple[bytes, ...] = ()
+    libraries: tuple[str, ...] = ()
+    # Its reader is ours, and takes time and memory in proportion to the file, so a small file needs no child process.
+    is_plain: bool = False
+    # It is read a piece at a time, so it may be of any size.
+    is_streamed: bool = False
+
+
+MARKDOWN = Format("Markdown", "text.read_markdown", (".md", ".markdown"), is_plain=True)
+JSON_LINES = Format("JSON lines", "json_lines.read_json_lines", (".jsonl", ".ndjson"), is_plain=True)
+HTML = Format("HTML", "pages.read_html", (".html", ".htm", ".xhtml"), is_plain=True)
+PDF = Format("PDF", "pdf.read_pdf", (".pdf",), (_PDF,), ("pypdfium2",))
+MESSAGE = Format("mail", "mail.read_message", (".eml",))
+MBOX = Format("mbox", "mbox.read_mbox", (".mbox", ".mbx"), is_streamed=True)
+_FORMATS = (
+    Format("text", "text.read_plain", (".txt",), is_plain=True),
+    MARKDOWN,
+    JSON_LINES,
+    HTML,
+    Format("MHTML", "pages.read_mhtml", (".mhtml", ".mht"), is_plain=True),
+    Format("CSV", "csv_table.read_csv", (".csv", ".tsv"), is_plain=True),
+    PDF,
+    # An encrypted Office file is wrapped in the older format.
+    Format("DOCX", "docx.read_docx", (".docx", ".docm"), (_ZIP, _OLE)),
+    Format("PPTX", "pptx.read_pptx", (".pptx", ".pptm", ".ppsx"), (_ZIP, _OLE)),
+    Format("XLSX", "excel.read_xlsx", (".xlsx", ".xlsm"), (_ZIP, _OLE), ("python_calamine",)),
+    Format("XLS", "excel.read_xls", (".xls",), (_OLE,), ("python_calamine",)),
+    Format("ODS", "ods.read_ods", (".ods",), (_ZIP,)),
+    MESSAGE,
+    MBOX,
+    Format("WARC", "warc.read_warc", (".warc", ".warc.gz"), (_GZIP,), ("warcio", "brotli"), is_streamed=True),
+    Format("WACZ", "warc.read_wacz", (".wacz",), (_ZIP,), ("warcio", "brotli"), is_streamed=True),
+)
+
+
+def format_named(name: str) -> Format | None:
+    """The format that a file's name gives."""
+    lowered = name.lower()
+    return next((known for known in _FORMATS if lowered.endswith(known.suffixes)), None)
+
+
+def format_of(name: str, head: bytes) -> Format | None:
+    """The format of the file at the path `name`, which starts with `head`. Mail often has no extension to go by."""
+    if named := format_named(name):
+        return named
+    path = PurePosixPath(name)
+    if path.parent.name in ("cur", "new") and (":2," in path.name or _MAIL_HEADER.search(head)):
+        return MESSAGE
+    return MBOX if POSTMARK.match(head) else None
+
+
+def kind_of(name: str) -> str:
+    """What a file with no reader is counted as."""
+    return PurePosixPath(name).suffix.lower() or "no extension"
+
+
+def no_reader(name: str) -> Reading:
+    """What a file of an unknown kind gives."""
+    return Reading(unread=[Unread(name, "no reader takes this kind of file", unknown_kind=kind_of(name))])
+
+
+def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
+    """Reads an open file in this process. Whatever goes wrong, short of a crash, is returned as Unread."""
+    try:
+        _check(kind, file)
+        module, _, function = kind.reader.partition(".")
+        reading: Reading = getattr(import_module(f"{__package__}.readers.{module}"), function)(name, file)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is no Exception.
+    except BaseException as error:
+        return Reading(unread=[Unread(name, cause_of(error, kind.name))])
+    return reading
+
+
+def cause_of(error: BaseException, format_name: str) -> str:
+    """Why a reader stopped. A library's own message is left out, because it may quote the file."""
+    if isinstance(error, Unreadable | EvalError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return f"it is damaged or cut short, or is not {format_name} ({type(error).__name__})"
+
+
+def _check(kind: Format, file: IO[bytes]) -> None:
+    size = file.seek(0, io.SEEK_END)
+    if size > MAX_BYTES and not kind.is_streamed:
+        raise Unreadable(f"larger than the limit of {MAX_BYTES // MIB} MiB")
+    if not size and kind.signatures:
+        raise Unreadable("it is empty")
+    file.seek(0)
+    head = file.read(8)
+    file.seek(0)
+    for signature, found in _SIGNATURES.items():
+        if head.startswith(signature) and signature not in kind.signatures:
+            raise Unreadable(f"it has the wrong extension: it is not {kind.name} but {found}")
+    require("documents", *kind.libraries)

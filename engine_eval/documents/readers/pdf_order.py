@@ -1,0 +1,72 @@
+"""Puts a page's lines in reading order.
+
+Nearly every program draws its text in reading order, column by column and cell by cell. So that order is kept, except
+that a block which was drawn late goes before the blocks directly under it.
+"""
+
+from dataclasses import dataclass
+
+from engine_eval.documents.readers.pdf_lines import Line
+
+# A wider gap between two lines, in heights of a line, ends a block.
+_BLOCK_GAP = 2
+# A page with more blocks is a chart or a form, which has no order to find.
+_MAX_BLOCKS = 100
+
+
+@dataclass
+class _Block:
+    lines: list[Line]
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    @classmethod
+    def of(cls, lines: list[Line]) -> "_Block":
+        _, lefts, rights, tops, bottoms = zip(*lines, strict=True)
+        return cls(lines, min(lefts), max(rights), min(tops), max(bottoms))
+
+    def is_over(self, other: "_Block") -> bool:
+        if self.bottom > other.top:
+            return False
+        shared = min(self.right, other.right) - max(self.left, other.left)
+        return 2 * shared > min(self.right - self.left, other.right - other.left)
+
+    def is_level_with(self, other: "_Block") -> bool:
+        return self.top < other.bottom and other.top < self.bottom
+
+
+def in_reading_order(lines: list[Line]) -> list[Line]:
+    """The same lines, from the top of each column down."""
+    blocks = _blocks(lines)
+    if not 1 < len(blocks) <= _MAX_BLOCKS:
+        return lines
+    ordered: list[Line] = []
+    waiting = dict(enumerate(blocks))
+
+    def place(number: int) -> None:
+        block = waiting.pop(number)
+        for other_number, other in list(waiting.items()):
+            goes_first = other.is_over(block) or (other_number < number and other.is_level_with(block))
+            if goes_first and other_number in waiting:
+                place(other_number)
+        ordered.extend(block.lines)
+
+    while waiting:
+        place(min(waiting))
+    return ordered
+
+
+def _blocks(lines: list[Line]) -> list[_Block]:
+    """Runs of lines, each of which lies just under the one before, or level with it."""
+    runs: list[list[Line]] = []
+    previous = None
+    for line in lines:
+        height = line.bottom - line.top
+        if previous and previous.top - height / 2 < line.top < previous.bottom + _BLOCK_GAP * height:
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+        previous = line
+    return list(map(_Block.of, runs))

@@ -1,0 +1,90 @@
+"""Reads files into documents. A file that cannot be read is named with its cause, and the others are still read."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from engine_eval.common.processes import OutOfTime, ProcessPool, WorkerLost
+from engine_eval.common.progress import Progress, silent
+from engine_eval.documents import formats, jobs, limits
+from engine_eval.documents.folder import list_folder
+from engine_eval.documents.jobs import Job
+from engine_eval.documents.model import Reading, Unread
+
+_STAGE = "Reading documents"
+# A plain file up to this size is read in less time than it takes to start a process.
+_SMALL = 2 * limits.MIB
+
+
+def has_reader(name: str) -> bool:
+    """Whether a file's name gives a format. Mail with no extension is known only by its content."""
+    return formats.format_named(name) is not None
+
+
+def read_bytes_as(name: str, data: bytes) -> Reading:
+    """Reads `data` as a file called `name`, in this process, and so with no limit on time or memory."""
+    kind = formats.format_of(name, data[: formats.HEAD_BYTES])
+    return formats.read_as(kind, name, io.BytesIO(data)) if kind else formats.no_reader(name)
+
+
+def read_folder(root: Path, progress: Progress = silent) -> Reading:
+    """Reads every file in and below `root`, in the order of their paths. `.skipped` counts what was passed over."""
+    listing = list_folder(root)
+    reading = Reading(unread=listing.unread, skipped=listing.skipped)
+    reading.extend(read_files(root, listing.files, progress))
+    return reading
+
+
+def read_files(root: Path, files: Sequence[str], progress: Progress = silent) -> Reading:
+    """Reads these paths below `root`, in parallel. The results are in the order given."""
+    plans = [jobs.plan(root, name) for name in files]
+    waiting = dict.fromkeys(job for plan in plans if isinstance(plan, list) for job in plan)
+    done: dict[Job, Reading] = {}
+    for job, outcome in _do_all(list(waiting)):
+        done[job] = outcome
+        progress(_STAGE, len(done), len(waiting))
+    reading = Reading()
+    for plan in plans:
+        reading.extend(jobs.combine(plan, [done[job] for job in plan]) if isinstance(plan, list) else plan)
+    return reading
+
+
+def _do_all(waiting: list[Job]) -> Iterator[tuple[Job, Reading]]:
+    """Each job with its outcome, as it finishes. No process starts unless a job needs one."""
+    # The largest go first, so that no core is left with one at the end.
+    risky = sorted((job for job in waiting if not _is_safe(job)), key=lambda job: -job.size)
+    threads = ThreadPoolExecutor(_cores())
+    try:
+        with ProcessPool(disposable=True) as children:
+            futures = {threads.submit(_do_in_child, children, job): job for job in risky}
+            for job in filter(_is_safe, waiting):
+                yield job, jobs.do(job)
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+def _is_safe(job: Job) -> bool:
+    return job.kind.is_plain and job.size <= _SMALL
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _do_in_child(children: ProcessPool, job: Job) -> Reading:
+    allowance = limits.allowance(job.size)
+    try:
+        reading: Reading = children.call(jobs.do, job, allowance)
+    except OutOfTime:
+        cause = f"reading it took longer than the limit of {allowance.seconds:,.0f} s"
+    except MemoryError:
+        cause = formats.OUT_OF_MEMORY
+    except WorkerLost:
+        cause = f"its reader crashed, or needed more than the limit of {allowance.memory // limits.MIB:,} MiB of memory"
+    else:
+        return reading
+    return Reading(unread=[Unread(job.name, cause)])
