@@ -25,7 +25,7 @@ def retrieval(
     home: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Your documents. Each folder in it is a scope.")
     ] = None,
-    mailbox: Annotated[Path | None, typer.Option(metavar="PATH", help="An mbox file or a Maildir.")] = None,
+    mailbox: Annotated[Path | None, typer.Option(metavar="PATH", help="An mbox file or a folder of mail.")] = None,
     beir: Annotated[Path | None, typer.Option(metavar="DIR", help="Rank a test collection in BEIR's layout.")] = None,
     list_: Annotated[bool, typer.Option("--list", help="Print the scopes, ids and titles.")] = False,
     model_cache: ModelCache = None,
@@ -53,7 +53,9 @@ def retrieval(
     origin = Origin(home, mailbox, beir)
     asked = evaluate.Options(origin, parse_modes(modes), cases, model_cache, workspace, reuse, out, junit)
     if list_:
-        terminal.show(summary.listing(*evaluate.list_documents(asked)))
+        with terminal.progress_bar() as progress:
+            scan = evaluate.list_documents(asked, progress)
+        terminal.show(summary.listing(scan))
         return
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     system = options.system(retriever, retriever_cmd, param, limits)

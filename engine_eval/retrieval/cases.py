@@ -15,7 +15,8 @@ from engine_eval.common.files import by_field_name, read_json, validated
 from engine_eval.contract.retrieval import Document, Mode
 from engine_eval.retrieval.checks import contains_text
 from engine_eval.retrieval.modes import BUDGETS
-from engine_eval.retrieval.sources.scan import MAILBOX, Key, Scan
+from engine_eval.retrieval.sources.files import MAILBOX
+from engine_eval.retrieval.sources.scan import Key, Scan
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _AsList = BeforeValidator(lambda given: given if isinstance(given, list) else [given])

@@ -31,7 +31,8 @@ from engine_eval.retrieval.report_model import RetrievalReport, SnapshotInfo, Sy
 from engine_eval.retrieval.session import RetrieverError, Session, started
 from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.copy import keep_out_of
-from engine_eval.retrieval.sources.scan import HOME, Scan
+from engine_eval.retrieval.sources.files import HOME
+from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.verdict import conclude
 from engine_eval.retrieval.workspace import Workspace
 
@@ -80,16 +81,16 @@ def run(
         return _evaluate(options, system, space, cases, collection, progress, tell)
 
 
-def list_documents(options: Options) -> tuple[Scan, dict[str, int]]:
+def list_documents(options: Options, progress: Progress = silent) -> Scan:
     """The documents, and what was left behind. Without --reuse the copy is temporary, and gone when this returns."""
     if options.reuse:
         with workspace.opened(options.workspace, reuse=True) as space:
-            return _documents_of(space), space.contents().left_behind
+            return _documents_of(space, progress)
     options.origin.check(Path(gettempdir()))
     with private_folder() as folder:
         space = Workspace(folder)
         space.fill(options.origin.copy)
-        return _documents_of(space), space.contents().left_behind
+        return _documents_of(space, progress)
 
 
 def _evaluate(
@@ -101,7 +102,7 @@ def _evaluate(
     progress: Progress,
     tell: Callable[[str], None],
 ) -> RetrievalReport:
-    scan = _documents_of(space)
+    scan = _documents_of(space, progress)
     now = datetime.now(UTC)
     if collection:
         _check_collection(collection, options.origin.home, space, scan)
@@ -144,14 +145,13 @@ def _evaluate(
     return report
 
 
-def _documents_of(space: Workspace) -> Scan:
-    scan = space.scan()
+def _documents_of(space: Workspace, progress: Progress) -> Scan:
+    scan = space.scan(progress)
     if scan.documents:
         return scan
     cause = scan.faults[0] if scan.faults else "it is empty"
-    left_behind = space.contents().left_behind
-    if left_behind and not scan.faults:
-        cause = f"left behind: {workspace.count_by_kind(left_behind)}"
+    if scan.left_behind and not scan.faults:
+        cause = f"left behind: {workspace.count_by_kind(scan.left_behind)}"
     raise EvalError(f"the home holds no documents ({cause})")
 
 
@@ -203,7 +203,7 @@ def _describe_snapshot(space: Workspace, scan: Scan) -> SnapshotInfo:
         origins=contents.origins,
         documents=len(scan.documents),
         scopes=Counter(scope for scope, _ in scan.documents),
-        left_behind=contents.left_behind,
+        left_behind=scan.left_behind,
         faults=scan.faults,
         digest=digest.hexdigest(16),
     )

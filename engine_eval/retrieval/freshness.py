@@ -51,7 +51,7 @@ def run(
     case = validated(FreshnessCase, read_json(options.case), options.case)
     with workspace.opened(options.workspace, reuse=True) as space:
         keep_out_of(space.origins(), [options.out, options.junit])
-        scan = space.scan()
+        scan = space.scan(progress)
         key = DocumentFinder(scan).find(case.scope_id, [case.document_id], case.contains, str(options.case))[0]
         document = scan.documents[key]
         if not document.body.strip():

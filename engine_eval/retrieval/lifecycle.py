@@ -9,7 +9,8 @@ from typing import Literal
 
 from engine_eval.contract.retrieval import Document
 from engine_eval.retrieval.cases import FreshnessCase
-from engine_eval.retrieval.sources.scan import HOME, Scan, scan
+from engine_eval.retrieval.sources.files import HOME
+from engine_eval.retrieval.sources.scan import Scan, scan
 
 SCOPE = "sandbox"
 STATE_COUNT = 12

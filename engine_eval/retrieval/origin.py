@@ -7,9 +7,10 @@ from pathlib import Path
 from engine_eval.common.errors import EvalError
 from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.copy import Copier, keep_out_of
-from engine_eval.retrieval.sources.scan import HOME, MAILBOX
+from engine_eval.retrieval.sources.files import HOME, MAILBOX
 
-_HOME_VARIABLES = ("ENGINE_EVAL_HOME", "PI_MEMORY_HOME", "PRJCT_HOME")
+_OUR_VARIABLE = "ENGINE_EVAL_HOME"
+_HOME_VARIABLES = (_OUR_VARIABLE, "PI_MEMORY_HOME", "PRJCT_HOME")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,6 @@ class Origin:
         if self.beir:
             copier.file((self.home / beir.CORPUS).resolve(), f"{HOME}/{beir.SCOPE}/{beir.CORPUS}")
         elif self.home.is_dir():
-            copier.home(self.home)
+            copier.home(self.home, is_a_tools=not (self.given_home or os.environ.get(_OUR_VARIABLE)))
         if self.mailbox:
             copier.mailbox(self.mailbox)

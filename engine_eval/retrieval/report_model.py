@@ -140,7 +140,7 @@ class SnapshotInfo(Model):
     origins: list[str] = Field(description="The paths that it was copied from.")
     documents: int = Field(description="The number of documents.")
     scopes: dict[str, int] = Field(description="The number of documents in each scope.")
-    left_behind: dict[str, int] = Field(description="The number of files that were not copied, by kind.")
+    left_behind: dict[str, int] = Field(description="How many files and attachments were passed over, by kind.")
     faults: list[str] = Field(description="Each source that could not be read, with the cause.")
     digest: str = Field(description="A hash of every document's scope, id, title and body.")
 

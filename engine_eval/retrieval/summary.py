@@ -48,11 +48,11 @@ def closing_lines(report: RetrieverReport) -> Iterator[str]:
     yield f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(report.workspace)}"
 
 
-def listing(scan: Scan, left_behind: Mapping[str, int]) -> Iterator[str]:
+def listing(scan: Scan) -> Iterator[str]:
     """What --list shows."""
     rows = [[scope or "(none)", name, document.title] for (scope, name), document in sorted(scan.documents.items())]
     yield from table([["Scope", "Id", "Title"], *rows])
-    yield from _missing_lines(left_behind, scan.faults)
+    yield from _missing_lines(scan.left_behind, scan.faults)
 
 
 def _missing_lines(left_behind: Mapping[str, int], faults: list[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,14 @@ from pydantic import Field
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.common.folder import MARKER, claimed
+from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.base import Model
 from engine_eval.host.system import System
 from engine_eval.retrieval.sources.copy import Copier
 from engine_eval.retrieval.sources.scan import Scan, scan
 
-FORMAT_VERSION = 1
+# Version 2 reads more of mail and of front matter. Version 1 is still read as it was, so that its text stays the same.
+FORMAT_VERSION = 2
 _CONTENTS = "workspace.json"
 
 
@@ -58,7 +61,7 @@ class Workspace:
         if not path.exists():
             raise EvalError(f"the workspace {self.path} was never finished; delete it and start again")
         contents = validated(Contents, read_json(path), path)
-        if contents.format_version != FORMAT_VERSION:
+        if contents.format_version not in (1, FORMAT_VERSION):
             raise EvalError(f"{path}: format version {contents.format_version} is unknown to this engine-eval")
         return contents
 
@@ -75,11 +78,12 @@ class Workspace:
                 hidden.append(origin)
         return hidden
 
-    def scan(self) -> Scan:
-        """The documents of the snapshot, with the faults of both copying and reading."""
+    def scan(self, progress: Progress = silent) -> Scan:
+        """The documents of the snapshot, with what both copying and reading lost or left behind."""
         contents = self.contents()
-        scanned = scan(self.snapshot, contents.sources)
+        scanned = scan(self.snapshot, contents.sources, progress, as_version_1=contents.format_version == 1)
         scanned.faults = contents.faults + scanned.faults
+        scanned.left_behind = Counter(contents.left_behind) + scanned.left_behind
         return scanned
 
     def new_folder(self, kind: str) -> Path:

@@ -135,3 +135,12 @@ def test_each_frame_keeps_its_own_charset_and_location():
 def test_the_writer_refuses(frames, cause):
     with pytest.raises(ValueError, match=cause):
         write_mhtml(frames)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data.replace(b"\r\n\r\n", b"\r\n", 1), lambda data: data.rstrip()[:-1] + b"\r\n"],
+    ids=["no blank line before the first boundary", "a closing boundary that lacks a hyphen"],
+)
+def test_a_damaged_boundary_is_mended(damage):
+    assert texts(damage(multipart(html_part(b"one"), html_part(b"two")))) == ["one", "two"]

@@ -134,3 +134,10 @@ def test_a_resolution_is_a_frozen_value():
     assert repr(Resolution("why")) == "Resolution(ok=False, reason='why')"
     with pytest.raises(AttributeError):
         Resolution().reason = "other"
+
+
+def test_a_span_that_a_stored_case_took_from_a_damaged_closing_boundary_still_resolves(tmp_path):
+    damaged = b"Content-Type: multipart/related; boundary=b\n\n--b\nContent-Type: text/html\n\n<a href=x>Ada\n--b-"
+    built = build(tmp_path, [damaged])
+    spans = [*built.row_spans(), built.span("html-part", 10, 18, "Ada\n--b-", part=0)]
+    assert (built.text(0), [answer.ok for answer in built.open().resolve(spans)]) == ("Ada", [True] * 3)

@@ -24,7 +24,7 @@ def test_the_sample_passes_privately_and_its_indexes_are_reused(sample):
     done = retrieve(sample)
     assert done.status == 0, done
     assert len(done.report["cases"]) == 31 and all(case["passed"] for case in done.report["cases"])
-    assert done.report["sync"]["first"]["embedded"] == done.report["snapshot"]["documents"] == 11
+    assert done.report["sync"]["first"]["embedded"] == done.report["snapshot"]["documents"] == 12
     assert done.report["sync"]["counts"] == "counted at the encoder"
     assert done.stdout.endswith(f"rm -rf -- {sample.workspace}\n")
     assert before == {path: path.read_bytes() for path in sample.home.rglob("*") if path.is_file()}

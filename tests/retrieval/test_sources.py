@@ -29,10 +29,7 @@ def snapshot(folder, files, mail=None):
     [
         ("a.jsonl", '\r{"id": " 007 ", "title": "T", "body": "Body\\n", "validTo": "2024-03-01"}\r'),
         ("a.md", "---\nid: 007\ntitle: T\nvalidTo: 2024-03-01\n---\nBody\n"),
-        (
-            "A.MD",
-            "\ufeff---\r\nID: '007'\r\nvalid_to: 2024-03-01 01:00+01:00\r\ntags: [x]\r\nTitle: T\r\n---\r\nBody\r\n",
-        ),
+        ("A.MD", "\ufeff---\r\nID: '007'\r\nvalid_to: 2024-03-01 01:00+01:00\r\nTitle: T\r\n---\r\nBody\r\n"),
         (
             "a.jsonl",
             '\ufeff\r\n{"_id": "007", "title": "T", "text": "Body\\n", "Valid To": "2024-03-01T00:00:00Z"}\r\n\r\n',
@@ -120,9 +117,9 @@ def test_what_stays_behind(tmp_path):
     blobs = "".join(
         f'{{"id": "b", "blob": "{path}"}}\n' for path in ("../../outside/secret.md", "linked/secret.md", "link.md")
     )
-    files = dict.fromkeys([".git/a.md", "s/indexes/a.md", "s/a.md.bak", "s/a.pdf", "s/kept.md"], "text")
+    files = dict.fromkeys([".git/a.md", "s/run/.engine-eval", "s/a.md.bak", "s/a.png", "s/kept.md"], "text")
     space = snapshot(tmp_path, files | {"s/blobs.jsonl": blobs})
-    assert space.contents().left_behind == {"hidden": 1, "old index": 1, "backup": 1, ".pdf": 1, "symlink": 2}
+    assert space.contents().left_behind == {"hidden": 1, "old index": 1, "backup": 1, ".png": 1, "symlink": 2}
     assert sorted(path.name for path in space.snapshot.rglob("*.*")) == ["blobs.jsonl", "kept.md"]
     assert (list(space.scan().documents), len(space.scan().faults)) == ([("s", "kept.md")], 3)
 
@@ -131,7 +128,7 @@ def test_what_stays_behind(tmp_path):
     ("name", "content", "cause"),
     [
         ("a.txt", b"private \xe9", "s/a.txt: not UTF-8 text"),
-        ("a.md", "---\nprivate: [\n---\n", "front matter is not valid YAML"),
+        ("a.pdf", "private", "s/a.pdf: it has the wrong extension"),
         ("a.md", "---\nvalidTo: 01/02/2024\n---\nprivate", "write it as 2024-03-31"),
         ("a.jsonl", "\nprivate", "s/a.jsonl, line 2: not valid JSON"),
         ("a.jsonl", '{"id": "a", "blob": "private"}', "s/a.jsonl:1: its blob is missing"),
@@ -147,35 +144,13 @@ def test_an_unreadable_source_is_named_and_never_quoted(tmp_path, name, content,
 
 def test_a_maildir(tmp_path):
     mailbox.Maildir(tmp_path / "mail").add("Message-ID: <m@a.example.org>\nSubject: =?utf-8?q?Caf=C3=A9?=\n\nHello\n")
-    [document] = snapshot(tmp_path, {"x.pdf": ""}, tmp_path / "mail").scan().documents.values()
+    [document] = snapshot(tmp_path, {"x.png": ""}, tmp_path / "mail").scan().documents.values()
     assert (document.scope, document.id, document.title, document.body) == (
         "mailbox",
         "m@a.example.org",
         "Café",
-        "Hello\n",
+        "Subject: Café\n\nHello\n",
     )
-
-
-def multipart(kind, *parts):
-    return f"Content-Type: multipart/{kind}; boundary=b\n\n" + "".join(f"--b\n{part}\n" for part in parts) + "--b--"
-
-
-@pytest.mark.parametrize(
-    ("message", "body"),
-    [
-        ("\nGr\xfc\xdfe", "Gr\xfc\xdfe"),
-        (multipart("mixed", "\nBefore", "Content-Type: image/png\n\nx", "\nAfter"), "Before\nAfter"),
-        (multipart("mixed", "\nSee", "Content-Type: message/rfc822\n\nSubject: s\n\nForwarded"), "See\nForwarded"),
-        (multipart("mixed", "\nSee", "Content-Disposition: attachment\n\nLog"), "See"),
-        (multipart("alternative", "Content-Type: text/html\n\n<p>Rich", "\nPlain"), "Plain"),
-        (multipart("alternative", "\nPlain", "Content-Type: text/html; charset=odd\n\n<p>Rich"), "Plain"),
-        (multipart("alternative", "\n ", "Content-Type: text/html\n\n<p>Rich"), "Rich"),
-    ],
-)
-def test_all_of_a_messages_text_is_read(tmp_path, message, body):
-    mailbox.Maildir(tmp_path / "mail").add(f"Subject: s\n{message}".encode())
-    [document] = snapshot(tmp_path, {}, tmp_path / "mail").scan().documents.values()
-    assert document.body.strip() == body
 
 
 def test_no_message_is_lost_to_its_id_or_folder(tmp_path):

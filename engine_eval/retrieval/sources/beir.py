@@ -8,8 +8,8 @@ from pathlib import Path
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_text
-from engine_eval.retrieval.sources.readers import read_records
 from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.records import read_records
 
 SCOPE = "corpus"
 CORPUS, JUDGEMENTS = "corpus.jsonl", "qrels/test.tsv"

@@ -10,11 +10,16 @@ from pathlib import Path
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import MAX_BYTES
 from engine_eval.common.folder import MARKER
-from engine_eval.retrieval.sources.readers import READERS, read_records
+from engine_eval.documents import formats
+from engine_eval.documents.folder import SkipRule, is_maildir, list_folder
+from engine_eval.documents.formats import Format
+from engine_eval.documents.jobs import format_at
+from engine_eval.retrieval.sources.files import HOME, MAILBOX, blob_path
 from engine_eval.retrieval.sources.record import Record
-from engine_eval.retrieval.sources.scan import HOME, MAILBOX, blob_path
+from engine_eval.retrieval.sources.records import holds_records, read_records
 
-_STALE_FOLDERS = {"indexes": "old index", "backup": "backup", "backups": "backup"}
+# What a memory tool keeps in its own home. Among a user's folders, these names mean nothing.
+_TOOLS_FOLDERS = {"indexes": "old index", "backup": "backup", "backups": "backup"}
 _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig")
 
 
@@ -36,65 +41,63 @@ class Copier:
         self.faults: list[str] = []
         self._target = target
 
-    def home(self, home: Path) -> None:
+    def home(self, home: Path, *, is_a_tools: bool = False) -> None:
         """Copies each file that has a reader, and each blob that a record names."""
-        files = list(self._walk(home))
+        files = self._list(home, _why_stale_in_tools_home if is_a_tools else _why_stale)
         # A blob is a record's body, and no document of its own, whatever its name ends in.
-        blobs = {
-            blob for file in files if READERS.get(file.suffix.lower()) is read_records for blob in _blobs(file, home)
-        }
+        blobs = {blob for file in files if holds_records(file.name) for blob in _blobs(file, home)}
         for file in sorted({*files, *blobs}):
             name = f"{HOME}/{file.relative_to(home).as_posix()}"
             if file in blobs:
                 self._copy(file, name)
-            elif file.suffix.lower() not in READERS:
-                self.left_behind[file.suffix.lower() or "no extension"] += 1
-            else:
-                self.file(file, name)
+            elif kind := self._format(file):
+                self.file(file, name, is_streamed=kind.is_streamed)
 
-    def file(self, file: Path, name: str) -> None:
-        """Copies one source to the path `name` in the target."""
-        if self._copy(file, name):
+    def file(self, file: Path, name: str, *, is_streamed: bool = False) -> None:
+        """Copies one source to the path `name` in the target. One that is read a piece at a time may be of any size."""
+        if self._copy(file, name, is_streamed=is_streamed):
             self.sources.append(name)
 
     def mailbox(self, path: Path) -> None:
-        """Copies an mbox file, or every message of a Maildir."""
+        """Copies an mbox or EML file, or all of the mail in a Maildir or another folder."""
         if path.is_file():
-            files = {path.resolve(): MAILBOX}
-        elif (path / "cur").is_dir() or (path / "new").is_dir():
-            # Subfolders, such as .Sent or Sent, lie beside cur and new.
-            folders = [f for pattern in ("**/cur", "**/new") for f in sorted(path.resolve().glob(pattern))]
-            found = [file for folder in folders if folder.resolve() == folder for file in self._walk(folder)]
-            files = {file: f"{MAILBOX}/{number}/{file.name}" for number, file in enumerate(found)}
-        else:
-            raise EvalError(f"{path} is neither an mbox file nor a Maildir folder")
-        for file, name in files.items():
-            self.file(file, name)
+            is_named = formats.format_named(path.name) in (formats.MBOX, formats.MESSAGE)
+            self.file(path.resolve(), f"{MAILBOX}/{path.name}" + ("" if is_named else ".mbox"), is_streamed=True)
+            return
+        root, has_mail = path.resolve(), is_maildir(path)
+        for file in self._list(root, _why_stale) if root.is_dir() else []:
+            kind = self._format(file)
+            if kind and kind in (formats.MBOX, formats.MESSAGE):
+                has_mail = True
+                self.file(file, f"{MAILBOX}/{file.relative_to(root).as_posix()}", is_streamed=kind.is_streamed)
+            elif kind:
+                self.left_behind[formats.kind_of(file.name)] += 1
+        if not has_mail:
+            raise EvalError(f"{path} is neither an mbox file nor a Maildir folder, and holds no mail")
 
-    def _walk(self, root: Path) -> Iterator[Path]:
-        waiting = [root]
-        while waiting:
-            folder = waiting.pop()
-            try:
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            except OSError as error:
-                self.faults.append(f"{folder}: {error.strerror}")
-                continue
-            for entry in entries:
-                if kind := _why_left_behind(entry):
-                    self.left_behind[kind] += 1
-                elif entry.is_dir():
-                    waiting.append(Path(entry))
-                else:
-                    yield Path(entry)
+    def _list(self, root: Path, also_skip: SkipRule) -> list[Path]:
+        listing = list_folder(root, also_skip)
+        self.left_behind.update(listing.skipped)
+        self.faults += [f"{root / folder.file}: {folder.cause}" for folder in listing.unread]
+        return [root / file for file in listing.files]
 
-    def _copy(self, file: Path, name: str) -> bool:
+    def _format(self, file: Path) -> Format | None:
+        """None for a file that cannot be taken, which is then noted."""
+        try:
+            kind = format_at(file)
+        except OSError as error:
+            self.faults.append(f"{file}: {error.strerror}")
+            return None
+        if kind is None:
+            self.left_behind[formats.kind_of(file.name)] += 1
+        return kind
+
+    def _copy(self, file: Path, name: str, *, is_streamed: bool = False) -> bool:
         copy = self._target / name
         try:
             with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW), "rb") as original:
                 status = os.fstat(original.fileno())
-                # An mbox file is read a message at a time.
-                if name != MAILBOX and status.st_size > MAX_BYTES:
+                if status.st_size > MAX_BYTES and not is_streamed:
                     self.faults.append(f"{file}: larger than the limit of {MAX_BYTES >> 20} MiB")
                     return False
                 copy.parent.mkdir(parents=True, exist_ok=True)
@@ -111,17 +114,14 @@ class Copier:
         return True
 
 
-def _why_left_behind(entry: os.DirEntry[str]) -> str | None:
-    name = entry.name.lower()
-    if entry.is_symlink():
-        return "symlink"
-    if name.startswith("."):
-        return "hidden"
-    if name.endswith(_BACKUP_ENDINGS):
+def _why_stale(entry: os.DirEntry[str]) -> str | None:
+    if entry.name.lower().endswith(_BACKUP_ENDINGS):
         return "backup"
-    if entry.is_dir():
-        return "old index" if os.path.exists(os.path.join(entry, MARKER)) else _STALE_FOLDERS.get(name)
-    return None if entry.is_file() else "special file"
+    return "old index" if entry.is_dir() and os.path.exists(os.path.join(entry, MARKER)) else None
+
+
+def _why_stale_in_tools_home(entry: os.DirEntry[str]) -> str | None:
+    return _why_stale(entry) or (_TOOLS_FOLDERS.get(entry.name) if entry.is_dir() else None)
 
 
 def _blobs(file: Path, home: Path) -> Iterator[Path]:

@@ -27,16 +27,22 @@ class Record(BaseModel):
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     excluded: bool = False
-    _line: int | None = None
+    # What follows the file's name in a default id.
+    _within: str = ""
 
     def at_line(self, number: int) -> Self:
         """Notes the line that it came from, and returns the record."""
-        self._line = number
+        self._within = f":{number}"
+        return self
+
+    def as_part(self, part: str | None) -> Self:
+        """Notes which of its file's documents it is, and returns the record."""
+        self._within = "" if part is None else f"#{part}"
         return self
 
     def place(self, file: str) -> str:
-        """FILE:LINE, or just the file if the record is all of it."""
-        return file if self._line is None else f"{file}:{self._line}"
+        """FILE:LINE or FILE#PART, or just the file if the record is all of it."""
+        return file + self._within
 
     @model_validator(mode="before")
     @classmethod

@@ -2,20 +2,18 @@
 
 import os
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text
+from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.retrieval import Document
-from engine_eval.retrieval.sources.mail import read_mbox, read_message
-from engine_eval.retrieval.sources.readers import READERS
+from engine_eval.retrieval.sources.files import HOME, MAILBOX, LostBlob, SourceFiles, as_typed
 from engine_eval.retrieval.sources.record import Record
 
-HOME, MAILBOX = "home", "mailbox"
 Key = tuple[str, str]
 
 
@@ -29,6 +27,8 @@ class Scan:
     # The first file that gave each document, by its path in the home.
     files: dict[Key, str] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
+    # What the sources hold that is no document, by kind: deleted mail, and attachments that no reader takes.
+    left_behind: Counter[str] = field(default_factory=Counter)
 
     def id_in(self, scope: str | None, key: Key) -> str:
         """The id by which a case that searches `scope` names the document."""
@@ -46,23 +46,20 @@ def _age(document: Document) -> tuple[int, datetime]:
     return document.revision or 0, document.observed_at
 
 
-class _LostBlob(EvalError):
-    record: Record
-
-
-def scan(root: Path, sources: Iterable[str]) -> Scan:
-    """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/MESSAGE"."""
-    done = Scan()
+def scan(root: Path, sources: Sequence[str], progress: Progress = silent, *, as_version_1: bool = False) -> Scan:
+    """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/..."."""
+    files = SourceFiles(root, sources, progress, as_version_1)
+    done = Scan(left_behind=files.left_behind)
     unreadable: list[Document] = []
     mail: defaultdict[str | None, set[str]] = defaultdict(set)
     for source in sources:
-        top, _, inside = _as_typed(source).partition("/")
+        top, _, inside = as_typed(source).partition("/")
         scope, _, name = inside.partition("/") if "/" in inside else ("", "", inside)
         path = root / source
-        for record in _records(path, root, is_mail=top == MAILBOX):
+        for record in files.records(source):
             if isinstance(record, EvalError):
                 done.faults.append(str(record).replace(f"{root}{os.sep}", "").removeprefix(f"{HOME}/"))
-                if isinstance(record, _LostBlob):
+                if isinstance(record, LostBlob):
                     unreadable.append(_document(record.record, scope, name, path))
             elif top == MAILBOX:
                 _add_mail(done, _document(record, MAILBOX, name, path), mail[record.id])
@@ -73,11 +70,6 @@ def scan(root: Path, sources: Iterable[str]) -> Scan:
         if (older := done.documents.get((lost.scope, lost.id))) and _age(older) < _age(lost):
             del done.documents[lost.scope, lost.id]
     return done
-
-
-def _as_typed(name: str) -> str:
-    """A file's name as valid text, with its accents composed whichever system saved it."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 
 
 def _document(record: Record, scope: str, name: str, path: Path) -> Document:
@@ -108,35 +100,3 @@ def _add_mail(done: Scan, message: Document, bodies: set[str]) -> None:
         bodies.add(message.body)
         message.id += f"#{len(bodies)}" * (len(bodies) > 1)
         done.add(message)
-
-
-def blob_path(record_file: Path, blob: str, home: Path) -> Path:
-    """Where a record's blob lies. It must be inside the home, and behind no link."""
-    path = Path(os.path.normpath(record_file.parent / blob))
-    if "\0" in blob or not path.is_relative_to(home) or path.resolve() != path:
-        raise EvalError(f"{record_file}: a blob lies outside the home, or behind a link")
-    return path
-
-
-def _records(path: Path, root: Path, *, is_mail: bool) -> Iterator[Record | EvalError]:
-    reader = (read_mbox if path == root / MAILBOX else read_message) if is_mail else READERS[path.suffix.lower()]
-    try:
-        for record in reader(path):
-            if isinstance(record, Record) and record.blob and record.body is None:
-                yield _with_blob(record, path, root / HOME)
-            else:
-                yield record
-    except EvalError as error:
-        yield error
-
-
-def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
-    try:
-        return record.model_copy(update={"body": read_text(blob_path(path, record.blob or "", home))})
-    except (EvalError, OSError):
-        # Its name is left out: a field called blob may hold the text itself.
-        lost = _LostBlob(
-            f"{record.place(str(path))}: its blob is missing, not UTF-8, outside the home or behind a link"
-        )
-        lost.record = record
-        return lost

@@ -1,0 +1,104 @@
+import pytest
+
+from engine_eval.documents.reading import read_bytes_as
+from tests.documents.files import PICTURE, lines_at, only, pdf, place_of, stretches
+
+FIRST = ["The harbour board met in March and agreed that the old quay", "should be closed to all vessels until the"]
+SECOND = ["engineer has reported on the state of its piles and decking.", "Nobody spoke against it."]
+
+
+def margins_of(*pages):
+    document = only("a.pdf", pdf(*pages))
+    return stretches(document, document.margins)
+
+
+def test_a_page_with_no_text_layer_is_named_and_the_others_are_read():
+    reading = read_bytes_as("a.pdf", pdf(lines_at(700, "One"), PICTURE, lines_at(700, "Three")))
+    [document], [unread] = reading.documents, reading.unread
+    assert (document.text, place_of(document, "Three")) == ("One\nThree", "page 3")
+    assert (unread.part, "no text layer" in unread.cause) == ("page 2", True)
+
+
+def test_a_stamp_does_not_pass_for_a_scans_text():
+    reading = read_bytes_as("a.pdf", pdf(*(PICTURE + lines_at(30, f"ACME-000{number}") for number in (41, 42))))
+    assert [unread.part for unread in reading.unread] == ["page 1", "page 2"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "text", "joins"),
+    [
+        (["the har-", "bour"], "the harbour", (7,)),
+        (["the HAR-", "BOUR"], "the HARBOUR", (7,)),
+        (["an Anglo-", "Saxon"], "an Anglo-Saxon", ()),
+        (["of COVID-", "19"], "of COVID-19", ()),
+        (["well-known and well-", "known"], "well-known and well-known", ()),
+    ],
+)
+def test_a_word_that_was_broken_at_a_line_end(lines, text, joins):
+    document = only("a.pdf", pdf(lines_at(700, *lines)))
+    assert (document.text, document.joined_hyphens) == (text, joins)
+
+
+def test_a_broken_word_is_not_joined_to_the_page_number():
+    pages = lines_at(700, "Close the har-") + lines_at(40, "1"), lines_at(700, "bour now.") + lines_at(40, "2")
+    assert only("a.pdf", pdf(*pages)).text == "Close the har-\n1\nbour now.\n2"
+
+
+@pytest.mark.parametrize("order", ["TLRF", "FLRT", "LRFT", "FTLR"])
+@pytest.mark.parametrize("turn", ["", "0 0.7 -0.7 0 595 0 cm "])
+def test_columns_are_read_in_order_whenever_the_rest_was_drawn(order, turn):
+    blocks = {
+        "T": lines_at(760, "Title"),
+        "L": lines_at(700, "left one", "left two"),
+        "R": lines_at(700, "right one", "right two", left=320),
+        "F": lines_at(300, "Finis", left=320),
+    }
+    text = only("a.pdf", pdf(turn + "".join(map(blocks.get, order)))).text
+    assert text.splitlines() == ["Title", "left one", "left two", "right one", "right two", "Finis"]
+
+
+@pytest.mark.parametrize(
+    ("header", "footer"),
+    [
+        ("Harbour Board, 2024", "Page {} of 2"),
+        ("Minutes | 1{}", "- {} -"),
+        ("Confidential. Do not copy.", "Acme Ltd. All rights reserved. Page {}."),
+    ],
+)
+def test_running_headers_and_footers_stand_around_the_body(header, footer):
+    outer = [(header.format(number), footer.format(number)) for number in (1, 2)]
+    pages = [
+        lines_at(805, top) + lines_at(36, foot) + lines_at(750, *body)
+        for (top, foot), body in zip(outer, (FIRST, SECOND), strict=True)
+    ]
+    document = only("a.pdf", pdf(*pages))
+    assert stretches(document, document.margins) == [*outer[0], *outer[1]]
+    assert document.text.splitlines() == [outer[0][0], *FIRST, outer[0][1], outer[1][0], *SECOND, outer[1][1]]
+
+
+def test_margins_with_no_gap_around_them():
+    pages = lines_at(786, "Minutes", *FIRST, "Page 1"), lines_at(786, "Minutes", *SECOND, "Page 2")
+    assert margins_of(*pages) == ["Minutes", "Page 1", "Minutes", "Page 2"]
+
+
+@pytest.mark.parametrize(
+    ("one", "two"),
+    [
+        ("No fee is due.", "No fee is due."),
+        ("Invoice 1 was paid in full.", "Invoice 2 was paid in full."),
+        ("Total 40", "Total 55"),
+        ("40", "55"),
+    ],
+)
+@pytest.mark.parametrize("gap", [14, 40])
+def test_the_body_is_never_a_margin(one, two, gap):
+    pages = [
+        lines_at(760, line) + lines_at(760 - gap, *body) + lines_at(80, line)
+        for line, body in ((one, FIRST), (two, SECOND))
+    ]
+    assert margins_of(*pages) == []
+
+
+def test_a_wrapped_sentence_and_pages_that_are_alike_are_body():
+    assert margins_of(lines_at(786, FIRST[0], "stays open."), lines_at(786, FIRST[0], "must close.")) == []
+    assert margins_of(lines_at(800, "Keep dry"), lines_at(800, "Keep dry")) == []
