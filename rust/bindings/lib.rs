@@ -19,7 +19,10 @@ mod _native {
     #[pymodule_export]
     use crate::locate::{Location, locate, locate_every, locate_in_many};
     #[pymodule_export]
-    use crate::pages::{Filler, HtmlPart, MhtmlError, extract_text, read_html_parts, write_mhtml};
+    use crate::pages::{
+        Filler, HtmlPart, MhtmlError, decode_text, extract_text, read_html_parts, read_unmended_html,
+        write_mhtml,
+    };
     #[pymodule_export]
     use crate::words::{WordIndex, script_letters, split_words};
 
