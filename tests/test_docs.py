@@ -28,6 +28,13 @@ def test_the_commands_run(bare, page):
     assert "Verdict: " in bare.follow(page)[-1].stdout
 
 
+def test_the_quotes_commands_run(bare):
+    shutil.copytree(ROOT / "fixtures/quotes", bare.folder / "fixtures/quotes")
+    assert "2 of 2 quotes supported" in bare.follow("quotes.md")[-1].stdout
+    flawed = bare("quotes", "fixtures/quotes/flawed.md", "--in", "fixtures/quotes/papers")
+    assert flawed.stdout.startswith(blocks("quotes.md", "console")[0])
+
+
 def test_the_retrieval_commands_run(bare):
     shutil.copytree(ROOT / "fixtures/retrieval/home", bare.folder / "notes")
     (bare.folder / "private").mkdir()

@@ -5,6 +5,7 @@ import re
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 # The colon and dot rules stop a renderer from turning a bare address into a link.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@!]|:(?=//)|(?<=www)\.")
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")
@@ -13,6 +14,11 @@ _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")
 def printable(text: object) -> str:
     """One line that cannot move a terminal's cursor."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def without_controls(text: str) -> str:
+    """The text with its control characters spelt out, but for tabs and line ends."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def markdown(text: object) -> str:

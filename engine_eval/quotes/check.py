@@ -82,8 +82,8 @@ def summary_lines(report: QuotesReport) -> Iterator[str]:
     yield from report.notes[:_LINES_SHOWN]
     if max(len(failed), len(report.unread), len(report.notes)) > _LINES_SHOWN:
         yield "The report lists the rest."
-    counts = Counter(quote.verdict for quote in report.quotes)
-    yield f"{plural(report.documents, 'document')}; {', '.join(f'{count:,} {name}' for name, count in counts.most_common())}"
+    counts = [f"{count:,} {name}" for name, count in Counter(quote.verdict for quote in report.quotes).most_common()]
+    yield f"{plural(report.documents, 'document')} read. Quotes: {', '.join(counts)}."
 
 
 def _evidence(options: Options, progress: Progress) -> Reading:

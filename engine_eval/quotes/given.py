@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.lists import JSON_SUFFIXES, Columns, Row, read_list
 from engine_eval.common.text import plural, shorten
+from engine_eval.documents.lists import JSON_SUFFIXES, Columns, Row, read_list, sheet_list
 from engine_eval.documents.reading import read_files
 from engine_eval.quotes.in_prose import MIN_WORDS, quotations_in
 
 _COLUMNS = Columns({"text": ["quote", "quotation"], "source": ["file", "file name", "document", "path"]})
 _LIST_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv")
+_SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_QUOTES = 1_000_000
 
 
@@ -61,6 +62,9 @@ def _from_report(path: Path) -> Given:
         raise EvalError(f"{path}: {reading.unread[0].cause}")
     given = Given(notes=[f"{path.name}, {unread.part}, was not checked: {unread.cause}" for unread in reading.unread])
     for document in reading.documents:
+        if path.suffix.lower() in _SHEET_SUFFIXES and (rows := sheet_list(document, path, _COLUMNS)) is not None:
+            given.quotes += map(_quote, rows)
+            continue
         found = quotations_in(document)
         given.quotes += [Quote(text, None, str(path)) for text in found.texts]
         given.notes += [

@@ -5,8 +5,19 @@ from dataclasses import dataclass, field
 
 # The marks that may close each opening one, in the conventions of several languages.
 _CLOSERS = {
-    **{'"': '"”', "“": '”"', "”": "”", "„": '“”"', "«": "»", "»": "«", "‹": "›"},
-    **{"'": "'’", "‘": "’'", "‚": "‘’", "「": "」", "『": "』", "＂": "＂"},
+    '"': '"”',
+    "“": '”"',
+    "”": "”",
+    "„": '“”"',
+    "«": "»",
+    "»": "«",
+    "‹": "›",
+    "'": "'’",
+    "‘": "’'",
+    "‚": "‘’",
+    "「": "」",
+    "『": "』",
+    "＂": "＂",
 }
 _APOSTROPHES = "'’"
 _SINGLE = "'‘"

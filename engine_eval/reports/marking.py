@@ -45,10 +45,7 @@ def mark(quote: str, found: Found) -> Marked:
         return Marked([Run(quote)], [])
     text = without_margins(found.document) if found.verdict == "altered" else found.document.text
     start, end = found.pieces[0][0], found.pieces[-1][1]
-    if found.verdict == "altered":
-        inner = _differences(quote, text[start:end])
-    else:
-        inner = _elisions(quote, text, found)
+    inner = _differences(quote, text[start:end]) if found.verdict == "altered" else _elisions(quote, text, found)
     before = re.sub(r"^\S*\s", "…", text[start - _CONTEXT : start]) if start > _CONTEXT else text[:start]
     after = text[end : end + _CONTEXT]
     after = re.sub(r"\s\S*\Z", "…", after) if len(after) == _CONTEXT else after

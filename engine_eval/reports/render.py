@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from engine_eval.common.text import markdown, plural
+from engine_eval.common.text import markdown, plural, without_controls
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -23,4 +23,4 @@ def render(template: Path, /, **values: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"plural": plural}
-    return environment.get_template(template.name).render(values)
+    return without_controls(environment.get_template(template.name).render(values))

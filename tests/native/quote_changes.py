@@ -69,7 +69,7 @@ _IN_WORD = r"(?<=[a-z]{2})(?=[a-z]{2})"
 HARMLESS = {
     "emphasis": _emphasise,
     "dashes": lambda random, text: re.sub(r"(?<= )[-–—](?= [A-Za-z])", random.choice(["--", "—", "–"]), text),
-    "quotation marks": lambda _, text: text.translate(str.maketrans("'\"’“”", "’”'\"\"")),
+    "quotation marks": lambda _, text: text.translate(str.maketrans("'\"’“”", '’”\'""')),
     "spaces at commas": lambda _, text: re.sub(r"(?<=[a-z]), (?=[a-z])", " ,", text),
     "line-end hyphen": _insert(_IN_WORD, "-\n", "-\r\n  ", "- ", "\u00ad\n"),
     "invisible": _insert(_IN_WORD, "\u200b", "\u00ad", "\u200e", "\u2060"),

@@ -186,7 +186,10 @@ ALTERED = [
     ("then John Brown met Mary Smith there", "then John ... Smith there"),
     ("and he admitted the charge", "and he [denied] the charge"),
     ("and he bought the ship", "and he [sold] the ship"),
-    (f"The ship sank at noon. {FILLER * 5}All 50 of the crew swam", "The ship sank at noon ... all 60 of the crew swam"),
+    (
+        f"The ship sank at noon. {FILLER * 5}All 50 of the crew swam",
+        "The ship sank at noon ... all 60 of the crew swam",
+    ),
     ("他说共有711艘船已经沉了", "11艘船已经沉了"),
     ("他说共有三千五百人参加了会议", "五百人参加了会议"),
     ("委员会没有批准这个计划", "委员会批准这个计划"),
@@ -197,7 +200,10 @@ ALTERED = [
 
 # Which of `altered` and `absent` these get does not matter.
 UNSUPPORTED = [
-    *((text, "3") for text in ("-3", "−3", "to − 3", "–3", "+3", "-$3", "F-3", "1-3", "1–3", "2:3", "1/3", ".3", "3rd")),
+    *(
+        (text, "3")
+        for text in ("-3", "−3", "to − 3", "–3", "+3", "-$3", "F-3", "1-3", "1–3", "2:3", "1/3", ".3", "3rd")
+    ),
     ("-**3**", "3"),
     ("10-3", "-3"),
     ("a--3", "-3"),

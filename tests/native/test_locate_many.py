@@ -8,7 +8,9 @@ from engine_eval._native import locate_every, locate_in_many
 
 def holders(texts, quotes):
     found = locate_in_many(texts, quotes)
-    assert all(at is None or location == locate(texts[at], quote) for quote, (at, location) in zip(quotes, found, strict=True))
+    assert all(
+        at is None or location == locate(texts[at], quote) for quote, (at, location) in zip(quotes, found, strict=True)
+    )
     return [(at, location.verdict) for at, location in found]
 
 
@@ -46,7 +48,9 @@ def test_occurrences_do_not_overlap():
     assert [each.pieces for each in elided] == [[(0, 3), (6, 9)], [(11, 14), (17, 20)]]
 
 
-@pytest.mark.parametrize(("bad", "good"), [("scan ", "can"), ("can't ", "can"), ("a", "a" * 999), ("1.5 ", "5")], ids=len)
+@pytest.mark.parametrize(
+    ("bad", "good"), [("scan ", "can"), ("can't ", "can"), ("a", "a" * 999), ("1.5 ", "5")], ids=len
+)
 def test_many_bad_occurrences_do_not_hide_a_good_one(bad, good):
     text = f"{bad * 50_000} {good}"
     assert holders([text], [good, good.upper() + "."]) == [(0, "exact"), (0, "normalised")]

@@ -58,7 +58,9 @@ def test_strict_fails_an_elision(check):
     assert (check(rows).status, check(rows, "--strict").status) == (0, 1)
 
 
-@pytest.mark.parametrize("source", ["./logs/harbour.txt", "logs\\harbour.txt", "Harbour.TXT", "papers/logs/harbour.txt"])
+@pytest.mark.parametrize(
+    "source", ["./logs/harbour.txt", "logs\\harbour.txt", "Harbour.TXT", "papers/logs/harbour.txt"]
+)
 def test_a_source_as_people_write_it(check, source):
     assert verdicts(check([(LEFT, source)])) == ["exact"]
 

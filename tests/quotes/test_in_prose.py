@@ -63,7 +63,11 @@ def test_a_mark_that_is_never_closed_is_named_and_spoils_no_other():
 def test_the_block_quotes_of_other_formats_keep_their_order():
     text = f'First "it never came back".\n{SAID}\nLast "we bought them back".'
     block = (text.index(SAID), text.index(SAID) + len(SAID))
-    assert taken(text, "report.docx", block_quotes=(block,)).texts == ["it never came back", SAID, "we bought them back"]
+    assert taken(text, "report.docx", block_quotes=(block,)).texts == [
+        "it never came back",
+        SAID,
+        "we bought them back",
+    ]
 
 
 def test_a_quotation_crosses_a_page_without_its_header():

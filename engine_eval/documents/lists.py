@@ -6,11 +6,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import MAX_BYTES, read_json, read_text
+from engine_eval.common.files import MAX_BYTES, read_bytes, read_json
+from engine_eval.documents.model import Document, Unreadable
+from engine_eval.documents.readers.text import text_of
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SEPARATORS = ",;\t|"
@@ -56,10 +58,28 @@ def read_list(path: Path, columns: Columns) -> list[Row]:
     """The entries of a file of JSON lines, a JSON list, or separated values."""
     if path.suffix.lower() in JSON_SUFFIXES:
         return [_object_row(where, value, columns) for where, value in _json_values(path)]
-    return _separated_rows(read_text(path), path, columns)
+    return _separated_rows(_text(path), path, columns)
 
 
-def table_rows(table: Iterable[tuple[str, Sequence[str]]], columns: Columns) -> list[Row] | None:
+def sheet_list(sheets: Document, path: Path, columns: Columns) -> list[Row] | None:
+    """The entries of a spreadsheet that has been read, or None if none of its sheets has the header."""
+    lines = zip(sheets.places, sheets.text.split("\n"), strict=False)
+    tables = []
+    for _, rows in groupby(lines, lambda row: row[0].label.rpartition(", row")[0]):
+        table = [(f"{path}, {place.label}", line.split("\t")) for place, line in rows]
+        width = max(len(cells) for _, cells in table)
+        tables.append(_table_rows([(where, [*cells, *[""] * (width - len(cells))]) for where, cells in table], columns))
+    return None if all(table is None for table in tables) else [row for table in tables for row in table or ()]
+
+
+def _text(path: Path) -> str:
+    try:
+        return text_of(read_bytes(path))
+    except Unreadable as error:
+        raise EvalError(f"{path}: {error}") from None
+
+
+def _table_rows(table: Iterable[tuple[str, Sequence[str]]], columns: Columns) -> list[Row] | None:
     """The rows below the header, or None if there is none. Each row of `table` comes with where it is."""
     rows = iter(table)
     header = _header(rows, columns)
@@ -93,7 +113,7 @@ def _separated_rows(text: str, path: Path, columns: Columns) -> list[Row]:
         raise EvalError(f"{path}: no column is headed '{columns.required}'")
     # With one column the file does not show its separator, so a comma in a cell may be unquoted.
     separator = separator if len(headers[separator]) > 1 else _NO_SEPARATOR
-    return table_rows(_split(text, separator, path, strict=True), columns) or []
+    return _table_rows(_split(text, separator, path, strict=True), columns) or []
 
 
 def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[tuple[str, list[str]]]:
@@ -109,7 +129,7 @@ def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[t
 
 
 def _json_values(path: Path) -> Iterator[tuple[str, object]]:
-    text = read_text(path)
+    text = _text(path)
     if text.lstrip().startswith("["):
         yield from ((f"{path}, entry {number}", value) for number, value in enumerate(read_json(path), 1))
         return
