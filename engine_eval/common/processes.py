@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -45,10 +45,11 @@ class ProcessPool:
     """Starts a process whenever a call finds none idle. Any number of threads may call.
 
     `disposable` is for jobs that have nothing to clean up and may hang. What they print is dropped, and leaving the
-    pool kills them.
+    pool kills them. `variables` are added to each child's environment.
     """
 
-    def __init__(self, *, disposable: bool = False) -> None:
+    def __init__(self, *, disposable: bool = False, variables: Mapping[str, str] | None = None) -> None:
+        self._environment = {**os.environ, **variables} if variables else None
         self._disposable = disposable
         self._children: list[subprocess.Popen[bytes]] = []
         self._idle: list[subprocess.Popen[bytes]] = []
@@ -98,7 +99,12 @@ class ProcessPool:
             stderr = subprocess.DEVNULL if self._disposable else None
             # A session of its own keeps Ctrl-C from it: it stops when we close its pipe.
             child = subprocess.Popen(
-                argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+                argv,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                env=self._environment,
+                start_new_session=True,
             )
             self._children.append(child)
             return child

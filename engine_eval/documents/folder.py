@@ -70,7 +70,7 @@ def _why_skipped(entry: os.DirEntry[str], also_skip: SkipRule | None) -> str | N
         return kind
     if entry.is_dir():
         # An earlier report holds the very quotes that are being checked.
-        return "engine-eval output" if os.path.exists(os.path.join(entry, MARKER)) else None
+        return "output folder" if os.path.exists(os.path.join(entry, MARKER)) else None
     return None if entry.is_file() else "special file"
 
 

@@ -16,6 +16,8 @@ from engine_eval.documents.model import Reading, Unread
 _STAGE = "Reading documents"
 # A plain file up to this size is read in less time than it takes to start a process.
 _SMALL = 2 * limits.MIB
+# Otherwise glibc returns each PDF page's memory to the kernel and asks for it again, which takes a tenth of the time.
+_KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(16 * limits.MIB)}
 
 
 def has_reader(name: str) -> bool:
@@ -57,7 +59,7 @@ def _do_all(waiting: list[Job]) -> Iterator[tuple[Job, Reading]]:
     risky = sorted((job for job in waiting if not _is_safe(job)), key=lambda job: -job.size)
     threads = ThreadPoolExecutor(_cores())
     try:
-        with ProcessPool(disposable=True) as children:
+        with ProcessPool(disposable=True, variables=_KEEP_FREED_MEMORY) as children:
             futures = {threads.submit(_do_in_child, children, job): job for job in risky}
             for job in filter(_is_safe, waiting):
                 yield job, jobs.do(job)

@@ -48,7 +48,7 @@ def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
     assert [(unread.file, unread.cause) for unread in reading.unread] == [
         ("b.png", "no reader takes this kind of file")
     ]
-    assert reading.skipped == {"hidden": 2, "symlink": 1, "special file": 1, "engine-eval output": 1}
+    assert reading.skipped == {"hidden": 2, "symlink": 1, "special file": 1, "output folder": 1}
     assert steps == [(1, 3), (2, 3), (3, 3)]
     assert [unread.file for unread in read_files(tmp_path, ["pipe.txt", "gone.txt"]).unread] == ["pipe.txt", "gone.txt"]
 

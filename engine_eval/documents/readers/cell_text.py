@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 # Spreadsheets show 15 significant digits, which hides the error of binary fractions.
 _SIGNIFICANT = 15
+_LARGEST_EXACT = 2**53
 # Plain numbers are written out in full between these powers of ten.
 _PLAIN_EXPONENTS = range(-10, 21)
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -20,11 +21,16 @@ _MAX_CODE = 255
 
 def cell_text(value: object) -> str:
     """A value that has no number format. Dates are in ISO 8601, whatever the sheet's locale."""
-    if isinstance(value, bool):
-        return str(value).upper()
+    if isinstance(value, str):
+        return value
     if isinstance(value, float):
+        # A long whole number is more likely an account's than a measurement, so it keeps every digit that is exact.
+        if value.is_integer() and abs(value) <= _LARGEST_EXACT:
+            return str(int(value))
         number = _as_shown(value)
         return f"{number:f}" if number.adjusted() in _PLAIN_EXPONENTS else f"{number:E}"
+    if isinstance(value, bool):
+        return str(value).upper()
     if isinstance(value, datetime):
         moment = value + timedelta(milliseconds=500)
         clock = _clock(moment.hour, moment.minute, moment.second)

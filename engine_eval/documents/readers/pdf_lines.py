@@ -11,7 +11,6 @@ from engine_eval.common.text import utf16_length
 
 # PDFium writes this in place of a hyphen at the end of a line, and of the line end after it.
 HYPHEN = "\ufffe"
-_LINE = re.compile(f"[^\\s{HYPHEN}][^\\r\\n{HYPHEN}]*{HYPHEN}?")
 # Glyphs that the font maps to no character.
 _UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\uffff]")
 
@@ -61,39 +60,49 @@ def read_page(document: Any, index: int) -> Page:
         pdfium.FPDF_ClosePage(page)
 
 
-def _text(text_page: Any) -> str:
+def _text(text_page: Any) -> tuple[str, bool]:
+    """A page's text, and whether its indexes are PDFium's, which count in UTF-16 and include characters left out."""
     count = pdfium.FPDFText_CountChars(text_page)
     if count <= 0:
-        return ""
-    buffer = (ctypes.c_ushort * (2 * count + 1))()
-    written = pdfium.FPDFText_GetText(text_page, 0, count, buffer)
-    return ctypes.string_at(buffer, 2 * max(written - 1, 0)).decode("utf-16-le", "replace")
+        return "", True
+    # ctypes makes a new type for each length of array, so few lengths are used.
+    buffer = (ctypes.c_ushort * 2 ** (count.bit_length() + 1))()
+    units = max(pdfium.FPDFText_GetText(text_page, 0, count, buffer) - 1, 0)
+    text = ctypes.string_at(buffer, 2 * units).decode("utf-16-le", "replace")
+    return text, len(text) == units == count
 
 
 def _lines(text_page: Any) -> list[Line]:
     """Asking where a character lies is slow, so only the first and the last of each line are asked for."""
-    text = _text(text_page)
-    # PDFium's text leaves some characters out, and counts in UTF-16.
-    is_aligned = len(text) == utf16_length(text) == pdfium.FPDFText_CountChars(text_page)
-    has_unmapped = _UNMAPPED.search(text)
-    first, last = pdfium.FS_RECTF(), pdfium.FS_RECTF()
+    text, is_aligned = _text(text_page)
+    box = pdfium.FS_RECTF()
+    corners = memoryview(box).cast("B").cast("f")
+    pointer = ctypes.pointer(box)
     lines = []
     position = units = 0
-    for found in _LINE.finditer(text):
-        line = found[0].rstrip()
-        start = found.start()
-        end = start + len(line) - 1
+    for line in text.replace(HYPHEN, HYPHEN + "\n").replace("\r", "\n").split("\n"):
+        if not (line := line.strip()):
+            continue
+        start = text.index(line, position)
+        end = start + len(line)
+        first, last = start, end - 1
         if not is_aligned:
-            units += utf16_length(text[position:start])
-            position = start
-            start = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units)
-            end = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units + utf16_length(line) - 1)
-        pdfium.FPDFText_GetLooseCharBox(text_page, start, first)
-        pdfium.FPDFText_GetLooseCharBox(text_page, end, last)
-        if has_unmapped:
+            first = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units + utf16_length(text[position:start]))
+            units += utf16_length(text[position:end])
+            last = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units - 1)
+        position = end
+        pdfium.FPDFText_GetLooseCharBox(text_page, first, pointer)
+        left, top, right, bottom = corners
+        pdfium.FPDFText_GetLooseCharBox(text_page, last, pointer)
+        last_left, last_top, last_right, last_bottom = corners
+        if not line.isprintable():
             line = _UNMAPPED.sub("\ufffd", line)
-        left, right = min(first.left, last.left), max(first.right, last.right)
-        lines.append(Line(line, left, right, -max(first.top, last.top), -min(first.bottom, last.bottom)))
+        # This loop is the reader's hot path, and a comparison takes a third of the time of min or max.
+        left = left if left < last_left else last_left
+        right = right if right > last_right else last_right
+        top = top if top > last_top else last_top
+        bottom = bottom if bottom < last_bottom else last_bottom
+        lines.append(Line(line, left, right, -top, -bottom))
     return lines
 
 

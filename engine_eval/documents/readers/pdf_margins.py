@@ -4,9 +4,9 @@ A quote may skip a margin, so taking a line of the body for one would excuse an 
 """
 
 import re
-from dataclasses import dataclass
-from heapq import nsmallest
 from itertools import takewhile
+from operator import attrgetter
+from typing import NamedTuple
 
 from engine_eval.documents.readers.pdf_lines import HYPHEN, Line, Page
 
@@ -27,17 +27,15 @@ _SENTENCE_END = re.compile(f"[.!?:;,。！？{HYPHEN}][\"'”’)]*$")
 _ABBREVIATION_END = re.compile(r"\b(?:Inc|Ltd|Co|Corp|et al|[A-Z]\.[A-Z])\.$")
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(NamedTuple):
     """One of the outermost lines at the top or the bottom of a page."""
 
     line: Line
     # From the page's edge to the line's near and far sides.
     near: float
     far: float
-    # Its words with each number masked, and those numbers.
-    shape: str
-    numbers: tuple[int, ...]
+    # Its words without its numbers, which may change sides from one page to the next.
+    words: list[str]
 
     @property
     def is_sentence(self) -> bool:
@@ -45,9 +43,12 @@ class _Candidate:
 
     def recurs_as(self, other: "_Candidate", pages_later: int) -> bool:
         """Whether the two are alike, but for numbers that count the pages."""
-        if self.shape != other.shape:
+        if self.words != other.words:
             return False
-        steps = {theirs - mine for mine, theirs in zip(self.numbers, other.numbers, strict=False)}
+        mine, theirs = _NUMBER.findall(self.line.text), _NUMBER.findall(other.line.text)
+        if len(mine) != len(theirs):
+            return False
+        steps = {int(later) - int(earlier) for earlier, later in zip(mine, theirs, strict=True)}
         # "Invoice 1 was paid." and "Invoice 2 was paid." may open two pages.
         may_count = not self.is_sentence or _NAMED_PAGE.search(self.line.text)
         return steps <= ({0, pages_later} if may_count else {0})
@@ -75,12 +76,10 @@ def _page_numbers(lines: list[Line]) -> list[Line]:
 def _candidates(page: Page, *, at_top: bool) -> list[_Candidate]:
     """From the edge inwards, with one line more than a margin can have, to measure the gap to."""
     candidates = []
-    for line in nsmallest(_MAX_LINES + 1, page.lines, key=lambda line: line.top if at_top else -line.bottom):
+    inwards = sorted(page.lines, key=attrgetter("top" if at_top else "bottom"), reverse=not at_top)
+    for line in inwards[: _MAX_LINES + 1]:
         near = line.top - page.top if at_top else page.bottom - line.bottom
-        # A page number may change sides from one page to the next.
-        shape = " ".join(_NUMBER.sub("0", line.text).split()).strip("0 ")
-        numbers = tuple(map(int, _NUMBER.findall(line.text)))
-        candidates.append(_Candidate(line, near, near + line.bottom - line.top, f"{len(numbers)} {shape}", numbers))
+        candidates.append(_Candidate(line, near, near + line.bottom - line.top, _NUMBER.sub("", line.text).split()))
     return candidates
 
 

@@ -4,6 +4,7 @@ Nearly every program draws its text in reading order, column by column and cell 
 that a block which was drawn late goes before the blocks directly under it.
 """
 
+import math
 from dataclasses import dataclass
 
 from engine_eval.documents.readers.pdf_lines import Line
@@ -39,11 +40,11 @@ class _Block:
 
 def in_reading_order(lines: list[Line]) -> list[Line]:
     """The same lines, from the top of each column down."""
-    blocks = _blocks(lines)
-    if not 1 < len(blocks) <= _MAX_BLOCKS:
+    runs = _runs(lines)
+    if not 1 < len(runs) <= _MAX_BLOCKS:
         return lines
     ordered: list[Line] = []
-    waiting = dict(enumerate(blocks))
+    waiting = dict(enumerate(map(_Block.of, runs)))
 
     def place(number: int) -> None:
         block = waiting.pop(number)
@@ -58,15 +59,16 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     return ordered
 
 
-def _blocks(lines: list[Line]) -> list[_Block]:
+def _runs(lines: list[Line]) -> list[list[Line]]:
     """Runs of lines, each of which lies just under the one before, or level with it."""
     runs: list[list[Line]] = []
-    previous = None
+    previous_top = previous_bottom = math.inf
     for line in lines:
-        height = line.bottom - line.top
-        if previous and previous.top - height / 2 < line.top < previous.bottom + _BLOCK_GAP * height:
+        _, _, _, top, bottom = line
+        height = bottom - top
+        if previous_top - height / 2 < top < previous_bottom + _BLOCK_GAP * height:
             runs[-1].append(line)
         else:
             runs.append([line])
-        previous = line
-    return list(map(_Block.of, runs))
+        previous_top, previous_bottom = top, bottom
+    return runs
