@@ -20,7 +20,7 @@ def title_or_name(heading: str | None, name: str) -> str:
 
 def row_line(cells: Iterable[str]) -> str:
     """A table's row on one line, with tabs between its cells."""
-    return "\t".join(map(" ".join, map(str.split, cells))).strip("\t")
+    return "\t".join(map(" ".join, map(str.split, cells))).rstrip("\t")
 
 
 class TextBuilder:

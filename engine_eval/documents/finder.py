@@ -10,6 +10,7 @@ from typing import Literal
 
 from engine_eval import _native
 from engine_eval.documents.model import Document
+from engine_eval.documents.quotable import quotable_forms
 
 QuoteVerdict = Literal["exact", "normalised", "elided", "altered", "absent", "misattributed"]
 SUPPORTED: tuple[QuoteVerdict, ...] = ("exact", "normalised", "elided")
@@ -71,30 +72,17 @@ class Finder:
         return [verdict(text, source) for text, source in quotes]
 
 
-def texts_to_search(document: Document) -> list[str]:
-    """The text and, if it has running headers, the text without them. Offsets are the same in both."""
-    return [document.text, without_margins(document)] if document.margins else [document.text]
-
-
-def without_margins(document: Document) -> str:
-    """The text, with spaces in place of its running headers, footers and page numbers."""
-    pieces, position = [], 0
-    for start, end in sorted(document.margins):
-        pieces += [document.text[position:start], " " * (end - start)]
-        position = end
-    return "".join(pieces) + document.text[position:]
-
-
 def _best(documents: Sequence[Document], quotes: Iterable[str]) -> dict[str, Found]:
     distinct = list(dict.fromkeys(quotes))
     if not distinct:
         return {}
-    searched = [(document, text) for document in documents for text in texts_to_search(document)]
-    locations = _native.locate_in_many([text for _, text in searched], distinct)
-    return {
-        quote: Found("absent") if index is None else Found(location.verdict, searched[index][0], location.pieces)
-        for quote, (index, location) in zip(distinct, locations, strict=True)
-    }
+    forms = [form for document in documents for form in quotable_forms(document)]
+    locations = _native.locate_in_many([form.text for form in forms], distinct)
+    best = dict.fromkeys(distinct, Found("absent"))
+    for quote, (index, location) in zip(distinct, locations, strict=True):
+        if index is not None:
+            best[quote] = Found(location.verdict, forms[index].document, forms[index].in_document(location.pieces))
+    return best
 
 
 def _as_path(source: str) -> str:

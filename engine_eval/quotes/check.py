@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.files import write_json, write_text
-from engine_eval.common.folder import MARKER, claimed
+from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress
 from engine_eval.common.text import plural
 from engine_eval.documents.finder import Finder, Found
-from engine_eval.documents.model import Reading
+from engine_eval.documents.model import Reading, Unread
 from engine_eval.documents.reading import read_folder
 from engine_eval.quotes.given import Quote, read_quotes
 from engine_eval.quotes.report import CheckedQuote, QuotesReport, UnreadSource
@@ -87,18 +87,18 @@ def summary_lines(report: QuotesReport) -> Iterator[str]:
 
 
 def _evidence(options: Options, progress: Progress) -> Reading:
-    """The folder's documents, without the file of quotes and our own reports, in which every quote would be found."""
+    """The folder's documents, without the file of quotes, in which every quote would be found."""
     folder = options.folder
 
     @cache
     def is_evidence(file: str) -> bool:
-        if any((folder / above / MARKER).exists() for above in PurePosixPath(file).parents[:-1]):
-            return False
         return not (folder / file).exists() or not (folder / file).samefile(options.file)
 
     reading = read_folder(folder, progress)
     documents = [document for document in reading.documents if is_evidence(document.file)]
     unread = [each for each in reading.unread if is_evidence(each.file)]
+    if links := reading.skipped["symlink"]:
+        unread.append(Unread(".", f"it holds {plural(links, 'symbolic link')}, and links are not followed"))
     if not documents and not unread:
         raise EvalError(f"{folder} holds no documents")
     return Reading(documents, unread)

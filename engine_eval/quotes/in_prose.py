@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from engine_eval import _native
-from engine_eval.documents.finder import without_margins
 from engine_eval.documents.model import Document
+from engine_eval.documents.quotable import without_margins
 from engine_eval.quotes.quotation_marks import find_quoted
 
 # Anything shorter is mostly a term or a title.

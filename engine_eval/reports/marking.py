@@ -10,7 +10,8 @@ from typing import Literal
 
 from engine_eval import _native
 from engine_eval.common.text import shorten
-from engine_eval.documents.finder import Found, without_margins
+from engine_eval.documents.finder import Found
+from engine_eval.documents.quotable import without_margins
 
 _CONTEXT = 160
 # Comparing words takes time by the square of their number, so a longer quote is shown with no marks.

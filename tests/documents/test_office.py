@@ -116,7 +116,7 @@ def test_every_sheet_has_a_line_for_each_row():
     )
     assert [(line, place_of(document, line)) for line in document.text.splitlines()] == [
         ("Rent\t\t48", "sheet Fees, row 2"),
-        ("two lines", "sheet Fees, row 12"),
+        ("\ttwo lines", "sheet Fees, row 12"),
         ("End", "sheet Far, row 1048576"),
     ]
 

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.documents.files import docx, lines_at, paragraph, pdf, xlsx
+
 LOG = "The ferry left at nine with 711 crates of salt, and it reached the far pier well before noon.\n"
 MEMO = "The board did not approve the payment to Tidewrack Shipping in March.\n"
 LEFT = "The ferry left at nine"
@@ -141,3 +143,36 @@ def test_compare_finds_a_quote_that_went_wrong(check, bare):
     check([(LEFT,), ("The board did approve the payment to Tidewrack",)])
     done = bare("compare", "before", bare.out)
     assert done.status == 1 and "Lost: support for “The board did approve" in done.stdout
+
+
+def test_a_quote_from_a_pdf_viewer(check, bare):
+    def page(number, *lines):
+        return lines_at(810, "Harbour Board, annual report") + lines_at(700, *lines) + lines_at(30, f"Page {number}")
+
+    pages = [
+        page(
+            1, "It was a quiet year.", "The office confirmed that the well-", "known pilot had fi-", "nally signed the"
+        ),
+        page(2, "agreement before the winter storms.", "Nothing more was heard."),
+    ]
+    (bare.folder / "papers/report.pdf").write_bytes(pdf(*pages))
+    quotes = [
+        "The of\ufb01ce con\ufb01rmed that the well-\nknown pilot had \ufb01-\nnally signed the\nPage 1\nHarbour Board, annual report\nagreement before",
+        "the well-known pilot had finally signed the agreement before the winter storms.",
+        "Nothing more was heard",
+        "the well-known pilot had finally signed the agreement after the winter storms.",
+    ]
+    found = check([(quote, "report.pdf") for quote in quotes]).report["quotes"]
+    assert [quote["verdict"] for quote in found] == ["normalised", "normalised", "exact", "altered"]
+    assert [quote["place"] for quote in found] == ["page 1", "page 1", "page 2", "page 1"]
+    assert "“after” where the document has “before”" in found[3]["why"]
+
+
+def test_a_list_in_a_workbook(check):
+    cells = {"A1": "To check", "A3": "Source", "B3": "Text", "B4": LEFT, "A5": "memo.md", "B5": LEFT}
+    assert verdicts(check(xlsx(Notes={"A1": "none here"}, Quotes=cells), name="q.xlsx")) == ["exact", "misattributed"]
+
+
+def test_a_report_in_word(check):
+    body = paragraph(f"It says “{LEFT}”.") + paragraph("The board did approve the payment", "Quote")
+    assert verdicts(check(docx(body), name="report.docx")) == ["exact", "altered"]
