@@ -6,6 +6,7 @@ mod guard;
 mod locate;
 mod pages;
 mod spans;
+mod utf8;
 mod words;
 
 #[pyo3::pymodule]

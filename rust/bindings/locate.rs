@@ -1,16 +1,14 @@
 //! Checking quotes.
 
 use engine_eval_core::locate as core;
-use pyo3::exceptions::PyUnicodeEncodeError;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use pyo3::types::{PySlice, PyString};
+use pyo3::types::PyString;
+
+use crate::utf8::{Utf8, is_ascii, str_method};
 
 /// How many characters on each side of an exact quote are converted to check its ends.
-const EXCERPT: isize = 64;
-/// Lone surrogates become the last private-use characters, one for one, so that indexes keep their meaning.
-const SURROGATE_SHIFT: u32 = 0x10_F000 - 0xD800;
+const EXCERPT: usize = 64;
 
 /// Whether and where a text holds a quote.
 #[pyclass(frozen, eq, hash, module = "engine_eval._native")]
@@ -105,62 +103,11 @@ fn find_without_converting(
     quote: &Bound<'_, PyString>,
     wanted: &Utf8,
 ) -> PyResult<Option<core::Location>> {
-    let py = text.py();
-    let start: isize = str_method(intern!(py, "find"))?.call1((text, quote))?.extract()?;
-    if start < 0 {
-        return Ok(None);
-    }
-    let end = start + wanted.as_str().chars().count() as isize;
-    let slice = str_method(intern!(py, "__getitem__"))?;
-    let part = |from, to| Utf8::new(slice.call1((text, PySlice::new(py, from, to, 1)))?.cast()?);
-    let (before, after) = (part((start - EXCERPT).max(0), start)?, part(end, end + EXCERPT)?);
+    let index: isize = str_method(intern!(text.py(), "find"))?.call1((text, quote))?.extract()?;
+    let Ok(start) = usize::try_from(index) else { return Ok(None) };
+    let end = start + wanted.as_str().chars().count();
+    let before = Utf8::part(text, start.saturating_sub(EXCERPT), start)?;
+    let after = Utf8::part(text, end, end + EXCERPT)?;
     let is_exact = core::is_exact_between(before.as_str(), wanted.as_str(), after.as_str());
-    Ok(is_exact.then(|| core::Location::exact(start as usize..end as usize)))
-}
-
-/// The method of `str` itself, whatever a subclass has put in its place.
-fn str_method<'py>(name: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
-    name.py().get_type::<PyString>().getattr(name)
-}
-
-fn is_ascii(text: &Bound<'_, PyString>) -> PyResult<bool> {
-    str_method(intern!(text.py(), "isascii"))?.call1((text,))?.is_truthy()
-}
-
-/// A Python string as UTF-8, with the same code points at the same indexes.
-enum Utf8 {
-    /// ASCII, which Python holds in this form already.
-    Shared(PyBackedStr),
-    /// A copy. Borrowing any other string would make Python keep one for as long as the string lives.
-    Encoded(PyBackedBytes),
-    WithSurrogates(String),
-}
-
-impl Utf8 {
-    fn new(text: &Bound<'_, PyString>) -> PyResult<Self> {
-        if is_ascii(text)? {
-            return Ok(Self::Shared(text.clone().try_into()?));
-        }
-        match text.encode_utf8() {
-            Ok(bytes) => Ok(Self::Encoded(bytes.into())),
-            Err(error) if error.is_instance_of::<PyUnicodeEncodeError>(text.py()) => {
-                let encode = str_method(intern!(text.py(), "encode"))?;
-                let units: PyBackedBytes = encode.call1((text, "utf-32-le", "surrogatepass"))?.extract()?;
-                let codes = units.as_chunks().0.iter().map(|unit| u32::from_le_bytes(*unit));
-                let character =
-                    |code| char::from_u32(code).or_else(|| char::from_u32(code + SURROGATE_SHIFT));
-                Ok(Self::WithSurrogates(codes.filter_map(character).collect()))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    fn as_str(&self) -> &str {
-        match self {
-            Self::Shared(text) => text,
-            // SAFETY: the bytes come from Python's strict UTF-8 encoder, and cannot be changed.
-            Self::Encoded(bytes) => unsafe { std::str::from_utf8_unchecked(bytes) },
-            Self::WithSurrogates(text) => text,
-        }
-    }
+    Ok(is_exact.then(|| core::Location::exact(start..end)))
 }

@@ -110,7 +110,7 @@ HARMFUL = {
 def elided(random, quote):
     """The quote without a few plain words in its middle. None if it has none that can fairly go."""
     run = r"(?<=[a-z] )(?:[a-z]+ ){2,5}(?=[a-z])"
-    risky = r"\b(no|ne|un|non|cannot|without|fa|de[nc]|refus|hardly|scarcely|barely|rarely|seldom)"
+    risky = r"\b(no|ne|ni|kein|ohne|un|cannot|without|fa|de[nc]|refus|hardly|scarcely|barely|rarely|seldom)"
     start, end = len(" ".join(quote.split(" ")[:3])), len(quote.rsplit(" ", 3)[0])
     match = re.compile(run).search(quote, start, end)
     if not match or re.search(risky, match[0]) or re.search(r"\b(half|twice|percent|hundred|thousand|million)", quote):

@@ -6,6 +6,7 @@
 
 mod atoms;
 mod close;
+mod compact;
 mod distance;
 mod edges;
 mod elision;
@@ -14,6 +15,7 @@ mod joins;
 mod many;
 mod occurrences;
 mod omission;
+mod outline;
 mod phrase;
 mod pieces;
 mod quote;

@@ -117,7 +117,10 @@ impl Cut {
 /// A sign that stands outside any word, as in `[-]`. It counts as a figure, so the text must have it.
 fn lone_sign(atoms: &[Atom]) -> Option<Word> {
     let is_punctuation = |atom: &Atom| {
-        atom.is_stop() || atom.kind == Kind::Quotation || atom.form == Form::EmDash || "()!?".contains(atom.value)
+        atom.is_stop()
+            || atom.kind == Kind::Quotation
+            || atom.form == Form::EmDash
+            || "()!?".contains(atom.value)
     };
     let sign = atoms.iter().find(|atom| !is_punctuation(atom))?;
     (!atoms.iter().any(Atom::is_base)).then(|| Word::sign(sign))

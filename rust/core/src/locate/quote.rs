@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::atoms::{self, Atom};
-use super::close::Outline;
 use super::distance::Distance;
 use super::elision;
 use super::fold::{Kind, fold};
 use super::occurrences::occurrences;
+use super::outline::Outline;
 use super::phrase::Phrase;
 use super::pieces::Pieces;
 use super::reader::Reader;
@@ -74,7 +74,7 @@ impl<'a> Quote<'a> {
         }
         let wording = self.wording.as_ref().filter(|_| worst >= Verdict::Altered)?;
         reader.renew_budget();
-        let (distance, bytes) = wording.outline.find(reader, &wording.phrase.skeleton)?;
+        let (distance, bytes) = wording.outline.closest(reader, &wording.phrase.skeleton)?;
         Some((Location { verdict: Verdict::Altered, pieces: vec![bytes] }, distance))
     }
 

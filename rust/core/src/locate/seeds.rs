@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 /// Each length costs a sweep, so a seed is cut down to one of these.
-const LENGTHS: [usize; 9] = [1, 2, 3, 4, 6, 8, 10, 13, 16];
+const LENGTHS: [usize; 8] = [1, 2, 3, 4, 6, 8, 12, 16];
 
 /// The seed that a run of letters opens with.
 pub fn seed_of(letters: &[u8]) -> &[u8] {

@@ -5,27 +5,14 @@
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
+use super::compact::{BLOCK, push_nonzero};
 use super::fold::fold;
-
-const BLOCK: usize = 64;
 
 /// By code point, filled in as characters are met: the character's one byte, or one of the three values below.
 static KNOWN: [AtomicU8; 1 << 16] = [const { AtomicU8::new(UNKNOWN) }; 1 << 16];
-const UNKNOWN: u8 = 0;
-const NOTHING: u8 = 1;
+const UNKNOWN: u8 = 1;
+const NOTHING: u8 = 0;
 const SEVERAL: u8 = 2;
-
-/// The byte of each ASCII letter and digit, and otherwise 0.
-const ASCII: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0u8);
-    while byte < 128 {
-        if byte.is_ascii_alphanumeric() {
-            table[byte as usize] = byte.to_ascii_lowercase();
-        }
-        byte += 1;
-    }
-    table
-};
 
 /// The byte that stands for a folded letter or digit.
 pub fn byte(value: char) -> u8 {
@@ -43,14 +30,13 @@ impl Skeleton {
     pub fn new(text: &str) -> Self {
         let mut letters = Vec::with_capacity(text.len() + BLOCK);
         let mut before_block = Vec::with_capacity(text.len() / BLOCK + 1);
-        for (number, block) in text.as_bytes().chunks(BLOCK).enumerate() {
+        for start in (0..text.len()).step_by(BLOCK) {
             before_block.push(letters.len());
-            if block.is_ascii() {
-                push_ascii(block, &mut letters);
+            if let Some(block) = letters_in_place(&text.as_bytes()[start..]) {
+                push_nonzero(&block, &mut letters);
             } else {
-                let start = boundary_from(text, number * BLOCK);
-                let end = boundary_from(text, number * BLOCK + block.len());
-                text[start..end].chars().for_each(|character| each_byte(character, |it| letters.push(it)));
+                let characters = text[boundary_from(text, start)..boundary_from(text, start + BLOCK)].chars();
+                characters.for_each(|character| each_byte(character, |letter| letters.push(letter)));
             }
         }
         Self { letters, before_block }
@@ -75,15 +61,45 @@ fn boundary_from(text: &str, at: usize) -> usize {
     (at..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len())
 }
 
-/// Has no branch that depends on the text: each byte is written, and the next one overwrites it if it is no letter.
-fn push_ascii(block: &[u8], letters: &mut Vec<u8>) {
-    let (mut kept, mut count) = ([0; 256], 0u8);
-    for &byte in block {
-        let letter = ASCII[usize::from(byte)];
-        kept[usize::from(count)] = letter;
-        count += u8::from(letter != 0);
+/// The first block of `rest`, with each character's letter at its first byte, and 0 elsewhere.
+///
+/// `None` at the end of the text, and for a character that is new, or is more than one letter.
+#[inline]
+fn letters_in_place(rest: &[u8]) -> Option<[u8; BLOCK]> {
+    // A character that starts in the block may end after it.
+    let bytes: &[u8; BLOCK + 2] = rest.first_chunk()?;
+    let (mut block, mut any) = ([0; BLOCK], 0);
+    for (letter, &byte) in block.iter_mut().zip(bytes) {
+        let is_kept = ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10);
+        *letter = if is_kept { byte | 0x20 } else { 0 };
+        any |= byte;
     }
-    letters.extend_from_slice(&kept[..usize::from(count)]);
+    let mut starts = if any.is_ascii() { 0 } else { starts_beyond_ascii(&bytes[..BLOCK]) };
+    while starts != 0 {
+        let at = starts.trailing_zeros() as usize % BLOCK;
+        let [first, second, third] = [bytes[at], bytes[at + 1], bytes[at + 2]].map(usize::from);
+        let code = match first {
+            ..0xE0 => (first & 0x1F) << 6 | second & 0x3F,
+            0xE0..0xF0 => (first & 0x0F) << 12 | (second & 0x3F) << 6 | third & 0x3F,
+            _ => return None,
+        };
+        block[at] = KNOWN[code].load(Ordering::Relaxed);
+        if matches!(block[at], UNKNOWN | SEVERAL) {
+            return None;
+        }
+        starts &= starts - 1;
+    }
+    Some(block)
+}
+
+/// One bit for each byte that starts a character of several bytes. Such a byte has its two top bits set.
+fn starts_beyond_ascii(block: &[u8]) -> u64 {
+    block.as_chunks().0.iter().rev().fold(0, |mask, eight| {
+        let bytes = u64::from_le_bytes(*eight);
+        let flags = (bytes & bytes << 1) >> 7 & 0x0101_0101_0101_0101;
+        // The product gathers the eight flags in its top byte.
+        mask << 8 | flags.wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
 }
 
 #[inline]
