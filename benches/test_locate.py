@@ -12,7 +12,7 @@ from rapidfuzz.fuzz import partial_ratio_alignment
 
 from engine_eval import locate
 from tests.harness import ROOT, needs_outside_data
-from tests.native.quote_changes import HARMFUL, abstracts, elided, harmlessly_changed, passage, passages
+from tests.native.quote_changes import HARMFUL, abstracts, elided, harmlessly_changed, passage, passages, public_pages
 
 pytestmark = needs_outside_data
 VERDICTS = ["exact", "normalised", "elided", "altered", "absent"]
@@ -131,18 +131,22 @@ def test_what_each_supports(row):
         row(f"200 quotes made as {verdict}", "rapidfuzz at 90", measured, str(wanted), ours[verdict] == wanted)
 
 
-def test_many_quotes_in_many_texts(row):
+@pytest.mark.parametrize("subject", ["other subjects", "the same subject"])
+def test_many_quotes_in_many_texts(row, subject):
+    """Quotes on the texts' own subject nearly match at many places, and ten times of each is a hundred times those."""
     random = Random(3)
+    unrelated = [quote for _, quote in passages(random, public_pages(), 1000)]
+    quotes = unrelated if subject == "other subjects" else sourceless_quotes()
     texts = [document(random) for _ in range(1000)]
     measured = []
     for count in (100, 1000):
-        lines = "\n".join(map(json.dumps, [sourceless_quotes()[:count], *texts[:count]]))
+        lines = "\n".join(map(json.dumps, [quotes[:count], *texts[:count]]))
         done = subprocess.run([sys.executable, "-c", SEARCH], input=lines, text=True, stdout=subprocess.PIPE, cwd=ROOT)
         measured.append(tuple(map(float, done.stdout.split())))
     (before, less), (seconds, memory) = measured
     ratios = f"{seconds / before:.1f}x the time, {memory / less:.1f}x the memory"
     row(
-        "locate_in_many, 1,000 quotes with no source in 100 MB",
+        f"locate_in_many, 1,000 quotes on {subject} in 100 MB",
         "100 in 10 MB",
         f"{ratios} ({seconds:.2f} s, {memory / 1024:.0f} MiB)",
         "within 12x",
