@@ -82,3 +82,7 @@ def test_the_files_that_contributors_are_sent_to_exist(page):
     places = (ROOT, ROOT / "rust", package, package / "investigation", *package.glob("investigation/*/"))
     for name in re.findall(r"`([\w/]+(?:\.py|\.html|/))`", (ROOT / page).read_text()):
         assert any((place / name).exists() for place in places) or any(package.glob(f"*/{name}")), name
+
+
+def test_the_locate_example_passes():
+    exec(blocks("locate.md", "python")[0], {})
