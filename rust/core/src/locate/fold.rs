@@ -95,13 +95,13 @@ fn fold_beyond_ascii(character: char, emit: &mut dyn FnMut(Folded)) {
 /// Whether the character's compatibility form would say something else: `½` is not `1⁄2` after a digit, `①` is
 /// no digit of a longer number, and `™` does not lengthen the word before it.
 fn let_stand(character: char) -> bool {
-    match character {
-        'ª' | 'º' | '\u{02B0}'..='\u{02FF}' | '\u{1D2C}'..='\u{1DBF}' | '\u{2070}'..='\u{209F}' => true,
-        '\u{2460}'..='\u{24FF}' | '\u{3200}'..='\u{33FF}' | '\u{1F100}'..='\u{1F2FF}' => true,
-        '²' | '³' | '¹' | '¼'..='¾' | '\u{2150}'..='\u{215F}' | '↉' => true,
-        '™' | '℠' | '℡' | '℻' | '₨' | '″' | '´' | '¨' | '¯' | '¸' => true,
-        _ => false,
-    }
+    matches!(
+        character,
+        'ª' | 'º' | '\u{02B0}'..='\u{02FF}' | '\u{1D2C}'..='\u{1DBF}' | '\u{2070}'..='\u{209F}'
+            | '\u{2460}'..='\u{24FF}' | '\u{3200}'..='\u{33FF}' | '\u{1F100}'..='\u{1F2FF}'
+            | '²' | '³' | '¹' | '¼'..='¾' | '\u{2150}'..='\u{215F}' | '↉'
+            | '™' | '℠' | '℡' | '℻' | '₨' | '″' | '´' | '¨' | '¯' | '¸'
+    )
 }
 
 fn is_invisible(character: char) -> bool {
