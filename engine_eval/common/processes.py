@@ -146,7 +146,7 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A detector may print.
     os.dup2(2, 1)
-    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object, Allowance | None]] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object, Allowance | None] | None] = queue.SimpleQueue()
 
     def read_jobs() -> None:
         try:
@@ -154,14 +154,15 @@ def serve() -> None:
                 while True:
                     jobs.put(pickle.load(requests))
         finally:
+            # The signal alone can be lost: a job may swallow it, or it may land just before the main thread waits.
+            jobs.put(None)
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     # Exiting by an exception lets the job under way end its guarded process and remove its folders.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     gc.set_threshold(100_000)
     threading.Thread(target=read_jobs, daemon=True).start()
-    while True:
-        function, job, allowance = jobs.get()
+    for function, job, allowance in iter(jobs.get, None):
         reply: tuple[object, Exception | None]
         try:
             with _within(allowance):
@@ -172,3 +173,4 @@ def serve() -> None:
         with suppress(BrokenPipeError):
             pickle.dump(reply, replies)
             replies.flush()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
