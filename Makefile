@@ -56,7 +56,7 @@ setup: .venv/installed
 	-$(BIN)/python -m compileall -qq -j 0 -x '/(tests|mypyc?|pip|setuptools)/' .venv/lib
 	touch $@
 
-# Needs `cargo install cargo-fuzz`. With no sanitizer it runs on stable Rust.
+# Needs `cargo install --locked cargo-fuzz`. With no sanitizer it runs on stable Rust.
 fuzz:
 	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none decoder -- -dict=rust/fuzz/mhtml.dict -max_total_time=$(SECONDS)
 	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none spans -- -max_total_time=$(SECONDS)
