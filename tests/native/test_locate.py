@@ -44,6 +44,8 @@ NORMALISED = [
     ("⟦two words⟧.", " two\u00a0words\n"),
     ("⟦well , then ( yes ) !⟧", "well, then (yes)!"),
     ("⟦10 km⟧", "10km"),
+    ("⟦⑴ The first⟧", "⑴ the first"),
+    ("⟦'\u0311a b⟧", "'\u0311a  b"),
     ("an ⟦exam-\nple of it⟧", "example of it"),
     ("an ⟦exam-\r\n   ple⟧", "example"),
     (f"an ⟦exam-{PAGE_BREAK}ple of{PAGE_BREAK}it⟧", "example of it"),

@@ -32,20 +32,19 @@ impl Phrase {
         let first_letter = atoms.iter().position(Atom::is_base)?;
         let start = (0..atoms.len()).find(|&index| !is_outer_mark(atoms, index))?;
         let last = (0..atoms.len()).rfind(|&index| !is_outer_mark(atoms, index))?;
+        // An outer mark that is bound to its neighbour, as by a combining accent, cannot be left off.
+        let start = (0..=start).rfind(|&index| atoms[index].is_edge).unwrap_or(0);
+        let end = (last + 1..atoms.len()).find(|&index| atoms[index].is_edge).unwrap_or(atoms.len());
         let skeleton = atoms.iter().filter(|atom| atom.is_base()).map(|atom| skeleton::byte(atom.value));
         let skeleton = skeleton.collect();
-        Some(Self {
-            atoms: atoms.to_vec(),
-            core: start..last + 1,
-            first_letter,
-            skeleton,
-            has_open_end: false,
-        })
+        Some(Self { atoms: atoms.to_vec(), core: start..end, first_letter, skeleton, has_open_end: false })
     }
 
     /// Compares the phrase with `text`, laying its first letter on the character at the byte `at`.
     pub fn place(&self, text: &[Atom], at: usize) -> Option<Place> {
-        let first_letter = text.partition_point(|atom| atom.start < at);
+        // One character may be several atoms, of which the letter is not the first: `⑴` is `(1)`.
+        let character = text.partition_point(|atom| atom.start < at);
+        let first_letter = character + text[character..].iter().position(Atom::is_base)?;
         let mut start = first_letter.checked_sub(self.first_letter - self.core.start)?;
         let mut end = start + matched_length(&self.atoms[self.core.clone()], &text[start..])?;
         let is_edge = |index: usize| text.get(index).is_none_or(|atom| atom.is_edge);
