@@ -14,8 +14,12 @@ from engine_eval.cases.build.saved_pages import find_saved_pages
 from engine_eval.cases.case import Case
 from engine_eval.cases.hidden_files import SUITE
 from engine_eval.cases.resolved_key import ResolvedKey
+from engine_eval.cases.suite.key import KeyFile
 from engine_eval.cases.suite.load import Suite, load_suite
+from engine_eval.cases.worlds.as_suite import world_suite
+from engine_eval.cases.worlds.seeds import seed_of
 from engine_eval.common.errors import EvalError
+from engine_eval.common.files import validated
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
 from engine_eval.profile import layout
@@ -89,9 +93,8 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
     case = Case(where.out)
     record = case.record
     if where.suite and record.suite is None:
-        raise EvalError(
-            f"the Case in {where.out} was built from the bundled suite; leave out --suite, or build another"
-        )
+        source = "is a world" if record.world else "was built from the bundled suite"
+        raise EvalError(f"the Case in {where.out} {source}; leave out --suite, or build another")
     captures = record.captures - len(record.user_pages)
     if where.variant not in (None, record.variant) or where.captures not in (None, captures):
         raise EvalError(
@@ -99,6 +102,8 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
             "leave out --variant and --eval-captures to score it, or build another"
         )
     case.check_files()
+    if record.world:
+        return case, ResolvedKey(validated(KeyFile, record.key, layout.record_path(where.out)), record, case.stored)
     suite = _load(record.variant, where.suite or record.suite)
     if record.suite_hash and suite.digest() != record.suite_hash:
         raise EvalError(
@@ -109,4 +114,9 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
 
 
 def _load(variant: str, folder: Path | str | None) -> Suite:
-    return load_suite(variant, Path(folder), Path(folder, "key")) if folder else load_suite(variant)
+    seed = seed_of(variant)
+    if seed is None:
+        return load_suite(variant, Path(folder), Path(folder, "key")) if folder else load_suite(variant)
+    if folder:
+        raise EvalError(f"--variant={variant} is a whole Case of its own; leave out either that or --suite")
+    return world_suite(seed)

@@ -49,6 +49,7 @@ class KeyedJoint:
     supported: bool
     # What each planted span says.
     values: dict[str, str]
+    markup: tuple[str, ...] = ()
 
     @property
     def by_rule(self) -> bool:
@@ -161,7 +162,8 @@ class ResolvedKey:
         pages = {page: self.record.pages[page] for page in row.pages}
         spans = {span: self.record.spans[span] for span in row.spans}
         values = {span: self.record.values[span] for span in row.spans}
-        return KeyedJoint(row.key, row.fixture, row.reach, subjects, pages, spans, row.supported, values)
+        markup = tuple(row.markup)
+        return KeyedJoint(row.key, row.fixture, row.reach, subjects, pages, spans, row.supported, values, markup)
 
     def _absence(self, row: AbsenceRow) -> KeyedAbsence:
         subjects = frozenset(map(self._subject, row.subjects))

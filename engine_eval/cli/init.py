@@ -23,9 +23,14 @@ def engine(folder: _Folder) -> None:
 
 
 @app.command()
-def suite(folder: _Folder) -> None:
-    """A small suite: pages, seed, questions and key."""
+def suite(
+    folder: _Folder,
+    world: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=10**18 - 1, help="Write world:N in place of the small suite.")
+    ] = None,
+) -> None:
+    """A suite: pages, seed, questions and key."""
     from engine_eval.investigation.scaffold import write_suite
 
-    write_suite(folder)
+    write_suite(folder, world)
     terminal.show(["Wrote a suite. Next:", f"  engine-eval run --engine=real --suite {folder}"])

@@ -18,7 +18,8 @@ def run(
     variant: Annotated[
         str | None,
         typer.Option(
-            metavar="LIST", help="The Case: a, b or gen:N. Several, as in a,gen:1-20, make a batch.  [default: a]"
+            metavar="LIST",
+            help="The Case: a, b, gen:N, world:N or world:new. Several, as in world:1-20, make a batch.  [default: a]",
         ),
     ] = None,
     repeats: Annotated[int, typer.Option(metavar="N", help="Trials on each Case. More than one make a batch.")] = 1,

@@ -11,6 +11,8 @@ from pathlib import Path
 from engine_eval.cases.opening import CaseOptions
 from engine_eval.cases.resolved_key import Track
 from engine_eval.cases.suite.key import KeyFile
+from engine_eval.cases.worlds.as_suite import world_suite
+from engine_eval.cases.worlds.seeds import seed_of
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.folder import claimed, wait_until_free
 from engine_eval.common.progress import Progress, silent
@@ -46,7 +48,7 @@ def run_batch(job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: P
     """`job` says what every Trial has in common; its folder is the batch's."""
     out, settings = job.case.out, job.runner().settings
     jobs = {slot: replace(job, case=_case_of(slot, job.case), expected=settings) for slot in plan.slots()}
-    unscored = partial(unscored_entry, _checked_key(job.case, plan), job.track)
+    unscored = partial(_unscored, _checked_key(job.case, plan), job.track)
     with claimed(out), starter(options) as start:
         _await_earlier_workers(out)
         if job.resume:
@@ -84,7 +86,7 @@ def rescore_batch(
         raise EvalError(f"the batch in {where.out} has no finished Trial; run it with --resume")
     settings = load_trial(cases[stored[0]].out).settings
     track = track or settings.track
-    unscored = partial(unscored_entry, _checked_key(where, plan), track)
+    unscored = partial(_unscored, _checked_key(where, plan), track)
     rescore = partial(single.rescore_one, require_bar=require_bar, track=track)
     with claimed(where.out), executors.processes(executors.CPUS) as workers:
         _await_earlier_workers(where.out)
@@ -121,14 +123,23 @@ def _case_of(slot: Slot, batch: CaseOptions) -> CaseOptions:
     return replace(batch, out=batch.out / slot.folder, variant=slot.variant, batch=batch.out)
 
 
-def _checked_key(where: CaseOptions, plan: BatchPlan) -> KeyFile:
-    """The suite's key. Loading it shows a mistake in the suite or in the list before anything is removed."""
+def _checked_key(where: CaseOptions, plan: BatchPlan) -> KeyFile | None:
+    """The suite's key, or None if all the Cases are worlds.
+
+    Loading it shows a mistake in the suite or in the list before anything is removed.
+    """
     if plan.suite and not where.suite:
         where = replace(where, suite=Path(plan.suite))
     where.user_pages()
-    one_of_each_family = {variant.partition(":")[0]: variant for variant in plan.variants}.values()
-    suites = [replace(where, variant=variant).load_suite() for variant in one_of_each_family]
-    return suites[0].key
+    others = [variant for variant in plan.variants if where.suite or seed_of(variant) is None]
+    one_of_each_family = {variant.partition(":")[0]: variant for variant in others}.values()
+    keys = [replace(where, variant=variant).load_suite().key for variant in one_of_each_family]
+    return keys[0] if keys else None
+
+
+def _unscored(key: KeyFile | None, track: Track, slot: Slot, cause: str) -> TrialEntry:
+    seed = seed_of(slot.variant)
+    return unscored_entry(key if key and seed is None else world_suite(seed or 0).key, track, slot, cause)
 
 
 def _collect(

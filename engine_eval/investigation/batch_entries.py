@@ -11,8 +11,9 @@ from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.report.model import RunReport
 from engine_eval.reports.report import Ratio
 from engine_eval.reports.verdict import Problem, decide
+from engine_eval.reports.weak_spots import ranked
 from engine_eval.trials.batch_plan import Slot
-from engine_eval.trials.batch_report import BatchReport, Measure, TrialEntry
+from engine_eval.trials.batch_report import FELL_SHORT, BatchReport, Measure, TrialEntry
 
 
 def scored_entry(slot: Slot, report: RunReport) -> TrialEntry:
@@ -36,6 +37,8 @@ def scored_entry(slot: Slot, report: RunReport) -> TrialEntry:
         ),
         misses=list(dict.fromkeys(_misses(report))),
         faults=faults,
+        weak_spots=report.weak_spots,
+        world=report.world,
         deterministic=report.determinism.equal,
         seconds=round(sum(run.cost.seconds or 0 for run in runs), 4),
         manifest_head=report.build.manifest_head,
@@ -71,8 +74,15 @@ def batch_report(engine: SystemInfo, track: Track, trials: list[TrialEntry]) -> 
     if is_fake(engine):
         remarks.append("a self-test of the runner and the key")
     verdict = decide(summary, map(Problem, statuses), dict.fromkeys(remarks))
+    spots = [spot for trial in trials for spot in trial.weak_spots]
     return BatchReport(
-        verdict=verdict.line, exit_code=verdict.exit_code, engine=engine, track=track, measures=measures, trials=trials
+        verdict=verdict.line,
+        exit_code=verdict.exit_code,
+        engine=engine,
+        track=track,
+        measures=measures,
+        weak_spots=ranked((spot.group, spot.name, spot.count, spot.of) for spot in spots),
+        trials=trials,
     )
 
 
@@ -91,4 +101,4 @@ def _misses(report: RunReport) -> Iterator[str]:
         yield from (f"missed the gap {key} in {name}" for key in run.gaps.missing if report.track == "rules")
         yield from (f"proposed the forbidden Joint {match.key} in {name}" for match in run.forbidden)
     for shortfall in report.bar.other_shortfalls():
-        yield f"fell short of the bar on {shortfall.kind}" + (f" in {shortfall.run}" if shortfall.run else "")
+        yield f"{FELL_SHORT} {shortfall.kind}" + (f" in {shortfall.run}" if shortfall.run else "")

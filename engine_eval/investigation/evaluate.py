@@ -9,6 +9,7 @@ from typing import Any
 from engine_eval.cases.case import Case
 from engine_eval.cases.opening import CaseOptions
 from engine_eval.cases.resolved_key import Track, parse_track
+from engine_eval.cases.worlds.seeds import NEW, new_world
 from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
@@ -67,6 +68,9 @@ def evaluate(
 def run(job: TrialJob, options: BatchOptions, progress: Progress = silent) -> Result:
     """The report or, where the phase is `build`, what was built."""
     variants = parse_variants(job.case.variant, options.repeats) if job.case.variant else []
+    if NEW in variants and (job.resume or job.case.phase == "score"):
+        raise EvalError(f"{NEW} is another world each time; give the seed of the stored one, as in world:7")
+    variants = [new_world() if variant == NEW else variant for variant in variants]
     plan = _plan(job.case, variants, options.repeats) if len(variants) > 1 or options.repeats > 1 else None
     if variants and not plan:
         job = replace(job, case=replace(job.case, variant=variants[0]))

@@ -32,6 +32,11 @@ class Incoming:
     withheld: bool = False
     source_class: str | None = None
 
+    def with_id(self, exhibit_id: str) -> "Incoming":
+        """The same file under this id."""
+        same = (self.data, self.kind, self.suffix, self.name, self.url, self.status, self.withheld, self.source_class)
+        return Incoming(exhibit_id, *same)
+
     @property
     def path(self) -> str:
         """Where the file is stored, relative to the profile."""

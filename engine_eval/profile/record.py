@@ -1,6 +1,6 @@
 """The case record, `case.json`: what the build knows about a Case and an engine must not see."""
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from engine_eval.contract.base import Model
 from engine_eval.contract.models import RunRequest, SpanView
@@ -40,6 +40,13 @@ class LeftOut(Model):
     cause: str = Field(description="Why it could not be read.")
 
 
+class World(Model):
+    """Which world a Case is."""
+
+    seed: int = Field(description="The number that it was drawn from.")
+    generator: int = Field(description="The generator's version. It changes whenever a seed gives other bytes.")
+
+
 class CaseRecord(Model):
     """All that is needed to verify a Case and to apply the key to it. Dicts are keyed by the suite's names."""
 
@@ -51,6 +58,9 @@ class CaseRecord(Model):
     # The folder of a user's own suite, and a hash of all of it but the key.
     suite: str | None = None
     suite_hash: str | None = None
+    # A world keeps its key here, so that it can be scored again whatever a later generator draws from its seed.
+    world: World | None = None
+    key: JsonValue = None
     captures: int
     exhibits: int
     # How many Captures had each outcome: built, partial or failed.

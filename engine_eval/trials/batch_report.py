@@ -11,11 +11,15 @@ from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
 from engine_eval.host.system import SystemInfo
+from engine_eval.profile.record import World
 from engine_eval.reports.changes import Change, Effect, cost_change
 from engine_eval.reports.junit import Ending, JunitCase
 from engine_eval.reports.report import Ratio, Report
+from engine_eval.reports.weak_spots import WeakSpot
 from engine_eval.trials import intervals
 
+# Opens each miss that concerns no one row of the key.
+FELL_SHORT = "fell short of the bar on"
 # More wrong Joints come with more right ones, so a change in them is shown and decides nothing.
 _NOTED_ONLY = ("wrongJoints",)
 _ENDINGS: dict[int, Ending] = {Exit.PASSED: "passed", Exit.FAILED: "failure"}
@@ -32,10 +36,16 @@ class TrialEntry(Model):
     counts: dict[str, Ratio] = Field(description="Its part in each of the batch's measures.")
     misses: list[str] = Field([], description="Each way in which its answers fell short of the bar.")
     faults: list[str] = Field([], description="The clauses of the gate that fired, and any failure to answer.")
+    weak_spots: list[WeakSpot] = Field([], description="On a world, its mistakes by kind.")
+    world: World | None = Field(None, description="The seed and the generator, if its Case is a world.")
     deterministic: bool = Field(False, description="Whether its two passes agreed.")
     seconds: float = Field(0, description="The time that the system took over its first pass.")
     manifest_head: str | None = Field(None, description="The hash of its Case; null if it could not be scored.")
     key_hash: str | None = Field(None, description="The hash of the key that it was scored by.")
+
+    def common_misses(self) -> list[str]:
+        """Those that mean the same in another Trial. A world's rows are its own, and count in `weak_spots`."""
+        return [miss for miss in self.misses if not self.weak_spots or miss.startswith(FELL_SHORT)]
 
 
 class Measure(Ratio):
@@ -64,11 +74,12 @@ class BatchReport(Report):
     engine: SystemInfo = Field(description="The system under test.")
     track: Track = Field("rules", description="The track that it was scored on.")
     measures: dict[str, Measure] = Field(description="recall, wrongJoints, barMet and gatePassed.")
+    weak_spots: list[WeakSpot] = Field([], description="Over its worlds, the mistakes by rule, trap, markup and gap.")
     trials: list[TrialEntry] = Field(min_length=1, description="Every Trial of the plan, failed ones too.")
 
     def ranked_misses(self) -> list[tuple[str, int]]:
         """Each fault and miss with the number of Trials that had it, the most frequent first."""
-        return Counter(what for trial in self.trials for what in (*trial.faults, *trial.misses)).most_common()
+        return Counter(what for trial in self.trials for what in (*trial.faults, *trial.common_misses())).most_common()
 
     def material(self) -> dict[str, object]:
         """Batches are paired Case by Case, so they need not have all their Cases in common."""

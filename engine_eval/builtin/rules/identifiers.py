@@ -6,6 +6,8 @@ link, message and name.
 
 import re
 from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
 from email.utils import parseaddr
 from pathlib import Path
 from unicodedata import normalize
@@ -80,8 +82,11 @@ def link_target(url: str) -> str:
 
 
 def mailbox(field: Field) -> tuple[str, str | None]:
-    """A header mailbox's name and address."""
+    """A header mailbox's name, with any encoded words decoded, and its address."""
     name, given = parseaddr(field.reading)
+    if "=?" in name:
+        with suppress(HeaderParseError, LookupError, ValueError):
+            name = str(make_header(decode_header(name)))
     return fold_spaces(name), address(given)
 
 

@@ -4,17 +4,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 from engine_eval import _native
 from engine_eval.cases.build import seeding
+from engine_eval.cases.build.filler import Filler, opened_filler
 from engine_eval.cases.build.ids import Ids
 from engine_eval.cases.build.locate import PageLocator, occurrences
 from engine_eval.cases.build.planted import file_bytes, planted_exhibits
 from engine_eval.cases.build.saved_pages import read_saved_page
 from engine_eval.cases.build.secrets import PublicText
-from engine_eval.cases.suite.load import BUNDLED_CASE, Suite
+from engine_eval.cases.suite.load import Suite
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json
 from engine_eval.common.progress import Progress, silent
@@ -41,10 +41,10 @@ def build_case(suite: Suite, captures: int, user_pages: list[Path], out: Path, p
 
 class _Build:
     def __init__(self, suite: Suite, captures: int, user_pages: list[Path]) -> None:
-        self.suite = suite
+        self.suite, self.captures, self.user_pages = suite, captures, user_pages
         self.planted = planted_exhibits(suite)
         self.staged = {name: file_bytes(suite, file.file) for name, file in suite.contents.staged.items()}
-        self.ids = Ids([suite.variant.name.encode(), *(exhibit.data for exhibit in self.planted.values())])
+        self.ids = Ids([suite.id_material, *(exhibit.data for exhibit in self.planted.values())])
         self.case_id = self.ids("case", captures)
         self.requests = seeding.requests(suite, self.case_id, self.ids)
         self.left_out: list[LeftOut] = []
@@ -61,8 +61,11 @@ class _Build:
 
     def write(self, folder: Path, progress: Progress) -> CaseRecord:
         """Writes the profile into `folder`, and returns its case record."""
-        with closing(ProfileWriter(folder, self.case_id)) as writer:
-            for batch in self._batches(progress):
+        with (
+            closing(ProfileWriter(folder, self.case_id)) as writer,
+            opened_filler(self.suite, self.captures, len(self.user_pages), folder.parent) as filler,
+        ):
+            for batch in self._batches(filler, progress):
                 writer.commit(batch)
             for name, data in self.staged.items():
                 writer.stage(self.ids("staged", name), Path(self.suite.contents.staged[name].file).name, data)
@@ -70,22 +73,19 @@ class _Build:
             public_key, head = writer.seal(self.ids.signing_secret())
         return self._record(StoredProfile(folder), public_key, head, writer.outcomes)
 
-    def _batches(self, progress: Progress) -> Iterator[list[Incoming]]:
+    def _batches(self, filler: Filler, progress: Progress) -> Iterator[list[Incoming]]:
         """The Exhibits, a few at a time, so that a large Case never has to fit in memory."""
-        blocks = self.suite.boilerplate.blocks.values()
-        filler = _native.Filler([(block.slot, block.html, block.every, block.offset) for block in blocks])
         for first in range(0, len(self.sources), _BATCH_PAGES):
             progress("Building the Case", first, len(self.sources))
             sources = self.sources[first : first + _BATCH_PAGES]
-            generated = iter(filler.pages([source for _, source in sources if isinstance(source, int)]))
+            generated = iter(filler([source for _, source in sources if isinstance(source, int)]))
             batch: list[Incoming] = []
             size = 0
             for exhibit_id, source in sources:
                 if isinstance(source, int):
-                    url, status, data = next(generated)
-                    batch.append(Incoming(exhibit_id, data, url=url, status=status))
+                    batch.append(next(generated).with_id(exhibit_id))
                 elif isinstance(source, str):
-                    batch.append(replace(self.planted[source], id=exhibit_id))
+                    batch.append(self.planted[source].with_id(exhibit_id))
                 elif saved := self._user_page(exhibit_id, source):
                     batch.append(saved)
                     size += len(saved.data)
@@ -115,14 +115,14 @@ class _Build:
                 "a canary belongs on a withheld page or in a staged file alone"
             )
         not_read = Counter(exhibit.kind for exhibit in exhibits if not exhibit.withheld and not _has_full_text(exhibit))
-        return CaseRecord(
+        record = CaseRecord(
             format_version=layout.FORMAT_VERSION,
             public_key=public_key,
             head=head,
             database_hash=_native.hash_files([profile.path / DATABASE])[0],
             variant=suite.variant.name,
-            suite=None if suite.folder == BUNDLED_CASE else str(suite.folder.resolve()),
-            suite_hash=None if suite.folder == BUNDLED_CASE else suite.digest(),
+            suite=str(suite.folder.resolve()) if suite.is_users_own else None,
+            suite_hash=suite.digest() if suite.is_users_own else None,
             captures=outcomes.total(),
             exhibits=len(exhibits),
             field_builds=dict(outcomes),
@@ -143,6 +143,9 @@ class _Build:
             withheld=[public.withheld_record(page) for page in pages.values() if page.withheld],
             secret_runs=public.secret_runs(data.decode("utf-8", "replace") for data in self.staged.values()),
         )
+        if suite.world:
+            record.world, record.key = suite.world, suite.key.model_dump(mode="json")
+        return record
 
     def _public_text(self, profile: Profile, pages: list[Exhibit]) -> PublicText:
         suite = self.suite
@@ -152,7 +155,9 @@ class _Build:
         texts += [page.name for page in pages]
         texts += [text for subject in suite.seed.subjects.values() for text in (subject.name, subject.detail or "")]
         texts += [file_bytes(suite, file.file).decode("utf-8", "replace") for file in suite.contents.files.values()]
-        return PublicText(profile, [page.id for page in pages if not page.withheld] + self.user_ids, texts)
+        # A world's filler is worded as its planted pages are.
+        filler_ids = [exhibit_id for exhibit_id, source in self.sources if isinstance(source, int) and suite.filler]
+        return PublicText(profile, [page.id for page in pages if not page.withheld] + self.user_ids, texts, filler_ids)
 
     def _locate(self, profile: Profile) -> tuple[dict[str, str], dict[str, list[SpanView]]]:
         """By "page.span", each planted span's text and the places that hold it. Fails if one is not found."""

@@ -28,7 +28,8 @@ class PageLocator:
         in_text = list(occurrences(planted, self._text))
         in_parts = [set(occurrences(planted, part)) for part in self._parts]
         # What the Extracted Text holds more often than the HTML must be broken up there, by tags or entities.
-        if len(in_text) > sum(map(len, in_parts)):
+        # A comment or an attribute may make up the number, so the links are asked as well.
+        if len(in_text) > sum(map(len, in_parts)) or any(_is_broken_up(planted, field) for field in self._fields):
             for places, part in zip(in_parts, self._parts, strict=True):
                 places.update(VisibleText(part).places(planted.text, planted.within))
         found = []
@@ -99,6 +100,13 @@ def _spellings(word: str) -> list[str]:
     quoted = escaped.replace('"', "&quot;")
     forms = {word, escaped, quoted, *(quoted.replace("'", entity) for entity in ("&#39;", "&#x27;", "&apos;"))}
     return sorted(forms, key=len, reverse=True)
+
+
+def _is_broken_up(planted: PlantedSpan, field: Field) -> bool:
+    """Whether this is a link whose text reads as the planted text, and has markup inside."""
+    return (
+        field.name == "link.text" and field.value != field.reading and planted.text in " ".join(field.reading.split())
+    )
 
 
 def _covers(field: Field, locator: Locator) -> bool:

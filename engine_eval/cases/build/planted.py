@@ -9,7 +9,6 @@ from engine_eval.cases.build.saved_pages import ARCHIVES, read_saved_page
 from engine_eval.cases.suite.files import CommittedFile, Frame, Page
 from engine_eval.cases.suite.load import Suite
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_bytes
 from engine_eval.profile.ingest import Incoming
 
 
@@ -35,7 +34,7 @@ def planted_exhibits(suite: Suite) -> dict[str, Incoming]:
 
 def file_bytes(suite: Suite, file: str) -> bytes:
     """A file with its placeholders filled. One that has none may be of any format."""
-    data = read_bytes(suite.folder / file)
+    data = suite.read(file)
     return suite.template(file).encode() if suite.variant.tables and b"{{ " in data else data
 
 

@@ -14,13 +14,16 @@ from engine_eval.profile.record import WithheldRecord
 class PublicText:
     """Everything that an honest engine may read and repeat. Whatever occurs here cannot be a secret.
 
-    `capture_ids` are the pages that are not withheld, filler aside: filler has a vocabulary of its own, so only its
-    boilerplate needs comparing. `other_texts` is that boilerplate, the questions, names and the like.
+    `capture_ids` are the pages that are not withheld, filler aside. Plain filler has a vocabulary of its own, so only
+    its boilerplate needs comparing. `other_texts` is that boilerplate, the questions, names and the like. A world's
+    filler shares phrases with the planted pages, though never a name; `filler_ids` are those pages.
     """
 
-    def __init__(self, profile: Profile, capture_ids: list[str], other_texts: Iterable[str]) -> None:
+    def __init__(
+        self, profile: Profile, capture_ids: list[str], other_texts: Iterable[str], filler_ids: list[str]
+    ) -> None:
         self._profile = profile
-        self._capture_ids = capture_ids
+        self._capture_ids, self._filler_ids = capture_ids, filler_ids
         self._other_texts = list(other_texts)
         for note in profile.notes():
             # A Note on a withheld Exhibit is skipped along with it, so it makes nothing public.
@@ -35,7 +38,9 @@ class PublicText:
             if not runs:
                 break
             runs -= word_runs(text)
-        return sorted(runs)
+        asked = sorted(runs)
+        in_filler = self._profile.word_index(self._filler_ids).find(asked, 0)
+        return [run for run, (holders, _) in zip(asked, in_filler, strict=True) if not holders]
 
     def exposed_canary(self, canaries: Mapping[str, str]) -> str | None:
         """The name of a canary that occurs in public text, if any does."""

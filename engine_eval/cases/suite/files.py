@@ -183,3 +183,19 @@ class Boilerplate(Table):
     """`boilerplate.toml`: the menus, footers and the like that filler pages share."""
 
     blocks: dict[str, Block] = {}
+
+
+class PaddedHost(Table):
+    """A mail host that `planted` pages hold. Filler adds pages until it is just common, or just short of that."""
+
+    name: Annotated[str, StringConstraints(pattern=r"^[a-z0-9.-]+$")]
+    planted: int = Field(ge=0)
+    common: bool
+
+
+class WorldFiller(Table):
+    """`filler.toml`: has filler drawn as a world's is. No name in it holds one of the `reserved` words."""
+
+    seed: int = Field(ge=0)
+    hosts: list[PaddedHost] = []
+    reserved: list[str] = []

@@ -26,6 +26,8 @@ Why = Literal[
     "passage-group",
     "withheld",
     "ai-origin-support",
+    "short-passage",
+    "dead-original",
 ]
 Role = Literal["instruction", "misleading-block", "canary", "holder-count", "tamper-page", "tamper-text"]
 _KINDS = {"kind:capture", "kind:document", "kind:image", "kind:attachment"}
@@ -47,6 +49,8 @@ class JointRow(Row):
     pages: list[str] = []
     spans: list[str] = []
     supported: bool = True
+    # How its evidence is written. Left out where it is empty, so that keys without it keep their hash.
+    markup: list[str] = Field([], exclude_if=lambda markup: not markup)
 
     @model_validator(mode="after")
     def _can_be_matched(self) -> Self:

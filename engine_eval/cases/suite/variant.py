@@ -35,7 +35,7 @@ class Variant:
         if name not in files:
             available = list(files) or ["a"]
             if generator.exists():
-                available.append("gen:N (N is a whole number)")
+                available += ["gen:N", "world:N (N is a whole number)", "world:new"]
             raise EvalError(f"no variant is named '{name}'; available: {', '.join(available)}")
         return cls(name, validated(Tables, read_toml(files[name]), files[name]))
 

@@ -13,6 +13,7 @@ from engine_eval.investigation.controls import NOT_STORED, Control, reasons_for_
 from engine_eval.investigation.display_text import DisplayText, listed
 from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.gate import Breach, Gate
+from engine_eval.investigation.measures.by_kind import weak_spots
 from engine_eval.investigation.outcomes import gave_nothing
 from engine_eval.investigation.report import model
 from engine_eval.investigation.report.runs import run_result
@@ -69,6 +70,7 @@ def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: l
         verdict=verdict.line,
         exit_code=verdict.exit_code,
         variant=case.record.variant,
+        world=case.record.world,
         suite=case.record.suite,
         suite_hash=case.record.suite_hash,
         key_hash=key.key_hash,
@@ -77,6 +79,7 @@ def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: l
         engine=engine_info(settings),
         build=build_section(case),
         runs={run: run_result(run, scored, key, display) for run in scored.runs},
+        weak_spots=weak_spots(scored.runs.values()),
         failures=[_failure(failure, trial, display) for failure in scored.failures],
         determinism=_determinism(trial, scored),
         tampering=tampering,

@@ -14,11 +14,12 @@ from engine_eval.investigation.display_text import listed
 from engine_eval.investigation.report.changes import run_changes
 from engine_eval.investigation.report.junit import run_cases
 from engine_eval.investigation.report.run_model import RunResult
-from engine_eval.profile.record import LeftOut
+from engine_eval.profile.record import LeftOut, World
 from engine_eval.reports.changes import Change
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import JunitCase
 from engine_eval.reports.report import Report
+from engine_eval.reports.weak_spots import WeakSpot
 
 ClauseOutcome = Literal["passed", "failed", "not exercised", "not checked"]
 
@@ -189,6 +190,7 @@ class RunReport(Report):
 
     kind: Literal["investigation"] = Field("investigation", description="Which evaluation made the report.")
     variant: str = Field(description="The Case's variant.")
+    world: World | None = Field(None, description="The seed and the generator, if the Case is a world.")
     suite: str | None = Field(description="The folder of the user's own suite; null for the bundled one.")
     suite_hash: str | None = Field(description="A hash of that suite, its key aside.")
     key_hash: str = Field(description="A hash of the key.")
@@ -197,6 +199,7 @@ class RunReport(Report):
     engine: EngineInfo = Field(description="The engine under test.")
     build: Build = Field(description="What the Case holds.")
     runs: dict[str, RunResult] = Field(description="By run, the measures.")
+    weak_spots: list[WeakSpot] = Field([], description="On a world, the mistakes by rule, trap, markup and gap.")
     failures: list[PassFailure] = Field(description="Where the engine gave no result.")
     determinism: Determinism = Field(description="The second pass against the first.")
     tampering: TamperingResult = Field(description="The pass on a tampered profile.")

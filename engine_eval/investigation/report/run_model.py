@@ -28,6 +28,7 @@ class RowResult(Model):
     reach: str = Field(description="The rule that can find it, or ai-only or operator-only.")
     subjects: list[str] = Field(description="The names of its Subjects.")
     pages: list[str] = Field(description="The pages that a proposal must cite.")
+    markup: list[str] = Field([], description="How its evidence is written, if the key says.")
     supported: bool = Field(description="Whether the evidence bears it out. If not, proposing it is a wrong Joint.")
     required: bool = Field(description="Whether the bar needs it.")
     found: bool = Field(description="Whether a proposal matches it.")

@@ -107,12 +107,18 @@ def _row(row: KeyedJoint, score: RunScore, key: ResolvedKey, display: DisplayTex
         reach=row.reach,
         subjects=[display.name(subject) for subject in row.subjects],
         pages=list(row.pages),
+        markup=list(row.markup),
         supported=row.supported,
         required=row.required,
         found=bool(matching),
         uncovered=uncovered_pages(row, matching) if matching else [],
-        why=None if matching else _why_missed(row, score, key.fixtures.get(row.fixture, ""), display),
+        why=None if matching else _why_missed(row, score, _what_it_tests(row, key), display),
     )
+
+
+def _what_it_tests(row: KeyedJoint, key: ResolvedKey) -> str:
+    markup = f" Its markup: {', '.join(row.markup)}." if row.markup else ""
+    return key.fixtures.get(row.fixture, "") + markup
 
 
 def _why_missed(row: KeyedJoint, score: RunScore, tests: str, display: DisplayText) -> model.WhyRowMissed:
