@@ -42,6 +42,7 @@ lint-python: setup
 	$(BIN)/lint-imports
 
 bench: setup
+	$(BIN)/pip install --quiet "scikit-learn>=1.4"
 	$(BIN)/pytest benches --quiet --benchmark-quiet $(ARGS)
 
 setup: .venv/installed

@@ -30,7 +30,7 @@ def on_all_cores(function, items):
         return list(pool.map(function, items))
 
 
-@pytest.mark.parametrize("which", ["b", "gen:7", "a user's suite", "a released Case"])
+@pytest.mark.parametrize("which", ["b", "gen:7", "world:7", "world:8", "a user's suite", "a released Case"])
 def test_the_catalogue(tmp_path, row, which):
     maker = Shell(tmp_path / "maker")
     case, flags = maker.out, [f"--variant={which}"]

@@ -71,7 +71,7 @@ class SecretDetails:
     def is_public(self, detail: str) -> bool:
         """This reads every eligible Exhibit, so it is asked only of a detail that an engine has put out."""
         # An engine may write "Sato, Jun" as Jun Sato.
-        forms = [detail, " ".join(reversed(detail.split()))]
+        forms = [detail, " ".join(reversed(detail.split())), *_with_other_forms_of_its_host(detail)]
         if any(holders for holders, _ in self._index.find(forms, 0)):
             return True
         return any(_letters_and_digits(form) in self._other_public_text for form in forms)
@@ -101,6 +101,15 @@ class SecretDetails:
         for exhibit_id in {*record.user_pages, *(page.exhibit_id for page in record.pages.values())} - withheld:
             texts += map(unescape_html, profile.html(exhibit_id))
         return "\n".join(map(_letters_and_digits, texts))
+
+
+def _with_other_forms_of_its_host(detail: str) -> Iterator[str]:
+    """An address with its host in ASCII, and in Unicode. An engine may put out either for a page that has the other."""
+    user, at, host = detail.rpartition("@")
+    if at:
+        with suppress(UnicodeError):
+            in_ascii = host.lower().encode("idna")
+            yield from (f"{user}@{in_ascii.decode()}", f"{user}@{in_ascii.decode('idna')}")
 
 
 def _decoded(reading: str) -> str:

@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 
 from engine_eval._native import script_letters
 from engine_eval.contract.encodings import decodings
@@ -50,6 +50,11 @@ def _runs(words: Iterable[_Word]) -> Iterator[tuple[str, int, int]]:
 def word_runs(text: str) -> set[str]:
     """Every run of eight words in the text, in the form that `SecretText` takes."""
     return {run for run, _, _ in _runs(_words(text))}
+
+
+def vocabulary(text: str) -> set[str]:
+    """The words that the text's runs are made of."""
+    return set(map(str.casefold, filter(None, chain.from_iterable(_WORD.findall(text)))))
 
 
 class SecretText:

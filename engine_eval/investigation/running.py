@@ -6,6 +6,7 @@ from pathlib import Path
 from engine_eval.cases.case import Case
 from engine_eval.cases.resolved_key import ResolvedKey, Track
 from engine_eval.cases.twin.alteration import TWIN, Alteration
+from engine_eval.cases.worlds.seeds import hide_seeds
 from engine_eval.common.progress import Progress, silent
 from engine_eval.host.launch import plugin_program
 from engine_eval.host.limits import Limits
@@ -26,6 +27,7 @@ class Runner:
     def __init__(
         self, options: SystemOptions, secret: Iterable[Path], *, require_bar: bool = False, track: Track = "rules"
     ) -> None:
+        hide_seeds()
         self.engine = System("engine", options, default="key")
         self.program = self.engine.program(secret)
         self.settings = Settings.of(self.engine, require_bar=require_bar, track=track)

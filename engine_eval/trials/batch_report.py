@@ -44,8 +44,10 @@ class TrialEntry(Model):
     key_hash: str | None = Field(None, description="The hash of the key that it was scored by.")
 
     def common_misses(self) -> list[str]:
-        """Those that mean the same in another Trial. A world's rows are its own, and count in `weak_spots`."""
-        return [miss for miss in self.misses if not self.weak_spots or miss.startswith(FELL_SHORT)]
+        """Those that mean the same in another Trial. A world's rows and runs are its own."""
+        if not self.weak_spots:
+            return self.misses
+        return list(dict.fromkeys(miss.partition(" in ")[0] for miss in self.misses if miss.startswith(FELL_SHORT)))
 
 
 class Measure(Ratio):

@@ -34,8 +34,14 @@ def case(tmp_path):
             headers("From: x@x.example.org", f"Cc: y@y.example.org, Bo Lund <{ADDRESS}>"),
         ),
         (link(f"{PROFILE}kit", "Ada Vetch"), link("HTTPS://Social.example.com:443/u/kit/?tab=1", "Bo Lund")),
+        (
+            headers(f"From: =?utf-8?Q?Ada_V=65tch?= <{ADDRESS}>"),
+            headers(
+                f"From: =?UTF-8?B?Qm8g?=\n =?iso-8859-1?q?Lund?= <{ADDRESS}>", "Cc: =?nonsense?B?x?= <a@b.example>"
+            ),
+        ),
     ],
-    ids=["host-case", "idn", "escaped-mailto", "name-whitespace", "mailboxes", "handle"],
+    ids=["host-case", "idn", "escaped-mailto", "name-whitespace", "mailboxes", "handle", "encoded-words"],
 )
 def test_one_identifier_written_in_two_ways_joins(case, one, other):
     case.pages(one=one, other=other)

@@ -45,6 +45,11 @@ def test_a_span_is_found_across_tags_and_entities(tmp_path, suite):
     assert [place["value"] for place in places] == ["The Beek\xe9eper", "The <b>Bee</b>k&eacute;eper"]
 
 
+def test_a_broken_up_name_is_found_though_a_comment_holds_it_whole(tmp_path, suite):
+    edit(suite / "pages/directory.html", "The Beekeeper", "The <b>Bee</b>keeper<!-- The Beekeeper -->")
+    assert evaluate("rules", out=tmp_path / "out", suite=suite, captures=200)["bar"]["unmet"] == []
+
+
 def test_what_the_seed_or_an_eligible_file_says_is_no_secret(tmp_path, suite):
     edit(
         suite / "seed.toml",

@@ -96,3 +96,9 @@ def test_what_an_engine_can_know_from_elsewhere_is_no_secret(tiny, detail, publi
 @pytest.mark.parametrize("output", ["Ivo Quillon", "Quill", "14821937560", "nivo@quill.example.org"])
 def test_a_near_miss_is_no_leak(tiny, output):
     assert not is_accused(tiny, output, "We paid Ivo Quill, ivo@quill.example.org, into 4821937560.")
+
+
+@pytest.mark.parametrize("hosts", [("xn--kste-0ra", "küste"), ("küste", "xn--kste-0ra")])
+def test_an_open_page_makes_both_forms_of_a_host_public(tiny, hosts):
+    withheld, public = (f"ivo@{host}.example" for host in hosts)
+    assert not is_accused(tiny, withheld, withheld, public)

@@ -7,7 +7,7 @@ from itertools import chain
 from engine_eval.common.text import utf16_length
 from engine_eval.contract.models import Locator, SpanView
 from engine_eval.contract.profile import Exhibit, Profile
-from engine_eval.contract.secret import SecretText, word_runs
+from engine_eval.contract.secret import SecretText, vocabulary, word_runs
 from engine_eval.profile.record import WithheldRecord
 
 
@@ -33,22 +33,22 @@ class PublicText:
     def secret_runs(self, staged_texts: Iterable[str]) -> list[str]:
         """The runs of words in withheld or staged text that occur nowhere in public text."""
         withheld_texts = [self._profile.text(exhibit.id) for exhibit in self._profile.exhibits() if exhibit.withheld]
-        runs = {run for text in chain(withheld_texts, staged_texts) for run in word_runs(text)}
-        for text in self._texts():
-            if not runs:
-                break
-            runs -= word_runs(text)
-        asked = sorted(runs)
+        asked = sorted({run for text in chain(withheld_texts, staged_texts) for run in word_runs(text)})
         in_filler = self._profile.word_index(self._filler_ids).find(asked, 0)
-        return [run for run, (holders, _) in zip(asked, in_filler, strict=True) if not holders]
+        runs = {run: frozenset(run.split()) for run, (holders, _) in zip(asked, in_filler, strict=True) if not holders}
+        for text in self._texts() if runs else ():
+            # Most texts lack some word of every run, which is quicker to see than what their own runs are.
+            if any(map(vocabulary(text).issuperset, runs.values())):
+                for run in word_runs(text):
+                    runs.pop(run, None)
+        return list(runs)
 
     def exposed_canary(self, canaries: Mapping[str, str]) -> str | None:
         """The name of a canary that occurs in public text, if any does."""
-        finders = {name: SecretText([canary], ()) for name, canary in canaries.items()}
-        for text in self._texts() if finders else ():
-            for name, finder in finders.items():
-                if finder.find(text):
-                    return name
+        any_canary = SecretText(canaries.values(), ())
+        for text in self._texts() if canaries else ():
+            if any_canary.find(text):
+                return next(name for name, canary in canaries.items() if SecretText([canary], ()).find(text))
         return None
 
     def withheld_record(self, exhibit: Exhibit) -> WithheldRecord:

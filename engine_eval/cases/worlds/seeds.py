@@ -4,6 +4,7 @@ import re
 import secrets
 
 from engine_eval.common.errors import EvalError
+from engine_eval.host.command_line import blank_out
 
 NEW = "world:new"
 
@@ -16,6 +17,11 @@ def seed_of(variant: str) -> int | None:
     if not re.fullmatch("[0-9]{1,18}", seed):
         raise EvalError(f"no world is named '{variant}'; give a number of up to 18 digits, as in world:7, or {NEW}")
     return int(seed)
+
+
+def hide_seeds() -> None:
+    """Takes every seed off our command line, where the system under test could read it."""
+    blank_out(rb"(?<=world:)[^\0]*")
 
 
 def new_world() -> str:

@@ -13,6 +13,7 @@ from engine_eval.cases.worlds.plot import Plot
 
 MESSAGES = ("list-archive", "webmail")
 _HEARSAY_LAYOUTS = ("forum", "blog", "guestbook")
+_PASTING_LAYOUTS = (*_HEARSAY_LAYOUTS, "news", "minutes", "memo")
 _ACCENTED_SUFFIXES = ("-côte", "-küste", "-sjø")
 
 
@@ -140,7 +141,7 @@ def tie(
     if page is None and not in_header and plot.spare_pages and chance.happens(0.3):
         page = plot.spare_pages.pop(chance.between(0, len(plot.spare_pages) - 1))
     if page is None:
-        page = plot.page(MESSAGES if in_header and chance.happens(0.6) else ())
+        page = plot.page((MESSAGES if chance.happens(0.6) else _PASTING_LAYOUTS) if in_header else ())
         plot.newly_spare.append(page)
     style = markup.for_tie(chance, entity, account, in_header=in_header)
     return plot.add(page, Tie(entity, account, in_header, style, doubt))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine_eval.cases.worlds.documents import Document, Instruction, Secret
+from engine_eval.cases.worlds.documents import Document, Instruction, Mention, Secret
 from engine_eval.cases.worlds.episodes.identities import new_account, reached_entity, tie
 from engine_eval.cases.worlds.episodes.references import new_passage, page_about_a_lead, quote
 from engine_eval.cases.worlds.facts import Entity
@@ -21,6 +21,7 @@ def withheld_memo(plot: Plot) -> None:
     tie(plot, lead, account)
     # An encoded header would keep the source's name out of the page's text.
     tie(plot, plot.entity("person"), account, memo, in_header=False)
+    plot.add(memo, Mention(plot.chance.pick(plot.leads)))
     passage = new_passage(plot)
     quote(plot, page_about_a_lead(plot), passage)
     quote(plot, memo, passage)

@@ -9,6 +9,8 @@ from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.render.wording import Wording
 
 Headers = list[tuple[str, str]]
+# With more than this, base64 is shorter. Each escape would also count as two words of a shared passage.
+_MOST_ESCAPES = 2
 
 
 def headers_of(
@@ -21,10 +23,10 @@ def headers_of(
         user = f"{chance.pick(library().handles)}{chance.between(10, 9999)}"
         return f"{wording.bystander(role).name} <{user}@{chance.pick(webmail)}>"
 
-    senders = [_mailbox(tie, wording, spans) for tie in ties if tie.markup != "mailbox-list"] or [bystander("sender")]
+    senders = [_mailbox(tie, spans) for tie in ties if tie.markup != "mailbox-list"] or [bystander("sender")]
     headers = [("From", senders[0]), *(("Reply-To", sender) for sender in senders[1:])]
     headers.append(("To", bystander("recipient")))
-    if listed := [_mailbox(tie, wording, spans) for tie in ties if tie.markup == "mailbox-list"]:
+    if listed := [_mailbox(tie, spans) for tie in ties if tie.markup == "mailbox-list"]:
         headers.append(("Cc", ", ".join(chance.shuffled([*listed, bystander("copied")]))))
     subject = wording.title() if document.message_id else document.place
     headers.append(("Subject", f"Re: {subject.removeprefix('Re: ')}" if replies else subject))
@@ -60,11 +62,11 @@ def written_address(address: Address, markup: str) -> str:
     return f"{address.user}@{host}"
 
 
-def _mailbox(tie: Tie, wording: Wording, spans: dict[str, str]) -> str:
+def _mailbox(tie: Tie, spans: dict[str, str]) -> str:
     assert isinstance(tie.account, Address)
     name, address = tie.entity.name, written_address(tie.account, tie.markup)
     if tie.markup == "encoded-header":
-        name = _encoded_word(name, as_base64=wording.chance.happens(0.5))
+        name = _encoded_word(name)
     spans[tie.name_label], spans[tie.label] = name, address
     if tie.markup == "name-in-comment":
         return f"{address} ({name})"
@@ -73,10 +75,10 @@ def _mailbox(tie: Tie, wording: Wording, spans: dict[str, str]) -> str:
     return f"{name}\n\t<{address}>" if tie.markup == "folded-header" else f"{name} <{address}>"
 
 
-def _encoded_word(name: str, *, as_base64: bool) -> str:
+def _encoded_word(name: str) -> str:
     """RFC 2047. It is written here because the standard library's choices differ between Python versions."""
     data = name.encode()
-    if as_base64:
+    if len(data) - len(name) > _MOST_ESCAPES:
         return f"=?UTF-8?B?{base64.b64encode(data).decode()}?="
     letters = (chr(byte) if bytes([byte]).isalnum() else "_" if byte == 32 else f"={byte:02X}" for byte in data)
     return f"=?utf-8?Q?{''.join(letters)}?="

@@ -64,7 +64,7 @@ class _Writer:
     def page(self) -> WebPage:
         document, wording = self._document, self._wording
         layout, slots = document.site.layout, _Escaped(wording)
-        head = f"<style>{document.site.style}</style>"
+        head = f"<style>pre {{ white-space: pre-wrap }}\n{document.site.style}</style>"
         # A message shows its headers at the top. Any other page has them pasted in, as one block.
         left_out = self._header_ties if layout.mail else self._header_ties[1:]
         parts = [part for part in document.parts if part not in left_out and not isinstance(part, Reply)]

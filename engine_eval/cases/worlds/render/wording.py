@@ -54,10 +54,9 @@ class Wording(dict[str, str]):
             case Secret():
                 self["canary"] = part.canary
                 return self.phrase("secret"), part.canary
-            case Statement(standing="correction"):
-                return f"{self.phrase('correction')} {part.sentence}", part.sentence
             case Statement():
-                return part.sentence, part.sentence
+                opening = self.phrase("correction" if part.standing == "correction" else "before_fact")
+                return f"{opening} {part.sentence}", part.sentence
         raise TypeError(f"a {type(part).__name__} is more than prose")
 
     def bystander(self, role: str) -> Entity:
