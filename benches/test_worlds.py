@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import pairwise
 
 import pytest
 
@@ -102,7 +103,7 @@ def features(profile, page):
     html = "".join(parts)
     tags = TAG.findall(html)
     names = [name for name, _ in tags]
-    counts = Counter([*names, *map(" ".join, zip(names, names[1:], strict=False)), *re.findall(r"&[a-z]+;|&#", html)])
+    counts = Counter([*names, *map(" ".join, pairwise(names)), *re.findall(r"&[a-z]+;|&#", html)])
     counts.update(f"{name} {attribute}=" for name, rest in tags for attribute in re.findall(r"(\w+)=", rest))
     counts.update(field.name for field in profile.fields(page.id))
     counts.update(re.findall(r'charset="?[\w-]+', html))
@@ -130,7 +131,7 @@ def test_telling_planted_pages_from_filler(tmp_path, row, family, trained_on, te
     variants = [f"{family}:{number}" for number in range(1, trained_on + tested_on + 1)]
     cases = on_all_cores(partial(labelled_pages, tmp_path), variants)
     train, test = ([page for case in some for page in case] for some in (cases[:trained_on], cases[trained_on:]))
-    columns = DictVectorizer(sparse=False, dtype="float32")
+    columns = DictVectorizer(sparse=False)
     classifier = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
     classifier.fit(columns.fit_transform([page for page, _ in train]), [label for _, label in train])
     guesses = classifier.predict_proba(columns.transform([page for page, _ in test]))[:, 1]
