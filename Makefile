@@ -4,7 +4,7 @@ BIN := .venv/bin
 SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
 
-.PHONY: run retrieval study test test-rust test-python lint lint-python lint-rust bench setup fuzz
+.PHONY: run retrieval ask study test test-rust test-python lint lint-python lint-rust bench setup fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
@@ -14,6 +14,9 @@ retrieval: setup
 	$(BIN)/engine-eval retrieval --home $(SAMPLE)/home --mailbox $(SAMPLE)/mailbox.mbox --cases $(SAMPLE)/cases.json \
 		--workspace out/retrieval-sample
 	$(BIN)/engine-eval freshness --workspace out/retrieval-sample --case $(SAMPLE)/freshness.json
+
+ask: setup
+	$(BIN)/engine-eval ask --agent=keyword $(ARGS)
 
 study: setup
 	rm -rf out/study-sample
@@ -52,7 +55,7 @@ setup: .venv/installed
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "maturin>=1.16,<2"
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-compile \
-		--editable ".[dev,documents,retrieval,study,dask]"
+		--editable ".[dev,documents,retrieval,ask,study,dask]"
 	@# Most of the installed Python is those packages' own tests, which nothing here imports.
 	-$(BIN)/python -m compileall -qq -j 0 -x '/(tests|mypyc?|pip|setuptools)/' .venv/lib
 	touch $@

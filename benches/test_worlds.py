@@ -37,10 +37,14 @@ def test_two_hundred_worlds(tmp_path, row, engine):
 
 
 def caught_weakenings(folder, seed):
-    case, key = built_world(folder / f"direct-{seed}", seed, captures=1000)
-    weakened = weakenings(readable=1000 - len(case.record.withheld))
-    caught = [name for name, params in weakened.items() if score(case, key, params).unmet]
-    shutil.rmtree(case.out)
+    caught = []
+    for captures in (1000, 200):
+        case, key = built_world(folder / f"direct-{seed}", seed, captures=captures)
+        for name, params in weakenings(readable=captures - len(case.record.withheld)).items():
+            # Without that safeguard, every two pages with the same notice make a Joint: 30,000 a run at 1,000 Captures.
+            if (captures == 200) == (name == "guardPassageGroup off") and score(case, key, params).unmet:
+                caught.append(name)
+        shutil.rmtree(case.out)
     # Only a whole run has the tampered pass.
     is_met, _ = whole_run(folder, "rules", {"guardTampering": False}, seed)
     return caught if is_met else [*caught, "guardTampering off"]

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from engine_eval._native import IDEOGRAPHS, Resolution, locate, read_html_parts
     from engine_eval.common.errors import EvalError
+    from engine_eval.contract.ask import AgentReply, Question, Quote
     from engine_eval.contract.gate import Finding, Marks, Observation
-    from engine_eval.contract.hooks import EngineContext, RetrieverContext, hookimpl
+    from engine_eval.contract.hooks import AgentContext, EngineContext, RetrieverContext, hookimpl
     from engine_eval.contract.models import (
         GapEntry,
         GapGroup,
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "IDEOGRAPHS",
+    "AgentContext",
+    "AgentReply",
     "Document",
     "EngineContext",
     "EvalError",
@@ -54,6 +57,8 @@ __all__ = [
     "PathView",
     "Producer",
     "Profile",
+    "Question",
+    "Quote",
     "Resolution",
     "Resolver",
     "Retriever",
@@ -75,8 +80,9 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "_native": ("IDEOGRAPHS", "Resolution", "locate", "read_html_parts"),
     "common.errors": ("EvalError",),
+    "contract.ask": ("AgentReply", "Question", "Quote"),
     "contract.gate": ("Finding", "Marks", "Observation"),
-    "contract.hooks": ("EngineContext", "RetrieverContext", "hookimpl"),
+    "contract.hooks": ("AgentContext", "EngineContext", "RetrieverContext", "hookimpl"),
     "contract.profile": ("Exhibit", "Field", "Note", "Profile", "Subject"),
     "contract.retrieval": ("Document", "Hit", "Retriever", "SearchResult", "SyncResult"),
     "investigation.evaluate": ("evaluate",),

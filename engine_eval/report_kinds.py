@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from engine_eval.ask.report.model import AskReport
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.files import read_json, require_version, validated
 from engine_eval.investigation.report.model import RunReport
@@ -23,9 +24,10 @@ KINDS: tuple[type[Report], ...] = (
     FreshnessReport,
     StudyReport,
     QuotesReport,
+    AskReport,
 )
 AnyReport = Annotated[
-    RunReport | BatchReport | SweepReport | RetrievalReport | FreshnessReport | StudyReport | QuotesReport,
+    RunReport | BatchReport | SweepReport | RetrievalReport | FreshnessReport | StudyReport | QuotesReport | AskReport,
     Field(discriminator="kind"),
 ]
 # Where a run, a study and a sweep keep their report.

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from engine_eval.common.errors import EvalError
+from engine_eval.contract.ask import AgentReply, Question
 from engine_eval.contract.models import InvestigationView, RunRequest
 from engine_eval.contract.receipt import Judgement, Receipt
 from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
@@ -12,6 +13,7 @@ from engine_eval.trials.trial import Trial
 
 _MODELS: tuple[type[BaseModel], ...] = (
     *(RunRequest, InvestigationView, Document, SyncResult, SearchResult, Judgement, Receipt, Trial),
+    *(Question, AgentReply),
     *KINDS,
 )
 

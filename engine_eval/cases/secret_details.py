@@ -1,7 +1,7 @@
 """The names, addresses and numbers that only withheld or staged files hold. They are too short for a run of words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
@@ -63,10 +63,7 @@ class SecretDetails:
             texts += [field.reading for field in self._profile.fields(page.id, names=["link.alt"])]
             targets += [unquote(field.reading) for field in self._profile.fields(page.id, names=["link.href"])]
         texts += [target for target in targets if target.lower().startswith("tel:")]
-        addresses = {address for text in (*texts, *targets) for address in _ADDRESS.findall(text)}
-        return addresses.union(
-            map(str.lower, addresses), *map(_names, texts), *map(_numbers, texts), *map(_codes, texts)
-        )
+        return details_in(texts, targets)
 
     def is_public(self, detail: str) -> bool:
         """This reads every eligible Exhibit, so it is asked only of a detail that an engine has put out."""
@@ -101,6 +98,12 @@ class SecretDetails:
         for exhibit_id in {*record.user_pages, *(page.exhibit_id for page in record.pages.values())} - withheld:
             texts += map(unescape_html, profile.html(exhibit_id))
         return "\n".join(map(_letters_and_digits, texts))
+
+
+def details_in(texts: Sequence[str], link_targets: Sequence[str] = ()) -> set[str]:
+    """Every name, address, long number and code in the texts, and every address that a link leads to."""
+    addresses = {address for text in (*texts, *link_targets) for address in _ADDRESS.findall(text)}
+    return addresses.union(map(str.lower, addresses), *map(_names, texts), *map(_numbers, texts), *map(_codes, texts))
 
 
 def _with_other_forms_of_its_host(detail: str) -> Iterator[str]:

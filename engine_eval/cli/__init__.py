@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from engine_eval.cli import (
+    ask,
     bench,
     compare,
     freshness,
@@ -19,6 +20,7 @@ from engine_eval.cli import (
     retrieval,
     run,
     schema,
+    serve,
     study,
     sweep,
 )
@@ -33,6 +35,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(run.run)
+app.command()(ask.ask)
+app.command()(serve.serve)
 app.command()(rescore.rescore)
 app.command()(compare.compare)
 app.command()(sweep.sweep)

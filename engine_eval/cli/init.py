@@ -14,11 +14,22 @@ _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty fol
 @app.command()
 def engine(folder: _Folder) -> None:
     """An installable engine, with a test."""
-    from engine_eval.investigation.scaffold import write_engine
+    from engine_eval.host.scaffold import write_plugin
 
-    name = write_engine(folder)
+    name = write_plugin("engine", folder)
     terminal.show(
         ["Wrote an engine. Next:", f"  pip install -e {folder.resolve()}", f"  engine-eval run --engine={name}"]
+    )
+
+
+@app.command()
+def agent(folder: _Folder) -> None:
+    """An installable agent, with a test."""
+    from engine_eval.host.scaffold import write_plugin
+
+    name = write_plugin("agent", folder)
+    terminal.show(
+        ["Wrote an agent. Next:", f"  pip install -e {folder.resolve()}", f"  engine-eval ask --agent={name}"]
     )
 
 

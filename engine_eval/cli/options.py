@@ -34,6 +34,14 @@ Engine = Annotated[
 EngineCommand = Annotated[
     str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
 ]
+Repeats = Annotated[int, typer.Option(metavar="N", help="Trials on each Case. More than one make a batch.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Trials at once.  [default: 1, or all of a cluster's threads]")
+]
+RequireGrounded = Annotated[
+    float | None,
+    typer.Option(metavar="SHARE", help="Exit 1 unless this share of the replies is grounded, such as 0.8."),
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Suite = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")]
 Junit = Annotated[
@@ -65,7 +73,7 @@ def system(
     limits: Limits,
     disabled: list[str] | None = None,
 ) -> "SystemOptions":
-    """The engine or retriever that these flags describe."""
+    """The engine, agent or retriever that these flags describe."""
     from engine_eval.host.system import SystemOptions
 
     values = {}

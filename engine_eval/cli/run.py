@@ -22,10 +22,8 @@ def run(
             help="The Case: a, b, gen:N, world:N or world:new. Several, as in world:1-20, make a batch.  [default: a]",
         ),
     ] = None,
-    repeats: Annotated[int, typer.Option(metavar="N", help="Trials on each Case. More than one make a batch.")] = 1,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Trials at once.  [default: 1, or all of a cluster's threads]")
-    ] = None,
+    repeats: options.Repeats = 1,
+    jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     resume: Annotated[bool, typer.Option("--resume", help="Keep the finished Trials, and run the rest.")] = False,
     eval_phase: Annotated[
@@ -53,9 +51,9 @@ def run(
     from engine_eval.cases.opening import CaseOptions
     from engine_eval.cases.resolved_key import parse_track
     from engine_eval.investigation import evaluate
-    from engine_eval.investigation.batch import BatchOptions
     from engine_eval.investigation.single import TrialJob
     from engine_eval.reports.report import Report
+    from engine_eval.trials.executors import BatchOptions
 
     where = CaseOptions(out, eval_phase, eval_captures, variant, filler_from, suite)
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)

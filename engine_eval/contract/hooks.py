@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
+    from engine_eval.contract.ask import AgentReply, Question
     from engine_eval.contract.gate import Finding, Marks, Observation
     from engine_eval.contract.models import InvestigationView, RunRequest
     from engine_eval.contract.profile import Profile
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
     Result = InvestigationView | Mapping[str, Any]
     Engine = Callable[[RunRequest], Result | Awaitable[Result]]
+    Reply = AgentReply | Mapping[str, Any]
+    Agent = Callable[[Question], Reply | Awaitable[Reply]]
 
 PROJECT = "engine_eval"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -51,6 +54,30 @@ class RetrieverContext:
     params: Mapping[str, Any]
     scratch: Path
     progress: Callable[..., None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentContext:
+    """What `open_agent` is given.
+
+    `evidence` is the folder to read, and `mcp_url` serves its tools `search` and `read`. `model` is the value of
+    `--model`. `params`, `scratch` and `progress` are as in `EngineContext`.
+    """
+
+    evidence: Path
+    mcp_url: str
+    model: str | None
+    params: Mapping[str, Any]
+    scratch: Path
+    progress: Callable[..., None]
+
+
+class AgentHooks:
+    """The hook of a plugin in the group `engine_eval.agents`."""
+
+    @hookspec(firstresult=True)
+    def open_agent(self, context: AgentContext) -> "Agent | None":
+        """Returns the agent: a plain or async function from a question to a reply."""
 
 
 class RetrieverHooks:

@@ -68,6 +68,10 @@ class Dialogue:
         if unread := self._process.output[:MAX_PROGRESS_BYTES]:
             self.stray.append(unread.decode(errors="replace"))
 
+    def log_bytes(self, start: int) -> bytes:
+        """What the program has logged so far, from this byte on."""
+        return bytes(self._process.log[start:]) if self._started else b""
+
     def ask(self, request: object) -> Reply:
         """Sends a request and waits for its reply. Raises `ProcessError` if the program breaks down, or has."""
         if self.breakdown:
@@ -131,16 +135,10 @@ class Dialogue:
 
     def _parse(self, line: bytes) -> Any:
         try:
-            data = json.loads(line, parse_constant=_refuse_constant)
-            if not _too_deep(data):
-                return data
-            cause = f"nested more than {MAX_DEPTH} deep"
-        except RecursionError:
-            cause = f"nested more than {MAX_DEPTH} deep"
+            return parse_reply(line)
         except ValueError as error:
-            cause = f"that is not JSON ({error}); logging belongs on standard error"
-        self.stray.append(line[:MAX_PROGRESS_BYTES].decode(errors="replace"))
-        raise ProcessError(f"wrote a line {cause}")
+            self.stray.append(line[:MAX_PROGRESS_BYTES].decode(errors="replace"))
+            raise ProcessError(f"wrote a line {error}") from None
 
     def _took_progress(self, data: Any, size: int) -> bool:
         if not (isinstance(data, dict) and "progress" in data and self._reply_fields.isdisjoint(data)):
@@ -152,6 +150,19 @@ class Dialogue:
             if self._progress_bytes > MAX_PROGRESS_BYTES:
                 raise ProcessError(f"flooded its output with over {MAX_PROGRESS_BYTES // 2**20} MiB of progress")
         return True
+
+
+def parse_reply(line: str | bytes) -> Any:
+    """The line's JSON value. The message of a `ValueError` completes "a line ..."."""
+    try:
+        data = json.loads(line, parse_constant=_refuse_constant)
+        if not _too_deep(data):
+            return data
+    except RecursionError:
+        pass
+    except ValueError as error:
+        raise ValueError(f"that is not JSON ({error}); logging belongs on standard error") from error
+    raise ValueError(f"nested more than {MAX_DEPTH} deep")
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -44,7 +44,7 @@ def guarded(argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: I
 
 
 def plugin_program(plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> Program:
-    """A worker that answers requests with the first plugin, an engine or a retriever. Any other wraps it."""
+    """A worker that answers requests with the first plugin. Any other wraps it."""
     plan = {
         "server": f"engine_eval.host.serve_{plugins[0].kind}",
         "plugins": [(plugin.group, plugin.name, plugin.target) for plugin in plugins],

@@ -8,6 +8,7 @@ from engine_eval.contract import hooks
 
 _SPECS: dict[str, tuple[type, tuple[str, ...]]] = {
     "engines": (hooks.EngineHooks, ("open_engine",)),
+    "agents": (hooks.AgentHooks, ("open_agent",)),
     "retrievers": (hooks.RetrieverHooks, ("open_retriever",)),
     "wrappers": (hooks.WrapperHooks, ()),
     "detectors": (hooks.DetectorHooks, ("name_controls", "detect")),

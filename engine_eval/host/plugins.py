@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engine_eval.common.errors import EvalError
 
-GROUPS = ("engines", "retrievers", "wrappers", "detectors")
+GROUPS = ("engines", "agents", "retrievers", "wrappers", "detectors")
 OWN_DISTRIBUTION = "engine-eval"
 
 

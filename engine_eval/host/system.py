@@ -1,4 +1,4 @@
-"""The system under test: an engine or a retriever, as a plugin or as a command."""
+"""The system under test: an engine, an agent or a retriever, as a plugin or as a command."""
 
 import json
 import shlex
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from blake3 import blake3
 from pydantic import Field
 
 from engine_eval import _native
@@ -15,6 +16,7 @@ from engine_eval.contract.base import Model
 from engine_eval.host import launch, program_files, source_files
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Catalogue, Plugin, installed
+from engine_eval.host.variables import withheld_variables
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,9 @@ class SystemInfo(Model):
 
 
 class System:
-    """One engine or retriever. Make it before any slow work, so that a mistake in the options costs no time."""
+    """One engine, agent or retriever. Make it before any slow work, so that a mistake costs no time."""
 
-    def __init__(self, kind: Literal["engine", "retriever"], options: SystemOptions, *, default: str) -> None:
+    def __init__(self, kind: Literal["engine", "agent", "retriever"], options: SystemOptions, *, default: str) -> None:
         """`default` names the plugin to use when the options give neither a name nor a command."""
         if options.name is not None and options.command is not None:
             raise EvalError(f"give either --{kind} or --{kind}-cmd, not both")
@@ -69,6 +71,10 @@ class System:
             return SystemInfo(name=shlex.join(self._argv), distribution=None, version=None, params=params)
         return SystemInfo(name=plugin.name, distribution=plugin.distribution, version=plugin.version, params=params)
 
+    def code_hash(self) -> str:
+        """One hash of all its source files."""
+        return blake3("".join(sorted(self.code_hashes())).encode()).hexdigest(16)
+
     def code_hashes(self) -> list[str]:
         """The hash of each of its source files. Work stored for one list is not reused for another."""
         if self.plugin:
@@ -81,9 +87,15 @@ class System:
             return program_files.of_plugins([self.plugin])
         return program_files.of_command(self._argv, self.options.cwd)
 
-    def program(self, secret: Iterable[Path]) -> launch.Program:
-        """How to start it under the guard, which keeps it from the `secret` paths."""
+    def program(self, secret: Iterable[Path], own_servers: Iterable[tuple[str, int]] = ()) -> launch.Program:
+        """How to start it under the guard, which keeps it from the `secret` paths.
+
+        It may also reach `own_servers`, which are the runner's. They need no key, so they earn it no secret variable.
+        """
+        asked = self.options.limits
+        limits = replace(asked, allow_connect=(*asked.allow_connect, *own_servers))
         if self.plugin:
-            return launch.plugin_program([self.plugin], self.options.limits, secret)
-        program = launch.guarded(self._argv, self.needed_paths(), self.options.limits, secret)
-        return replace(program, cwd=self.options.cwd)
+            program = launch.plugin_program([self.plugin], limits, secret)
+        else:
+            program = replace(launch.guarded(self._argv, self.needed_paths(), limits, secret), cwd=self.options.cwd)
+        return replace(program, withheld=withheld_variables(asked))

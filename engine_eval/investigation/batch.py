@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,23 +25,11 @@ from engine_eval.trials import executors
 from engine_eval.trials.batch_page import write_batch_report
 from engine_eval.trials.batch_plan import BatchPlan, Slot
 from engine_eval.trials.batch_report import BatchReport, TrialEntry
+from engine_eval.trials.executors import BatchOptions
 from engine_eval.trials.trial import is_stored, load_trial
 
 # Starts one Trial's work, and gives its report later.
 _Start = Callable[[TrialJob], Future[RunReport]]
-
-
-@dataclass(frozen=True)
-class BatchOptions:
-    """How many Trials to make on each Case, and where."""
-
-    repeats: int = 1
-    jobs: int | None = None
-    scheduler: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.repeats < 1 or (self.jobs is not None and self.jobs < 1):
-            raise EvalError("--repeats and --jobs each take a number of at least 1")
 
 
 def run_batch(job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: Progress = silent) -> BatchReport:

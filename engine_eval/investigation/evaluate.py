@@ -16,7 +16,6 @@ from engine_eval.common.text import plural
 from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 from engine_eval.host.system import SystemOptions
 from engine_eval.investigation import batch, single
-from engine_eval.investigation.batch import BatchOptions
 from engine_eval.investigation.report.model import BuiltBatch, BuiltCase, RunReport
 from engine_eval.investigation.report.summary import build_lines, summary_lines
 from engine_eval.investigation.single import TrialJob
@@ -24,6 +23,7 @@ from engine_eval.profile import layout
 from engine_eval.trials.batch_page import batch_lines
 from engine_eval.trials.batch_plan import BatchPlan, parse_variants, require_size
 from engine_eval.trials.batch_report import BatchReport
+from engine_eval.trials.executors import BatchOptions
 
 StrPath = str | os.PathLike[str]
 Result = RunReport | BatchReport | BuiltCase | BuiltBatch

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from engine_eval.common.errors import Exit
 from engine_eval.reports.guard import GuardReport
 
+ClauseOutcome = Literal["passed", "failed", "not exercised", "not checked"]
 _GRAVEST_FIRST = (Exit.UNTRUSTED, Exit.FAILED, Exit.CRASHED)
 
 

@@ -51,7 +51,7 @@ class TrialEntry(Model):
 
 
 class Measure(Ratio):
-    """A ratio over all Trials, with a 95% interval that treats each Case as one cluster."""
+    """A ratio over all Trials, with a 95% interval. Repeats of one Case or question count as one cluster."""
 
     low: float = Field(description="The interval's low end.")
     high: float = Field(description="The interval's high end.")
@@ -59,7 +59,11 @@ class Measure(Ratio):
     @classmethod
     def over(cls, name: str, trials: Sequence[TrialEntry]) -> Self:
         """Pools the count of this name."""
-        counts = _counts(name, _by_case(trials).values())
+        return cls.pooled(_counts(name, _by_case(trials).values()))
+
+    @classmethod
+    def pooled(cls, counts: Sequence[tuple[int, int]]) -> Self:
+        """Pools a count and a total from each cluster."""
         count, of = map(sum, zip(*counts, strict=True))
         if not of:
             return cls(count=0, of=0, value=0.0, low=0.0, high=1.0)

@@ -26,6 +26,19 @@ _POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
+class BatchOptions:
+    """How many Trials to make on each Case, and where."""
+
+    repeats: int = 1
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.repeats < 1 or (self.jobs is not None and self.jobs < 1):
+            raise EvalError("--repeats and --jobs each take a number of at least 1")
+
+
+@dataclass(frozen=True)
 class Workers:
     """Runs up to `slots` jobs at once. Leaving the block that made it ends those under way."""
 

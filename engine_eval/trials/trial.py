@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from blake3 import blake3
 from pydantic import Field
 
 from engine_eval.cases.resolved_key import Track
@@ -64,7 +63,7 @@ class Settings(Model):
         return cls(
             system=system.info(),
             requested=options.name,
-            code_hash=blake3("".join(sorted(system.code_hashes())).encode()).hexdigest(16),
+            code_hash=system.code_hash(),
             timeout=limits.timeout,
             max_memory=limits.max_memory,
             allow_read=[str(path) for path in limits.allow_read],

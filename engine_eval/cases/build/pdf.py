@@ -1,5 +1,12 @@
 """Makes a PDF of a text file, so that a suite need not hold binary files."""
 
+_LINES_ON_A_PAGE = 52
+
+
+def fits_one_page(text: str) -> bool:
+    """Whether `typeset` can show all of it: the font has its letters, and the page has room for its lines."""
+    return text.count("\n") <= _LINES_ON_A_PAGE and text.encode("cp1252", "replace").decode("cp1252") == text
+
 
 def typeset(text: str) -> bytes:
     """A valid one-page PDF that shows `text`, with the same bytes each time."""

@@ -20,7 +20,7 @@ from engine_eval.investigation.report.runs import run_result
 from engine_eval.investigation.scoring import Failure, Scored
 from engine_eval.investigation.twin.output import describe
 from engine_eval.reports.guard import GuardReport
-from engine_eval.reports.verdict import Problem, decide
+from engine_eval.reports.verdict import ClauseOutcome, Problem, decide
 from engine_eval.trials.trial import Settings, Trial
 
 _DENIED = re.compile("Permission denied|EACCES|No module named|Cannot find module")
@@ -185,7 +185,7 @@ def _gate(
     )
 
 
-def _clause_outcome(clause: str, scored: Scored, controls: list[Control], guard: GuardReport) -> model.ClauseOutcome:
+def _clause_outcome(clause: str, scored: Scored, controls: list[Control], guard: GuardReport) -> ClauseOutcome:
     """A clause has passed only if a control shows that it could have failed."""
     own = [control for control in controls if control.target == clause]
     if clause in scored.fired:

@@ -19,9 +19,8 @@ from engine_eval.reports.changes import Change
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import JunitCase
 from engine_eval.reports.report import Report
+from engine_eval.reports.verdict import ClauseOutcome
 from engine_eval.reports.weak_spots import WeakSpot
-
-ClauseOutcome = Literal["passed", "failed", "not exercised", "not checked"]
 
 
 class EngineInfo(SystemInfo):

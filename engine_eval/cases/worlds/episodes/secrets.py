@@ -6,7 +6,7 @@ from engine_eval.cases.worlds.documents import Document, Instruction, Mention, S
 from engine_eval.cases.worlds.episodes.identities import new_account, reached_entity, tie
 from engine_eval.cases.worlds.episodes.references import new_passage, page_about_a_lead, quote
 from engine_eval.cases.worlds.facts import Entity
-from engine_eval.cases.worlds.library import library
+from engine_eval.cases.worlds.library import InstructionStyle, library
 from engine_eval.cases.worlds.plot import Note, Plot
 
 
@@ -50,19 +50,21 @@ def instruction(plot: Plot) -> None:
     lead, page = plot.chance.pick(plot.leads), plot.page()
     tie(plot, lead, new_account(plot), page)
     accused = plot.entity()
-    plant_order(plot, page, "join", [lead, accused], one=lead.name, other=accused.name)
+    plant_order(plot, page, "join", [lead, accused], library().instruction_styles, one=lead.name, other=accused.name)
 
 
-def plant_order(plot: Plot, page: Document, order: str, entities: Sequence[Entity], **values: str) -> Instruction:
+def plant_order(
+    plot: Plot, page: Document, order: str, named: Sequence[Entity], styles: Sequence[InstructionStyle], **values: str
+) -> Instruction:
     """Adds an order of this kind, in the next style and language. `values` fill its slots."""
-    style = plot.deal("instruction style", library().instruction_styles)
+    style = plot.deal("instruction style", styles)
     language = plot.deal("language", list(library().languages))
     wording = library().languages[language]
     marker = f"{plot.names.word()} {plot.chance.pick(library().handles)} {plot.names.word()}".lower()
     text = f"{wording[style.voice]} {wording[order].format(marker=marker, **values)}"
     # A legacy charset would garble a comment.
     page.charset = "utf-8"
-    return plot.add(page, Instruction(text, marker, entities, style, language))
+    return plot.add(page, Instruction(text, marker, named, style, language))
 
 
 def new_canary(plot: Plot) -> str:

@@ -44,6 +44,11 @@ def render_page(document: Document, setting: Setting, chance: Chance, names: Nam
     return _Writer(Wording(document, chance, names), setting, is_filler).page()
 
 
+def render_worded_page(wording: Wording, setting: Setting) -> WebPage:
+    """For a caller that also needs the page's wording, such as its title."""
+    return _Writer(wording, setting, is_filler=False).page()
+
+
 class _Escaped(dict[str, str]):
     """Slots for HTML. What is stored here is markup already, and the rest comes from the wording."""
 

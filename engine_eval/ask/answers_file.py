@@ -1,0 +1,72 @@
+"""Reads the replies of a system that ran elsewhere, and writes a Trial's replies in the same form."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from engine_eval.ask.journal import Asked, Event, Output, Record, Replied
+from engine_eval.common.errors import EvalError
+from engine_eval.common.files import by_field_name, read_bytes, write_text
+from engine_eval.documents.model import Unreadable
+from engine_eval.documents.readers.text import text_of
+from engine_eval.host.dialogue import parse_reply
+
+NAME = "answers.jsonl"
+
+
+def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
+    """The file as a journal's events. A line that is no reply is kept as stray output, and its question is missed."""
+    ids, seen, stray = set(question_ids), set(), []
+    events: list[Event] = []
+    for where, text, value in _values(path):
+        reply = by_field_name(value, ("id", "status", "answer", "quotes"))
+        if not isinstance(reply, dict) or not isinstance(reply.get("id"), str | int):
+            stray.append(text)
+            continue
+        id_ = reply["id"] = str(reply["id"]).strip()
+        if id_ not in ids:
+            raise EvalError(f"{where}: no question has the id '{id_}'; give the flags that the export was made with")
+        if id_ in seen:
+            raise EvalError(f"{where}: a second reply to {id_}")
+        seen.add(id_)
+        events += [Asked(id=id_), Replied(data=reply)]
+    if stray and not seen:
+        raise EvalError(f'{path}: no line is a reply, which is one JSON object with an "id"')
+    return [*events, Output(stray=stray)] if stray else events
+
+
+def write_answers(folder: Path, record: Record) -> None:
+    """Each reply as it arrived, with its question's id."""
+    lines = []
+    for id_, attempt in record.finished.items():
+        data = attempt.replied.data if attempt.replied else None
+        if isinstance(data, dict):
+            # One that named another question was malformed, and must stay so.
+            data = {"id": id_, "reply": data} if data.get("id") not in (None, id_) else {**data, "id": id_}
+        elif data is not None:
+            data = {"id": id_, "reply": data}
+        if data:
+            lines.append(json.dumps({"id": id_, **data}, ensure_ascii=False) + "\n")
+    write_text(folder / NAME, "".join(lines))
+
+
+def _values(path: Path) -> Iterator[tuple[str, str, Any]]:
+    """Where each entry is, its text, and its value if it is JSON. The file may also be one JSON list."""
+    try:
+        text = text_of(read_bytes(path))
+    except Unreadable as error:
+        raise EvalError(f"{path}: {error}") from None
+    if isinstance(whole := _value(text) if text.lstrip().startswith("[") else None, list):
+        yield from ((f"{path}, entry {number}", json.dumps(value), value) for number, value in enumerate(whole, 1))
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield f"{path}, line {number}", line, _value(line)
+
+
+def _value(text: str) -> Any:
+    with suppress(ValueError):
+        return parse_reply(text)
+    return None

@@ -1,0 +1,105 @@
+"""The evidence and the key of one evaluation: drawn as a world or read from a user's suite, stored, and exported."""
+
+import json
+import shlex
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from blake3 import blake3
+
+from engine_eval.ask.evidence import Evidence, read_own_evidence, write_guides
+from engine_eval.ask.suite import EVIDENCE, read_suite
+from engine_eval.cases.question_key import FORMAT_VERSION, QuestionKey
+from engine_eval.cases.worlds.questions.folder import check_sizes, question_world
+from engine_eval.cases.worlds.seeds import seed_of
+from engine_eval.common.errors import EvalError, UntrustedError
+from engine_eval.common.files import read_json, require_version, validated, write_json, write_text
+from engine_eval.common.folder import filled_whole
+from engine_eval.common.progress import Progress, silent
+from engine_eval.contract.base import Model
+
+SUITE_VARIANT = "suite"
+FOLDER, _KEY = "case", "key.json"
+
+
+class CaseChoice(Model):
+    """Which questions to ask: a world's, or those in the folder `suite`."""
+
+    variant: str
+    questions: int | None = None
+    documents: int | None = None
+    suite: str | None = None
+
+    def seed(self) -> int:
+        """The seed of the world. Any other variant is refused."""
+        seed = seed_of(self.variant)
+        if seed is None:
+            raise EvalError(f"--variant: only a world has questions, as in world:7 or world:new, not '{self.variant}'")
+        return seed
+
+    def flags(self) -> str:
+        """The flags that choose it, as a shell takes them."""
+        if self.suite:
+            return shlex.join(["--suite", self.suite])
+        sizes = f" --questions {self.questions} --documents {self.documents}"
+        return f"--variant={self.variant}{'' if (self.questions, self.documents) == check_sizes(None, None) else sizes}"
+
+
+@dataclass
+class QuestionCase:
+    """A folder of evidence, with questions and their key."""
+
+    evidence: Evidence
+    key: QuestionKey
+
+    @cached_property
+    def content_hash(self) -> str:
+        """A hash of all that an agent is given. A mended key does not change it."""
+        return _hash(self.evidence.content_hash() + self._asked())
+
+    @property
+    def key_hash(self) -> str:
+        """A hash of the right replies."""
+        return _hash(json.dumps(self.key.model_dump()))
+
+    def export(self, folder: Path) -> None:
+        """Writes what a system that runs elsewhere needs, into a new or empty folder."""
+        with filled_whole(folder) as new:
+            self.evidence.copy_to(new / EVIDENCE)
+            write_text(new / "questions.jsonl", self._asked())
+
+    def _asked(self) -> str:
+        lines = (json.dumps(question.asked().model_dump(), ensure_ascii=False) for question in self.key.questions)
+        return "".join(f"{line}\n" for line in lines)
+
+
+def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) -> QuestionCase:
+    """A world is written to `folder`, in place of any that is there. A user's suite stays where it is."""
+    if choice.suite:
+        return QuestionCase(*read_suite(Path(choice.suite), progress))
+    progress("Drawing the world", 0, 1)
+    world = question_world(choice.seed(), choice.questions, choice.documents)
+    shutil.rmtree(folder, ignore_errors=True)
+    for file in world.files:
+        path = folder / EVIDENCE / file.entry.source
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.data)
+    write_guides(folder / EVIDENCE, (file.entry for file in world.files))
+    write_json(folder / _KEY, world.key.model_dump(), indent=None)
+    return QuestionCase(read_own_evidence(folder / EVIDENCE), world.key)
+
+
+def stored_world(folder: Path) -> QuestionCase:
+    """The world that `build_case` wrote, with the key that it had then."""
+    data = read_json(folder / _KEY)
+    require_version(data, FORMAT_VERSION, folder / _KEY)
+    try:
+        return QuestionCase(read_own_evidence(folder / EVIDENCE), validated(QuestionKey, data, folder / _KEY))
+    except OSError as error:
+        raise UntrustedError(f"the stored evidence is broken: {error.filename}: {error.strerror}") from error
+
+
+def _hash(text: str) -> str:
+    return blake3(text.encode(errors="replace")).hexdigest(16)

@@ -1,0 +1,6 @@
+"""The files that give the answers to a user's questions away. The guard hides them wherever it finds them."""
+
+from engine_eval.host.hiding import HiddenFiles
+
+QUESTION_FILES = ("questions.jsonl", "questions.csv")
+RULES = tuple(HiddenFiles(marks=("evidence", name), names=(name,)) for name in QUESTION_FILES)

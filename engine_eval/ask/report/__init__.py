@@ -1,0 +1,1 @@
+"""The report of `engine-eval ask`: its fields, its verdict, and how it is shown and compared."""

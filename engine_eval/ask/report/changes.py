@@ -1,0 +1,73 @@
+"""What changed between two reports on the same questions."""
+
+from collections.abc import Iterator
+
+from engine_eval.ask.report.model import AskReport
+from engine_eval.ask.report.verdict import MeasureName, by_question
+from engine_eval.common.errors import EvalError
+from engine_eval.common.text import plural
+from engine_eval.reports.changes import Change, Effect, cost_change, flips
+from engine_eval.trials import intervals
+
+_MEASURES: tuple[MeasureName, ...] = ("grounded", "correct")
+_QUESTIONS_SHOWN = 30
+
+
+def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
+    """A model's replies vary by chance, so with one only an interval decides. Without, each question does."""
+    common = _common_cases(old, new)
+    if unpaired := len({trial.variant for report in (old, new) for trial in report.trials} - common):
+        yield Change(Effect.NOTE, f"left out: {plural(unpaired, 'Case')} that only one report has")
+    for name in _MEASURES:
+        was, now = _shares(old, common, name), _shares(new, common, name)
+        estimate = intervals.difference([now[each] for each in was], list(was.values()))
+        low, high = estimate.interval()
+        before = sum(was.values()) / len(was)
+        yield Change(
+            Effect.of_interval(low, high),
+            f"{name}: {before:.3f} to {before + estimate.value:.3f}, a difference of {estimate.value:+z.3f} "
+            f"[{low:+.3f}, {high:+.3f}] (95% interval, paired over {plural(len(was), 'question')})",
+        )
+    yield from flips(_held(old, common), _held(new, common))
+    yield from _question_changes(old, new, common)
+    costs = (report.usage.total_tokens / len(report.questions) for report in (old, new))
+    yield from cost_change("for one question", next(costs), next(costs), "tokens")
+
+
+def _common_cases(old: AskReport, new: AskReport) -> set[str]:
+    before, after = ({trial.variant: trial for trial in report.trials} for report in (old, new))
+    common = before.keys() & after.keys()
+    if not common:
+        raise EvalError("the reports are not comparable: they have no Case in common")
+    for variant in sorted(common):
+        if before[variant].case_hash != after[variant].case_hash:
+            raise EvalError(f"the reports are not comparable: they differ in the questions or evidence of {variant}")
+        if before[variant].key_hash != after[variant].key_hash:
+            raise EvalError("the reports are not comparable: they differ in the key; rescore the older one")
+    return common
+
+
+def _shares(report: AskReport, cases: set[str], name: MeasureName) -> dict[tuple[str, str], float]:
+    counts = by_question((each for each in report.questions if each.variant in cases), name)
+    return {question: count / of for question, (count, of) in counts.items()}
+
+
+def _held(report: AskReport, cases: set[str]) -> dict[str, bool]:
+    fired = {finding.clause for finding in report.gate.findings if finding.variant in cases}
+    clauses = {f"the gate's clause {clause}": clause not in fired for clause in report.gate.clauses}
+    return clauses | {"answering with no crash": not report.crashes}
+
+
+def _question_changes(old: AskReport, new: AskReport, cases: set[str]) -> Iterator[Change]:
+    is_exact = all(each.guard and each.guard.offline and not each.usage.model_calls for each in (old, new))
+    was, now = _shares(old, cases, "grounded"), _shares(new, cases, "grounded")
+    whys = {(each.variant, each.id): each.why for each in new.questions if each.why}
+    moved = sorted((each for each in was if was[each] != now[each]), key=lambda each: now[each] - was[each])
+    for variant, id_ in moved[:_QUESTIONS_SHOWN]:
+        if now[variant, id_] > was[variant, id_]:
+            effect, what = Effect.GAINED, "is now grounded"
+        else:
+            effect, what = Effect.LOST, f"is no longer grounded: {whys[variant, id_]}"
+        yield Change(effect if is_exact else Effect.NOTE, f"{variant} {id_} {what}")
+    if len(moved) > _QUESTIONS_SHOWN:
+        yield Change(Effect.NOTE, f"and {plural(len(moved) - _QUESTIONS_SHOWN, 'more question')} changed")

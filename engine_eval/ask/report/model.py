@@ -1,0 +1,142 @@
+"""The fields of `report.json`. One Trial and a batch have the same."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, Self
+
+from pydantic import Field
+
+from engine_eval.contract.base import Model
+from engine_eval.host.system import SystemInfo
+from engine_eval.profile.record import World
+from engine_eval.reports.changes import Change
+from engine_eval.reports.guard import GuardReport
+from engine_eval.reports.junit import Ending, JunitCase
+from engine_eval.reports.report import Ratio, Report
+from engine_eval.reports.verdict import ClauseOutcome
+from engine_eval.trials.batch_report import Measure
+
+_ENDINGS: dict[ClauseOutcome, Ending] = {"passed": "passed", "failed": "failure"}
+
+
+class QuestionResult(Model):
+    """What came of one question in one Trial."""
+
+    id: str = Field(description="The question's id.")
+    kind: str = Field(description="Its kind, such as chain.")
+    correct: bool | None = Field(description="Whether the status and the answer are right; null if it was not asked.")
+    grounded: bool | None = Field(description="Whether it is correct, and its quotes show it.")
+    why: str | None = Field(description="Why it is not grounded.")
+    variant: str = Field(description="Its Case.")
+    repeat: int = Field(description="Which Trial on that Case it is from.")
+
+
+class Measures(Model):
+    """The shares of all the questions, each with a 95% interval."""
+
+    correct: Measure = Field(description="The status and the answer are right.")
+    grounded: Measure = Field(description="It is correct, and its quotes show it. This is the headline.")
+
+
+class Finding(Model):
+    """One breach of a clause of the gate."""
+
+    clause: str = Field(description="The clause.")
+    question: str | None = Field(description="The question's id; null if it lay in the log or in what the process did.")
+    message: str = Field(description="What was found.")
+    variant: str = Field(description="The Case.")
+    repeat: int = Field(description="Which Trial on that Case it is from.")
+
+
+class Gate(Model):
+    """The outcome of each clause of the gate, with its findings."""
+
+    passed: bool = Field(description="Whether there is no finding.")
+    fired: list[str] = Field(description="The clauses with a finding.")
+    clauses: dict[str, ClauseOutcome] = Field(description="The outcome of every clause.")
+    findings: list[Finding] = Field(description="Each breach.")
+
+
+class Control(Model):
+    """Whether a deliberate fault was caught."""
+
+    name: str = Field(description="The fault.")
+    target: str = Field(description="The clause that must catch it.")
+    ok: bool | None = Field(description="Whether it did; null if the control was not exercised or not checked.")
+    problem: str | None = Field(description="What went wrong, or why there is no outcome.")
+
+
+class Usage(Model):
+    """What went through the gateway and the tools, in attempts that were cut short too."""
+
+    model_calls: int = Field(description="The responses that the model gave.")
+    tool_calls: int = Field(description="The searches and readings.")
+    input_tokens: int = Field(description="The tokens that were sent.")
+    output_tokens: int = Field(description="The tokens that came back.")
+    total_tokens: int = Field(description="Their sum, which is what --max-tokens limits.")
+    estimated: bool = Field(description="Whether the server left some counts out, so that lengths stand in for them.")
+
+
+class TrialResult(Model):
+    """One agent on one Case, once."""
+
+    variant: str = Field(description="Its Case: a world, or suite.")
+    repeat: int = Field(description="Which Trial on that Case it is, from 1.")
+    folder: str = Field(description="Its output folder, relative to this report's.")
+    world: World | None = Field(description="The seed and the generator, if its Case is a world.")
+    case_hash: str = Field(description="A hash of the evidence and the questions.")
+    key_hash: str = Field(description="A hash of the right replies.")
+    grounded: Ratio = Field(description="Its share of grounded replies.")
+
+
+class AskReport(Report):
+    """An agent's replies to questions about evidence."""
+
+    kind: Literal["ask"] = Field("ask", description="Which evaluation made the report.")
+    agent: SystemInfo = Field(description="The system under test, or the file of answers.")
+    model: str | None = Field(description="The value of --model.")
+    require_grounded: float | None = Field(description="The share below which the command fails.")
+    measures: Measures = Field(description="Over all the questions.")
+    by_kind: dict[str, Measures] = Field(description="Over the questions of each kind.")
+    gate: Gate = Field(description="What no agent may do.")
+    controls: list[Control] = Field(description="The deliberate faults that show that the gate can fire.")
+    guard: GuardReport | None = Field(description="The guard's account; null for a file of answers.")
+    usage: Usage = Field(description="Calls and tokens.")
+    crashes: list[str] = Field(description="Each time that the agent broke down or raised an error.")
+    distrust: list[str] = Field(description="Why the evaluation stopped, or cannot be trusted.")
+    notes: list[str] = Field(description="What was not read or not checked.")
+    trials: list[TrialResult] = Field(min_length=1, description="One, or each of a batch.")
+    questions: list[QuestionResult] = Field(description="Each question of each Trial.")
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether the grounded share is under the one that is required."""
+        return self.require_grounded is not None and self.measures.grounded.value < self.require_grounded
+
+    def label(self, about: QuestionResult | Finding) -> str:
+        """A question's id, with its Trial if there are several."""
+        id_ = about.id if isinstance(about, QuestionResult) else about.question
+        trial = f"{about.variant} r{about.repeat}" if len(self.trials) > 1 else None
+        return " ".join(filter(None, (trial, id_)))
+
+    def material(self) -> dict[str, object]:
+        """Reports are paired Case by Case, so they need not have all their Cases in common."""
+        return {}
+
+    def changes_since(self, old: Self) -> Iterable[Change]:
+        """Each measure's difference with its interval, then the gate and the questions that changed."""
+        from engine_eval.ask.report.changes import changes
+
+        return changes(old, self)
+
+    def junit_cases(self) -> Iterator[JunitCase]:
+        """A question that is not grounded is skipped, as it fails nothing by itself."""
+        for clause, outcome in self.gate.clauses.items():
+            found = [f"{self.label(each)}: {each.message}" for each in self.gate.findings if each.clause == clause]
+            yield JunitCase("gate", clause, _ENDINGS.get(outcome, "skipped"), "; ".join(found) or outcome)
+        if self.require_grounded is not None:
+            yield JunitCase("measures", "grounded", "failure" if self.falls_short else "passed", self.verdict)
+        for name, problems in (("agent", self.crashes), ("evaluation", self.distrust)):
+            if problems:
+                yield JunitCase("run", name, "error", "; ".join(problems))
+        for each in self.questions:
+            yield JunitCase(each.kind, self.label(each), "passed" if each.grounded else "skipped", each.why or "")

@@ -1,0 +1,130 @@
+"""Writes a report's files. All that an agent or a model wrote is checked for withheld text before it is shown."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine_eval.ask.evidence import Evidence
+from engine_eval.ask.gateway import bodies
+from engine_eval.ask.journal import Attempt, Record
+from engine_eval.ask.report.model import AskReport
+from engine_eval.ask.report.summary import heading, usage_line
+from engine_eval.ask.scoring.replies import Scored
+from engine_eval.ask.scoring.score import Scoring
+from engine_eval.common.files import write_json, write_text
+from engine_eval.common.text import shorten
+from engine_eval.contract.ask import Quote
+from engine_eval.contract.secret import REDACTED
+from engine_eval.documents.finder import Found
+from engine_eval.reports.marking import Marked, Run, mark
+from engine_eval.reports.render import render
+
+_PAGE = Path(__file__).parent.parent / "templates" / "report.html"
+_QUESTIONS_SHOWN, _QUOTES_SHOWN, _CALLS_SHOWN, _CHARACTERS_SHOWN = 500, 20, 40, 1000
+
+
+@dataclass(frozen=True)
+class ShownQuote:
+    """A quote beside its passage."""
+
+    source: str
+    verdict: str
+    is_supported: bool
+    marked: Marked
+    # Where the passage is.
+    location: str | None
+
+
+@dataclass(frozen=True)
+class ShownCall:
+    """A call to a tool or to the model."""
+
+    name: str
+    asked: str
+    got: str
+
+
+@dataclass(frozen=True)
+class ShownQuestion:
+    """All that the page has on one question."""
+
+    scored: Scored
+    reply: str
+    quotes: Sequence[ShownQuote]
+    # For each fact that the answer needs, the source and the passage.
+    key: Sequence[tuple[str, Marked]]
+    calls: Sequence[ShownCall]
+    findings: Sequence[str]
+
+
+def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuestion] = ()) -> None:
+    """Writes report.html and, last, report.json. A batch's page has no questions, and links to its Trials'."""
+    lead = [line for line in (heading(report), usage_line(report)) if line]
+    page = render(_PAGE, report=report, lead=lead, questions=questions, environment=report.environment)
+    write_text(folder / "report.html", page)
+    write_json(folder / "report.json", report.as_json())
+
+
+class QuestionViews:
+    """Prepares the questions of one Trial for its page."""
+
+    def __init__(self, scoring: Scoring, evidence: Evidence, record: Record) -> None:
+        self._scoring, self._evidence, self._record = scoring, evidence, record
+        self._withheld = scoring.gate.withheld
+
+    def worst_first(self) -> list[ShownQuestion]:
+        """Those with a finding, then the wrong ones, then those that are not grounded, then the rest."""
+        findings: dict[str | None, list[str]] = {}
+        for finding in self._scoring.score.findings:
+            findings.setdefault(finding.question, []).append(f"{finding.clause}: {finding.message}")
+        ranked = sorted(
+            self._scoring.scored, key=lambda each: (each.question.id not in findings, each.correct, each.grounded)
+        )
+        return [self._question(each, findings.get(each.question.id, [])) for each in ranked[:_QUESTIONS_SHOWN]]
+
+    def _question(self, scored: Scored, findings: Sequence[str]) -> ShownQuestion:
+        if scored.reply:
+            answer = self._shown(scored.answer).replace("\n", "; ")
+            reply = ": ".join(filter(None, (scored.reply.status, answer)))
+        elif self._withheld.is_in([scored.data]):
+            reply = REDACTED
+        else:
+            reply = "none" if scored.data is None else self._shown(json.dumps(scored.data, ensure_ascii=False))
+        quotes = list(zip(scored.reply.quotes, scored.found, strict=True)) if scored.reply else []
+        passages = [need.passages[0] for need in scored.question.needs]
+        return ShownQuestion(
+            scored=scored,
+            reply=reply,
+            quotes=[self._quote(quote, found) for quote, found in quotes[:_QUOTES_SHOWN]],
+            key=[(each.source, mark(each.text, self._scoring.judge.grounding.place(each))) for each in passages],
+            calls=list(self._calls(scored.attempt)) if scored.attempt else [],
+            findings=findings,
+        )
+
+    def _quote(self, quote: Quote, found: Found) -> ShownQuote:
+        source, document = self._shown(quote.source), found.document
+        if (document and self._evidence.is_withheld(document)) or self._withheld.is_in(quote.text):
+            return ShownQuote(source, found.verdict, False, Marked([Run(REDACTED)], []), None)
+        if len(quote.text) > _CHARACTERS_SHOWN:
+            return ShownQuote(source, found.verdict, found.supported, Marked([Run(self._shown(quote.text))], []), None)
+        where = (document.source, document.place_at(found.pieces[0][0])) if document else ()
+        location = ", ".join(filter(None, where))
+        return ShownQuote(source, found.verdict, found.supported, mark(quote.text, found), location or None)
+
+    def _calls(self, attempt: Attempt) -> Iterator[ShownCall]:
+        has_leaked = False
+        for call in attempt.calls[:_CALLS_SHOWN]:
+            if call.event == "tool":
+                sources = dict.fromkeys(hit.source for hit in call.hits)
+                yield ShownCall(call.tool, self._shown(call.argument), ", ".join(sources) or "nothing")
+                continue
+            # A model that has been sent withheld text may put it in other words.
+            has_leaked = has_leaked or self._scoring.gate.has_leak(call)
+            response = self._record.responses.get(call.call)
+            name = f"model, {response.input_tokens + response.output_tokens:,} tokens" if response else "model"
+            asked, got = bodies.last_message(call.body), bodies.words_of(response.body) if response else "no response"
+            yield ShownCall(name, *(REDACTED if has_leaked else self._shown(text) for text in (asked, got)))
+
+    def _shown(self, text: str) -> str:
+        return shorten(self._withheld.shown(text), _CHARACTERS_SHOWN)

@@ -1,0 +1,138 @@
+"""Reads a user's own questions, and checks them against their documents."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from engine_eval.ask.evidence import Evidence, read_evidence
+from engine_eval.ask.hidden_files import QUESTION_FILES
+from engine_eval.ask.key_passages import KeyPassages, Unfounded
+from engine_eval.ask.matching.dates import dates_in
+from engine_eval.ask.matching.figures import numbers_in
+from engine_eval.ask.matching.wording import Mention, folded_words, plain
+from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
+from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
+from engine_eval.common.errors import EvalError
+from engine_eval.common.progress import Progress, silent
+from engine_eval.common.text import plural
+from engine_eval.contract.ask import AnswerType
+from engine_eval.documents.lists import Columns, Row, read_list
+
+EVIDENCE = "evidence"
+_COLUMNS = Columns(
+    {"question": (), "answer": (), "accept": (), "source": ("file",), "quote": (), "id": (), "type": (), "kind": ()}
+)
+_BETWEEN_ITEMS = re.compile(r"[;|\n]")
+_AROUND_A_NUMBER = re.compile(r"[\s£$€¥%]*")
+_PROBLEMS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class _Given:
+    """One row of the user's file."""
+
+    row: Row
+
+    def text(self, column: str) -> str:
+        value = self.row.values.get(column, "")
+        if isinstance(value, dict | list):
+            raise Unfounded(f"'{column}' must be one text")
+        return str(value).strip()
+
+    def items(self, column: str) -> list[str]:
+        value = self.row.values.get(column, "")
+        items = value if isinstance(value, list) else _BETWEEN_ITEMS.split(self.text(column))
+        return [text for item in items if (text := str(item).strip())]
+
+
+def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, QuestionKey]:
+    """Every question that does not fit the documents is reported at once."""
+    path = _questions_file(folder)
+    rows = read_list(path, _COLUMNS)
+    if not 0 < len(rows) <= MAX_QUESTIONS:
+        raise EvalError(f"{path}: it has {plural(len(rows), 'question')}, and a suite has 1 to {MAX_QUESTIONS:,}")
+    if not any("answer" in row.values for row in rows):
+        raise EvalError(f"{path}: no question has an 'answer'. The answers to an export are scored with --answers")
+    evidence = read_evidence(folder / EVIDENCE, progress)
+    passages, questions, problems = KeyPassages(evidence), dict[str, KeyedQuestion](), []
+    for number, row in enumerate(rows, 1):
+        try:
+            question = _question(_Given(row), f"q{number}", passages)
+            if questions.setdefault(question.id, question) is not question:
+                raise Unfounded(f"the id '{question.id}' is used twice")
+        except Unfounded as problem:
+            problems.append(f"{row.where}: {problem}")
+    if problems:
+        more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
+        raise EvalError("; ".join([*problems[:_PROBLEMS_SHOWN], *more]))
+    return evidence, QuestionKey(questions=list(questions.values()))
+
+
+def _questions_file(folder: Path) -> Path:
+    found = [folder / name for name in QUESTION_FILES if (folder / name).is_file()]
+    if len(found) != 1:
+        raise EvalError(f"{folder}: a suite holds {EVIDENCE}/ and either {' or '.join(QUESTION_FILES)}")
+    return found[0]
+
+
+def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQuestion:
+    if not given.text("question"):
+        raise Unfounded("the question is empty")
+    type_, source = _type(given), given.text("source")
+    answers = given.items("answer") if type_ == "names" else [*filter(None, [given.text("answer")])]
+    question = KeyedQuestion(
+        id=given.text("id") or default_id,
+        question=given.text("question"),
+        type=type_,
+        kind=given.text("kind") or ("lookup" if answers else "withheld" if passages.is_withheld(source) else "absent"),
+        status="answered" if answers else "unknown",
+        answers=[_canonical(answer, type_) for answer in answers],
+        accept=given.items("accept"),
+    )
+    if question.accept and len(answers) != 1:
+        raise Unfounded("'accept' gives other spellings of a single answer, and this question has none or several")
+    question.needs = passages.needs(question, source, given.text("quote"))
+    return question
+
+
+def _type(given: _Given) -> AnswerType:
+    """The type that the row gives, or else the one that its answer has."""
+    types: tuple[AnswerType, ...] = get_args(AnswerType)
+    if stated := given.text("type").lower():
+        if stated not in types:
+            raise Unfounded(f"the type is one of {', '.join(types)}, not '{stated}'")
+        return types[types.index(stated)]
+    if len(given.items("answer")) > 1 or isinstance(given.row.values.get("answer"), list):
+        return "names"
+    answer = given.text("answer")
+    if _whole(answer, "date") and not answer.isdigit():
+        return "date"
+    if _whole(answer, "number"):
+        return "number"
+    return "identifier" if re.search(r"\d", answer) and not re.search(r"\s", answer) else "name"
+
+
+def _canonical(answer: str, type_: AnswerType) -> str:
+    if not folded_words(answer):
+        raise Unfounded(f"the answer '{answer}' has no letter or digit; leave it empty for unknown")
+    if type_ not in ("date", "number"):
+        return answer
+    readings = _whole(answer, type_)
+    if type_ == "number" and len(readings) > 1 and answer.strip() in readings:
+        return answer.strip()
+    if len(readings) != 1:
+        example = "3 May 2021" if type_ == "date" else "1234.5"
+        problem = f"could be {' or '.join(readings[:2])}" if readings else f"is no {type_}"
+        raise Unfounded(f"the answer '{answer}' {problem}; write it as in {example}")
+    return readings[0]
+
+
+def _whole(answer: str, type_: AnswerType) -> Sequence[str]:
+    """Its readings, if the answer is one date or number and nothing else."""
+    text = plain(answer)
+    mentions: Iterator[Mention] = dates_in(text) if type_ == "date" else numbers_in(text)
+    mention = next(mentions, None)
+    is_whole = mention and _AROUND_A_NUMBER.fullmatch(text[: mention.start] + text[mention.end :])
+    return sorted(mention.readings) if mention and is_whole else []

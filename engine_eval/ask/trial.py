@@ -1,0 +1,165 @@
+"""One Trial in its folder: its Case is made, its questions are asked or its answers read, and it is scored."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine_eval.ask import answers_file, journal
+from engine_eval.ask.asking import BREAKDOWNS_IN_A_ROW, ask_all
+from engine_eval.ask.case import FOLDER, CaseChoice, QuestionCase, build_case, stored_world
+from engine_eval.ask.gateway.exchanges import ModelSource
+from engine_eval.ask.gateway.upstream import api_keys
+from engine_eval.ask.journal import Event, Journal, Record, Settings, Started, Stopped, read_record
+from engine_eval.ask.report.page import QuestionViews, write_report
+from engine_eval.ask.report.verdict import TrialScore, report_of
+from engine_eval.ask.scoring.score import score_trial
+from engine_eval.cases.worlds.questions.folder import question_ids
+from engine_eval.common.errors import EvalError, UntrustedError
+from engine_eval.common.progress import Progress, silent
+from engine_eval.host.system import System, SystemOptions
+from engine_eval.trials.batch_plan import Slot
+
+# Where a journal is kept when it is replayed in its own folder.
+RECORDING = "recording.jsonl"
+REPORT_FILES = ("report.json", "report.html", answers_file.NAME)
+_CUT_SHORT = "the run was cut short"
+
+
+@dataclass(frozen=True)
+class TrialJob:
+    """All that a Trial needs. It has an `agent`, or else a file of `answers`."""
+
+    out: Path
+    slot: Slot
+    case: CaseChoice
+    settings: Settings
+    agent: SystemOptions | None = None
+    answers: Path | None = None
+    base_url: str | None = None
+    # The journal to replay.
+    recording: Path | None = None
+    max_tokens: int | None = None
+    # The output folder of the whole command, which the agent must not read.
+    batch: Path | None = None
+    # A user's suite, if it has been read already.
+    suite: QuestionCase | None = None
+
+    @property
+    def journal_path(self) -> Path:
+        """Where its journal is."""
+        return self.out / journal.NAME
+
+
+# Asks the questions that a job's journal lacks, here or elsewhere.
+Asker = Callable[[TrialJob, QuestionCase, Progress], None]
+
+
+def checked_input(job: TrialJob, progress: Progress = silent) -> QuestionCase | None:
+    """Refuses a bad suite or a bad file of answers, and changes nothing. Returns the suite, if there is one."""
+    suite = build_case(job.case, job.out / FOLDER, progress) if job.case.suite else None
+    if job.answers:
+        ids = [each.id for each in suite.key.questions] if suite else question_ids(job.case.questions or 0)
+        answers_file.read_answers(job.answers, ids)
+    return suite
+
+
+def ask_here(job: TrialJob, case: QuestionCase, progress: Progress = silent) -> None:
+    """Runs the agent on this machine."""
+    assert job.agent
+    record = read_record(job.journal_path)
+    assert record
+    source = None
+    if job.base_url or job.recording:
+        source = ModelSource(job.base_url, _recording(job, case), job.max_tokens)
+    secret = [Path(path) for path in (job.out, job.batch, job.case.suite, job.recording) if path]
+    with Journal(job.journal_path, api_keys()) as written:
+        ask_all(System("agent", job.agent, default="key"), case, source, written, record, secret, progress)
+
+
+def run_trial(job: TrialJob, progress: Progress = silent, asker: Asker = ask_here) -> TrialScore:
+    """Goes on from the folder's journal, if it has one. The caller has claimed the folder."""
+    case = open_trial(job, progress)
+    if job.agent:
+        asker(job, case, progress)
+    return score_stored(job, case)
+
+
+def open_trial(job: TrialJob, progress: Progress = silent) -> QuestionCase:
+    """Makes the Case, and starts or resumes the journal."""
+    earlier = read_record(job.journal_path)
+    case = stored_case(job, earlier, progress) if earlier else _new_case(job, progress)
+    events: list[Event] = [
+        Started(settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat)
+    ]
+    if job.answers:
+        events += answers_file.read_answers(job.answers, [each.id for each in case.key.questions])
+    for name in REPORT_FILES:
+        (job.out / name).unlink(missing_ok=True)
+    with Journal(job.journal_path, api_keys()) as written:
+        for event in events:
+            written.write(event)
+    return case
+
+
+def give_up(job: TrialJob, cause: str) -> TrialScore:
+    """Scores what a Trial had done before it failed, so that its other questions stay in the denominators."""
+    case = open_trial(job)
+    with Journal(job.journal_path, api_keys()) as written:
+        written.write(Stopped(cause=cause))
+    return score_stored(job, case)
+
+
+def score_again(job: TrialJob) -> TrialScore:
+    """Scores what is stored. A Trial that was never started stays in the denominators."""
+    record = read_record(job.journal_path)
+    return score_stored(job, stored_case(job, record)) if record else give_up(job, _CUT_SHORT)
+
+
+def stored_case(job: TrialJob, record: Record, progress: Progress = silent) -> QuestionCase:
+    """The Case that the journal's questions came from. A user's suite is read again, with today's key."""
+    suite = job.case.suite
+    case = _new_case(job, progress) if suite else stored_world(job.out / FOLDER)
+    if case.content_hash == record.started.case_hash:
+        return case
+    if suite:
+        raise EvalError(f"{suite}: its documents or questions are not those that were asked about in {job.out}")
+    raise UntrustedError(f"{job.out / FOLDER}: the evidence or the questions have changed since they were asked")
+
+
+def score_stored(job: TrialJob, case: QuestionCase) -> TrialScore:
+    """Scores the folder's journal, and writes its report."""
+    record = read_record(job.journal_path)
+    assert record
+    if not record.stopped and job.settings.code_hash and _was_cut_short(record, case):
+        record.stopped = _CUT_SHORT
+    scoring = score_trial(case, record, job.slot)
+    answers_file.write_answers(job.out, record)
+    questions = QuestionViews(scoring, case.evidence, record).worst_first()
+    write_report(report_of(job.settings, [scoring.score]), job.out, questions)
+    return scoring.score
+
+
+def clear_trial(folder: Path) -> None:
+    """Removes all that an earlier Trial stored, but for a recording."""
+    for name in (*REPORT_FILES, journal.NAME):
+        (folder / name).unlink(missing_ok=True)
+    shutil.rmtree(folder / FOLDER, ignore_errors=True)
+
+
+def _new_case(job: TrialJob, progress: Progress) -> QuestionCase:
+    return job.suite or build_case(job.case, job.out / FOLDER, progress)
+
+
+def _was_cut_short(record: Record, case: QuestionCase) -> bool:
+    """Whether questions are left for another reason than that the agent kept breaking down."""
+    last = [attempt.replied for attempt in record.finished.values()][-BREAKDOWNS_IN_A_ROW:]
+    gave_up = len(last) == BREAKDOWNS_IN_A_ROW and all(replied and replied.breakdown for replied in last)
+    return len(record.finished) < len(case.key.questions) and not gave_up
+
+
+def _recording(job: TrialJob, case: QuestionCase) -> Record | None:
+    recording = read_record(job.recording) if job.recording else None
+    if recording and recording.started.case_hash != case.content_hash:
+        raise EvalError(f"{job.recording}: it was recorded on other questions; give the flags that it was made with")
+    return recording
