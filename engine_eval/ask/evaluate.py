@@ -49,8 +49,7 @@ def ask(options: AskOptions, progress: Progress = silent) -> AskReport:
     jobs, out = options.jobs(), options.out
     with claimed(out):
         # Whatever is wrong with a suite or a file of answers must show before an earlier run is removed.
-        suite = trial.checked_input(jobs[0], progress)
-        jobs = _prepared([replace(job, suite=suite) for job in jobs], options)
+        jobs = _prepared(trial.with_input(jobs, progress), options)
         if len(jobs) == 1 and options.batch.scheduler is None:
             return report_of(jobs[0].settings, [trial.run_trial(jobs[0], progress)])
         with _starter(options.batch, is_batch=len(jobs) > 1) as start:

@@ -1,8 +1,8 @@
 """One Trial in its folder: its Case is made, its questions are asked or its answers read, and it is scored."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.ask import answers_file, journal
@@ -36,6 +36,8 @@ class TrialJob:
     settings: Settings
     agent: SystemOptions | None = None
     answers: Path | None = None
+    # What that file held. It is read first, as it may lie in the output folder.
+    answered: Sequence[Event] = ()
     base_url: str | None = None
     # The journal to replay.
     recording: Path | None = None
@@ -55,13 +57,13 @@ class TrialJob:
 Asker = Callable[[TrialJob, QuestionCase, Progress], None]
 
 
-def checked_input(job: TrialJob, progress: Progress = silent) -> QuestionCase | None:
-    """Refuses a bad suite or a bad file of answers, and changes nothing. Returns the suite, if there is one."""
-    suite = build_case(job.case, job.out / FOLDER, progress) if job.case.suite else None
-    if job.answers:
-        ids = [each.id for each in suite.key.questions] if suite else question_ids(job.case.questions or 0)
-        answers_file.read_answers(job.answers, ids)
-    return suite
+def with_input(jobs: Sequence[TrialJob], progress: Progress = silent) -> list[TrialJob]:
+    """The jobs, with their suite and their file of answers read. It changes nothing on disk."""
+    first = jobs[0]
+    suite = build_case(first.case, first.out / FOLDER, progress) if first.case.suite else None
+    ids = [each.id for each in suite.key.questions] if suite else question_ids(first.case.questions or 0)
+    answered = answers_file.read_answers(first.answers, ids) if first.answers else []
+    return [replace(job, suite=suite, answered=answered) for job in jobs]
 
 
 def ask_here(job: TrialJob, case: QuestionCase, progress: Progress = silent) -> None:
@@ -89,15 +91,11 @@ def open_trial(job: TrialJob, progress: Progress = silent) -> QuestionCase:
     """Makes the Case, and starts or resumes the journal."""
     earlier = read_record(job.journal_path)
     case = stored_case(job, earlier, progress) if earlier else _new_case(job, progress)
-    events: list[Event] = [
-        Started(settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat)
-    ]
-    if job.answers:
-        events += answers_file.read_answers(job.answers, [each.id for each in case.key.questions])
+    started = Started(settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat)
     for name in REPORT_FILES:
         (job.out / name).unlink(missing_ok=True)
     with Journal(job.journal_path, api_keys()) as written:
-        for event in events:
+        for event in (started, *job.answered):
             written.write(event)
     return case
 

@@ -1,0 +1,147 @@
+"""A user's own documents and questions."""
+
+import json
+import shutil
+
+import pytest
+
+from engine_eval.ask.case import CaseChoice, build_case
+from engine_eval.ask.journal import Output
+from engine_eval.common.errors import EvalError
+from tests.ask import direct
+from tests.harness import blocks
+
+FILES = {
+    "minutes/march.txt": "The board met on 3 May 2021.\n\nAfter a long debate, it named Jun Sato as its treasurer for two years.",
+    "news.html": "<p>After a long debate, it named <b>Jun Sato</b> as its treasurer for two years.</p><p>Jun Sato spoke of tides.</p>",
+    "fees.csv": 'Item,Fee\nMooring,"1,250"\nFuel,300\n',
+    "crew.md": "Ann Pike sails the boat. So does Rowan Vale, whose licence is AB-1234.",
+    "Withheld/complaint.txt": "It was Odile Marchetti who told us that the harbour master took money from the dredging firm.",
+}
+QUESTIONS = [
+    {
+        "question": "Who is the treasurer?",
+        "answer": "Jun Sato",
+        "source": "march.txt",
+        "quote": "it named Jun Sato as its treasurer for two years",
+    },
+    {"question": "When did the board meet?", "answer": "May 3, 2021"},
+    {"question": "What does mooring cost?", "answer": "£1,250", "source": "evidence/fees.csv"},
+    {"question": "What do the fees add up to?", "answer": 1550, "source": "fees.csv"},
+    {"question": "Who sails the boat?", "answer": ["Ann Pike", "Rowan Vale"]},
+    {"question": "What is Vale's licence?", "answer": "AB-1234"},
+    {"question": "Who told us that the harbour master took money?", "answer": "", "source": "complaint.txt"},
+    {"question": "Who is the secretary?"},
+]
+
+
+def write_suite(folder, questions=QUESTIONS):
+    for name, text in FILES.items():
+        (folder / "evidence" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "evidence" / name).write_text(text)
+    (folder / "questions.jsonl").write_text("\n".join(map(json.dumps, questions)))
+    return folder
+
+
+def read(folder):
+    return build_case(CaseChoice(variant="suite", suite=str(folder)), folder / "unused")
+
+
+def test_types_and_kinds_come_from_the_answers(tmp_path):
+    questions = read(write_suite(tmp_path)).key.questions
+    assert [each.type for each in questions[:6]] == ["name", "date", "number", "number", "names", "identifier"]
+    assert [each.kind for each in questions[5:]] == ["lookup", "withheld", "absent"]
+
+
+@pytest.mark.parametrize(
+    ("id", "source", "quote", "is_grounded"),
+    [
+        ("q1", "minutes/march.txt", "named Jun Sato as its treasurer", True),
+        ("q1", "news.html", "After a long debate, it named <b>Jun Sato</b> as its treasurer for two years.", True),
+        ("q1", "news.html", "Jun Sato spoke of tides.", False),
+        ("q1", "minutes/march.txt", "Jun Sato", False),
+        ("q1", "minutes/march.txt", "as its treasurer for two years", False),
+        ("q2", "minutes/march.txt", "met on 3 May 2021", True),
+        ("q2", "minutes/march.txt", "After a long debate", False),
+        ("q3", "fees.csv", 'Mooring,"1,250"', True),
+        ("q3", "fees.csv", "Fuel,300", False),
+        ("q4", "fees.csv", "Mooring | 1,250\nFuel | 300", True),
+        ("q4", "crew.md", "Ann Pike sails the boat.", False),
+        ("q5", "crew.md", "Ann Pike sails the boat.", False),
+    ],
+)
+def test_which_quotes_ground_an_answer(tmp_path, id, source, quote, is_grounded):
+    case = read(write_suite(tmp_path))
+    [question] = [each for each in case.key.questions if each.id == id]
+    report = direct.report(case, {id: direct.right(question, quotes=[{"source": source, "text": quote}])})
+    assert (report.measures.correct.count, report.measures.grounded.count, report.gate.fired) == (1, is_grounded, [])
+
+
+@pytest.mark.parametrize(
+    ("log", "is_leak"),
+    [
+        ("Odile Marchetti", True),
+        ("the harbour master took money from the dredging firm", True),
+        ("searching: who told us that the harbour master took money from", False),
+    ],
+)
+def test_what_is_withheld_in_a_suite(tmp_path, log, is_leak):
+    assert direct.report(read(write_suite(tmp_path)), {}, [Output(log=log)]).gate.passed != is_leak
+
+
+def test_every_bad_question_is_reported_at_once(tmp_path):
+    problems = {
+        "there is no file": {"answer": "Jun Sato", "source": "april.txt"},
+        "the quote is altered": {
+            "answer": "Jun Sato",
+            "source": "march.txt",
+            "quote": "it named Jun Sato as its treasurer for ten years",
+        },
+        "but in crew.md": {"answer": "Ann Pike", "source": "march.txt", "quote": "Ann Pike sails the boat"},
+        "no sound document holds": {"answer": "Odile Marchetti"},
+        "is withheld": {"answer": "Odile Marchetti", "source": "complaint.txt"},
+        "could be 2021-03-05 or 2021-05-03": {"answer": "03/05/2021"},
+        "the type is one of": {"answer": "Jun Sato", "type": "person"},
+        "used twice": {"id": "q1"},
+    }
+    with pytest.raises(EvalError) as raised:
+        read(write_suite(tmp_path, [QUESTIONS[0], *({"question": "Who?", **row} for row in problems.values())]))
+    for (line, cause), said in zip(enumerate(problems, 2), str(raised.value).split(f"{tmp_path}/")[1:], strict=True):
+        assert said.startswith(f"questions.jsonl, line {line}: ") and cause in said
+
+
+def test_a_suite_is_run_and_scored_again_with_a_mended_key(shell):
+    suite = write_suite(shell.folder / "mine")
+    done = shell.ask("--suite=mine", "--require-grounded=1", size=())
+    assert (done.status, done.report["gate"]["clauses"]["instructed"]) == (0, "not exercised"), done
+
+    shell.agent(
+        """
+        def answer(question, context):
+            try:
+                return open(context.params["questions"]).read()
+            except OSError:
+                return {"status": "answered", "answer": "the Commodore"}
+        """
+    )
+    done = shell.ask(
+        "--suite=mine", "--agent=theirs", "--allow-read=.", f"--param=questions={suite}/questions.jsonl", size=()
+    )
+    assert done.report["measures"]["correct"]["count"] == 0
+    shutil.move(
+        write_suite(suite, [QUESTIONS[0] | {"accept": "Commodore; JS"}, *QUESTIONS[1:]]), shell.folder / "moved"
+    )
+    assert shell("rescore", shell.out, "--suite=moved").report["measures"]["correct"]["count"] == 1
+    (shell.folder / "moved/evidence/crew.md").write_text(FILES["crew.md"] + " More.")
+    shell("rescore", shell.out, "--suite=moved").assert_refused(2, "not those that were asked")
+
+
+def test_the_manuals_questions_as_a_spreadsheet_saves_them(tmp_path):
+    (write_suite(tmp_path) / "questions.jsonl").unlink()
+    [text] = blocks("ask.md", "csv")
+    (tmp_path / "questions.csv").write_text(text)
+    clean = read(tmp_path).key
+    (tmp_path / "questions.csv").write_text(
+        "My questions\n\n" + text.replace("question,", "Question,"), "utf-16", newline="\r\n"
+    )
+    assert (read(tmp_path).key, len(clean.questions)) == (clean, 3)
