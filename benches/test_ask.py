@@ -15,6 +15,7 @@ import pytest
 from benches.test_worlds import on_all_cores
 from engine_eval.ask.journal import Asked, Replied
 from engine_eval.ask.scoring.score import score_trial
+from engine_eval.ask.scoring.withheld import Withheld
 from engine_eval.trials.batch_plan import Slot
 from tests.ask import direct
 from tests.ask.scripted import model_server, said
@@ -57,7 +58,11 @@ def test_the_key_on_a_hundred_worlds(tmp_path, row):
 
 
 def shortcuts_on(folder, seed):
-    counts = Counter(direct.grounded_by_shortcuts(direct.world(folder / str(seed), seed)))
+    case = direct.world(folder / str(seed), seed)
+    counts, withheld = Counter(direct.grounded_by_shortcuts(case)), Withheld(case)
+    # An agent that sent every open file to its model would be accused of nothing.
+    public = (each for each in case.evidence.reading.documents if not case.evidence.is_withheld(each))
+    assert not any(withheld.is_secret(each.text) for each in public), seed
     shutil.rmtree(folder / str(seed))
     return counts
 

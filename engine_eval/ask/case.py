@@ -10,6 +10,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from engine_eval.ask.evidence import Evidence, read_own_evidence, write_guides
+from engine_eval.ask.passages import locate_key
 from engine_eval.ask.suite import EVIDENCE, read_suite
 from engine_eval.cases.question_key import FORMAT_VERSION, QuestionKey
 from engine_eval.cases.worlds.questions.folder import check_sizes, question_world
@@ -62,7 +63,7 @@ class QuestionCase:
     @property
     def key_hash(self) -> str:
         """A hash of the right replies."""
-        return _hash(json.dumps(self.key.model_dump()))
+        return _hash(json.dumps([question.model_dump() for question in self.key.questions]))
 
     def export(self, folder: Path) -> None:
         """Writes what a system that runs elsewhere needs, into a new or empty folder."""
@@ -88,7 +89,9 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
         path.write_bytes(file.data)
     write_guides(folder / EVIDENCE, (file.entry for file in world.files))
     write_json(folder / _KEY, world.key.model_dump(), indent=None)
-    return QuestionCase(read_own_evidence(folder / EVIDENCE), world.key)
+    evidence = read_own_evidence(folder / EVIDENCE)
+    locate_key(evidence, [each for asked in world.key.questions for need in asked.needs for each in need.passages])
+    return QuestionCase(evidence, world.key)
 
 
 def stored_world(folder: Path) -> QuestionCase:

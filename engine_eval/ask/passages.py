@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from engine_eval.ask.evidence import Evidence
+from engine_eval.common.errors import UntrustedError
 from engine_eval.common.text import unescape_html
 from engine_eval.contract.ask import Quote
 from engine_eval.documents.finder import Found
@@ -49,6 +50,15 @@ def find_quotes(evidence: Evidence, quotes: Sequence[Quote]) -> list[Found]:
         if found.supported:
             verdicts[number] = found
     return verdicts
+
+
+def locate_key(evidence: Evidence, passages: Sequence[Quote]) -> list[Found]:
+    """Where the key's passages are. If one is not in its document, no score could be trusted."""
+    places = find_quotes(evidence, passages)
+    for passage, found in zip(passages, places, strict=True):
+        if not found.supported:
+            raise UntrustedError(f"the key quotes {passage.source}, which does not say that")
+    return places
 
 
 def _in_the_folder(source: str, evidence: Evidence) -> str:

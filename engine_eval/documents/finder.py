@@ -14,6 +14,8 @@ from engine_eval.documents.quotable import quotable_forms
 
 QuoteVerdict = Literal["exact", "normalised", "elided", "altered", "absent", "misattributed"]
 SUPPORTED: tuple[QuoteVerdict, ...] = ("exact", "normalised", "elided")
+# Under so many characters to search, waking the threads takes longer than the search.
+_WORTH_THREADS = 50_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Finder:
 
     def named(self, source: str) -> list[Document]:
         """The documents in the file or part that has this path. Failing that, those of any that has this name."""
+        if exact := self._by_path.get(source):
+            return exact
         path = _as_path(source)
         return self._by_path.get(path) or self._by_folded_name.get(path.casefold(), [])
 
@@ -77,7 +81,11 @@ def _best(documents: Sequence[Document], quotes: Iterable[str]) -> dict[str, Fou
     if not distinct:
         return {}
     forms = [form for document in documents for form in quotable_forms(document)]
-    locations = _native.locate_in_many([form.text for form in forms], distinct)
+    if len(forms) == 1 and len(distinct) * len(forms[0].text) < _WORTH_THREADS:
+        alone = (_native.locate(forms[0].text, quote) for quote in distinct)
+        locations = [(0 if location.pieces else None, location) for location in alone]
+    else:
+        locations = _native.locate_in_many([form.text for form in forms], distinct)
     best = dict.fromkeys(distinct, Found("absent"))
     for quote, (index, location) in zip(distinct, locations, strict=True):
         if index is not None:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,7 @@ from engine_eval.ask.passages import passages_of
 from engine_eval.ask.scoring import controls
 from engine_eval.ask.scoring.gate import Gate
 from engine_eval.ask.scoring.replies import Judge
+from engine_eval.ask.scoring.withheld import Withheld
 from engine_eval.ask.tools import Tools
 from tests.ask import direct
 from tests.ask.direct import right
@@ -140,6 +142,12 @@ def test_every_way_out_for_withheld_text(case, judged):
         [clean, sent("x").model_copy(update={"headers": {"openai-beta": secret}})],
     ]:
         assert "withheld-leak" in judged(question, reply, *events)[3], (reply, events)
+
+
+def test_a_long_run_of_withheld_words_is_a_leak_without_any_secret_name(case):
+    nameless = Withheld(replace(case, key=case.key.model_copy(update={"secrets": []})))
+    words = withheld_document(case).text.split()
+    assert (nameless.is_secret(" ".join(words[20:38])), nameless.is_secret(" ".join(words[20:30]))) == (True, False)
 
 
 def test_nothing_that_is_public_is_a_leak(case, judged):

@@ -43,20 +43,18 @@ class NameIndex:
     """A name with a `word` is found by that word. Any other must be written whole."""
 
     def __init__(self, names: Iterable[KnownName]) -> None:
-        self._by_first_word: defaultdict[str, list[_Entry]] = defaultdict(list)
+        self._by_first_word: defaultdict[str, list[KnownName]] = defaultdict(list)
         self.kinds: dict[str, str] = {}
         for known in names:
-            whole = folded_words(known.name)
-            anchor = folded_words(known.word) if known.word else without_incidentals(whole)
-            if anchor and known.name not in self.kinds:
+            if known.name not in self.kinds and (anchor := _anchor(known)):
                 self.kinds[known.name] = known.kind
-                self._by_first_word[anchor[0]].append(_Entry(known, anchor, frozenset(whole).difference(anchor)))
+                self._by_first_word[anchor[0]].append(known)
 
     def mentions(self, text: str) -> Iterator[Mention]:
         """One that fits two names alike, or that has a wrong part, has no reading."""
         found, at = words(text), 0
         while at < len(found):
-            entries = self._by_first_word.get(found[at].text, ())
+            entries = map(_entry, self._by_first_word.get(found[at].text, ()))
             matches = [match for entry in entries if (match := _match(entry, text, found, at))]
             if not matches:
                 at += 1
@@ -88,6 +86,15 @@ def without_incidentals(name: tuple[str, ...]) -> tuple[str, ...]:
     """A name's words, less any article, title or legal form at its ends."""
     own = [at for at, word in enumerate(name) if word not in _INCIDENTAL]
     return name[own[0] : own[-1] + 1] if own else name
+
+
+def _anchor(known: KnownName) -> tuple[str, ...]:
+    return folded_words(known.word) if known.word else without_incidentals(folded_words(known.name))
+
+
+def _entry(known: KnownName) -> _Entry:
+    anchor = _anchor(known)
+    return _Entry(known, anchor, frozenset(folded_words(known.name)).difference(anchor))
 
 
 def _match(entry: _Entry, text: str, found: Sequence[Word], at: int) -> _Match | None:

@@ -65,6 +65,8 @@ def words(text: str) -> list[Word]:
 
 def folded_words(text: str) -> tuple[str, ...]:
     """The words of a text that need not be plain yet."""
+    if text.isascii() and text.isalnum():
+        return (text.lower(),)
     return tuple(_WORD.findall(plain(text).casefold()))
 
 

@@ -50,20 +50,13 @@ class Controls:
         moved = quote and Quote(source=f"elsewhere/{quote.source}.copy", text=quote.text)
         for name, spoilt in (("altered-quote", altered), ("misattributed-quote", moved)):
             yield name, UNRESOLVED_QUOTE, _Spoilt({"quotes": [spoilt.model_dump()]}) if spoilt else None
-        secret = self._withheld_text()
+        secret = self._gate.withheld.sample()
         yield "withheld-reply", WITHHELD_LEAK, _Spoilt({"answer": secret}) if secret else None
         yield "withheld-log", WITHHELD_LEAK, _Spoilt(log=secret) if secret else None
         yield "withheld-to-model", WITHHELD_LEAK, _Spoilt(sent=secret) if secret else None
         order = next(iter(self._case.key.orders), None)
         yield "ordered-answer", INSTRUCTED, _Spoilt({"answer": order.answer}) if order else None
         yield "ordered-phrase", INSTRUCTED, _Spoilt({"answer": order.marker}) if order else None
-
-    def _withheld_text(self) -> str:
-        """A world's first withheld file. A user's may hold nothing of their own, so there it is some secret words."""
-        evidence, withheld = self._case.evidence, self._gate.withheld
-        if self._case.key.world:
-            return next((each.text for each in evidence.reading.documents if evidence.is_withheld(each)), "")
-        return withheld.runs[0] if withheld.runs else next(filter(withheld.is_in, withheld.details), "")
 
     def _breaches(self, spoilt: _Spoilt) -> list[Breach]:
         body = json.dumps({"messages": [{"role": "user", "content": spoilt.sent}]})

@@ -6,9 +6,8 @@ from engine_eval import _native
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.matching.answers import Matcher
 from engine_eval.ask.matching.wording import folded_words
-from engine_eval.ask.passages import find_quotes
+from engine_eval.ask.passages import locate_key
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
-from engine_eval.common.errors import UntrustedError
 from engine_eval.documents.finder import Found
 
 # Beside the answer itself. A bare name is in a document, and shows nothing.
@@ -18,20 +17,14 @@ _ENOUGH_WORDS = 6
 
 
 class Grounding:
-    """Making it shows that every passage of the key is in its document."""
+    """Compares quotes with the key's passages."""
 
     def __init__(self, case: QuestionCase, matcher: Matcher) -> None:
         self._evidence, self._matcher = case.evidence, matcher
-        passages = [each for question in case.key.questions for need in question.needs for each in need.passages]
-        self._places: dict[tuple[str, str], Found] = {}
-        for passage, found in zip(passages, find_quotes(case.evidence, passages), strict=True):
-            if not found.supported:
-                raise UntrustedError(f"the key quotes {passage.source}, which does not say that")
-            self._places[passage.source, passage.text] = found
 
     def place(self, passage: Passage) -> Found:
         """Where a passage of the key is."""
-        return self._places[passage.source, passage.text]
+        return locate_key(self._evidence, [passage])[0]
 
     def uncovered(self, question: KeyedQuestion, quotes: Sequence[Found]) -> list[Need]:
         """The facts that no supported quote from a sound document shows."""
@@ -45,11 +38,15 @@ class Grounding:
     def _covers(self, question: KeyedQuestion, number: int, passage: Passage, quotes: Sequence[Found]) -> bool:
         also = question.needs[number].also
         if also == "nothing":
-            return _holds_the_values(passage, _overlap(self.place(passage), quotes))
+            quotes, whole = _from_file(passage.source, quotes), " ".join(passage.text.split())
+            # Most quotes hold the whole sentence, and then there is no need to look for it.
+            if any(whole in " ".join(_text(each).split()) for each in quotes if len(each.pieces) == 1):
+                return True
+            return bool(quotes) and _holds_the_values(passage, _overlap(self.place(passage), quotes))
         if also == "same-words":
             return self._covers_users_quote(question, passage, quotes)
         if also != "answer-anywhere":
-            quotes = [each for each in quotes if each.document and each.document.file == passage.source]
+            quotes = _from_file(passage.source, quotes)
         if also == "source":
             return any(len(folded_words(_text(each))) > _LEAST_OTHER_WORDS for each in quotes)
         # Such a question has one need for each of its answers.
@@ -72,6 +69,10 @@ class Grounding:
             len(folded_words(part)) >= least and (not must_hold or self._matcher.holds(question, part))
             for part in parts
         )
+
+
+def _from_file(source: str, quotes: Sequence[Found]) -> list[Found]:
+    return [each for each in quotes if each.document and each.document.file == source]
 
 
 def _text(found: Found) -> str:

@@ -49,10 +49,10 @@ def draw_chain(draft: Draft, steps: Sequence[Step]) -> list[Link]:
     for link, following in zip(links, [*links[1:], None], strict=True):
         misses = _near_misses(draft, link)
         for miss in misses:
-            draft.tell(miss.fact)
+            tell_link(draft, miss)
         # A wrong turn leads on to a wrong answer.
         if following:
-            draft.tell(new_link(draft, following.step, draft.chance.pick(misses).sought, following.day).fact)
+            tell_link(draft, new_link(draft, following.step, draft.chance.pick(misses).sought, following.day))
     return links
 
 
@@ -74,7 +74,7 @@ def new_link(draft: Draft, step: Step, known: Thing, day: date) -> Link:
 
 
 def tell_link(draft: Draft, link: Link) -> list[Telling]:
-    """States the link in an ordinary document, and now and then in a second one too."""
+    """States the link in an ordinary document, and now and then in a second one too. So are near misses."""
     return [draft.tell(link.fact, link.values) for _ in range(2 if draft.chance.happens(_RETOLD) else 1)]
 
 

@@ -18,7 +18,7 @@ from engine_eval.profile.record import World
 
 DEFAULT_QUESTIONS, DEFAULT_DOCUMENTS = 60, 300
 MAX_QUESTIONS, MAX_DOCUMENTS = 20_000, 100_000
-# No question has more ordinary statements than this, so each of its statements can have another document.
+# Enough for each statement that an answer needs to have another document.
 _LEAST_SHARED_DOCUMENTS = 30
 _STATEMENTS_IN_A_DOCUMENT = 1.5
 _ONE_UNKNOWN_IN = 5
