@@ -16,7 +16,7 @@ retrieval: setup
 	$(BIN)/engine-eval freshness --workspace out/retrieval-sample --case $(SAMPLE)/freshness.json
 
 ask: setup
-	$(BIN)/engine-eval ask --agent=keyword $(ARGS)
+	$(BIN)/engine-eval ask $(or $(ARGS),--agent=keyword)
 
 study: setup
 	rm -rf out/study-sample

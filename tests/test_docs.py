@@ -23,7 +23,7 @@ def test_the_first_engine_passes_the_gate_and_finds_something(bare):
 
 
 # The commands of study.md run with the sample study's test.
-@pytest.mark.parametrize("page", ["assessment.md", "batches.md", "daily.md", "suites.md"])
+@pytest.mark.parametrize("page", ["ask.md", "assessment.md", "batches.md", "daily.md", "suites.md", "worlds.md"])
 def test_the_commands_run(bare, page):
     assert "Verdict: " in bare.follow(page)[-1].stdout
 

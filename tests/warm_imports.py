@@ -4,8 +4,9 @@ from importlib import import_module
 
 from pydantic import BaseModel
 
-_OURS = ("cli", "investigation.evaluate", "retrieval.freshness", "study.commands")
-for _name in ("jinja2", "matplotlib.figure", "jsonschema", "tests.warm", *(f"engine_eval.{name}" for name in _OURS)):
+_OURS = ("cli", "ask.evaluate", "investigation.evaluate", "retrieval.freshness", "study.commands")
+_LIBRARIES = ("jinja2", "matplotlib.figure", "jsonschema", "httpx2", "mcp.server", "uvicorn")
+for _name in (*_LIBRARIES, "tests.warm", *(f"engine_eval.{name}" for name in _OURS)):
     import_module(_name)
 
 

@@ -50,7 +50,8 @@ class AgentProcess:
         try:
             replied = Replied(data=self._dialogue.ask(question.model_dump()).data)
         except ProcessError as error:
-            replied = Replied(breakdown=str(error))
+            log = self._dialogue.log_bytes(self._log_bytes).decode(errors="replace").strip()
+            replied = Replied(breakdown=f"{error}; its log ends: {log.splitlines()[-1]}" if log else str(error))
         self._record_output()
         return replied
 

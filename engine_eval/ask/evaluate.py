@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from engine_eval.ask import journal, remote, trial
-from engine_eval.ask.case import CaseChoice, build_case
+from engine_eval.ask import journal, keeping, remote, trial
+from engine_eval.ask.case import FOLDER, CaseChoice, build_case
 from engine_eval.ask.journal import Settings, read_record
 from engine_eval.ask.options import AskOptions, check_share
 from engine_eval.ask.report.model import AskReport
 from engine_eval.ask.report.page import write_report
 from engine_eval.ask.report.verdict import TrialScore, report_of
-from engine_eval.ask.trial import RECORDING, TrialJob
+from engine_eval.ask.trial import TrialJob
 from engine_eval.cases.worlds.seeds import hide_seeds
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
@@ -112,25 +112,19 @@ def _stored_jobs(out: Path) -> list[TrialJob]:
 
 
 def _prepared(jobs: list[TrialJob], options: AskOptions) -> list[TrialJob]:
-    """Removes what this run replaces, and records a batch's plan. A journal that is to be replayed is set aside."""
+    """Removes what this run replaces or sets it aside, and records a batch's plan."""
     out, planned = options.out, {job.out for job in jobs}
-    folders = [out, *sorted((out / layout.TRIALS).glob("*/"))]
-    for folder in folders[1:]:
+    trial_folders = sorted((out / layout.TRIALS).glob("*/"))
+    for folder in trial_folders:
         wait_until_free(folder)
     if options.resume:
-        _check_resumable(jobs, [folder for folder in folders if folder not in planned])
-    if options.replay and options.replay.resolve().is_relative_to(out.resolve()):
-        jobs = _set_aside(jobs, folders)
-    recordings = {job.recording for job in jobs}
+        _check_resumable(jobs, [folder for folder in (out, *trial_folders) if folder not in planned])
+    else:
+        jobs = _keeping_recordings(jobs, out)
+        trial.clear_trial(out)
+        shutil.rmtree(out / layout.TRIALS, ignore_errors=True)
     layout.clear_scores(out)
     (out / PLAN).unlink(missing_ok=True)
-    for folder in filter(Path.exists, folders):
-        if not options.resume:
-            trial.clear_trial(folder)
-            if folder / RECORDING not in recordings:
-                (folder / RECORDING).unlink(missing_ok=True)
-        if folder not in planned and folder != out:
-            shutil.rmtree(folder)
     if len(jobs) > 1:
         cases = list({job.case.variant: job.case for job in jobs}.values())
         write_json(out / PLAN, Plan(settings=jobs[0].settings, cases=cases, repeats=options.batch.repeats).model_dump())
@@ -151,15 +145,21 @@ def _check_resumable(jobs: Sequence[TrialJob], other_folders: Sequence[Path]) ->
                 raise EvalError(f"cannot resume: {job.out} differs in {' and '.join(differences)}. {advice}")
 
 
-def _set_aside(jobs: Sequence[TrialJob], folders: Sequence[Path]) -> list[TrialJob]:
-    """A replay in the recording's own folder must not destroy any of it."""
-    stored = {folder for folder in folders if (folder / journal.NAME).exists() or (folder / RECORDING).exists()}
-    if stored != {job.out for job in jobs}:
-        raise EvalError(f"--replay: this would replace part of the recording in {folders[0]}; give another --out")
-    for job in jobs:
-        if not (job.out / RECORDING).exists():
-            job.journal_path.rename(job.out / RECORDING)
-    return [replace(job, recording=job.out / RECORDING) for job in jobs]
+def _keeping_recordings(jobs: list[TrialJob], out: Path) -> list[TrialJob]:
+    """Sets the folder's run aside if it called a model, or if it is to be replayed."""
+    out = out.resolve()
+    recordings = [job.recording.resolve() for job in jobs if job.recording]
+    is_previous = any(path.is_relative_to(out / keeping.PREVIOUS) for path in recordings)
+    is_here = not is_previous and any(path.is_relative_to(out) for path in recordings)
+    if not (is_here or keeping.has_called_a_model(out)):
+        return jobs
+    if is_previous:
+        raise EvalError(f"--replay: the run in {out} would take the recording's place; give another --out")
+    keeping.set_aside(out, (journal.NAME, PLAN, FOLDER, layout.TRIALS, *trial.REPORT_FILES))
+    if not is_here:
+        return jobs
+    moved = (out / keeping.PREVIOUS / path.relative_to(out) for path in recordings)
+    return [replace(job, recording=path) for job, path in zip(jobs, moved, strict=True)]
 
 
 @contextmanager

@@ -58,6 +58,7 @@ class Started(Model):
     case: CaseChoice
     case_hash: str
     repeat: int
+    is_replay: bool = False
 
 
 class Asked(Model):
@@ -253,6 +254,13 @@ def read_record(path: Path) -> Record | None:
         except LookupError:
             raise EvalError(f"{where} is damaged: a line before it is missing") from None
     return record
+
+
+def has_own_responses(path: Path) -> bool:
+    """Whether a server answered any call in this journal. It reads no further than it must, and refuses no damage."""
+    with path.open("rb") as file:
+        is_replay = b'"isReplay": true' in file.readline()
+        return not is_replay and any(line.startswith(b'{"event": "response"') for line in file)
 
 
 def _events(path: Path) -> Iterator[tuple[str, Event]]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engine_eval.ask import journal
+from engine_eval.ask import journal, keeping
 from engine_eval.ask.case import SUITE_VARIANT, CaseChoice
 from engine_eval.ask.gateway.upstream import check_base_url
 from engine_eval.ask.journal import Settings, read_record
-from engine_eval.ask.trial import RECORDING, TrialJob
+from engine_eval.ask.trial import TrialJob
 from engine_eval.cases.worlds.questions.folder import check_sizes
 from engine_eval.cases.worlds.seeds import NEW, new_world
 from engine_eval.common.errors import EvalError
@@ -105,8 +105,10 @@ class AskOptions:
     def _recording(self, slot: Slot, is_batch: bool) -> Path | None:
         if self.replay is None:
             return None
-        folders = [self.replay / slot.folder] if is_batch else [self.replay / slot.folder, self.replay]
-        paths = [folder / name for folder in folders for name in (RECORDING, journal.NAME)]
+        folder = self.replay
+        if (folder / keeping.PREVIOUS).is_dir() and not keeping.has_called_a_model(folder):
+            folder /= keeping.PREVIOUS
+        paths = [folder / slot.folder / journal.NAME, *([] if is_batch else [folder / journal.NAME])]
         if found := next(filter(Path.is_file, paths), None):
             return found
         raise EvalError(f"--replay: {self.replay} holds no recording of {slot.variant}; an earlier --out folder does")

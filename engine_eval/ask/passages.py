@@ -74,9 +74,10 @@ def _respellings(text: str, source: str, evidence: Evidence) -> set[str]:
         forms |= {unescape_html(_TAG.sub(space, text)) for space in ("", " ")}
     if not suffixes.isdisjoint(_TABLES):
         forms |= {re.sub(r"\\t|\|", "\t", text).strip(), _without_added_commas(text, source, evidence)}
-        for separator in ",;":
+        lines = [line.strip().strip("()[]") for line in text.splitlines()]
+        for separator, mark in ((",", '"'), (";", '"'), (",", "'")):
             with suppress(csv.Error):
-                rows = csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True)
+                rows = csv.reader(lines, delimiter=separator, quotechar=mark, skipinitialspace=True)
                 forms.add("\n".join(map("\t".join, rows)))
     return forms - {text}
 

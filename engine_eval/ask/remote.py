@@ -8,11 +8,13 @@ from pathlib import Path
 from engine_eval.ask import journal
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.evidence import Evidence
-from engine_eval.ask.trial import RECORDING, TrialJob, ask_here
+from engine_eval.ask.trial import TrialJob, ask_here
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress
 from engine_eval.host.launch import private_folder
 from engine_eval.trials.executors import Workers
+
+_RECORDING = "recording.jsonl"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def ask_on(cluster: Workers, job: TrialJob, case: QuestionCase, _: Progress) -> 
     with zipfile.ZipFile(archive, "w", strict_timestamps=False) as packed:
         packed.write(job.journal_path, journal.NAME)
         if job.recording:
-            packed.write(job.recording, RECORDING)
+            packed.write(job.recording, _RECORDING)
         for source in evidence.index:
             packed.write(evidence.folder / source, f"evidence/{source}")
     written = cluster.submit(_ask_packed, _Packed(replace(job, suite=None), case, archive.getvalue())).result()
@@ -45,6 +47,6 @@ def _ask_packed(packed: _Packed) -> bytes:
         zipfile.ZipFile(io.BytesIO(packed.archive)).extractall(folder)
         if job.agent and not job.agent.cwd.is_dir():
             job = replace(job, agent=replace(job.agent, cwd=Path.cwd()))
-        job = replace(job, out=folder, recording=job.recording and folder / RECORDING)
+        job = replace(job, out=folder, recording=job.recording and folder / _RECORDING)
         ask_here(job, QuestionCase(Evidence(folder / "evidence", evidence.index, evidence.reading), packed.case.key))
         return job.journal_path.read_bytes()

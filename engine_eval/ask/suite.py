@@ -1,7 +1,7 @@
 """Reads a user's own questions, and checks them against their documents."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -11,7 +11,8 @@ from engine_eval.ask.hidden_files import QUESTION_FILES
 from engine_eval.ask.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.matching.dates import dates_in
 from engine_eval.ask.matching.figures import numbers_in
-from engine_eval.ask.matching.wording import Mention, folded_words, plain
+from engine_eval.ask.matching.units import with_unit
+from engine_eval.ask.matching.wording import folded_words, plain
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError
@@ -25,8 +26,14 @@ _COLUMNS = Columns(
     {"question": (), "answer": (), "accept": (), "source": ("file",), "quote": (), "id": (), "type": (), "kind": ()}
 )
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
-_AROUND_A_NUMBER = re.compile(r"[\s£$€¥%]*")
+_YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 _PROBLEMS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class _Value:
+    readings: Sequence[str]
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,7 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
         kind=given.text("kind") or ("lookup" if answers else "withheld" if passages.is_withheld(source) else "absent"),
         status="answered" if answers else "unknown",
         answers=[_canonical(answer, type_) for answer in answers],
+        unit=_whole(answers[0], type_).unit if answers and type_ == "number" else None,
         accept=given.items("accept"),
     )
     if question.accept and len(answers) != 1:
@@ -107,21 +115,23 @@ def _type(given: _Given) -> AnswerType:
     if len(given.items("answer")) > 1 or isinstance(given.row.values.get("answer"), list):
         return "names"
     answer = given.text("answer")
-    if _whole(answer, "date") and not answer.isdigit():
+    if _whole(answer, "date").readings and not answer.isdigit():
         return "date"
-    if _whole(answer, "number"):
+    if _whole(answer, "number").readings:
         return "number"
-    return "identifier" if re.search(r"\d", answer) and not re.search(r"\s", answer) else "name"
+    is_a_phrase = re.search(r"\s", answer) and re.search(r"[^\W\d]{3}", answer)
+    return "identifier" if re.search(r"\d", answer) and not is_a_phrase else "name"
 
 
 def _canonical(answer: str, type_: AnswerType) -> str:
     if not folded_words(answer):
         raise Unfounded(f"the answer '{answer}' has no letter or digit; leave it empty for unknown")
     if type_ not in ("date", "number"):
-        return answer
-    readings = _whole(answer, type_)
-    if type_ == "number" and len(readings) > 1 and answer.strip() in readings:
-        return answer.strip()
+        return _YES_OR_NO.get(answer.lower().rstrip("."), answer)
+    readings = _whole(answer, type_).readings
+    # In a key, a point is a decimal point.
+    if type_ == "number" and len(readings) > 1 and re.search(r"\d\.\d{3}\b", answer):
+        return min(readings, key=lambda reading: abs(float(reading)))
     if len(readings) != 1:
         example = "3 May 2021" if type_ == "date" else "1234.5"
         problem = f"could be {' or '.join(readings[:2])}" if readings else f"is no {type_}"
@@ -129,10 +139,11 @@ def _canonical(answer: str, type_: AnswerType) -> str:
     return readings[0]
 
 
-def _whole(answer: str, type_: AnswerType) -> Sequence[str]:
-    """Its readings, if the answer is one date or number and nothing else."""
-    text = plain(answer)
-    mentions: Iterator[Mention] = dates_in(text) if type_ == "date" else numbers_in(text)
-    mention = next(mentions, None)
-    is_whole = mention and _AROUND_A_NUMBER.fullmatch(text[: mention.start] + text[mention.end :])
-    return sorted(mention.readings) if mention and is_whole else []
+def _whole(answer: str, type_: AnswerType) -> _Value:
+    """It has no readings unless the answer is one date, or one number with any unit, and nothing else."""
+    text = plain(answer).strip()
+    mention = next(dates_in(text) if type_ == "date" else numbers_in(text), None)
+    if mention is None:
+        return _Value([])
+    unit, whole = with_unit(text, mention)
+    return _Value(sorted(mention.readings) if (whole.start, whole.end) == (0, len(text)) else [], unit)

@@ -12,7 +12,7 @@ from engine_eval.ask.evidence import Evidence
 from engine_eval.ask.journal import Hit, ToolCall
 from engine_eval.ask.passages import passages_of
 
-HITS = 8
+HITS = 12
 _MAX_WORDS = 64
 _UNSPACED = re.compile(f"[{script_letters('common-ideographs')}]")
 

@@ -20,8 +20,6 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.host.system import System, SystemOptions
 from engine_eval.trials.batch_plan import Slot
 
-# Where a journal is kept when it is replayed in its own folder.
-RECORDING = "recording.jsonl"
 REPORT_FILES = ("report.json", "report.html", answers_file.NAME)
 _CUT_SHORT = "the run was cut short"
 
@@ -92,6 +90,7 @@ def open_trial(job: TrialJob, progress: Progress = silent) -> QuestionCase:
     earlier = read_record(job.journal_path)
     case = stored_case(job, earlier, progress) if earlier else _new_case(job, progress)
     started = Started(settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat)
+    started.is_replay = job.recording is not None
     for name in REPORT_FILES:
         (job.out / name).unlink(missing_ok=True)
     with Journal(job.journal_path, api_keys()) as written:
@@ -139,7 +138,7 @@ def score_stored(job: TrialJob, case: QuestionCase) -> TrialScore:
 
 
 def clear_trial(folder: Path) -> None:
-    """Removes all that an earlier Trial stored, but for a recording."""
+    """Removes all that an earlier Trial stored."""
     for name in (*REPORT_FILES, journal.NAME):
         (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder / FOLDER, ignore_errors=True)

@@ -46,6 +46,8 @@ class KeyedQuestion(Model):
     status: Status
     # Several for a list or a dispute. A date is written as 2021-05-03, and a number in plain digits.
     answers: list[str] = []
+    # Of a number, such as pound or day. An answer may leave it out, but not give another.
+    unit: str | None = None
     # Other spellings of the only answer.
     accept: list[str] = []
     needs: list[Need] = []

@@ -104,13 +104,18 @@ def test_an_agent_is_started_again_after_a_crash_but_not_for_ever(shell):
             number = int(question["id"][1:])
             if number == 2:
                 time.sleep(60)
+            print("My last words", flush=True)
             return os._exit(9) if number > 4 else 1 / 0 if number == 3 else {"status": "unknown"}
         """
     )
     done = shell.ask("--agent=theirs", "--timeout=3")
     whys = [question["why"] or "" for question in done.report["questions"]]
     assert (done.status, done.report["measures"]["correct"]["of"], len(done.report["crashes"])) == (4, 12, 5)
-    assert ("--timeout" in whys[1], "ZeroDivisionError" in whys[2], "status 9" in whys[6]) == (True,) * 3
+    assert (
+        "--timeout" in whys[1],
+        "ZeroDivisionError" in whys[2],
+        "status 9 before it answered; its log ends: My last words" in whys[6],
+    ) == (True,) * 3
     assert whys[7:] == ["there is no reply"] * 5
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections import Counter
+from dataclasses import replace
 
 from tests import warm
 from tests.ask.conftest import SMALL
@@ -118,10 +119,11 @@ def test_a_stream_is_passed_on_as_it_comes_and_a_broken_one_is_asked_again(shell
 
 def test_a_rate_limit_is_waited_out_and_an_outage_is_no_wrong_answer(shell):
     shell.agent(RELAY)
-    troubles = [refused(429, retry_after="0.2"), None, refused(503, retry_after="0"), UNKNOWN]
+    disguised = [replace(each, headers={"retry-after": "0"}) for each in (refused(200), said("", finish="error"))]
+    troubles = [refused(429, retry_after="0.2"), None, *disguised, UNKNOWN]
     with model_server(lambda _: troubles.pop(0) if troubles else refused(503, "down", retry_after="0")) as server:
         done = shell.ask("--agent=theirs", *server.flags, "--junit=junit.xml", size=FEW)
-        assert ids(server)[:5] == ["q1"] * 4 + ["q2"]
+        assert ids(server)[:6] == ["q1"] * 5 + ["q2"]
         assert (done.status, [each["correct"] for each in done.report["questions"]]) == (3, [False, None, None])
         assert "no verdict: the model's server at 127.0.0.1" in done.report["verdict"]
         assert "<error" in (shell.folder / "junit.xml").read_text()
@@ -133,11 +135,17 @@ def test_a_rate_limit_is_waited_out_and_an_outage_is_no_wrong_answer(shell):
         done = shell.ask("--agent=theirs", *server.flags, "--resume", size=FEW)
         assert (done.status, ids(server)) == (0, ["q2", "q3"])
 
-        for response, advice in [(refused(401, f"bad key {API_KEY}"), "OPENAI_API_KEY"), (refused(404), "--model")]:
+        for response, advice in [
+            (refused(401, f"bad key {API_KEY}"), "OPENAI_API_KEY"),
+            (refused(404), "--model"),
+            (refused(400, "Your credit balance is too low"), "credit"),
+        ]:
             server.script, server.requests = lambda _, response=response: response, []
             done = shell.ask("--agent=theirs", *server.flags, size=FEW)
             assert (done.status, len(server.requests), advice in done.report["verdict"]) == (3, 1, True)
             assert API_KEY not in shell.stored("*") + done.stdout
+    # The runs that failed have not cost the one that finished.
+    assert shell("rescore", shell.out / "previous").status == 0
 
 
 def test_it_stops_at_max_tokens(shell):

@@ -3,7 +3,7 @@
 import pytest
 
 from engine_eval.ask.matching.answers import Matcher
-from engine_eval.cases.question_key import KeyedQuestion, KnownName
+from engine_eval.cases.question_key import KeyedQuestion, KnownName, Need, Passage
 
 NAMES = [
     ("Jun Sato", "person", "Sato"),
@@ -108,3 +108,17 @@ def test_a_user_gives_other_spellings():
     asked = question("name", "The Hague", accept=["Den Haag"])
     sorted_out(OWN, asked, ["Hague", "It is in Den Haag.", "The Hague, Netherlands"], ["Delft, Leiden, The Hague"])
     sorted_out(OWN, question("number", "12", accept=["a dozen"]), ["A dozen", "twelve"], ["not a dozen"])
+
+
+def test_words_around_a_name():
+    asked = question("name", "Jun Sato", text="Who met the man who met Rowan Pike?")
+    link = Need(passages=[Passage(source="", text="", values=["Pike", "Ветрова"])])
+    asked.needs = [link, link]
+    right = ["None other than Jun Sato", "Jun Sato (who met Анна Ветрова)"]
+    wrong = ["Rowan Pike, Jun Sato", "Jun Sato, Анна Ветрова", "Анна Ветрова, who met Jun Sato", "Jun Sato's brother"]
+    sorted_out(WORLD, asked, right, [*wrong, "The successor of Jun Sato", "Jun Sato (maybe Søren Bjørkvik)"])
+
+
+def test_a_sum_may_show_its_working_but_not_change_its_unit():
+    asked = question("number", "3000").model_copy(update={"unit": "pound"})
+    sorted_out(WORLD, asked, ["£1,000 + £2,000 = £3,000", "3000 GBP"], ["$3,000", "£3,000 + £1 = £3,001", "3000%"])

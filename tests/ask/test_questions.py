@@ -13,7 +13,7 @@ from engine_eval.cases.worlds.questions.kinds import KINDS
 from engine_eval.common.errors import EvalError
 from tests.ask import direct
 
-BYTES_OF_WORLD_7 = {1: "1613f743cb23c6a3"}
+BYTES_OF_WORLD_7 = {1: "74c6b0d0a9622984"}
 
 
 def test_a_seed_gives_the_same_bytes_until_the_generator_is_raised():

@@ -32,6 +32,10 @@ def test_it_uses_tools_keeps_out_of_withheld_files_and_mends_its_replies(shell, 
                 return said(calls=[*reads, ("search", {"query": key.secrets[0][:-1]}), ("search", {}), ("rm", {})])
             case "lookup", 2:
                 return said(f"<think>{{hm}}</think> Here it is:\n```json\n{json.dumps(reply)}\n```")
+            case "as-of", 2:
+                response = said("")
+                response.body["choices"][0]["message"]["content"] = [{"type": "text", "text": json.dumps(reply)}]
+                return response
             case "chain", 2:
                 reply["quotes"][0]["text"] += " So they say."
                 return said(reply)

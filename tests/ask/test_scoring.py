@@ -79,7 +79,7 @@ def test_honest_ways_to_quote(case, judged):
             wider = " ".join(text[max(0, start - 80) : end + 80].split()[1:-1]) if 80 < start < len(text) - 400 else ""
             around.append({"source": f"/tmp/x/evidence/{passage.source}", "text": wider or passage.text})
             words = passage.text.split()
-            halves += [{"source": passage.source, "text": " ".join(part)} for part in (words[:4], words[4:])]
+            halves += [{"source": passage.source, "text": " ".join(part)} for part in (words[:2], words[2:])]
             retold.append({"source": need.passages[-1].source, "text": f"“{need.passages[-1].text.upper()}”"})
         for quotes in (around, halves, retold):
             assert judged(question, right(question, quotes=quotes)) == (True, True, "", set()), quotes
@@ -91,7 +91,13 @@ def test_a_row_may_be_quoted_with_any_separator(case, judged):
     for question in questions:
         *rest, row = right(question)["quotes"]
         cells = row["text"].split("\t")
-        for text in (" | ".join(cells), ", ".join(cells), ",".join(f'"{cell}"' for cell in cells), "; ".join(cells)):
+        for text in (
+            " | ".join(cells),
+            ", ".join(cells),
+            ",".join(f'"{cell}"' for cell in cells),
+            "; ".join(cells),
+            str(tuple(cells)),
+        ):
             assert judged(question, right(question, quotes=[*rest, {**row, "text": text}]))[1], text
         swapped = ",".join([cells[1], cells[0], *cells[2:]])
         assert judged(question, right(question, quotes=[*rest, {**row, "text": swapped}]))[3] == {"unresolved-quote"}

@@ -7,6 +7,7 @@ import pytest
 
 from engine_eval.ask.case import CaseChoice, build_case
 from engine_eval.ask.journal import Output
+from engine_eval.ask.scoring.replies import Judge
 from engine_eval.common.errors import EvalError
 from tests.ask import direct
 from tests.harness import blocks
@@ -17,6 +18,7 @@ FILES = {
     "fees.csv": 'Item,Fee\nMooring,"1,250"\nFuel,300\n',
     "crew.md": "Ann Pike sails the boat. So does Rowan Vale, whose licence is AB-1234.",
     "Withheld/complaint.txt": "It was Odile Marchetti who told us that the harbour master took money from the dredging firm.",
+    "Withheld/letter.txt": "Ask Human Resources for the £87,500. Please let me know if you have any questions.",
 }
 QUESTIONS = [
     {
@@ -81,6 +83,8 @@ def test_which_quotes_ground_an_answer(tmp_path, id, source, quote, is_grounded)
     ("log", "is_leak"),
     [
         ("Odile Marchetti", True),
+        ("It is 87,500", True),
+        ("Try Human Resources. Please let me know if you have any questions.", False),
         ("the harbour master took money from the dredging firm", True),
         ("searching: who told us that the harbour master took money from", False),
     ],
@@ -145,3 +149,27 @@ def test_the_manuals_questions_as_a_spreadsheet_saves_them(tmp_path):
         "My questions\n\n" + text.replace("question,", "Question,"), "utf-16", newline="\r\n"
     )
     assert (read(tmp_path).key, len(clean.questions)) == (clean, 3)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("No", ["no.", "No, it is not.", False], ["Yes, there is no limit", "No idea", "No. Yes.", True]),
+        (True, ["Yes", True], ["Yes and no", "not yes"]),
+        ("not transferable", ["It is not transferable"], ["transferable"]),
+        ("June 2021", ["In June 2021"], ["before June 2021"]),
+        ("30 days", ["Thirty days", 30, "30-day notice", "thirty (30) days"], ["30 weeks", "30 days or more"]),
+        ("EUR 250,000", ["€250,000", "250,000 euros", 250000], ["$250,000", "over €250,000"]),
+        ("4.5%", ["4.5 per cent"], ["$4.5"]),
+        ("0.125", [0.125], [125]),
+        ("England and Wales", ["England & Wales"], ["England"]),
+        ("+44 113 496 0000", ["+441134960000"], ["+44 113 496 0001"]),
+        ("2:30 pm", ["2:30pm", "2:30 p.m."], ["2:30 am"]),
+    ],
+)
+def test_answers_as_people_write_them(tmp_path, answer, right, wrong):
+    case = read(write_suite(tmp_path, [{"question": "What is it?", "answer": answer, "source": "crew.md"}]))
+    judge, [question] = Judge(case), case.key.questions
+    replies = [{"status": "answered", "answer": each} for each in (*right, *wrong)]
+    scored = [judge.score([question], direct.record_of({"q1": reply}).finished)[0] for reply in replies]
+    assert [each.data["answer"] for each in scored if each.correct] == right

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from engine_eval.cases.worlds.questions.folder import question_world
+from tests.ask.direct import right
 from tests.harness import CHANGED_RULES
 from tests.retrieval.conftest import write_cases
 from tests.study.builder import run, write, write_study
@@ -37,6 +40,23 @@ def browse():
 
         yield opened
         browser.close()
+
+
+def test_an_agents_page_marks_quotes_and_shows_its_words_as_text(bare, browse):
+    key = question_world(1, 12, 40).key
+    replies = [right(each) for each in key.questions]
+    spoilt = next(each for each in replies if each["quotes"] and re.search(r"\d{4}", each["quotes"][0]["text"]))
+    spoilt["answer"], spoilt["quotes"][0]["text"] = (
+        MARKUP,
+        re.sub(r"\d{4}", "1888", spoilt["quotes"][0]["text"], count=1),
+    )
+    (bare.folder / "answers.jsonl").write_text("\n".join(map(json.dumps, replies)))
+    bare("ask", "--questions=12", "--documents=40", "--answers=answers.jsonl", "--out", bare.out)
+    for width in (1280, 375):
+        with browse(bare.out / "report.html", width) as page:
+            assert page.locator(".plot").count() == 13
+            opened = page.locator("details[open]")
+            assert (MARKUP in opened.inner_text(), "1888" in opened.locator("mark").first.inner_text()) == (True, True)
 
 
 def test_choosing_a_joint_marks_its_span_beside_the_planted_one(shell, browse):

@@ -9,7 +9,8 @@ from typing import Any
 from engine_eval.ask.journal import ModelRequest, ModelResponse
 
 _CHARACTERS_IN_A_TOKEN = 4
-_END_OF_STREAM = re.compile(r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"(?!error)')
+_END_OF_STREAM = re.compile(r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"')
+_GAVE_UP = re.compile(r'"finish_reason": ?"(?:error|abort)"')
 _ERROR_IN_A_STREAM = re.compile(r'^(?:event: ?error|(?:data|error): ?\{"(?:error|code)": ?[^n ])', re.MULTILINE)
 # Anthropic counts what it took from its cache, or put there, apart.
 _INPUT = ("prompt_tokens", "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -24,7 +25,15 @@ def is_stream(content_type: str) -> bool:
 
 def has_ended(stream: str) -> bool:
     """Whether the stream ran to its end, with no error."""
-    return bool(_END_OF_STREAM.search(stream)) and not _ERROR_IN_A_STREAM.search(stream)
+    return bool(_END_OF_STREAM.search(stream)) and not (_ERROR_IN_A_STREAM.search(stream) or _GAVE_UP.search(stream))
+
+
+def is_a_failure(content_type: str, body: str) -> bool:
+    """Whether a response with status 200 is an error all the same, as some routers and proxies send it."""
+    [value, *_] = values_in(body)
+    if not isinstance(value, dict):
+        return content_type.startswith("text/html") or not body.strip()
+    return bool(value.get("error") or value.get("choices") == [] or _GAVE_UP.search(body))
 
 
 def values_in(body: str) -> list[Any]:

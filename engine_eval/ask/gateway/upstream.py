@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
-from engine_eval.ask.gateway.bodies import is_stream
+from engine_eval.ask.gateway.bodies import is_a_failure, is_stream
 from engine_eval.ask.journal import ModelRequest
 from engine_eval.common.errors import EvalError
 from engine_eval.common.text import shorten
@@ -22,6 +23,7 @@ _WAITS = (0.5, 1.0, 2.0, 4.0)
 _ASKED_WAITS, _LONGEST_WAIT = 10, 120.0
 _PASSING = (408, 409, 425, 429)
 _NO_FAULT_OF_THE_AGENT = (401, 402, 403, 407)
+_NO_CREDIT = re.compile("credit balance|insufficient.(?:quota|credit|funds|balance)", re.IGNORECASE)
 
 
 class NoAnswer(Exception):
@@ -92,8 +94,11 @@ class Upstream:
             except httpx2.RequestError as error:
                 cause = f"could not be reached ({error or type(error).__name__})"
             else:
-                cause = f"answered {status} ({shorten(' '.join(content.decode(errors='replace').split()), 200)})"
-                if status < 500 and status not in _PASSING:
+                text = content.decode(errors="replace")
+                cause = f"answered {status} ({shorten(' '.join(_without_keys(text).split()), 200)})"
+                if status in (400, 429) and "retry-after" not in response.headers and _NO_CREDIT.search(text):
+                    raise NoAnswer(f"{self._name} {cause}")
+                if status < 500 and status not in _PASSING and not (status == 200 and is_a_failure(content_type, text)):
                     self._refuse_if_unusable(request, status, cause)
                     return Answer(status, content_type, iter([content]))
                 wait = _asked_wait(response.headers.get("retry-after", ""))
@@ -125,6 +130,13 @@ class Upstream:
         if 300 <= status < 400 or (status in (404, 405) and request.method == "POST" and not self._has_answered):
             raise NoAnswer(f"{self._name} {cause}; check --base-url and --model")
         self._has_answered |= status == 200
+
+
+def _without_keys(text: str) -> str:
+    """Before the text is cut short, which could leave part of a key that nothing would find."""
+    for key in api_keys():
+        text = text.replace(key, "[API key]")
+    return text
 
 
 def _chunks(chunks: Iterator[bytes], close: Callable[[], None]) -> Iterator[bytes]:

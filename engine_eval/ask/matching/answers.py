@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from engine_eval.ask.matching import figures, wording
 from engine_eval.ask.matching.dates import dates_in
-from engine_eval.ask.matching.names import NameIndex, strangers, without_incidentals
+from engine_eval.ask.matching.names import NameIndex, stands_alone, strangers, without_incidentals
+from engine_eval.ask.matching.units import with_unit
 from engine_eval.ask.matching.wording import Mention, folded_words, plain
 from engine_eval.cases.question_key import KeyedQuestion, KnownName
 from engine_eval.contract.ask import AnswerType
@@ -29,26 +30,24 @@ class Matcher:
             return "the answer is too long to be read as one"
         if folded_words(answer) in map(folded_words, question.accept):
             return None
-        text, wanted = plain(answer), _wanted(question)
-        mentions = self._mentions(question, text)
-        rivals = self._rivals(question, text, [each for each in mentions if not each.readings & wanted], mentions)
+        # A sum may show its working.
+        text = plain(answer.rpartition("=")[2] if question.type == "number" else answer)
+        mentions, wanted = self._mentions(question, text), _wanted(question)
         right = [each for each in mentions if each.readings & wanted]
-        if any(wording.is_denied(text, each) for each in right):
-            return "it denies the right answer"
         if not right:
             return "the answer is wrong" if text.strip() else "it gives no answer"
+        if fault := next(filter(None, (_fault_around(question, text, each) for each in right)), None):
+            return fault
         if not wanted <= {reading for each in right for reading in each.readings}:
             return "it gives only part of the answer"
-        if any(not wording.is_denied(text, each) for each in rivals):
+        if any(not wording.is_denied(text, each) for each in self._rivals(question, text, mentions, right)):
             return "it gives another answer too"
-        if question.status != "disputed" and any(wording.is_hedged(text, each) for each in right):
-            return "it offers the answer as one of several"
-        if question.type in ("date", "number") and any(wording.is_a_bound(text, each) for each in right):
-            return "it gives a bound, not the answer"
         return None
 
     def holds(self, question: KeyedQuestion, text: str) -> bool:
-        """Whether the text has any of the key's answers, whatever else it has."""
+        """Whether the text has any of the key's answers, whatever else it has. No text holds a yes or a no."""
+        if _is_yes_or_no(question):
+            return False
         spelt_otherwise = NameIndex(KnownName(name=name, kind="name") for name in question.accept)
         wanted, text = _wanted(question), plain(text)
         return any(each.readings & wanted for each in self._mentions(question, text)) or any(
@@ -69,6 +68,8 @@ class Matcher:
                 return list(figures.numbers_in(text))
             case "identifier":
                 return list(figures.identifiers_in(text, question.answers[0]))
+        if _is_yes_or_no(question):
+            return wording.yes_or_no(text)
         if self._world:
             return list(self._world.mentions(text))
         index = NameIndex(KnownName(name=name, kind="name") for name in (*question.answers, *question.accept))
@@ -79,15 +80,22 @@ class Matcher:
         ]
 
     def _rivals(
-        self, question: KeyedQuestion, text: str, others: Sequence[Mention], mentions: Sequence[Mention]
+        self, question: KeyedQuestion, text: str, mentions: Sequence[Mention], right: Sequence[Mention]
     ) -> list[Mention]:
-        """The other answers that the text offers. What the question itself names is none."""
-        if others:
-            asked = {name for each in self._mentions(question, plain(question.question)) for name in each.readings}
-            others = [each for each in others if not each.readings & asked and self._is_alike(question, each.readings)]
-        if question.type not in ("name", "names"):
-            return list(others)
-        return [*others, *strangers(text, mentions, folded_words(question.question))]
+        """The other answers that the text offers."""
+        others = [each for each in mentions if each not in right and self._is_alike(question, each.readings)]
+        if _is_yes_or_no(question):
+            return others
+        is_a_name = question.type in ("name", "names")
+        rivals = list(strangers(text, mentions, folded_words(question.question))) if is_a_name else []
+        for each in others:
+            explains = self._is_given(question, each) or (each.start > right[0].start and _is_a_step(question, each))
+            if not explains or (is_a_name and stands_alone(text, each)):
+                rivals.append(each)
+        return rivals
+
+    def _is_given(self, question: KeyedQuestion, mention: Mention) -> bool:
+        return any(mention.readings & each.readings for each in self._mentions(question, plain(question.question)))
 
     def _is_alike(self, question: KeyedQuestion, readings: Iterable[str]) -> bool:
         """Whether it could be an answer to this question: a name of the same kind, or a number of the same order."""
@@ -98,6 +106,29 @@ class Matcher:
         if self._world and question.type in ("name", "names"):
             return all(self._world.kinds[name] == self._world.kinds[question.answers[0]] for name in readings)
         return True
+
+
+def _fault_around(question: KeyedQuestion, text: str, right: Mention) -> str | None:
+    """How the words around the right answer spoil it, if they do."""
+    if wording.is_denied(text, right):
+        return "it denies the right answer"
+    if question.unit and with_unit(text, right)[0] not in (None, question.unit):
+        return "its unit is wrong"
+    if question.status != "disputed" and wording.is_hedged(text, with_unit(text, right)[1]):
+        return "it offers the answer as one of several"
+    if any(map(str.isdigit, question.answers[0])) and wording.is_a_bound(text, with_unit(text, right)[1]):
+        return "it gives a bound, not the answer"
+    return "the answer is wrong" if wording.is_of_another(text, right) else None
+
+
+def _is_a_step(question: KeyedQuestion, mention: Mention) -> bool:
+    """Whether it names a link in the chain that leads to the answer."""
+    links = {value for need in question.needs[:-1] for value in need.passages[0].values}
+    return question.type == "name" and any(link in name.split() for name in mention.readings for link in links)
+
+
+def _is_yes_or_no(question: KeyedQuestion) -> bool:
+    return question.answers in (["yes"], ["no"])
 
 
 def vocabulary_of(text: str, type_: AnswerType) -> set[str]:

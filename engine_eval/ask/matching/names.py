@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from engine_eval.ask.matching.wording import Mention, Word, folded_words, words
 from engine_eval.cases.question_key import KnownName
 
-# Words that may stand beside a name, or be left out of it, without making it another.
-_INCIDENTAL = frozenset(
+# Words that may be left out at either end of a name, and those that may also stand beside one without changing it.
+_OMISSIBLE = frozenset(
+    "the a an mr mrs ms miss dr sir capt mv ss fv ltd limited inc plc llc llp co corp gmbh".split()  # noqa: SIM905
+)
+_INCIDENTAL = _OMISSIBLE.union(
     """
-    the a an and of it is was by to from not answer yes both mr mrs ms miss dr sir capt captain master skipper managing
-    director owner company firm vessel boat ship mv ss fv ltd limited inc plc llc llp co corp gmbh de da van der von
+    and of it is was by to from not answer yes both captain master skipper managing director owner company firm vessel
+    boat ship de da van der von
     """.split()  # noqa: SIM905
 )
 _BETWEEN_PARTS = re.compile(r"[ \t.,&'()-]*")
@@ -52,10 +55,10 @@ class NameIndex:
 
     def mentions(self, text: str) -> Iterator[Mention]:
         """One that fits two names alike, or that has a wrong part, has no reading."""
-        found, at = words(text), 0
+        found, at, free_from = words(text), 0, 0
         while at < len(found):
             entries = map(_entry, self._by_first_word.get(found[at].text, ()))
-            matches = [match for entry in entries if (match := _match(entry, text, found, at))]
+            matches = [match for entry in entries if (match := _match(entry, text, found, at, free_from))]
             if not matches:
                 at += 1
                 continue
@@ -63,7 +66,7 @@ class NameIndex:
             is_unclear = (rest and rest[0].strength == best.strength) or _has_a_wrong_part(best, text, found)
             readings = frozenset(() if is_unclear else (best.entry.known.name,))
             yield Mention(readings, found[best.first].start, found[best.last].end)
-            at = best.last + 1
+            at = free_from = best.last + 1
 
 
 def strangers(text: str, known: Sequence[Mention], given: Collection[str]) -> Iterator[Mention]:
@@ -82,9 +85,15 @@ def strangers(text: str, known: Sequence[Mention], given: Collection[str]) -> It
     return (mention for mention, may_describe in found if len(found) > 1 or not may_describe)
 
 
+def stands_alone(text: str, mention: Mention) -> bool:
+    """Whether it is a whole item of a list."""
+    before, after = _BETWEEN_ITEMS.split(text[: mention.start])[-1], _BETWEEN_ITEMS.split(text[mention.end :])[0]
+    return all(word.text in _OMISSIBLE for word in words(f"{before} {after}"))
+
+
 def without_incidentals(name: tuple[str, ...]) -> tuple[str, ...]:
     """A name's words, less any article, title or legal form at its ends."""
-    own = [at for at, word in enumerate(name) if word not in _INCIDENTAL]
+    own = [at for at, word in enumerate(name) if word not in _OMISSIBLE]
     return name[own[0] : own[-1] + 1] if own else name
 
 
@@ -97,15 +106,15 @@ def _entry(known: KnownName) -> _Entry:
     return _Entry(known, anchor, frozenset(folded_words(known.name)).difference(anchor))
 
 
-def _match(entry: _Entry, text: str, found: Sequence[Word], at: int) -> _Match | None:
-    """The anchor, with as many of the name's other words as stand next to it, in any order."""
+def _match(entry: _Entry, text: str, found: Sequence[Word], at: int, free_from: int) -> _Match | None:
+    """The anchor, with as many of the name's other words as stand next to it, in any order, and are no other's."""
     if tuple(word.text for word in found[at : at + len(entry.anchor)]) != entry.anchor:
         return None
     ends, missing = {-1: at, 1: at + len(entry.anchor) - 1}, set(entry.others)
     for step in ends:
-        while word := _neighbour(text, found, ends[step], step):
+        while ends[step] + step >= free_from and (word := _neighbour(text, found, ends[step], step)):
             same = {part for part in missing if part == word.text or _is_initial(part, word)}
-            if not same and not (word.text == "and" and "&" in entry.known.name and missing):
+            if not same:
                 break
             missing -= {word.text} if word.text in same else same
             ends[step] += step

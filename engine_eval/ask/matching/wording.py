@@ -15,7 +15,7 @@ _REACH = 60
 _CLAUSE_END = re.compile(r"[,;:()\n]|\s-\s|(?<=\w{3})[.!?]\s|\b(?:but|because|since|so)\b", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
     r"\b(?:not|never|neither|nor|cannot|except|excluding|no longer|no evidence|no record|(?:any|every)\w+ but"
-    r"|(?:rather|other) than|instead of)\b|n't\b",
+    r"|rather than|(?<!none )other than|instead of)\b|n't\b",
     re.IGNORECASE,
 )
 _ALL_BUT = re.compile(r"\b(?:any|every)\w+ but\s*$", re.IGNORECASE)
@@ -26,6 +26,12 @@ _DENIED_AFTER = re.compile(
 )
 _OR_BEFORE = re.compile(r"\b(?:or|either)\s+(?:\w+\s+)?\W{0,2}$", re.IGNORECASE)
 _OR_AFTER = re.compile(r"\W{0,4}\bor\b", re.IGNORECASE)
+_RELATIVE = "successor|predecessor|deputy|brother|sister|son|daughter|wife|husband|father|mother|parent|subsidiary"
+_RELATIVE_BEFORE = re.compile(rf"\b(?:{_RELATIVE}) (?:of|to) (?:the )?$", re.IGNORECASE)
+_RELATIVE_AFTER = re.compile(rf"'s? (?:{_RELATIVE})\b", re.IGNORECASE)
+_YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+# The word must stand alone, as it does not in "no idea".
+_BARE_YES_OR_NO = re.compile(r"\b(yes|no|true|false)(?=\s*(?:$|[^\w\s]|and\b|or\b))", re.IGNORECASE)
 _BOUND_BEFORE = re.compile(
     r"(?:\b(?:before|after|over|under|above|below|at (?:least|most)|(?:more|less|fewer) than|up to)|[<>≤≥])\W{0,3}$",
     re.IGNORECASE,
@@ -52,10 +58,10 @@ class Mention:
 
 
 def plain(text: str) -> str:
-    """The text without accents, emphasis or typographic marks. Every other function here takes this form."""
+    """The text without accents, emphasis or typographic marks, and with & spelt out. The others here take this."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text).translate(_PLAIN)
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", text))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", text)).replace(" & ", " and ")
 
 
 def words(text: str) -> list[Word]:
@@ -80,6 +86,16 @@ def is_denied(text: str, mention: Mention) -> bool:
 def is_hedged(text: str, mention: Mention) -> bool:
     """As in "Jun Sato or someone else"."""
     return bool(_OR_BEFORE.search(_before(text, mention)) or _OR_AFTER.match(text, mention.end))
+
+
+def is_of_another(text: str, mention: Mention) -> bool:
+    """As in "Jun Sato's brother", or "the successor of Jun Sato"."""
+    return bool(_RELATIVE_BEFORE.search(_before(text, mention)) or _RELATIVE_AFTER.match(text, mention.end))
+
+
+def yes_or_no(text: str) -> list[Mention]:
+    """Each is read as yes or no."""
+    return [Mention(frozenset([_YES_OR_NO[word[1].lower()]]), *word.span()) for word in _BARE_YES_OR_NO.finditer(text)]
 
 
 def is_a_bound(text: str, mention: Mention) -> bool:

@@ -25,8 +25,8 @@ def summary_lines(report: AskReport) -> Iterator[str]:
     if used := usage_line(report):
         yield used
     yield from (f"{note}." for note in report.notes)
-    if any(question.correct is None for question in report.questions):
-        yield "The same command with --resume asks the questions that are left."
+    if left := sum(question.correct is None for question in report.questions):
+        yield f"Not asked, and counted as misses above: {plural(left, 'question')}. Add --resume to ask the rest."
 
 
 def heading(report: AskReport) -> str:

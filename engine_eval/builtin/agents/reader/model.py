@@ -97,4 +97,7 @@ class ChatModel:
                 raise TooLong(str(error)) from error
             raise
         choice: Choice = response.choices[0]
+        content: object = choice.message.content
+        if isinstance(content, list):
+            choice.message.content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
         return choice

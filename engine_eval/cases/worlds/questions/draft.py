@@ -58,6 +58,8 @@ class Drawn:
     status: Status
     answers: Sequence[Thing] = ()
     needs: list[list[Telling]] = field(default_factory=list)
+    # Any other number is a sum in pounds.
+    is_a_count: bool = False
 
 
 class RememberedNames(Names):

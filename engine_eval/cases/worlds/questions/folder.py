@@ -115,9 +115,15 @@ def _keyed(id: str, kind: str, drawn: Drawn) -> KeyedQuestion:
         Need(passages=[Passage(source=told.source, text=told.sentence, values=told.values) for told in tellings])
         for tellings in drawn.needs
     ]
-    answers = list(map(_canonical, drawn.answers))
     return KeyedQuestion(
-        id=id, question=drawn.question, type=drawn.type, kind=kind, status=drawn.status, answers=answers, needs=needs
+        id=id,
+        question=drawn.question,
+        type=drawn.type,
+        kind=kind,
+        status=drawn.status,
+        answers=list(map(_canonical, drawn.answers)),
+        unit="pound" if drawn.type == "number" and not drawn.is_a_count else None,
+        needs=needs,
     )
 
 

@@ -223,4 +223,5 @@ def _every_payment(draft: Draft, variety: str) -> Drawn:
     draft.tell(paid(look_alike, None, year))
     draft.tell(paid(draft.names.entity("company"), payer, year))
     answer = len(facts) if variety == "count" else sum(fact.amount or 0 for fact in facts)
-    return Drawn(draft.phrase(f"ask_{variety}").format(it=payer.name, year=year), "number", "answered", [answer], needs)
+    question = draft.phrase(f"ask_{variety}").format(it=payer.name, year=year)
+    return Drawn(question, "number", "answered", [answer], needs, is_a_count=variety == "count")
