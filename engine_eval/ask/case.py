@@ -63,7 +63,7 @@ class QuestionCase:
     @property
     def key_hash(self) -> str:
         """A hash of the right replies."""
-        return _hash(json.dumps([question.model_dump() for question in self.key.questions]))
+        return _hash(self.key.model_dump_json(include={"questions"}))
 
     def export(self, folder: Path) -> None:
         """Writes what a system that runs elsewhere needs, into a new or empty folder."""

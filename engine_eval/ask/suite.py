@@ -46,12 +46,12 @@ class _Given:
         value = self.row.values.get(column, "")
         if isinstance(value, dict | list):
             raise Unfounded(f"'{column}' must be one text")
-        return str(value).strip()
+        return _clean(value)
 
     def items(self, column: str) -> list[str]:
         value = self.row.values.get(column, "")
         items = value if isinstance(value, list) else _BETWEEN_ITEMS.split(self.text(column))
-        return [text for item in items if (text := str(item).strip())]
+        return [text for item in items if (text := _clean(item))]
 
 
 def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, QuestionKey]:
@@ -75,6 +75,11 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
         more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         raise EvalError("; ".join([*problems[:_PROBLEMS_SHOWN], *more]))
     return evidence, QuestionKey(questions=list(questions.values()))
+
+
+def _clean(value: object) -> str:
+    """JSON can hold half of a surrogate pair, which is no text."""
+    return str(value).strip().encode(errors="replace").decode()
 
 
 def _questions_file(folder: Path) -> Path:

@@ -209,3 +209,19 @@ def test_a_file_of_answers_as_people_save_it(shell, key):
 def test_bad_flags(shell, flags, cause):
     shell.ask(*flags.split()).assert_refused(2, cause)
     assert not (shell.out / "case").exists()
+
+
+def test_text_that_is_no_text_crashes_nothing(shell, key):
+    odd = "\ud83d \x00 \x1b[2J " + "9" * 5000
+    replies = [right(each, answer=[odd, 1e308], quotes=[{"source": odd, "text": odd[:20]}]) for each in key.questions]
+    replies[0]["quotes"] = [
+        {
+            "source": next(iter(right(each)["quotes"] for each in key.questions if each.needs))[0]["source"],
+            "text": odd[:20],
+        }
+    ]
+    for reply in replies[1:]:
+        reply["answer"] = odd[:99]
+    write_lines(shell.folder / "answers.jsonl", replies)
+    done = shell.ask("--answers=answers.jsonl", "--junit=junit.xml")
+    assert (done.status, "\x1b" in done.stdout + shell.stored("report.html")) == (1, False), done

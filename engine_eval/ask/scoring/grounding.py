@@ -84,9 +84,13 @@ def _text(found: Found) -> str:
 def _overlap(passage: Found, quotes: Sequence[Found]) -> str:
     """The parts of the passage that the quotes hold between them."""
     assert passage.document
-    pieces = sorted(piece for quote in quotes if quote.document is passage.document for piece in quote.pieces)
     parts, reached, limit = [], passage.pieces[0][0], passage.pieces[-1][1]
-    for start, end in pieces:
+    pieces = [piece for quote in quotes if quote.document is passage.document for piece in quote.pieces]
+    for start, end in list(pieces):
+        # A short quote was found at its first place in the document, and may stand in the passage too.
+        again = _native.locate(passage.document.text[reached:limit], passage.document.text[start:end])
+        pieces += [(reached + first, reached + last) for first, last in again.pieces if again.supported]
+    for start, end in sorted(pieces):
         if max(start, reached) < min(end, limit):
             parts.append(passage.document.text[max(start, reached) : min(end, limit)])
             reached = end

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -41,6 +41,8 @@ class Withheld:
     def __init__(self, case: QuestionCase) -> None:
         self._secrets = _SuiteSecrets(case) if case.key.secrets is None else _WorldSecrets(case, case.key.secrets)
         self._files = _encoded_files(case)
+        # Each request repeats the messages before it, and each reply the same member names.
+        self._is_secret = lru_cache(4096)(self._search)
 
     def is_in(self, data: Any) -> bool:
         """Whether any string in this JSON value is withheld text."""
@@ -48,7 +50,7 @@ class Withheld:
 
     def is_secret(self, text: str) -> bool:
         """Whether the text holds any."""
-        return self._secrets.are_in(text) or any(file in each for each in _BASE64.findall(text) for file in self._files)
+        return self._is_secret(text)
 
     def shown(self, text: str) -> str:
         """The text for a report. If it holds a secret, the words around that may be withheld too, so none is shown."""
@@ -57,6 +59,9 @@ class Withheld:
     def sample(self) -> str | None:
         """Some withheld text, for the controls. None if the withheld files hold nothing of their own."""
         return self._secrets.sample()
+
+    def _search(self, text: str) -> bool:
+        return self._secrets.are_in(text) or any(file in each for each in _BASE64.findall(text) for file in self._files)
 
 
 class _WorldSecrets:

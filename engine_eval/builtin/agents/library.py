@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+import httpx2
 from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
 from engine_eval import AgentContext
@@ -50,12 +52,13 @@ class Shelves:
 
     def __init__(self, context: AgentContext) -> None:
         entries = list(map(json.loads, (context.evidence / "index.jsonl").read_bytes().splitlines()))
-        self._url = context.mcp_url
+        # Making an HTTP client takes longer than most searches, so one serves every question.
+        self._url, self._http = context.mcp_url, httpx2.AsyncClient(timeout=None)
         self._open_sources = frozenset(entry["source"] for entry in entries if not entry["withheld"])
         self.machine_written = frozenset(entry["source"] for entry in entries if entry["class"])
 
     @asynccontextmanager
     async def library(self) -> AsyncIterator[Library]:
         """A connection to the tools, for one question."""
-        async with Client(self._url) as client:
+        async with Client(streamable_http_client(self._url, http_client=self._http)) as client:
             yield Library(client, self._open_sources)
