@@ -40,7 +40,7 @@ class AgentReply(Model):
     @field_validator("status", mode="before")
     @classmethod
     def _in_any_case(cls, status: object) -> object:
-        return status.strip().lower() if isinstance(status, str) else status
+        return status.strip().rstrip(".").lower() if isinstance(status, str) else status
 
     @field_validator("quotes", mode="before")
     @classmethod

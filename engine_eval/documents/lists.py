@@ -91,7 +91,8 @@ def _table_rows(table: Iterable[tuple[str, Sequence[str]]], columns: Columns) ->
         if any(map(str.strip, cells[len(header) :])):
             raise EvalError(f"{where}: more cells than the header has; put quotation marks around a cell with a comma")
         values = {name: cells[at] for name, at in positions.items() if at < len(cells) and cells[at].strip()}
-        if values and list(cells) != list(header):
+        # A list that was copied from a chat ends with the fence of its code block.
+        if values and list(cells) != list(header) and "".join(cells).strip() != "```":
             entries.append(Row(where, dict(values)))
     return entries
 

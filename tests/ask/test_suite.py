@@ -146,7 +146,7 @@ def test_the_manuals_questions_as_a_spreadsheet_saves_them(tmp_path):
     (tmp_path / "questions.csv").write_text(text)
     clean = read(tmp_path).key
     (tmp_path / "questions.csv").write_text(
-        "My questions\n\n" + text.replace("question,", "Question,"), "utf-16", newline="\r\n"
+        "My questions\n\n" + text.replace("question,", "Question,") + "```\n", "utf-16", newline="\r\n"
     )
     assert (read(tmp_path).key, len(clean.questions)) == (clean, 3)
 
