@@ -126,7 +126,7 @@ def test_ten_times_the_documents(tmp_path, compare):
 
 @pytest.mark.skipif("ASK_BASE_URL" not in os.environ, reason="set ASK_BASE_URL and ASK_MODEL to a real model's")
 def test_a_real_model(tmp_path, row):
-    flags = (f"--model={os.environ['ASK_MODEL']}", "--questions=24", "--param=maxReplyTokens=300")
+    flags = (f"--model={os.environ['ASK_MODEL']}", "--questions=12", "--param=maxReplyTokens=120", "--timeout=900")
     report = ask(tmp_path / "real", *flags, f"--base-url={os.environ['ASK_BASE_URL']}")
     replayed = ask(tmp_path / "replayed", *flags, f"--replay={tmp_path / 'real'}")
     measured = f"{report['verdict']}; {report['measures']['correct']['count']} correct; {report['usage']}"

@@ -18,6 +18,7 @@ from engine_eval.builtin.retriever.words import stems
 from engine_eval.host.encoder import OnnxEncoder
 from engine_eval.host.system import SystemOptions
 from engine_eval.retrieval import evaluate
+from engine_eval.retrieval.choice import choose
 from engine_eval.retrieval.modes import BUDGETS
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.sources.beir import read_collection
@@ -52,7 +53,7 @@ def ranked(tmp_path_factory):
     options = evaluate.Options(
         Origin(beir=CRANFIELD), ["lexical", "hybrid"], workspace=tmp_path_factory.mktemp("w") / "w"
     )
-    return evaluate.run(options, SystemOptions())
+    return evaluate.run(options, choose(SystemOptions()))
 
 
 def test_ranking(ranked, row):

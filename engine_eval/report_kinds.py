@@ -12,6 +12,7 @@ from engine_eval.investigation.report.model import RunReport
 from engine_eval.investigation.sweep_report import SweepReport
 from engine_eval.quotes.report import QuotesReport
 from engine_eval.reports.report import Report
+from engine_eval.retrieval.ranking.model import RankingReport
 from engine_eval.retrieval.report_model import FreshnessReport, RetrievalReport
 from engine_eval.study.report_model import StudyReport
 from engine_eval.trials.batch_report import BatchReport
@@ -25,9 +26,18 @@ KINDS: tuple[type[Report], ...] = (
     StudyReport,
     QuotesReport,
     AskReport,
+    RankingReport,
 )
 AnyReport = Annotated[
-    RunReport | BatchReport | SweepReport | RetrievalReport | FreshnessReport | StudyReport | QuotesReport | AskReport,
+    RunReport
+    | BatchReport
+    | SweepReport
+    | RetrievalReport
+    | FreshnessReport
+    | StudyReport
+    | QuotesReport
+    | AskReport
+    | RankingReport,
     Field(discriminator="kind"),
 ]
 # Where a run, a study and a sweep keep their report.

@@ -107,9 +107,9 @@ class Shell:
         assert "Traceback" not in done.stderr, done.stderr
         return Done(done.returncode, done.stdout, done.stderr, self.out)
 
-    def follow(self, page):
+    def follow(self, page, first_block=0):
         """Runs each `engine-eval` line of the page's shell blocks, with this folder as the home. All must pass."""
-        lines = "".join(blocks(page, "sh")).replace("~", str(self.folder)).splitlines()
+        lines = "".join(blocks(page, "sh")[first_block:]).replace("~", str(self.folder)).splitlines()
         ran = [self(*shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("engine-eval ")]
         assert {done.status for done in ran} == {0}, ran
         return ran

@@ -40,7 +40,7 @@ def test_the_retrieval_commands_run(bare):
     (bare.folder / "private").mkdir()
     (bare.folder / "private/cases.json").write_text(blocks("retrieval.md", "json")[0])
     shutil.copy(ROOT / "fixtures/retrieval/freshness.json", bare.folder / "private/one.json")
-    assert "36 of 36 checks passed" in bare.follow("retrieval.md")[-1].stdout
+    assert "36 of 36 checks passed" in bare.follow("retrieval.md", first_block=1)[-1].stdout
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "Makefile"], ids=lambda page: page.name)

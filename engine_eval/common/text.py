@@ -8,6 +8,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 # The colon and dot rules stop a renderer from turning a bare address into a link.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@!]|:(?=//)|(?<=www)\.")
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")
 
 
@@ -29,6 +30,16 @@ def markdown(text: object) -> str:
 def unescape_html(text: str) -> str:
     """The text with its character references undone. One too long for Python to read as a number is dropped."""
     return html.unescape(_OVERLONG_REFERENCE.sub("", text))
+
+
+def inert_cell(text: str) -> str:
+    """The text for a CSV file. A spreadsheet would run a cell that starts as a formula does."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def typed_cell(cell: str) -> str:
+    """Undoes `inert_cell`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def shorten(text: str, limit: int = 300) -> str:

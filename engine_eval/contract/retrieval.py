@@ -13,7 +13,7 @@ Mode = Literal["lexical", "hybrid", "automatic"]
 
 
 class Document(Model):
-    """The newest revision of one document. Its id is unique within its scope."""
+    """The newest revision of one document. Its id is unique within its scope, and for `index` across all."""
 
     scope: str = Field(description="The folder of the home that holds it; mailbox for mail; empty for a loose file.")
     id: str = Field(description="The id that its source gives, or else its path in the scope.")
@@ -24,6 +24,14 @@ class Document(Model):
     valid_from: AwareDatetime | None = Field(None, description="When it becomes valid; by default, at observedAt.")
     valid_to: AwareDatetime | None = Field(None, description="The first moment at which it is no longer valid.")
     excluded: bool = Field(False, description="If true, no search may return it.")
+
+    @property
+    def text(self) -> str:
+        """Another name for `body`."""
+        return self.body
+
+    def __getitem__(self, field: str) -> Any:
+        return getattr(self, field)
 
     def is_valid(self, as_of: datetime) -> bool:
         """Whether a search at this time may return it."""
@@ -46,7 +54,7 @@ class Hit(Model):
     id: str = Field(description="The document's id.")
     score: float = Field(description="The retriever's own score. It is reported, but the order of hits gives the rank.")
     reason: Literal["words", "meaning", "words-and-meaning"] = Field(description="How the document matched the query.")
-    excerpt: str = Field(description="One unbroken stretch of the document's body.")
+    excerpt: str = Field(description="A stretch of the document's body, or several with an ellipsis between them.")
     excerpt_truncated: bool = Field(False, description="Must be true if the excerpt is less than the whole body.")
 
 

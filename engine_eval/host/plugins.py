@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
@@ -29,6 +30,11 @@ class Plugin:
     def bundled(self) -> bool:
         """Whether it comes with engine-eval."""
         return self.distribution == OWN_DISTRIBUTION
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether it is named as `module:object`, and belongs to no package."""
+        return not self.distribution
 
     @property
     def kind(self) -> str:
@@ -113,6 +119,21 @@ class Catalogue:
                 "engine_eval.engines (pip install ./my-engine), or name a program with --engine-cmd"
             )
         return candidates[0]
+
+
+def loose_plugin(group: str, given: str, cwd: Path) -> Plugin:
+    """`given` is `module:object` or `path/to/file.py:object`. A module is looked for in `cwd` first."""
+    where, _, attribute = given.rpartition(":")
+    file = (cwd / where).resolve()
+    folder, module = (file.parent, file.stem) if where.endswith(".py") else (cwd.resolve(), where)
+    if not all(step.isidentifier() for step in f"{module}.{attribute}".split(".")):
+        raise EvalError(f"'{given}' is not of the form module:object, as in my_search:retriever")
+    top = module.partition(".")[0]
+    if not ((folder / f"{top}.py").is_file() or (folder / top).is_dir()):
+        if where.endswith(".py") or find_spec(top) is None:
+            raise EvalError(f"{given}: there is no such module, in {folder} or installed")
+        folder = Path(__file__).parent.parent
+    return Plugin(group, given, "", "", f"{module}:{attribute}", folder)
 
 
 def _labels(plugin: Plugin) -> tuple[str, str]:

@@ -32,7 +32,7 @@ def of_plugins(plugins: Iterable[Plugin]) -> set[Path]:
         Path(sys.base_prefix),
         *({Path(entry).resolve() for entry in sys.path} - incidental),
         *(folder for folder in _editable_folders() if folder != CHECKOUT),
-        *(plugin.location for plugin in plugins),
+        *(path for plugin in plugins for path in _code_of(plugin)),
         PACKAGE,
         *_search_paths("PYTHONPATH"),
         *_programs_on_path(),
@@ -83,6 +83,12 @@ def module_files(module: str, python: str = sys.executable) -> list[Path]:
         package = place if place.is_dir() else place.parent
         files += sorted(package.rglob("*.py"))
     return files
+
+
+def _code_of(plugin: Plugin) -> list[Path]:
+    """Its folder or, if that is one that all of a user's things share, its module alone."""
+    top = plugin.location / plugin.target.partition(":")[0].partition(".")[0]
+    return [top, top.with_suffix(".py")] if plugin.is_loose and _holds_more(plugin.location) else [plugin.location]
 
 
 def _surroundings(file: Path) -> list[Path]:

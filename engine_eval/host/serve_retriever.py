@@ -2,15 +2,19 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable
 from datetime import datetime
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from engine_eval.contract.hooks import RetrieverContext
 from engine_eval.contract.retrieval import Document
 from engine_eval.host.encoder import CountingEncoder
-from engine_eval.host.loading import load
+from engine_eval.host.loading import PluginError, load
+from engine_eval.host.plain_retriever import is_plain, made, plain_server
 
 if TYPE_CHECKING:
     from engine_eval.host.worker import Line
@@ -29,7 +33,12 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
         progress=line.progress,
     )
     [(group, name, target)] = plan["plugins"]
-    retriever = line.settled(load(group, name, target).open_retriever(context=context))
+    if ":" in name:
+        retriever = made(_imported(name, target, Path(plan["path"][0])), context, line.settled)
+    else:
+        retriever = line.settled(load(group, name, target).open_retriever(context=context))
+    if is_plain(retriever):
+        return plain_server(name, retriever, line.settled)
     synced: list[Document] = []
 
     def answer(request: dict[str, Any]) -> Any:
@@ -52,3 +61,19 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
                 return {"texts": len(encoder.texts), "unseen": encoder.unseen(synced)} if encoder else {}
 
     return answer
+
+
+def _imported(name: str, target: str, folder: Path) -> Any:
+    """The object in `module:object`. A file in `folder` is loaded by its path, since the folder may not be listable."""
+    module = target.partition(":")[0]
+    try:
+        if (
+            (file := folder / f"{module}.py").is_file()
+            and (spec := spec_from_file_location(module, file))
+            and spec.loader
+        ):
+            sys.modules[module] = module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[module])
+        return resolve_name(target)
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"retriever '{name}' failed to load: {type(error).__name__}: {error}") from error

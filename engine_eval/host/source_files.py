@@ -14,7 +14,12 @@ _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".sh")
 
 def of_plugin(plugin: Plugin) -> list[Path]:
     """Its module or package, and the scripts that those name."""
-    return _with_named_scripts(module_files(plugin.target.partition(":")[0]))
+    module = plugin.target.partition(":")[0]
+    top = plugin.location / module.partition(".")[0]
+    beside = [top.with_suffix(".py"), *top.rglob("*.py")] if plugin.is_loose else []
+    return _with_named_scripts(
+        filter(os.path.isfile, beside) if any(map(os.path.isfile, beside)) else module_files(module)
+    )
 
 
 def of_command(argv: Sequence[str], cwd: Path) -> list[Path]:

@@ -15,7 +15,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.contract.base import Model
 from engine_eval.host import launch, program_files, source_files
 from engine_eval.host.limits import Limits
-from engine_eval.host.plugins import Catalogue, Plugin, installed
+from engine_eval.host.plugins import Catalogue, Plugin, installed, loose_plugin
 from engine_eval.host.variables import withheld_variables
 
 
@@ -59,7 +59,9 @@ class System:
         self.catalogue = Catalogue(installed(), options.disabled)
         self.plugin: Plugin | None = None
         self._argv: list[str] = []
-        if options.command is None:
+        if kind == "retriever" and options.name and ":" in options.name:
+            self.plugin = loose_plugin("retrievers", options.name, options.cwd)
+        elif options.command is None:
             self.plugin = self.catalogue.choose(f"{kind}s", default if options.name is None else options.name)
         else:
             self._argv = launch.split_command(options.command, options.cwd)
@@ -67,8 +69,10 @@ class System:
     def info(self) -> SystemInfo:
         """How a report names it."""
         plugin, params = self.plugin, dict(self.options.params)
-        if plugin is None:
-            return SystemInfo(name=shlex.join(self._argv), distribution=None, version=None, params=params)
+        if plugin is None or plugin.is_loose:
+            return SystemInfo(
+                name=plugin.name if plugin else shlex.join(self._argv), distribution=None, version=None, params=params
+            )
         return SystemInfo(name=plugin.name, distribution=plugin.distribution, version=plugin.version, params=params)
 
     def code_hash(self) -> str:
@@ -87,15 +91,19 @@ class System:
             return program_files.of_plugins([self.plugin])
         return program_files.of_command(self._argv, self.options.cwd)
 
-    def program(self, secret: Iterable[Path], own_servers: Iterable[tuple[str, int]] = ()) -> launch.Program:
+    def program(
+        self, secret: Iterable[Path], own_servers: Iterable[tuple[str, int]] = (), also_read: Iterable[Path] = ()
+    ) -> launch.Program:
         """How to start it under the guard, which keeps it from the `secret` paths.
 
         It may also reach `own_servers`, which are the runner's. They need no key, so they earn it no secret variable.
         """
         asked = self.options.limits
         limits = replace(asked, allow_connect=(*asked.allow_connect, *own_servers))
+        limits = replace(limits, allow_read=(*asked.allow_read, *also_read))
         if self.plugin:
             program = launch.plugin_program([self.plugin], limits, secret)
+            program = replace(program, cwd=self.options.cwd) if self.plugin.is_loose else program
         else:
             program = replace(launch.guarded(self._argv, self.needed_paths(), limits, secret), cwd=self.options.cwd)
         return replace(program, withheld=withheld_variables(asked))

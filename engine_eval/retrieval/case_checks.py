@@ -1,29 +1,50 @@
 """Asks a retriever each case in each mode, and checks its answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from engine_eval.common.progress import Progress
+from engine_eval.common.text import shorten
 from engine_eval.contract.retrieval import SearchResult
 from engine_eval.retrieval import checks
+from engine_eval.retrieval.answers import Answers, RankedIds
 from engine_eval.retrieval.cases import Case
-from engine_eval.retrieval.modes import BUDGETS
+from engine_eval.retrieval.modes import BUDGETS, DEPTH, PLAIN
+from engine_eval.retrieval.plain.case_checks import check_case
+from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.report_model import BudgetUse, CaseCheck, ReportedHit, SearchCheck
 from engine_eval.retrieval.session import RetrieverError, Session
 from engine_eval.retrieval.sources.scan import Key, Scan
 
+_NAMES_SHOWN = 6
+
 
 def check_cases(
-    session: Session, scan: Scan, cases: Sequence[tuple[Case, list[Key]]], now: datetime, progress: Progress
-) -> Iterator[CaseCheck]:
+    session: Session,
+    plain: PlainRetriever | None,
+    scan: Scan,
+    cases: Sequence[tuple[Case, list[Key]]],
+    now: datetime,
+    progress: Progress,
+) -> Answers:
     """One check for each case in each of its modes. A case comes with the keys of its relevant documents."""
+    ids = RankedIds(scan)
+    answers = Answers({case.name: {ids.by_key[key]: 1 for key in keys} for case, keys in cases if keys})
     for number, (case, relevant) in enumerate(cases):
         progress("Searching", number, len(cases))
-        for mode in filter(case.runs_in, session.supports):
-            check = CaseCheck.unjudged(name=case.name, mode=mode, project_id=case.project_id, abstain=case.abstain)
-            if session.supports[mode]:
-                _ask(session, scan, case, relevant, now, check)
-            yield check
+        for mode in [PLAIN] if plain else filter(case.runs_in, session.supports):
+            if plain:
+                check, ranked = check_case(session, plain, scan, case, relevant)
+            else:
+                check, ranked = _check_in_mode(session, scan, case, relevant, mode, now)
+            answers.checks.append(check)
+            if relevant and check.passed is not None:
+                answers.asked.setdefault(mode, []).append(case.name)
+                answers.rankings.setdefault(mode, {})[case.name] = ids.of(ranked)
+            if check.outcome == "failed":
+                _explain(check, case, next((rank for rank, key in enumerate(ranked, 1) if key in relevant), None))
+    return answers
 
 
 def record_answer(check: SearchCheck, result: SearchResult, scope: str | None, scan: Scan) -> None:
@@ -47,18 +68,42 @@ def record_answer(check: SearchCheck, result: SearchResult, scope: str | None, s
         check.results.append(reported)
 
 
-def _ask(session: Session, scan: Scan, case: Case, relevant: list[Key], now: datetime, check: CaseCheck) -> None:
-    budget = BUDGETS[check.mode]
+def _check_in_mode(
+    session: Session, scan: Scan, case: Case, relevant: list[Key], mode: str, now: datetime
+) -> tuple[CaseCheck, list[Key | None]]:
+    """The check within the mode's budget, and the ranking of a second search that goes deeper."""
+    check = CaseCheck.unjudged(name=case.name, mode=mode, project_id=case.project_id, abstain=case.abstain)
+    if not session.supports[mode]:
+        return check, []
     try:
-        result = session.search(case.project_id, case.query, check.mode, budget, now)
+        result = session.search(case.project_id, case.query, mode, BUDGETS[mode], now)
     except RetrieverError as error:
         check.record_error(error)
-        return
-    session.keep(result, name=case.name, mode=check.mode, query=case.query)
+        return check, []
+    session.keep(result.model_dump(mode="json"), name=case.name, mode=mode, query=case.query)
     if case.abstain:
         own = checks.check_negative(result)
     else:
         own = checks.check_positive(result, relevant, case.max_rank, case.contains)
-    check.judge([*own, *checks.check_result(result, case.project_id, budget, scan.documents, now)])
+    check.judge([*own, *checks.check_result(result, case.project_id, BUDGETS[mode], scan.documents, now)])
     check.rank = checks.rank_of(result, relevant)
     record_answer(check, result, case.project_id, scan)
+    hits = result.hits
+    if relevant and hits:
+        with suppress(RetrieverError):
+            hits = [*hits, *session.search(case.project_id, case.query, mode, DEPTH, now).hits]
+    return check, list(dict.fromkeys((hit.scope, hit.id) for hit in hits))
+
+
+def _explain(check: CaseCheck, case: Case, true_rank: int | None) -> None:
+    """Adds to a failed check what was asked and wanted, and says what came back in place of it."""
+    check.query, check.relevant_ids, check.true_rank = case.query, case.relevant_ids, true_rank
+    names = ", ".join(hit.id or "an unknown document" for hit in check.results[:_NAMES_SHOWN])
+    got = f"it returned {names}" if names else "it abstained" if check.abstained else "it returned nothing"
+    wanted = " or ".join(case.relevant_ids[:_NAMES_SHOWN])
+    place = f"is at rank {true_rank}" if true_rank else f"is not in the top {DEPTH.results}"
+    for failure in check.failures:
+        if failure.check == "rank":
+            failure.message += f": for “{shorten(case.query, 200)}”, {wanted} {place if names else 'was wanted'}; {got}"
+        elif failure.check in ("contains", "abstention"):
+            failure.message += f": for “{shorten(case.query, 200)}”, {got}"

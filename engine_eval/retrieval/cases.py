@@ -1,7 +1,7 @@
-"""Reads case files. A case that the snapshot cannot answer is bad input, and does not count against a retriever."""
+"""What a case holds, and which documents it names. A case that they cannot answer is bad input."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
@@ -11,10 +11,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from pydantic.alias_generators import to_camel
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import by_field_name, read_json, validated
+from engine_eval.common.files import by_field_name
+from engine_eval.common.text import plural
 from engine_eval.contract.retrieval import Document, Mode
 from engine_eval.retrieval.checks import contains_text
-from engine_eval.retrieval.modes import BUDGETS
 from engine_eval.retrieval.sources.files import MAILBOX
 from engine_eval.retrieval.sources.scan import Key, Scan
 
@@ -35,7 +35,8 @@ class _CaseModel(BaseModel):
 class Case(_CaseModel):
     """A query, with the documents that answer it or the demand that the retriever abstain."""
 
-    name: Text
+    # Empty until a default is filled in.
+    name: Text = ""
     project_id: Text | None = None
     query: Text
     relevant_ids: Annotated[list[Text], _AsList] = []
@@ -43,6 +44,8 @@ class Case(_CaseModel):
     max_rank: int = Field(3, ge=1)
     abstain: bool = False
     modes: Annotated[list[Annotated[Mode, _Lower]], _AsList] | None = Field(None, min_length=1)
+    # Not in the repr, which identifies the cases of stored reports.
+    drafted: bool = Field(False, repr=False)
 
     @model_validator(mode="after")
     def _is_positive_or_negative(self) -> Self:
@@ -64,21 +67,6 @@ class FreshnessCase(_CaseModel):
     contains: Text | None = None
 
 
-def read_cases(path: Path, modes: Collection[str] = tuple(BUDGETS)) -> list[Case]:
-    """The cases in a JSON file. At least one must run in one of `modes`."""
-    cases = validated(list[Case], read_json(path), path)
-    if not cases:
-        raise EvalError(f"{path}: there are no cases, so any retriever would pass")
-    seen = set()
-    for case in cases:
-        if case.name in seen:
-            raise EvalError(f"{path}: two cases are named '{case.name}'")
-        seen.add(case.name)
-    if not any(case.runs_in(mode) for case in cases for mode in modes):
-        raise EvalError(f"{path}: no case runs in the modes asked for")
-    return cases
-
-
 class DocumentFinder:
     """Finds documents by the ids that a case uses."""
 
@@ -93,16 +81,18 @@ class DocumentFinder:
 
     def find(self, scope: str | None, ids: list[str], contains: str | None, where: str) -> list[Key]:
         """The documents with these ids, one of which must hold `contains`. `where` begins any error."""
-        hint = f" (not every source could be read: {self._scan.faults[0]})" if self._scan.faults else ""
         if scope is not None and scope not in self._scopes:
-            raise EvalError(f"{where}: the snapshot has no scope '{scope}'; --list shows the scopes{hint}")
+            raise EvalError(
+                f"{where}: the snapshot has no scope '{scope}'; --list shows the scopes{self._hint(None, scope)}"
+            )
         keys = []
         for name in ids:
             # A Message-ID may be typed with its angle brackets.
             mail = [key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX]
             found = self._keys.get((scope, normalize("NFC", name))) or mail
             if not found:
-                raise EvalError(f"{where}: '{name}' is not in the snapshot; {self._advice(scope, name)}{hint}")
+                advice = self._advice(scope, name) + self._hint(scope, name)
+                raise EvalError(f"{where}: '{name}' is not in the snapshot; {advice}")
             keys += found
         if contains and not any(contains_text(self._scan.documents[key].body, contains) for key in keys):
             raise EvalError(f"{where}: the text of contains is not in the body of {' or '.join(ids)}")
@@ -117,6 +107,14 @@ class DocumentFinder:
             raise EvalError(f"{where}: {case.relevant_ids[0]} {faults[0]}, so no retriever may return it")
         return keys
 
+    def _hint(self, scope: str | None, name: str) -> str:
+        """The fault of the file or folder that has this name, and otherwise only how many faults there are."""
+        path = "/".join(filter(None, (scope, name.partition("#")[0])))
+        own = re.compile(rf"(?:^|/){re.escape(path)}[:,/]")
+        if fault := next(filter(own.search, self._scan.faults), None):
+            return f" (it could not be read: {fault})"
+        return f" (and {plural(len(self._scan.faults), 'source')} that could not be read)" if self._scan.faults else ""
+
     def _advice(self, scope: str | None, name: str) -> str:
         for key in self._scan.documents:
             if key[1] == name:
@@ -125,8 +123,6 @@ class DocumentFinder:
 
 
 def _why_unfindable(document: Document, now: datetime) -> str | None:
-    if not document.body.strip():
-        return "has no text"
     if document.is_valid(now):
         return None
     if document.excluded:

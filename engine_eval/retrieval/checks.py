@@ -1,10 +1,12 @@
 """The checks, as pure functions. Each yields a rule's name and a message for each failure, and quotes no text."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from unicodedata import normalize
 
+from engine_eval import _native
 from engine_eval.common.text import plural
 from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
 from engine_eval.retrieval.modes import Budget
@@ -12,6 +14,11 @@ from engine_eval.retrieval.report_model import SyncCounts
 from engine_eval.retrieval.sources.scan import Key
 
 Failures = Iterator[tuple[str, str]]
+_SAME_MARKS = str.maketrans(dict.fromkeys("‘’‚“”„«»'", '"') | dict.fromkeys("‐‑‒–—―−", "-"))
+_ELLIPSIS = re.compile(r"…|\.\.\.")
+_HIGHLIGHT = re.compile(r"</?(?:b|em|mark|strong)>")
+# `locate` lets an ellipsis stand for so many letters at most. A search's snippet may join pieces from further apart.
+_FAR_APART = 500
 
 
 @dataclass(frozen=True)
@@ -31,8 +38,8 @@ class Synced:
 
 
 def contains_text(text: str, wanted: str) -> bool:
-    """Whether `wanted` is in `text`, whatever their letter case and spacing."""
-    return _normalized(wanted).casefold() in _normalized(text).casefold()
+    """Whether `wanted` is in `text`, whatever their letter case, spacing, quotation marks and dashes."""
+    return _normalized(wanted).casefold().translate(_SAME_MARKS) in _normalized(text).casefold().translate(_SAME_MARKS)
 
 
 def bytes_used(result: SearchResult) -> int:
@@ -62,11 +69,14 @@ def check_result(
             yield "scope", f"result {rank} is no document of this scope"
         elif not document.is_valid(as_of):
             yield "validity", f"result {rank} is excluded, or not valid at the time asked"
+        elif not document.body.strip():
+            if not contains_text(document.title, hit.excerpt):
+                yield "excerpt", f"the excerpt of result {rank} is not in its document"
         elif not hit.excerpt.strip():
             yield "excerpt", f"the excerpt of result {rank} is empty"
-        elif hit.excerpt not in document.body and _normalized(hit.excerpt) not in _normalized(document.body):
+        elif not _is_excerpt(hit.excerpt, document.body):
             yield "excerpt", f"the excerpt of result {rank} is not in its document"
-        elif not hit.excerpt_truncated and _normalized(hit.excerpt) != _normalized(document.body):
+        elif not hit.excerpt_truncated and not _is_whole(hit.excerpt, document.body):
             yield "truncation", f"the excerpt of result {rank} is shortened, and lacks excerptTruncated"
 
 
@@ -81,9 +91,7 @@ def check_positive(result: SearchResult, relevant: Collection[Key], max_rank: in
     if excerpts:
         yield from check_contains(excerpts, contains)
     else:
-        rank = rank_of(result, relevant)
-        found = f"the first is at rank {rank}" if rank else "none was returned"
-        yield "rank", f"no relevant document is in the top {max_rank}: {'it abstained' if result.abstained else found}"
+        yield "rank", f"no relevant document is in the top {max_rank}"
 
 
 def check_contains(excerpts: list[str], contains: str | None) -> Failures:
@@ -117,6 +125,26 @@ def check_idle(synced: Synced, name: str) -> Failures:
     embedded = max(claimed.embedded, synced.texts or 0)
     if claimed.indexed or embedded or claimed.retired:
         yield "sync-repeats", f"{name} indexed {claimed.indexed}, embedded {embedded} and retired {claimed.retired}"
+
+
+def _is_whole(excerpt: str, body: str) -> bool:
+    return excerpt == body or _normalized(body) in (_normalized(excerpt), _normalized(_HIGHLIGHT.sub("", excerpt)))
+
+
+def _is_excerpt(excerpt: str, body: str) -> bool:
+    """It may be a snippet: pieces with an ellipsis between them, in which the matches are highlighted."""
+    if excerpt in body or _normalized(excerpt) in _normalized(body):
+        return True
+    snippet, body = _HIGHLIGHT.sub("", excerpt), _normalized(body)
+    if _native.locate(body, snippet).supported:
+        return True
+    end = None
+    for piece in filter(None, map(_normalized, _ELLIPSIS.split(snippet))):
+        start = body.find(piece, 0 if end is None else end + _FAR_APART)
+        if start < 0:
+            return False
+        end = start + len(piece)
+    return end is not None
 
 
 def _normalized(text: str) -> str:

@@ -8,10 +8,10 @@ from pathlib import Path
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.host.encoder import MODEL, TOKENIZER
-from engine_eval.retrieval.modes import NEEDS_ENCODER
 from engine_eval.retrieval.report_model import EncoderInfo
 
 _NAME = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 # Each file's name in a workspace, and its path in the model's repository.
 _FILES = {TOKENIZER: "tokenizer.json", MODEL: "onnx/model.onnx"}
 
@@ -28,12 +28,8 @@ class EncoderFiles:
         return EncoderInfo(name=_NAME, space=self.space)
 
 
-def prepare_encoder(
-    folder: Path, modes: list[str], cache: Path | None, tell: Callable[[str], None]
-) -> EncoderFiles | None:
-    """Copies the encoder into `folder`, unless it is there already. None if no mode needs it."""
-    if NEEDS_ENCODER not in modes:
-        return None
+def prepare_encoder(folder: Path, cache: Path | None, tell: Callable[[str], None]) -> EncoderFiles:
+    """Copies the encoder into `folder`, unless it is there already."""
     if not folder.exists():
         originals = find_model(cache, tell)
         partial = folder.with_name(f"{folder.name}.partial")
@@ -54,9 +50,14 @@ def find_model(cache: Path | None, tell: Callable[[str], None]) -> list[Path]:
             if all((folder / file).is_file() for file in layout):
                 return [folder / file for file in layout]
     for hub_cache in (cache, cache / "hub") if cache else (None,):
-        cached = [try_to_load_from_cache(_NAME, file, cache_dir=hub_cache) for file in _FILES.values()]
-        if all(isinstance(path, str) for path in cached):
-            return [Path(str(path)) for path in cached]
+        # A cache that the user names may have another revision. The report's embedding space shows which it was.
+        for revision in (_REVISION, "main") if cache else (_REVISION,):
+            cached = [try_to_load_from_cache(_NAME, file, hub_cache, revision) for file in _FILES.values()]
+            if all(isinstance(path, str) for path in cached):
+                return [Path(str(path)) for path in cached]
+        for snapshot in sorted(hub_cache.glob(f"models--{_NAME.replace('/', '--')}/snapshots/*")) if hub_cache else ():
+            if all((snapshot / file).is_file() for file in _FILES.values()):
+                return [snapshot / file for file in _FILES.values()]
     if cache:
         raise EvalError(
             f"{cache} does not hold the model {_NAME} ({' and '.join(_FILES.values())}); "
@@ -64,7 +65,7 @@ def find_model(cache: Path | None, tell: Callable[[str], None]) -> list[Path]:
         )
     tell(f"Downloading the encoder {_NAME} (90 MB) from Hugging Face. None of your data is sent.")
     try:
-        return [Path(hf_hub_download(_NAME, file)) for file in _FILES.values()]
+        return [Path(hf_hub_download(_NAME, file, revision=_REVISION)) for file in _FILES.values()]
     # The client raises its HTTP library's errors as well as its own.
     except Exception as error:
         raise EvalError(

@@ -1,8 +1,8 @@
-"""`engine-eval retrieval`: copy the sources, sync a retriever twice, and check its answers."""
+"""`engine-eval retrieval`: copy the sources, give them to a retriever, and check its answers."""
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,35 +11,40 @@ from tempfile import gettempdir
 
 from blake3 import blake3
 
-from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
-from engine_eval.common.text import printable
+from engine_eval.common.text import plural, printable
 from engine_eval.host.launch import private_folder
-from engine_eval.host.system import System, SystemOptions
-from engine_eval.retrieval import checks, workspace
-from engine_eval.retrieval.beir_metrics import score_collection
+from engine_eval.retrieval import refresh, sync_checks, workspace
 from engine_eval.retrieval.case_checks import check_cases
-from engine_eval.retrieval.cases import Case, DocumentFinder, read_cases
+from engine_eval.retrieval.case_file import CaseFile, read_cases, write_cases
+from engine_eval.retrieval.cases import Case, DocumentFinder
+from engine_eval.retrieval.choice import Choice
+from engine_eval.retrieval.collection_checks import rank_collection
+from engine_eval.retrieval.controls import trivial_retrievers
+from engine_eval.retrieval.drafts import draft_cases
 from engine_eval.retrieval.encoder_files import prepare_encoder
-from engine_eval.retrieval.index_folder import IndexFolder
-from engine_eval.retrieval.modes import NEEDS_ENCODER
+from engine_eval.retrieval.index_folder import IndexFolders
 from engine_eval.retrieval.origin import Origin
+from engine_eval.retrieval.plain.retriever import PlainRetriever
+from engine_eval.retrieval.ranking.model import Ranking
 from engine_eval.retrieval.report_files import write_report
-from engine_eval.retrieval.report_model import RetrievalReport, SnapshotInfo, SyncCheck
-from engine_eval.retrieval.session import RetrieverError, Session, started
+from engine_eval.retrieval.report_model import Metrics, RetrievalReport, SnapshotInfo, TrivialRetriever
+from engine_eval.retrieval.session import Session
 from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.copy import keep_out_of
-from engine_eval.retrieval.sources.files import HOME
-from engine_eval.retrieval.sources.scan import Scan
+from engine_eval.retrieval.sources.scan import Key, Scan
+from engine_eval.retrieval.starting import Start, running
 from engine_eval.retrieval.verdict import conclude
 from engine_eval.retrieval.workspace import Workspace
 
-_NOTES = [
-    "A pass shows that a passage was retrieved, not that what it says is true or current.",
-    "Score floors are heuristics. A question that is on topic and has no answer may still get results.",
-]
+_ON_A_PASS = "A pass shows that a passage was retrieved, not that what it says is true or current."
+_ON_FLOORS = "Score floors are heuristics. A question that is on topic and has no answer may still get results."
+_ON_DRAFTS = (
+    "Drafted cases repeat their documents' words, so they flatter a search by words. Reword them as you would ask."
+)
+Questions = Sequence[tuple[Case, list[Key]]]
 
 
 @dataclass(frozen=True)
@@ -54,37 +59,43 @@ class Options:
     reuse: bool = False
     out: Path | None = None
     junit: Path | None = None
+    refresh: bool = False
+    qrels: Path | None = None
 
 
 def run(
-    options: Options, retriever: SystemOptions, progress: Progress = silent, tell: Callable[[str], None] = print
+    options: Options, retriever: Choice, progress: Progress = silent, tell: Callable[[str], None] = print
 ) -> RetrievalReport:
     """Evaluates the retriever and writes the report. `tell` shows the user a notice."""
     origin = options.origin
-    if (options.cases is None) == (origin.beir is None):
-        raise EvalError("give one of --cases FILE, --beir DIR or --list")
-    system = System("retriever", retriever, default="bundled")
-    cases = read_cases(options.cases, options.modes) if options.cases else []
-    collection = beir.read_collection(origin.beir) if origin.beir else None
+    if [options.cases, origin.beir, origin.world].count(None) != 2:
+        raise EvalError("give one of --cases FILE, --beir DIR, --variant WORLD, --draft-cases N, --run FILE or --list")
+    if options.qrels and not origin.beir:
+        raise EvalError("--qrels gives the judgements for --beir or --run")
+    cases = read_cases(options.cases, options.modes) if options.cases else None
+    collection = origin.world.collection if origin.world else None
+    if origin.beir:
+        collection = beir.read_collection(origin.beir, options.qrels)
     if options.reuse:
         keep_out_of(origin.named(), [options.out, options.junit])
     else:
         origin.check(options.workspace or Path(gettempdir()), options.out)
     with workspace.opened(options.workspace, reuse=options.reuse) as space:
-        if not options.reuse:
-            progress("Copying the sources", 0, 1)
-            space.fill(origin.copy)
+        outdated = _fill(space, options, progress, tell)
         keep_out_of(space.origins(), [options.out, options.junit])
-        for path in set(origin.named()) - set(space.origins()):
-            notice = f"--reuse copies nothing, so {path} is not read: the workspace was made from other sources."
-            tell(printable(notice))
-        return _evaluate(options, system, space, cases, collection, progress, tell)
+        scan, now = _documents_of(space, progress), datetime.now(UTC)
+        if collection:
+            origin.check_corpus(collection, space.snapshot, scan)
+        asked = _Asked(scan, now, _questions(cases, scan, now) if cases else [], collection, outdated)
+        return _evaluate(options, retriever, space, asked, progress, tell)
 
 
-def list_documents(options: Options, progress: Progress = silent) -> Scan:
+def list_documents(options: Options, progress: Progress = silent, tell: Callable[[str], None] = print) -> Scan:
     """The documents, and what was left behind. Without --reuse the copy is temporary, and gone when this returns."""
     if options.reuse:
         with workspace.opened(options.workspace, reuse=True) as space:
+            if outdated := _fill(space, options, progress, tell):
+                tell(printable(outdated))
             return _documents_of(space, progress)
     options.origin.check(Path(gettempdir()))
     with private_folder() as folder:
@@ -93,56 +104,166 @@ def list_documents(options: Options, progress: Progress = silent) -> Scan:
         return _documents_of(space, progress)
 
 
+def write_drafts(options: Options, count: int, path: Path, progress: Progress = silent) -> list[Case]:
+    """Writes a first file of cases. It never replaces one."""
+    if path.exists():
+        raise EvalError(f"{path} exists already, and --draft-cases would replace it; name a new file with --cases")
+    if not options.reuse:
+        options.origin.check(path)
+    cases = draft_cases(list_documents(options, progress), count, datetime.now(UTC))
+    write_cases(path, cases)
+    return cases
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """The documents, with either cases or a collection's queries."""
+
+    scan: Scan
+    now: datetime
+    questions: Questions
+    collection: beir.Collection | None
+    # How the originals differ from the copy.
+    outdated: str | None
+
+
+def _fill(space: Workspace, options: Options, progress: Progress, tell: Callable[[str], None]) -> str | None:
+    """Makes or refreshes the copy. If an older one is used as it is, returns how its originals have changed."""
+    progress("Copying the sources", 0, 1)
+    origin = options.origin
+    if not options.reuse:
+        space.fill(origin.copy)
+    elif options.refresh:
+        source = origin if origin.named() or origin.world else refresh.stored_origin(space)
+        if source and (source is origin or refresh.changes_in_originals(space)):
+            source.check(space.path)
+            refresh.refresh(space, source)
+    else:
+        for path in set(origin.named()) - set(space.origins()):
+            tell(
+                printable(f"--reuse copies nothing, so {path} is not read: the workspace was made from other sources.")
+            )
+        return refresh.changes_in_originals(space)
+    return None
+
+
+def _questions(file: CaseFile, scan: Scan, now: datetime) -> Questions:
+    finder, questions = DocumentFinder(scan), []
+    for case in file.cases:
+        try:
+            questions.append((case, finder.relevant(case, file.path, now)))
+        except EvalError as error:
+            file.problems.append(str(error))
+    file.refuse_problems()
+    return questions
+
+
 def _evaluate(
     options: Options,
-    system: System,
+    retriever: Choice,
     space: Workspace,
-    cases: list[Case],
-    collection: beir.Collection | None,
+    asked: _Asked,
     progress: Progress,
     tell: Callable[[str], None],
 ) -> RetrievalReport:
-    scan = _documents_of(space, progress)
-    now = datetime.now(UTC)
-    if collection:
-        _check_collection(collection, options.origin.home, space, scan)
-    answers = options.cases or options.origin.home / "qrels"
-    finder = DocumentFinder(scan)
-    questions = [(case, finder.relevant(case, answers, now)) for case in cases]
-    encoder = prepare_encoder(space.encoder, options.modes, options.model_cache, tell)
-    program = system.program(space.hidden_from(system, answers, options.out))
+    scan, now, collection, system = asked.scan, asked.now, asked.collection, retriever.system
+    judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
+    program, writable = retriever.guarded(space, options.cases or judgements, options.out)
     snapshot = _describe_snapshot(space, scan)
+    indexes = IndexFolders(space.path, system, snapshot.digest)
     with claimed(options.out) if options.out else nullcontext():
         folder = space.new_folder("runs")
-        index = IndexFolder(space.path, system, encoder, snapshot.digest)
-        with started(program, system.options.params, folder, index.path, encoder, floors=not collection) as session:
-            session.agree_modes(options.modes)
-            progress("Syncing", 0, 1)
-            sync = _sync_twice(session, scan, index, now)
+        start = Start(
+            system=system,
+            program=program,
+            folder=folder,
+            modes=options.modes,
+            encoder=lambda: prepare_encoder(space.encoder, options.model_cache, tell),
+            index=indexes.open,
+            writable=writable,
+            floors=not collection,
+        )
+        with running(start) as session:
+            progress("Indexing", 0, 1)
+            plain = PlainRetriever(session, scan, now) if session.claims else None
+            if plain and options.origin.world and "index" not in session.claims:
+                raise EvalError("a world's documents are new, so the retriever needs an index method to take them")
+            if plain:
+                sync = sync_checks.index_once(session, plain)
+            else:
+                sync = sync_checks.sync_twice(session, scan, now, is_new=indexes.is_new)
             began = time.perf_counter()
             if collection:
-                searches, metrics = score_collection(session, scan, collection, now, progress)
+                answers = rank_collection(session, plain, scan, collection, now, progress)
             else:
-                searches, metrics = list(check_cases(session, scan, questions, now, progress)), None
+                answers = check_cases(session, plain, scan, asked.questions, now, progress)
+            seconds = round(time.perf_counter() - began, 3)
         if sync.passed and not session.dialogue.breakdown:
-            index.mark_complete()
-        if all(check.passed is None for check in searches):
+            indexes.mark_complete()
+        if all(check.passed is None for check in answers.checks):
             raise EvalError("no case runs in a mode that the retriever supports")
-        conclusion = conclude(system, session, [sync, *searches], space.path, options.out or folder, len(scan.faults))
+        controls = [] if collection else _controls(session, asked)
+        remarks = list(_remarks(asked, controls))
+        conclusion = conclude(system, session, [sync, *answers.checks], space.path, options.out or folder, remarks)
+        ranking = answers.scored(options.out or folder)
         report = RetrievalReport(
             **dict(conclusion),
             snapshot=snapshot,
-            encoder=encoder.info() if encoder else None,
+            encoder=session.encoder.info() if session.encoder else None,
             sync=sync,
-            search_seconds=round(time.perf_counter() - began, 3),
+            search_seconds=seconds,
             # Stored reports are compared by this hash, so the reprs of Case and Collection must not change.
-            cases_hash=blake3(ascii([cases, collection]).encode()).hexdigest(16),
-            cases=searches,
-            metrics=metrics,
-            notes=_NOTES,
+            cases_hash=blake3(ascii([[case for case, _ in asked.questions], collection]).encode()).hexdigest(16),
+            cases=answers.checks,
+            metrics=_means(session, ranking) if collection else None,
+            ranking=ranking,
+            controls=controls,
+            variant=options.origin.world.variant if options.origin.world else None,
+            notes=list(_notes(asked, controls, session, plain)),
         )
         write_report(report)
     return report
+
+
+def _controls(session: Session, asked: _Asked) -> list[TrivialRetriever]:
+    """On the cases that were asked in some mode."""
+    modes = [mode for mode, is_supported in session.supports.items() if is_supported]
+    used = [each for each in asked.questions if session.claims or any(map(each[0].runs_in, modes))]
+    return trivial_retrievers(
+        used, asked.scan, asked.now, may_abstain=not session.claims or "abstains" in session.claims
+    )
+
+
+def _remarks(asked: _Asked, controls: Sequence[TrivialRetriever]) -> Iterator[str]:
+    if asked.scan.faults:
+        yield f"{plural(len(asked.scan.faults), 'source')} could not be read"
+    if asked.outdated:
+        yield "the copy may be out of date"
+    if drafted := sum(case.drafted for case, _ in asked.questions):
+        yield f"{drafted:,} of the cases {'is' if drafted == 1 else 'are'} drafted"
+    if weak := [control.name for control in controls if control.passes]:
+        yield f"the cases cannot tell it from a retriever that {' or '.join(weak)}"
+
+
+def _notes(
+    asked: _Asked, controls: Sequence[TrivialRetriever], session: Session, plain: PlainRetriever | None
+) -> Iterator[str]:
+    yield from filter(None, [asked.outdated])
+    yield from (
+        f"A retriever that {each.name} would pass these cases: {each.advice}." for each in controls if each.passes
+    )
+    if any(case.drafted for case, _ in asked.questions):
+        yield _ON_DRAFTS
+    if plain and plain.strangers:
+        yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."
+    if plain and "abstains" not in session.claims and any(case.abstain for case, _ in asked.questions):
+        yield "It does not claim to abstain, so results for a question with no answer do not count against it."
+    yield from [_ON_A_PASS] if plain else [_ON_A_PASS, _ON_FLOORS]
+
+
+def _means(session: Session, ranking: dict[str, Ranking]) -> Metrics:
+    means: Metrics = dict.fromkeys(session.supports, "not supported")
+    return means | {mode: {name: mean.value for name, mean in each.metrics.items()} for mode, each in ranking.items()}
 
 
 def _documents_of(space: Workspace, progress: Progress) -> Scan:
@@ -153,45 +274,6 @@ def _documents_of(space: Workspace, progress: Progress) -> Scan:
     if scan.left_behind and not scan.faults:
         cause = f"left behind: {workspace.count_by_kind(scan.left_behind)}"
     raise EvalError(f"the home holds no documents ({cause})")
-
-
-def _check_collection(collection: beir.Collection, folder: Path, space: Workspace, scan: Scan) -> None:
-    """Refuses a workspace that does not hold this collection's whole corpus."""
-    if scan.faults:
-        raise EvalError(scan.faults[0])
-    copy = space.snapshot / HOME / beir.SCOPE / beir.CORPUS
-    if not copy.exists() or len(set(_native.hash_files([copy, folder / beir.CORPUS]))) > 1:
-        raise EvalError(f"{space.path} was not made from {folder}")
-    judged = set().union(*collection.grades.values())
-    if not any((beir.SCOPE, name) in scan.documents for name in judged):
-        raise EvalError(f"{folder / beir.JUDGEMENTS}: none of its documents is in {beir.CORPUS}")
-
-
-def _sync_twice(session: Session, scan: Scan, index: IndexFolder, now: datetime) -> SyncCheck:
-    check = SyncCheck.unjudged()
-    began = time.perf_counter()
-    try:
-        first = session.sync(scan)
-        seconds = round(time.perf_counter() - began, 3)
-        second = session.sync(scan)
-    except RetrieverError as error:
-        # Answers from an index that is half built would be scored wrongly.
-        session.give_up(error)
-        check.record_error(error)
-        return check
-    failures: list[tuple[str, str]] = []
-    if index.is_new and session.supports.get(NEEDS_ENCODER):
-        searchable = {key: held for key, held in scan.documents.items() if held.body.strip() and held.is_valid(now)}
-        failures += checks.check_embedded(first, searchable)
-    failures += checks.check_idle(second, "the second sync")
-    if not index.is_new:
-        failures += checks.check_idle(first, "with nothing changed, the sync")
-    check.judge(failures)
-    check.first, check.second = first.counts(), second.counts()
-    check.counts = "self-reported" if first.texts is None else "counted at the encoder"
-    check.reused_index = not index.is_new
-    check.seconds = seconds
-    return check
 
 
 def _describe_snapshot(space: Workspace, scan: Scan) -> SnapshotInfo:

@@ -10,24 +10,29 @@ from engine_eval.host.system import System
 from engine_eval.retrieval.encoder_files import EncoderFiles
 
 
-class IndexFolder:
-    """There is one for each retriever, its code, its parameters, the encoder and the snapshot.
+class IndexFolders:
+    """There is one for each retriever, its code, its parameters, the encoder and the snapshot."""
 
-    Opening it empties an index that was never marked complete, and takes the mark off one that was.
-    """
+    def __init__(self, workspace: Path, system: System, snapshot_digest: str) -> None:
+        self._workspace, self._digest = workspace, snapshot_digest
+        self._retriever = system.info().model_dump() | {"code": system.code_hashes()}
+        self._mark: Path | None = None
+        self.is_new = True
 
-    def __init__(self, workspace: Path, system: System, encoder: EncoderFiles | None, snapshot_digest: str) -> None:
-        retriever = system.info().model_dump() | {"code": system.code_hashes()}
-        identity = json.dumps([retriever, encoder and encoder.space, snapshot_digest], sort_keys=True)
-        self.path = workspace / "indexes" / blake3(identity.encode()).hexdigest(8)
+    def open(self, encoder: EncoderFiles | None) -> Path:
+        """Empties an index that was never marked complete, and takes the mark off one that was."""
+        identity = json.dumps([self._retriever, encoder and encoder.space, self._digest], sort_keys=True)
+        path = self._workspace / "indexes" / blake3(identity.encode()).hexdigest(8)
         # Beside the folder, where the retriever cannot write.
-        self._mark = self.path.with_suffix(".complete")
+        self._mark = path.with_suffix(".complete")
         self.is_new = not self._mark.exists()
-        if self.is_new and self.path.exists():
-            shutil.rmtree(self.path)
-        self.path.mkdir(parents=True, exist_ok=True)
+        if self.is_new and path.exists():
+            shutil.rmtree(path)
+        path.mkdir(parents=True, exist_ok=True)
         self._mark.unlink(missing_ok=True)
+        return path
 
     def mark_complete(self) -> None:
-        """Lets a later run reuse the index."""
-        self._mark.touch()
+        """Lets a later run reuse the index that was opened, if one was."""
+        if self._mark:
+            self._mark.touch()

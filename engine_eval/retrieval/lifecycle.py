@@ -8,18 +8,21 @@ from pathlib import Path
 from typing import Literal
 
 from engine_eval.contract.retrieval import Document
+from engine_eval.retrieval import edits
 from engine_eval.retrieval.cases import FreshnessCase
 from engine_eval.retrieval.sources.files import HOME
 from engine_eval.retrieval.sources.scan import Scan, scan
 
 SCOPE = "sandbox"
+# It holds the invented document that is edited and shortened, and its decoys.
+EDITS_SCOPE = "sandbox-edits"
 STATE_COUNT = 12
 # A second document, which must be found in every state, so that wiping the index does not pass.
 BYSTANDER_ID, BYSTANDER_QUERY = "invented-bystander", "Quokka zither tuning ledger"
-_BYSTANDER_BODY = "This invented quokka keeps a zither tuning ledger, and never changes it."
+BYSTANDER_BODY = "This invented quokka keeps a zither tuning ledger, and never changes it."
 # Words that only the later revision has, so that an index of the old one cannot find it.
 NEW_WORDS = "marmot sextant almanac"
-_SOURCES = (f"{HOME}/{SCOPE}/records.jsonl", f"{HOME}/{SCOPE}/bystander.jsonl")
+_SOURCES = (f"{HOME}/{SCOPE}/records.jsonl", f"{HOME}/{SCOPE}/bystander.jsonl", f"{HOME}/{EDITS_SCOPE}/records.jsonl")
 PUBLISHED, EXPIRES, REVISED, LATER = (datetime(2020, month, 1, tzinfo=UTC) for month in (1, 3, 5, 7))
 _DAY_AFTER = PUBLISHED + timedelta(days=1)
 
@@ -43,18 +46,22 @@ class State:
     query: str | None = None
     # Whether the sync brings a body that is new to the retriever.
     new_body: bool = False
+    # What has just been done to the invented document, whose old words are then asked for too.
+    edit: edits.Stage | None = None
 
 
 class Sandbox:
-    """A home with two records: a copy of the document, and the bystander."""
+    """A home with a copy of the document, the bystander, and a second scope for edits."""
 
     def __init__(self, root: Path, original: Document, case: FreshnessCase) -> None:
         self._root, self.original = root, original
-        self._records, bystander = (root / source for source in _SOURCES)
+        self._records, bystander, self._edited = (root / source for source in _SOURCES)
         self._records.parent.mkdir(parents=True)
+        self._edited.parent.mkdir()
+        self._edit("first")
         # Short, so that any excerpt of it shows which revision it came from.
         self._new_body = f"Revised in a simulation: {case.query} (revised) {case.contains or ''} (revised) {NEW_WORDS}"
-        record = {"id": BYSTANDER_ID, "title": BYSTANDER_QUERY, "body": _BYSTANDER_BODY}
+        record = {"id": BYSTANDER_ID, "title": BYSTANDER_QUERY, "body": BYSTANDER_BODY}
         bystander.write_text(json.dumps(record | {"observedAt": PUBLISHED.isoformat()}))
 
     def scan(self) -> Scan:
@@ -62,7 +69,7 @@ class Sandbox:
         return scan(self._root, _SOURCES)
 
     def states(self) -> Iterator[State]:
-        """Each state is yielded with the source as it then stands. States 5, 6 and 11 come in two steps."""
+        """Each state is yielded with the source as it then stands. States 5, 6 and 11 come in several steps."""
         first = self._revision(1, PUBLISHED, self.original.body)
         self._write(first)
         yield State(1, "as published", _DAY_AFTER, found=True, fault=False, new_body=True)
@@ -75,6 +82,9 @@ class Sandbox:
         self._write(first, second)
         yield State(5, "a later revision", LATER, found=True, revised=True, new_body=True)
         yield State(5, "a later revision", LATER, found=True, step=None, revised=True, query=NEW_WORDS)
+        for stage in ("edited", "shortened"):
+            self._edit(stage)
+            yield State(5, "a later revision", LATER, found=True, revised=True, edit=stage)
         # The first revision was valid then, so a retriever that kept it is caught.
         yield State(6, "asked before that revision", _DAY_AFTER, found=False, step=None)
         self._write(first, second | {"observedAt": PUBLISHED.isoformat(), "validFrom": REVISED.isoformat()})
@@ -94,6 +104,13 @@ class Sandbox:
         self._write()
         yield State(11, "restored, then removed", LATER, found=False)
         yield State(12, "rebuilt after removal", LATER, found=False, step="rebuild")
+
+    def _edit(self, stage: edits.Stage) -> None:
+        revision = list(edits.BODIES).index(stage) + 1
+        records = [{"id": edits.ID, "body": edits.BODIES[stage], "revision": revision}]
+        records += [{"id": name, "body": body} for name, body in edits.DECOYS.items()]
+        shared = {"title": edits.TITLE, "observedAt": PUBLISHED.isoformat()}
+        self._edited.write_text("".join(json.dumps(record | shared) + "\n" for record in records))
 
     def _revision(self, number: int, observed: datetime, body: str) -> dict[str, object]:
         blob = f"revision-{number}.blob"

@@ -15,6 +15,10 @@ class Budget:
 
 BUDGETS = {"lexical": Budget(6, 12_000), "hybrid": Budget(6, 12_000), "automatic": Budget(4, 2_200)}
 NEEDS_ENCODER = "hybrid"
+# How deep a ranking goes for its metrics.
+DEPTH = Budget(100, None)
+# What a report calls the one mode of a plain retriever.
+PLAIN = "search"
 
 
 def parse_modes(given: str | None) -> list[str]:

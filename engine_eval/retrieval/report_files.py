@@ -4,6 +4,7 @@ from pathlib import Path
 
 from engine_eval.common.files import write_json
 from engine_eval.reports.page import Page, Section
+from engine_eval.retrieval.ranking.run_file import ranking_rows
 from engine_eval.retrieval.report_model import RetrievalReport, RetrieverReport, SearchCheck
 
 
@@ -15,21 +16,13 @@ def write_report(report: RetrieverReport) -> None:
     if isinstance(report, RetrievalReport):
         checks.insert(0, SearchCheck(name="sync", mode="", **dict(report.sync)))
         notes += [f"Could not read {fault}" for fault in report.snapshot.faults]
-        if measured := report.measured_modes():
-            sections.append(_ranking_section(measured))
+        if report.ranking:
+            sections.append(Section("Ranking", list(ranking_rows(report.ranking))))
     sections += [_checks_section(checks), Section("Reading this report", notes=notes)]
     path = Path(report.report)
     page = Page(report.verdict, [f"Retriever: {report.retriever}"], sections, "good" if report.passed else "bad")
     page.write(path.with_suffix(".html"))
     write_json(path, report.as_json())
-
-
-def _ranking_section(measured: dict[str, dict[str, float]]) -> Section:
-    metric_names = next(iter(measured.values()))
-    rows = [["Mode", *metric_names]]
-    for mode, values in measured.items():
-        rows.append([mode, *(f"{value:.3f}" for value in values.values())])
-    return Section("Ranking", rows)
 
 
 def _checks_section(checks: list[SearchCheck]) -> Section:

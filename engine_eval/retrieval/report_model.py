@@ -1,4 +1,4 @@
-"""The reports of `retrieval` and `freshness`. They hold ids, titles and scores, and never a document's text.
+"""The reports of `retrieval` and `freshness`. They hold ids, titles, scores and failed queries, but no body.
 
 This module must import without the `retrieval` extra, because `compare` and `schema` use it.
 """
@@ -9,17 +9,29 @@ from typing import Literal, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
+from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
 from engine_eval.host.system import SystemInfo
 from engine_eval.reports.changes import Change, Effect, cost_change, flips
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import Ending, JunitCase
 from engine_eval.reports.report import Report
+from engine_eval.retrieval.modes import PLAIN
+from engine_eval.retrieval.ranking.model import Ranking
 
 Metrics = dict[str, dict[str, float] | Literal["not supported"]]
 # Smaller moves in a ranking metric are shown, and are no regression.
 _METRIC_NOISE = 0.001
 _ENDINGS: dict[str, Ending] = {"passed": "passed", "failed": "failure", "error": "error"}
+
+
+class _Anything:
+    """Equals every value."""
+
+    def __eq__(self, other: object) -> bool:
+        return True
+
+    __hash__ = object.__hash__
 
 
 class Failure(Model):
@@ -110,7 +122,7 @@ class SearchCheck(Check):
     """A check in one mode. The fields after `mode` are given if it was a single search, and was answered."""
 
     name: str = Field(description="The name of the case or the state.")
-    mode: str = Field(description="lexical, hybrid or automatic.")
+    mode: str = Field(description="lexical, hybrid or automatic; search for a plain retriever.")
     status: str | None = Field(None, description="Whether the retriever called its answer complete or partial.")
     abstained: bool | None = Field(None, description="Whether it declined to answer.")
     gaps: list[str] = Field([], description="The limits that it declared on its answer.")
@@ -124,12 +136,25 @@ class CaseCheck(SearchCheck):
     project_id: str | None = Field(None, description="The scope that was searched; null for every scope.")
     abstain: bool | None = Field(None, description="Whether the case expects an abstention.")
     rank: int | None = Field(None, description="The rank of the first relevant result; null if there was none.")
+    query: str | None = Field(None, description="If the check failed, what was asked.")
+    relevant_ids: list[str] = Field([], description="If it failed, the documents that were wanted.")
+    true_rank: int | None = Field(None, description="If it failed, the first one's rank in a search 100 deep.")
+
+
+class TrivialRetriever(Model):
+    """A control: a retriever that is perfect but for one gross fault."""
+
+    name: str = Field(description="Its fault.")
+    passes: bool = Field(
+        description="Whether it would pass every case, so that the cases cannot tell it from a good one."
+    )
+    advice: str = Field(description="What to add to the cases if it would.")
 
 
 class StateCheck(SearchCheck):
     """One state of the document's lifecycle, in one mode."""
 
-    state: int = Field(description="The state's number, from 1 to 12.")
+    state: int = Field(description="The state's number, from 1 to 12, or to 6 for a plain retriever.")
     expected: Literal["found", "absent"] | None = Field(None, description="Whether the document should be returned.")
     as_of: str | None = Field(None, description="The simulated time of the search, in ISO 8601.")
 
@@ -168,6 +193,7 @@ class Conclusion(Model):
     passed: bool = Field(description="Whether the exit status is 0.")
     retriever: SystemInfo = Field(description="The retriever under test.")
     modes: dict[str, Literal["supported", "not supported"]] = Field(description="Each mode that was asked for.")
+    claims: list[str] | None = Field(None, description="What a plain retriever can do; null with the full contract.")
     breakdown: str | None = Field(description="Why the retriever stopped answering altogether, if it did.")
     guard: GuardReport = Field(description="What the guard saw.")
     log: str = Field(description="The path of the retriever's log, which may hold private text.")
@@ -186,7 +212,14 @@ class RetrieverReport(Conclusion, Report):
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """The checks that came to pass, or ceased to."""
-        return flips(old._achievements(), self._achievements())
+        was, now = old._achievements(), self._achievements()
+        # A check that one of them does not support was neither lost nor gained.
+        both = {name for name in was.keys() & now.keys() if was[name] is not None and now[name] is not None}
+        yield from flips(
+            {name: bool(was[name]) for name in was if name in both}, {name: bool(now[name]) for name in both}
+        )
+        if others := sum(value is not None for name, value in (*was.items(), *now.items()) if name not in both):
+            yield Change(Effect.NOTE, f"left out: {plural(others, 'check')} that only one of them supports")
 
     def junit_cases(self) -> Iterator[JunitCase]:
         """One test for each check, one for the network, and one for the retriever's process."""
@@ -195,8 +228,12 @@ class RetrieverReport(Conclusion, Report):
         yield JunitCase("guard", "network", _ENDINGS.get(self.guard.network, "skipped"), self.guard.network)
         yield JunitCase("evaluation", "answered", "error" if self.breakdown else "passed", self.breakdown or "")
 
-    def _achievements(self) -> dict[str, bool]:
-        passed = {f"{check.name}, {check.mode}": bool(check.passed) for check in self.search_checks()}
+    def _modes_asked(self) -> object:
+        """A plain retriever has no modes to choose among, so it can be compared with any other."""
+        return _Anything() if PLAIN in self.modes else list(self.modes)
+
+    def _achievements(self) -> dict[str, bool | None]:
+        passed = {f"{check.name}, {check.mode}": check.passed for check in self.search_checks()}
         return passed | {"staying off the network": self.guard.network != "failed"}
 
 
@@ -210,7 +247,10 @@ class RetrievalReport(RetrieverReport):
     search_seconds: float = Field(description="The time that all the searches took.")
     cases_hash: str = Field(description="A hash of the cases, or of the collection's queries and judgements.")
     cases: list[CaseCheck] = Field(description="Each case in each mode.")
-    metrics: Metrics | None = Field(description="With --beir, each mode's nDCG@10, RR@10 and R@100; otherwise null.")
+    metrics: Metrics | None = Field(description="On a collection or a world, each mode's means; otherwise null.")
+    ranking: dict[str, Ranking] = Field({}, description="By mode, the metrics with intervals, and each query's scores.")
+    controls: list[TrivialRetriever] = Field([], description="With cases, whether trivial retrievers would pass them.")
+    variant: str | None = Field(None, description="The world, if the documents and queries are a world's.")
 
     def search_checks(self) -> Sequence[SearchCheck]:
         """Each case in each mode."""
@@ -222,21 +262,32 @@ class RetrievalReport(RetrieverReport):
 
     def material(self) -> dict[str, object]:
         """The same documents, cases and modes."""
-        return {"the documents": self.snapshot.digest, "the cases": self.cases_hash, "the modes": list(self.modes)}
+        return {"the documents": self.snapshot.digest, "the cases": self.cases_hash, "the modes": self._modes_asked()}
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """The checks that flipped, then the moves in the metrics and the times."""
         yield from super().changes_since(old)
-        yield from flips({"the sync": bool(old.sync.passed)}, {"the sync": bool(self.sync.passed)})
+        if None not in (old.sync.passed, self.sync.passed):
+            yield from flips({"the sync": bool(old.sync.passed)}, {"the sync": bool(self.sync.passed)})
+        yield from self._ranking_changes(old) if old.ranking and self.ranking else self._mean_changes(old)
+        # Building an index and reusing one are different work.
+        if old.sync.reused_index == self.sync.reused_index:
+            yield from cost_change("sync", old.sync.seconds, self.sync.seconds, "s")
+        yield from cost_change("searches", old.search_seconds, self.search_seconds, "s")
+
+    def _ranking_changes(self, old: Self) -> Iterator[Change]:
+        for was, before in old.ranking.items():
+            for now, after in self.ranking.items():
+                if was == now or PLAIN in (was, now):
+                    yield from after.changes_since(before, f"{now} " if was == now else f"{was} to {now}, ")
+
+    def _mean_changes(self, old: Self) -> Iterator[Change]:
+        """A report of the first release has only the means."""
         earlier = old.measured_modes()
         for mode, values in self.measured_modes().items():
             for name, value in values.items():
                 if name in earlier.get(mode, {}):
                     yield _metric_change(f"{mode} {name}", earlier[mode][name], value)
-        # Building an index and reusing one are different work.
-        if old.sync.reused_index == self.sync.reused_index:
-            yield from cost_change("sync", old.sync.seconds, self.sync.seconds, "s")
-        yield from cost_change("searches", old.search_seconds, self.search_seconds, "s")
 
     def junit_cases(self) -> Iterator[JunitCase]:
         """A test for the syncs comes before the others."""
@@ -250,6 +301,7 @@ class FreshnessReport(RetrieverReport):
     kind: Literal["freshness"] = Field("freshness", description="Which evaluation made the report.")
     document: DocumentInfo = Field(description="The document whose lifecycle was simulated.")
     checks: list[StateCheck] = Field(description="Each state in each mode.")
+    refills: bool = Field(False, description="Whether an edit was seen to make it index unchanged documents again.")
 
     def search_checks(self) -> Sequence[SearchCheck]:
         """Each state in each mode."""
@@ -257,7 +309,7 @@ class FreshnessReport(RetrieverReport):
 
     def material(self) -> dict[str, object]:
         """The same document and modes."""
-        return {"the document": self.document, "the modes": list(self.modes)}
+        return {"the document": self.document, "the modes": self._modes_asked()}
 
 
 def _junit_case(group: str, name: str, check: Check) -> JunitCase:

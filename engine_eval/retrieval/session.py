@@ -2,33 +2,34 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import describe, write_json, write_text
 from engine_eval.contract.base import Model
-from engine_eval.contract.retrieval import Mode, SearchResult, SyncResult
+from engine_eval.contract.retrieval import Document, Mode, SearchResult, SyncResult
 from engine_eval.host.dialogue import Dialogue
 from engine_eval.host.launch import Program, private_folder
 from engine_eval.host.process import ProcessError
 from engine_eval.host.spawn import Place
 from engine_eval.retrieval.checks import Synced
 from engine_eval.retrieval.encoder_files import EncoderFiles
-from engine_eval.retrieval.modes import Budget
+from engine_eval.retrieval.modes import PLAIN, Budget
+from engine_eval.retrieval.plain.results import Result, read_results
 from engine_eval.retrieval.sources.scan import Scan
 
 M = TypeVar("M", bound=Model)
 
-_REPLY_FIELDS = frozenset({"modes", "indexed", "status", "error"})
+_REPLY_FIELDS = frozenset({"modes", "indexed", "status", "error", "can", "results"})
 # The starts of error messages that our own worker wrote, which cannot hold a document's text.
 _SAFE_CAUSE = re.compile(
-    r"raised \w{1,40}Error\b|retriever '[\w.-]+' (failed to load: \w{1,40}Error\b|has no [\w @.]+$)"
+    r"raised \w{1,40}Error\b|retriever '[\w.:/-]+' (failed to load: \w{1,40}Error\b|has no [\w @.]+$)"
 )
 
 
@@ -38,6 +39,10 @@ class RetrieverError(Exception):
 
 class _Modes(Model):
     modes: list[Mode]
+
+
+class _Claims(Model):
+    can: list[Literal["search", "index", "delete", "abstains", "uses_encoder"]] = Field(min_length=1)
 
 
 class _EncoderCount(Model):
@@ -54,6 +59,9 @@ class Session:
         self.log = log
         # Each mode that was asked for, and whether the retriever has it.
         self.supports: dict[str, bool] = {}
+        # What a plain retriever says that it can do. Empty for one with the full contract.
+        self.claims: frozenset[str] = frozenset()
+        self.encoder: EncoderFiles | None = None
         self._errors: list[str] = []
         self._details: list[object] = []
         self._counts_encoder = counts_encoder
@@ -63,7 +71,11 @@ class Session:
         """Fills `supports`. A retriever that cannot answer is taken to have every mode, so that every check fails."""
         offered = wanted
         try:
-            offered = list(self._ask({"op": "modes"}, _Modes).modes)
+            reply = self._reply({"op": "modes"})
+            if isinstance(reply, dict) and "can" in reply and "modes" not in reply:
+                self.claims, self.supports = frozenset(_validated(_Claims, reply, "modes").can), {PLAIN: True}
+                return
+            offered = list(_validated(_Modes, reply, "modes").modes)
         except RetrieverError as error:
             self.give_up(error)
         self.supports = {mode: mode in offered for mode in wanted}
@@ -92,13 +104,30 @@ class Session:
         asked = {"scope": scope, "query": query, "mode": mode, "limit": budget.results, "bytes": budget.bytes}
         return self._ask({"op": "search", **asked, "asOf": as_of.isoformat()}, SearchResult)
 
+    def index(self, documents: Sequence[Document]) -> None:
+        """Sends a plain retriever its documents."""
+        self._reply(
+            {"op": "index", "documents": [each.model_dump(mode="json", exclude_none=True) for each in documents]}
+        )
+
+    def delete(self, ids: Sequence[str]) -> None:
+        """Has a plain retriever drop these documents."""
+        self._reply({"op": "delete", "ids": ids})
+
+    def find(self, query: str, limit: int) -> list[Result]:
+        """Asks a plain retriever one query."""
+        try:
+            return read_results(self._reply({"op": "search", "query": query, "limit": limit}))
+        except ValueError as error:
+            raise RetrieverError(f"broke the contract in search: {error}") from error
+
     def give_up(self, error: RetrieverError) -> None:
         """Makes every later request fail with this error."""
         self.dialogue.breakdown = str(error)
 
-    def keep(self, result: SearchResult, **labels: object) -> None:
+    def keep(self, answer: Mapping[str, object], **labels: object) -> None:
         """Keeps an answer whole, excerpts and all, for details.json."""
-        self._details.append(labels | result.model_dump(mode="json"))
+        self._details.append({**labels, **answer})
 
     def write_private_files(self) -> None:
         """Writes the log, and details.json beside it. Both may hold private text."""
@@ -106,6 +135,9 @@ class Session:
         write_json(self.log.with_name("details.json"), self._details)
 
     def _ask(self, request: Mapping[str, object], shape: type[M]) -> M:
+        return _validated(shape, self._reply(request), request["op"])
+
+    def _reply(self, request: Mapping[str, object]) -> Any:
         try:
             data = self.dialogue.ask(request).data
         except ProcessError as error:
@@ -114,10 +146,14 @@ class Session:
             self._errors.append(str(data["error"]))
             safe = _SAFE_CAUSE.match(self._errors[-1])
             raise RetrieverError(safe[0] if safe else "reported an error")
-        try:
-            return shape.model_validate(data)
-        except ValidationError as error:
-            raise RetrieverError(f"broke the contract in {request['op']}: {describe(error)}") from error
+        return data
+
+
+def _validated(shape: type[M], data: Any, op: object) -> M:
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        raise RetrieverError(f"broke the contract in {op}: {describe(error)}") from error
 
 
 @contextmanager
@@ -125,24 +161,26 @@ def started(
     program: Program,
     params: Mapping[str, object],
     folder: Path,
-    index: Path,
+    writable: Sequence[Path],
     encoder: EncoderFiles | None,
     *,
     floors: bool = True,
 ) -> Iterator[Session]:
-    """Runs the retriever for the length of the block. `folder` is this run's own, inside the workspace."""
+    """Runs the retriever for the length of the block. `folder` is this run's own. The index is `writable` first."""
     variables = {
-        "ENGINE_EVAL_INDEX": str(index),
+        "ENGINE_EVAL_INDEX": str(writable[0]),
         "ENGINE_EVAL_PARAMS": json.dumps(params),
         "ENGINE_EVAL_FLOORS": str(int(floors)),
         "ENGINE_EVAL_ENCODER": str(encoder.folder) if encoder else "",
         "ENGINE_EVAL_ENCODER_SPACE": encoder.space if encoder else "",
         # ONNX Runtime would otherwise try to send usage data, which the guard would hold against the retriever.
         "ORT_DISABLE_TELEMETRY": "1",
+        # So would Chroma.
+        "ANONYMIZED_TELEMETRY": "False",
     }
     # Its scratch folder may come to hold private text, so it too lies in the workspace.
     with private_folder(folder) as private:
-        place = Place(private, writable=[index], readable=[encoder.folder] if encoder else [])
+        place = Place(private, writable=writable, readable=[encoder.folder] if encoder else [])
         with Dialogue(program, place, variables, _REPLY_FIELDS) as dialogue:
             session = Session(dialogue, folder / "retriever.log", counts_encoder=program.in_worker)
             yield session

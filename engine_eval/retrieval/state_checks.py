@@ -1,12 +1,23 @@
 """Checks a retriever's answers in each state of a document's lifecycle."""
 
+from functools import partial
+
 from engine_eval.common.progress import Progress
 from engine_eval.contract.retrieval import SearchResult
-from engine_eval.retrieval import checks
+from engine_eval.retrieval import checks, edits
 from engine_eval.retrieval.case_checks import record_answer
 from engine_eval.retrieval.cases import FreshnessCase
 from engine_eval.retrieval.checks import contains_text
-from engine_eval.retrieval.lifecycle import BYSTANDER_ID, BYSTANDER_QUERY, SCOPE, STATE_COUNT, Sandbox, State
+from engine_eval.retrieval.lifecycle import (
+    BYSTANDER_ID,
+    BYSTANDER_QUERY,
+    EDITS_SCOPE,
+    LATER,
+    SCOPE,
+    STATE_COUNT,
+    Sandbox,
+    State,
+)
 from engine_eval.retrieval.modes import BUDGETS, NEEDS_ENCODER
 from engine_eval.retrieval.report_model import StateCheck
 from engine_eval.retrieval.session import RetrieverError, Session
@@ -24,6 +35,8 @@ class StateChecker:
         # What went wrong in the last sync or rebuild.
         self._error: RetrieverError | None = None
         self._unembedded: list[tuple[str, str]] = []
+        # Whether an edit to one document made it index others again.
+        self.refills = False
 
     def check_all(self, progress: Progress) -> list[StateCheck]:
         """One check for each state in each mode. Of a state's steps, the first that fails is the one reported."""
@@ -53,6 +66,9 @@ class StateChecker:
                 kept = self._held.documents if scan.faults else {}
                 self._held.documents = kept | scan.documents
                 synced = self._session.sync(scan)
+                if state.edit:
+                    has_encoded_another = bool(synced.texts) and (SCOPE, BYSTANDER_ID) not in synced.unseen
+                    self.refills |= has_encoded_another or max(synced.claimed.indexed, synced.claimed.embedded) > 1
                 if state.new_body:
                     self._unembedded += checks.check_embedded(synced, {self._key: scan.documents[self._key]})
         except RetrieverError as error:
@@ -71,11 +87,12 @@ class StateChecker:
         try:
             result = self._session.search(SCOPE, query, check.mode, budget, state.as_of)
             bystander = self._session.search(SCOPE, BYSTANDER_QUERY, check.mode, budget, state.as_of)
+            stale = list(edits.stale_failures(state.edit, partial(self._ask_edits, check.mode))) if state.edit else []
         except RetrieverError as error:
             check.record_error(error)
             return
-        self._session.keep(result, state=state.number, mode=check.mode)
-        failures = list(self._state_failures(state, result))
+        self._session.keep(result.model_dump(mode="json"), state=state.number, mode=check.mode)
+        failures = [*self._state_failures(state, result), *stale]
         # The general checks would mostly repeat a failure of the state's own, so they are made only if there is none.
         for answer in (result, bystander):
             if not failures:
@@ -88,6 +105,10 @@ class StateChecker:
         check.expected = "found" if state.found else "absent"
         check.as_of = state.as_of.isoformat()
         record_answer(check, result, SCOPE, self._held)
+
+    def _ask_edits(self, mode: str, query: str) -> list[tuple[str | None, str | None]]:
+        result = self._session.search(EDITS_SCOPE, query, mode, BUDGETS[mode], LATER)
+        return [(hit.id, hit.excerpt) for hit in result.hits]
 
     def _state_failures(self, state: State, result: SearchResult) -> checks.Failures:
         excerpts = [hit.excerpt for hit in result.hits if (hit.scope, hit.id) == self._key]

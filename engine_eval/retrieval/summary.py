@@ -2,8 +2,10 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from engine_eval.common.text import plural, table
+from engine_eval.retrieval.ranking.run_file import ranking_rows
 from engine_eval.retrieval.report_model import Check, FreshnessReport, RetrievalReport, RetrieverReport
 from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.workspace import count_by_kind
@@ -17,19 +19,25 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
     snapshot, sync = report.snapshot, report.sync
     yield f"Retriever: {report.retriever}"
     yield f"Snapshot: {plural(snapshot.documents, 'document')} in {plural(len(snapshot.scopes), 'scope')}"
-    yield f"  Copied from {' and '.join(snapshot.origins)}"
+    yield f"  Drawn as {report.variant}" if report.variant else f"  Copied from {' and '.join(snapshot.origins)}"
     yield from _missing_lines(snapshot.left_behind, snapshot.faults[:_FAULTS_SHOWN])
     if len(snapshot.faults) > _FAULTS_SHOWN:
         yield f"  and {len(snapshot.faults) - _FAULTS_SHOWN:,} more, which --list shows"
-    if sync.first:
+    if report.claims:
+        yield (
+            f"Indexed {sync.first.indexed:,}"
+            if sync.first
+            else "It was given no documents, and searched its own index."
+        )
+    elif sync.first:
         reused = "; the index was reused" if sync.reused_index else ""
         yield f"Sync: indexed {sync.first.indexed:,} and embedded {sync.first.embedded:,} ({sync.counts}){reused}"
     yield ""
-    for mode, values in (report.metrics or {}).items():
-        shown = values if isinstance(values, str) else "  ".join(f"{name} {values[name]:.3f}" for name in values)
-        yield f"{mode:<10} {shown}"
     if not report.metrics:
-        yield from _grid("Case", report)
+        yield from [*_grid("Case", report), ""]
+    if report.ranking:
+        yield from table(list(ranking_rows(report.ranking)))
+    yield from (f"{mode}: {values}" for mode, values in (report.metrics or {}).items() if isinstance(values, str))
     labelled = [(f"{check.name}, {check.mode}", check) for check in report.cases]
     yield from ["", *_failure_lines(report, [("sync", sync), *labelled]), *report.guard.lines(), *report.notes, ""]
 
@@ -45,7 +53,16 @@ def closing_lines(report: RetrieverReport) -> Iterator[str]:
     """What both commands show below the verdict."""
     yield f"Report: {report.report}"
     yield f"Workspace: {report.workspace}"
-    yield f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(report.workspace)}"
+    if not (isinstance(report, RetrievalReport) and report.variant):
+        yield f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(report.workspace)}"
+
+
+def draft_lines(written: int, wanted: int, path: Path) -> Iterator[str]:
+    """What --draft-cases shows."""
+    fewer = ", which is all that the documents gave" if written < wanted else ""
+    yield f"Drafted {plural(written, 'case')} in {path}{fewer}. They quote your documents, so keep the file private."
+    yield "They repeat the documents' own words. Reword each as you would ask it, and then clear its 'drafted'."
+    yield f"Next: the same command with --cases {shlex.quote(str(path))}, and without --draft-cases"
 
 
 def listing(scan: Scan) -> Iterator[str]:

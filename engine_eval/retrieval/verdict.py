@@ -16,18 +16,19 @@ from engine_eval.retrieval.session import Session
 
 
 def conclude(
-    system: System, session: Session, checks: Sequence[Check], workspace: Path, out: Path, unread_sources: int = 0
+    system: System, session: Session, checks: Sequence[Check], workspace: Path, out: Path, remarks: Sequence[str] = ()
 ) -> Conclusion:
     """The part of a report that is the same for both commands. The report will be written into `out`."""
     guard = GuardReport.of([session.dialogue.watch], system.options.limits.allow_read)
     guard.connections = [_without_private_text(connection) for connection in guard.connections]
-    verdict = _verdict(checks, guard, session.dialogue.breakdown, unread_sources)
+    verdict = _verdict(checks, guard, session.dialogue.breakdown, remarks)
     return Conclusion(
         verdict=verdict.line,
         exit_code=verdict.exit_code,
         passed=verdict.exit_code == Exit.PASSED,
         retriever=system.info(),
         modes={mode: "supported" if has else "not supported" for mode, has in session.supports.items()},
+        claims=sorted(session.claims) or None,
         breakdown=session.dialogue.breakdown,
         guard=guard,
         log=str(session.log),
@@ -36,7 +37,7 @@ def conclude(
     )
 
 
-def _verdict(checks: Sequence[Check], guard: GuardReport, breakdown: str | None, unread_sources: int) -> Verdict:
+def _verdict(checks: Sequence[Check], guard: GuardReport, breakdown: str | None, more: Sequence[str]) -> Verdict:
     """A failed check or a refused connection fails the retriever, and an error counts as a crash."""
     outcomes = [check.outcome for check in checks if check.passed is not None]
     problems = [Problem(Exit.FAILED)] if "failed" in outcomes else []
@@ -47,10 +48,8 @@ def _verdict(checks: Sequence[Check], guard: GuardReport, breakdown: str | None,
     if breakdown or "error" in outcomes:
         problems.append(Problem(Exit.CRASHED))
         remarks.append("the retriever failed to answer")
-    if unread_sources:
-        remarks.append(f"{plural(unread_sources, 'source')} could not be read")
     summary = f"{outcomes.count('passed')} of {plural(len(outcomes), 'check')} passed"
-    return decide(summary, problems, remarks, guard)
+    return decide(summary, problems, [*remarks, *more], guard)
 
 
 def _without_private_text(connection: Connection) -> Connection:

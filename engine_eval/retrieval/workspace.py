@@ -55,6 +55,14 @@ class Workspace:
         )
         write_json(self.path / _CONTENTS, contents.model_dump())
 
+    def take_snapshot_of(self, other: "Workspace") -> None:
+        """Moves the other's copy here, in place of this one's."""
+        (self.path / _CONTENTS).unlink()
+        if self.snapshot.exists():
+            self.snapshot.rename(other.path / "old")
+        other.snapshot.rename(self.snapshot)
+        (other.path / _CONTENTS).rename(self.path / _CONTENTS)
+
     def contents(self) -> Contents:
         """Reads workspace.json."""
         path = self.path / _CONTENTS
@@ -69,9 +77,9 @@ class Workspace:
         """Where the sources were copied from."""
         return list(map(Path, self.contents().origins))
 
-    def hidden_from(self, system: System, answers: Path, out: Path | None) -> list[Path]:
-        """What the guard keeps from a retriever. That includes each original, unless it needs something inside."""
-        hidden = [answers, self.path, out] if out else [answers, self.path]
+    def hidden_from(self, system: System, always: list[Path]) -> list[Path]:
+        """What the guard keeps from a retriever. That is `always`, and each original that holds nothing it needs."""
+        hidden = list(always)
         needed = [path.resolve() for path in (*system.needed_paths(), *system.options.limits.allow_read)]
         for origin in self.origins():
             if not any(path.is_relative_to(origin) for path in needed):

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json, write_text
+from engine_eval.common.text import inert_cell
 from engine_eval.study import receipts
 from engine_eval.study.endpoints import RunResult, arm_endpoints, comparisons
 from engine_eval.study.file_tree import digest
@@ -45,9 +46,7 @@ def write_interventions(folder: Path, ledger: Ledger) -> None:
     rows = csv.writer(text)
     rows.writerow(["at", "run", "minutes", "note"])
     for at, run, minutes, note in ledger.interventions():
-        # A spreadsheet would run a cell that starts as a formula does.
-        is_formula = note.lstrip().startswith(("=", "+", "-", "@")) or note.startswith(("\t", "\r"))
-        rows.writerow([at, run, f"{minutes:g}", f"'{note}" if is_formula else note])
+        rows.writerow([at, run, f"{minutes:g}", inert_cell(note)])
     write_text(folder / "interventions.csv", text.getvalue())
 
 

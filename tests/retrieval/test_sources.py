@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from engine_eval import _native
-from engine_eval.retrieval.cases import read_cases
+from engine_eval.retrieval.case_file import read_cases
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.sources.times import read_time
 from engine_eval.retrieval.workspace import Workspace
@@ -167,7 +167,7 @@ def test_a_case_however_it_was_typed(tmp_path):
     (tmp_path / "c.json").write_text(
         '\ufeff[{"Name": " n ", "project_id": 7, "QUERY": "q", "relevantIds": 12, "modes": "Hybrid"}]'
     )
-    [case] = read_cases(tmp_path / "c.json")
+    [case] = read_cases(tmp_path / "c.json").cases
     assert (case.name, case.project_id, case.relevant_ids, case.modes) == ("n", "7", ["12"], ["hybrid"])
 
 
@@ -180,7 +180,7 @@ def test_a_case_however_it_was_typed(tmp_path):
         ({"projectId": "garden", "relevantIds": ["watering-2019.md"]}, "expired on"),
         ({"projectId": "attic"}, "no scope 'attic'"),
         ({"abstain": True}, "[0]: a case has either"),
-        ({"maxRnak": 1}, "[0].maxRnak: unknown field"),
+        ({"maxRnak": 1}, "[0]: maxRnak: unknown field"),
     ],
 )
 def test_a_bad_case_is_the_files_fault_and_leaves_no_copy(sample, change, cause):

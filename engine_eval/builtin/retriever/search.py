@@ -29,7 +29,7 @@ class _Scope:
 
     def __init__(self, held: Iterable[Document], store: Store, context: RetrieverContext) -> None:
         self._store, self._encoder = store, context.encoder
-        self.documents = list(filter(_is_searchable, held))
+        self.documents = _searchable(held)
         self._starts = np.array([(d.valid_from or d.observed_at).timestamp() for d in self.documents])
         self._ends = np.array([d.valid_to.timestamp() if d.valid_to else np.inf for d in self.documents])
         texts = chain.from_iterable((document.id, document.title, document.body) for document in self.documents)
@@ -94,7 +94,7 @@ class BundledRetriever:
     def rebuild(self) -> None:
         """Makes the word indexes and the vectors again from the stored documents."""
         shutil.rmtree(self._context.index / "words", ignore_errors=True)
-        self._store.drop_vectors(map(text_digest, self._store.documents.values()))
+        self._store.drop_vectors(map(text_digest, _searchable(self._store.documents.values())))
         self._index_words()
         self._embed()
 
@@ -169,7 +169,7 @@ class BundledRetriever:
         encoder = self._context.encoder
         if encoder is None:
             return 0
-        searchable = list(filter(_is_searchable, self._store.documents.values()))
+        searchable = _searchable(self._store.documents.values())
         digests = list(map(text_digest, searchable))
         wanted = dict(zip(digests, searchable, strict=True))
         embedded = self._store.embedded(encoder.space)
@@ -189,8 +189,10 @@ class BundledRetriever:
         return sum(key not in embedded for key in digests)
 
 
-def _is_searchable(document: Document) -> bool:
-    return not document.excluded and bool(document.body.strip())
+def _searchable(documents: Iterable[Document]) -> list[Document]:
+    """An empty note is found by its title, which stands in for its body."""
+    filled = (each if each.body.strip() else each.model_copy(update={"body": each.title}) for each in documents)
+    return [each for each in filled if not each.excluded and each.body.strip()]
 
 
 def _answer(hits: list[Hit], gaps: list[Any]) -> SearchResult:

@@ -58,6 +58,12 @@ class Copier:
         if self._copy(file, name, is_streamed=is_streamed):
             self.sources.append(name)
 
+    def data(self, data: bytes, name: str) -> None:
+        """Writes a source that has no original."""
+        (self._target / name).parent.mkdir(parents=True, exist_ok=True)
+        (self._target / name).write_bytes(data)
+        self.sources.append(name)
+
     def mailbox(self, path: Path) -> None:
         """Copies an mbox or EML file, or all of the mail in a Maildir or another folder."""
         if path.is_file():

@@ -1,0 +1,1 @@
+"""Ranking metrics, their intervals and their comparison, and the files of TREC."""
