@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 from blake3 import blake3
@@ -16,8 +17,9 @@ from engine_eval.retrieval.sources.scan import Key, Scan
 MAX_DRAFTS = 10_000
 _UNRELATED = Path(__file__).with_name("unrelated_queries.txt")
 _ONE_NEGATIVE_IN = 5
-_FEWEST_WORDS, _MOST_WORDS = 4, 14
+_FEWEST_WORDS, _ENOUGH_WORDS, _MOST_WORDS = 4, 6, 14
 _SENTENCES_TRIED = 200
+_CHARACTERS_FOR_A_CASE = 500
 # A query that more documents than this could answer tests little.
 _MOST_RELEVANT = 3
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -33,7 +35,10 @@ def draft_cases(scan: Scan, count: int, now: datetime) -> list[Case]:
         raise EvalError(f"--draft-cases takes a number from 1 to {MAX_DRAFTS:,}, not {count:,}")
     drafter = _Drafter(scan, now)
     negatives = list(drafter.unrelated())[: count // _ONE_NEGATIVE_IN]
-    turns, positives = [drafter.cases_on(key) for key in drafter.keys], dict[str, Case]()
+    turns, positives = (
+        [islice(drafter.cases_on(key), _most_from_one(scan, key)) for key in drafter.keys],
+        dict[str, Case](),
+    )
     while turns and len(positives) + len(negatives) < count:
         turn = turns.pop(0)
         if case := next(turn, None):
@@ -45,6 +50,11 @@ def draft_cases(scan: Scan, count: int, now: datetime) -> list[Case]:
     for number, case in enumerate(cases, 1):
         case.name = f"draft {number}"
     return cases
+
+
+def _most_from_one(scan: Scan, key: Key) -> int:
+    """A short document has few sentences that anyone would search for."""
+    return 2 + len(scan.documents[key].body) // _CHARACTERS_FOR_A_CASE
 
 
 class _Drafter:
@@ -63,6 +73,8 @@ class _Drafter:
         sentences = _SENTENCE_END.split(self._scan.documents[key].body)
         step = len(sentences) // _SENTENCES_TRIED + 1
         phrases = {phrase for sentence in sentences[::step] if (phrase := _phrase(sentence))}
+        # A very short sentence is a poor query, so it is used only where the document has no other.
+        phrases = {phrase for phrase in phrases if len(_words(phrase)) >= _ENOUGH_WORDS} or phrases
         for phrase in sorted(phrases, key=lambda phrase: (-self._rarity(phrase), phrase)):
             words = sorted(_words(phrase), key=lambda word: (len(self._holders[word]), -len(word), word))
             relevant = self._holders[words[0]].intersection(*(self._holders[word] for word in words[1:]))
@@ -79,8 +91,9 @@ class _Drafter:
                 yield Case.model_validate({"query": query, "abstain": True, "drafted": True})
 
     def _rarity(self, phrase: str) -> float:
-        weights = sorted(math.log((self._total + 1) / (len(self._holders[word]) or 1)) for word in _words(phrase))
-        return sum(weights[-_FEWEST_WORDS:])
+        """Among few documents every word is rare, so a long one counts for more."""
+        rarities = {word: math.log((self._total + 1) / (len(self._holders[word]) or 1)) for word in _words(phrase)}
+        return sum(sorted(rarity * min(len(word), 10) for word, rarity in rarities.items())[-_FEWEST_WORDS:])
 
 
 def _phrase(sentence: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,15 +14,15 @@ from blake3 import blake3
 from engine_eval.common.errors import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
-from engine_eval.common.text import plural, printable
+from engine_eval.common.text import printable
 from engine_eval.host.launch import private_folder
 from engine_eval.retrieval import refresh, sync_checks, workspace
 from engine_eval.retrieval.case_checks import check_cases
 from engine_eval.retrieval.case_file import CaseFile, read_cases, write_cases
 from engine_eval.retrieval.cases import Case, DocumentFinder
+from engine_eval.retrieval.caveats import Asked, Questions, controls_of, notes_on, remarks_on
 from engine_eval.retrieval.choice import Choice
 from engine_eval.retrieval.collection_checks import rank_collection
-from engine_eval.retrieval.controls import trivial_retrievers
 from engine_eval.retrieval.drafts import draft_cases
 from engine_eval.retrieval.encoder_files import prepare_encoder
 from engine_eval.retrieval.index_folder import IndexFolders
@@ -30,21 +30,14 @@ from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.ranking.model import Ranking
 from engine_eval.retrieval.report_files import write_report
-from engine_eval.retrieval.report_model import Metrics, RetrievalReport, SnapshotInfo, TrivialRetriever
+from engine_eval.retrieval.report_model import Metrics, RetrievalReport, SnapshotInfo
 from engine_eval.retrieval.session import Session
 from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.copy import keep_out_of
-from engine_eval.retrieval.sources.scan import Key, Scan
+from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.starting import Start, running
 from engine_eval.retrieval.verdict import conclude
 from engine_eval.retrieval.workspace import Workspace
-
-_ON_A_PASS = "A pass shows that a passage was retrieved, not that what it says is true or current."
-_ON_FLOORS = "Score floors are heuristics. A question that is on topic and has no answer may still get results."
-_ON_DRAFTS = (
-    "Drafted cases repeat their documents' words, so they flatter a search by words. Reword them as you would ask."
-)
-Questions = Sequence[tuple[Case, list[Key]]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +79,7 @@ def run(
         scan, now = _documents_of(space, progress), datetime.now(UTC)
         if collection:
             origin.check_corpus(collection, space.snapshot, scan)
-        asked = _Asked(scan, now, _questions(cases, scan, now) if cases else [], collection, outdated)
+        asked = Asked(scan, now, _questions(cases, scan, now) if cases else [], collection, outdated)
         return _evaluate(options, retriever, space, asked, progress, tell)
 
 
@@ -113,18 +106,6 @@ def write_drafts(options: Options, count: int, path: Path, progress: Progress = 
     cases = draft_cases(list_documents(options, progress), count, datetime.now(UTC))
     write_cases(path, cases)
     return cases
-
-
-@dataclass(frozen=True)
-class _Asked:
-    """The documents, with either cases or a collection's queries."""
-
-    scan: Scan
-    now: datetime
-    questions: Questions
-    collection: beir.Collection | None
-    # How the originals differ from the copy.
-    outdated: str | None
 
 
 def _fill(space: Workspace, options: Options, progress: Progress, tell: Callable[[str], None]) -> str | None:
@@ -159,12 +140,7 @@ def _questions(file: CaseFile, scan: Scan, now: datetime) -> Questions:
 
 
 def _evaluate(
-    options: Options,
-    retriever: Choice,
-    space: Workspace,
-    asked: _Asked,
-    progress: Progress,
-    tell: Callable[[str], None],
+    options: Options, retriever: Choice, space: Workspace, asked: Asked, progress: Progress, tell: Callable[[str], None]
 ) -> RetrievalReport:
     scan, now, collection, system = asked.scan, asked.now, asked.collection, retriever.system
     judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
@@ -202,8 +178,8 @@ def _evaluate(
             indexes.mark_complete()
         if all(check.passed is None for check in answers.checks):
             raise EvalError("no case runs in a mode that the retriever supports")
-        controls = [] if collection else _controls(session, asked)
-        remarks = list(_remarks(asked, controls))
+        controls = [] if collection else controls_of(session, asked)
+        remarks = list(remarks_on(asked, controls))
         conclusion = conclude(system, session, [sync, *answers.checks], space.path, options.out or folder, remarks)
         ranking = answers.scored(options.out or folder)
         report = RetrievalReport(
@@ -219,46 +195,10 @@ def _evaluate(
             ranking=ranking,
             controls=controls,
             variant=options.origin.world.variant if options.origin.world else None,
-            notes=list(_notes(asked, controls, session, plain)),
+            notes=list(notes_on(asked, controls, session, plain)),
         )
         write_report(report)
     return report
-
-
-def _controls(session: Session, asked: _Asked) -> list[TrivialRetriever]:
-    """On the cases that were asked in some mode."""
-    modes = [mode for mode, is_supported in session.supports.items() if is_supported]
-    used = [each for each in asked.questions if session.claims or any(map(each[0].runs_in, modes))]
-    return trivial_retrievers(
-        used, asked.scan, asked.now, may_abstain=not session.claims or "abstains" in session.claims
-    )
-
-
-def _remarks(asked: _Asked, controls: Sequence[TrivialRetriever]) -> Iterator[str]:
-    if asked.scan.faults:
-        yield f"{plural(len(asked.scan.faults), 'source')} could not be read"
-    if asked.outdated:
-        yield "the copy may be out of date"
-    if drafted := sum(case.drafted for case, _ in asked.questions):
-        yield f"{drafted:,} of the cases {'is' if drafted == 1 else 'are'} drafted"
-    if weak := [control.name for control in controls if control.passes]:
-        yield f"the cases cannot tell it from a retriever that {' or '.join(weak)}"
-
-
-def _notes(
-    asked: _Asked, controls: Sequence[TrivialRetriever], session: Session, plain: PlainRetriever | None
-) -> Iterator[str]:
-    yield from filter(None, [asked.outdated])
-    yield from (
-        f"A retriever that {each.name} would pass these cases: {each.advice}." for each in controls if each.passes
-    )
-    if any(case.drafted for case, _ in asked.questions):
-        yield _ON_DRAFTS
-    if plain and plain.strangers:
-        yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."
-    if plain and "abstains" not in session.claims and any(case.abstain for case, _ in asked.questions):
-        yield "It does not claim to abstain, so results for a question with no answer do not count against it."
-    yield from [_ON_A_PASS] if plain else [_ON_A_PASS, _ON_FLOORS]
 
 
 def _means(session: Session, ranking: dict[str, Ranking]) -> Metrics:

@@ -28,16 +28,16 @@ def document(name, body=""):
 @pytest.mark.parametrize("name", ["drafts.csv", "drafts.json"])
 def test_drafted_cases_are_marked_and_the_bundled_retriever_passes_them(sample, name):
     (sample.home / "=sum.txt").write_text("Quinces ripen slowly beside the southern wall.")
-    assert sample("retrieval", "--home=home", "--draft-cases=20", "--cases", name).status == 0
+    assert sample("retrieval", "--home=home", "--draft-cases=10", "--cases", name).status == 0
     cases = read_cases(sample.folder / name).cases
-    assert (len(cases), sum(case.abstain for case in cases), all(case.drafted for case in cases)) == (20, 4, True)
+    assert (len(cases), sum(case.abstain for case in cases), all(case.drafted for case in cases)) == (10, 2, True)
     assert (["=sum.txt"] in [case.relevant_ids for case in cases], ",=sum" in (sample.folder / name).read_text()) == (
         True,
         False,
     )
     sample("retrieval", "--home=home", "--draft-cases=5", "--cases", name).assert_refused(2, "exists already")
     done = sample("retrieval", "--home=home", "--cases", name, "--modes=lexical", "--workspace=w", "--out=out")
-    assert done.report["verdict"] == "21 of 21 checks passed; 20 of the cases are drafted", done
+    assert done.report["verdict"] == "11 of 11 checks passed; 10 of the cases are drafted", done
 
 
 @pytest.mark.parametrize(

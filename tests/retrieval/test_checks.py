@@ -200,7 +200,10 @@ def test_the_bundled_retriever_on_awkward_notes(sample):
     asked = {"To do": "todo.md", "Who repairs the boiler?": "heating.md", "cr\xe8me": "caf\xe9.md"}
     write_cases(sample, *({"name": q, "projectId": "notes", "query": q, "relevantIds": [i]} for q, i in asked.items()))
     done = retrieve(sample)
-    assert (done.status, done.report["verdict"].partition("; the cases")[0]) == (0, "10 of 10 checks passed; 1 source could not be read"), done
+    assert (done.status, done.report["verdict"].partition("; the cases")[0]) == (
+        0,
+        "10 of 10 checks passed; 1 source could not be read",
+    ), done
 
 
 def test_a_collection_is_scored_in_the_order_returned(sample):
