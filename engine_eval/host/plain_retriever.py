@@ -2,9 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Real
+from numbers import Integral, Real
+from pathlib import PurePath
 from types import FunctionType, MethodType
 from typing import Any
+from uuid import UUID
 
 from engine_eval.contract.hooks import RetrieverContext
 from engine_eval.contract.retrieval import Document
@@ -62,14 +64,18 @@ def _as_json(value: Any, depth: int = 3) -> Any:
     """A result's ids, text and score, whatever holds them. A vector or any other payload is left out."""
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, PurePath | UUID):
+        return str(value)
     if isinstance(value, Real):
         return float(value) if abs(float(value)) < float("inf") else None
     if not depth:
         return None
-    if isinstance(value, Mapping):
-        return {str(name): _as_json(item, depth - 1) for name, item in value.items()}
+    # A database's row has keys too.
+    if isinstance(value, Mapping) or hasattr(value, "keys"):
+        return {str(name): _as_json(item, depth - 1) for name, item in dict(value).items()}
     if isinstance(value, list | tuple):
         return [_as_json(item, depth) for item in value[:1000]]
     members = {name: getattr(value, name) for name in (*_MEMBERS, *_HOLDERS) if hasattr(value, name)}
-    # Such as a path or a UUID, which is an id.
-    return _as_json(members, depth) if members else str(value)
+    return _as_json(members, depth) if members else None

@@ -46,6 +46,8 @@ def remarks_on(asked: Asked, controls: Sequence[TrivialRetriever]) -> Iterator[s
     """What the verdict adds to its count of checks."""
     if asked.scan.faults:
         yield f"{plural(len(asked.scan.faults), 'source')} could not be read"
+    if asked.collection:
+        yield "the ranking is measured, not judged"
     if asked.outdated:
         yield "the copy may be out of date"
     if drafted := sum(case.drafted for case, _ in asked.questions):
@@ -67,5 +69,5 @@ def notes_on(
     if plain and plain.strangers:
         yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."
     if plain and "abstains" not in session.claims and any(case.abstain for case, _ in asked.questions):
-        yield "It does not claim to abstain, so results for a question with no answer do not count against it."
+        yield "It does not claim to abstain, so the cases with no answer were not checked."
     yield from [_ON_A_PASS] if plain else [_ON_A_PASS, _ON_FLOORS]

@@ -42,6 +42,11 @@ def contains_text(text: str, wanted: str) -> bool:
     return _normalized(wanted).casefold().translate(_SAME_MARKS) in _normalized(text).casefold().translate(_SAME_MARKS)
 
 
+def without_highlights(snippet: str) -> str:
+    """The text without the tags with which a search marks its matches."""
+    return _HIGHLIGHT.sub("", snippet)
+
+
 def bytes_used(result: SearchResult) -> int:
     """The size of all the excerpts, in UTF-8."""
     return sum(len(hit.excerpt.encode(errors="replace")) for hit in result.hits)
@@ -128,14 +133,14 @@ def check_idle(synced: Synced, name: str) -> Failures:
 
 
 def _is_whole(excerpt: str, body: str) -> bool:
-    return excerpt == body or _normalized(body) in (_normalized(excerpt), _normalized(_HIGHLIGHT.sub("", excerpt)))
+    return excerpt == body or _normalized(body) in (_normalized(excerpt), _normalized(without_highlights(excerpt)))
 
 
 def _is_excerpt(excerpt: str, body: str) -> bool:
     """It may be a snippet: pieces with an ellipsis between them, in which the matches are highlighted."""
     if excerpt in body or _normalized(excerpt) in _normalized(body):
         return True
-    snippet, body = _HIGHLIGHT.sub("", excerpt), _normalized(body)
+    snippet, body = without_highlights(excerpt), _normalized(body)
     if _native.locate(body, snippet).supported:
         return True
     end = None

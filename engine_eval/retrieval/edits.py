@@ -30,8 +30,8 @@ class Topic:
 
     @property
     def text(self) -> str:
-        """Long enough to fill whole chunks."""
-        return "\n\n".join(f"Entry {number}. {self.sentence} {self.sentence}" for number in range(1, 21))
+        """About 8,500 characters, which fill whole chunks of any usual size."""
+        return "\n\n".join(f"Entry {number}. {self.sentence} {self.sentence}" for number in range(1, 71))
 
 
 OLD = Topic(
@@ -74,7 +74,9 @@ def stale_failures(stage: Stage, ask: Ask) -> Iterator[tuple[str, str]]:
     topic, message = _LOST[stage]
     results = ask(topic.query)
     marks = topic.query.split()
-    has_old_text = any(name == ID and text and any(word in text for word in marks) for name, text in results)
+    # An index may be current while the text comes from a stale store, which the words that it still has would show.
+    texts = [text for name, text in (*results, *ask(NEW.query)) if name == ID and text]
+    has_old_text = any(word in text for text in texts for word in marks)
     if has_old_text or (_outranks(results, topic) and not _outranks(ask(_NEVER.query), _NEVER)):
         yield "stale", message
 

@@ -29,7 +29,8 @@ M = TypeVar("M", bound=Model)
 _REPLY_FIELDS = frozenset({"modes", "indexed", "status", "error", "can", "results"})
 # The starts of error messages that our own worker wrote, which cannot hold a document's text.
 _SAFE_CAUSE = re.compile(
-    r"raised \w{1,40}Error\b|retriever '[\w.:/-]+' (failed to load: \w{1,40}Error\b|has no [\w @.]+$)"
+    r"raised HTTPError: HTTP Error \d{3}|raised \w{1,40}Error\b|"
+    r"retriever '[\w.:/-]+' (failed to load: \w{1,40}Error\b|has no [\w @.]+$)"
 )
 
 

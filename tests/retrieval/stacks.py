@@ -60,6 +60,17 @@ class StaleTail(Honest):
             self.chunks += new + old[len(new) :]
 
 
+class StaleText(Honest):
+    """Its index is current, and its store of texts is not."""
+
+    def index(self, documents):
+        super().index(documents)
+        self.first = {each.id: each.body for each in documents} | getattr(self, "first", {})
+
+    def search(self, query, limit):
+        return [(name, self.first[name]) for _, (name, _) in self.scored(query)[:limit]]
+
+
 class Doubling(Honest):
     def index(self, documents):
         self.chunks += [chunk for document in documents for chunk in self.cut(document)]

@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import sqlite3
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy
 import pytest
 
 from engine_eval.contract.retrieval import Document
+from engine_eval.host.plain_retriever import plain_server
 from engine_eval.retrieval.plain.catalogue import Catalogue
 from engine_eval.retrieval.plain.results import read_results
 from engine_eval.retrieval.sources.scan import Scan
@@ -37,6 +40,7 @@ def failures(done):
         ("Rebuilding", set(), "4 of 4"),
         ("Stale", {(3, "stale"), (4, "stale")}, "old chunks were not removed"),
         ("StaleIds", {(3, "stale"), (4, "stale")}, "old chunks were not removed"),
+        ("StaleText", {(3, "stale"), (4, "stale")}, "old words"),
         ("StaleTail", {(4, "stale")}, "last chunks were not removed"),
         ("Doubling", {(2, "duplicates"), (3, "stale"), (4, "stale")}, "twice"),
         ("NeverDeletes", {(5, "presence")}, "a deleted document is still returned"),
@@ -142,6 +146,9 @@ BODIES = {
         (["/home/me/a/notes/x.md#chunk-2"], ("a", "notes/x.md")),
         ([["x.md", 0.5]], ("a", "notes/x.md")),
         (["the KETTLE is on the hob"], ("a", "notes/x.md")),
+        (["my files/a/notes/x.md_chunk_0"], ("a", "notes/x.md")),
+        (["…<b>kettle</b> is on the…"], ("a", "notes/x.md")),
+        ([[0.5, "x.md"]], ("a", "notes/x.md")),
         (["b/7"], ("b", "7")),
         ([3], ("b", "3")),
         ([["7", "Seven geese fly."]], ("b", "7")),
@@ -160,3 +167,18 @@ def test_which_document_a_result_is_from(given, key):
     for (scope, name), body in BODIES.items():
         scan.add(Document(scope=scope, id=name, title="", body=body, observed_at=datetime.now(UTC)))
     assert [passage.key for passage in Catalogue(scan).passages(read_results(given))] == [key]
+
+
+def test_a_databases_rows_are_results_and_an_unknown_object_is_none():
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    rows = database.execute("SELECT 'a.md' AS id, 'Words.' AS body").fetchall()
+
+    def results(*given):
+        return read_results(
+            plain_server("theirs", lambda *_: given, lambda value: value)({"op": "search", "query": "", "limit": 9})
+        )
+
+    assert [(each.names, each.text) for each in results(*rows, numpy.int64(3))] == [(["a.md"], "Words."), (["3"], None)]
+    with pytest.raises(ValueError, match="neither an id nor a text"):
+        results(object())

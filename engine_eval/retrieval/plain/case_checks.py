@@ -33,12 +33,11 @@ def check_case(
     check.abstained, check.results = not passages, reported(passages, case.project_id, scan)
     if not case.abstain:
         check.rank = next((rank for rank, key in enumerate(ranked, 1) if key in relevant), None)
-        made_up = _made_up(passages, scan) if "index" in session.claims else ()
-        check.judge([*_positive_failures(case, relevant, passages, check.rank), *made_up])
-    elif not passages:
-        check.judge([])
+        invented = made_up(passages, scan) if "index" in session.claims else ()
+        check.judge([*_positive_failures(case, relevant, passages, check.rank), *invented])
     elif "abstains" in session.claims:
-        check.judge([("abstention", f"it gave {plural(len(passages), 'result')} and did not abstain")])
+        message = f"it gave {plural(len(passages), 'result')} and did not abstain"
+        check.judge([("abstention", message)] if passages else [])
     return check, ranked
 
 
@@ -69,7 +68,7 @@ def _positive_failures(
         yield from checks.check_contains([*(read or texts[:1]), " ".join(read)], case.contains)
 
 
-def _made_up(passages: Sequence[Passage], scan: Scan) -> Iterator[tuple[str, str]]:
+def made_up(passages: Sequence[Passage], scan: Scan) -> Iterator[tuple[str, str]]:
     """A chunker may add a heading or change the layout, so a passage fails only if most of its words are foreign."""
     for rank, passage in enumerate(passages[:_PASSAGES_READ], 1):
         if passage.key and passage.text and passage.text not in (document := scan.documents[passage.key]).body:

@@ -8,6 +8,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from engine_eval import _native
+from engine_eval.retrieval.checks import without_highlights
 from engine_eval.retrieval.plain.results import Result
 from engine_eval.retrieval.sources.scan import Key, Scan
 
@@ -55,9 +56,12 @@ class Catalogue:
         """The documents that it may be from, and its text."""
         if result.is_bare:
             [name] = result.names
-            # A passage may end in a number or hold a slash, so only a whole id counts if it has spaces.
-            keys = self._named(name, exactly=bool(re.search(r"\s", name)))
-            return keys, None if keys or not re.search(r"[^\x21-\x7e]", name) else name
+            keys, text = self._named(name), without_highlights(name)
+            if not re.search(r"[^\x21-\x7e]", name) or name in self._by_id:
+                return keys, None
+            # A passage too may end in a path or a number.
+            return (keys, None) if keys and not any(text in body for _, body in self._texts) else ([], text)
+        result.text = result.text and without_highlights(result.text)
         named = [keys for name in result.names if (keys := self._named(name))]
         if result.text:
             # A chunk's own number may happen to be another document's id.
@@ -68,9 +72,9 @@ class Catalogue:
     def _is_a_number(self, key: Key) -> bool:
         return self.ids[key].isdigit()
 
-    def _named(self, name: str, *, exactly: bool = False) -> Sequence[Key]:
+    def _named(self, name: str) -> Sequence[Key]:
         name = normalize("NFC", name.strip())
-        for form in [name] if exactly or len(name) > _LONGEST_NAME else _forms(name):
+        for form in [name] if len(name) > _LONGEST_NAME else _forms(name):
             if keys := [self._by_id[form]] if form in self._by_id else self._by_other_name.get(form):
                 return keys
         return []

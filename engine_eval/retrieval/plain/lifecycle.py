@@ -1,6 +1,5 @@
 """Takes a plain retriever through what indexes most often get wrong: a repeat, an edit, a cut and a deletion."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
@@ -10,6 +9,7 @@ from engine_eval.retrieval import checks, edits
 from engine_eval.retrieval.cases import FreshnessCase
 from engine_eval.retrieval.lifecycle import BYSTANDER_BODY, BYSTANDER_ID, BYSTANDER_QUERY, PUBLISHED, SCOPE
 from engine_eval.retrieval.modes import DEPTH, PLAIN
+from engine_eval.retrieval.plain.case_checks import made_up
 from engine_eval.retrieval.plain.catalogue import Passage
 from engine_eval.retrieval.plain.retriever import PlainRetriever, by_document
 from engine_eval.retrieval.report_model import StateCheck
@@ -25,7 +25,7 @@ class PlainLifecycle:
 
     def __init__(self, session: Session, document: Document, case: FreshnessCase) -> None:
         self._session, self._case, self._key = session, case, (SCOPE, document.id)
-        self._scan, self._before = Scan(), Counter[tuple[Key | None, str | None]]()
+        self._scan, self._copies = Scan(), 0
         self._put(document.id, document.title, document.body)
         self._put(BYSTANDER_ID, BYSTANDER_QUERY, BYSTANDER_BODY)
         for name, body in edits.DECOYS.items():
@@ -59,11 +59,12 @@ class PlainLifecycle:
         query = " ".join(filter(None, (self._case.query, self._case.contains)))
         if not self._finds(query, self._key):
             yield "presence", "the case's query does not find the document"
-        self._before = self._results_of(edits.OLD.query)
+        yield from made_up(self._search(query), self._scan)
+        self._copies = self._copies_of_the_bystander()
 
     def _indexed_twice(self) -> checks.Failures:
         self._retriever.index()
-        if any(count > max(self._before[result], 1) for result, count in self._results_of(edits.OLD.query).items()):
+        if self._copies_of_the_bystander() > max(self._copies, 1):
             yield "duplicates", "after the same documents were indexed again, it returns their passages twice"
 
     def _edited(self) -> checks.Failures:
@@ -105,8 +106,8 @@ class PlainLifecycle:
     def _finds(self, query: str, key: Key, within: int = _FOUND_WITHIN) -> bool:
         return key in by_document(self._search(query))[:within]
 
-    def _results_of(self, query: str) -> Counter[tuple[Key | None, str | None]]:
-        return Counter((each.key, each.text) for each in self._search(query) if each.key)
+    def _copies_of_the_bystander(self) -> int:
+        return sum(each.key == (SCOPE, BYSTANDER_ID) for each in self._search(BYSTANDER_QUERY))
 
     def _ask(self, query: str) -> list[tuple[str | None, str | None]]:
         return [(each.key[1] if each.key else None, each.text) for each in self._search(query)]

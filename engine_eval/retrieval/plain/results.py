@@ -1,6 +1,6 @@
 """Reads a search's results, in the shapes in which libraries and endpoints give them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 # In the order of trust. A result's own id is last, as it is often that of a chunk.
@@ -43,10 +43,10 @@ def _result(value: Any) -> Result:
             return _from_members(value)
         case [str() | int() as name, str() as text, *rest]:
             return Result([str(name)], text, _score(rest))
+        case [float() as score, second, *_]:
+            return replace(_result(second), score=score)
         case [first, *rest]:
-            result = _result(first)
-            result.score = _score(rest)
-            return result
+            return replace(_result(first), score=_score(rest))
     return Result()
 
 
