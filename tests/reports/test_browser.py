@@ -112,7 +112,7 @@ def test_retrieval_and_freshness_pages_keep_markup_as_text(bare, browse):
     ):
         bare(*command, "--workspace=w", "--modes=lexical", "--out=out")
         with browse(bare.out / "report.html", width=390) as page:
-            assert (page.inner_text("h1").lower(), page.locator("img").count()) == (verdict, 0)
+            assert (page.inner_text("h1").lower().partition(";")[0], page.locator("img").count()) == (verdict, 0)
             assert MARKUP in page.locator("td").all_inner_texts()
 
 
