@@ -72,7 +72,7 @@ def last_message(body: str) -> str:
     """The words of a request's last message. The others were in earlier requests."""
     [value, *_] = values_in(body)
     messages = (value.get("messages") or value.get("input")) if isinstance(value, dict) else None
-    return " ".join(_words([messages[-1] if isinstance(messages, list) else value]))
+    return " ".join(_words([messages[-1] if messages and isinstance(messages, list) else value]))
 
 
 def _usages(value: Any) -> Iterator[dict[str, Any]]:
