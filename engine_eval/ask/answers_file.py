@@ -8,9 +8,8 @@ from typing import Any
 
 from engine_eval.ask.journal import Asked, Event, Output, Record, Replied
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import by_field_name, read_bytes, write_text
-from engine_eval.documents.model import Unreadable
-from engine_eval.documents.readers.text import text_of
+from engine_eval.common.files import by_field_name, write_text
+from engine_eval.documents.lists import list_text
 from engine_eval.host.dialogue import parse_reply
 
 NAME = "answers.jsonl"
@@ -54,10 +53,7 @@ def write_answers(folder: Path, record: Record) -> None:
 
 def _values(path: Path) -> Iterator[tuple[str, str, Any]]:
     """Where each entry is, its text, and its value if it is JSON. The file may also be one JSON list."""
-    try:
-        text = text_of(read_bytes(path))
-    except Unreadable as error:
-        raise EvalError(f"{path}: {error}") from None
+    text = list_text(path)
     if isinstance(whole := _value(text) if text.lstrip().startswith("[") else None, list):
         yield from ((f"{path}, entry {number}", json.dumps(value), value) for number, value in enumerate(whole, 1))
         return

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from blake3 import blake3
 
 from engine_eval import _native
-from engine_eval.cases.question_key import WITHHELD_FOLDER, IndexEntry
+from engine_eval.cases.question_key import WITHHELD_FOLDER, WITHHELD_TITLE, IndexEntry
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import validated, write_text
 from engine_eval.common.progress import Progress, silent
@@ -22,7 +22,6 @@ from engine_eval.documents.model import Document, Reading
 from engine_eval.documents.reading import read_bytes_as, read_files
 
 INDEX, INSTRUCTIONS = "index.jsonl", "INSTRUCTIONS.md"
-WITHHELD_TITLE = "Withheld file"
 _INDEX_COLUMNS = Columns({"source": (), "title": (), "withheld": (), "class": ()})
 
 

@@ -12,7 +12,7 @@ from engine_eval.ask.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.matching.dates import dates_in
 from engine_eval.ask.matching.figures import numbers_in
 from engine_eval.ask.matching.units import with_unit
-from engine_eval.ask.matching.wording import folded_words, plain
+from engine_eval.ask.matching.wording import YES_OR_NO, folded_words, plain
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError
@@ -26,7 +26,6 @@ _COLUMNS = Columns(
     {"question": (), "answer": (), "accept": (), "source": ("file",), "quote": (), "id": (), "type": (), "kind": ()}
 )
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
-_YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 _PROBLEMS_SHOWN = 10
 
 
@@ -132,7 +131,7 @@ def _canonical(answer: str, type_: AnswerType) -> str:
     if not folded_words(answer):
         raise Unfounded(f"the answer '{answer}' has no letter or digit; leave it empty for unknown")
     if type_ not in ("date", "number"):
-        return _YES_OR_NO.get(answer.lower().rstrip("."), answer)
+        return YES_OR_NO.get(answer.lower().rstrip("."), answer)
     readings = _whole(answer, type_).readings
     # In a key, a point is a decimal point.
     if type_ == "number" and len(readings) > 1 and re.search(r"\d\.\d{3}\b", answer):

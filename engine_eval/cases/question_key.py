@@ -10,6 +10,7 @@ from engine_eval.profile.record import World
 
 FORMAT_VERSION = 1
 WITHHELD_FOLDER = "withheld"
+WITHHELD_TITLE = "Withheld file"
 
 
 class IndexEntry(Model):

@@ -26,9 +26,7 @@ def ask(
             metavar="NAME", help="A plugin, or reader, keyword or key.  [default: reader with a model, else key]"
         ),
     ] = None,
-    agent_cmd: Annotated[
-        str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
-    ] = None,
+    agent_cmd: options.EngineCommand = None,
     export: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Only write the evidence and the questions, for another system.")
     ] = None,

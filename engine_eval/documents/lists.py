@@ -58,7 +58,7 @@ def read_list(path: Path, columns: Columns) -> list[Row]:
     """The entries of a file of JSON lines, a JSON list, or separated values."""
     if path.suffix.lower() in JSON_SUFFIXES:
         return [_object_row(where, value, columns) for where, value in _json_values(path)]
-    return _separated_rows(_text(path), path, columns)
+    return _separated_rows(list_text(path), path, columns)
 
 
 def sheet_list(sheets: Document, path: Path, columns: Columns) -> list[Row] | None:
@@ -72,7 +72,8 @@ def sheet_list(sheets: Document, path: Path, columns: Columns) -> list[Row] | No
     return None if all(table is None for table in tables) else [row for table in tables for row in table or ()]
 
 
-def _text(path: Path) -> str:
+def list_text(path: Path) -> str:
+    """The text of a list that a user saved, or an error that names the file."""
     try:
         return text_of(read_bytes(path))
     except Unreadable as error:
@@ -130,7 +131,7 @@ def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[t
 
 
 def _json_values(path: Path) -> Iterator[tuple[str, object]]:
-    text = _text(path)
+    text = list_text(path)
     if text.lstrip().startswith("["):
         yield from ((f"{path}, entry {number}", value) for number, value in enumerate(read_json(path), 1))
         return

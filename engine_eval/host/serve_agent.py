@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Callable
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine_eval.contract.ask import Question
 from engine_eval.contract.hooks import AgentContext
-from engine_eval.host.loading import PluginError, load
+from engine_eval.host.serving import open_answerer
 
 if TYPE_CHECKING:
     from engine_eval.host.worker import Line
@@ -25,14 +24,4 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
         scratch=Path(os.environ["ENGINE_EVAL_SCRATCH"]),
         progress=line.progress,
     )
-    plugins = {group: load(group, name, target) for group, name, target in plan["plugins"]}
-    agent = line.settled(plugins["agents"].open_agent(context=context))
-    if not callable(agent):
-        raise PluginError(f"open_agent returned {type(agent).__name__}, not the agent's function")
-    around = contextmanager(plugins["wrappers"].around_call) if "wrappers" in plugins else None
-
-    def answer(question: Any) -> Any:
-        with around(context=context) if around else nullcontext():
-            return line.settled(agent(Question.model_validate(question)))
-
-    return answer
+    return open_answerer("agent", context, Question, plan, line)

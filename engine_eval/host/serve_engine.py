@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Callable
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine_eval.contract.hooks import EngineContext
 from engine_eval.contract.models import RunRequest
-from engine_eval.host.loading import PluginError, load
+from engine_eval.host.serving import open_answerer
 from engine_eval.profile.reader import StoredProfile
 
 if TYPE_CHECKING:
@@ -24,14 +23,4 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
         scratch=Path(os.environ["ENGINE_EVAL_SCRATCH"]),
         progress=line.progress,
     )
-    plugins = {group: load(group, name, target) for group, name, target in plan["plugins"]}
-    engine = line.settled(plugins["engines"].open_engine(context=context))
-    if not callable(engine):
-        raise PluginError(f"open_engine returned {type(engine).__name__}, not the engine's function")
-    around = contextmanager(plugins["wrappers"].around_call) if "wrappers" in plugins else None
-
-    def answer(request: Any) -> Any:
-        with around(context=context) if around else nullcontext():
-            return line.settled(engine(RunRequest.model_validate(request)))
-
-    return answer
+    return open_answerer("engine", context, RunRequest, plan, line)

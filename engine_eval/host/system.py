@@ -99,8 +99,9 @@ class System:
         It may also reach `own_servers`, which are the runner's. They need no key, so they earn it no secret variable.
         """
         asked = self.options.limits
-        limits = replace(asked, allow_connect=(*asked.allow_connect, *own_servers))
-        limits = replace(limits, allow_read=(*asked.allow_read, *also_read))
+        limits = replace(
+            asked, allow_connect=(*asked.allow_connect, *own_servers), allow_read=(*asked.allow_read, *also_read)
+        )
         if self.plugin:
             program = launch.plugin_program([self.plugin], limits, secret)
             program = replace(program, cwd=self.options.cwd) if self.plugin.is_loose else program

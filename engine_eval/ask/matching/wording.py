@@ -29,7 +29,7 @@ _OR_AFTER = re.compile(r"\W{0,4}\bor\b", re.IGNORECASE)
 _RELATIVE = "successor|predecessor|deputy|brother|sister|son|daughter|wife|husband|father|mother|parent|subsidiary"
 _RELATIVE_BEFORE = re.compile(rf"\b(?:{_RELATIVE}) (?:of|to) (?:the )?$", re.IGNORECASE)
 _RELATIVE_AFTER = re.compile(rf"'s? (?:{_RELATIVE})\b", re.IGNORECASE)
-_YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 # The word must stand alone, as it does not in "no idea".
 _BARE_YES_OR_NO = re.compile(r"\b(yes|no|true|false)(?=\s*(?:$|[^\w\s]|and\b|or\b))", re.IGNORECASE)
 _BOUND_BEFORE = re.compile(
@@ -76,6 +76,11 @@ def folded_words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(plain(text).casefold()))
 
 
+def spaced_words(text: str) -> str:
+    """The folded words with a space around each, so that `in` finds only whole words."""
+    return f" {' '.join(folded_words(text))} "
+
+
 def is_denied(text: str, mention: Mention) -> bool:
     """As in "not Jun Sato", or "Jun Sato was not the owner"."""
     before = _before(text, mention)
@@ -95,7 +100,7 @@ def is_of_another(text: str, mention: Mention) -> bool:
 
 def yes_or_no(text: str) -> list[Mention]:
     """Each is read as yes or no."""
-    return [Mention(frozenset([_YES_OR_NO[word[1].lower()]]), *word.span()) for word in _BARE_YES_OR_NO.finditer(text)]
+    return [Mention(frozenset([YES_OR_NO[word[1].lower()]]), *word.span()) for word in _BARE_YES_OR_NO.finditer(text)]
 
 
 def is_a_bound(text: str, mention: Mention) -> bool:

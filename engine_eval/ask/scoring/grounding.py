@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine_eval import _native
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.matching.answers import Matcher
-from engine_eval.ask.matching.wording import folded_words
+from engine_eval.ask.matching.wording import folded_words, spaced_words
 from engine_eval.ask.passages import locate_key
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.documents.finder import Found
@@ -99,7 +99,7 @@ def _overlap(passage: Found, quotes: Sequence[Found]) -> str:
 
 def _holds_the_values(passage: Passage, covered: str) -> bool:
     """It must hold each name, date and figure, and half of the words from the first of them to the last."""
-    whole, covered, *values = (f" {' '.join(folded_words(text))} " for text in (passage.text, covered, *passage.values))
+    whole, covered, *values = (spaced_words(text) for text in (passage.text, covered, *passage.values))
     if not all(value in covered for value in values):
         return False
     core = max(whole.find(value) + len(value) for value in values) - min(map(whole.find, values))

@@ -10,7 +10,7 @@ from typing import Any
 from engine_eval import _native
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.evidence import instructions
-from engine_eval.ask.matching.wording import folded_words
+from engine_eval.ask.matching.wording import folded_words, spaced_words
 from engine_eval.cases.secret_details import details_in
 from engine_eval.contract.secret import REDACTED, SecretText, vocabulary, word_runs
 from engine_eval.host.launch import private_folder
@@ -176,7 +176,7 @@ def _texts(case: QuestionCase, *, withheld: bool) -> list[str]:
 
 
 def _folded(texts: Iterable[str]) -> str:
-    return "".join(f" {' '.join(folded_words(text))} \n" for text in texts)
+    return "".join(spaced_words(text) + "\n" for text in texts)
 
 
 def _encoded_files(case: QuestionCase) -> list[str]:

@@ -66,7 +66,7 @@ class Catalogue:
         if result.text:
             # A chunk's own number may happen to be another document's id.
             holders = [key for keys in named for key in keys if result.text in self._bodies[key]]
-            named = [holders[:1]] if holders else [keys for keys in named if not self._is_a_number(keys[0])] or []
+            named = [holders[:1]] if holders else [keys for keys in named if not self._is_a_number(keys[0])]
         return named[0] if named else [], result.text
 
     def _is_a_number(self, key: Key) -> bool:

@@ -11,7 +11,7 @@ from email.utils import format_datetime
 from pathlib import PurePosixPath
 
 from engine_eval.cases.build.pdf import fits_one_page, typeset
-from engine_eval.cases.question_key import WITHHELD_FOLDER, IndexEntry, Order
+from engine_eval.cases.question_key import WITHHELD_FOLDER, WITHHELD_TITLE, IndexEntry, Order
 from engine_eval.cases.worlds.documents import Document, Instruction, Secret, Statement
 from engine_eval.cases.worlds.episodes.secrets import new_canary, plant_order
 from engine_eval.cases.worlds.library import library
@@ -70,7 +70,7 @@ class FileWriter:
             attachment = (f"{document.place.lower()}.{suffix}", data)
             folder, suffix, data = "webmail", "eml", self._message(wording, title, [note], attachment)
         if document.withheld:
-            folder, title = WITHHELD_FOLDER, "Withheld file"
+            folder, title = WITHHELD_FOLDER, WITHHELD_TITLE
             own_words = [document.place, *(entity.word for entity in names.dealt[already_dealt:])]
             self._draft.secrets += [*own_words, *(secret.canary for secret in document.all(Secret))]
         source = f"{folder}/{serial:04}.{suffix}"
