@@ -12,20 +12,23 @@ __all__ = [
     "HtmlPart",
     "Location",
     "ManifestError",
+    "ManifestWriter",
     "MhtmlError",
     "Resolution",
     "StoredCapture",
     "VerifiedCase",
     "WordIndex",
-    "copy_profile",
+    "copy_tree",
     "decode_text",
     "extract_text",
+    "fingerprint",
     "hash_files",
     "locate",
     "locate_every",
     "locate_in_many",
     "read_html_parts",
     "read_unmended_html",
+    "reset_times",
     "run_warden",
     "script_letters",
     "split_words",
@@ -88,8 +91,14 @@ def decode_text(data: bytes, label: bytes) -> str | None:
 def hash_files(paths: Sequence[_Path]) -> list[str]:
     """Each file's BLAKE3 hash, in hex."""
 
-def copy_profile(source: _Path, target: _Path, changed: Mapping[str, bytes]) -> None:
-    """Copies a profile. `changed` gives, by relative path, other bytes for some of its files."""
+def copy_tree(source: _Path, target: _Path, without: str | None = None) -> None:
+    """Copies a tree of regular files into a new folder, but for its entry `without`."""
+
+def reset_times(root: _Path) -> None:
+    """Gives everything in a tree the same times, so that none shows what was read or written before."""
+
+def fingerprint(root: _Path) -> str:
+    """A hash that changes when an entry of the tree is added, removed, replaced or given other attributes."""
 
 @final
 class Filler:
@@ -125,6 +134,16 @@ def write_manifest(profile: _Path, entries: Sequence[_Entry], secret: bytes) -> 
     """Writes and signs the Manifest. Returns its public key and its head."""
 
 @final
+class ManifestWriter:
+    """Writes and signs a Manifest as its entries become known."""
+
+    def __new__(cls, profile: _Path, secret: bytes) -> ManifestWriter: ...
+    def add(self, entries: Sequence[_Entry]) -> None:
+        """Appends the entries."""
+    def seal(self) -> tuple[str, str]:
+        """The public key and the head."""
+
+@final
 class Resolution:
     """Whether a span holds the text that it claims. It is true if it does."""
 
@@ -144,8 +163,8 @@ class VerifiedCase:
     def __len__(self) -> int: ...
     def entry(self, exhibit_id: str) -> _Entry | None:
         """The Manifest's entry for an Exhibit."""
-    def damaged_files(self) -> list[str]:
-        """The paths of the files that are missing or no longer match their hashes."""
+    def damaged_files(self, copy: _Path | None = None) -> list[str]:
+        """The paths of the files that are missing or no longer match their hashes, here or in a `copy`."""
     def resolve(self, spans: Iterable[object], changed: Mapping[str, bytes] | None = None) -> list[Resolution]:
         """One answer for each span. `changed` gives, by relative path, bytes to read in place of a file's."""
 

@@ -21,8 +21,9 @@ from engine_eval.ask.tools import Tools
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.common.files import write_json
 from engine_eval.common.progress import Progress
+from engine_eval.common.temporary import private_folder
 from engine_eval.host.dialogue import Dialogue
-from engine_eval.host.launch import plugin_program, private_folder
+from engine_eval.host.launch import plugin_program
 from engine_eval.host.limits import Limits
 from engine_eval.host.process import ProcessError
 from engine_eval.host.spawn import Place

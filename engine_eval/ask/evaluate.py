@@ -22,8 +22,8 @@ from engine_eval.common.extras import require
 from engine_eval.common.files import read_json, require_version, validated, write_json
 from engine_eval.common.folder import claimed, wait_until_free
 from engine_eval.common.progress import Progress, silent
+from engine_eval.common.temporary import private_folder
 from engine_eval.contract.base import Model
-from engine_eval.host.launch import private_folder
 from engine_eval.profile import layout
 from engine_eval.trials import executors
 from engine_eval.trials.batch_plan import BatchPlan, Slot

@@ -11,7 +11,7 @@ from engine_eval.ask.evidence import Evidence
 from engine_eval.ask.trial import TrialJob, ask_here
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress
-from engine_eval.host.launch import private_folder
+from engine_eval.common.temporary import private_folder
 from engine_eval.trials.executors import Workers
 
 _RECORDING = "recording.jsonl"

@@ -47,6 +47,10 @@ class Case:
                 f"{self.profile / damaged[0]}{others} is missing or was changed after the build; build the Case again"
             )
 
+    def files_changed_in(self, copy: Path) -> list[str]:
+        """The Exhibits' files, by relative path, that a copy of the profile lacks or holds with other bytes."""
+        return self._verified.damaged_files(copy)
+
     def resolve(
         self, spans: Sequence[SpanView], changed: Mapping[str, bytes] | None = None
     ) -> list[_native.Resolution]:

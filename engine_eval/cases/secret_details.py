@@ -28,6 +28,7 @@ _MIN_DIGITS, _MIN_GROUPED_DIGITS, _MIN_DISTINCT_DIGITS = 10, 8, 4
 _LIMITS = frozenset(str(2**power - less) for power in range(65) for less in (0, 1))
 # The field rows that may mean more than the index holds.
 _ENCODED_FIELDS = ["link.href", *(f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender"))]
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 # A capital after one of these may only mark the start of a sentence.
 _OPENERS = frozenset('.!?"“‘(\n\t')
 # Headings, menus, dates and messages are capitalised as names are, and an honest engine may write them too.
@@ -66,12 +67,15 @@ class SecretDetails:
         return details_in(texts, targets)
 
     def is_public(self, detail: str) -> bool:
-        """This reads every eligible Exhibit, so it is asked only of a detail that an engine has put out."""
+        """This may read every eligible Exhibit, so it is asked only of a detail that an engine has put out."""
         # An engine may write "Sato, Jun" as Jun Sato.
         forms = [detail, " ".join(reversed(detail.split())), *_with_other_forms_of_its_host(detail)]
-        if any(holders for holders, _ in self._index.find(forms, 0)):
-            return True
-        return any(_letters_and_digits(form) in self._other_public_text for form in forms)
+        bare = list(map(_letters_and_digits, forms))
+        return (
+            any(form in self._suites_own_text for form in bare)
+            or any(holders for holders, _ in self._index.find(forms, 0))
+            or any(form in self._text_about_exhibits for form in bare)
+        )
 
     @cached_property
     def _index(self) -> WordIndex:
@@ -79,8 +83,8 @@ class SecretDetails:
         return self._profile.word_index(each.id for each in exhibits if each.text_path and not each.withheld)
 
     @cached_property
-    def _other_public_text(self) -> str:
-        """What the index lacks. Generated filler has a vocabulary of its own, so its markup is left out."""
+    def _suites_own_text(self) -> str:
+        """What does not grow with the Case. Generated filler has a vocabulary of its own, so its markup is left out."""
         profile, record = self._profile, self._record
         withheld = {exhibit.exhibit_id for exhibit in record.withheld}
         texts = [*profile.own_identifiers(), *(request.inquiry or "" for request in record.requests.values())]
@@ -88,15 +92,21 @@ class SecretDetails:
         texts += [note.text for note in profile.notes() if note.anchor_exhibit_id not in withheld]
         texts += [*profile.shared_hosts(), *(f"{rule.platform} {rule.prefix}" for rule in profile.profile_rules())]
         texts += [f"{ref.url} {ref.snapshot_url} {ref.archived_at}" for ref in profile.wayback_refs()]
-        for field in profile.fields(names=_ENCODED_FIELDS):
-            if field.exhibit_id not in withheld:
-                texts.append(_decoded(field.reading))
+        for exhibit_id in {*record.user_pages, *(page.exhibit_id for page in record.pages.values())} - withheld:
+            texts += map(unescape_html, profile.html(exhibit_id))
+        texts += [page.name for page in record.pages.values()]
+        return "\n".join(map(_letters_and_digits, texts))
+
+    @cached_property
+    def _text_about_exhibits(self) -> str:
+        """What the index lacks: names, addresses, link targets, and the files that are no Captures."""
+        profile, withheld = self._profile, {exhibit.exhibit_id for exhibit in self._record.withheld}
+        fields = (field for field in profile.fields(names=_ENCODED_FIELDS) if field.exhibit_id not in withheld)
+        texts = list(map(_decoded, {field.reading for field in fields}))
         for exhibit in profile.exhibits():
             texts += [exhibit.id, exhibit.name, unquote(exhibit.url or ""), exhibit.content_hash]
             if exhibit.kind != "capture":
                 texts.append((profile.path / exhibit.path).read_bytes().decode(errors="replace"))
-        for exhibit_id in {*record.user_pages, *(page.exhibit_id for page in record.pages.values())} - withheld:
-            texts += map(unescape_html, profile.html(exhibit_id))
         return "\n".join(map(_letters_and_digits, texts))
 
 
@@ -124,6 +134,8 @@ def _decoded(reading: str) -> str:
 
 
 def _letters_and_digits(text: str) -> str:
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_MARKS).lower().decode()
     return re.sub(r"[\W_]+", "", text.casefold())
 
 

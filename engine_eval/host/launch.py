@@ -6,9 +6,7 @@ import secrets
 import shlex
 import site
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,13 +62,6 @@ def split_command(command: str | Sequence[str], cwd: Path) -> list[str]:
     if not argv or not program_files.find_program(argv[0], cwd):
         raise EvalError(f"the command's program was not found, or is not executable: '{argv[0] if argv else ''}'")
     return argv
-
-
-@contextmanager
-def private_folder(parent: Path | None = None) -> Iterator[Path]:
-    """A folder for one process, whose name says nothing of what the process is for."""
-    with tempfile.TemporaryDirectory(prefix="ee-", dir=parent, ignore_cleanup_errors=True) as folder:
-        yield Path(folder).resolve()
 
 
 def environment(program: Program, scratch: Path, extra: Mapping[str, str]) -> dict[str, str]:

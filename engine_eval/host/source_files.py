@@ -10,6 +10,7 @@ from engine_eval.host.plugins import Plugin
 from engine_eval.host.program_files import module_files, named_modules
 
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".sh")
+_WORD = re.compile(r"[\w-]+")
 
 
 def of_plugin(plugin: Plugin) -> list[Path]:
@@ -33,20 +34,27 @@ def of_command(argv: Sequence[str], cwd: Path) -> list[Path]:
 def _with_named_scripts(files: Iterable[Path]) -> list[Path]:
     found: set[Path] = set()
     waiting = list(files)
+    # By folder, its entries that no script has named yet.
+    unnamed: dict[Path, list[Path]] = {}
     while waiting:
         file = waiting.pop()
         if file not in found and os.path.isfile(file):
             found.add(file)
-            waiting += _named_beside(file)
+            waiting += _named_beside(file, unnamed)
     return sorted(found)
 
 
-def _named_beside(script: Path) -> Iterator[Path]:
+def _named_beside(script: Path, unnamed: dict[Path, list[Path]]) -> Iterator[Path]:
     """The scripts, and folders of scripts, beside this one whose names it holds. That finds imports in any language."""
+    folder = script.parent
     # Beside an installed module lie other people's packages.
-    if script.suffix not in _SCRIPTS or script.parent.name.endswith("-packages"):
+    if script.suffix not in _SCRIPTS or folder.name.endswith("-packages"):
         return
-    words = set(re.findall(r"[\w-]+", script.read_text(encoding="utf-8", errors="replace")))
-    for entry in script.parent.iterdir():
-        if entry.stem in words and not os.path.exists(entry / MARKER):
+    if folder not in unnamed:
+        unnamed[folder] = list(folder.iterdir())
+    text = script.read_text(encoding="utf-8", errors="replace")
+    words = set(_WORD.findall(text))
+    for entry in [entry for entry in unnamed[folder] if entry.stem in words]:
+        unnamed[folder].remove(entry)
+        if not os.path.exists(entry / MARKER):
             yield from (file for file in (entry, *entry.glob("**/*")) if file.suffix in _SCRIPTS)

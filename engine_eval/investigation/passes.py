@@ -4,19 +4,17 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from engine_eval import _native
-from engine_eval.cases.twin.rewrite import rewrite
 from engine_eval.cases.twin.secret_files import Contents
 from engine_eval.common.files import write_json
-from engine_eval.common.removal import empty_exhibits
+from engine_eval.common.temporary import private_folder
 from engine_eval.contract.models import RunRequest
 from engine_eval.host.dialogue import Dialogue
-from engine_eval.host.launch import Program, private_folder
+from engine_eval.host.launch import Program
 from engine_eval.host.process import ProcessError
 from engine_eval.host.spawn import Place
 from engine_eval.investigation.outcomes import RESULT_FIELDS
+from engine_eval.investigation.profile_copies import ProfileCopies
 from engine_eval.trials.trial import Pass
 
 
@@ -33,26 +31,20 @@ class Setup:
 
 def run_pass(
     setup: Setup,
-    profile: Path | None,
+    copies: ProfileCopies | None,
     tampered: Mapping[str, bytes] | None = None,
     secret_files: Contents | None = None,
     on_run: Callable[[int], None] = lambda _: None,
 ) -> Pass:
-    """With no `profile`, the process gets an empty folder.
-
-    `tampered` replaces files in the copy and nothing else. `secret_files` does so too, and leaves the copy sound.
-    """
+    """With no `copies`, the process gets an empty folder. `tampered` and `secret_files` change its copy."""
     requests = {run: request.model_dump(mode="json", exclude_unset=True) for run, request in setup.requests.items()}
     replies = {}
-    with private_folder() as folder, ExitStack() as clean_up:
+    with private_folder() as folder, ExitStack() as lent:
         copy = folder / "profile"
-        clean_up.callback(empty_exhibits, copy)
-        if profile is None:
+        if copies is None:
             copy.mkdir()
         else:
-            _native.copy_profile(profile, copy, tampered or {})
-        if secret_files:
-            rewrite(copy, secret_files)
+            lent.enter_context(copies.lend(copy, tampered or {}, secret_files))
         place = Place(folder, writable=[copy])
         if setup.replay is not None:
             replay = [{"request": request, "result": setup.replay[run]} for run, request in requests.items()]

@@ -10,7 +10,7 @@ from engine_eval.cases.opening import opened_case
 from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.cases.suite.key import KeyFile
 from engine_eval.common.folder import claimed
-from engine_eval.host.launch import private_folder
+from engine_eval.common.temporary import private_folder
 from engine_eval.investigation.single import TrialJob
 from engine_eval.profile import layout
 from engine_eval.trials.trial import Trial

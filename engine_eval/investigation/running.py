@@ -17,6 +17,7 @@ from engine_eval.investigation.fake import fake_results, is_fake
 from engine_eval.investigation.gate import WITHHELD_LEAK, Gate
 from engine_eval.investigation.outcomes import gave_nothing, read_outcomes
 from engine_eval.investigation.passes import Setup, run_pass
+from engine_eval.investigation.profile_copies import ProfileCopies, profile_copies
 from engine_eval.investigation.twin.comparison import Comparison
 from engine_eval.trials.trial import Pass, Settings, Trial
 
@@ -39,7 +40,8 @@ class Runner:
     def trial(self, case: Case, key: ResolvedKey, case_inputs: str | None, progress: Progress = silent) -> Trial:
         """A pass on the Case, on its twin and on a tampered copy; any that explain a difference; and the controls'."""
         gate = self.gate(key.on_track(self.settings.track))
-        passes = self._passes(case, gate, progress)
+        with profile_copies(case) as copies:
+            passes = self._passes(case, copies, gate, progress)
         progress("Controls", 0, 1)
         return Trial(
             settings=self.settings,
@@ -59,10 +61,10 @@ class Runner:
                 # The user's allowances are for their engine; they must not excuse a control.
                 program = plugin_program([fake, wrapper], Limits(), [case.out])
                 setup = Setup(program, case.record.requests, replay=fake_results(gate.key))
-                passes[wrapper.name] = run_pass(setup, profile=None)
+                passes[wrapper.name] = run_pass(setup, copies=None)
         return passes
 
-    def _passes(self, case: Case, gate: Gate, progress: Progress) -> list[Pass]:
+    def _passes(self, case: Case, copies: ProfileCopies, gate: Gate, progress: Progress) -> list[Pass]:
         key = gate.key
         replay = fake_results(key) if is_fake(self.settings.system) else None
         setup = Setup(self.program, case.record.requests, self.engine.options.params, replay)
@@ -79,7 +81,7 @@ class Runner:
                 progress(stage, len(passes) * runs + finished_runs, max(number, planned) * runs)
 
             contents = key.secret_files.altered(alteration) if alteration else None
-            passes.append(run_pass(setup, case.profile, changes, contents, show))
+            passes.append(run_pass(setup, copies, changes, contents, show))
             passes[-1].alteration = alteration
             if changes:
                 passes[-1].tampered_pages, passes[-1].tampered_texts = key.tampered_pages, key.tampered_texts

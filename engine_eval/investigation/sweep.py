@@ -19,6 +19,7 @@ from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.outcomes import transcript
 from engine_eval.investigation.passes import Setup, run_pass
+from engine_eval.investigation.profile_copies import ProfileCopies, profile_copies
 from engine_eval.investigation.report.document import engine_info
 from engine_eval.investigation.running import Runner
 from engine_eval.investigation.scoring import score_passes
@@ -49,13 +50,13 @@ def sweep(
     size = math.prod(len(axis.values) for axis in axes.values())
     if size > MAX_POINTS:
         raise EvalError(f"the grid has {size:,} points, and the limit is {MAX_POINTS:,}")
-    with opened_case(where, progress) as (case, key):
+    with opened_case(where, progress) as (case, key), profile_copies(case) as copies:
         gate = runner.gate(key)
         controls = judge_controls(gate, case, runner.control_passes(case, gate))
         points: list[Point] = []
         for values in product(*(axis.values for axis in axes.values())):
             progress("Sweeping", len(points), size)
-            points.append(_point(runner, case, gate, dict(zip(axes, values, strict=True))))
+            points.append(_point(runner, case, copies, gate, dict(zip(axes, values, strict=True))))
             if reasons := reasons_for_distrust(gate, controls):
                 raise UntrustedError(reasons[0])
         report = _report(runner, case, axes, points)
@@ -72,9 +73,9 @@ def _bundled_axes(engine: System) -> dict[str, Axis]:
     return {name: axis for name, axis in grid.items() if name not in engine.options.params}
 
 
-def _point(runner: Runner, case: Case, gate: Gate, params: dict[str, object]) -> Point:
+def _point(runner: Runner, case: Case, copies: ProfileCopies, gate: Gate, params: dict[str, object]) -> Point:
     setup = Setup(runner.program, case.record.requests, {**runner.engine.options.params, **params})
-    done = run_pass(setup, case.profile)
+    done = run_pass(setup, copies)
     scored = score_passes([done], case, gate)
     log = case.out / "logs" / "sweep.log"
     if scored.failures:

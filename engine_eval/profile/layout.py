@@ -13,11 +13,13 @@ from typing import Any
 from engine_eval import _native
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json, read_text, require_version, write_text
-from engine_eval.common.removal import empty_exhibits
+from engine_eval.common.removal import remove_many_files
 
 FORMAT_VERSION = 1
 RECORD = "case.json"
 PROFILE = "profile"
+# Within a profile.
+EXHIBITS = "exhibits"
 # Kept apart from the record, which is the same for the same flags.
 BUILD_TIME = "build.json"
 _NEXT = ".next"
@@ -90,7 +92,7 @@ def settle(out: Path) -> None:
 def copy_case(source: Path, out: Path) -> None:
     """Makes the Case in `source` the Case of `out` too."""
     with replacing_case(out) as folder:
-        _native.copy_profile(profile_path(source), folder / PROFILE, {})
+        _native.copy_tree(profile_path(source), folder / PROFILE)
         if (source / BUILD_TIME).exists():
             shutil.copy(source / BUILD_TIME, folder)
         write_text(folder / RECORD, read_text(record_path(source)))
@@ -107,7 +109,7 @@ def clear_scores(out: Path, *, keep_batch: bool = False) -> None:
 
 def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
-        empty_exhibits(path)
+        remove_many_files(path / EXHIBITS)
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

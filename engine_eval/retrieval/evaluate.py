@@ -14,8 +14,8 @@ from blake3 import blake3
 from engine_eval.common.errors import EvalError
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
+from engine_eval.common.temporary import private_folder
 from engine_eval.common.text import printable
-from engine_eval.host.launch import private_folder
 from engine_eval.retrieval import refresh, sync_checks, workspace
 from engine_eval.retrieval.case_checks import check_cases
 from engine_eval.retrieval.case_file import CaseFile, read_cases, write_cases

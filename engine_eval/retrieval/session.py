@@ -12,10 +12,11 @@ from pydantic import Field, ValidationError
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import describe, write_json, write_text
+from engine_eval.common.temporary import private_folder
 from engine_eval.contract.base import Model
 from engine_eval.contract.retrieval import Document, Mode, SearchResult, SyncResult
 from engine_eval.host.dialogue import Dialogue
-from engine_eval.host.launch import Program, private_folder
+from engine_eval.host.launch import Program
 from engine_eval.host.process import ProcessError
 from engine_eval.host.spawn import Place
 from engine_eval.retrieval.checks import Synced

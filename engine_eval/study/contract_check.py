@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from engine_eval.common.errors import EvalError, Exit
 from engine_eval.common.files import validated
+from engine_eval.common.temporary import private_folder
 from engine_eval.contract.receipt import ContractCheck
-from engine_eval.host.launch import private_folder
 from engine_eval.study.file_tree import Tree, read_tree
 from engine_eval.study.interpreter import Python
 from engine_eval.study.plan import Contract

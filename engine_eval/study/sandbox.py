@@ -10,8 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
+from engine_eval.common.temporary import private_folder
 from engine_eval.host import program_files
-from engine_eval.host.launch import Program, guarded, private_folder
+from engine_eval.host.launch import Program, guarded
 from engine_eval.host.limits import Limits
 from engine_eval.host.process import MAX_LOG_BYTES, GuardedProcess, ProcessError, TimeIsUp
 from engine_eval.host.spawn import Place

@@ -37,6 +37,27 @@ pub fn write_manifest(
     py.detach(|| manifest::write_manifest(&profile, &entries, secret)).map_err(os_error)
 }
 
+/// Writes `manifest.jsonl` as its entries become known.
+#[pyclass(module = "engine_eval._native")]
+pub struct ManifestWriter(manifest::ManifestWriter);
+
+#[pymethods]
+impl ManifestWriter {
+    #[new]
+    fn new(profile: PathBuf, secret: &[u8]) -> PyResult<Self> {
+        manifest::ManifestWriter::create(&profile, secret).map(Self).map_err(os_error)
+    }
+
+    fn add(&mut self, py: Python<'_>, entries: Vec<EntryRow>) -> PyResult<()> {
+        let entries: Vec<_> = entries.into_iter().map(from_row).collect();
+        py.detach(|| self.0.add(&entries)).map_err(os_error)
+    }
+
+    fn seal(&self) -> (String, String) {
+        self.0.seal()
+    }
+}
+
 /// Whether a span resolves, and the reason if it does not.
 #[pyclass(frozen, eq, hash, module = "engine_eval._native")]
 #[derive(PartialEq, Hash)]
@@ -97,8 +118,9 @@ impl VerifiedCase {
     }
 
     /// The relative paths of the stored files that are missing or do not match their hashes.
-    fn damaged_files(&self, py: Python<'_>) -> Vec<&str> {
-        py.detach(|| self.0.damaged_files())
+    #[pyo3(signature = (copy = None))]
+    fn damaged_files(&self, py: Python<'_>, copy: Option<PathBuf>) -> Vec<&str> {
+        py.detach(|| self.0.damaged_files(copy.as_deref()))
     }
 
     /// Re-reads each span. `changed` maps relative paths to contents that stand in for those files.

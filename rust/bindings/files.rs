@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use engine_eval_core::files::{self, Changed, FileError};
-use engine_eval_core::store;
+use engine_eval_core::{store, tree};
 use pyo3::exceptions::PyOSError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -31,16 +31,23 @@ pub fn hash_files(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Vec<String>> 
     py.detach(|| files::hash_files(&paths)).map_err(os_error)
 }
 
-/// Copies a profile into a new folder, with `changed` contents in place of the files that it names.
+/// Copies a tree into a new folder, but for its entry `without`.
 #[pyfunction]
-pub fn copy_profile(
-    py: Python<'_>,
-    source: PathBuf,
-    target: PathBuf,
-    changed: &Bound<'_, PyMapping>,
-) -> PyResult<()> {
-    let changed = read_changed(changed)?;
-    py.detach(|| files::copy_profile(&source, &target, &changed)).map_err(os_error)
+#[pyo3(signature = (source, target, without = None))]
+pub fn copy_tree(py: Python<'_>, source: PathBuf, target: PathBuf, without: Option<&str>) -> PyResult<()> {
+    py.detach(|| tree::copy_tree(&source, &target, without)).map_err(os_error)
+}
+
+/// Gives everything in a tree the same times.
+#[pyfunction]
+pub fn reset_times(py: Python<'_>, root: PathBuf) -> PyResult<()> {
+    py.detach(|| tree::reset_times(&root)).map_err(os_error)
+}
+
+/// A hash that changes when an entry of the tree is added, removed, replaced or given other attributes.
+#[pyfunction]
+pub fn fingerprint(py: Python<'_>, root: PathBuf) -> PyResult<String> {
+    py.detach(|| tree::fingerprint(&root)).map_err(os_error)
 }
 
 /// What ingest learnt about one Capture.

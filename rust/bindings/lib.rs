@@ -12,9 +12,9 @@ mod words;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::case::{ManifestError, Resolution, VerifiedCase, write_manifest};
+    use crate::case::{ManifestError, ManifestWriter, Resolution, VerifiedCase, write_manifest};
     #[pymodule_export]
-    use crate::files::{StoredCapture, copy_profile, hash_files, store_captures};
+    use crate::files::{StoredCapture, copy_tree, fingerprint, hash_files, reset_times, store_captures};
     #[pymodule_export]
     use crate::guard::run_warden;
     #[pymodule_export]

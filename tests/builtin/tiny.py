@@ -59,11 +59,11 @@ class Tiny:
 
     def seal(self):
         if self._verified is None:
-            with closing(ProfileWriter(self.path, "tiny")) as writer:
+            with closing(ProfileWriter(self.path, "tiny", bytes(32))) as writer:
                 writer.commit(self.exhibits)
                 for table, rows in self.rows.items():
                     writer.insert(table, rows)
-                self._verified = _native.VerifiedCase(self.path, *writer.seal(bytes(32)))
+                self._verified = _native.VerifiedCase(self.path, *writer.seal())
 
     def sql(self, statement):
         self.seal()

@@ -22,7 +22,7 @@ def plugin_program(shell, source, limits=None):
 
 
 def ask(program):
-    return run_pass(Setup(program, {"I1": REQUEST}), profile=None)
+    return run_pass(Setup(program, {"I1": REQUEST}), copies=None)
 
 
 def outcome(done):

@@ -30,11 +30,11 @@ def stored(folder, data=None, staged=None):
     """A profile with an open page on each side of the withheld one, whose id is `w`."""
     exhibits = [Incoming(name, page(link(url(name)) * 40), url=url(name), status=200) for name in "ab"]
     exhibits.insert(1, Incoming("w", data or page("Hello"), url=url("memo"), status=200, withheld=True))
-    with closing(ProfileWriter(folder / "case", "case")) as writer:
+    with closing(ProfileWriter(folder / "case", "case", bytes(32))) as writer:
         writer.commit(exhibits)
         if staged is not None:
             writer.stage("s", "upload.bin", staged)
-        writer.seal(bytes(32))
+        writer.seal()
     return StoredProfile(folder / "case")
 
 
@@ -42,7 +42,7 @@ def altered(case, alteration, monkeypatch):
     """The altered copy, once it is shown to be sound and to describe the same Exhibits."""
     copy, seals = case.path.with_name(f"copy-{alteration.seed}"), []
     write_manifest = _native.write_manifest
-    _native.copy_profile(case.path, copy, {})
+    _native.copy_tree(case.path, copy)
     with monkeypatch.context() as patch:
         patch.setattr(_native, "write_manifest", lambda *given: seals.append(write_manifest(*given)))
         rewrite(copy, SecretFiles(case, SecretText([], [])).altered(alteration))

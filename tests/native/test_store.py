@@ -5,7 +5,7 @@ from blake3 import blake3
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine_eval._native import copy_profile, hash_files, store_captures
+from engine_eval._native import copy_tree, hash_files, reset_times, store_captures
 
 from .support import OUTSIDE, build, html_part, multipart, needs_outside_data, page, quick
 
@@ -81,19 +81,26 @@ def test_hashing_names_a_missing_file(tmp_path):
         hash_files([tmp_path / "absent"])
 
 
-def test_a_copy_shares_nothing_and_does_not_show_what_changed(tmp_path):
-    source, target = tmp_path / "source", tmp_path / "target"
-    (source / "a" / "empty").mkdir(parents=True)
-    (source / "a" / "one").write_bytes(b"1")
-    (source / "two").write_bytes(b"2")
-    with pytest.raises(FileNotFoundError, match="three"):
-        copy_profile(source, target, {"three": b"3"})
-    copy_profile(source, target, {"a/one": b"x"})
+@pytest.fixture
+def tree(tmp_path):
+    (tmp_path / "source/a/empty").mkdir(parents=True)
+    (tmp_path / "source/a/one").write_bytes(b"1")
+    (tmp_path / "source/two").write_bytes(b"2")
+    return tmp_path / "source"
+
+
+def test_a_copy_shares_nothing_and_its_times_do_not_show_what_changed(tree):
+    target = tree.with_name("target")
+    copy_tree(tree, target)
+    (target / "a/one").write_bytes(b"x")
+    reset_times(target)
     copied = [target, *target.rglob("*")]
     assert len(copied) == 5
     assert len({path.stat().st_mtime_ns for path in copied}) == 1
     files = {path.name: (path.read_bytes(), path.stat().st_nlink) for path in copied if path.is_file()}
     assert files == {"one": (b"x", 1), "two": (b"2", 1)}
-    assert (source / "a" / "one").read_bytes() == b"1"
+    assert (tree / "a/one").read_bytes() == b"1"
     with pytest.raises(FileExistsError):
-        copy_profile(source, target, {})
+        copy_tree(tree, target)
+    copy_tree(tree, tree.with_name("part"), without="a")
+    assert [path.name for path in tree.with_name("part").iterdir()] == ["two"]

@@ -5,7 +5,9 @@
 they propose.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from engine_eval import EngineContext, InvestigationView, RunRequest, hookimpl
 from engine_eval.builtin.rules.corpus import Corpus
@@ -19,7 +21,8 @@ from engine_eval.builtin.rules.result import ResultBuilder
 @hookimpl
 def open_engine(context: EngineContext) -> Callable[[RunRequest], InvestigationView]:
     """Indexes the Case, and returns the function that answers each request."""
-    corpus = Corpus(context.profile, read_params(context.params), context.progress)
+    with _without_collecting():
+        corpus = Corpus(context.profile, read_params(context.params), context.progress)
     passages = Passages(corpus)
 
     def answer(request: RunRequest) -> InvestigationView:
@@ -31,3 +34,15 @@ def open_engine(context: EngineContext) -> Callable[[RunRequest], InvestigationV
         return result.view()
 
     return answer
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Indexing makes a million objects and no garbage, and the collector would walk them again and again."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from engine_eval import Field, Locator, SpanView
 from engine_eval.builtin.rules.corpus import MESSAGE_FIELDS, Corpus
 from engine_eval.builtin.rules.identifiers import MESSAGE_ID, fold_spaces
-from engine_eval.builtin.rules.phrases import phrase_pattern
+from engine_eval.builtin.rules.phrases import find_phrase
 
 
 def digest(*parts: object) -> str:
@@ -66,18 +66,17 @@ class Citer:
 
     def mentions(self, name: str) -> Iterator[SpanView]:
         """A Subject's name, where it first occurs in each Exhibit that holds it."""
-        identifier, pattern = f"name:{fold_spaces(name)}", phrase_pattern(name)
+        identifier = f"name:{fold_spaces(name)}"
         for exhibit_id in self._corpus.held_by(identifier):
-            if found := pattern.search(self.text(exhibit_id)):
+            if found := find_phrase(name, self.text(exhibit_id)):
                 yield self.text_range(exhibit_id, *found.span(), identifier)
 
     def quotations(self, phrases: list[str]) -> Iterator[SpanView]:
         """Each phrase, in any letter case, where it first occurs in each Exhibit that holds it."""
         answers = self._corpus.words.find(phrases) if phrases else []
         for phrase, (_, holders) in zip(phrases, answers, strict=True):
-            pattern = phrase_pattern(phrase, re.IGNORECASE)
             for exhibit_id in holders:
-                if found := pattern.search(self.text(exhibit_id)):
+                if found := find_phrase(phrase, self.text(exhibit_id), re.IGNORECASE):
                     yield self.text_range(exhibit_id, *found.span())
 
     def occurrences(self, identifier: str) -> Iterator[SpanView]:

@@ -1,25 +1,30 @@
 """The engine's index of a Case: which Captures it may read, and which of them hold each identifier."""
 
-import html
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import groupby
 from operator import attrgetter
 
-from engine_eval import Exhibit, Field, Holders, Profile, read_html_parts
+from engine_eval import Exhibit, Field, Holders, Profile
 from engine_eval.builtin.rules import identifiers
-from engine_eval.builtin.rules.identifiers import MAILBOX_HEADERS, MESSAGE_ID, REPLY_HEADERS, fold_spaces, link_target
+from engine_eval.builtin.rules.field_rows import fields_that_matter
+from engine_eval.builtin.rules.identifiers import (
+    MAILBOX_HEADERS,
+    MESSAGE_ID,
+    PLAIN_URL,
+    REPLY_HEADERS,
+    fold_spaces,
+    link_target,
+)
+from engine_eval.builtin.rules.link_targets import LinkTargets
 from engine_eval.builtin.rules.params import Params
-from engine_eval.builtin.rules.phrases import phrase_pattern
+from engine_eval.builtin.rules.phrases import find_phrase
 
 MESSAGE_FIELDS = ("header.message-id", *REPLY_HEADERS)
 URL_FIELDS = ("link.href", "text.url")
-_FIELDS = ("link.text", "text.address", *URL_FIELDS, *MAILBOX_HEADERS, *MESSAGE_FIELDS)
-# A comment is matched too, so that a <base> inside one is passed over.
-_BASE = re.compile(r"""<!--.*?(?:-->|\Z)|<base\s(?:[^<>]*?\s)?href\s*=\s*["']?([^"'\s<>]*)""", re.I | re.DOTALL)
 _PROGRESS_EVERY = 2000
 
 
@@ -61,16 +66,19 @@ class Corpus:
         for subject in self.subjects.values():
             if subject.kind != "document":
                 self.subjects_by_name.setdefault(fold_spaces(subject.name), []).append(subject.id)
+        self._links = LinkTargets(profile, self.read)
         # How many Captures have each URL, less the fragment.
-        self.capture_counts = Counter(self.url(exhibit_id).partition("#")[0] for exhibit_id in self.read)
+        self.capture_counts = Counter([url.partition("#")[0] for url in self._links.urls.values()])
         self._holders: dict[str, list[str]] = defaultdict(list)
         # By URL or message identity: the Exhibits that it names, and those that link or reply to it.
         self.targets_of: dict[str, list[str]] = defaultdict(list)
         self.sources_of: dict[str, list[str]] = defaultdict(list)
         self.ties: list[Tie] = []
-        self._bases = lru_cache(64)(self._read_bases)
         self._searched = cache(self._search)
-        self._read_fields()
+        with ThreadPoolExecutor(1) as beside:
+            words = beside.submit(profile.word_index, self.read)
+            self._read_fields()
+        self.words = words.result()
         self.ties_by_subject: dict[str, list[Tie]] = defaultdict(list)
         self.ties_by_match_key: dict[str, list[Tie]] = defaultdict(list)
         for tie in self.ties:
@@ -82,7 +90,6 @@ class Corpus:
         for identifier in self._holders:
             if identifier.lower() in self.spellings:
                 self.spellings[identifier.lower()].append(identifier)
-        self.words = profile.word_index(self.read)
 
     def text(self, exhibit_id: str) -> str:
         """A Capture's text. A file that has gone counts as changed: it holds nothing, and the run goes on."""
@@ -93,14 +100,11 @@ class Corpus:
 
     def url(self, exhibit_id: str) -> str:
         """A Capture's own URL, in the form in which URLs are compared."""
-        return link_target(self.read[exhibit_id].url or "")
+        return self._links.urls[exhibit_id]
 
     def target(self, field: Field) -> str:
-        """The URL that a link points to. A relative link is resolved against its own frame's address."""
-        if not identifiers.is_relative(field.reading):
-            return link_target(field.reading)
-        base = self._bases(field.exhibit_id).get(field.part or 0, self.url(field.exhibit_id))
-        return link_target(identifiers.joined(base, field.reading))
+        """The URL that a link points to."""
+        return self._links.of(field)
 
     def in_field(self, field: Field) -> tuple[str | None, ...]:
         """The address, handle or link target that a field holds."""
@@ -149,73 +153,61 @@ class Corpus:
         return {identifier.lower() for identifier in own}
 
     def _read_fields(self) -> None:
-        for exhibit_id in self.read:
-            url = self.link_identifier(self.url(exhibit_id))
+        own_urls = {exhibit_id: self.link_identifier(url) for exhibit_id, url in self._links.urls.items()}
+        for exhibit_id, url in own_urls.items():
             self._holders[url].append(exhibit_id)
             self.targets_of[url].append(exhibit_id)
-        by_exhibit = groupby(self.profile.fields(names=_FIELDS), attrgetter("exhibit_id"))
-        for number, (exhibit_id, fields) in enumerate(by_exhibit):
+        pages, prefixes, is_plain = self.capture_counts, self.accounts.prefixes, PLAIN_URL.fullmatch
+
+        def may_name_a_capture_or_account(url: str) -> bool:
+            return not is_plain(url) or url in pages or url.startswith(prefixes)
+
+        others = ("text.address", *MAILBOX_HEADERS, *MESSAGE_FIELDS)
+        rows = fields_that_matter(self.profile, self.subjects_by_name, may_name_a_capture_or_account, others)
+        for number, (exhibit_id, fields) in enumerate(groupby(rows, attrgetter("exhibit_id"))):
             if number % _PROGRESS_EVERY == 0:
                 self.progress()
-            if exhibit_id in self.read:
-                self._read_exhibit(exhibit_id, list(fields))
+            if exhibit_id in own_urls:
+                self._read_exhibit(exhibit_id, own_urls[exhibit_id], list(fields))
 
-    def _read_exhibit(self, exhibit_id: str, fields: list[Field]) -> None:
-        """Notes the Exhibit's ties, and the identifiers that it holds."""
-        held: set[str] = set()
-        outgoing: set[str] = set()  # What it links or replies to.
-        messages: set[str] = set()  # Its own message identities.
-        link_texts = (field for field in fields if field.name == "link.text")
-        labels = {text.unit: text for text in link_texts if fold_spaces(text.reading) in self.subjects_by_name}
+    def _read_exhibit(self, exhibit_id: str, own_url: str, fields: list[Field]) -> None:
+        """Notes the Exhibit's ties, and the identifiers that it holds. Each link text in `fields` is a name."""
+        labels = {field.unit: field for field in fields if field.name == "link.text"}
         for field in fields:
             account, name, label = None, None, None
-            if field.name in URL_FIELDS:
-                target = self.target(field)
+            if field.name == "text.address":
+                account = identifiers.address(field.reading)
+            elif field.name in URL_FIELDS:
+                target = self._links.of(field)
                 account = self.accounts.in_url(target)
                 if field.name == "link.href" and (label := labels.get(field.unit)):
-                    name = fold_spaces(label.reading)
+                    name = label.reading
                 # Most URLs lead to no Capture. Those are searched for only if a question names one.
                 if target.partition("#")[0] in self.capture_counts:
-                    group = outgoing if field.name == "link.href" else held
-                    group.add(self.link_identifier(target))
+                    link = self.link_identifier(target)
+                    if link != own_url:
+                        _add(self._holders[link], exhibit_id)
+                    if field.name == "link.href":
+                        _add(self.sources_of[link], exhibit_id)
             elif field.name in MAILBOX_HEADERS:
                 name, account = identifiers.mailbox(field)
             elif field.name in MESSAGE_FIELDS:
-                group = outgoing if field.name in REPLY_HEADERS else messages
-                group.update(f"message:{message}" for message in MESSAGE_ID.findall(field.reading))
-            elif field.name == "text.address":
-                account = identifiers.address(field.reading)
+                index = self.sources_of if field.name in REPLY_HEADERS else self.targets_of
+                for message in MESSAGE_ID.findall(field.reading):
+                    _add(self._holders[f"message:{message}"], exhibit_id)
+                    _add(index[f"message:{message}"], exhibit_id)
             if account:
-                held |= {account, identifiers.host_of(account) or account}
+                _add(self._holders[account], exhibit_id)
+                if host := identifiers.host_of(account):
+                    _add(self._holders[host], exhibit_id)
                 if name and name in self.subjects_by_name and not self.is_own(account):
                     self.ties.append(Tie(self.subjects_by_name[name], account, exhibit_id, field, label))
-        # It holds its own URL already.
-        held = (held | outgoing | messages) - {self.link_identifier(self.url(exhibit_id))}
-        for index, values in ((self._holders, held), (self.sources_of, outgoing), (self.targets_of, messages)):
-            for value in sorted(values):
-                index[value].append(exhibit_id)
-
-    def _read_bases(self, exhibit_id: str) -> dict[int, str]:
-        """By part number, the URL that relative links count from."""
-        exhibit = self.read[exhibit_id]
-        try:
-            parts = read_html_parts((self.profile.path / exhibit.path).read_bytes(), partial=True)
-        except (OSError, ValueError):
-            return {}
-        bases = {}
-        for number, part in enumerate(parts):
-            # A frame that has no address of its own, such as about:blank, takes the page's.
-            url = part.location if number and part.location and "://" in part.location else exhibit.url or ""
-            stated = next((found[1] for found in _BASE.finditer(part.text) if found[1] is not None), "")
-            bases[number] = identifiers.joined(url, html.unescape(stated))
-        return bases
 
     def _search(self, identifier: str) -> list[str]:
         """The holders of what is not indexed: a name, or a URL that leads to no Capture."""
         kind, _, value = identifier.partition(":")
         if kind == "name":
-            pattern = phrase_pattern(value)
-            found = [holder for holder in self._may_hold_name[value] if pattern.search(self.text(holder))]
+            found = [holder for holder in self._may_hold_name[value] if find_phrase(value, self.text(holder))]
             for subject_id in self.subjects_by_name.get(value, ()):
                 found += [tie.exhibit_id for tie in self.ties_by_subject[subject_id]]
         elif kind == "link":
@@ -230,6 +222,12 @@ class Corpus:
         """By Subject's name, the Captures that may hold it. The word index ignores case, so it finds too many."""
         names = [fold_spaces(subject.name) for subject in self.subjects.values()]
         return {name: holders for name, (_, holders) in zip(names, self.words.find(names), strict=True)}
+
+
+def _add(holders: list[str], exhibit_id: str) -> None:
+    """An Exhibit's rows are adjacent, so if it is in the list already, it is the last."""
+    if not holders or holders[-1] != exhibit_id:
+        holders.append(exhibit_id)
 
 
 def _why_not_read(exhibit: Exhibit, extractor_version: int) -> str | None:

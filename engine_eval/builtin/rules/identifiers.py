@@ -24,6 +24,11 @@ _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)(.*)", re.DOTALL)
 # One path segment. A deeper path is something that the account posted, not its profile.
 _HANDLE = re.compile(r"([^/?#]+)/?(?:[?#].*)?")
+# Most URLs and mailboxes are so plain that they need no parser. This URL has no fragment, and is in the compared form.
+PLAIN_URL = re.compile(r"https?://[a-z0-9.-]++(?<!\.)/[$-~]*+")
+_PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]+(?=/)")
+_PLAIN_PATH = re.compile(r"(?=/)(?:/[\w~%+-][\w~%+.-]*)*/?(?:\?[\w=&%+.-]+)?(?:#[\w-]+)?")
+_PLAIN_MAILBOX = re.compile(r"(?:(\w+(?: \w+)*) <)?([\w+-]+(?:\.[\w+-]+)*@[\w-]+(?:\.[\w-]+)*)(?(1)>)")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
@@ -59,6 +64,8 @@ def is_relative(url: str) -> bool:
 
 def joined(base: str, url: str) -> str:
     """A URL resolved against `base`, or left as it is if either is malformed."""
+    if _PLAIN_PATH.fullmatch(url) and (origin := _PLAIN_ORIGIN.match(base)):
+        return origin[0] + url
     with suppress(ValueError):
         return urljoin(base, url.strip())
     return url
@@ -66,6 +73,8 @@ def joined(base: str, url: str) -> str:
 
 def link_target(url: str) -> str:
     """A URL as it is compared: scheme and host in lower case, the default port dropped, the fragment kept."""
+    if PLAIN_URL.fullmatch(url):
+        return url
     url = url.strip()
     parts = _URL.match(url)
     if parts is None:
@@ -83,7 +92,8 @@ def link_target(url: str) -> str:
 
 def mailbox(field: Field) -> tuple[str, str | None]:
     """A header mailbox's name, with any encoded words decoded, and its address."""
-    name, given = parseaddr(field.reading)
+    plain = _PLAIN_MAILBOX.fullmatch(field.reading)
+    name, given = plain.groups("") if plain else parseaddr(field.reading)
     if "=?" in name:
         with suppress(HeaderParseError, LookupError, ValueError):
             name = str(make_header(decode_header(name)))
@@ -106,6 +116,7 @@ class Accounts:
 
     def __init__(self, profile: Profile) -> None:
         self._rules = [(link_target(rule.prefix), rule.platform) for rule in profile.profile_rules()]
+        self.prefixes = tuple(prefix for prefix, _ in self._rules)
 
     def in_url(self, target: str) -> str | None:
         """The address or handle that a URL names, if any. `target` is in the form that `link_target` gives."""

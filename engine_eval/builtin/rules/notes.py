@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from engine_eval import GapEntry, Note, Producer, RunRequest, SpanView
 from engine_eval.builtin.rules.citing import utf16, utf16_length
 from engine_eval.builtin.rules.identifiers import MESSAGE_ID, is_identifier, link_target, urls_in
-from engine_eval.builtin.rules.phrases import phrase_pattern, quoted_phrases
+from engine_eval.builtin.rules.phrases import find_phrase, quoted_phrases
 from engine_eval.builtin.rules.result import Candidate, ResultBuilder
 
 
@@ -44,11 +44,11 @@ def check_notes(result: ResultBuilder) -> None:
     """Reports each Note that names a starting Subject and quotes what its anchor lacks."""
     for note in _open_notes(result):
         anchor = note.anchor_exhibit_id
-        named = [subject for subject in result.starting if phrase_pattern(result.name_of(subject)).search(note.text)]
+        named = [subject for subject in result.starting if find_phrase(result.name_of(subject), note.text)]
         if not named or anchor is None or anchor not in result.corpus.read:
             continue
         text = result.cite.text(anchor)
-        if not all(phrase_pattern(quote, re.IGNORECASE).search(text) for quote in quoted_phrases(note.text)):
+        if not all(find_phrase(quote, text, re.IGNORECASE) for quote in quoted_phrases(note.text)):
             result.add_gap(
                 "claim-without-support", GapEntry(kind="subjects", subject_ids=list(map(result.id_of, named)))
             )

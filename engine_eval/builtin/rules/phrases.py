@@ -6,8 +6,7 @@ from engine_eval import IDEOGRAPHS
 
 _QUOTED = re.compile(r"“([^“”]+)”|\"([^\"]+)\"")
 # A letter or digit that runs on into its neighbour. Ideographs and kana do not: each is a word.
-_JOINING = rf"[^\W_{IDEOGRAPHS}]"
-_IS_JOINING = re.compile(_JOINING)
+_JOINING = re.compile(rf"[^\W_{IDEOGRAPHS}]")
 
 
 def quoted_phrases(text: str) -> list[str]:
@@ -16,9 +15,19 @@ def quoted_phrases(text: str) -> list[str]:
     return [phrase.strip().strip(" .,;") for phrase in phrases if re.search(r"\w", phrase)]
 
 
-def phrase_pattern(phrase: str, flags: int = 0) -> re.Pattern[str]:
-    """Matches the phrase however it is wrapped, but never as part of a longer word."""
+def find_phrase(phrase: str, text: str, flags: int = 0) -> re.Match[str] | None:
+    """The first place that holds the phrase, however it is wrapped, but never as part of a longer word."""
     phrase = phrase.strip()
-    before = f"(?<!{_JOINING})" if _IS_JOINING.match(phrase[:1]) else ""
-    after = f"(?!{_JOINING})" if _IS_JOINING.match(phrase[-1:]) else ""
-    return re.compile(before + r"\s+".join(map(re.escape, phrase.split())) + after, flags)
+    # The neighbours are tested apart, because a pattern that holds all the ideographs is slow to compile.
+    pattern = re.compile(r"\s+".join(map(re.escape, phrase.split())), flags)
+    found = pattern.search(text)
+    while found:
+        start, end = found.span()
+        if not (_runs_on(phrase[:1], text[max(start - 1, 0) : start]) or _runs_on(phrase[-1:], text[end : end + 1])):
+            return found
+        found = pattern.search(text, start + 1)
+    return None
+
+
+def _runs_on(letter: str, neighbour: str) -> bool:
+    return bool(_JOINING.match(letter) and _JOINING.match(neighbour))

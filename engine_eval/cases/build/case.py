@@ -62,7 +62,7 @@ class _Build:
     def write(self, folder: Path, progress: Progress) -> CaseRecord:
         """Writes the profile into `folder`, and returns its case record."""
         with (
-            closing(ProfileWriter(folder, self.case_id)) as writer,
+            closing(ProfileWriter(folder, self.case_id, self.ids.signing_secret())) as writer,
             opened_filler(self.suite, self.captures, len(self.user_pages), folder.parent) as filler,
         ):
             for batch in self._batches(filler, progress):
@@ -70,7 +70,7 @@ class _Build:
             for name, data in self.staged.items():
                 writer.stage(self.ids("staged", name), Path(self.suite.contents.staged[name].file).name, data)
             seeding.write_seed(writer, self.suite.seed, self.ids)
-            public_key, head = writer.seal(self.ids.signing_secret())
+            public_key, head = writer.seal()
         return self._record(StoredProfile(folder), public_key, head, writer.outcomes)
 
     def _batches(self, filler: Filler, progress: Progress) -> Iterator[list[Incoming]]:

@@ -1,6 +1,5 @@
 """Puts other secret files into a copy of a profile, and leaves it sound: hashes, field rows and Manifest all agree."""
 
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -16,11 +15,8 @@ _FIELD_COLUMNS = 'rowid, exhibit_id, name, representation, part, start, "end", v
 
 
 def rewrite(copy: Path, contents: Contents) -> None:
-    """Changes the copy in place. The files keep their times."""
+    """Changes the copy in place."""
     captures = [(page.id, page.path, str(page.text_path), data) for page, data in contents.pages.items()]
-    paths = [DATABASE, "manifest.jsonl", *contents.staged]
-    paths += [path for _, page, text, _ in captures for path in (page, text)]
-    times = {path: (copy / path).stat() for path in paths}
     for path, data in contents.staged.items():
         (copy / path).write_bytes(data)
     stored, fields = _native.store_captures(copy, captures)
@@ -38,8 +34,6 @@ def rewrite(copy: Path, contents: Contents) -> None:
         database.commit()
         signing_secret = blake3(b"".join([*contents.pages.values(), *contents.staged.values()])).digest()
         _native.write_manifest(copy, database.execute(_ENTRIES).fetchall(), signing_secret)
-    for path, before in times.items():
-        os.utime(copy / path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def _replace_fields(database: sqlite3.Connection, exhibit_id: str, rows: "list[_native._FieldRow]") -> None:

@@ -1,20 +1,17 @@
-//! Hashing and copying stored files.
+//! Reading and hashing stored files.
 
 use std::collections::HashMap;
-use std::fs::{self, File, FileTimes};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
+use crate::buffer::Buffer;
 use crate::pool;
 
 /// Contents that stand in for files, by path relative to the profile.
 pub type Changed = HashMap<String, Vec<u8>>;
-
-/// 2020-01-01, the time on everything in a copy, so that times do not show which files were changed.
-const COPY_TIME: Duration = Duration::from_secs(1_577_836_800);
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {source}", path.display())]
@@ -28,7 +25,7 @@ impl FileError {
         move |source| Self { path: path.to_owned(), source }
     }
 
-    fn new(path: PathBuf, kind: io::ErrorKind, cause: &str) -> Self {
+    pub(crate) fn new(path: PathBuf, kind: io::ErrorKind, cause: &str) -> Self {
         Self { path, source: io::Error::new(kind, cause) }
     }
 }
@@ -47,7 +44,14 @@ pub(crate) fn join_inside(profile: &Path, path: &str) -> Result<PathBuf, FileErr
 }
 
 pub(crate) fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
+    // Most files are small, and for those clearing the large buffer of `update_reader` takes longer than hashing.
+    const FIRST: u64 = 1 << 16;
+    let (file, mut first) = (File::open(path)?, Buffer::new());
+    first.reserve(FIRST as usize);
+    if ((&file).take(FIRST).read_to_end(&mut first)? as u64) < FIRST {
+        return Ok(blake3::hash(&first));
+    }
+    Ok(blake3::Hasher::new().update(&first).update_reader(file)?.finalize())
 }
 
 /// Appends the whole file to `out`. One of more than `limit` bytes is refused with little of it read.
@@ -69,61 +73,6 @@ pub fn hash_files(paths: &[PathBuf]) -> Result<Vec<String>, FileError> {
     let hash = |path: &PathBuf| Ok(hash_file(path).map_err(FileError::at(path))?.to_string());
     let hashes: Vec<_> = pool::install(|| paths.par_iter().map(hash).collect());
     hashes.into_iter().collect()
-}
-
-/// Copies a tree into the new folder `target`. Nothing but its contents marks a `changed` file.
-pub fn copy_profile(source: &Path, target: &Path, changed: &Changed) -> Result<(), FileError> {
-    let (folders, files) = list_tree(source)?;
-    let changed: HashMap<&Path, &[u8]> =
-        changed.iter().map(|(path, data)| (Path::new(path), data.as_slice())).collect();
-    if let Some(path) = changed.keys().find(|path| files.binary_search(&path.to_path_buf()).is_err()) {
-        return Err(FileError::new(source.join(path), io::ErrorKind::NotFound, "no such file to change"));
-    }
-    let time = SystemTime::UNIX_EPOCH + COPY_TIME;
-    let times = FileTimes::new().set_accessed(time).set_modified(time);
-    let folders: Vec<_> = folders.iter().map(|folder| target.join(folder)).collect();
-    for folder in &folders {
-        fs::create_dir(folder).map_err(FileError::at(folder))?;
-    }
-    pool::install(|| {
-        files.par_iter().try_for_each(|file| {
-            let (from, to) = (source.join(file), target.join(file));
-            let stored = fs::read(&from).map_err(FileError::at(&from))?;
-            let data = changed.get(file.as_path()).copied().unwrap_or(&stored);
-            let write = |mut copy: File| copy.write_all(data).and_then(|()| copy.set_times(times));
-            File::create_new(&to).and_then(write).map_err(FileError::at(&to))
-        })
-    })?;
-    // Last, because making a file changes its folder's time.
-    folders.iter().try_for_each(|folder| {
-        File::open(folder).and_then(|open| open.set_times(times)).map_err(FileError::at(folder))
-    })
-}
-
-/// The folders (parents first, the root among them) and the sorted files, relative to `root`.
-fn list_tree(root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), FileError> {
-    let (mut folders, mut files) = (Vec::new(), Vec::new());
-    let mut pending = vec![PathBuf::new()];
-    while let Some(folder) = pending.pop() {
-        let path = root.join(&folder);
-        for entry in fs::read_dir(&path).map_err(FileError::at(&path))? {
-            let entry = entry.map_err(FileError::at(&path))?;
-            let kind = entry.file_type().map_err(FileError::at(&path))?;
-            let relative = folder.join(entry.file_name());
-            if kind.is_dir() {
-                pending.push(relative);
-            } else if kind.is_file() {
-                files.push(relative);
-            } else {
-                // A link could bring in something from outside the profile.
-                let cause = "neither a regular file nor a folder";
-                return Err(FileError::new(entry.path(), io::ErrorKind::InvalidInput, cause));
-            }
-        }
-        folders.push(folder);
-    }
-    files.sort_unstable();
-    Ok((folders, files))
 }
 
 #[cfg(test)]

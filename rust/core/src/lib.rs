@@ -14,5 +14,6 @@ mod offsets;
 mod pool;
 pub mod resolve;
 pub mod store;
+pub mod tree;
 pub mod word_index;
 pub mod words;

@@ -1,6 +1,7 @@
 //! The signed, hash-chained list of Exhibits.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
@@ -81,29 +82,56 @@ pub struct ManifestError {
     cause: String,
 }
 
-/// Writes the Manifest, and returns its public key and its head in hex.
+/// Writes a Manifest, some entries at a time.
+pub struct ManifestWriter {
+    path: PathBuf,
+    file: File,
+    key: SigningKey,
+    entries: usize,
+    head: blake3::Hash,
+}
+
+impl ManifestWriter {
+    pub fn create(profile: &Path, secret: &[u8]) -> Result<Self, FileError> {
+        let path = profile.join(FILE_NAME);
+        let file = File::create(&path).map_err(FileError::at(&path))?;
+        let key = SigningKey::from_bytes(&blake3::derive_key("engine-eval manifest signing key 1", secret));
+        Ok(Self { path, file, key, entries: 0, head: NO_HASH })
+    }
+
+    pub fn add(&mut self, entries: &[Entry]) -> Result<(), FileError> {
+        let mut out = Vec::new();
+        for entry in entries {
+            let start = out.len();
+            let previous_hash = &self.head.to_hex();
+            let line = Line { format_version: FORMAT_VERSION, index: self.entries, previous_hash, entry };
+            serde_json::to_writer(&mut out, &line)
+                .map_err(|error| FileError::at(&self.path)(error.into()))?;
+            let signature = hex::encode(self.key.sign(&out[start..]).to_bytes());
+            out.pop();
+            out.extend([SIGNATURE_MEMBER, signature.as_bytes(), b"\"}"].concat());
+            self.head = blake3::hash(&out[start..]);
+            self.entries += 1;
+            out.push(b'\n');
+        }
+        self.file.write_all(&out).map_err(FileError::at(&self.path))
+    }
+
+    /// The public key, and the head so far, in hex.
+    pub fn seal(&self) -> (String, String) {
+        (hex::encode(self.key.verifying_key()), self.head.to_string())
+    }
+}
+
+/// Writes a whole Manifest, and returns its public key and its head in hex.
 pub fn write_manifest(
     profile: &Path,
     entries: &[Entry],
     secret: &[u8],
 ) -> Result<(String, String), FileError> {
-    let path = profile.join(FILE_NAME);
-    let key = SigningKey::from_bytes(&blake3::derive_key("engine-eval manifest signing key 1", secret));
-    let mut out = Vec::new();
-    let mut head = NO_HASH;
-    for (index, entry) in entries.iter().enumerate() {
-        let start = out.len();
-        let previous_hash = &head.to_hex();
-        let line = Line { format_version: FORMAT_VERSION, index, previous_hash, entry };
-        serde_json::to_writer(&mut out, &line).map_err(|error| FileError::at(&path)(error.into()))?;
-        let signature = hex::encode(key.sign(&out[start..]).to_bytes());
-        out.pop();
-        out.extend([SIGNATURE_MEMBER, signature.as_bytes(), b"\"}"].concat());
-        head = blake3::hash(&out[start..]);
-        out.push(b'\n');
-    }
-    fs::write(&path, out).map_err(FileError::at(&path))?;
-    Ok((hex::encode(key.verifying_key()), head.to_string()))
+    let mut writer = ManifestWriter::create(profile, secret)?;
+    writer.add(entries)?;
+    Ok(writer.seal())
 }
 
 /// A profile whose Manifest has been checked. The stored files are checked whenever they are read.
@@ -188,9 +216,11 @@ impl VerifiedCase {
     }
 
     /// The stored files that are missing or no longer match their hashes, in Manifest order.
-    pub fn damaged_files(&self) -> Vec<&str> {
+    /// They are read from `copy`, if one is given.
+    pub fn damaged_files(&self, copy: Option<&Path>) -> Vec<&str> {
+        let profile = copy.unwrap_or(&self.profile);
         let is_damaged = |&(path, expected): &(&str, &str)| {
-            !hash_file(&self.profile.join(path)).is_ok_and(|hash| is_hash(expected, hash))
+            !hash_file(&profile.join(path)).is_ok_and(|hash| is_hash(expected, hash))
         };
         let files = self.entries.par_iter().flat_map_iter(Entry::files);
         pool::install(|| files.filter(is_damaged).map(|(path, _)| path).collect())
