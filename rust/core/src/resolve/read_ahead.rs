@@ -14,6 +14,8 @@ use crate::pool;
 /// A larger file takes so long to decode that gathering its spans is no share of the time.
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_BYTES: isize = 32 << 20;
+/// Waking a thread for each small file would cost the caller as much as gathering that file's spans.
+const FILES_PER_JOB: usize = 16;
 
 /// By entry, stored files that matched their hashes. They serve one call, and no other.
 #[derive(Default)]
@@ -36,10 +38,14 @@ impl VerifiedCase {
             }
         };
         let gathered = pool::beside(|scope| {
-            let mut seen = FxHashSet::default();
+            let (mut seen, mut waiting) = (FxHashSet::default(), Vec::new());
             let gathered = gather(&mut |&Citation { entry, .. }| {
                 if seen.insert(entry) {
-                    scope.spawn(move |_| read(entry));
+                    waiting.push(entry);
+                }
+                if waiting.len() == FILES_PER_JOB {
+                    let entries = std::mem::take(&mut waiting);
+                    scope.spawn(move |_| entries.into_iter().for_each(read));
                 }
             });
             // What has not been read by now is better read just before it is decoded.
@@ -54,9 +60,9 @@ impl VerifiedCase {
         let entry = &self.entries()[entry];
         let file = File::open(self.profile.join(&entry.path)).ok()?;
         let size = file.metadata().ok().map(|found| found.len()).filter(|&size| size < MAX_FILE_BYTES)?;
-        let mut data = Vec::with_capacity(size as usize + 1);
-        let whole = (file.take(MAX_FILE_BYTES).read_to_end(&mut data).ok()? as u64) < MAX_FILE_BYTES;
-        (whole && is_hash(&entry.content_hash, blake3::hash(&data))).then_some(data)
+        let mut data = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut data).ok()?;
+        is_hash(&entry.content_hash, blake3::hash(&data)).then_some(data)
     }
 }
 
