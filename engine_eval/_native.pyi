@@ -92,7 +92,7 @@ def hash_files(paths: Sequence[_Path]) -> list[str]:
     """Each file's BLAKE3 hash, in hex."""
 
 def copy_tree(source: _Path, target: _Path, without: str | None = None) -> None:
-    """Copies a tree of regular files into a new folder, but for its entry `without`."""
+    """Copies a tree of regular files into a new or empty folder, but for its entry `without`."""
 
 def reset_times(root: _Path) -> None:
     """Gives everything in a tree the same times, so that none shows what was read or written before."""

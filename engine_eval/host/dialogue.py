@@ -68,6 +68,11 @@ class Dialogue:
         if unread := self._process.output[:MAX_PROGRESS_BYTES]:
             self.stray.append(unread.decode(errors="replace"))
 
+    def kill(self) -> None:
+        """Ends the program at once, if it has not ended."""
+        if self._started:
+            self._process.kill()
+
     def log_bytes(self, start: int) -> bytes:
         """What the program has logged so far, from this byte on."""
         return bytes(self._process.log[start:]) if self._started else b""

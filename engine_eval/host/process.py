@@ -43,6 +43,7 @@ class GuardedProcess:
         self._child = child = spawned.child
         assert child.stdin and child.stdout and child.stderr
         self._stdin, self._stdout = child.stdin, child.stdout
+        self._killed = False
         self._input = memoryview(b"")
         self._gauge = MemoryGauge(child.pid, root_counts=not spawned.warden_events)
         self._measured = time.monotonic()
@@ -115,6 +116,9 @@ class GuardedProcess:
 
     def kill(self) -> None:
         """Ends the process and all that it started, and takes what is left in the pipes."""
+        if self._killed:
+            return
+        self._killed = True
         if self._spawned.lifeline:
             self._spawned.lifeline.close()
             # The warden cannot finish while its last events wait for room in their pipe.

@@ -53,8 +53,13 @@ def _named_beside(script: Path, unnamed: dict[Path, list[Path]]) -> Iterator[Pat
     if folder not in unnamed:
         unnamed[folder] = list(folder.iterdir())
     text = script.read_text(encoding="utf-8", errors="replace")
-    words = set(_WORD.findall(text))
-    for entry in [entry for entry in unnamed[folder] if entry.stem in words]:
+    for entry in [entry for entry in unnamed[folder] if _holds_word(text, entry.stem)]:
         unnamed[folder].remove(entry)
         if not os.path.exists(entry / MARKER):
             yield from (file for file in (entry, *entry.glob("**/*")) if file.suffix in _SCRIPTS)
+
+
+def _holds_word(text: str, word: str) -> bool:
+    # Splitting a text into words is slow, and most names are nowhere in it.
+    lines = (line for line in text.splitlines() if word in line) if word in text else ()
+    return any(word in _WORD.findall(line) for line in lines)

@@ -86,6 +86,9 @@ def main() -> None:
     server = import_module(plan["server"])
     gc.freeze()
     gc.enable()
+    # The runner may start this process before the plugin's files are in place. They are by the first request.
+    if not line.requests.peek(1):
+        return
     try:
         answer: Callable[[Any], Any] = server.open_server(plan, line)
     except Exception as error:

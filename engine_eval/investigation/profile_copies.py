@@ -26,7 +26,7 @@ class ProfileCopies:
 
     @contextmanager
     def lend(self, copy: Path, tampered: Mapping[str, bytes], secret_files: Contents | None) -> Iterator[None]:
-        """Makes `copy` a profile for the length of the block. The engine must have ended when the block does.
+        """Makes the empty folder `copy` a profile while the block runs. The engine must have ended when it ends.
 
         `tampered` replaces files in the copy and nothing else. `secret_files` does so too, and leaves the copy sound.
         """

@@ -43,6 +43,7 @@ def run_packed(packed: PackedJob) -> Trial:
         if not job.engine.cwd.is_dir():
             job = replace(job, engine=replace(job.engine, cwd=Path.cwd()))
         runner = job.runner(folder)
-        zipfile.ZipFile(io.BytesIO(packed.archive)).extractall(folder)
-        case = Case(folder)
-        return runner.trial(case, ResolvedKey(packed.key, case.record, case.stored), packed.case_inputs)
+        with runner.launcher() as launcher:
+            zipfile.ZipFile(io.BytesIO(packed.archive)).extractall(folder)
+            case = Case(folder)
+            return runner.trial(launcher, case, ResolvedKey(packed.key, case.record, case.stored), packed.case_inputs)

@@ -1,6 +1,7 @@
 """Runs an engine's passes on a Case, and records them as a Trial. It judges only which passes scoring will need."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from engine_eval.cases.case import Case
@@ -16,7 +17,7 @@ from engine_eval.investigation.controls import named_controls
 from engine_eval.investigation.fake import fake_results, is_fake
 from engine_eval.investigation.gate import WITHHELD_LEAK, Gate
 from engine_eval.investigation.outcomes import gave_nothing, read_outcomes
-from engine_eval.investigation.passes import Setup, run_pass
+from engine_eval.investigation.passes import Launcher, Setup, Work, run_pass
 from engine_eval.investigation.profile_copies import ProfileCopies, profile_copies
 from engine_eval.investigation.twin.comparison import Comparison
 from engine_eval.trials.trial import Pass, Settings, Trial
@@ -31,45 +32,66 @@ class Runner:
         hide_seeds()
         self.engine = System("engine", options, default="key")
         self.program = self.engine.program(secret)
+        self._setup = Setup(self.program, options.params)
         self.settings = Settings.of(self.engine, require_bar=require_bar, track=track)
 
     def gate(self, key: ResolvedKey) -> Gate:
         """The detectors and wrappers that are installed and enabled."""
         return Gate(self.engine.catalogue, self.settings.system.distribution, key)
 
-    def trial(self, case: Case, key: ResolvedKey, case_inputs: str | None, progress: Progress = silent) -> Trial:
+    @contextmanager
+    def launcher(self) -> Iterator[Launcher]:
+        """What runs a Trial's passes. Enter it before the Case is built, and the first process starts meanwhile."""
+        with Launcher() as launcher:
+            launcher.start_early(self._setup)
+            yield launcher
+
+    def trial(
+        self, launcher: Launcher, case: Case, key: ResolvedKey, case_inputs: str | None, progress: Progress = silent
+    ) -> Trial:
         """A pass on the Case, on its twin and on a tampered copy; any that explain a difference; and the controls'."""
         gate = self.gate(key.on_track(self.settings.track))
+        controls = self._control_setups(case, gate)
         with profile_copies(case) as copies:
-            passes = self._passes(case, copies, gate, progress)
+            passes = self._passes(launcher, case, copies, gate, progress, then=controls.values())
         progress("Controls", 0, 1)
         return Trial(
             settings=self.settings,
             manifest_head=case.record.head,
             case_inputs=case_inputs,
             passes=passes,
-            control_passes=self.control_passes(case, gate),
+            control_passes={name: launcher.run(setup, _control_work(case, gate)) for name, setup in controls.items()},
         )
 
     def control_passes(self, case: Case, gate: Gate) -> dict[str, Pass]:
-        """One pass of the fake under each wrapper that acts around the call."""
+        """The controls' passes alone."""
+        setups = self._control_setups(case, gate)
+        return {name: run_pass(setup, _control_work(case, gate)) for name, setup in setups.items()}
+
+    def _control_setups(self, case: Case, gate: Gate) -> dict[str, Setup]:
+        """The fake, under each wrapper that acts around the call."""
         fake = self.engine.catalogue.bundled("engines", "key")
         wanted = {name for name, _ in named_controls(gate)}
-        passes = {}
-        for wrapper, hooks in gate.wrappers.items():
-            if wrapper.name in wanted and implements(hooks, "around_call"):
-                # The user's allowances are for their engine; they must not excuse a control.
-                program = plugin_program([fake, wrapper], Limits(), [case.out])
-                setup = Setup(program, case.record.requests, replay=fake_results(gate.key))
-                passes[wrapper.name] = run_pass(setup, copies=None)
-        return passes
+        return {
+            # The user's allowances are for their engine; they must not excuse a control.
+            wrapper.name: Setup(plugin_program([fake, wrapper], Limits(), [case.out]))
+            for wrapper, hooks in gate.wrappers.items()
+            if wrapper.name in wanted and implements(hooks, "around_call")
+        }
 
-    def _passes(self, case: Case, copies: ProfileCopies, gate: Gate, progress: Progress) -> list[Pass]:
-        key = gate.key
+    def _passes(
+        self,
+        launcher: Launcher,
+        case: Case,
+        copies: ProfileCopies,
+        gate: Gate,
+        progress: Progress,
+        then: Iterable[Setup],
+    ) -> list[Pass]:
+        key, requests = gate.key, case.record.requests
         replay = fake_results(key) if is_fake(self.settings.system) else None
-        setup = Setup(self.program, case.record.requests, self.engine.options.params, replay)
         tampered = {} if replay else case.tampered(key.tampered_pages, key.tampered_texts)
-        runs, planned = len(setup.requests), 3 if tampered else 2
+        runs, planned = len(requests), 3 if tampered else 2
         passes: list[Pass] = []
 
         def run(alteration: Alteration | None = None, changes: Mapping[str, bytes] | None = None) -> bool:
@@ -81,7 +103,8 @@ class Runner:
                 progress(stage, len(passes) * runs + finished_runs, max(number, planned) * runs)
 
             contents = key.secret_files.altered(alteration) if alteration else None
-            passes.append(run_pass(setup, copies, changes, contents, show))
+            work = Work(requests, copies, changes or {}, contents, replay)
+            passes.append(launcher.run(self._setup, work, show, then=[self._setup] if number < planned else then))
             passes[-1].alteration = alteration
             if changes:
                 passes[-1].tampered_pages, passes[-1].tampered_texts = key.tampered_pages, key.tampered_texts
@@ -96,6 +119,10 @@ class Runner:
             while (comparison.needs_a_like_pass if is_caught else comparison.is_open) and run(comparison.next_test()):
                 comparison.add(passes[-1])
         return passes
+
+
+def _control_work(case: Case, gate: Gate) -> Work:
+    return Work(case.record.requests, replay=fake_results(gate.key))
 
 
 def _is_caught_leaking(done: Pass, case: Case, gate: Gate) -> bool:

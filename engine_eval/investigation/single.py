@@ -58,9 +58,9 @@ def build_only(where: CaseOptions, progress: Progress = silent) -> BuiltCase:
 def run_one(job: TrialJob, progress: Progress = silent) -> RunReport:
     """Makes the Case, runs the engine, stores the Trial, and scores what was stored."""
     runner = job.runner()
-    with opened_case(job.case, progress) as (case, key):
+    with runner.launcher() as launcher, opened_case(job.case, progress) as (case, key):
         layout.clear_scores(case.out)
-        trial = runner.trial(case, key, job.case.inputs_hash(), progress)
+        trial = runner.trial(launcher, case, key, job.case.inputs_hash(), progress)
         trial.store(case.out)
         return _score(trial, case, key)
 

@@ -18,7 +18,7 @@ from engine_eval.investigation.controls import judge_controls, reasons_for_distr
 from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.outcomes import transcript
-from engine_eval.investigation.passes import Setup, run_pass
+from engine_eval.investigation.passes import Setup, Work, run_pass
 from engine_eval.investigation.profile_copies import ProfileCopies, profile_copies
 from engine_eval.investigation.report.document import engine_info
 from engine_eval.investigation.running import Runner
@@ -74,8 +74,8 @@ def _bundled_axes(engine: System) -> dict[str, Axis]:
 
 
 def _point(runner: Runner, case: Case, copies: ProfileCopies, gate: Gate, params: dict[str, object]) -> Point:
-    setup = Setup(runner.program, case.record.requests, {**runner.engine.options.params, **params})
-    done = run_pass(setup, copies)
+    setup = Setup(runner.program, {**runner.engine.options.params, **params})
+    done = run_pass(setup, Work(case.record.requests, copies))
     scored = score_passes([done], case, gate)
     log = case.out / "logs" / "sweep.log"
     if scored.failures:

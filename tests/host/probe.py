@@ -9,7 +9,7 @@ from engine_eval.host import launch
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
 from engine_eval.investigation.outcomes import read_outcomes
-from engine_eval.investigation.passes import Setup, run_pass
+from engine_eval.investigation.passes import Setup, Work, run_pass
 
 needs_kernel_layers = pytest.mark.skipif(sys.platform != "linux", reason="the kernel layers need Linux")
 REQUEST = RunRequest.model_validate({"caseId": "c", "from": "inquiry", "inquiry": "Who?"})
@@ -22,7 +22,7 @@ def plugin_program(shell, source, limits=None):
 
 
 def ask(program):
-    return run_pass(Setup(program, {"I1": REQUEST}), copies=None)
+    return run_pass(Setup(program), Work({"I1": REQUEST}))
 
 
 def outcome(done):

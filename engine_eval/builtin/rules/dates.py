@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 _DAY = len("2000-01-01")
 # A <time> may also give a duration or a time of day, and neither is a date.
 _STARTS_WITH_YEAR = re.compile(r"\s*\d{4}")
+_MAY_HAVE_ARTICLE = re.compile("<article", re.IGNORECASE)
 
 
 class _Dates(HTMLParser):
@@ -37,7 +38,7 @@ class _Dates(HTMLParser):
 
 def lacks_a_date(parts: list[str]) -> bool:
     """Whether the first HTML part that has an `<article>` states no date, or dates that disagree."""
-    for html in parts:
+    for html in filter(_MAY_HAVE_ARTICLE.search, parts):
         dates = _Dates()
         # A browser takes "<![" for a comment, where some Python versions raise an error.
         dates.feed(html.replace("<![", "<!_"))

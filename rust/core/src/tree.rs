@@ -14,11 +14,11 @@ use crate::pool;
 /// 2020-01-01.
 const COPY_TIME: Duration = Duration::from_secs(1_577_836_800);
 
-/// Copies a tree into the new folder `target`, but for its entry `without`. The copy shares no file with it.
+/// Copies a tree into the new or empty folder `target`, but for its entry `without`. The copy shares no file with it.
 pub fn copy_tree(source: &Path, target: &Path, without: Option<&str>) -> Result<(), FileError> {
     let Listing { folders, files } = Listing::of(source, without)?;
     for folder in folders.iter().map(|folder| target.join(folder)) {
-        fs::create_dir(&folder).map_err(FileError::at(&folder))?;
+        fs::create_dir_all(&folder).map_err(FileError::at(&folder))?;
     }
     let copy = |file: &PathBuf| {
         let (from, to) = (source.join(file), target.join(file));
