@@ -16,8 +16,8 @@ def wait_until(condition, process):
 
 
 @contextmanager
-def cluster(folder, env=None, workers=2):
-    """Yields the scheduler's address and the workers' processes."""
+def cluster(folder, env=None, workers=2, threads=1):
+    """Yields the scheduler's address, and the workers' processes followed by the scheduler's."""
     from distributed import Client
 
     with ExitStack() as stack:
@@ -33,8 +33,8 @@ def cluster(folder, env=None, workers=2):
         scheduler = start("scheduler", "distributed.cli.dask_scheduler", "--port=0", f"--scheduler-file={found}")
         wait_until(lambda: found.exists() and found.read_text().rstrip().endswith("}"), scheduler)
         address = json.loads(found.read_text())["address"]
-        arguments = ("distributed.cli.dask_worker", address, "--nthreads=1", "--no-nanny")
+        arguments = ("distributed.cli.dask_worker", address, f"--nthreads={threads}", "--no-nanny")
         started = [start(f"worker-{number}", *arguments) for number in range(workers)]
         with Client(address) as client:
             client.wait_for_workers(workers, timeout=60)
-        yield address, started
+        yield address, [*started, scheduler]

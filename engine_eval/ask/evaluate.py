@@ -180,13 +180,13 @@ def _in_its_folder(work: Callable[[TrialJob], TrialScore], job: TrialJob) -> Tri
 
 
 def _pooled(jobs: Sequence[TrialJob], start: _Start, out: Path, progress: Progress) -> AskReport:
-    """Bad input stops the batch. Any other failure of ours costs only what its Trial had left to ask."""
+    """A failure of ours costs only what its Trial had left to ask, unless it would fail them all."""
     started = {start(job): job for job in jobs}
     scores: dict[Slot, TrialScore] = {}
     progress("Trials", 0, len(jobs))
     for future in as_completed(started):
         job, error = started[future], future.exception()
-        if isinstance(error, EvalError):
+        if error and executors.stops_all_jobs(error):
             raise error
         scores[job.slot] = trial.give_up(job, str(error) or type(error).__name__) if error else future.result()
         progress("Trials", len(scores), len(jobs))

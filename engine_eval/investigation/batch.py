@@ -133,7 +133,7 @@ def _unscored(key: KeyFile | None, track: Track, slot: Slot, cause: str) -> Tria
 def _collect(
     started: dict[Future[RunReport], Slot], unscored: Callable[[Slot, str], TrialEntry], progress: Progress
 ) -> dict[Slot, TrialEntry]:
-    """Bad input stops the batch. Any other failure of ours costs only its own Trial."""
+    """A failure of ours costs only its own Trial, unless it would fail them all."""
     entries: dict[Slot, TrialEntry] = {}
     total = len(started)
     progress("Trials", 0, total)
@@ -142,7 +142,7 @@ def _collect(
         slot, error = started.pop(future), future.exception()
         if error is None:
             entries[slot] = scored_entry(slot, future.result())
-        elif isinstance(error, EvalError) and not isinstance(error, UntrustedError):
+        elif executors.stops_all_jobs(error) and not isinstance(error, UntrustedError):
             raise error
         else:
             entries[slot] = unscored(slot, str(error) or type(error).__name__)

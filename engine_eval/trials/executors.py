@@ -5,24 +5,21 @@ In every case one thread here waits for each job under way, so callers see ordin
 
 import os
 import threading
-import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
+from engine_eval.common.disk import is_machine_fault
 from engine_eval.common.errors import EvalError
-from engine_eval.common.extras import require
-from engine_eval.common.processes import ProcessPool, WorkerLost
+from engine_eval.common.processes import ProcessPool
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 CPUS = os.cpu_count() or 1
 # Set while an executor is being left, to end the jobs that its threads are waiting on.
 STOP = threading.Event()
-_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -68,19 +65,19 @@ def processes(slots: int) -> Iterator[Workers]:
 @contextmanager
 def cluster(scheduler: str, slots: int | None) -> Iterator[Workers]:
     """The Dask cluster at this address. By default, one job for each of its threads."""
-    require("dask", "distributed")
-    from distributed import Client
+    from engine_eval.trials.cluster import connected
 
-    try:
-        client = Client(scheduler, timeout=10)
-    except (OSError, ValueError) as error:
-        raise EvalError(f"the Dask scheduler at {scheduler} cannot be reached: {error}") from error
-    with client:
-        offered = sum(client.nthreads().values())
+    with connected(scheduler, STOP) as remote:
+        offered = remote.threads()
         if not offered:
             raise EvalError(f"the Dask scheduler at {scheduler} has no workers")
         with _waiting_threads(slots or offered) as pool:
-            yield Workers(slots or offered, pool, partial(_call_on_cluster, client))
+            yield Workers(slots or offered, pool, remote.call)
+
+
+def stops_all_jobs(error: BaseException) -> bool:
+    """Bad input, a lost cluster and a failing machine would fail every job. They count against none."""
+    return isinstance(error, EvalError) or is_machine_fault(error)
 
 
 @contextmanager
@@ -94,25 +91,3 @@ def _waiting_threads(count: int) -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(cancel_futures=True)
         finally:
             STOP.clear()
-
-
-def _call_on_cluster(client: Any, function: Callable[[Job], Result], job: Job) -> Result:
-    # One opaque callable, or Dask would search the job for its own collections and rebuild it.
-    future = client.submit(partial(_call_once, function, job), uuid.uuid4().hex, pure=False)
-    while not STOP.is_set():
-        with suppress(TimeoutError):
-            result: Result = future.result(timeout=_POLL_SECONDS)
-            return result
-    future.cancel()
-    raise CancelledError
-
-
-def _call_once(function: Callable[[Job], Result], job: Job, token: str) -> Result:
-    """Dask would quietly run a lost worker's job again. The caller must know of every attempt."""
-    from distributed import get_client
-
-    client = get_client()
-    if client.get_metadata(["engine-eval", token], default=False):
-        raise WorkerLost
-    client.set_metadata(["engine-eval", token], True)
-    return function(job)
