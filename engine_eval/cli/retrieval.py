@@ -15,7 +15,9 @@ from engine_eval.retrieval.modes import parse_modes
 # A first sync embeds every document, and is one request.
 TIMEOUT = 3600.0
 
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The report's folder.  [default: in the workspace]")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The report's folder.  [default: in --workspace, or out/retrieval]")
+]
 Retriever = Annotated[
     str | None, typer.Option(metavar="NAME", help="A plugin, or module:object in this folder.  [default: bundled]")
 ]

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from blake3 import blake3
@@ -19,6 +18,7 @@ from engine_eval.cases.suite.load import load_suite
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_bytes
 from engine_eval.common.progress import Progress
+from engine_eval.common.temporary import private_folder
 from engine_eval.common.text import plural, table, utf16_length
 from engine_eval.profile import layout
 from engine_eval.profile.resolver import Resolver
@@ -52,8 +52,7 @@ def run(source: Path | None, out: Path, progress: Progress) -> list[str]:
         return _measure(sample(folder), f"the Case in {folder}", progress)
     if out.exists() and not out.is_dir():
         raise EvalError(f"{out} is not a folder")
-    with TemporaryDirectory(prefix="engine-eval-bench-") as temporary:
-        case = Path(temporary)
+    with private_folder() as case:
         if source is None:
             build_case(load_suite("a"), DEFAULT_CAPTURES, [], case, progress)
             return _measure(sample(case), "a temporary Case", progress)

@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +11,6 @@ from tempfile import gettempdir
 from blake3 import blake3
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.temporary import private_folder
 from engine_eval.common.text import printable
@@ -29,7 +27,7 @@ from engine_eval.retrieval.index_folder import IndexFolders
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.ranking.model import Ranking
-from engine_eval.retrieval.report_files import write_report
+from engine_eval.retrieval.report_files import report_folder, write_report
 from engine_eval.retrieval.report_model import Metrics, RetrievalReport, SnapshotInfo
 from engine_eval.retrieval.session import Session
 from engine_eval.retrieval.sources import beir
@@ -92,7 +90,7 @@ def list_documents(options: Options, progress: Progress = silent, tell: Callable
             return _documents_of(space, progress)
     options.origin.check(Path(gettempdir()))
     with private_folder() as folder:
-        space = Workspace(folder)
+        space = Workspace(folder, is_temporary=True)
         space.fill(options.origin.copy)
         return _documents_of(space, progress)
 
@@ -146,8 +144,8 @@ def _evaluate(
     judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
     program, writable = retriever.guarded(space, options.cases or judgements, options.out)
     snapshot = _describe_snapshot(space, scan)
-    indexes = IndexFolders(space.path, system, snapshot.digest)
-    with claimed(options.out) if options.out else nullcontext():
+    indexes = IndexFolders(space, system, snapshot.digest)
+    with report_folder(options.out, space) as out:
         folder = space.new_folder("runs")
         start = Start(
             system=system,
@@ -180,8 +178,8 @@ def _evaluate(
             raise EvalError("no case runs in a mode that the retriever supports")
         controls = [] if collection else controls_of(session, asked)
         remarks = list(remarks_on(asked, controls))
-        conclusion = conclude(system, session, [sync, *answers.checks], space.path, options.out or folder, remarks)
-        ranking = answers.scored(options.out or folder)
+        conclusion = conclude(system, session, [sync, *answers.checks], space.path, out or folder, remarks)
+        ranking = answers.scored(out or folder)
         report = RetrievalReport(
             **dict(conclusion),
             snapshot=snapshot,

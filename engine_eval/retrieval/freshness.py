@@ -2,13 +2,12 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import validated
-from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.retrieval import Document
 from engine_eval.retrieval import workspace
@@ -19,7 +18,7 @@ from engine_eval.retrieval.choice import Choice
 from engine_eval.retrieval.encoder_files import EncoderFiles, prepare_encoder
 from engine_eval.retrieval.lifecycle import PUBLISHED, Sandbox
 from engine_eval.retrieval.plain.lifecycle import PlainLifecycle
-from engine_eval.retrieval.report_files import write_report
+from engine_eval.retrieval.report_files import report_folder, write_report
 from engine_eval.retrieval.report_model import DocumentInfo, FreshnessReport, StateCheck
 from engine_eval.retrieval.session import Session
 from engine_eval.retrieval.sources.copy import keep_out_of
@@ -67,7 +66,7 @@ def run(
         keep_out_of(space.origins(), [options.out, options.junit])
         document, copy = _document(space, case, options.case, progress)
         program, writable = retriever.guarded(space, options.case, options.out)
-        with claimed(options.out) if options.out else nullcontext(), ExitStack() as clean_up:
+        with report_folder(options.out, space) as out, ExitStack() as clean_up:
             folder = space.new_folder("freshness")
             (folder / "index").mkdir()
 
@@ -88,7 +87,7 @@ def run(
             with running(start) as session:
                 checks, refills = _check(session, folder, copy, case, progress)
             remarks = [_REFILLS] if refills else []
-            conclusion = conclude(retriever.system, session, checks, space.path, options.out or folder, remarks)
+            conclusion = conclude(retriever.system, session, checks, space.path, out or folder, remarks)
             notes = [_ON_RELEVANCE] if session.claims else [*([_ON_REFILLING] if refills else []), *_NOTES]
             named = DocumentInfo(scope=document.scope, id=document.id, title=document.title)
             report = FreshnessReport(**dict(conclusion), document=named, checks=checks, refills=refills, notes=notes)

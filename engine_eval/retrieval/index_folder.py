@@ -8,12 +8,13 @@ from blake3 import blake3
 
 from engine_eval.host.system import System
 from engine_eval.retrieval.encoder_files import EncoderFiles
+from engine_eval.retrieval.workspace import Workspace
 
 
 class IndexFolders:
     """There is one for each retriever, its code, its parameters, the encoder and the snapshot."""
 
-    def __init__(self, workspace: Path, system: System, snapshot_digest: str) -> None:
+    def __init__(self, workspace: Workspace, system: System, snapshot_digest: str) -> None:
         self._workspace, self._digest = workspace, snapshot_digest
         self._retriever = system.info().model_dump() | {"code": system.code_hashes()}
         self._mark: Path | None = None
@@ -22,7 +23,7 @@ class IndexFolders:
     def open(self, encoder: EncoderFiles | None) -> Path:
         """Empties an index that was never marked complete, and takes the mark off one that was."""
         identity = json.dumps([self._retriever, encoder and encoder.space, self._digest], sort_keys=True)
-        path = self._workspace / "indexes" / blake3(identity.encode()).hexdigest(8)
+        path = self._workspace.path / "indexes" / blake3(identity.encode()).hexdigest(8)
         # Beside the folder, where the retriever cannot write.
         self._mark = path.with_suffix(".complete")
         self.is_new = not self._mark.exists()
@@ -35,4 +36,5 @@ class IndexFolders:
     def mark_complete(self) -> None:
         """Lets a later run reuse the index that was opened, if one was."""
         if self._mark:
+            self._workspace.make_durable(self._mark.with_suffix(""))
             self._mark.touch()

@@ -197,7 +197,7 @@ class Conclusion(Model):
     breakdown: str | None = Field(description="Why the retriever stopped answering altogether, if it did.")
     guard: GuardReport = Field(description="What the guard saw.")
     log: str = Field(description="The path of the retriever's log, which may hold private text.")
-    workspace: str = Field(description="The path of the workspace.")
+    workspace: str = Field(description="The path of the workspace. A temporary one is gone, with its log.")
     report: str = Field(description="The path that this report was written to.")
 
 

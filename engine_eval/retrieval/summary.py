@@ -52,6 +52,9 @@ def freshness_lines(report: FreshnessReport) -> Iterator[str]:
 def closing_lines(report: RetrieverReport) -> Iterator[str]:
     """What both commands show below the verdict."""
     yield f"Report: {report.report}"
+    if not Path(report.workspace).exists():
+        yield "The temporary workspace is gone. To keep one, with the excerpts and the log, add --workspace DIR"
+        return
     yield f"Workspace: {report.workspace}"
     if not (isinstance(report, RetrievalReport) and report.variant):
         yield f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(report.workspace)}"
@@ -102,6 +105,7 @@ def _failure_lines(report: RetrieverReport, labelled: Sequence[tuple[str, Check]
         errors.append(f"Error: the retriever {report.breakdown}")
     if errors:
         yield from dict.fromkeys(errors)
+    if errors and Path(report.log).exists():
         yield f"  Its log, which may hold private text: {report.log}"
     refused = [seen for seen in report.guard.connections if not seen.allowed]
     yield from dict.fromkeys(f"Failed: the guard refused {seen.call} to {seen.destination}" for seen in refused)

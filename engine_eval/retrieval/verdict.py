@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from engine_eval.common.disk import require_room
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
 from engine_eval.contract.gate import Connection
@@ -22,6 +23,8 @@ def conclude(
     guard = GuardReport.of([session.dialogue.watch], system.options.limits.allow_read)
     guard.connections = [_without_private_text(connection) for connection in guard.connections]
     verdict = _verdict(checks, guard, session.dialogue.breakdown, remarks)
+    if session.dialogue.breakdown or any(check.outcome == "error" for check in checks):
+        require_room(workspace)
     return Conclusion(
         verdict=verdict.line,
         exit_code=verdict.exit_code,

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,10 +9,12 @@ from pathlib import Path
 
 from pydantic import Field
 
+from engine_eval.common.disk import sync_tree
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.common.folder import MARKER, claimed
 from engine_eval.common.progress import Progress, silent
+from engine_eval.common.temporary import private_folder
 from engine_eval.contract.base import Model
 from engine_eval.host.system import System
 from engine_eval.retrieval.sources.copy import Copier
@@ -37,8 +38,8 @@ class Contents(Model):
 class Workspace:
     """The paths and the contents of one workspace."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, is_temporary: bool = False) -> None:
+        self.path, self.is_temporary = path, is_temporary
         self.encoder = path / "encoder"
         self.snapshot = path / "snapshot"
 
@@ -46,6 +47,7 @@ class Workspace:
         """Copies the sources. workspace.json is written last, so a copy that was cut short is never taken as whole."""
         copier = Copier(self.snapshot)
         copy(copier)
+        self.make_durable(self.snapshot)
         contents = Contents(
             format_version=FORMAT_VERSION,
             origins=list(map(str, copier.origins)),
@@ -54,6 +56,11 @@ class Workspace:
             faults=copier.faults,
         )
         write_json(self.path / _CONTENTS, contents.model_dump())
+
+    def make_durable(self, folder: Path) -> None:
+        """Syncs one of its folders, before that is marked as whole for a later run."""
+        if not self.is_temporary:
+            sync_tree(folder)
 
     def take_snapshot_of(self, other: "Workspace") -> None:
         """Moves the other's copy here, in place of this one's."""
@@ -110,7 +117,7 @@ def count_by_kind(left_behind: Mapping[str, int]) -> str:
 
 @contextmanager
 def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
-    """Claims a workspace that only its owner can read. An error removes a new one, since it holds private text."""
+    """Claims a workspace that only its owner can read. With no path it is temporary, and goes even if we are killed."""
     if reuse and path is None:
         raise EvalError("--reuse needs the --workspace to use again")
     if path and reuse and not (path / MARKER).is_file():
@@ -119,14 +126,18 @@ def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
         raise EvalError(f"{path} exists already; pass --reuse to use it as it is, or name a new --workspace")
     previous = os.umask(0o077)
     try:
-        folder = (path or Path(tempfile.mkdtemp(prefix="engine-eval-workspace-"))).resolve()
-        try:
-            with claimed(folder):
-                yield Workspace(folder)
-        except BaseException as error:
-            # One that the user named is kept after an interrupt, for --reuse.
-            if not reuse and (path is None or isinstance(error, Exception)):
-                shutil.rmtree(folder, ignore_errors=True)
-            raise
+        with _kept(path.resolve(), is_new=not reuse) if path else private_folder() as folder, claimed(folder):
+            yield Workspace(folder, is_temporary=path is None)
     finally:
         os.umask(previous)
+
+
+@contextmanager
+def _kept(folder: Path, *, is_new: bool) -> Iterator[Path]:
+    """An error removes a new one, since it holds private text. After an interrupt it stays, for --reuse."""
+    try:
+        yield folder
+    except Exception:
+        if is_new:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise

@@ -48,7 +48,6 @@ def failures(done):
 )
 def test_freshness_of_a_plain_stack(stacks, stack, expected, cause):
     done = stacks("freshness", f"--retriever=stacks:{stack}", "--out=out")
-    shutil.rmtree(done.report["workspace"])
     assert (done.status, failures(done), cause in done.stdout) == (bool(expected), expected, True), done
 
 
@@ -63,13 +62,11 @@ def test_freshness_of_a_plain_stack(stacks, stack, expected, cause):
 )
 def test_freshness_of_the_same_stacks_under_the_full_contract(stacks, stack, expected):
     done = stacks("freshness", "--retriever=stacks.py:Full", f"--param=stack={stack}", "--out=out")
-    shutil.rmtree(done.report["workspace"])
     assert (failures(done), done.report["refills"]) == (expected, False), done
 
 
 def test_one_that_refills_its_index_passes_and_is_told_so(stacks):
     done = stacks("freshness", "--retriever=stacks:Full", "--param=stack=Honest", "--param=refills=true", "--out=out")
-    shutil.rmtree(done.report["workspace"])
     assert (done.status, "index the unchanged documents again" in done.report["verdict"]) == (0, True)
 
 
