@@ -19,6 +19,7 @@ from engine_eval.ask.scoring.right_replies import right_reply
 from engine_eval.ask.tool_server import LOOPBACK
 from engine_eval.ask.tools import Tools
 from engine_eval.cases.question_key import KeyedQuestion
+from engine_eval.common.disk import require_room
 from engine_eval.common.files import write_json
 from engine_eval.common.progress import Progress
 from engine_eval.common.temporary import private_folder
@@ -121,6 +122,8 @@ class _Interview:
     def _ask(self, process: AgentProcess, question: KeyedQuestion) -> Replied:
         """A reply does not count if the model failed the agent: by an outage, a broken stream or a stall."""
         replied = process.ask(question.asked())
+        if replied.breakdown or (isinstance(replied.data, dict) and replied.data.get("error")):
+            require_room()
         if model := self._exchanges:
             stalled = process.timed_out and (model.has_waited or model.longest_silence() > self._timeout / 2)
             model.settle()

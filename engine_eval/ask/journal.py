@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, TypeAdapter, ValidationError
 
 from engine_eval.ask.case import CaseChoice
+from engine_eval.common.disk import sync, writing
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import describe, require_version
 from engine_eval.contract.base import Model
@@ -216,7 +217,9 @@ class Journal:
     def __init__(self, path: Path, api_keys: Iterable[str] = ()) -> None:
         self._lock = threading.Lock()
         self._keys = [json.dumps(key)[1:-1] for key in api_keys]
-        self._file = path.open("ab")
+        self._path, self._file = path, path.open("ab")
+        self._failure: OSError | None = None
+        sync(path.parent)
         # A kill may have torn the last line.
         self._file.truncate(path.read_bytes().rfind(b"\n") + 1)
 
@@ -224,20 +227,35 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._lock:
+        with self._lock, writing(self._path):
             self._file.close()
 
     def write(self, event: Event, *, durable: bool = False) -> None:
-        """A killed run keeps every line that was written. A power cut keeps those up to the last `durable` one."""
+        """A killed run keeps every line that was written. A power cut keeps those up to the last `durable` one.
+
+        Once a write has failed, on any thread, so do all later ones: no reply is kept without the calls behind it.
+        """
         line = json.dumps(event.model_dump())
         for key in self._keys:
             line = line.replace(key, "[API key]")
         with self._lock:
-            if not self._file.closed:
-                self._file.write(line.encode() + b"\n")
+            if self._file.closed:
+                return
+            if self._failure is None:
+                self._failure = self._append(line.encode() + b"\n", durable)
+            if self._failure:
+                raise self._failure
+
+    def _append(self, line: bytes, durable: bool) -> OSError | None:
+        try:
+            with writing(self._path):
+                self._file.write(line)
                 self._file.flush()
                 if durable:
                     os.fsync(self._file.fileno())
+        except OSError as error:
+            return error
+        return None
 
 
 def read_record(path: Path) -> Record | None:

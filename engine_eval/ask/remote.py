@@ -9,6 +9,7 @@ from engine_eval.ask import journal
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.evidence import Evidence
 from engine_eval.ask.trial import TrialJob, ask_here
+from engine_eval.common.disk import replace_file
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress
 from engine_eval.common.temporary import private_folder
@@ -36,9 +37,7 @@ def ask_on(cluster: Workers, job: TrialJob, case: QuestionCase, _: Progress) -> 
         for source in evidence.index:
             packed.write(evidence.folder / source, f"evidence/{source}")
     written = cluster.submit(_ask_packed, _Packed(replace(job, suite=None), case, archive.getvalue())).result()
-    partial = job.out / f".{journal.NAME}.partial"
-    partial.write_bytes(written)
-    partial.replace(job.journal_path)
+    replace_file(job.journal_path, written)
 
 
 def _ask_packed(packed: _Packed) -> bytes:

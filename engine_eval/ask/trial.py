@@ -17,6 +17,7 @@ from engine_eval.ask.scoring.score import score_trial
 from engine_eval.cases.worlds.questions.folder import question_ids
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.progress import Progress, silent
+from engine_eval.common.temporary import private_folder
 from engine_eval.host.system import System, SystemOptions
 from engine_eval.trials.batch_plan import Slot
 
@@ -88,7 +89,7 @@ def run_trial(job: TrialJob, progress: Progress = silent, asker: Asker = ask_her
 def open_trial(job: TrialJob, progress: Progress = silent) -> QuestionCase:
     """Makes the Case, and starts or resumes the journal."""
     earlier = read_record(job.journal_path)
-    case = stored_case(job, earlier, progress) if earlier else _new_case(job, progress)
+    case = _resumed_case(job, earlier, progress) if earlier else _new_case(job, progress)
     started = Started(settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat)
     started.is_replay = job.recording is not None
     for name in REPORT_FILES:
@@ -146,6 +147,21 @@ def clear_trial(folder: Path) -> None:
 
 def _new_case(job: TrialJob, progress: Progress) -> QuestionCase:
     return job.suite or build_case(job.case, job.out / FOLDER, progress)
+
+
+def _resumed_case(job: TrialJob, record: Record, progress: Progress) -> QuestionCase:
+    """A world's files are not synced to the disk. If a power cut damaged them, the world is drawn again."""
+    try:
+        return stored_case(job, record, progress)
+    except EvalError:
+        if job.case.suite:
+            raise
+        with private_folder(job.out) as new:
+            if build_case(job.case, new / FOLDER, progress).content_hash != record.started.case_hash:
+                raise
+            shutil.rmtree(job.out / FOLDER, ignore_errors=True)
+            (new / FOLDER).rename(job.out / FOLDER)
+    return stored_case(job, record, progress)
 
 
 def _was_cut_short(record: Record, case: QuestionCase) -> bool:

@@ -22,6 +22,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import validated
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
+from engine_eval.common.temporary import private_folder
 from engine_eval.profile import layout
 
 MIN_CAPTURES, DEFAULT_CAPTURES, MAX_CAPTURES = 200, 1000, 1_000_000
@@ -87,6 +88,19 @@ def opened_case(where: CaseOptions, progress: Progress = silent) -> Iterator[tup
         build_case(suite, where.captures or DEFAULT_CAPTURES, user_pages, where.out, progress)
         case = Case(where.out)
         yield case, ResolvedKey(suite.key, case.record, case.stored)
+
+
+def restore_case(where: CaseOptions, head: str) -> bool:
+    """Builds a damaged Case again, and keeps what is stored beside it. False if the new one has another `head`.
+
+    A Case is not synced to the disk, since it has so many files and its build gives the same bytes each time.
+    """
+    with claimed(where.out), private_folder(where.out) as new:
+        build_case(where.load_suite(), where.captures or DEFAULT_CAPTURES, where.user_pages(), new)
+        is_same = Case(new).record.head == head
+        if is_same:
+            layout.move_case(new, where.out)
+    return is_same
 
 
 def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:

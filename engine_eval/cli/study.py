@@ -99,10 +99,12 @@ def amend(
     from engine_eval.study import commands
 
     with terminal.progress_bar() as progress:
-        changed, replaced, done = commands.amend(folder, reason, progress)
+        changed, replaced, restored, done = commands.amend(folder, reason, progress)
     terminal.show([f"Amended: {', '.join(changed)}"])
     if replaced:
         terminal.show([f"That takes {plural(replaced, 'run')} out of the report. The ledger keeps them."])
+    if restored:
+        terminal.show([f"That brings back {plural(restored, 'run')} that an earlier amendment took out."])
     if junit:
         write_junit(done.kind, done.junit_cases(), junit)
 

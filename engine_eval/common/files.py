@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from engine_eval.common.disk import replace_file
 from engine_eval.common.errors import EvalError
 
 if TYPE_CHECKING:
@@ -106,11 +107,8 @@ def describe(error: "ValidationError") -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replaces the file whole, so that a killed writer leaves the old one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
-    partial.replace(path)
+    """Replaces the file whole, and durably."""
+    replace_file(path, text.encode(errors="backslashreplace"))
 
 
 def write_json(path: Path, data: object, *, indent: int | None = 2) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from engine_eval.common.disk import make_folder, writing
 from engine_eval.common.errors import EvalError
 
 # The guard also looks for this file, to keep an engine out of every earlier run's folder.
@@ -21,8 +22,8 @@ def claimed(folder: Path) -> Iterator[None]:
         raise EvalError(f"{folder} is a file; the output needs a folder")
     if folder.exists() and not marker.is_file() and any(folder.iterdir()):
         raise EvalError(f"{folder} holds files that engine-eval did not make; choose a new or empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    with marker.open("a") as held:
+    make_folder(folder)
+    with writing(folder), marker.open("a") as held:
         try:
             fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -45,7 +46,8 @@ def filled_whole(folder: Path) -> Iterator[Path]:
     existed = folder.exists()
     new.mkdir(parents=True)
     try:
-        yield new
+        with writing(folder):
+            yield new
     except BaseException:
         shutil.rmtree(new if existed else folder)
         raise

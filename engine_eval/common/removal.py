@@ -9,7 +9,7 @@ from pathlib import Path
 
 # Removing a file can wait on the disk, for a discard say, so many waits are kept under way at once.
 _THREADS = 64
-_WORTH_THREADS = 5000
+_WORTH_THREADS = 300
 # A shell script that removes the folder $0. Neither program follows a link inside it.
 FORCED_REMOVAL = 'command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"'
 

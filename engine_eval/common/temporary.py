@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from engine_eval.common.disk import writing
 from engine_eval.common.removal import FORCED_REMOVAL, remove_tree
 
 _PREFIX = "ee-"
@@ -29,7 +30,7 @@ def private_folder(parent: Path | None = None) -> Iterator[Path]:
     root = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     with _janitor(root):
         try:
-            with _locked(root):
+            with writing(root), _locked(root):
                 (root / "in").mkdir()
                 try:
                     yield root / "in"

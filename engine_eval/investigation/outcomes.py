@@ -36,7 +36,7 @@ def read_outcomes(done: Pass, runs: Collection[str]) -> dict[str, Outcome]:
 def read_reply(reply: Reply) -> Outcome:
     """The result that a reply holds, or the reason why it holds none."""
     data = reply.data
-    if isinstance(data, dict) and data and RESULT_FIELDS.isdisjoint(data):
+    if _is_no_result(data):
         cause = data.get("error") or "broke the contract: its reply has no field of a result"
         return Outcome(reply=reply, failure=str(cause))
     try:
@@ -56,6 +56,15 @@ def transcript(done: Pass, outcomes: Mapping[str, Outcome]) -> str:
     return done.log + "".join(f"\n[standard output] {text}\n" for text in others)
 
 
+def failed_a_run(done: Pass) -> bool:
+    """Whether the process broke down, or replied with an error."""
+    return bool(done.breakdown) or any(_is_no_result(reply.data) for reply in done.replies.values())
+
+
 def gave_nothing(done: Pass) -> bool:
     """Whether the process broke down, or failed every run. No further pass is made after such a one."""
     return bool(done.breakdown) or all(read_reply(reply).failure for reply in done.replies.values())
+
+
+def _is_no_result(data: object) -> bool:
+    return isinstance(data, dict) and bool(data) and RESULT_FIELDS.isdisjoint(data)

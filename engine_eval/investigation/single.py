@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.cases.case import Case
-from engine_eval.cases.opening import CaseOptions, opened_case
+from engine_eval.cases.opening import CaseOptions, opened_case, restore_case
 from engine_eval.cases.resolved_key import ResolvedKey, Track
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json, validated
@@ -98,7 +98,17 @@ def check_resumable(job: TrialJob) -> None:
 
 
 def kept_report(job: TrialJob) -> RunReport:
-    """The report of a finished Trial. It is made again only if it is missing or out of date."""
+    """The report of a finished Trial. Its Case is built again if it was damaged, as by a power cut."""
+    try:
+        return _stored_report(job)
+    except EvalError:
+        if job.case.phase == "score" or not restore_case(job.case, load_trial(job.case.out).manifest_head):
+            raise
+    return _stored_report(job)
+
+
+def _stored_report(job: TrialJob) -> RunReport:
+    """It is made again only if it is missing or out of date."""
     path = job.case.out / "report.json"
     with opened_case(replace(job.case, phase="score")) as (_, key), suppress(EvalError):
         report = validated(RunReport, read_json(path), path)

@@ -82,11 +82,16 @@ def settle(out: Path) -> None:
     pending = out / _NEXT
     if (pending / RECORD).exists():
         clear_scores(out)
-        for name in (PROFILE, BUILD_TIME, RECORD):
-            if (pending / name).exists():
-                _remove(out / name)
-                (pending / name).rename(out / name)
+        move_case(pending, out)
     _remove(pending)
+
+
+def move_case(source: Path, out: Path) -> None:
+    """Puts the Case in `source`, or as much of it as is still there, in the place of the one in `out`."""
+    for name in (PROFILE, BUILD_TIME, RECORD):
+        if (source / name).exists():
+            _remove(out / name)
+            (source / name).rename(out / name)
 
 
 def copy_case(source: Path, out: Path) -> None:

@@ -27,10 +27,11 @@ from engine_eval.trials.executors import CPUS, cluster, threads
 
 
 class Amended(NamedTuple):
-    """What changed, how many runs that had begun were replaced or dropped, and the new report."""
+    """What changed, how many runs that had begun leave the report and how many come back, and the new report."""
 
     changed: list[str]
     replaced: int
+    restored: int
     report: StudyReport
 
 
@@ -97,11 +98,11 @@ def amend(folder: Path, reason: str, progress: Progress = silent) -> Amended:
         if not (names := changed(frozen.hashes, study.hashes())):
             raise EvalError("nothing to amend: nothing has changed")
         validate_oracles(study, ledger, progress).require_valid()
-        begun = {run.id for run in ledger.standing_runs(frozen.plan) if run.attempts}
+        before = {run.id for run in ledger.standing_runs() if run.attempts}
         ledger.freeze(study, reason, names)
-        replaced = begun - {run.id for run in ledger.standing_runs(study.plan)}
+        after = {run.id for run in ledger.standing_runs() if run.attempts}
         judge_finished(study, ledger, progress)
-        return Amended(names, len(replaced), write_report(study, ledger))
+        return Amended(names, len(before - after), len(after - before), write_report(study, ledger))
 
 
 def intervene(folder: Path, run_id: str, minutes: float, note: str) -> None:
@@ -110,8 +111,7 @@ def intervene(folder: Path, run_id: str, minutes: float, note: str) -> None:
     if not (math.isfinite(minutes) and minutes >= 0):
         raise EvalError("--minutes takes a number that is not negative")
     with open_ledger(study.records) as ledger:
-        frozen = ledger.last_freeze()
-        if frozen is None or all(run.id != run_id.upper() for run in ledger.standing_runs(frozen.plan)):
+        if all(run.id != run_id.upper() for run in ledger.standing_runs()):
             raise EvalError(f"the study has no run '{run_id}', or an amendment replaced it; the report lists the runs")
         ledger.add("interventions", run=run_id.upper(), minutes=minutes, note=note.encode(errors="replace").decode())
         write_interventions(study.records / "reports", ledger)

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from engine_eval.common.disk import writing
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_text
+from engine_eval.study.basis import bases
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger_rows import Attempt, Freeze, FrozenGrader, Intervention, Run, StoredReceipt, Validation
-from engine_eval.study.plan import Plan
 
 FORMAT_VERSION = 1
+_LOCK_SECONDS = 60
 
 
 class Ledger:
@@ -28,11 +30,11 @@ class Ledger:
             self._insert(table, **row)
 
     def freeze(self, study: Study, reason: str, changed: list[str]) -> None:
-        """Records the hashes, and gives each new or changed cell of the plan a neutral id, in shuffled order."""
+        """Records the hashes, and gives each cell that has no run on its basis a neutral id, in shuffled order."""
         plan, earlier = study.plan, self.runs()
-        assigned = {(run.arm, run.task, run.repeat): run.basis for run in earlier}
-        bases = {(arm, task): study.basis(arm, task) for arm in plan.arms for task in plan.tasks}
-        cells = [(arm, task, n) for arm, task, n in plan.cells() if assigned.get((arm, task, n)) != bases[arm, task]]
+        assigned = {(run.arm, run.task, run.repeat, run.basis) for run in earlier}
+        basis = bases(plan, study.hashes())
+        cells = [(arm, task, n) for arm, task, n in plan.cells() if (arm, task, n, basis[arm, task]) not in assigned]
         random.Random(plan.seed).shuffle(cells)
         grader = None
         if plan.grader and (hashed := study.grader_hash()):
@@ -41,7 +43,7 @@ class Ledger:
         as_json = {"changed": json.dumps(changed), "hashes": json.dumps(study.hashes()), "grader": json.dumps(grader)}
         with self._database:
             for number, (arm, task, repeat) in enumerate(cells, len(earlier) + 1):
-                row = (f"RD{number:04}", arm, task, repeat, plan.tasks[task].split, bases[arm, task])
+                row = (f"RD{number:04}", arm, task, repeat, plan.tasks[task].split, basis[arm, task])
                 self._database.execute("INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?)", row)
             self._insert("freezes", reason=reason, plan=plan.model_dump_json(), **as_json)
 
@@ -78,10 +80,15 @@ class Ledger:
                 runs[run].receipt = StoredReceipt(*receipt)
         return list(runs.values())
 
-    def standing_runs(self, plan: Plan) -> list[Run]:
-        """For each cell of the plan, its newest run, in the order of their ids."""
-        newest = {(run.arm, run.task, run.repeat): run for run in self.runs()}
-        standing = [newest[cell] for cell in plan.cells() if cell in newest]
+    def standing_runs(self) -> list[Run]:
+        """For each cell of the plan in force, its newest run on today's basis, in the order of their ids."""
+        if (frozen := self.last_freeze()) is None:
+            return []
+        basis = bases(frozen.plan, frozen.hashes)
+        # A cell with no such run has been edited. Its newest run stands, so that the check of its receipt says so.
+        runs = sorted(self.runs(), key=lambda run: run.basis == basis.get((run.arm, run.task)))
+        newest = {(run.arm, run.task, run.repeat): run for run in runs}
+        standing = [newest[cell] for cell in frozen.plan.cells() if cell in newest]
         return sorted(standing, key=lambda run: (len(run.id), run.id))
 
     def interventions(self) -> list[Intervention]:
@@ -121,8 +128,11 @@ def open_ledger(records: Path, *, create: bool = False) -> Iterator[Ledger]:
         if not create:
             raise EvalError(f"{records} has no ledger yet; start with: engine-eval study run")
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as database:
+        # A ledger that is locked, or whose disk fails, is not a damaged one.
+        with writing(path), closing(sqlite3.connect(path, timeout=_LOCK_SECONDS)) as database:
             database.row_factory = sqlite3.Row
+            # By default a power cut can undo the last commit.
+            database.execute("PRAGMA synchronous = EXTRA")
             [version] = database.execute("PRAGMA user_version").fetchone()
             if version == 0:
                 schema = Path(__file__).with_name("ledger.sql").read_text(encoding="utf-8")

@@ -2,7 +2,7 @@
 CREATE TABLE freezes (
     at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), reason TEXT, changed TEXT, hashes TEXT, plan TEXT, grader TEXT
 );
--- `basis` is a hash of all that the run depends on. An amendment to that gives the cell a new run; the last one stands.
+-- `basis` is a hash of all that the run depends on. The cell's last run on the basis in force stands.
 CREATE TABLE assignments (run TEXT PRIMARY KEY, arm TEXT, task TEXT, repeat INTEGER, split TEXT, basis TEXT);
 CREATE TABLE attempts (
     run TEXT, number INTEGER, at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), status TEXT, execution TEXT,

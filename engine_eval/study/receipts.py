@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from blake3 import blake3
 
@@ -18,6 +19,8 @@ from engine_eval.study.ledger_rows import Run
 from engine_eval.study.oracle import Grade, Judged, grade, judge
 
 RECEIPT_FILE = "evaluation_receipt.json"
+# Where a new receipt waits until the ledger has it. One of the two files agrees with the ledger at every moment.
+_NEXT_RECEIPT = f".{RECEIPT_FILE}.next"
 
 
 @dataclass(frozen=True)
@@ -82,10 +85,17 @@ def store(study: Study, ledger: Ledger, run: Run, evaluation: Evaluation) -> Non
         ledger.add("grades", run=run.id, grader_hash=study.grader_hash(), **evaluation.grade.model_dump())
     if receipt := evaluation.receipt:
         text = json.dumps(receipt.model_dump(mode="json"), indent=1) + "\n"
-        # The file first: a receipt that the ledger lacks is simply made again.
-        write_text(folder / RECEIPT_FILE, text)
+        write_text(folder / _NEXT_RECEIPT, text)
         hashes = {"oracle_hash": receipt.oracle_hash, "hash": blake3(text.encode()).hexdigest()}
         ledger.add("evaluations", run=run.id, attempt=receipt.attempt, receipt=text, **hashes)
+        (folder / _NEXT_RECEIPT).replace(folder / RECEIPT_FILE)
+
+
+def settle(study: Study, run: Run) -> None:
+    """Finishes a `store` that was cut short after the ledger had the receipt."""
+    folder = study.run_folder(run.split, run.id)
+    if _holds_receipt(folder / _NEXT_RECEIPT, run):
+        (folder / _NEXT_RECEIPT).replace(folder / RECEIPT_FILE)
 
 
 def stored(run: Run) -> Receipt | None:
@@ -113,11 +123,11 @@ def changes(study: Study, run: Run) -> Iterator[str]:
     except UntrustedError as error:
         yield str(error)
         return
-    if receipt is None or run.receipt is None:
+    if receipt is None:
         return
     folder = study.run_folder(run.split, run.id)
     copy = folder / RECEIPT_FILE
-    if not copy.is_file() or copy.read_bytes() != run.receipt.text.encode():
+    if not (_holds_receipt(copy, run) or _holds_receipt(folder / _NEXT_RECEIPT, run)):
         yield f"{copy} was changed or removed"
     out, recorded = read_tree(folder / "out"), receipt.execution.files
     found = out.hashes() | dict.fromkeys(out.left_out, "")
@@ -126,3 +136,7 @@ def changes(study: Study, run: Run) -> Iterator[str]:
             yield f"{folder / 'out' / name} was added"
         elif found.get(name) != recorded[name]:
             yield f"{folder / 'out' / name} was {'changed' if name in found else 'removed'}"
+
+
+def _holds_receipt(path: Path, run: Run) -> bool:
+    return run.receipt is not None and path.is_file() and path.read_bytes() == run.receipt.text.encode()

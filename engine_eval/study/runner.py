@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
+from engine_eval.common.disk import replace_file, sync_tree, writing
 from engine_eval.common.errors import UntrustedError
 from engine_eval.common.processes import WorkerLost
 from engine_eval.common.progress import Progress
@@ -16,13 +17,14 @@ from engine_eval.study.folder import Study
 from engine_eval.study.hashes import input_of
 from engine_eval.study.ledger import Ledger
 from engine_eval.study.ledger_rows import ABANDONED, Attempt, Run
-from engine_eval.trials.executors import CPUS, Workers, threads
+from engine_eval.trials.executors import CPUS, Workers, stops_all_jobs, threads
 
 
 def judge_finished(study: Study, ledger: Ledger, progress: Progress) -> None:
     """Judges runs that ended with no receipt, those whose oracle failed, and those whose judges were amended since."""
-    runs, graded = ledger.standing_runs(study.plan), ledger.scores(study.grader_hash())
+    runs, graded = ledger.standing_runs(), ledger.scores(study.grader_hash())
     for number, run in enumerate(runs):
+        receipts.settle(study, run)
         receipt = receipts.current(run, study.hashes())
         judges = receipt is None or bool(receipt.evaluator_error)
         grades = study.plan.grader is not None and run.id not in graded
@@ -37,7 +39,7 @@ def run_rest(study: Study, ledger: Ledger, split: str | None, workers: Workers, 
     Oracles work on other threads, so that a slow one never keeps a finished attempt out of the ledger.
     """
     plan = study.plan
-    chosen = [run for run in ledger.standing_runs(plan) if split in (None, plan.tasks[run.task].split)]
+    chosen = [run for run in ledger.standing_runs() if split in (None, plan.tasks[run.task].split)]
     waiting = deque(run for run in chosen if run.to_judge(plan.rerun_limit) is None)
     total = len(waiting)
     attempting: dict[Future[Any], Run] = {}
@@ -49,7 +51,8 @@ def run_rest(study: Study, ledger: Ledger, split: str | None, workers: Workers, 
                 run = waiting.popleft()
                 attempting[workers.submit(attempt, _begin(study, ledger, run))] = run
             done = wait([*attempting, *judging], return_when=FIRST_COMPLETED).done
-            for future in done & attempting.keys():
+            # One that failed may stop the study, so the others go into the ledger first.
+            for future in sorted(done & attempting.keys(), key=lambda ended: ended.exception() is not None):
                 run = attempting.pop(future)
                 _record(study, ledger, run, _outcome(future))
                 if execution := run.to_judge(plan.rerun_limit):
@@ -76,6 +79,7 @@ def _begin(study: Study, ledger: Ledger, run: Run) -> Job:
         interrupt_after=plan.tasks[run.task].interrupt_after,
         repeat=run.repeat,
         attempt=run.attempts_with("infrastructure_error") + 1,
+        needs_input=plan.tasks[run.task].needs_input,
     )
 
 
@@ -84,15 +88,19 @@ def _outcome(future: Future[Attempted]) -> Attempted:
         return future.result()
     except WorkerLost as error:
         return infrastructure_error(str(error))
-    # A worker can also fail in ways of its own, such as with a full disk.
     except Exception as error:
+        # The attempt stays open, and is abandoned when the study is resumed.
+        if stops_all_jobs(error):
+            raise
         return infrastructure_error(f"its worker failed: {type(error).__name__}: {error}")
 
 
 def _record(study: Study, ledger: Ledger, run: Run, attempted: Attempted) -> None:
     folder = study.run_folder(run.split, run.id)
+    replace_file(folder / "logs" / f"attempt-{len(run.attempts)}.log", attempted.log)
     shutil.rmtree(folder / "out", ignore_errors=True)
-    attempted.out.write(folder / "out")
-    (folder / "logs").mkdir(exist_ok=True)
-    (folder / "logs" / f"attempt-{len(run.attempts)}.log").write_bytes(attempted.log)
+    with writing(folder / "out"):
+        attempted.out.write(folder / "out")
+    # Once the ledger has their hashes, files that a power cut took would read as tampering.
+    sync_tree(folder / "out")
     ledger.finish_attempt(run, Attempt(attempted.execution.status, attempted.execution.model_dump_json()))

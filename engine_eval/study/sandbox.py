@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from engine_eval.common.disk import require_room
 from engine_eval.common.errors import EvalError
 from engine_eval.common.temporary import private_folder
 from engine_eval.host import program_files
@@ -60,14 +61,20 @@ class Sandbox:
 
     def __init__(self, folder: Path, launch: Launch) -> None:
         self.work = folder / "work"
+        self.has_failed = False
         self._launch, self._files = launch, folder / "files"
         self._place = Place(folder, writable=[self.work], readable=[self._files])
         launch.files.write(self._files)
 
     def run(self, seconds: float, variables: Mapping[str, str] | None = None) -> Ended:
         """Runs the command until it exits or `seconds` have passed."""
+        ended = self._run(seconds, variables or {})
+        self.has_failed |= bool(ended.failure) and not ended.timed_out
+        return ended
+
+    def _run(self, seconds: float, variables: Mapping[str, str]) -> Ended:
         try:
-            process = GuardedProcess(self._program(), self._place, variables or {})
+            process = GuardedProcess(self._program(), self._place, variables)
         except (ProcessError, EvalError) as error:
             return Ended(not_started=True, failure=str(error))
         ended, began = Ended(process.watch), time.monotonic()
@@ -103,6 +110,9 @@ def open_sandbox(launch: Launch, task: Tree, out: Tree) -> Iterator[Sandbox]:
         task.write(sandbox.work / "input")
         out.write(sandbox.work / "out")
         yield sandbox
+    # What it wrote is gone by now, so a command cannot earn another attempt by filling the disk.
+    if sandbox.has_failed:
+        require_room()
 
 
 def _wait(process: GuardedProcess, deadline: float) -> str | None:

@@ -76,6 +76,20 @@ def test_an_amended_arm_runs_again_and_its_old_runs_are_kept_apart(tmp_path):
     assert (report["runsDroppedByAmendment"], commands.verify(study)) == (1, (3, []))
 
 
+def test_undoing_an_amendment_brings_back_the_runs_that_it_replaced(study, bare):
+    first = run(study)["runs"]
+    edit(study / "arms/only.py", "finish()", "finish(sum=0)")
+    commands.amend(study, "an idea")
+    second = run(study)["runs"]
+    assert [(made["run"], made["y"]) for made in first + second] == [("RD0001", 1), ("RD0002", 0)]
+    edit(study / "arms/only.py", "finish(sum=0)", "finish()")
+    assert "brings back 1 run" in bare("study", "amend", study, "--reason=a bad idea").stdout
+    assert (report_of(study)["runs"], run(study)["runs"]) == (first, first)
+    edit(study / "arms/only.py", "finish()", "finish(sum=0)")
+    commands.amend(study, "no second roll of the dice")
+    assert (run(study)["runs"], commands.verify(study)) == (second, (2, []))
+
+
 def test_code_outside_the_study_is_frozen_too(tmp_path, study, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     edit(study / "study.toml", 'only.py"', f'only.py {tmp_path}/agent.sh"\nmodules = ["agent_core"]')
@@ -240,7 +254,7 @@ def can_read(path):
 read = [path for path in {secrets!r} if can_read(path)]
 """
     spy = f"""{peek}
-finish(read=read, rerun={peek + "json.dump(dict(sum=6, read=read, env=[True, False]), open('out/results.json', 'w'))"!r},
+finish(read=read, rerun={peek + "json.dump(dict(sum=sum(json.load(open('input/numbers.json'))), read=read, env=[True, False]), open('out/results.json', 'w'))"!r},
        env=[name in os.environ for name in ("PASSED", "KEPT")])
 os.symlink({secrets[0]!r}, "out/fetched")
 os.symlink({str(study)!r}, "out/folder")

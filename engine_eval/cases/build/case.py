@@ -15,6 +15,7 @@ from engine_eval.cases.build.planted import file_bytes, planted_exhibits
 from engine_eval.cases.build.saved_pages import read_saved_page
 from engine_eval.cases.build.secrets import PublicText
 from engine_eval.cases.suite.load import Suite
+from engine_eval.common.disk import writing
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json
 from engine_eval.common.progress import Progress, silent
@@ -33,7 +34,7 @@ def build_case(suite: Suite, captures: int, user_pages: list[Path], out: Path, p
     """Writes a Case into `out`: the suite's pages, filler up to `captures` pages in all, and the user's pages."""
     started = time.perf_counter()
     build = _Build(suite, captures, user_pages)
-    with layout.replacing_case(out) as folder:
+    with writing(out), layout.replacing_case(out) as folder:
         record = build.write(folder / layout.PROFILE, progress)
         write_json(folder / layout.BUILD_TIME, {"seconds": round(time.perf_counter() - started, 3)})
         write_json(folder / layout.RECORD, record.model_dump(mode="json", exclude_unset=True), indent=None)
