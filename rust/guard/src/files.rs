@@ -5,11 +5,11 @@ use landlock::{
     RulesetError, Scope, path_beneath_rules,
 };
 
+use crate::name_service::DNS_PORT;
 use crate::plan::Plan;
 
 /// The newest interface that these rules were written for. An older kernel enforces the part it knows.
 const WRITTEN_FOR: ABI = ABI::V6;
-const DNS_PORT: u16 = 53;
 
 /// The version of the kernel's Landlock interface.
 pub fn abi() -> std::io::Result<i64> {

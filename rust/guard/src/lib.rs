@@ -6,9 +6,11 @@
 #![cfg(target_os = "linux")]
 
 mod address;
+mod decoy;
 mod files;
 mod filter;
 mod judge;
+mod name_service;
 mod notify;
 mod plan;
 mod reaper;

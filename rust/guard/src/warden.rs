@@ -11,9 +11,12 @@ use std::thread;
 
 use landlock::RulesetCreated;
 
+use crate::decoy::Decoys;
 use crate::judge::Judge;
+use crate::name_service::NameService;
+use crate::notify::Server;
 use crate::plan::{Event, Plan};
-use crate::{files, filter, notify, reaper, shared_memory};
+use crate::{files, filter, reaper, shared_memory};
 
 /// Takes the calling process over for good: it must exit once this returns.
 pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
@@ -35,8 +38,12 @@ pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
 
     // A filter passes to new threads, so the judge's thread, which may look names up, starts first.
     let (hand_over, listener) = mpsc::channel();
-    let (judge, record) = (Judge::new(plan.scratch, plan.connect), Arc::clone(&events));
-    thread::spawn(move || listener.recv().map(|listener| notify::serve(&listener, judge, &record)));
+    let judge = Judge::new(plan.scratch, plan.connect, NameService::of_this_system());
+    let decoys = Arc::new(Decoys::default());
+    thread::spawn({
+        let (decoys, events) = (Arc::clone(&decoys), Arc::clone(&events));
+        move || listener.recv().map(|listener| Server::new(listener, judge, &decoys, &events).serve())
+    });
     let seccomp =
         filter::install().map(|listener| hand_over.send(listener)).err().map(|error| error.to_string());
 
@@ -64,6 +71,10 @@ pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
     });
     let status = reaper::wait_for(program);
     reaper::kill_all();
+    for destination in decoys.sent_to() {
+        Event::Connection { call: "send", destination: &destination.to_string(), allowed: false }
+            .send(&events);
+    }
     Event::Ended { status }.send(&events);
     Ok(())
 }
