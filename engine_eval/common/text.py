@@ -1,11 +1,14 @@
 """Keeps text from an engine or a user inert wherever we show it."""
 
 import html
+import json
 import re
+from contextlib import suppress
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+# The same, less tabs and line ends.
+_CONTROL = re.compile(f"{_UNPRINTABLE.pattern}(?<![\t\n])(?<!\r(?=\n))")
 # The colon and dot rules stop a renderer from turning a bare address into a link.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@!]|:(?=//)|(?<=www)\.")
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
@@ -18,7 +21,7 @@ def printable(text: object) -> str:
 
 
 def without_controls(text: str) -> str:
-    """The text with its control characters spelt out, but for tabs and line ends."""
+    """The text with its control characters and bidirectional overrides spelt out, but for tabs and line ends."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -32,13 +35,28 @@ def unescape_html(text: str) -> str:
     return html.unescape(_OVERLONG_REFERENCE.sub("", text))
 
 
+def inert_json(value: object, *, indent: int | None = None) -> str:
+    """Strict JSON, in which all that `without_controls` spells out is escaped. Other scripts stay readable."""
+    text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def inert_cell(text: str) -> str:
-    """The text for a CSV file. A spreadsheet would run a cell that starts as a formula does."""
+    """The text for a CSV file. A spreadsheet would run a cell that starts as a formula does.
+
+    Text with control characters becomes an apostrophe and a JSON string, so that it can be read back as it was.
+    """
+    if _CONTROL.search(text):
+        return f"'{inert_json(text)}"
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def typed_cell(cell: str) -> str:
     """Undoes `inert_cell`."""
+    if cell.startswith("'\""):
+        with suppress(ValueError):
+            if inert_cell(text := json.loads(cell[1:])) == cell:
+                return str(text)
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_text, validated
-from engine_eval.common.text import inert_cell, typed_cell
+from engine_eval.common.text import inert_cell, inert_json, typed_cell
 from engine_eval.documents.lists import Columns, read_list
 from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.modes import BUDGETS
@@ -98,7 +98,7 @@ def write_cases(path: Path, cases: Sequence[Case]) -> None:
         # Without the mark, Excel reads the file in a legacy encoding.
         text = f"\ufeff{written.getvalue()}"
     else:
-        lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+        lines = [inert_json(row) for row in rows]
         text = "\n".join([*lines, ""]) if _is_lines(path) else "[\n  " + ",\n  ".join(lines) + "\n]\n"
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
