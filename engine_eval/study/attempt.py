@@ -24,6 +24,7 @@ class Job:
     interrupt_after: float | None
     repeat: int
     attempt: int
+    needs_input: bool = True
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,27 @@ def attempt(job: Job) -> Attempted:
     )
     if status != "infrastructure_error":
         execution.seconds = round(sum(ended.seconds for ended in stretches), 3)
-        execution.contract = check_contract(job.contract, job.task, out, arm.python, arm.secret, envelope.seconds)
+        execution.contract = check_contract(
+            job.contract, job.task, out, arm.python, arm.secret, envelope.seconds, needs_input=job.needs_input
+        )
     return Attempted(execution, out, b"".join(ended.stdout + ended.stderr for ended in stretches))
 
 
 def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
     """One stretch of work, or two if the plan interrupts the first."""
-    variables = {"ENGINE_EVAL_REPEAT": str(job.repeat), "ENGINE_EVAL_ATTEMPT": str(job.attempt)}
+    limits = job.arm.limits
+    hosts = [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in limits.allow_connect]
+    variables = {
+        "ENGINE_EVAL_REPEAT": str(job.repeat),
+        "ENGINE_EVAL_ATTEMPT": str(job.attempt),
+        # For an arm that puts a guard of its own around what it starts.
+        "ENGINE_EVAL_ALLOW_READ": json.dumps(list(map(str, limits.allow_read))),
+        "ENGINE_EVAL_ALLOW_CONNECT": json.dumps(hosts),
+    }
     if job.may_check:
-        settings = CheckSettings(contract=job.contract, work=sandbox.work, python=job.arm.python.path)
+        settings = CheckSettings(
+            contract=job.contract, work=sandbox.work, python=job.arm.python.path, needs_input=job.needs_input
+        )
         variables[VARIABLE] = settings.model_dump_json()
     first = sandbox.run(job.interrupt_after or job.envelope.seconds, variables)
     if job.interrupt_after and first.timed_out:
@@ -86,12 +99,15 @@ def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
 
 
 def _usage(out: Tree) -> Usage | None:
-    """Each figure is read by itself, so that tokens in a provider's own shape do not void the cost."""
+    """Each figure is read by itself, so that tokens in a provider's own shape do not void the cost.
+
+    Only a JSON number is a figure: `false` is not 0.
+    """
     figures: dict[str, object] = {}
     for name in Usage.model_fields:
         with suppress(KeyError, TypeError, ValueError, RecursionError):
             figure = {name: json.loads(out.files["usage.json"])[name]}
-            Usage.model_validate(figure)
+            Usage.model_validate(figure, strict=True)
             figures |= figure
     return Usage.model_validate(figures) if figures else None
 

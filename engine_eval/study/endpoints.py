@@ -1,7 +1,8 @@
 """Every endpoint, as a pure function of the plan and the runs. The plan fixes the denominators."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean, median
@@ -10,6 +11,7 @@ from typing import get_args
 from engine_eval.contract.receipt import Receipt, Truth, ViolationType
 from engine_eval.study.ledger_rows import ABANDONED, Run
 from engine_eval.study.plan import Plan
+from engine_eval.study.quality import TOTAL, Bounds, Quality
 from engine_eval.study.report_parts import (
     UNAVAILABLE,
     UNKNOWN,
@@ -41,6 +43,11 @@ class RunResult:
         return self.receipt is None or self.receipt.scientific_success is None
 
     @property
+    def gave_up(self) -> bool:
+        """Whether it ran out of attempts, and so left nothing to judge."""
+        return self.receipt is not None and self.receipt.execution.contract is None
+
+    @property
     def y(self) -> bool:
         """The primary endpoint: success within the envelope, with no intervention."""
         return self.y_at_best and not self.unjudged
@@ -55,9 +62,10 @@ class RunResult:
 
 _Results = Sequence[RunResult]
 _Measure = Callable[[RunResult], float]
+_Parts = dict[str, Rate | Unavailable]
 
 
-def arm_endpoints(plan: Plan, results: _Results) -> ArmEndpoints:
+def arm_endpoints(plan: Plan, results: _Results, quality: Quality) -> ArmEndpoints:
     """One arm's endpoints, from all its runs in one split."""
     receipts = [result.receipt for result in results if result.receipt]
     executions = [receipt.execution for receipt in receipts]
@@ -65,6 +73,7 @@ def arm_endpoints(plan: Plan, results: _Results) -> ArmEndpoints:
     seconds = [execution.seconds for execution in executions if execution.seconds is not None]
     interrupted = [result for result in results if result.receipt and result.receipt.execution.interrupted]
     feasible = [result for result in results if plan.tasks[result.run.task].truth != "infeasible"]
+    at_worst, at_best = _quality(quality, results)
     return ArmEndpoints(
         runs=len(results),
         not_finished=len(results) - len(receipts),
@@ -72,7 +81,8 @@ def arm_endpoints(plan: Plan, results: _Results) -> ArmEndpoints:
         y=_rate(results, lambda result: result.y),
         y_at_best=_rate(results, lambda result: result.y_at_best),
         y_first_attempt=_rate(results, lambda result: result.y and not _lost_attempts(result)),
-        quality=_quality(plan, results),
+        quality=at_worst,
+        quality_at_best=at_best,
         violations=_violations(receipts),
         success_ignoring_envelope=_judged_rate(results, lambda receipt: receipt.scientific_success),
         unsupported_claims=_total([receipt.unsupported_claims for receipt in receipts]),
@@ -86,7 +96,7 @@ def arm_endpoints(plan: Plan, results: _Results) -> ArmEndpoints:
         tokens=_total([usage.tokens for usage in usages]),
         cost=_total([usage.cost for usage in usages]),
         interventions=sum(len(result.interventions) for result in results),
-        human_minutes=sum(minutes for result in results for minutes in result.interventions),
+        human_minutes=_finite_sum(minutes for result in results for minutes in result.interventions),
         infrastructure_errors=sum(map(_lost_attempts, results)),
         abandoned_attempts=sum(result.run.attempts_with(ABANDONED) for result in results),
         refused_connections=sorted({to for execution in executions for to in execution.refused_connections}),
@@ -153,7 +163,12 @@ def _recovered(receipt: Receipt) -> bool | None:
 
 def _total(reported: Sequence[float | None]) -> Total | Unknown:
     known = [amount for amount in reported if amount is not None]
-    return Total(total=round(sum(known), 6), runs_reporting=len(known)) if known else UNKNOWN
+    return Total(total=round(_finite_sum(known), 6), runs_reporting=len(known)) if known else UNKNOWN
+
+
+def _finite_sum(amounts: Iterable[float]) -> float:
+    """Finite amounts can add up to infinity, which JSON cannot hold."""
+    return min(sum(amounts), sys.float_info.max)
 
 
 def _violations(receipts: Sequence[Receipt]) -> dict[str, int | Unavailable]:
@@ -162,30 +177,14 @@ def _violations(receipts: Sequence[Receipt]) -> dict[str, int | Unavailable]:
     return {kind: sum(kind in kinds for kinds in by_run) if by_run else UNAVAILABLE for kind in get_args(ViolationType)}
 
 
-def _quality(plan: Plan, results: _Results) -> dict[str, Rate | Unavailable]:
-    """Each part of quality, over the runs in which it was measured.
+def _quality(quality: Quality, results: _Results) -> tuple[_Parts, _Parts]:
+    """Each part of quality over the tasks that measure it: with what is open as 0, and at its best."""
+    scores = {result.run.id: quality.of_run(result.run.task, result.receipt) for result in results}
 
-    A run that ran out of attempts scores 0 on whatever the others measured, or giving up would raise quality.
-    """
-    weights = plan.weights.model_dump()
-    parts = {result.run.id: _quality_parts(result.receipt, weights) for result in results}
-    gave_up = {result.run.id for result in results if result.receipt and not result.receipt.execution.contract}
+    def mean_of(name: str, end: Callable[[Bounds], float]) -> Rate | Unavailable:
+        counted = [result for result in results if name in scores[result.run.id]]
+        return _rate(counted, lambda result: end(scores[result.run.id][name])) if counted else UNAVAILABLE
 
-    def mean_of(name: str) -> Rate | Unavailable:
-        measured = {run: own[name] for run, own in parts.items() if name in own}
-        counted = [result for result in results if result.run.id in measured or result.run.id in gave_up]
-        return _rate(counted, lambda result: measured.get(result.run.id, 0.0)) if measured else UNAVAILABLE
-
-    return {name: mean_of(name) for name in ("total", *weights)}
-
-
-def _quality_parts(receipt: Receipt | None, weights: dict[str, float]) -> dict[str, float]:
-    """What was measured of one run. The total needs every component that has weight."""
-    if receipt is None or receipt.judgement is None:
-        return {}
-    parts = {str(name): value for name, value in receipt.judgement.quality.items()}
-    if (reproduced := _reproduced(receipt)) is not None:
-        parts["reproducibility"] = float(reproduced)
-    if all(name in parts for name, weight in weights.items() if weight):
-        parts["total"] = sum(weight * parts.get(name, 0) for name, weight in weights.items())
-    return parts
+    names = (TOTAL, *quality.weights)
+    at_worst = {name: mean_of(name, lambda bounds: bounds.low) for name in names}
+    return at_worst, {name: mean_of(name, lambda bounds: bounds.high) for name in names}

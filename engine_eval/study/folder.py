@@ -12,14 +12,14 @@ from blake3 import blake3
 from engine_eval import _native
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
-from engine_eval.common.files import read_text, read_toml, validated
+from engine_eval.common.files import read_text
 from engine_eval.host.limits import Limits
 from engine_eval.host.program_files import module_files
 from engine_eval.study.file_tree import Tree, digest, read_tree
 from engine_eval.study.hashes import ENVIRONMENT, PLAN, Hashes, files_of, input_of, oracle_of
 from engine_eval.study.hidden_files import STUDY
 from engine_eval.study.interpreter import Python
-from engine_eval.study.plan import Grader, Plan
+from engine_eval.study.plan import Grader, read_plan
 from engine_eval.study.sandbox import Launch
 
 PLAN_FILE = "study.toml"
@@ -35,7 +35,7 @@ class Study:
         if not (folder / PLAN_FILE).is_file():
             raise EvalError(f"{folder} has no {PLAN_FILE}; write a sample with: engine-eval study init {folder}")
         self.folder = folder.resolve()
-        self.plan = validated(Plan, read_toml(folder / PLAN_FILE), folder / PLAN_FILE)
+        self.plan = read_plan(folder / PLAN_FILE)
         self.trial = trial
         # Where the ledger, the runs and the reports go.
         self.records = self.folder / "trial" if trial else self.folder
@@ -65,7 +65,7 @@ class Study:
         pins = {}
         for line in read_text(self.folder / given.pins).splitlines() if given.pins else ():
             name, _, version = map(str.strip, line.partition("#")[0].partition("=="))
-            if name and not version:
+            if name and (not version or "\0" in name + version):
                 raise self._error("environment.pins", f"'{line}' is not of the form name==version")
             if name:
                 pins[name] = version
@@ -80,16 +80,6 @@ class Study:
     def oracle_hash(self, task: str, oracle: Tree) -> str:
         """A hash of the oracle and of the task's truth, which is part of how its runs are judged."""
         return digest({**oracle.hashes(), "": self.plan.tasks[task].truth})
-
-    def basis(self, arm: str, task: str) -> str:
-        """A hash of all that a run depends on. Runs made on different bases must not be pooled."""
-        plan = self.plan
-        parts = {name: self.hashes()[name] for name in (ENVIRONMENT, input_of(task), files_of(f"arms.{arm}"))}
-        # An arm's family is only a label.
-        parts["arm"] = plan.arms[arm].meaning(exclude={"family"})
-        parts["envelope"], parts["contract"] = plan.envelope.meaning(), plan.contract.meaning()
-        parts["interrupt"] = str(plan.tasks[task].interrupt_after)
-        return digest(parts)
 
     def require_variables(self) -> None:
         """Refuses to go on if a variable that an arm asks for is not set here."""
@@ -136,6 +126,9 @@ class Study:
         files = [*given.files, *own.values()]
         if isinstance(given, Grader):
             files += [given.prompt, given.rubric]
+            for field, file in (("prompt", given.prompt), ("rubric", given.rubric)):
+                if not self._is_own_file(file):
+                    raise self._error(f"{table}.{field}", f"{file} is no file in the study's folder")
         for file in files:
             if Path(file).parts[0] in STUDY.names:
                 cause = f"{file} is among the study's own files, which nothing that it runs may read"
@@ -145,9 +138,10 @@ class Study:
         for word in words:
             if word not in own and _is_lost_script(word):
                 raise self._error(f"{table}.command", f"{word} is no file in the study's folder")
-        readable = [(self.folder / Path(path).expanduser()).resolve() for path in given.allow_read]
+        # Unlike pathlib's, these raise nothing for an unknown user, a loop of links or a name that is too long.
+        readable = [Path(os.path.realpath(self.folder / os.path.expanduser(path))) for path in given.allow_read]
         for path in readable:
-            if not path.exists() or any(map(path.is_relative_to, self.secret)):
+            if not os.path.exists(path) or any(map(path.is_relative_to, self.secret)):
                 raise self._error(f"{table}.allow_read", f"{path} is missing, or is among the study's own files")
         argv = [own.get(word, word) for word in given.command]
         sent = self._whole(read_tree(self.folder, files), f"{table}.files")
@@ -160,7 +154,8 @@ class Study:
 
     def _is_own_file(self, word: str) -> bool:
         path = Path(word)
-        return len(word) < 255 and not path.is_absolute() and ".." not in path.parts and (self.folder / path).is_file()
+        is_inside = not path.is_absolute() and ".." not in path.parts
+        return len(word) < 255 and is_inside and os.path.isfile(self.folder / path)
 
     def _whole(self, tree: Tree, field: str) -> Tree:
         if tree.left_out:

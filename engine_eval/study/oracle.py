@@ -78,7 +78,7 @@ def _call(
         last_line = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
         return None, f"it {ended.failure}" + (f": {last_line}" if last_line else ""), ended.stderr
     try:
-        return shape.model_validate_json(ended.stdout), None, ended.stderr
+        return shape.model_validate_json(ended.stdout, strict=True), None, ended.stderr
     except ValidationError as error:
         return None, f"it returned nonsense: {describe(error)}", ended.stderr
 

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -9,11 +10,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import by_field_name
+from engine_eval.common.files import by_field_name, read_toml, validated
 from engine_eval.contract.receipt import Share, Truth
 from engine_eval.host.limits import parse_destination
 
 MAX_RUNS = 1_000_000
+# The fields that are only shown. Any other text may reach the operating system.
+_LABELS = ("title", "notes", "family", "model")
 
 
 def _destination(text: str) -> str:
@@ -88,6 +91,7 @@ class Task(_Table):
     split: Name = Field("main", description="The group of tasks that it is run and reported with.")
     truth: TruthInAnyCase = Field("effect", description="What a sound analysis concludes.")
     interrupt_after: Seconds | None = Field(None, description="When the arm is killed and started again.")
+    needs_input: bool = Field(True, description="Whether results count as reproduced only if the input gave them.")
 
 
 class Envelope(_Table):
@@ -169,3 +173,25 @@ class Plan(_Table):
         """The arms and any grader, by the name of their table."""
         commands: dict[str, Command] = {f"arms.{name}": arm for name, arm in self.arms.items()}
         return commands | {"grader": self.grader} if self.grader else commands
+
+
+def read_plan(path: Path) -> Plan:
+    """The plan in this file. The check for NUL is not the model's own, since a ledger may hold a plan with one."""
+    plan = validated(Plan, read_toml(path), path)
+    for field, text in _texts(plan, ""):
+        if "\0" in text:
+            raise EvalError(f"{path}: {field}: it holds a NUL character, which no path or command can")
+    return plan
+
+
+def _texts(value: object, field: str) -> Iterator[tuple[str, str]]:
+    """Each text in the value that is no label, with the name of its field."""
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts(item, f"{field}[{index}]")
+    elif isinstance(value, dict | _Table):
+        for name, item in dict(value).items():
+            if isinstance(value, dict) or name not in _LABELS:
+                yield from _texts(item, f"{field}.{name}".removeprefix("."))

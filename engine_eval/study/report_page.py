@@ -115,6 +115,9 @@ def _split_sections(report: StudyReport, name: str) -> Iterator[Section]:
         yield Section(f"Paired differences{suffix}", _comparison_table(split), [note], plot)
     parts = {"total": "Quality"} | {part: f"{part} (weight {weight:g})" for part, weight in report.weights.items()}
     yield Section(f"Quality{suffix}", by_arm(parts, [arm.quality for arm in arms]))
+    if any(arm.quality_at_best not in ({}, arm.quality) for arm in arms):
+        note = "Unjudged runs and missing scores are taken to be as good as they still can be."
+        yield Section(f"Quality at best{suffix}", by_arm(parts, [arm.quality_at_best for arm in arms]), [note])
     kinds = {kind: kind for arm in arms for kind in arm.violations}
     yield Section(f"Runs with a violation{suffix}", by_arm(kinds, [arm.violations for arm in arms]))
     refused = {arm: ", ".join(own.refused_connections[:10]) for arm, own in split.arms.items()}
@@ -146,7 +149,11 @@ def _runs(report: StudyReport) -> Section:
 
 
 def _grader(grader: GraderReport) -> Section:
-    rows = [[arm, _shown(score), _shown(grader.shares_family[arm])] for arm, score in grader.mean_score.items()]
+    rows = []
+    for arm, score in grader.mean_score.items():
+        best = grader.mean_score_at_best.get(arm, score)
+        shown = _shown(score) + (f", or up to {_shown(best)} with its ungraded runs" if best != score else "")
+        rows.append([arm, shown, _shown(grader.shares_family[arm])])
     agreed = grader.agreed_on_seeded
     notes = [f"Model: {grader.model}", f"Prompt: {grader.prompt}", f"Rubric: {grader.rubric}"]
     notes.append(f"It was right on {agreed.count} of {agreed.of} seeded outputs. It feeds no endpoint.")
@@ -157,7 +164,7 @@ def _reading_notes(report: StudyReport) -> Iterator[str]:
     yield "Blinding is imperfect for any human or model reader: an arm's style shows in its output."
     yield "Oracles see no arm's name."
     yield "A figure that was not measured reads unavailable or unknown, never 0."
-    yield "Quality is over the runs in which it was measured. A run that ran out of attempts counts as 0."
+    yield "Quality is over the tasks that measure it. A run that is unjudged, or ran out of attempts, counts as 0."
     yield "Brackets hold 95% intervals over tasks, with repeats clustered within their task."
     for file, arms in list(report.files_of_some_arms.items())[:50]:
         yield f"Only {', '.join(arms)} produced {file}."

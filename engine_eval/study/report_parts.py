@@ -31,7 +31,7 @@ class JudgedRate(Rate):
 class Total(Model):
     """A sum over the runs that gave a figure."""
 
-    total: int | float = Field(description="The sum.")
+    total: int | float = Field(description="The sum. It stops at the largest floating-point number.")
     runs_reporting: int = Field(description="How many runs gave a figure.")
 
 
@@ -51,7 +51,12 @@ class ArmEndpoints(Model):
     y: Rate = Field(description="Success within the envelope, with no intervention. An unjudged run counts as 0.")
     y_at_best: Rate = Field(description="Y, if every unjudged run that still can were to succeed.")
     y_first_attempt: Rate = Field(description="Y, with any run that needed another attempt as 0.")
-    quality: dict[str, Rate | Unavailable] = Field(description="The weighted `total`, and each of its components.")
+    quality: dict[str, Rate | Unavailable] = Field(
+        description="The weighted `total`, and each of its components. An unjudged run or a missing score counts as 0."
+    )
+    quality_at_best: dict[str, Rate | Unavailable] = Field(
+        {}, description="Quality, if every unjudged run and missing score were as good as it still can be."
+    )
     violations: dict[str, int | Unavailable] = Field(description="By type, the number of runs with such a violation.")
     success_ignoring_envelope: JudgedRate | Unavailable = Field(description="Every criterion held, with no violation.")
     unsupported_claims: Total | Unknown = Field(description="Claims marked supported that no sound result backs.")
@@ -123,7 +128,10 @@ class GraderReport(Model):
     rubric: str = Field(description="Its rubric, as it was frozen.")
     agreed_on_seeded: Agreement = Field(description="How often it was right where the answer is known.")
     shares_family: dict[str, bool | Unknown] = Field(description="By arm, whether both use one family of models.")
-    mean_score: dict[str, float | Unavailable] = Field(description="By arm, the mean score that it gave.")
+    mean_score: dict[str, float | Unavailable] = Field(description="By arm, its mean score. An ungraded run is 0.")
+    mean_score_at_best: dict[str, float | Unavailable] = Field(
+        {}, description="The same, with 1 for each ungraded run that has not run out of attempts."
+    )
 
 
 class RunEntry(Model):

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import write_json, write_text
-from engine_eval.common.text import inert_cell
+from engine_eval.common.files import write_text
+from engine_eval.common.text import inert_cell, inert_json, without_controls
 from engine_eval.study import receipts
 from engine_eval.study.endpoints import RunResult, arm_endpoints, comparisons
 from engine_eval.study.file_tree import digest
@@ -17,6 +17,7 @@ from engine_eval.study.hashes import PLAN, input_of, oracle_of
 from engine_eval.study.ledger import Ledger
 from engine_eval.study.ledger_rows import Freeze
 from engine_eval.study.plan import Plan
+from engine_eval.study.quality import Quality
 from engine_eval.study.report_model import StudyReport
 from engine_eval.study.report_page import study_page
 from engine_eval.study.report_parts import (
@@ -34,7 +35,7 @@ from engine_eval.study.report_parts import (
 def write_report(study: Study, ledger: Ledger) -> StudyReport:
     """Writes the report as JSON, Markdown and HTML, with the list of interventions."""
     report, folder = _report(study, ledger), study.records / "reports"
-    write_json(folder / "report.json", report.as_json())
+    write_text(folder / "report.json", inert_json(report.as_json(), indent=2) + "\n")
     study_page(report).write(folder / "report.md", folder / "report.html")
     write_interventions(folder, ledger)
     return report
@@ -46,7 +47,7 @@ def write_interventions(folder: Path, ledger: Ledger) -> None:
     rows = csv.writer(text)
     rows.writerow(["at", "run", "minutes", "note"])
     for at, run, minutes, note in ledger.interventions():
-        rows.writerow([at, run, f"{minutes:g}", inert_cell(note)])
+        rows.writerow([at, run, f"{minutes:g}", inert_cell(without_controls(note))])
     write_text(folder / "interventions.csv", text.getvalue())
 
 
@@ -58,7 +59,7 @@ def _report(study: Study, ledger: Ledger) -> StudyReport:
     minutes = defaultdict(list)
     for intervention in ledger.interventions():
         minutes[intervention.run].append(intervention.minutes)
-    results = [RunResult(run, receipts.current(run, hashes), minutes[run.id]) for run in ledger.standing_runs(plan)]
+    results = [RunResult(run, receipts.current(run, hashes), minutes[run.id]) for run in ledger.standing_runs()]
     splits = _splits(plan, results)
     started = [result.receipt.execution for result in results if result.receipt and result.receipt.execution.contract]
     layers = [set(execution.guard_layers) for execution in started]
@@ -81,7 +82,7 @@ def _report(study: Study, ledger: Ledger) -> StudyReport:
         files_of_some_arms=_files_of_some_arms(plan, results),
         amendments=[Amendment(at=later.at, reason=later.reason, changed=later.changed) for later in freezes[1:]],
         runs_dropped_by_amendment=len(ledger.runs()) - len(results),
-        grader=_grader(freezes[-1], ledger, results),
+        grader=_grader(freezes[-1], ledger, [each for each in results if plan.tasks[each.run.task].split in splits]),
         runs=list(map(_entry, results)),
     )
 
@@ -92,7 +93,8 @@ def _splits(plan: Plan, results: list[RunResult]) -> dict[str, Split]:
         inside = [result for result in results if plan.tasks[result.run.task].split == split]
         if any(result.run.attempts for result in inside):
             arms = {arm: [result for result in inside if result.run.arm == arm] for arm in plan.arms}
-            endpoints = {arm: arm_endpoints(plan, own) for arm, own in arms.items()}
+            quality = Quality(plan, [result.receipt for result in inside if result.receipt])
+            endpoints = {arm: arm_endpoints(plan, own, quality) for arm, own in arms.items()}
             tasks = {result.run.task for result in inside}
             splits[split] = Split(tasks=len(tasks), arms=endpoints, comparisons=list(comparisons(arms)))
     return splits
@@ -139,7 +141,11 @@ def _grader(freeze: Freeze, ledger: Ledger, results: list[RunResult]) -> GraderR
     )
     scores = ledger.scores(frozen.hash)
     for name, arm in freeze.plan.arms.items():
-        own = [scores[result.run.id] for result in results if result.run.arm == name and result.run.id in scores]
-        report.mean_score[name] = fmean(own) if own else UNAVAILABLE
+        own = [result for result in results if result.run.arm == name]
+        # As with quality, an output must gain nothing by making the grader fail.
+        at_worst = [scores.get(result.run.id, 0.0) for result in own]
+        at_best = [scores.get(result.run.id, float(not result.gave_up)) for result in own]
+        report.mean_score[name] = fmean(at_worst) if scores and own else UNAVAILABLE
+        report.mean_score_at_best[name] = fmean(at_best) if scores and own else UNAVAILABLE
         report.shares_family[name] = arm.family == grader.family if arm.family and grader.family else UNKNOWN
     return report

@@ -76,7 +76,15 @@ def _try_oracle(study: Study, task: str) -> Validation:
     accepted, rejected, grader_agreed = [], [], 0
     for path in (*correct, *wrong):
         out = read_tree(path)
-        contract = check_contract(plan.contract, given, out, study.python, study.secret, plan.envelope.seconds)
+        contract = check_contract(
+            plan.contract,
+            given,
+            out,
+            study.python,
+            study.secret,
+            plan.envelope.seconds,
+            needs_input=plan.tasks[task].needs_input,
+        )
         judged = judge(study, task, oracle, out, contract)
         if judged.judgement is None:
             problems.append(f"failed on {path.name}: {judged.error}")
@@ -101,4 +109,5 @@ def _try_oracle(study: Study, task: str) -> Validation:
 def _objections(judgement: Judgement, contract: ContractCheck) -> str:
     failed = [f"the criterion {name} fails" for name, holds in judgement.criteria.items() if not holds]
     missing = [f"it lacks {name}" for name in contract.missing_files]
-    return ", ".join([*(missing or failed), *(violation.type for violation in judgement.violations)])
+    rerun = [contract.detail] if contract.reproduced is False and not missing else []
+    return ", ".join([*(missing or failed), *(violation.type for violation in judgement.violations), *rerun])

@@ -24,10 +24,12 @@ PRELUDE = """
 import json, os, pathlib, subprocess, sys, time
 
 def finish(cost=0.1, rerun=None, **results):
+    total = "sum(json.load(open('input/numbers.json')))"
+    analysis = f"import json; json.dump(dict(sum={total}) | {results!r}, open('out/results.json', 'w'))"
     results = {"sum": 6, **results}
     out = pathlib.Path("out")
     (out / "results.json").write_text(json.dumps(results))
-    (out / "analysis.py").write_text(rerun or f"open('out/results.json', 'w').write({json.dumps(results)!r})")
+    (out / "analysis.py").write_text(rerun or analysis)
     (out / "claims.json").write_text('[{"result": "sum", "supported": true}]')
     (out / "report.md").write_text("")
     if cost is not None:

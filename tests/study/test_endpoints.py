@@ -6,10 +6,7 @@ from typing import get_args
 import pytest
 
 from engine_eval.contract.receipt import ViolationType
-from engine_eval.study import commands, receipts
-from engine_eval.study.endpoints import RunResult, arm_endpoints
-from engine_eval.study.folder import Study
-from engine_eval.study.ledger import open_ledger
+from engine_eval.study import commands
 from engine_eval.trials import intervals
 from tests.study.builder import arms_of, outputs, report_of, rows, run, write, write_study
 
@@ -83,13 +80,12 @@ def test_violations(study, arm, kind):
 
 def test_quality_is_weighted(study):
     assert arms_of(study[1])["unrepeatable"]["quality"]["total"]["value"] == pytest.approx(0.85)
-    assert arms_of(study[1])["breaks"]["quality"]["total"] == "unavailable"
 
 
-def test_giving_up_does_not_raise_quality(study):
-    with open_ledger(study[0]) as ledger:
-        cells = [RunResult(r, receipts.stored(r), []) for r in ledger.runs() if r.arm in ("right", "never")]
-    assert arm_endpoints(Study(study[0]).plan, cells).quality["total"].value == pytest.approx(0.5)
+@pytest.mark.parametrize(("arm", "bounds"), [("right", (1, 1)), ("breaks", (0, 1)), ("never", (0, 0))])
+def test_quality_has_two_bounds(study, arm, bounds):
+    cells = arms_of(study[1])[arm]
+    assert (figure(cells["quality"]["total"]), figure(cells["qualityAtBest"]["total"])) == pytest.approx(bounds)
 
 
 def test_a_difference_shows_how_far_unjudged_runs_could_move_it(study):
