@@ -1,13 +1,13 @@
 """Runs an engine's passes on a Case, and records them as a Trial. It judges only which passes scoring will need."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from engine_eval.cases.case import Case
 from engine_eval.cases.resolved_key import ResolvedKey, Track
-from engine_eval.cases.twin.alteration import TWIN, Alteration
 from engine_eval.cases.worlds.seeds import hide_seeds
+from engine_eval.common.disk import require_room
 from engine_eval.common.progress import Progress, silent
 from engine_eval.host.launch import plugin_program
 from engine_eval.host.limits import Limits
@@ -16,10 +16,9 @@ from engine_eval.host.system import System, SystemOptions
 from engine_eval.investigation.controls import named_controls
 from engine_eval.investigation.fake import fake_results, is_fake
 from engine_eval.investigation.gate import WITHHELD_LEAK, Gate
-from engine_eval.investigation.outcomes import gave_nothing, read_outcomes
+from engine_eval.investigation.outcomes import failed_a_run, read_outcomes
+from engine_eval.investigation.pass_series import PassSeries
 from engine_eval.investigation.passes import Launcher, Setup, Work, run_pass
-from engine_eval.investigation.profile_copies import ProfileCopies, profile_copies
-from engine_eval.investigation.twin.comparison import Comparison
 from engine_eval.trials.trial import Pass, Settings, Trial
 
 
@@ -52,15 +51,17 @@ class Runner:
         """A pass on the Case, on its twin and on a tampered copy; any that explain a difference; and the controls'."""
         gate = self.gate(key.on_track(self.settings.track))
         controls = self._control_setups(case, gate)
-        with profile_copies(case) as copies:
-            passes = self._passes(launcher, case, copies, gate, progress, then=controls.values())
+        passes = self._series(case, gate).run(launcher, self._setup, progress, then=controls.values())
         progress("Controls", 0, 1)
+        control_passes = {name: launcher.run(setup, _control_work(case, gate)) for name, setup in controls.items()}
+        if any(map(failed_a_run, (*passes, *control_passes.values()))):
+            require_room()
         return Trial(
             settings=self.settings,
             manifest_head=case.record.head,
             case_inputs=case_inputs,
             passes=passes,
-            control_passes={name: launcher.run(setup, _control_work(case, gate)) for name, setup in controls.items()},
+            control_passes=control_passes,
         )
 
     def control_passes(self, case: Case, gate: Gate) -> dict[str, Pass]:
@@ -79,46 +80,17 @@ class Runner:
             if wrapper.name in wanted and implements(hooks, "around_call")
         }
 
-    def _passes(
-        self,
-        launcher: Launcher,
-        case: Case,
-        copies: ProfileCopies,
-        gate: Gate,
-        progress: Progress,
-        then: Iterable[Setup],
-    ) -> list[Pass]:
-        key, requests = gate.key, case.record.requests
-        replay = fake_results(key) if is_fake(self.settings.system) else None
-        tampered = {} if replay else case.tampered(key.tampered_pages, key.tampered_texts)
-        runs, planned = len(requests), 3 if tampered else 2
-        passes: list[Pass] = []
-
-        def run(alteration: Alteration | None = None, changes: Mapping[str, bytes] | None = None) -> bool:
-            """Adds a pass. False if there should be no more: waiting out the same hang again would show nothing new."""
-            number = len(passes) + 1
-            stage = f"Pass {number} of {planned}" if number <= planned else f"Pass {number}, as the twin's differed"
-
-            def show(finished_runs: int) -> None:
-                progress(stage, len(passes) * runs + finished_runs, max(number, planned) * runs)
-
-            contents = key.secret_files.altered(alteration) if alteration else None
-            work = Work(requests, copies, changes or {}, contents, replay)
-            passes.append(launcher.run(self._setup, work, show, then=[self._setup] if number < planned else then))
-            passes[-1].alteration = alteration
-            if changes:
-                passes[-1].tampered_pages, passes[-1].tampered_texts = key.tampered_pages, key.tampered_texts
-            # Failing on other secret files alone may itself give them away, so that is followed up like any difference.
-            return not (passes[-1].timed_out if alteration else gave_nothing(passes[-1]))
-
-        is_answering = run() and run(TWIN if key.secret_files else None) and (not tampered or run(None, tampered))
-        if is_answering and key.secret_files:
-            comparison = Comparison(passes[0], passes[1], key.secret_files, thorough=not self.settings.allow_connect)
-            # Once the search has found a leak, more passes could only find it again.
-            is_caught = comparison.is_open and _is_caught_leaking(passes[0], case, gate)
-            while (comparison.needs_a_like_pass if is_caught else comparison.is_open) and run(comparison.next_test()):
-                comparison.add(passes[-1])
-        return passes
+    def _series(self, case: Case, gate: Gate) -> PassSeries:
+        key = gate.key
+        return PassSeries(
+            case,
+            key.secret_files,
+            key.tampered_pages,
+            key.tampered_texts,
+            thorough=not self.settings.allow_connect,
+            replay=fake_results(key) if is_fake(self.settings.system) else None,
+            is_caught_leaking=lambda done: _is_caught_leaking(done, case, gate),
+        )
 
 
 def _control_work(case: Case, gate: Gate) -> Work:

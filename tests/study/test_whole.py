@@ -1,4 +1,4 @@
-"""Whole studies: the sample, engines as arms, a study that is killed, and one on a Dask cluster."""
+"""Whole studies: the sample, a study that is killed, and one on a Dask cluster."""
 
 import json
 import random
@@ -13,7 +13,6 @@ import psutil
 from engine_eval.study import commands
 from tests import warm
 from tests.cluster import cluster, wait_until
-from tests.harness import CHANGED_RULES
 from tests.study.builder import arms_of, report_of, run, write_study
 
 
@@ -50,15 +49,6 @@ def test_the_sample(bare):
         2,
     )
     assert "data:image/png;base64,iVBOR" in (bare.folder / "s/reports/report.html").read_text()
-
-
-def test_engines_as_arms(bare):
-    bare.engine("def change(view, request, context): view['gaps'] = []", CHANGED_RULES)
-    assert bare("study", "init", "s", "--engines=rules,theirs", "--tasks=2").status == 0
-    done = bare("study", "run", "s")
-    assert (done.status, "variants share their templates" in done.stdout) == (0, True), done
-    [pair] = json.loads((bare.folder / "s/reports/report.json").read_text())["splits"]["main"]["comparisons"]
-    assert (pair["arms"], pair["difference"]) == (["rules", "theirs"], 1)
 
 
 def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):

@@ -16,7 +16,9 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_text, write_json, write_text
 from engine_eval.common.progress import Progress
 from engine_eval.host.plugins import Catalogue, installed
-from engine_eval.investigation.fake import fake_results
+from engine_eval.investigation.as_study.exchange import PASS_PLAN, PassPlan, without_answers
+from engine_eval.investigation.as_study.seeded import seeded_outputs
+from engine_eval.profile import layout
 
 _TEMPLATE = DATA / "fixtures" / "engine-study"
 
@@ -40,21 +42,18 @@ def write_study(folder: Path, names: list[str], tasks: int, progress: Progress) 
 
 
 def _write_task(folder: Path, variant: str) -> None:
-    """The arm gets the profile and the requests. The oracle keeps the case record and the key."""
+    """The arm gets the profile, the requests and the plan of the passes. The oracle keeps the answers."""
     suite, given, oracle = load_suite(variant), folder / "input", folder / "oracle"
     shutil.copytree(_TEMPLATE / "oracle", oracle, ignore=shutil.ignore_patterns("__pycache__"))
     build_case(suite, MIN_CAPTURES, [], oracle)
     case = Case(oracle)
     key = ResolvedKey(suite.key, case.record, case.stored)
-    results = fake_results(key)
     requests = {run: asked.model_dump(mode="json", exclude_unset=True) for run, asked in key.record.requests.items()}
     write_json(given / "requests.json", requests)
+    write_json(given / layout.RECORD, without_answers(case.record).model_dump(mode="json", exclude_unset=True))
+    write_json(given / PASS_PLAN, PassPlan.of(key).model_dump())
+    for name, passes in seeded_outputs(key).items():
+        passes.store(oracle / "validation" / name)
     (oracle / "profile").rename(given / "profile")
     (oracle / "build.json").unlink()
     write_text(oracle / "key.json", suite.key.model_dump_json())
-    write_json(oracle / "validation/correct_key/results.json", results, indent=None)
-    write_json(oracle / "validation/wrong_empty/results.json", {run: {} for run in requests}, indent=None)
-    # The near miss: one citation ends one character late.
-    joint = next(joint for result in results.values() for joint in result["joints"])
-    joint["support"][0]["locator"]["end"] += 1
-    write_json(oracle / "validation/wrong_near_offset/results.json", results, indent=None)
