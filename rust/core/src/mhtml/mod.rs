@@ -4,6 +4,8 @@
 
 mod charset;
 mod headers;
+#[cfg(test)]
+mod plain_decoder;
 mod quoted_printable;
 mod structure;
 mod transfer;

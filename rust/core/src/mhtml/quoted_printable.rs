@@ -161,12 +161,26 @@ mod avx2 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::mhtml::plain_decoder;
 
     fn assert_agree(body: &[u8]) {
         let (mut chosen, mut portable) = (b"stale".to_vec(), Vec::new());
         decode(body, &mut chosen);
         decode_portably(body, usize::MAX, &mut portable);
-        assert_eq!(chosen, portable, "{}", body.escape_ascii());
+        let expected = plain_decoder::decode(body);
+        assert_eq!([&chosen, &portable], [&expected; 2], "{}", body.escape_ascii());
+    }
+
+    /// If it gave up on ordinary text, the other tests would pass without trying it.
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn avx2_decodes_all_but_the_end_of_a_regular_body() {
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
+            let body = "caf=C3=a9 au=\r\n lait=\n\r\n".repeat(40);
+            // SAFETY: the processor has both features.
+            let rest = unsafe { avx2::decode_regular(body.as_bytes(), &mut Vec::new()) };
+            assert!(rest.len() < avx2::WINDOW, "{} bytes are left", rest.len());
+        }
     }
 
     #[test]
