@@ -24,6 +24,7 @@ class Watch(Model):
     unavailable: dict[str, str] = Field({}, description="By kernel layer, why it was not active.")
     landlock_abi: int = Field(0, description="The kernel's version of Landlock.")
     private_shm: bool = Field(False, description="Whether the process had a /dev/shm of its own.")
+    private_ipc: bool = Field(False, description="Whether it had System V IPC and message queues of its own.")
     connections: list[Connection] = Field([], description="Each distinct attempt to reach the network.")
     env_withheld: list[str] = Field([], description="The environment variables that were kept from the process.")
     pid: int | None = Field(None, description="The process id.")
@@ -37,6 +38,7 @@ class Watch(Model):
                 self.pid = event["pid"]
                 self.landlock_abi = event["landlock_abi"]
                 self.private_shm = event["private_shm"]
+                self.private_ipc = event.get("private_ipc", False)
                 self.unavailable = {layer: event[layer] for layer in (SECCOMP, LANDLOCK) if event[layer]}
                 self.layers += [layer for layer in (SECCOMP, LANDLOCK) if not event[layer]]
             case {"event": "not-started", "cause": cause}:
@@ -67,8 +69,9 @@ class Watch(Model):
         elif self.landlock_abi < _SIGNAL_ABI:
             truncation = " and truncated files" if self.landlock_abi < _TRUNCATE_ABI else ""
             yield f"signals to other processes{truncation} (Landlock version {self.landlock_abi})"
-        if LANDLOCK in self.layers and not self.private_shm:
-            yield "what it leaves in /dev/shm for another pass (it could not be given one of its own)"
+        stores = {"/dev/shm": self.private_shm, "System V IPC or message queues": self.private_ipc}
+        if LANDLOCK in self.layers and (shared := [store for store, private in stores.items() if not private]):
+            yield f"what it leaves in {', '.join(shared)} for another pass (it could not be given its own)"
 
     def _why(self, layer: str) -> str:
         cause = self.unavailable.get(layer, "it was not started" if HAS_WARDEN else "it needs Linux")

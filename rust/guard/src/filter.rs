@@ -1,4 +1,5 @@
-//! The seccomp filters: one hands network calls to the warden, one refuses the ways around it.
+//! The seccomp filters: they hand some calls to the warden, and refuse the ways around it and the stores that
+//! outlast a pass.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -9,11 +10,25 @@ use seccompiler::SeccompCmpArgLen::{Dword, Qword};
 use seccompiler::SeccompCmpOp::{Eq, Ne};
 use seccompiler::{BpfProgram, SeccompAction, SeccompCondition, SeccompFilter, SeccompRule};
 
+use crate::processes;
+
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-/// The x32 forms of connect, sendto, listen, sendmsg, sendmmsg and io_uring_setup pass the x86-64 check.
-const X32_CALLS: [i64; 6] = [42, 44, 50, 518, 538, 425];
+/// With `setxattrat` and `removexattrat`, which have these numbers on every machine.
+const ATTRIBUTE_CALLS: [i64; 8] = [
+    libc::SYS_setxattr,
+    libc::SYS_lsetxattr,
+    libc::SYS_fsetxattr,
+    463,
+    libc::SYS_removexattr,
+    libc::SYS_lremovexattr,
+    libc::SYS_fremovexattr,
+    466,
+];
+const KEYRING_CALLS: [i64; 3] = [libc::SYS_add_key, libc::SYS_request_key, libc::SYS_keyctl];
+/// x32 calls pass the x86-64 check. They have the usual numbers plus a bit, but for sendmsg and sendmmsg.
+const X32_OWN_NUMBERS: [i64; 2] = [518, 538];
 const X32_BIT: i64 = 0x4000_0000;
 const RETURN: u16 = (libc::BPF_RET | libc::BPF_K) as u16;
 
@@ -21,17 +36,20 @@ const RETURN: u16 = (libc::BPF_RET | libc::BPF_K) as u16;
 pub fn install() -> Outcome<OwnedFd> {
     // SCTP can connect through setsockopt, and io_uring makes its calls out of a filter's sight.
     let sctp = SeccompRule::new(vec![SeccompCondition::new(2, Dword, Eq, libc::IPPROTO_SCTP as u64)?])?;
-    let mut refused = Rules::from([(libc::SYS_io_uring_setup, vec![]), (libc::SYS_socket, vec![sctp])]);
+    let mut absent = Rules::from([(libc::SYS_socket, vec![sctp])]);
+    absent.extend(always(KEYRING_CALLS).chain(always([libc::SYS_io_uring_setup])));
+    // Landlock does not cover extended attributes. Programs that copy files expect this error, and carry on.
+    let unsupported: Rules = always(ATTRIBUTE_CALLS).collect();
+    let watched = watched()?;
     if cfg!(target_arch = "x86_64") {
-        refused.extend(X32_CALLS.map(|call| (X32_BIT | call, vec![])));
+        let calls = absent.keys().chain(unsupported.keys()).chain(watched.keys()).chain(&X32_OWN_NUMBERS);
+        let x32_calls: Vec<_> = calls.map(|call| X32_BIT | call).collect();
+        absent.extend(always(x32_calls));
     }
-    load(&compile(refused, SeccompAction::Errno(libc::ENOSYS as u32))?, 0)?;
+    for (rules, errno) in [(absent, libc::ENOSYS), (unsupported, libc::EOPNOTSUPP)] {
+        load(&compile(rules, SeccompAction::Errno(errno as u32))?, 0)?;
+    }
 
-    // A sendto with no address writes to a socket that is connected already.
-    let addressed = SeccompRule::new(vec![SeccompCondition::new(4, Qword, Ne, 0)?])?;
-    let mut watched = Rules::from([(libc::SYS_sendto, vec![addressed])]);
-    let always = [libc::SYS_connect, libc::SYS_sendmsg, libc::SYS_sendmmsg, libc::SYS_listen];
-    watched.extend(always.map(|call| (call, vec![])));
     // seccompiler has no action for user notification, so another one holds its place.
     let mut program = compile(watched, SeccompAction::Trace(0))?;
     for step in program.iter_mut().filter(|step| step.code == RETURN && step.k == libc::SECCOMP_RET_TRACE) {
@@ -40,6 +58,29 @@ pub fn install() -> Outcome<OwnedFd> {
     let listener = load(&program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
     // SAFETY: with that flag the call returns a new descriptor, which nothing else owns.
     Ok(unsafe { OwnedFd::from_raw_fd(listener) })
+}
+
+fn watched() -> Outcome<Rules> {
+    let given = |argument, width| SeccompCondition::new(argument, width, Ne, 0);
+    let mut rules: Rules =
+        always([libc::SYS_connect, libc::SYS_sendmsg, libc::SYS_sendmmsg, libc::SYS_listen]).collect();
+    // A sendto with no address writes to a socket that is connected already.
+    rules.insert(libc::SYS_sendto, vec![SeccompRule::new(vec![given(4, Qword)?])?]);
+    rules.extend(always(processes::BY_KIND.map(|(call, _)| call)));
+    for call in processes::BY_PROCESS {
+        let mut conditions = vec![given(0, Dword)?];
+        if call == libc::SYS_prlimit64 {
+            // With no new limit, it only reads.
+            conditions.push(given(2, Qword)?);
+        }
+        rules.insert(call, vec![SeccompRule::new(conditions)?]);
+    }
+    Ok(rules)
+}
+
+/// Rules that match these calls whatever their arguments.
+fn always(calls: impl IntoIterator<Item = i64>) -> impl Iterator<Item = (i64, Vec<SeccompRule>)> {
+    calls.into_iter().map(|call| (call, vec![]))
 }
 
 fn compile(rules: Rules, action: SeccompAction) -> Outcome<BpfProgram> {

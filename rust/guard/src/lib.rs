@@ -11,10 +11,11 @@ mod files;
 mod filter;
 mod judge;
 mod name_service;
+mod namespaces;
 mod notify;
 mod plan;
+mod processes;
 mod reaper;
-mod shared_memory;
 mod warden;
 
 pub use warden::run;

@@ -13,6 +13,7 @@ use crate::address::Address;
 use crate::decoy::Decoys;
 use crate::judge::{Judge, Ruling};
 use crate::plan::Event;
+use crate::processes;
 
 /// The kernel's own limits on an address and on the messages of one sendmmsg.
 const MAX_ADDRESS: usize = size_of::<libc::sockaddr_storage>();
@@ -53,7 +54,11 @@ impl<'a> Server<'a> {
                     _ => return,
                 }
             }
-            let (error, flags) = match self.answer_network_call(&call) {
+            let answer = match processes::rule(&call) {
+                Some(ruling) => ruling.map_or_else(Answer::Fail, |()| Answer::Continue),
+                None => self.answer_network_call(&call),
+            };
+            let (error, flags) = match answer {
                 Answer::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
                 Answer::Succeed => (0, 0),
                 Answer::Fail(errno) => (-errno, 0),

@@ -35,6 +35,7 @@ pub enum Event<'a> {
         landlock: Option<String>,
         landlock_abi: i64,
         private_shm: bool,
+        private_ipc: bool,
     },
     NotStarted {
         cause: String,

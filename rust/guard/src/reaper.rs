@@ -5,6 +5,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use crate::processes;
+
 /// Waits for the program, reaping orphans meanwhile. Returns its exit status, or minus its signal.
 pub fn wait_for(program: libc::pid_t) -> i32 {
     loop {
@@ -46,12 +48,7 @@ pub fn kill_all() {
 }
 
 fn children() -> impl Iterator<Item = libc::pid_t> {
-    let me = std::process::id().to_string();
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        // The process's name, in brackets, may hold anything. Its state and parent follow it.
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        let after_name = stat.rsplit(|byte| *byte == b')').next()?;
-        (after_name.split(|byte| *byte == b' ').nth(2)? == me.as_bytes()).then_some(pid)
-    })
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|pid| processes::parent(*pid).is_some_and(processes::is_warden))
 }

@@ -16,13 +16,13 @@ use crate::judge::Judge;
 use crate::name_service::NameService;
 use crate::notify::Server;
 use crate::plan::{Event, Plan};
-use crate::{files, filter, reaper, shared_memory};
+use crate::{files, filter, namespaces, reaper};
 
 /// Takes the calling process over for good: it must exit once this returns.
 pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
     let plan: Plan = serde_json::from_slice(plan_json)?;
     let (events, mut lifeline) = (Arc::new(private(plan.events)), private(plan.lifeline));
-    let private_shm = shared_memory::make_private(&plan);
+    let namespaces::Private { shm: private_shm, ipc: private_ipc } = namespaces::enter(&plan);
     // SAFETY: plain numbers. Not being dumpable keeps the program out of the warden's memory and pipes.
     unsafe {
         libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
@@ -54,7 +54,8 @@ pub fn run(plan_json: &[u8], argv: &[OsString]) -> io::Result<()> {
             return Ok(());
         }
     };
-    Event::Started { pid, seccomp, landlock, landlock_abi: abi.unwrap_or(0), private_shm }.send(&events);
+    let landlock_abi = abi.unwrap_or(0);
+    Event::Started { pid, seccomp, landlock, landlock_abi, private_shm, private_ipc }.send(&events);
     // The runner sees the end of the program's output only once no copy of its pipes is open here.
     let null = File::open("/dev/null")?;
     for descriptor in plan.handed_over {
