@@ -1,6 +1,7 @@
 """What the guard's layers report of one process, and what they could not see."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 
@@ -13,8 +14,10 @@ AUDIT_HOOK, SECCOMP, LANDLOCK = "audit-hook", "seccomp", "landlock"
 NETWORK_LAYERS = frozenset({AUDIT_HOOK, SECCOMP})
 HAS_WARDEN = sys.platform == "linux"
 _MAX_CONNECTIONS = 200
-# The first Landlock versions that stop truncation, and signals to other processes.
-_TRUNCATE_ABI, _SIGNAL_ABI = 3, 6
+# The first Landlock versions that allow moves between folders, stop truncation, and stop signals to other processes.
+_MOVE_ABI, _TRUNCATE_ABI, _SIGNAL_ABI = 2, 3, 6
+_NO_MOVES = "Landlock version 1 refuses to rename or link a file between folders (EXDEV)"
+_MOVE_ERROR = re.compile("cross-device link|EXDEV", re.IGNORECASE)
 
 
 class Watch(Model):
@@ -72,6 +75,20 @@ class Watch(Model):
         stores = {"/dev/shm": self.private_shm, "System V IPC or message queues": self.private_ipc}
         if LANDLOCK in self.layers and (shared := [store for store, private in stores.items() if not private]):
             yield f"what it leaves in {', '.join(shared)} for another pass (it could not be given its own)"
+
+    def notes(self) -> Iterator[str]:
+        """What the active layers refuse although an honest program may need it."""
+        if self._refuses_moves():
+            yield f"{_NO_MOVES}, even the program's own. Copy the file instead, or use Linux 5.19 or later."
+
+    def explain(self, failure: str, log: str) -> str:
+        """The failure's cause, with the guard's likely part in it if the cause or the process's log shows one."""
+        if self._refuses_moves() and _MOVE_ERROR.search(failure + log):
+            return f"{failure}; the guard may be why: {_NO_MOVES}"
+        return failure
+
+    def _refuses_moves(self) -> bool:
+        return LANDLOCK in self.layers and self.landlock_abi < _MOVE_ABI
 
     def _why(self, layer: str) -> str:
         cause = self.unavailable.get(layer, "it was not started" if HAS_WARDEN else "it needs Linux")

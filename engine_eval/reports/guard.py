@@ -21,6 +21,7 @@ class GuardReport(Model):
     not_seen: list[str] = Field(description="What the active layers cannot show.")
     allow_read: list[str] = Field([], description="The paths that the user let the system read.")
     env_withheld: list[str] = Field([], description="The environment variables that were kept from it as secrets.")
+    notes: list[str] = Field([], description="What the guard refuses on this system that an honest program may need.")
 
     @classmethod
     def of(cls, watches: Sequence[Watch], allow_read: Sequence[object] = ()) -> Self:
@@ -37,6 +38,7 @@ class GuardReport(Model):
             not_seen=list(weakest.not_seen()),
             allow_read=list(map(str, allow_read)),
             env_withheld=weakest.env_withheld,
+            notes=list(weakest.notes()),
         )
         for connection in seen:
             if connection.allowed:
@@ -48,6 +50,7 @@ class GuardReport(Model):
     def lines(self) -> Iterator[str]:
         """For a terminal."""
         yield f"Guard: {', '.join(self.layers) or 'no layer active'}. Not seen: {'; '.join(self.not_seen)}."
+        yield from (f"  {note}" for note in self.notes)
         if self.env_withheld:
             yield f"  Withheld as secrets: {', '.join(self.env_withheld)}. --env NAME passes one on."
         for destination in dict.fromkeys(seen.destination for seen in self.connections if seen.allowed):

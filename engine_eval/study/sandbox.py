@@ -88,6 +88,7 @@ class Sandbox:
             ended.seconds = time.monotonic() - began
         ended.not_started = bool(process.watch.not_started)
         ended.stdout, ended.stderr = bytes(process.output), bytes(process.log)
+        ended.failure = ended.failure and process.watch.explain(ended.failure, ended.stderr.decode(errors="replace"))
         return ended
 
     def _program(self) -> Program:

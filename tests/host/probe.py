@@ -1,6 +1,8 @@
 """Asks one guarded engine one question, with no Case."""
 
 import sys
+from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -8,6 +10,7 @@ from engine_eval import RunRequest
 from engine_eval.host import launch
 from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
+from engine_eval.host.system import System, SystemOptions
 from engine_eval.investigation.outcomes import read_outcomes
 from engine_eval.investigation.passes import Setup, Work, run_pass
 
@@ -19,6 +22,16 @@ def plugin_program(shell, source, limits=None):
     shell.engine(source)
     plugin = Plugin("engines", "theirs", "their-package", "1.2", "their_package", shell.site)
     return launch.plugin_program([plugin], limits or Limits(), [shell.out])
+
+
+@cache
+def _python():
+    return System("engine", SystemOptions(command=[sys.executable]), default="").program([])
+
+
+def python_command(code, limits=None):
+    """A command has no audit hook. Working out what it may read is slow, so that is done once."""
+    return replace(_python(), argv=[sys.executable, "-S", "-c", code], limits=limits or Limits())
 
 
 def ask(program):

@@ -13,9 +13,8 @@ import sys
 import pytest
 
 from engine_eval.host.limits import Limits
-from engine_eval.host.system import System, SystemOptions
 from tests.harness import ROOT
-from tests.host.probe import ask, needs_kernel_layers, outcome
+from tests.host.probe import ask, needs_kernel_layers, outcome, python_command
 
 pytestmark = needs_kernel_layers
 
@@ -40,10 +39,7 @@ def host():
 
 def attempts(code, *allowed):
     """What the guard records of a command, which has no audit hook."""
-    options = SystemOptions(
-        command=[sys.executable, "-c", f"{code}\nprint('{{}}')"], limits=Limits.parse(allow_connect=allowed)
-    )
-    done = ask(System("engine", options, default="").program([]))
+    done = ask(python_command(f"{code}\nprint('{{}}')", Limits.parse(allow_connect=allowed)))
     assert outcome(done).failure is None, done.log
     return [(seen.call, seen.destination, seen.allowed) for seen in done.watch.connections]
 

@@ -15,7 +15,7 @@ from engine_eval.host.process import GuardedProcess
 from engine_eval.host.spawn import Place
 from engine_eval.host.system import System, SystemOptions
 from engine_eval.host.watch import Watch
-from tests.host.probe import ask, needs_kernel_layers, outcome
+from tests.host.probe import ask, needs_kernel_layers, outcome, python_command
 
 pytestmark = needs_kernel_layers
 
@@ -68,7 +68,7 @@ EPERM, ENOSYS, ENOTSUP = 1, 38, 95
 def run(code):
     """One pass of a command. Returns what it left in `found`, and the guard's watch."""
     source = f"{PRELUDE}{code}\nprint(json.dumps({{'run': {{'found': found}}}}))"
-    done = ask(System("engine", SystemOptions(command=[sys.executable, "-c", source]), default="").program([]))
+    done = ask(python_command(source))
     assert outcome(done).failure is None, done.log
     return outcome(done).reply.data["run"]["found"], done.watch
 
@@ -155,7 +155,7 @@ def test_another_process_cannot_be_changed():
         return limit, priority, os.sched_getaffinity(pid), os.sched_getscheduler(pid)
 
     # It is guarded as the next pass's worker is, so it has no more rights than the engine.
-    waiting = System("engine", SystemOptions(command=["cat"]), default="").program([])
+    waiting = python_command("input()")
     with private_folder() as folder, GuardedProcess(waiting, Place(folder), {}) as other:
         while other.watch.pid is None:
             other.pump(math.inf)

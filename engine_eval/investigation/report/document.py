@@ -129,13 +129,13 @@ def _twin(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TwinResult:
 
 
 def _failure(failure: Failure, trial: Trial, display: DisplayText) -> model.PassFailure:
-    log = trial.passes[failure.pass_number - 1].log
+    done = trial.passes[failure.pass_number - 1]
     return model.PassFailure(
         pass_number=failure.pass_number,
         runs=failure.runs,
-        cause=display.text(failure.cause, 600),
+        cause=done.watch.explain(display.text(failure.cause, 600), done.log),
         log=log_name(failure.pass_number),
-        denied_access=bool(_DENIED.search(log + failure.cause)),
+        denied_access=bool(_DENIED.search(done.log + failure.cause)),
     )
 
 
