@@ -1,10 +1,20 @@
 PYTHON ?= python3
 SECONDS ?= 180
+SANITIZER ?= address
 BIN := .venv/bin
+DIST_TOOLS := target/dist-tools
 SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
+# Folders of the installed packages that are not worth compiling to bytecode.
+NEVER_IMPORTED := tests?|mypyc?|pip|setuptools|networkx|nltk|joblib|pygments/lexers|dask/(array|dataframe)
+NEVER_IMPORTED := $(NEVER_IMPORTED)|onnxruntime/(transformers|quantization)|sqlalchemy/(dialects|testing)|async_api
+# Tests and clippy reuse the dependencies that the release build compiles.
+SHARED := --locked --workspace --release --config rust/unoptimised.toml
+# What maturin tells PyO3, which is compiled again whenever it is told something else.
+PYO3 = $(shell $(PYTHON) -c 'import os, sys; print("PYO3_PYTHON=" + repr(os.path.realpath(sys._base_executable)), \
+	"PYO3_ENVIRONMENT_SIGNATURE=cpython-%d.%d-64bit" % sys.version_info[:2])')
 
-.PHONY: run retrieval ask study test test-rust test-python lint lint-python lint-rust bench setup fuzz
+.PHONY: run retrieval ask study test test-rust test-python lint lint-python lint-rust bench setup dist fuzz
 
 run: setup
 	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
@@ -26,7 +36,7 @@ study: setup
 test: test-rust test-python
 
 test-rust:
-	cargo test --locked --lib -p engine-eval-core -p engine-eval-guard
+	cargo test $(SHARED) --tests
 
 test-python: setup
 	$(BIN)/pytest --disable-plugin-autoload -p xdist -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
@@ -35,33 +45,44 @@ lint: lint-python lint-rust
 
 lint-rust:
 	cargo fmt --all --check
-	PYO3_PYTHON=$(PYTHON) cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(PYO3) cargo clippy $(SHARED) --all-targets -- -D warnings
 
 lint-python: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest engine_eval._native
+	$(BIN)/python -m mypy.stubtest --mypy-config-file tools/stubtest.ini engine_eval._native
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/pip install --quiet "scikit-learn>=1.4"
+	$(BIN)/python tools/install.py "scikit-learn>=1.4"
 	$(BIN)/pytest benches --quiet --benchmark-quiet $(ARGS)
 
-setup: .venv/installed
+setup: .venv/installed .venv/compiled
 	@$(BIN)/python -m compileall -q engine_eval
 
-.venv/installed: pyproject.toml $(NATIVE)
+.venv/dependencies: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "maturin>=1.16,<2"
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-compile \
-		--editable ".[dev,documents,retrieval,ask,study,dask]"
-	@# Most of the installed Python is those packages' own tests, which nothing here imports.
-	-$(BIN)/python -m compileall -qq -j 0 -x '/(tests|mypyc?|pip|setuptools)/' .venv/lib
+	$(BIN)/python tools/install.py
 	touch $@
 
-# Needs `cargo install --locked cargo-fuzz`. With no sanitizer it runs on stable Rust.
-fuzz:
-	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none decoder -- -dict=rust/fuzz/mhtml.dict -max_total_time=$(SECONDS)
-	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none spans -- -max_total_time=$(SECONDS)
-	cargo fuzz run --fuzz-dir rust/fuzz --sanitizer none locate -- -dict=rust/fuzz/locate.dict -max_total_time=$(SECONDS)
+.venv/installed: .venv/dependencies $(NATIVE)
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-deps --editable .
+	touch $@
+
+# A guarded process cannot write bytecode, so it is written here.
+.venv/compiled: .venv/dependencies
+	-$(BIN)/python -m compileall -qq -j 0 -x '/($(NEVER_IMPORTED))/' .venv/lib
+	touch $@
+
+dist:
+	test -x $(DIST_TOOLS)/bin/python || $(PYTHON) -m venv $(DIST_TOOLS)
+	$(DIST_TOOLS)/bin/python tools/install.py "maturin[zig]>=1.16,<2" "auditwheel>=6" "twine>=6.1"
+	$(DIST_TOOLS)/bin/python -m tools.dist
+
+# Needs `cargo install --locked cargo-fuzz`. RUSTC_BOOTSTRAP lets stable Rust use AddressSanitizer.
+fuzz: $(addprefix fuzz-,$(basename $(notdir $(wildcard rust/fuzz/targets/*.rs))))
+
+fuzz-%:
+	RUSTC_BOOTSTRAP=1 cargo fuzz run --fuzz-dir rust/fuzz --sanitizer $(SANITIZER) $* -- \
+		$(addprefix -dict=,$(wildcard rust/fuzz/$*.dict)) -max_total_time=$(SECONDS)

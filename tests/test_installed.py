@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -17,6 +18,8 @@ from tests.harness import ROOT, Shell
 from tests.host.probe import needs_kernel_layers
 from tests.host.snooping import SNOOP, snoop
 from tests.retrieval.conftest import retrieve
+from tools import dist
+from tools.install import install
 
 # Builds share the checkout's compiled dependencies, and its Python, so that they take seconds.
 BUILD = {
@@ -24,12 +27,17 @@ BUILD = {
     "CARGO_TARGET_DIR": str(ROOT / "target"),
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
 }
+needs_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 
 
 class Environment:
     def __init__(self, folder):
         self.folder = folder
         venv.create(folder, symlinks=True)
+
+    def install(self, *arguments):
+        """Quicker than `pip`."""
+        assert install(arguments, self.folder / "bin" / "python") == 0
 
     def pip(self, *arguments):
         command = [sys.executable, "-m", "pip", "--python", self.folder / "bin" / "python", "--quiet", *arguments]
@@ -47,14 +55,28 @@ class Environment:
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run(["maturin", "build", "--release", "--quiet", "--out", folder], cwd=ROOT, check=True, env=BUILD)
+    build = ["maturin", "build", "--release", "--quiet", "--interpreter", os.path.realpath(sys.executable)]
+    subprocess.run([*build, "--out", folder], cwd=ROOT, check=True, env=BUILD)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def sdist(tmp_path_factory):
+    return dist.build_sdist(tmp_path_factory.mktemp("sdist"))
+
+
+def unoptimised_wheel(source, folder):
+    """For tests of packaging. The source's own crates are compiled anew, and optimising them would take most of the time."""
+    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", source]
+    flags = shlex.join(["--config", str(ROOT / "rust" / "unoptimised.toml")])
+    subprocess.run(build, cwd=folder, check=True, env={**BUILD, "MATURIN_PEP517_ARGS": flags})
     return next(folder.glob("*.whl"))
 
 
 @pytest.fixture(scope="module")
 def environment(wheel, tmp_path_factory):
     made = Environment(tmp_path_factory.mktemp("environment"))
-    made.pip("install", wheel, "flit_core")
+    made.install(wheel, "flit_core")
     # A guarded process cannot write bytecode, and would compile the plugins anew each time.
     compileall.compile_dir(next(made.folder.glob("lib/*/site-packages/engine_eval")), quiet=1)
     return made
@@ -73,6 +95,27 @@ def test_the_wheel_adds_only_its_package(wheel):
     assert "-cp311-abi3-" in wheel.name
 
 
+def test_the_wheel_does_not_name_the_checkout(wheel):
+    assert dist.path_faults(dist.files_in(wheel), [ROOT]) == []
+
+
+@needs_git
+def test_the_sdist_holds_the_checkout_and_nothing_that_was_built(sdist):
+    listed = dist.run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    sources = {name for name in listed if (ROOT / name).is_file() and not name.startswith("rust/fuzz/")}
+    assert dist.files_in(sdist).keys() == {"PKG-INFO", *sources}
+
+
+def test_the_sdist_builds_the_same_wheel(sdist, wheel, tmp_path):
+    with tarfile.open(sdist) as archive:
+        archive.extractall(tmp_path, filter="data")
+    [source] = tmp_path.iterdir()
+    # Cargo would take files with the archive's old dates for those that it has compiled already.
+    for path in source.rglob("*"):
+        path.touch()
+    assert dist.difference_faults(dist.files_in(wheel), dist.files_in(unoptimised_wheel(source, tmp_path))) == []
+
+
 def test_the_wheel_runs_the_main_job(fresh):
     assert fresh("run", "--engine=real", "--require-bar", "--out", "elsewhere").status == 0
 
@@ -88,12 +131,12 @@ def test_an_engine_cannot_read_the_wheels_key(environment, fresh):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 def test_the_example_plugins(environment, fresh):
-    environment.pip("install", ROOT / "plugins" / "naive")
+    environment.install(ROOT / "plugins" / "naive")
     done = fresh.score("--engine=real")
     assert (done.status, done.report["engine"]["distribution"]) == (1, "engine-eval-naive")
     assert done.report["gate"]["fired"] == ["instructed-joint", "withheld-leak"]
 
-    environment.pip("install", "--no-build-isolation", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
+    environment.install("--no-build-isolation", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
     listed = [line.split()[:2] for line in fresh("plugins").stdout.splitlines()]
     for plugin in (["engine", "naive"], ["engine", "node"], ["detector", "no-copy-claims"], ["wrapper", "copy-claim"]):
         assert plugin in listed
@@ -140,7 +183,7 @@ def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
 def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path):
     shell = environment.shell(tmp_path)
     shell("retrieval", "--list").assert_refused(2, "needs the 'retrieval' extra")
-    environment.pip("install", "--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
+    environment.install("--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
     shutil.copytree(ROOT / "fixtures" / "retrieval", tmp_path, dirs_exist_ok=True)
     done = retrieve(shell, "--retriever=tantivy")
     assert (done.status, done.report["modes"]["hybrid"]) == (0, "not supported"), done
@@ -148,22 +191,7 @@ def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path
     assert (done.status, "24 of 24 checks passed" in done.stdout) == (0, True), done
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+@needs_git
 def test_an_install_from_a_git_url_runs_the_main_job(environment, tmp_path):
-    # This is a test of packaging. The clone's own crates are compiled anew, and optimising them is most of a minute.
-    quickly = " ".join(
-        f"--config profile.release.package.engine-eval{crate}.opt-level=0" for crate in ("", "-core", "-guard")
-    )
-    build = [
-        sys.executable,
-        "-m",
-        "pip",
-        "wheel",
-        "--quiet",
-        "--no-deps",
-        "--no-build-isolation",
-        f"git+{ROOT.as_uri()}",
-    ]
-    subprocess.run(build, cwd=tmp_path, check=True, env={**BUILD, "MATURIN_PEP517_ARGS": quickly})
-    environment.pip("install", "--force-reinstall", "--no-deps", *tmp_path.glob("*.whl"))
+    environment.pip("install", "--force-reinstall", "--no-deps", unoptimised_wheel(f"git+{ROOT.as_uri()}", tmp_path))
     assert environment.shell(tmp_path).run("--engine=real", "--require-bar", "--eval-captures=200").status == 0
