@@ -84,6 +84,14 @@ def _fail(message: object, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _describe(error: OSError) -> str:
+    match error.args:
+        # How shutil.copytree lists the files that it could not copy.
+        case [[(_, _, cause), *_]]:
+            return str(cause)
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+
+
 def main() -> None:
     """Runs the command line. Any error becomes one message and an exit status."""
     # Results are large and hold no cycles. At the usual pace, collecting takes half the time of scoring one.
@@ -96,7 +104,7 @@ def main() -> None:
     except EvalError as error:
         _fail(error, error.exit_code)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else error, Exit.BAD_INPUT)
+        _fail(_describe(error), Exit.BAD_INPUT)
     except _Interrupted:
         _fail("interrupted", Exit.INTERRUPTED)
     except Exception:

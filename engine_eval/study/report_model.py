@@ -43,7 +43,7 @@ class StudyReport(Report):
 
     @model_validator(mode="after")
     def _fill_in_verdict(self) -> Self:
-        """A new report gets its verdict here, and so does one from version 0.1.0, which stored none."""
+        """A new report gets its verdict here, and so does one from the first release, which stored none."""
         if not self.verdict:
             verdict = self._decide()
             self.verdict, self.exit_code = verdict.line, verdict.exit_code
