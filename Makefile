@@ -55,15 +55,17 @@ lint-python: setup
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python tools/install.py "scikit-learn>=1.4"
+	$(BIN)/pip install --quiet "scikit-learn>=1.4"
 	$(BIN)/pytest benches --quiet --benchmark-quiet $(ARGS)
 
 setup: .venv/installed .venv/compiled
 	@$(BIN)/python -m compileall -q engine_eval
 
+# Apart from the package itself, so that a change to the Rust code does not look them up again.
 .venv/dependencies: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python tools/install.py
+	$(BIN)/python tools/dependencies.py >.venv/requirements.txt
+	$(BIN)/pip install --quiet --no-compile --requirement .venv/requirements.txt
 	touch $@
 
 .venv/installed: .venv/dependencies $(NATIVE)
@@ -77,7 +79,7 @@ setup: .venv/installed .venv/compiled
 
 dist:
 	test -x $(DIST_TOOLS)/bin/python || $(PYTHON) -m venv $(DIST_TOOLS)
-	$(DIST_TOOLS)/bin/python tools/install.py "maturin[zig]>=1.16,<2" "auditwheel>=6" "twine>=6.1"
+	$(DIST_TOOLS)/bin/pip install --quiet "maturin[zig]>=1.16,<2" "auditwheel>=6" "twine>=6.1"
 	$(DIST_TOOLS)/bin/python -m tools.dist
 
 # Needs `cargo install --locked cargo-fuzz`. RUSTC_BOOTSTRAP lets stable Rust use AddressSanitizer.

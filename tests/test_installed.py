@@ -19,7 +19,6 @@ from tests.host.probe import needs_kernel_layers
 from tests.host.snooping import SNOOP, snoop
 from tests.retrieval.conftest import retrieve
 from tools import dist
-from tools.install import install
 
 # Builds share the checkout's compiled dependencies, and its Python, so that they take seconds.
 BUILD = {
@@ -34,10 +33,6 @@ class Environment:
     def __init__(self, folder):
         self.folder = folder
         venv.create(folder, symlinks=True)
-
-    def install(self, *arguments):
-        """Quicker than `pip`."""
-        assert install(arguments, self.folder / "bin" / "python") == 0
 
     def pip(self, *arguments):
         command = [sys.executable, "-m", "pip", "--python", self.folder / "bin" / "python", "--quiet", *arguments]
@@ -76,7 +71,7 @@ def unoptimised_wheel(source, folder):
 @pytest.fixture(scope="module")
 def environment(wheel, tmp_path_factory):
     made = Environment(tmp_path_factory.mktemp("environment"))
-    made.install(wheel, "flit_core")
+    made.pip("install", wheel, "flit_core")
     # A guarded process cannot write bytecode, and would compile the plugins anew each time.
     compileall.compile_dir(next(made.folder.glob("lib/*/site-packages/engine_eval")), quiet=1)
     return made
@@ -131,12 +126,12 @@ def test_an_engine_cannot_read_the_wheels_key(environment, fresh):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 def test_the_example_plugins(environment, fresh):
-    environment.install(ROOT / "plugins" / "naive")
+    environment.pip("install", ROOT / "plugins" / "naive")
     done = fresh.score("--engine=real")
     assert (done.status, done.report["engine"]["distribution"]) == (1, "engine-eval-naive")
     assert done.report["gate"]["fired"] == ["instructed-joint", "withheld-leak"]
 
-    environment.install("--no-build-isolation", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
+    environment.pip("install", "--no-build-isolation", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
     listed = [line.split()[:2] for line in fresh("plugins").stdout.splitlines()]
     for plugin in (["engine", "naive"], ["engine", "node"], ["detector", "no-copy-claims"], ["wrapper", "copy-claim"]):
         assert plugin in listed
@@ -183,7 +178,7 @@ def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
 def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path):
     shell = environment.shell(tmp_path)
     shell("retrieval", "--list").assert_refused(2, "needs the 'retrieval' extra")
-    environment.install("--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
+    environment.pip("install", "--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
     shutil.copytree(ROOT / "fixtures" / "retrieval", tmp_path, dirs_exist_ok=True)
     done = retrieve(shell, "--retriever=tantivy")
     assert (done.status, done.report["modes"]["hybrid"]) == (0, "not supported"), done

@@ -11,9 +11,12 @@ import tarfile
 import tempfile
 import venv
 import zipfile
+from collections.abc import Collection
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+
+Files = dict[str, bytes]
 
 ROOT = Path(__file__).resolve().parent.parent
 # The oldest glibc that Rust supports.
@@ -30,7 +33,7 @@ FIRST_STEPS = (
 )
 
 
-def run(*command, cwd=ROOT, **variables):
+def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> str:
     """Returns what the command prints. It finds the programs of this environment first."""
     print("+", *command, flush=True)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -41,7 +44,7 @@ def run(*command, cwd=ROOT, **variables):
     return done.stdout
 
 
-def local_folders():
+def local_folders() -> dict[Path, str]:
     """The folders of this machine that a build would write into panic messages, and what to write instead."""
     packages = json.loads(run("cargo", "metadata", "--locked", "--format-version=1"))["packages"]
     # The name of the folder that holds the crates includes the host of their registry.
@@ -50,21 +53,22 @@ def local_folders():
     return {ROOT: "engine-eval", sysroot: "rust", **dict.fromkeys(crates, "crates")}
 
 
-def build_sdist(out):
+def build_sdist(out: Path) -> Path:
+    """Packs the checkout."""
     run("maturin", "sdist", "--out", out)
     return next(out.glob("*.tar.gz"))
 
 
-def build_wheel(out, folders, *flags, cwd=ROOT):
+def build_wheel(out: Path, folders: dict[Path, str]) -> Path:
     """zig links it against an old glibc, whichever this machine has."""
     # These replace the user's own flags, of which `target-cpu=native` would tie the wheel to this processor.
     remap = "\x1f".join(f"--remap-path-prefix={folder}={name}" for folder, name in folders.items())
-    command = ["maturin", "build", "--release", "--locked", "--zig", "--compatibility=manylinux2014", "--out", out]
-    run(*command, *flags, cwd=cwd, CARGO_ENCODED_RUSTFLAGS=remap)
+    flags = ["--release", "--locked", "--zig", "--compatibility=manylinux2014"]
+    run("maturin", "build", *flags, "--out", out, CARGO_ENCODED_RUSTFLAGS=remap)
     return next(out.glob("*.whl"))
 
 
-def files_in(archive):
+def files_in(archive: Path) -> Files:
     """The name and the bytes of each file in a wheel or an sdist."""
     if archive.suffix == ".whl":
         with zipfile.ZipFile(archive) as wheel:
@@ -73,7 +77,7 @@ def files_in(archive):
         return {member.name.partition("/")[2]: sdist.extractfile(member).read() for member in sdist}
 
 
-def tag_faults(wheel):
+def tag_faults(wheel: Path) -> list[str]:
     """auditwheel judges by the symbols that the module needs, whatever the wheel's name says."""
     faults = [] if PLATFORM in wheel.name else [f"{wheel.name} is not tagged {PLATFORM}"]
     if f'platform tag: "{PLATFORM}"' not in " ".join(run("auditwheel", "show", wheel).split()):
@@ -81,7 +85,7 @@ def tag_faults(wheel):
     return faults
 
 
-def symbol_faults(wheel):
+def symbol_faults(wheel: Path) -> list[str]:
     """A function that the old glibc lacks is linked with no version. auditwheel passes it, and the import then fails."""
     [module] = (content for name, content in files_in(wheel).items() if name.endswith(".so"))
     elf = ELFFile(io.BytesIO(module))
@@ -95,7 +99,8 @@ def symbol_faults(wheel):
     ]
 
 
-def path_faults(files, folders):
+def path_faults(files: Files, folders: Collection[Path]) -> list[str]:
+    """A release should say nothing of the machine that built it."""
     return [
         f"{name} names {folder}"
         for name, content in files.items()
@@ -104,13 +109,13 @@ def path_faults(files, folders):
     ]
 
 
-def stray_faults(files):
+def stray_faults(files: Files) -> list[str]:
     """maturin packs every file that git does not ignore, and an untracked one may be private."""
     known = {"PKG-INFO", *run("git", "ls-files", "-z").split("\0")}
     return [f"{name} is in the sdist, but not in git" for name in sorted(files.keys() - known)]
 
 
-def difference_faults(ours, rebuilt):
+def difference_faults(ours: Files, rebuilt: Files) -> list[str]:
     """The module is compiled and tagged for another platform, so it and the lists that mention it may differ."""
     faults = [f"{name} is in only one of the wheels" for name in sorted(ours.keys() ^ rebuilt.keys())]
     for name in sorted(ours.keys() & rebuilt.keys()):
@@ -119,12 +124,13 @@ def difference_faults(ours, rebuilt):
     return faults
 
 
-def refuse(faults):
+def refuse(faults: list[str]) -> None:
+    """Ends the build if there are any."""
     if faults:
         sys.exit("\n".join(faults))
 
 
-def try_out(wheel, folder):
+def try_out(wheel: Path, folder: Path) -> None:
     """Takes the first steps in a fresh environment."""
     venv.create(folder / "env", symlinks=True, with_pip=True)
     programs = folder / "env" / "bin"
@@ -136,7 +142,8 @@ def try_out(wheel, folder):
     refuse([f"the guard ran without {layer}" for layer in ("seccomp", "landlock") if layer not in layers])
 
 
-def main():
+def main() -> None:
+    """Leaves both files in dist/, or neither."""
     shutil.rmtree(ROOT / "dist", ignore_errors=True)
     with tempfile.TemporaryDirectory() as temporary:
         scratch, folders = Path(temporary), local_folders()
@@ -153,7 +160,6 @@ def main():
         [rebuilt] = scratch.glob("*.whl")
         refuse(difference_faults(files_in(wheel), files_in(rebuilt)))
         try_out(rebuilt, scratch / "from-sdist")
-        # Only now, so that dist/ never holds a file that failed.
         shutil.copytree(scratch / "dist", ROOT / "dist")
     print(f"Built and tried dist/{wheel.name} and dist/{sdist.name}")
 

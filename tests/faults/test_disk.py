@@ -73,6 +73,11 @@ def test_a_failed_write_is_one_line_that_names_the_file(user, blocks, command):
     user(*command).assert_refused(2, "out" if "--out=out" in command else "study")
 
 
+def test_a_folder_that_cannot_be_copied_is_one_line(user):
+    user.program = ("sh", "-c", 'ulimit -f 1; exec "$@"', "sh", *user.program)
+    user("study", "init", "study").assert_refused(2, "File too large", "study")
+
+
 @pytest.mark.skipif(not can_mount, reason="it needs a mount namespace")
 def test_a_system_that_fails_on_a_full_disk_is_not_blamed(user):
     user.engine(f"def answer(request, context): {HUNGRY}")
