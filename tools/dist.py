@@ -86,7 +86,7 @@ def tag_faults(wheel: Path) -> list[str]:
 
 
 def symbol_faults(wheel: Path) -> list[str]:
-    """A function that the old glibc lacks is linked with no version. auditwheel passes it, and the import then fails."""
+    """A function that the old glibc lacks is linked with no version. auditwheel passes it, but the import fails."""
     [module] = (content for name, content in files_in(wheel).items() if name.endswith(".so"))
     elf = ELFFile(io.BytesIO(module))
     versions = elf.get_section_by_name(".gnu.version")
