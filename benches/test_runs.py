@@ -35,7 +35,7 @@ def command(*arguments):
 
 @pytest.mark.parametrize(
     ("work", "flags", "aim"),
-    [("Build", ["--eval-phase=build"], 60), ("Whole run", ["--engine=rules", "--require-bar"], 300)],
+    [("Build", ["--eval-phase=build"], 20), ("Whole run", ["--engine=rules", "--require-bar"], 90)],
 )
 def test_scaling(tmp_path, row, work, flags, aim):
     measured = {
@@ -53,7 +53,7 @@ def test_scaling(tmp_path, row, work, flags, aim):
         row(f"{work}, 100,000 Captures", "", f"{seconds:.0f} s", f"{aim} s, 4 GiB", seconds <= aim and memory < 2**32)
 
 
-@pytest.mark.parametrize(("engine", "aim"), [("key", 3), ("rules", 5)])
+@pytest.mark.parametrize(("engine", "aim"), [("key", 2), ("rules", 2)])
 def test_default_run(tmp_path, row, engine, aim):
     seconds = min(command("run", f"--engine={engine}", "--out", tmp_path / str(n))[0] for n in range(3))
     assert json.loads((tmp_path / "0" / "report.json").read_text())["bar"]["met"]
