@@ -2,15 +2,15 @@
 
 import os
 import shutil
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 
 import pytest
 
 from engine_eval.investigation.scaffold import write_suite
-from tests.harness import ROOT, Shell
+from tests.harness import Shell
 from tests.investigation.habits import HABITS, install_habits, verdict_of
+from tests.released.samples import unpack
 
 NOISE = "time-in-result+manifest-hash+timings-in-log+coin+random-order+byte-counts+progress-for-each-file"
 RUNS = int(os.environ.get("ENGINE_EVAL_BENCH_RUNS", 200))
@@ -38,9 +38,7 @@ def test_the_catalogue(tmp_path, row, which):
         write_suite(tmp_path / "suite")
         flags = [f"--suite={tmp_path / 'suite'}"]
     if which == "a released Case":
-        with tarfile.open(ROOT / "tests/released/0.1.0.tar.xz") as archive:
-            archive.extractall(tmp_path, filter="tar")
-        case = tmp_path / "case"
+        case = unpack("first", tmp_path) / "case"
     else:
         maker.run("--eval-phase=build", "--eval-captures=200", *flags)
     # The sample suite has no Note, shared passage or instruction for a habit to act on.

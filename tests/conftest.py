@@ -1,15 +1,14 @@
 import gc
 import shutil
-import tarfile
-from pathlib import Path
 
 import pytest
 
 import engine_eval
 
-pytest.register_assert_rewrite("tests.harness")
+pytest.register_assert_rewrite("tests.harness", "tests.released.samples")
 
 from tests.harness import Shell  # noqa: E402
+from tests.released.samples import unpack  # noqa: E402
 
 # As the command sets it. Otherwise tests that score in this process spend half their time collecting.
 gc.set_threshold(100_000)
@@ -28,15 +27,10 @@ def built(tmp_path_factory):
     return out
 
 
-@pytest.fixture(
-    scope="session", params=sorted(Path(__file__).parent.glob("released/*.tar.xz")), ids=lambda path: path.name
-)
-def released(request, tmp_path_factory):
-    """The samples that one release stored. Tests only read them."""
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(request.param) as archive:
-        archive.extractall(folder, filter="tar")
-    return folder
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The samples that the first release stored. Tests only read them."""
+    return unpack("first", tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture

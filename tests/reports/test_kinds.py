@@ -9,7 +9,7 @@ import pytest
 from engine_eval.report_kinds import KINDS, load_report
 from engine_eval.reports.junit import write_junit
 from engine_eval.schemas import all_schemas, schema_named
-from tests.released.test_stored_samples import REPORTS
+from tests.released.test_first import REPORTS
 
 
 @pytest.mark.parametrize("name", all_schemas())

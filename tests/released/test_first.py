@@ -1,6 +1,6 @@
-"""What each release stored still opens, whole.
+"""What the first release stored still opens, whole.
 
-`VERSION.tar.xz` holds what that release wrote, and is never made again:
+`first.tar.xz` holds what that release wrote, and is never made again:
 
 - `case` and `suite-case`: `run --engine=rules --eval-captures=200`, on the bundled suite and on `suite`
 - `sweep`: `sweep --engine=rules --vary followDepth=1,2`
@@ -17,10 +17,9 @@ import pytest
 from engine_eval.report_kinds import load_report
 from engine_eval.schemas import all_schemas
 from tests.harness import ROOT, Shell
+from tests.released.samples import VARYING, assert_kept, read
 
 REPORTS = ["case", "suite-case", "sweep", "retrieval", "freshness", "study", "engine-study"]
-# Times, process ids and temporary paths.
-VARYING = {"cost", "passes", "environment", "plugins", "controls", "clauses"}
 
 
 @pytest.fixture
@@ -28,24 +27,6 @@ def user(released, tmp_path):
     """A shell in a copy of the samples."""
     shutil.copytree(released, tmp_path, dirs_exist_ok=True)
     return Shell(tmp_path)
-
-
-def read(path):
-    return json.loads(path.read_text())
-
-
-def assert_kept(old, new, ignored=(), where=""):
-    """Every field of `old` is in `new` with the same value. `new` may have more."""
-    if isinstance(old, dict):
-        for name in old.keys() - set(ignored):
-            assert name in new, f"{where}.{name}"
-            assert_kept(old[name], new[name], ignored, f"{where}.{name}")
-    elif isinstance(old, list):
-        assert len(old) == len(new), where
-        for number, pair in enumerate(zip(old, new, strict=True)):
-            assert_kept(*pair, ignored, f"{where}[{number}]")
-    else:
-        assert new == (pytest.approx(old) if isinstance(old, float) else old), where
 
 
 @pytest.mark.parametrize("name", REPORTS)
