@@ -144,7 +144,7 @@ def _evaluate(
     judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
     program, writable = retriever.guarded(space, options.cases or judgements, options.out)
     snapshot = _describe_snapshot(space, scan)
-    indexes = IndexFolders(space, system, snapshot.digest)
+    indexes = IndexFolders(space, system, snapshot.digest, scan)
     with report_folder(options.out, space) as out:
         folder = space.new_folder("runs")
         start = Start(
@@ -165,7 +165,7 @@ def _evaluate(
             if plain:
                 sync = sync_checks.index_once(session, plain)
             else:
-                sync = sync_checks.sync_twice(session, scan, now, is_new=indexes.is_new)
+                sync = sync_checks.sync_twice(session, scan, now, indexes)
             began = time.perf_counter()
             if collection:
                 answers = rank_collection(session, plain, scan, collection, now, progress)

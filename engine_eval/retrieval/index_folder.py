@@ -8,17 +8,23 @@ from blake3 import blake3
 
 from engine_eval.host.system import System
 from engine_eval.retrieval.encoder_files import EncoderFiles
+from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.workspace import Workspace
 
 
 class IndexFolders:
     """There is one for each retriever, its code, its parameters, the encoder and the snapshot."""
 
-    def __init__(self, workspace: Workspace, system: System, snapshot_digest: str) -> None:
+    def __init__(self, workspace: Workspace, system: System, snapshot_digest: str, scan: Scan) -> None:
         self._workspace, self._digest = workspace, snapshot_digest
+        # A file's time can be its document's date, and it changes when a workspace is copied or archived.
+        details = [document.model_dump(exclude={"body"}) for _, document in sorted(scan.documents.items())]
+        self._details = blake3(ascii(details).encode()).digest()
         self._retriever = system.info().model_dump() | {"code": system.code_hashes()}
         self._mark: Path | None = None
         self.is_new = True
+        # Whether the index was made from these very documents, so that a sync has nothing to do.
+        self.is_current = False
 
     def open(self, encoder: EncoderFiles | None) -> Path:
         """Empties an index that was never marked complete, and takes the mark off one that was."""
@@ -27,6 +33,7 @@ class IndexFolders:
         # Beside the folder, where the retriever cannot write.
         self._mark = path.with_suffix(".complete")
         self.is_new = not self._mark.exists()
+        self.is_current = not self.is_new and self._mark.read_bytes() == self._details
         if self.is_new and path.exists():
             shutil.rmtree(path)
         path.mkdir(parents=True, exist_ok=True)
@@ -37,4 +44,4 @@ class IndexFolders:
         """Lets a later run reuse the index that was opened, if one was."""
         if self._mark:
             self._workspace.make_durable(self._mark.with_suffix(""))
-            self._mark.touch()
+            self._mark.write_bytes(self._details)

@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 
 from engine_eval.retrieval import checks
+from engine_eval.retrieval.index_folder import IndexFolders
 from engine_eval.retrieval.modes import NEEDS_ENCODER
 from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.report_model import SyncCheck, SyncCounts
@@ -24,7 +25,7 @@ def index_once(session: Session, retriever: PlainRetriever) -> SyncCheck:
     return check
 
 
-def sync_twice(session: Session, scan: Scan, now: datetime, *, is_new: bool) -> SyncCheck:
+def sync_twice(session: Session, scan: Scan, now: datetime, index: IndexFolders) -> SyncCheck:
     """The first sync must embed what is new, and the second must do nothing."""
     began = time.perf_counter()
     try:
@@ -34,17 +35,17 @@ def sync_twice(session: Session, scan: Scan, now: datetime, *, is_new: bool) -> 
     except RetrieverError as error:
         return _given_up(session, error)
     failures: list[tuple[str, str]] = []
-    if is_new and session.supports.get(NEEDS_ENCODER):
+    if index.is_new and session.supports.get(NEEDS_ENCODER):
         searchable = {key: held for key, held in scan.documents.items() if held.body.strip() and held.is_valid(now)}
         failures += checks.check_embedded(first, searchable)
     failures += checks.check_idle(second, "the second sync")
-    if not is_new:
+    if index.is_current:
         failures += checks.check_idle(first, "with nothing changed, the sync")
     check = SyncCheck.unjudged()
     check.judge(failures)
     check.first, check.second = first.counts(), second.counts()
     check.counts = "self-reported" if first.texts is None else "counted at the encoder"
-    check.reused_index = not is_new
+    check.reused_index = not index.is_new
     check.seconds = seconds
     return check
 

@@ -126,6 +126,15 @@ def test_reuse_tells_of_changed_originals_and_refresh_copies_them(sample):
     assert ("out of date" in done.stdout, done.report["sync"]["reusedIndex"]) == (False, True)
 
 
+def test_a_workspace_whose_files_lost_their_times_does_not_fail_an_honest_sync(sample):
+    """A plain copy or an archive does that, and a file's time is its document's date."""
+    write_cases(sample, FOUND)
+    assert retrieve(sample, "--modes=lexical").status == 0
+    os.utime(sample.folder / "workspace/snapshot/home/garden/compost.txt", (1, 1))
+    done = sample("retrieval", "--cases=cases.json", "--workspace=workspace", "--out=out", "--modes=lexical", "--reuse")
+    assert (done.status, done.report["sync"]["reusedIndex"], done.report["sync"]["first"]["indexed"]) == (0, True, 1)
+
+
 def test_a_cache_that_was_filled_by_commit_hash(tmp_path):
     snapshot = tmp_path / "models--Xenova--all-MiniLM-L6-v2/snapshots" / ("a" * 40)
     (snapshot / "onnx").mkdir(parents=True)

@@ -69,6 +69,17 @@ def test_a_faulty_retriever_fails_that_check_alone(sample, check, methods):
     assert (done.status, failed_checks(done.report)) == (1, {check})
 
 
+def test_a_retriever_that_forgets_its_index_fails_when_that_is_reused(sample):
+    methods = """def sync(self, *given):
+    forgot, self.seen = not self.seen, True
+    return super().sync(*given).model_copy(update={'indexed': int(forgot)})"""
+    install_faulty(sample, methods)
+    flags = ("--retriever=faulty", "--modes=lexical")
+    assert retrieve(sample, *flags).status == 0
+    done = sample("retrieval", "--cases=cases.json", "--workspace=workspace", "--out=out", "--reuse", *flags)
+    assert (done.status, failed_checks(done.report)) == (1, {"sync-repeats"})
+
+
 def test_the_byte_budget_and_validity_are_checked(sample):
     (sample.home / "garden" / "compost.txt").write_text("compost ammonia cardboard é " * 80)
     methods = "def given(self, d): return d.model_copy(update={'valid_to': None})\n"
