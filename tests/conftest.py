@@ -16,7 +16,16 @@ gc.set_threshold(100_000)
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no worker is left with one at the end."""
-    items.sort(key=lambda item: item.path.name not in ("test_installed.py", "test_whole.py", "test_browser.py"))
+    longest = (
+        "test_installed",
+        "test_habits",
+        "test_docs",
+        "test_batches",
+        "test_whole",
+        "test_worlds",
+        "test_browser",
+    )
+    items.sort(key=lambda item: item.path.stem not in longest)
 
 
 @pytest.fixture(scope="session")

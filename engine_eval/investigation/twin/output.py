@@ -62,14 +62,15 @@ class Output:
     def pieces(self, place: Place) -> Counter[Piece]:
         """How often the place holds each piece. Small pieces stay the same when a clock stands beside them."""
         pieces: Counter[Piece] = Counter(self._objects[place])
-        for line in self.lines[place]:
+        # Many Joints cite the same spans, so most lines of a large output are repeats.
+        for line, times in Counter(self.lines[place]).items():
             tokens = _TOKEN.findall(line)
-            pieces.update([line, *tokens, *zip(tokens, tokens[1:], tokens[2:], strict=False)])
+            pieces.update([line, *tokens, *zip(tokens, tokens[1:], tokens[2:], strict=False)] * times)
         return pieces
 
     def tokens(self, place: Place) -> set[str]:
         """The place's words, in lower case."""
-        return set(_TOKEN.findall(" ".join(self.lines[place]).lower()))
+        return set(_TOKEN.findall(" ".join(set(self.lines[place])).lower()))
 
     def compressed_size(self, place: Place) -> int:
         """A measure of how much the place says, which repetition does not raise."""
