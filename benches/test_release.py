@@ -108,6 +108,23 @@ def test_large_build(sides, beside):
     beside(f"Build, {LARGE:,} Captures", *times, aim=20, was=39)
 
 
+def test_large_build_beside_a_plain_copy(sides, row):
+    """What the disk alone charges for so many files. A whole run makes them twice, and removes them once."""
+    now = sides[0]
+    built = seconds(now, lambda side: side.run("--eval-phase=build", f"--eval-captures={LARGE}"))
+    os.sync()
+    copied = shell_seconds("cp", "-r", now.folder / "out", now.folder / "copy")
+    removed = shell_seconds("rm", "-r", now.folder / "copy")
+    measured = f"{built / copied:.2f}x the time ({built:.1f} s; {copied:.1f} s, and {removed:.1f} s for rm -r)"
+    row(f"Build, {LARGE:,} Captures", "cp -r of that Case", measured, "", None)
+
+
+def shell_seconds(*command):
+    started = time.perf_counter()
+    subprocess.run(command, check=True)
+    return time.perf_counter() - started
+
+
 def test_large_run(sides, beside, row):
     tenth = best_of(sides, whole_run(f"--eval-captures={LARGE // 10}"), rounds=2)
     whole = best_of(sides, whole_run(f"--eval-captures={LARGE}"), rounds=1)
