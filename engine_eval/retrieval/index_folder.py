@@ -17,9 +17,7 @@ class IndexFolders:
 
     def __init__(self, workspace: Workspace, system: System, snapshot_digest: str, scan: Scan) -> None:
         self._workspace, self._digest = workspace, snapshot_digest
-        # A file's time can be its document's date, and it changes when a workspace is copied or archived.
-        details = [document.model_dump(exclude={"body"}) for _, document in sorted(scan.documents.items())]
-        self._details = blake3(ascii(details).encode()).digest()
+        self._details = _hash_details(scan)
         self._retriever = system.info().model_dump() | {"code": system.code_hashes()}
         self._mark: Path | None = None
         self.is_new = True
@@ -45,3 +43,11 @@ class IndexFolders:
         if self._mark:
             self._workspace.make_durable(self._mark.with_suffix(""))
             self._mark.write_bytes(self._details)
+
+
+def _hash_details(scan: Scan) -> bytes:
+    """What the snapshot's digest leaves out. A date can be a file's time, which changes when a workspace is copied."""
+    digest = blake3()
+    for _, document in sorted(scan.documents.items()):
+        digest.update(ascii(document.model_dump(exclude={"title", "body"})).encode())
+    return digest.digest()

@@ -131,7 +131,7 @@ def test_a_workspace_whose_files_lost_their_times_does_not_fail_an_honest_sync(s
     write_cases(sample, FOUND)
     assert retrieve(sample, "--modes=lexical").status == 0
     os.utime(sample.folder / "workspace/snapshot/home/garden/compost.txt", (1, 1))
-    done = sample("retrieval", "--cases=cases.json", "--workspace=workspace", "--out=out", "--modes=lexical", "--reuse")
+    done = retrieve(sample, "--modes=lexical", "--reuse")
     assert (done.status, done.report["sync"]["reusedIndex"], done.report["sync"]["first"]["indexed"]) == (0, True, 1)
 
 

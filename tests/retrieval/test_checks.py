@@ -76,7 +76,7 @@ def test_a_retriever_that_forgets_its_index_fails_when_that_is_reused(sample):
     install_faulty(sample, methods)
     flags = ("--retriever=faulty", "--modes=lexical")
     assert retrieve(sample, *flags).status == 0
-    done = sample("retrieval", "--cases=cases.json", "--workspace=workspace", "--out=out", "--reuse", *flags)
+    done = retrieve(sample, "--reuse", *flags)
     assert (done.status, failed_checks(done.report)) == (1, {"sync-repeats"})
 
 
