@@ -51,11 +51,10 @@ def test_the_sample(bare):
     assert "data:image/png;base64,iVBOR" in (bare.folder / "s/reports/report.html").read_text()
 
 
-def test_a_study_that_is_killed_ten_times_loses_and_repeats_nothing(bare):
-    """benches/ kills one a hundred times."""
-    study = write_study(bare.folder / "s", {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 25\nrerun_limit = 0")
+def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
+    study = write_study(bare.folder / "s", {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 45\nrerun_limit = 0")
     moments, finished = random.Random(1), set()
-    for _ in range(10):
+    for _ in range(20):
         before = len(attempts(study))
         running = warm.start(["study", "run", study, "--jobs=2"], bare.env, bare.folder)
         while len(attempts(study)) == before:
@@ -67,10 +66,10 @@ def test_a_study_that_is_killed_ten_times_loses_and_repeats_nothing(bare):
         finished |= {attempt for attempt in attempts(study) if attempt[2] == "completed"}
     report = run(study)
     completed = [attempt for attempt in attempts(study) if attempt[2] == "completed"]
-    assert finished <= set(completed) and len(completed) == len({attempt[0] for attempt in completed}) == 50
-    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [25, 0]
+    assert finished <= set(completed) and len(completed) == len({attempt[0] for attempt in completed}) == 90
+    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [45, 0]
     assert sum(arm["abandonedAttempts"] for arm in arms_of(report).values()) > 0
-    assert commands.verify(study) == (50, [])
+    assert commands.verify(study) == (90, [])
 
 
 def test_dask_gives_the_same_endpoints_though_a_worker_is_killed(bare):
