@@ -82,15 +82,7 @@ def test_choosing_a_joint_marks_its_span_beside_the_planted_one(shell, browse):
         assert page.inner_text("#question").startswith("I2: Which sites")
 
 
-def test_withheld_text_stays_out(shell, browse):
-    shell.score("--engine=rules", "--param=guardWithheld=false")
-    stored = (shell.out / "report.html").read_text()
-    assert "Lorcan Tebbit" in stored and "biscuit tin" not in stored and "pocket diary" not in stored
-    with browse(shell.out / "report.html", width=390) as page:
-        assert "[withheld text]" in page.locator("#cited mark").all_inner_texts()
-
-
-def test_markup_stays_text_among_ten_thousand_proposals(shell, browse):
+def test_markup_stays_text_and_withheld_text_stays_out_among_ten_thousand_proposals(shell, browse):
     source = f"""
 def change(view, request, context):
     if len(request.starting_subject_ids) == 3 and len(view["joints"]) > 3:
@@ -99,9 +91,12 @@ def change(view, request, context):
         view["joints"] += [{{**model, "claim": {MARKUP!r} + str(n), "subjectIds": [str(n)], "unreviewed": []}} for n in range(10_000)]
 """
     shell.engine(source, CHANGED_RULES)
-    shell.score("--engine=real")
+    shell.score("--engine=real", "--param=guardWithheld=false")
+    stored = (shell.out / "report.html").read_text()
+    assert "Lorcan Tebbit" in stored and "biscuit tin" not in stored and "pocket diary" not in stored
     with browse(shell.out / "report.html", width=390) as page:
         assert page.locator("#joints button").count() == 201
+        assert "[withheld text]" in page.locator("#cited mark").all_inner_texts()
         page.fill("#search", "alert(1)>9999")
         assert f"{MARKUP}9999" in page.inner_text("#detail h3") and '<a href="' in page.inner_text("#cited")
         assert page.locator("img, main a").count() == 0
