@@ -8,9 +8,9 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
+from timeit import timeit
 
 import pytest
 
@@ -61,9 +61,7 @@ def sides(tmp_path_factory):
 
 def seconds(side, work):
     side.clear()
-    started = time.perf_counter()
-    work(side)
-    return time.perf_counter() - started
+    return timeit(lambda: work(side), number=1)
 
 
 def best_of(sides, work, rounds):
@@ -120,9 +118,7 @@ def test_large_build_beside_a_plain_copy(sides, row):
 
 
 def shell_seconds(*command):
-    started = time.perf_counter()
-    subprocess.run(command, check=True)
-    return time.perf_counter() - started
+    return timeit(lambda: subprocess.run(command, check=True), number=1)
 
 
 def test_large_run(sides, beside, row):
