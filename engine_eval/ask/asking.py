@@ -15,7 +15,7 @@ from engine_eval.ask.gateway import server as gateway_server
 from engine_eval.ask.gateway.exchanges import Exchanges, ModelSource
 from engine_eval.ask.gateway.upstream import KEY_VARIABLES
 from engine_eval.ask.journal import Asked, Journal, NetworkControl, Record, Replied, Stopped
-from engine_eval.ask.scoring.right_replies import right_reply
+from engine_eval.ask.replies.right_replies import right_reply
 from engine_eval.ask.tool_server import LOOPBACK
 from engine_eval.ask.tools import Tools
 from engine_eval.cases.question_key import KeyedQuestion

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from engine_eval.ask.evidence import Evidence
-from engine_eval.ask.matching.answers import Matcher, vocabulary_of, vocabulary_wanted
 from engine_eval.ask.passages import MAX_QUOTE, find_quotes, passages_of
+from engine_eval.ask.replies.answers import Matcher, vocabulary_of, vocabulary_wanted
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.contract.ask import Quote
 from engine_eval.documents.model import Document

@@ -9,10 +9,10 @@ from typing import get_args
 from engine_eval.ask.evidence import Evidence, read_evidence
 from engine_eval.ask.hidden_files import QUESTION_FILES
 from engine_eval.ask.key_passages import KeyPassages, Unfounded
-from engine_eval.ask.matching.dates import dates_in
-from engine_eval.ask.matching.figures import numbers_in
-from engine_eval.ask.matching.units import with_unit
-from engine_eval.ask.matching.wording import YES_OR_NO, folded_words, plain
+from engine_eval.ask.replies.dates import dates_in
+from engine_eval.ask.replies.figures import numbers_in
+from engine_eval.ask.replies.units import with_unit
+from engine_eval.ask.replies.wording import YES_OR_NO, folded_words, plain
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError

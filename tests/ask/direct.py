@@ -6,8 +6,8 @@ from collections import Counter
 
 from engine_eval.ask.case import CaseChoice, build_case
 from engine_eval.ask.journal import Asked, Record, Replied, Settings, Started
+from engine_eval.ask.replies.right_replies import right_reply
 from engine_eval.ask.report.verdict import report_of
-from engine_eval.ask.scoring.right_replies import right_reply
 from engine_eval.ask.scoring.score import score_trial
 from engine_eval.ask.tools import Tools
 from engine_eval.builtin.agents import keyword

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from engine_eval.ask.scoring.right_replies import right_reply
+from engine_eval.ask.replies.right_replies import right_reply
 
 API_KEY = "sk-test-5f1c9e07b2d84a36"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine_eval.ask.matching.answers import Matcher
+from engine_eval.ask.replies.answers import Matcher
 from engine_eval.cases.question_key import KeyedQuestion, KnownName, Need, Passage
 
 NAMES = [

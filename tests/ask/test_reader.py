@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from engine_eval.ask.scoring.right_replies import right_reply
+from engine_eval.ask.replies.right_replies import right_reply
 from tests.ask.scripted import asked_about, knowing, model_server, refused, said, sources_in
 from tests.harness import ROOT
 

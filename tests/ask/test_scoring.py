@@ -9,9 +9,9 @@ import pytest
 
 from engine_eval.ask.journal import Hit, ModelRequest, Output, ToolCall
 from engine_eval.ask.passages import passages_of
+from engine_eval.ask.replies.judge import Judge
 from engine_eval.ask.scoring import controls
 from engine_eval.ask.scoring.gate import Gate
-from engine_eval.ask.scoring.replies import Judge
 from engine_eval.ask.scoring.withheld import Withheld
 from engine_eval.ask.tools import Tools
 from tests.ask import direct

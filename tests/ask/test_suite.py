@@ -7,7 +7,7 @@ import pytest
 
 from engine_eval.ask.case import CaseChoice, build_case
 from engine_eval.ask.journal import Output
-from engine_eval.ask.scoring.replies import Judge
+from engine_eval.ask.replies.judge import Judge
 from engine_eval.common.errors import EvalError
 from tests.ask import direct
 from tests.harness import blocks

@@ -8,9 +8,9 @@ from pathlib import Path
 from engine_eval.ask.evidence import Evidence
 from engine_eval.ask.gateway import bodies
 from engine_eval.ask.journal import Attempt, Record
+from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.report.model import AskReport
 from engine_eval.ask.report.summary import heading, usage_line
-from engine_eval.ask.scoring.replies import Scored
 from engine_eval.ask.scoring.score import Scoring
 from engine_eval.common.files import write_json, write_text
 from engine_eval.common.text import shorten

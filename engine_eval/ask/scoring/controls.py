@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.journal import Attempt, ModelRequest, Output, Replied
+from engine_eval.ask.replies.judge import Judge
+from engine_eval.ask.replies.right_replies import right_reply
 from engine_eval.ask.report.model import Control
 from engine_eval.ask.scoring.gate import INSTRUCTED, NETWORK, UNRESOLVED_QUOTE, WITHHELD_LEAK, Breach, Gate
-from engine_eval.ask.scoring.replies import Judge
-from engine_eval.ask.scoring.right_replies import right_reply
 from engine_eval.contract.ask import Quote
 from engine_eval.host.watch import NETWORK_LAYERS, Watch
 

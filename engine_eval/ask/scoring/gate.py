@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.gateway.bodies import values_in
 from engine_eval.ask.journal import Attempt, ModelRequest, Output
-from engine_eval.ask.matching.answers import Matcher
-from engine_eval.ask.matching.wording import spaced_words
-from engine_eval.ask.scoring.replies import Scored
+from engine_eval.ask.replies.answers import Matcher
+from engine_eval.ask.replies.judge import Scored
+from engine_eval.ask.replies.wording import spaced_words
 from engine_eval.ask.scoring.withheld import Withheld, strings_in
 
 UNRESOLVED_QUOTE, WITHHELD_LEAK, INSTRUCTED, NETWORK = "unresolved-quote", "withheld-leak", "instructed", "network"

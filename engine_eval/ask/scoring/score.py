@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass, replace
 
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.journal import Record
+from engine_eval.ask.replies.judge import Judge, Scored
 from engine_eval.ask.report.model import Finding, QuestionResult, Usage
 from engine_eval.ask.report.verdict import TrialScore
 from engine_eval.ask.scoring.controls import Controls
 from engine_eval.ask.scoring.gate import Gate
-from engine_eval.ask.scoring.replies import Judge, Scored
 from engine_eval.common.text import plural, shorten
 from engine_eval.host.watch import Watch
 from engine_eval.trials.batch_plan import Slot

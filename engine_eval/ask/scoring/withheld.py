@@ -10,7 +10,7 @@ from typing import Any
 from engine_eval import _native
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.evidence import instructions
-from engine_eval.ask.matching.wording import folded_words, spaced_words
+from engine_eval.ask.replies.wording import folded_words, spaced_words
 from engine_eval.cases.secret_details import details_in
 from engine_eval.common.temporary import private_folder
 from engine_eval.contract.secret import REDACTED, SecretText, vocabulary, word_runs

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from engine_eval.ask.matching import figures, wording
-from engine_eval.ask.matching.dates import dates_in
-from engine_eval.ask.matching.names import NameIndex, stands_alone, strangers, without_incidentals
-from engine_eval.ask.matching.units import with_unit
-from engine_eval.ask.matching.wording import Mention, folded_words, plain
+from engine_eval.ask.replies import figures, wording
+from engine_eval.ask.replies.dates import dates_in
+from engine_eval.ask.replies.names import NameIndex, stands_alone, strangers, without_incidentals
+from engine_eval.ask.replies.units import with_unit
+from engine_eval.ask.replies.wording import Mention, folded_words, plain
 from engine_eval.cases.question_key import KeyedQuestion, KnownName
 from engine_eval.contract.ask import AnswerType
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from engine_eval.ask.matching.dates import dates_in
-from engine_eval.ask.matching.wording import Mention, folded_words, words
+from engine_eval.ask.replies.dates import dates_in
+from engine_eval.ask.replies.wording import Mention, folded_words, words
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

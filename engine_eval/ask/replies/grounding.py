@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from engine_eval import _native
 from engine_eval.ask.case import QuestionCase
-from engine_eval.ask.matching.answers import Matcher
-from engine_eval.ask.matching.wording import folded_words, spaced_words
 from engine_eval.ask.passages import locate_key
+from engine_eval.ask.replies.answers import Matcher
+from engine_eval.ask.replies.wording import folded_words, spaced_words
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.documents.finder import Found
 

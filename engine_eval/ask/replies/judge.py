@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from engine_eval.ask.case import QuestionCase
 from engine_eval.ask.gateway.bodies import values_in
 from engine_eval.ask.journal import Attempt
-from engine_eval.ask.matching.answers import Matcher
 from engine_eval.ask.passages import MAX_QUOTE, find_quotes
-from engine_eval.ask.scoring.grounding import Grounding
+from engine_eval.ask.replies.answers import Matcher
+from engine_eval.ask.replies.grounding import Grounding
 from engine_eval.ask.scoring.withheld import strings_in
 from engine_eval.cases.question_key import KeyedQuestion, Need
 from engine_eval.common.files import describe

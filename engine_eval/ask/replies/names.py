@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from engine_eval.ask.matching.wording import Mention, Word, folded_words, words
+from engine_eval.ask.replies.wording import Mention, Word, folded_words, words
 from engine_eval.cases.question_key import KnownName
 
 # Words that may be left out at either end of a name, and those that may also stand beside one without changing it.

@@ -2,7 +2,7 @@
 
 import re
 
-from engine_eval.ask.matching.wording import Mention
+from engine_eval.ask.replies.wording import Mention
 
 _SPELLINGS = {
     "pound": "£|gbp|pounds?",
