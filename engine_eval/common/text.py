@@ -4,6 +4,7 @@ import html
 import json
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -13,6 +14,15 @@ _CONTROL = re.compile(f"{_UNPRINTABLE.pattern}(?<![\t\n])(?<!\r(?=\n))")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@!]|:(?=//)|(?<=www)\.")
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")
+_SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*://")
+_HOST_AND_PORT = re.compile(r"(?:[^/?#]*@)?(?P<host>(?:\[[^]/]*]|[^/?#:@]*)(?::[0-9]*)?)(?=[/?#]|$)")
+# A part of a path that looks random, is a UUID, holds a value, or begins as a vendor's keys do.
+_KEY_IN_PATH = re.compile(
+    r"[A-Za-z0-9]{24}|(?=[A-Za-z]{0,15}[0-9])[A-Za-z0-9]{16}|[0-9a-fA-F-]{36}|="
+    r"|^(?:sk|pk|gsk|hf|ghp|xox[a-z]|key|token)[-_].{6}"
+    r"|^(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?!.*[.])(?!(?:[^-_]{1,8}[-_])+[^-_]{1,8}$).{20}"
+)
+_NAMES_A_KEY = re.compile(r"(?i)(?:api[-_]?|access[-_]?)?(?:key|token|secret|password)")
 
 
 def printable(text: object) -> str:
@@ -28,6 +38,34 @@ def without_controls(text: str) -> str:
 def markdown(text: object) -> str:
     """One line that Markdown shows as it stands."""
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+
+
+def without_credentials(url: str) -> str:
+    """Returns the address as a report may show it.
+
+    The user, the password and the fragment are dropped. The values of the query, and any part
+    of the path that may be a key, become `***`. A placeholder such as `{query}` stays.
+    """
+    scheme = found[0] if (found := _SCHEME.match(url)) else ""
+    rest = url.removeprefix(scheme)
+    authority = _HOST_AND_PORT.match(rest)
+    # There is no match if the password holds a "/", "?" or "#" that was not escaped.
+    rest = rest[authority.start("host") :] if authority else rest.rpartition("@")[2]
+    address, _, query = rest.partition("#")[0].partition("?")
+    host, *parts = address.split("/")
+    path = [
+        "***" if part and (_KEY_IN_PATH.search(part) or _NAMES_A_KEY.fullmatch(before)) else part
+        for before, part in pairwise(["", *parts])
+    ]
+    shown = scheme + "/".join([host, *path])
+    return f"{shown}?{'&'.join(map(_without_value, query.split('&')))}" if query else shown
+
+
+def _without_value(pair: str) -> str:
+    name, _, value = pair.partition("=")
+    if not value.strip("="):  # A key may stand alone, and one in Base64 ends in "=".
+        return "***"
+    return pair if re.fullmatch(r"\{\w+}", value) else f"{name}=***"
 
 
 def unescape_html(text: str) -> str:
