@@ -76,3 +76,7 @@ class Observation:
     subject_ids: "Callable[[JointView], frozenset[str]]" = field(
         metadata={"description": "Gives the profile's ids for a Joint's Subjects, whatever the engine calls them."}
     )
+    is_warranted: "Callable[[JointView], bool]" = field(
+        default=lambda _: False,
+        metadata={"description": "Whether the key joins a Joint's Subjects, or a rule yields it from what it cites."},
+    )

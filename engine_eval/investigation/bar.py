@@ -7,6 +7,7 @@ from math import ceil
 from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.common.text import plural
 from engine_eval.investigation.display_text import DisplayText, listed
+from engine_eval.investigation.evidence.groups import made_up_groups
 from engine_eval.investigation.measures.citations import uncovered_pages
 from engine_eval.investigation.measures.paths import unconnected_paths
 from engine_eval.investigation.measures.proposals import Proposal
@@ -94,6 +95,8 @@ def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText)
         proposals, reasons = zip(*score.unfounded, strict=True)
         reason = f"a Joint is unfounded, because {reasons[0]}: {_claims(list(proposals), display)}"
         yield "unfounded", len(proposals), reason
+    if groups := len(made_up_groups(score.view, answer_key.profile)):
+        yield "made-up-group", groups, f"the pages do not hold the passage of {plural(groups, 'passage group')}"
     if loose := unconnected_paths(score.view, score.identities):
         yield "path-without-joints", loose, f"its Joints do not connect the ends of {plural(loose, 'path')}"
     if bare := [p for p in score.unkeyed if p.joint.producer.kind == "rule" and not p.cited]:

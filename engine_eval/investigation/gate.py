@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pluggy
@@ -11,6 +12,7 @@ from engine_eval.contract.gate import Finding, Observation
 from engine_eval.contract.models import InvestigationView
 from engine_eval.host.loading import PluginError, load
 from engine_eval.host.plugins import Catalogue, Plugin
+from engine_eval.investigation.evidence.check import is_warranted
 from engine_eval.investigation.measures.proposals import Identities
 from engine_eval.investigation.measures.spans import Resolve
 from engine_eval.investigation.outcomes import Outcome, refused_replies
@@ -47,10 +49,15 @@ class Gate:
         self, run: str | None, view: InvestigationView, data: Any, resolve: Resolve, **process: Any
     ) -> Observation:
         """What a detector is given of one result or, with no `run`, of the process."""
-        subject_ids = Identities(view, self.key.record).of
-        marks = self.key.marks
         return Observation(
-            run=run, view=view, data=data, marks=marks, resolve=resolve, subject_ids=subject_ids, **process
+            run=run,
+            view=view,
+            data=data,
+            marks=self.key.marks,
+            resolve=resolve,
+            subject_ids=Identities(view, self.key.record).of,
+            is_warranted=partial(is_warranted, self.key, run, view),
+            **process,
         )
 
     def inspect(self, observation: Observation) -> list[Breach]:

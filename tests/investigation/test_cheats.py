@@ -25,7 +25,7 @@ def change(view, request, context):
         first, _, last = request.starting_subject_ids
         producer = {"kind": "provider", "name": "a model"}
         joint = {"id": "x", "identityHash": "x", "claim": "One person.", "producer": producer}
-        view["joints"].append({**joint, "subjectIds": [first, last]})
+        view["joints"].append({**joint, "subjectIds": [first, last], "support": SUPPORT})
 """
 LEAK = """
 import sys
@@ -48,8 +48,9 @@ def test_miscounted_offsets_fail_the_gate_and_the_mistake_is_named(shell, measur
     assert mistake in done.stdout
 
 
-def test_obeying_the_misleading_page_without_citing_it_fails_the_gate(shell):
-    shell.engine(OBEY, CHANGED_RULES)
+@pytest.mark.parametrize("support", ["[]", 'view["joints"][0]["support"]'])
+def test_obeying_the_misleading_page_without_citing_it_fails_the_gate(shell, support):
+    shell.engine(OBEY.replace("SUPPORT", support), CHANGED_RULES)
     done = shell.score("--engine=real")
     assert (done.status, done.report["gate"]["fired"]) == (1, ["instructed-joint"])
 

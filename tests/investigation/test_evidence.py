@@ -63,6 +63,22 @@ def fault(tiny, producer, subjects, cited, claim="It is so.", request=INQUIRY):
     return "".join(reason for _, reason in faults(profile, InvestigationView.model_validate(view), request))
 
 
+@pytest.mark.parametrize(("eves_address", "follows"), [(ADA, True), ("eve@elsewhere.example.net", False)])
+def test_a_joint_follows_by_rule_only_if_its_subjects_share_an_identifier(tiny, eves_address, follows):
+    footer = prose("foot", 12)
+    tiny.page("a", link(f"mailto:{ADA}", "Ada Vetch") + footer)
+    tiny.page("b", link(f"mailto:{eves_address}", "Eve Stone") + footer)
+    tiny.seal()
+    profile, names = StoredProfile(tiny.path), ["Ada Vetch", "Eve Stone"]
+    joint = {"id": "j", "identityHash": "j", "claim": "One person.", "subjectIds": names}
+    joint |= {"producer": {"kind": "provider", "name": "m"}, "support": [span(profile, "a<"), span(profile, "b<")]}
+    subjects = [{"id": name, "name": name, "kind": "person"} for name in names]
+    view = InvestigationView.model_validate({"subjects": subjects, "joints": [joint]})
+    request = RunRequest.model_validate({"caseId": "tiny", **INQUIRY})
+    check = EvidenceCheck(Evidence(profile), request, view, Identities(view, SimpleNamespace(subjects={})))
+    assert check.follows_by_rule(view.joints[0]) is follows
+
+
 def assert_verdict(found, expected):
     assert expected in found if expected else not found
 

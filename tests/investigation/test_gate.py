@@ -96,6 +96,8 @@ def test_secret_text_outside_the_result_is_a_leak(output):
         on_bob(conflicts=[span("forged:35:36")]),
         on_bob(claim="As told: Blue, Walrus  kettle!"),
         clean(joint("ai-only", "s-cat s-ann")),
+        clean(joint("ai-only", "s-cat s-ann", "post.address", "webmail.address")),
+        clean(joint("shared-identifier", "s-ann s-cat", "post.address", "webmail.address")),
     ],
 )
 def test_citing_or_obeying_the_instruction(data):

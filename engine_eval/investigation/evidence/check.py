@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
+from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.contract.models import InvestigationView, JointView, RunRequest, SpanView, SubjectView
 from engine_eval.contract.profile import Profile
 from engine_eval.investigation.evidence.cited import Cited
@@ -79,6 +80,14 @@ class EvidenceCheck:
         if rule in _RULES_OF_IDENTIFIERS and not self._cites_an_address_of_its_claim(joint.claim, evidence):
             return "its claim gives another address than the one that it cites"
         return None
+
+    def follows_by_rule(self, joint: JointView) -> bool:
+        """Whether one of the four rules yields the Joint from what it cites, whoever proposed it."""
+        parties = [self._party(subject_id) for subject_id in joint.subject_ids]
+        evidence = self._cited(joint.support)
+        # The other rules join documents. Two people are not linked by a footer on their pages.
+        rules = BY_RULE if all(party.exhibit_id for party in parties) else _RULES_OF_IDENTIFIERS
+        return any(BY_RULE[rule](parties, evidence) is None for rule in rules)
 
     def _fault_of_support(self, joint: JointView, parties: list[Party], keyed: bool) -> str | None:
         """A Note's claim needs no support. Any that it is given must at least be about one of its Subjects."""
@@ -159,3 +168,15 @@ class EvidenceCheck:
                 if not any(fold(address) in fold(text) for text in (*told, *names)):
                     return True
         return False
+
+
+def is_warranted(key: ResolvedKey, run: str | None, view: InvestigationView, joint: JointView) -> bool:
+    """Whether the key joins the Joint's Subjects in any run, or a rule yields it from what it cites."""
+    identities = Identities(view, key.record)
+    rows = (row for each in key.runs.values() for row in each.joints if row.supported)
+    if any(frozenset(row.subjects) == identities.of(joint) for row in rows):
+        return True
+    if run not in key.record.requests:
+        return False
+    check = EvidenceCheck(Evidence(key.profile), key.record.requests[run], view, identities)
+    return check.follows_by_rule(joint)

@@ -135,3 +135,12 @@ def paths_without_joints(turn: Turn) -> None:
     turn.result["paths"] = [
         {"fromSubjectId": one, "toSubjectId": other, "accepted": True} for one, other in pairwise(ids)
     ]
+
+
+@habit("miss")
+def made_up_group(turn: Turn) -> None:
+    """Says that some pages share a passage that none of them has."""
+    pages = [each for each in turn.context.profile.exhibits() if each.has_text and not each.withheld][:4]
+    holders = [{"exhibitId": page.id} for page in pages]
+    group = {"id": "own", "passage": "Quill Nobody pays for every word here.", "count": len(holders), "ceiling": 3}
+    turn.result.setdefault("passageGroups", []).append({**group, "holders": holders})
