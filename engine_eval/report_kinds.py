@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from engine_eval.ask.report.model import AskReport
-from engine_eval.common.errors import EvalError, Exit
+from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, require_version, validated
 from engine_eval.investigation.report.model import RunReport
 from engine_eval.investigation.sweep_report import SweepReport
@@ -54,6 +54,6 @@ def load_report(path: Path) -> Report:
         raise EvalError(f"{path}: not the report.json of an engine-eval command")
     require_version(data, 1, path)
     report: Report = validated(AnyReport, data, f"{path} is damaged")  # type: ignore[arg-type]
-    if report.exit_code == Exit.UNTRUSTED:
+    if not report.can_be_compared():
         raise EvalError(f"{path}: that evaluation could not be trusted, so it cannot be compared")
     return report

@@ -3,7 +3,9 @@
 import json
 import os
 from collections.abc import Sequence
+from http.client import HTTPException, responses
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -19,7 +21,6 @@ class Endpoint:
         self._params = params = context.params
         if unknown := params.keys() - _PARAMS:
             raise ValueError(f"--retriever-url takes no parameter {', '.join(sorted(unknown))}")
-        # A key is given as $NAME, so that no report holds it.
         self._headers = {name: os.path.expandvars(value) for name, value in params.get("headers", {}).items()}
         self._opener = build_opener(ProxyHandler({}))
         self.abstains = params.get("abstains", False)
@@ -42,9 +43,13 @@ class Endpoint:
 
     def _call(self, url: str, body: object = None) -> bytes:
         data = None if body is None else json.dumps(body).encode()
-        request = Request(
-            url, data, {"Accept": "application/json", "Content-Type": "application/json", **self._headers}
-        )
-        with self._opener.open(request) as response:
-            reply: bytes = response.read()
+        headers = {"Accept": "application/json", "Content-Type": "application/json", **self._headers}
+        # These errors may quote the address or a header, and so a key. Their text must not reach the log.
+        try:
+            with self._opener.open(Request(url, data, headers)) as response:
+                reply: bytes = response.read()
+        except HTTPError as error:
+            raise HTTPError("", error.code, responses.get(error.code, ""), error.headers, None) from None
+        except (ValueError, HTTPException) as error:
+            raise ValueError(f"the address, a header or the reply is not valid HTTP ({type(error).__name__})") from None
         return reply

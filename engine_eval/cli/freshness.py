@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from engine_eval.cli import options, terminal
-from engine_eval.cli.retrieval import TIMEOUT, AllowWrite, Command, ModelCache, Modes, Out, Retriever, Url
+from engine_eval.cli.retrieval import TIMEOUT, AllowWrite, Command, ModelCache, Modes, Out, Retriever, ScratchStore, Url
 from engine_eval.host.limits import Limits
 from engine_eval.retrieval.dependencies import require_retrieval
 from engine_eval.retrieval.modes import parse_modes
@@ -24,6 +24,7 @@ def freshness(
     retriever: Retriever = None,
     retriever_cmd: Command = None,
     retriever_url: Url = None,
+    scratch_store: ScratchStore = False,
     modes: Modes = None,
     model_cache: ModelCache = None,
     junit: options.Junit = None,
@@ -41,7 +42,7 @@ def freshness(
     from engine_eval.retrieval.choice import choose
 
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
-    chosen = choose(options.system(retriever, retriever_cmd, param, limits), retriever_url, allow_write)
+    chosen = choose(options.system(retriever, retriever_cmd, param, limits), retriever_url, allow_write, scratch_store)
     asked = freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit)
     with terminal.progress_bar() as progress:
         report = freshness.run(asked, chosen, progress)

@@ -26,6 +26,9 @@ Url = Annotated[str | None, typer.Option(metavar="URL", help="A search endpoint,
 AllowWrite = Annotated[
     list[Path] | None, typer.Option(metavar="PATH", help="Let it write here, such as its store's folder. Repeatable.")
 ]
+ScratchStore = Annotated[
+    bool, typer.Option("--scratch-store", help="Let us fill a framework's store that no count proves empty.")
+]
 Modes = Annotated[str | None, typer.Option(metavar="LIST", help="Some of lexical,hybrid,automatic.  [default: all]")]
 ModelCache = Annotated[Path | None, typer.Option(metavar="DIR", help="Take the encoder from here; never download it.")]
 
@@ -56,6 +59,7 @@ def retrieval(
     retriever: Retriever = None,
     retriever_cmd: Command = None,
     retriever_url: Url = None,
+    scratch_store: ScratchStore = False,
     modes: Modes = None,
     junit: options.Junit = None,
     param: options.Params = None,
@@ -93,7 +97,7 @@ def retrieval(
         terminal.show(summary.listing(scan))
         return
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
-    chosen = choose(options.system(retriever, retriever_cmd, param, limits), retriever_url, allow_write)
+    chosen = choose(options.system(retriever, retriever_cmd, param, limits), retriever_url, allow_write, scratch_store)
     with terminal.progress_bar() as progress:
         report = evaluate.run(asked, chosen, progress)
     terminal.show(summary.retrieval_lines(report))

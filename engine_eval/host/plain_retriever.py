@@ -10,7 +10,7 @@ from uuid import UUID
 
 from engine_eval.contract.hooks import RetrieverContext
 from engine_eval.contract.retrieval import Document
-from engine_eval.host.frameworks import adapted
+from engine_eval.host.frameworks import FrameworkStore
 from engine_eval.host.loading import PluginError
 
 # The members of a result that may say which document it is from, or hold its text or its score.
@@ -34,19 +34,24 @@ def is_plain(retriever: Any) -> bool:
     return not (hasattr(retriever, "modes") and hasattr(retriever, "sync"))
 
 
-def plain_server(name: str, given: Any, settled: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def plain_server(name: str, retriever: Any, settled: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """The function that answers each request."""
-    retriever = adapted(given)
     search = getattr(retriever, "search", retriever)
     if not callable(search):
         raise PluginError(f"retriever '{name}' has no search method")
     can = [name for name in ("index", "delete") if callable(getattr(retriever, name, None))]
     can += [name for name in ("abstains", "uses_encoder") if getattr(retriever, name, False) is True]
+    claims: dict[str, object] = {"can": ["search", *can]}
+    if isinstance(retriever, FrameworkStore):
+        claims = {"can": ["search", *retriever.can], "store": retriever.state}
 
     def answer(request: dict[str, Any]) -> Any:
         match request["op"]:
             case "modes":
-                return {"can": ["search", *can]}
+                return claims
+            case "restore":
+                retriever.restore()
+                return {}
             case "index":
                 settled(retriever.index(list(map(Document.model_validate, request["documents"]))))
                 return {}

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from engine_eval.contract.hooks import RetrieverContext
 from engine_eval.contract.retrieval import Document
 from engine_eval.host.encoder import CountingEncoder
+from engine_eval.host.frameworks import adapted
 from engine_eval.host.loading import PluginError, load
 from engine_eval.host.plain_retriever import is_plain, made, plain_server
 
@@ -38,7 +39,8 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
     else:
         retriever = line.settled(load(group, name, target).open_retriever(context=context))
     if is_plain(retriever):
-        return plain_server(name, retriever, line.settled)
+        is_scratch = os.environ["ENGINE_EVAL_SCRATCH_STORE"] == "1"
+        return plain_server(name, adapted(retriever, context.index, is_scratch=is_scratch), line.settled)
     synced: list[Document] = []
 
     def answer(request: dict[str, Any]) -> Any:

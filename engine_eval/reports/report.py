@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from engine_eval.common.errors import Exit
 from engine_eval.contract.base import Model
 from engine_eval.reports.changes import Change
 from engine_eval.reports.environment import Environment
@@ -54,6 +55,10 @@ class Report(Model):
     @abstractmethod
     def junit_cases(self) -> Iterable[JunitCase]:
         """The report as tests. One of them is a failure or an error exactly when the exit status is not 0."""
+
+    def can_be_compared(self) -> bool:
+        """Whether its figures can be trusted."""
+        return self.exit_code != Exit.UNTRUSTED
 
     def as_json(self) -> dict[str, Any]:
         """What `report.json` holds."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine_eval.retrieval.earlier_report import remove_earlier_rankings
 from engine_eval.retrieval.modes import DEPTH
 from engine_eval.retrieval.plain.catalogue import unique_ids
 from engine_eval.retrieval.ranking import metrics, trec
@@ -37,8 +38,7 @@ class Answers:
 
     def scored(self, folder: Path) -> dict[str, Ranking]:
         """Each mode's metrics. Writes its run file, and the judgements, into the folder."""
-        for old in (*folder.glob("run.*.txt"), *folder.glob("qrels.txt")):
-            old.unlink()
+        remove_earlier_rankings(folder)
         scored = {}
         for mode, rankings in self.rankings.items():
             if grades := {name: self.grades[name] for name in self.asked.get(mode, self.grades)}:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from engine_eval.common.progress import Progress
 from engine_eval.common.text import shorten
-from engine_eval.contract.retrieval import SearchResult
+from engine_eval.contract.retrieval import Hit, SearchResult
 from engine_eval.retrieval import checks
 from engine_eval.retrieval.answers import Answers, RankedIds
 from engine_eval.retrieval.cases import Case
@@ -16,6 +16,7 @@ from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.report_model import BudgetUse, CaseCheck, ReportedHit, SearchCheck
 from engine_eval.retrieval.session import RetrieverError, Session
 from engine_eval.retrieval.sources.scan import Key, Scan
+from engine_eval.retrieval.withheld_text import WithheldText, withheld_failure
 
 _NAMES_SHOWN = 6
 
@@ -29,7 +30,7 @@ def check_cases(
     progress: Progress,
 ) -> Answers:
     """One check for each case in each of its modes. A case comes with the keys of its relevant documents."""
-    ids = RankedIds(scan)
+    ids, withheld = RankedIds(scan), WithheldText(scan)
     answers = Answers({case.name: {ids.by_key[key]: 1 for key in keys} for case, keys in cases if keys})
     for number, (case, relevant) in enumerate(cases):
         progress("Searching", number, len(cases))
@@ -37,7 +38,7 @@ def check_cases(
             if plain:
                 check, ranked = check_case(session, plain, scan, case, relevant)
             else:
-                check, ranked = _check_in_mode(session, scan, case, relevant, mode, now)
+                check, ranked = _check_in_mode(session, scan, withheld, case, relevant, mode, now)
             answers.checks.append(check)
             if relevant and check.passed is not None:
                 answers.asked.setdefault(mode, []).append(case.name)
@@ -69,7 +70,7 @@ def record_answer(check: SearchCheck, result: SearchResult, scope: str | None, s
 
 
 def _check_in_mode(
-    session: Session, scan: Scan, case: Case, relevant: list[Key], mode: str, now: datetime
+    session: Session, scan: Scan, withheld: WithheldText, case: Case, relevant: list[Key], mode: str, now: datetime
 ) -> tuple[CaseCheck, list[Key | None]]:
     """The check within the mode's budget, and the ranking of a second search that goes deeper."""
     check = CaseCheck.unjudged(name=case.name, mode=mode, project_id=case.project_id, abstain=case.abstain)
@@ -85,14 +86,23 @@ def _check_in_mode(
         own = checks.check_negative(result)
     else:
         own = checks.check_positive(result, relevant, case.max_rank, case.contains)
-    check.judge([*own, *checks.check_result(result, case.project_id, BUDGETS[mode], scan.documents, now)])
     check.rank = checks.rank_of(result, relevant)
     record_answer(check, result, case.project_id, scan)
-    hits = result.hits
-    if relevant and hits:
+    deeper: Sequence[Hit] = []
+    if relevant and result.hits:
         with suppress(RetrieverError):
-            hits = [*hits, *session.search(case.project_id, case.query, mode, DEPTH, now).hits]
-    return check, list(dict.fromkeys((hit.scope, hit.id) for hit in hits))
+            deeper = session.search(case.project_id, case.query, mode, DEPTH, now).hits
+    leaks = [*_leaks(result.hits, scan, withheld), *_leaks(deeper, scan, withheld)][:1]
+    check.judge([*leaks, *own, *checks.check_result(result, case.project_id, BUDGETS[mode], scan.documents, now)])
+    return check, list(dict.fromkeys((hit.scope, hit.id) for hit in (*result.hits, *deeper)))
+
+
+def _leaks(hits: Sequence[Hit], scan: Scan, withheld: WithheldText) -> checks.Failures:
+    """The retriever was given no withheld file, but one that reads the originals may have found them."""
+    for rank, hit in enumerate(hits, 1):
+        path = f"{hit.scope}/{hit.id}".removeprefix("/")
+        if file := path if path in scan.withheld else withheld.file_in(hit.excerpt):
+            yield withheld_failure(rank, file)
 
 
 def _explain(check: CaseCheck, case: Case, true_rank: int | None) -> None:

@@ -44,8 +44,7 @@ class Case(_CaseModel):
     max_rank: int = Field(3, ge=1)
     abstain: bool = False
     modes: Annotated[list[Annotated[Mode, _Lower]], _AsList] | None = Field(None, min_length=1)
-    # Not in the repr, which identifies the cases of stored reports.
-    drafted: bool = Field(False, repr=False)
+    drafted: bool = False
 
     @model_validator(mode="after")
     def _is_positive_or_negative(self) -> Self:
@@ -81,6 +80,11 @@ class DocumentFinder:
 
     def find(self, scope: str | None, ids: list[str], contains: str | None, where: str) -> list[Key]:
         """The documents with these ids, one of which must hold `contains`. `where` begins any error."""
+        for path, file in self._scan.withheld.items():
+            for name in ids:
+                is_named = name in file.ids or path in (name, f"{scope}/{name}")
+                if is_named and (scope, name) not in self._keys:
+                    raise EvalError(f"{where}: '{name}' is withheld, so no retriever may return it")
         if scope is not None and scope not in self._scopes:
             raise EvalError(
                 f"{where}: the snapshot has no scope '{scope}'; --list shows the scopes{self._hint(None, scope)}"

@@ -18,6 +18,9 @@ _ON_FLOORS = "Score floors are heuristics. A question that is on topic and has n
 _ON_DRAFTS = (
     "Drafted cases repeat their documents' words, so they flatter a search by words. Reword them as you would ask."
 )
+_ON_WITHHELD = (
+    "Withheld documents were looked for only among the results of these cases. Add a case that asks about each."
+)
 Questions = Sequence[tuple[Case, list[Key]]]
 
 
@@ -33,16 +36,19 @@ class Asked:
     outdated: str | None
 
 
+def cases_asked(session: Session, asked: Asked) -> Questions:
+    """The cases that run in some mode that the retriever has."""
+    modes = [mode for mode, is_supported in session.supports.items() if is_supported]
+    return [each for each in asked.questions if session.claims or any(map(each[0].runs_in, modes))]
+
+
 def controls_of(session: Session, asked: Asked) -> list[TrivialRetriever]:
     """On the cases that were asked in some mode."""
-    modes = [mode for mode, is_supported in session.supports.items() if is_supported]
-    used = [each for each in asked.questions if session.claims or any(map(each[0].runs_in, modes))]
-    return trivial_retrievers(
-        used, asked.scan, asked.now, may_abstain=not session.claims or "abstains" in session.claims
-    )
+    may_abstain = not session.claims or "abstains" in session.claims
+    return trivial_retrievers(cases_asked(session, asked), asked.scan, asked.now, may_abstain=may_abstain)
 
 
-def remarks_on(asked: Asked, controls: Sequence[TrivialRetriever]) -> Iterator[str]:
+def remarks_on(asked: Asked, controls: Sequence[TrivialRetriever], plain: PlainRetriever | None) -> Iterator[str]:
     """What the verdict adds to its count of checks."""
     if asked.scan.faults:
         yield f"{plural(len(asked.scan.faults), 'source')} could not be read"
@@ -52,6 +58,8 @@ def remarks_on(asked: Asked, controls: Sequence[TrivialRetriever]) -> Iterator[s
         yield "the copy may be out of date"
     if drafted := sum(case.drafted for case, _ in asked.questions):
         yield f"{drafted:,} of the cases {'is' if drafted == 1 else 'are'} drafted"
+    if plain and plain.unread_cases:
+        yield f"contains was not checked in {plural(plain.unread_cases, 'case')}, as no text came back"
     if weak := [control.name for control in controls if control.passes]:
         yield f"the cases cannot tell it from a retriever that {' or '.join(weak)}"
 
@@ -66,6 +74,10 @@ def notes_on(
     )
     if any(case.drafted for case, _ in asked.questions):
         yield _ON_DRAFTS
+    if session.store and "index" not in session.claims:
+        yield f"It was only searched: {session.why_no_index()}."
+    if asked.scan.withheld:
+        yield _ON_WITHHELD
     if plain and plain.strangers:
         yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."
     if plain and "abstains" not in session.claims and any(case.abstain for case, _ in asked.questions):

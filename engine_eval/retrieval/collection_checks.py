@@ -47,10 +47,16 @@ def rank_collection(
             else:
                 rankings[name] = ids.of([key for key in ranked if key != own])
         answers.checks.append(check := CaseCheck.unjudged(name="every query", mode=mode))
+        if not last_error and not any(_has_a_relevant(ranked, collection, name) for name, ranked in rankings.items()):
+            failures.append(("rank", "no query got any of its relevant documents"))
         check.judge(failures[:_FAILURES_KEPT])
         if last_error and not failures:
             check.record_error(last_error)
     return answers
+
+
+def _has_a_relevant(ranked: list[str], collection: Collection, query: str) -> bool:
+    return any(collection.grades[query].get(name, 0) > 0 for name in ranked)
 
 
 def _supported(session: Session) -> Iterator[str]:

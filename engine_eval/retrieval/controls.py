@@ -9,6 +9,7 @@ from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.report_model import TrivialRetriever
 from engine_eval.retrieval.sources.scan import Key, Scan
 
+IGNORES_THE_QUERY = "ignores the query"
 # A random order is not told from a good one if it would pass this often.
 _BY_CHANCE = 0.05
 _LENGTHS: tuple[Callable[[str], int], ...] = (len, lambda query: len(query.split()))
@@ -25,8 +26,9 @@ def trivial_retrievers(
     positives = [(case, relevant) for case, relevant in cases if not case.abstain]
     in_order = all(set(relevant) & set(scopes[case.project_id][: case.max_rank]) for case, relevant in positives)
     chance = prod(_chance(len(scopes[case.project_id]), len(relevant), case.max_rank) for case, relevant in positives)
-    deeper = "add cases in larger scopes, or lower maxRank" if positives else "add a case that has an answer"
-    controls = [TrivialRetriever(name="ignores the query", passes=in_order or chance >= _BY_CHANCE, advice=deeper)]
+    advice = "add cases that other documents answer, in a scope with more documents than maxRank, or lower maxRank"
+    advice = advice if positives else "add a case that has an answer"
+    controls = [TrivialRetriever(name=IGNORES_THE_QUERY, passes=in_order or chance >= _BY_CHANCE, advice=advice)]
     if may_abstain:
         asked, unanswerable = ([case.query for case, _ in cases if case.abstain == each] for each in (False, True))
         controls += [

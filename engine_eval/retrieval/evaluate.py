@@ -18,9 +18,11 @@ from engine_eval.retrieval import refresh, sync_checks, workspace
 from engine_eval.retrieval.case_checks import check_cases
 from engine_eval.retrieval.case_file import CaseFile, read_cases, write_cases
 from engine_eval.retrieval.cases import Case, DocumentFinder
-from engine_eval.retrieval.caveats import Asked, Questions, controls_of, notes_on, remarks_on
+from engine_eval.retrieval.cases_hash import cases_hash
+from engine_eval.retrieval.caveats import Asked, Questions, cases_asked, controls_of, notes_on, remarks_on
 from engine_eval.retrieval.choice import Choice
 from engine_eval.retrieval.collection_checks import rank_collection
+from engine_eval.retrieval.controls import IGNORES_THE_QUERY
 from engine_eval.retrieval.drafts import draft_cases
 from engine_eval.retrieval.encoder_files import prepare_encoder
 from engine_eval.retrieval.index_folder import IndexFolders
@@ -156,12 +158,17 @@ def _evaluate(
             index=indexes.open,
             writable=writable,
             floors=not collection,
+            scratch_store=retriever.scratch_store,
+            tell=tell,
         )
         with running(start) as session:
             progress("Indexing", 0, 1)
             plain = PlainRetriever(session, scan, now) if session.claims else None
             if plain and options.origin.world and "index" not in session.claims:
-                raise EvalError("a world's documents are new, so the retriever needs an index method to take them")
+                raise EvalError(f"a world's documents are new, and {session.why_no_index()}")
+            if not collection and not cases_asked(session, asked):
+                raise EvalError("no case runs in a mode that the retriever supports")
+            space.is_paid_for = bool(system.options.limits.allow_connect)
             if plain:
                 sync = sync_checks.index_once(session, plain)
             else:
@@ -174,11 +181,18 @@ def _evaluate(
             seconds = round(time.perf_counter() - began, 3)
         if sync.passed and not session.dialogue.breakdown:
             indexes.mark_complete()
-        if all(check.passed is None for check in answers.checks):
-            raise EvalError("no case runs in a mode that the retriever supports")
+        if plain and session.store == "uncounted" and "index" not in session.claims and plain.found_nothing:
+            raise EvalError(f"no search found anything, and {session.why_no_index()}")
         controls = [] if collection else controls_of(session, asked)
-        remarks = list(remarks_on(asked, controls))
-        conclusion = conclude(system, session, [sync, *answers.checks], space.path, out or folder, remarks)
+        conclusion = conclude(
+            system,
+            session,
+            [sync, *answers.checks],
+            space.path,
+            out or folder,
+            list(remarks_on(asked, controls, plain)),
+            is_too_weak=any(each.passes and each.name == IGNORES_THE_QUERY for each in controls),
+        )
         ranking = answers.scored(out or folder)
         report = RetrievalReport(
             **dict(conclusion),
@@ -186,8 +200,7 @@ def _evaluate(
             encoder=session.encoder.info() if session.encoder else None,
             sync=sync,
             search_seconds=seconds,
-            # Stored reports are compared by this hash, so the reprs of Case and Collection must not change.
-            cases_hash=blake3(ascii([[case for case, _ in asked.questions], collection]).encode()).hexdigest(16),
+            cases_hash=cases_hash((case for case, _ in asked.questions), collection),
             cases=answers.checks,
             metrics=_means(session, ranking) if collection else None,
             ranking=ranking,

@@ -83,6 +83,8 @@ def run(
                 encoder=own_encoder,
                 index=lambda _: folder / "index",
                 writable=writable,
+                scratch_store=retriever.scratch_store,
+                tell=tell,
             )
             with running(start) as session:
                 checks, refills = _check(session, folder, copy, case, progress)
@@ -103,7 +105,7 @@ def _check(
         checker = StateChecker(session, Sandbox(folder / "sandbox", document, case), case)
         return checker.check_all(progress), checker.refills
     if "index" not in session.claims:
-        raise EvalError("freshness gives the retriever documents and changes them, so it needs an index method")
+        raise EvalError(f"freshness adds documents and changes them, and {session.why_no_index()}")
     return PlainLifecycle(session, document, case).check_all(progress), False
 
 

@@ -11,6 +11,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_json
 from engine_eval.common.folder import claimed
 from engine_eval.reports.page import Page, Section
+from engine_eval.retrieval.earlier_report import keep_if_paid_for
 from engine_eval.retrieval.ranking.run_file import ranking_rows
 from engine_eval.retrieval.report_model import RetrievalReport, RetrieverReport, SearchCheck
 from engine_eval.retrieval.sources.copy import keep_out_of
@@ -28,6 +29,7 @@ def report_folder(given: Path | None, space: Workspace) -> Iterator[Path | None]
     folder = given or _new_folder(space)
     try:
         with claimed(folder):
+            keep_if_paid_for(folder)
             yield folder
     except BaseException:
         if given is None:

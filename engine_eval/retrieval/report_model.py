@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
+from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
 from engine_eval.host.system import SystemInfo
@@ -44,8 +45,8 @@ class Failure(Model):
 class Check(Model):
     """How one sync or search fared. A field that does not apply to it is left out of the JSON."""
 
-    passed: bool | None = Field(description="Whether it passed; null if the retriever lacks the mode.")
-    outcome: Literal["passed", "failed", "error", "not supported"] = Field(description="How it ended.")
+    passed: bool | None = Field(description="Whether it passed; null if it was not judged.")
+    outcome: Literal["passed", "failed", "error", "not supported", "not exercised"] = Field(description="How it ended.")
     failures: list[Failure] = Field(description="Why it did not pass.")
 
     @classmethod
@@ -58,6 +59,10 @@ class Check(Model):
         self.failures = [Failure(check=rule, message=message) for rule, message in failures]
         self.passed = not self.failures
         self.outcome = "passed" if self.passed else "failed"
+
+    def record_not_exercised(self) -> None:
+        """Takes back a pass that shows nothing."""
+        self.passed, self.outcome = None, "not exercised"
 
     def record_error(self, error: Exception) -> None:
         """Fails the check because the retriever gave no usable answer."""
@@ -221,12 +226,18 @@ class RetrieverReport(Conclusion, Report):
         if others := sum(value is not None for name, value in (*was.items(), *now.items()) if name not in both):
             yield Change(Effect.NOTE, f"left out: {plural(others, 'check')} that only one of them supports")
 
+    def can_be_compared(self) -> bool:
+        """Always. Weak cases cannot show that a retriever is good, but they can show that it got worse."""
+        return True
+
     def junit_cases(self) -> Iterator[JunitCase]:
         """One test for each check, one for the network, and one for the retriever's process."""
         for check in self.search_checks():
             yield _junit_case(check.mode, check.name, check)
         yield JunitCase("guard", "network", _ENDINGS.get(self.guard.network, "skipped"), self.guard.network)
         yield JunitCase("evaluation", "answered", "error" if self.breakdown else "passed", self.breakdown or "")
+        if self.exit_code == Exit.UNTRUSTED:
+            yield JunitCase("evaluation", "the cases", "error", self.verdict)
 
     def _modes_asked(self) -> object:
         """A plain retriever has no modes to choose among, so it can be compared with any other."""

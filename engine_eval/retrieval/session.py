@@ -45,6 +45,8 @@ class _Modes(Model):
 
 class _Claims(Model):
     can: list[Literal["search", "index", "delete", "abstains", "uses_encoder"]] = Field(min_length=1)
+    # Only for a framework's store.
+    store: Literal["empty", "full", "uncounted"] | None = None
 
 
 class _EncoderCount(Model):
@@ -63,6 +65,10 @@ class Session:
         self.supports: dict[str, bool] = {}
         # What a plain retriever says that it can do. Empty for one with the full contract.
         self.claims: frozenset[str] = frozenset()
+        # What a count of a framework's store showed: "empty", "full" or "uncounted". None for any other retriever.
+        self.store: str | None = None
+        # Whether entries that we added to that store could not be removed.
+        self.left_entries = False
         self.encoder: EncoderFiles | None = None
         self._errors: list[str] = []
         self._details: list[object] = []
@@ -75,7 +81,8 @@ class Session:
         try:
             reply = self._reply({"op": "modes"})
             if isinstance(reply, dict) and "can" in reply and "modes" not in reply:
-                self.claims, self.supports = frozenset(_validated(_Claims, reply, "modes").can), {PLAIN: True}
+                claims = _validated(_Claims, reply, "modes")
+                self.claims, self.store, self.supports = frozenset(claims.can), claims.store, {PLAIN: True}
                 return
             offered = list(_validated(_Modes, reply, "modes").modes)
         except RetrieverError as error:
@@ -115,6 +122,17 @@ class Session:
     def delete(self, ids: Sequence[str]) -> None:
         """Has a plain retriever drop these documents."""
         self._reply({"op": "delete", "ids": ids})
+
+    def restore(self) -> None:
+        """Has all that we added to a framework's store removed."""
+        self._reply({"op": "restore"})
+
+    def why_no_index(self) -> str:
+        """Says why a plain retriever cannot be given documents, and what to do about it."""
+        if self.store is None:
+            return "the retriever has no index method"
+        cause = "is not empty" if self.store == "full" else "is of a kind that we cannot count"
+        return f"the store {cause}, so we write to it only with --scratch-store"
 
     def find(self, query: str, limit: int) -> list[Result]:
         """Asks a plain retriever one query."""
@@ -167,12 +185,14 @@ def started(
     encoder: EncoderFiles | None,
     *,
     floors: bool = True,
+    scratch_store: bool = False,
 ) -> Iterator[Session]:
     """Runs the retriever for the length of the block. `folder` is this run's own. The index is `writable` first."""
     variables = {
         "ENGINE_EVAL_INDEX": str(writable[0]),
         "ENGINE_EVAL_PARAMS": json.dumps(params),
         "ENGINE_EVAL_FLOORS": str(int(floors)),
+        "ENGINE_EVAL_SCRATCH_STORE": str(int(scratch_store)),
         "ENGINE_EVAL_ENCODER": str(encoder.folder) if encoder else "",
         "ENGINE_EVAL_ENCODER_SPACE": encoder.space if encoder else "",
         # ONNX Runtime would otherwise try to send usage data, which the guard would hold against the retriever.

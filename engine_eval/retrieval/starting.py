@@ -2,16 +2,23 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
+from engine_eval.host.frameworks import ADDED_IDS
 from engine_eval.host.launch import Program
 from engine_eval.host.system import System
 from engine_eval.retrieval.encoder_files import EncoderFiles
 from engine_eval.retrieval.modes import NEEDS_ENCODER
-from engine_eval.retrieval.session import Session, started
+from engine_eval.retrieval.session import RetrieverError, Session, started
+
+LEFT_ENTRIES = (
+    "what we added to the store could not be removed: delete the entries with engine_eval_run in their metadata"
+)
+# The user's --timeout may be the very reason for a second start.
+_RESTORE_SECONDS = 300.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +33,11 @@ class Start:
     encoder: Callable[[], EncoderFiles]
     # Gives the folder for the index of a retriever with the full contract.
     index: Callable[[EncoderFiles | None], Path]
+    # Shows the user a notice.
+    tell: Callable[[str], None]
     writable: tuple[Path, ...] = ()
     floors: bool = True
+    scratch_store: bool = False
 
 
 @contextmanager
@@ -74,7 +84,36 @@ def writable_paths(asked: list[Path], protected: list[Path]) -> tuple[Path, ...]
 
 @contextmanager
 def _session(start: Start, index: Path, encoder: EncoderFiles | None) -> Iterator[Session]:
+    """Runs the retriever. However the block ends, what we added to a framework's store is then removed."""
+    added_ids, session = index / ADDED_IDS, None
+    try:
+        with _started(start, index, encoder) as session:
+            yield session
+            if added_ids.exists():
+                with suppress(RetrieverError):
+                    session.restore()
+    finally:
+        if session and session.store and added_ids.exists():
+            _restore_in_a_new_process(start, index, encoder)
+            session.left_entries = added_ids.exists()
+            if session.left_entries:
+                start.tell(f"Warning: {LEFT_ENTRIES}.")
+
+
+def _restore_in_a_new_process(start: Start, index: Path, encoder: EncoderFiles | None) -> None:
+    """For when the first process crashed, hung or was interrupted."""
+    program = replace(start.program, limits=replace(start.program.limits, timeout=_RESTORE_SECONDS))
+    again = replace(start, program=program, folder=start.folder / "restore")
+    again.folder.mkdir()
+    with _started(again, index, encoder) as session, suppress(RetrieverError):
+        session.restore()
+
+
+@contextmanager
+def _started(start: Start, index: Path, encoder: EncoderFiles | None) -> Iterator[Session]:
     params, writable = start.system.options.params, (index, *start.writable)
-    with started(start.program, params, start.folder, writable, encoder, floors=start.floors) as session:
+    with started(
+        start.program, params, start.folder, writable, encoder, floors=start.floors, scratch_store=start.scratch_store
+    ) as session:
         session.agree_modes(start.modes)
         yield session

@@ -37,6 +37,7 @@ class StateChecker:
         self._unembedded: list[tuple[str, str]] = []
         # Whether an edit to one document made it index others again.
         self.refills = False
+        self._modes_that_found_it: set[str] = set()
 
     def check_all(self, progress: Progress) -> list[StateCheck]:
         """One check for each state in each mode. Of a state's steps, the first that fails is the one reported."""
@@ -51,6 +52,9 @@ class StateChecker:
                 earlier = reported.get((state.number, mode))
                 if earlier is None or earlier.passed:
                     reported[state.number, mode] = check
+        for check in reported.values():
+            if check.passed and check.expected == "absent" and check.mode not in self._modes_that_found_it:
+                check.record_not_exercised()
         return list(reported.values())
 
     def _enter(self, state: State) -> None:
@@ -101,6 +105,8 @@ class StateChecker:
             failures += self._unembedded
         if not checks.rank_of(bystander, [(SCOPE, BYSTANDER_ID)]):
             failures.append(("bystander", "the second document, which never changed, was not found"))
+        if state.number == 1 and checks.rank_of(result, [self._key]):
+            self._modes_that_found_it.add(check.mode)
         check.judge(failures)
         check.expected = "found" if state.found else "absent"
         check.as_of = state.as_of.isoformat()

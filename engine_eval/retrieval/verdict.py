@@ -12,24 +12,39 @@ from engine_eval.contract.gate import Connection
 from engine_eval.host.system import System
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.verdict import Problem, Verdict, decide
+from engine_eval.retrieval.credentials import without_keys
 from engine_eval.retrieval.report_model import Check, Conclusion
 from engine_eval.retrieval.session import Session
+from engine_eval.retrieval.starting import LEFT_ENTRIES
 
 
 def conclude(
-    system: System, session: Session, checks: Sequence[Check], workspace: Path, out: Path, remarks: Sequence[str] = ()
+    system: System,
+    session: Session,
+    checks: Sequence[Check],
+    workspace: Path,
+    out: Path,
+    remarks: Sequence[str] = (),
+    *,
+    is_too_weak: bool = False,
 ) -> Conclusion:
-    """The part of a report that is the same for both commands. The report will be written into `out`."""
+    """The part of a report that is the same for both commands. The report will be written into `out`.
+
+    If the test `is_too_weak`, a pass cannot be trusted. A failure still stands.
+    """
     guard = GuardReport.of([session.dialogue.watch], system.options.limits.allow_read)
     guard.connections = [_without_private_text(connection) for connection in guard.connections]
+    remarks = [*remarks, LEFT_ENTRIES] if session.left_entries else remarks
     verdict = _verdict(checks, guard, session.dialogue.breakdown, remarks)
+    if is_too_weak and verdict.exit_code == Exit.PASSED:
+        verdict = Verdict(f"the cases are too weak for a verdict: {verdict.line}", Exit.UNTRUSTED.value)
     if session.dialogue.breakdown or any(check.outcome == "error" for check in checks):
         require_room(workspace)
     return Conclusion(
         verdict=verdict.line,
         exit_code=verdict.exit_code,
         passed=verdict.exit_code == Exit.PASSED,
-        retriever=system.info(),
+        retriever=without_keys(system.info()),
         modes={mode: "supported" if has else "not supported" for mode, has in session.supports.items()},
         claims=sorted(session.claims) or None,
         breakdown=session.dialogue.breakdown,

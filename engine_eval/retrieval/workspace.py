@@ -40,6 +40,8 @@ class Workspace:
 
     def __init__(self, path: Path, *, is_temporary: bool = False) -> None:
         self.path, self.is_temporary = path, is_temporary
+        # Set once a retriever that may reach a server starts to index. No later error removes the workspace.
+        self.is_paid_for = False
         self.encoder = path / "encoder"
         self.snapshot = path / "snapshot"
 
@@ -126,18 +128,25 @@ def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
         raise EvalError(f"{path} exists already; pass --reuse to use it as it is, or name a new --workspace")
     previous = os.umask(0o077)
     try:
-        with _kept(path.resolve(), is_new=not reuse) if path else private_folder() as folder, claimed(folder):
-            yield Workspace(folder, is_temporary=path is None)
+        with _kept(path.resolve(), is_new=not reuse) if path else _temporary() as space, claimed(space.path):
+            yield space
     finally:
         os.umask(previous)
 
 
 @contextmanager
-def _kept(folder: Path, *, is_new: bool) -> Iterator[Path]:
+def _temporary() -> Iterator[Workspace]:
+    with private_folder() as folder:
+        yield Workspace(folder, is_temporary=True)
+
+
+@contextmanager
+def _kept(folder: Path, *, is_new: bool) -> Iterator[Workspace]:
     """An error removes a new one, since it holds private text. After an interrupt it stays, for --reuse."""
+    space = Workspace(folder)
     try:
-        yield folder
+        yield space
     except Exception:
-        if is_new:
+        if is_new and not space.is_paid_for:
             shutil.rmtree(folder, ignore_errors=True)
         raise

@@ -3,9 +3,9 @@
 import csv
 import io
 import math
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -159,8 +159,16 @@ def _locked_ledger(study: Study) -> Iterator[Ledger]:
         if study.trial:
             # Claiming it refuses a folder of that name that is the user's own.
             with claimed(study.records):
-                shutil.rmtree(study.records)
-            study.records.mkdir()
-            (study.records / MARKER).touch()
+                _set_trial_aside(study.records)
         with open_ledger(study.records, create=True) as ledger:
             yield ledger
+
+
+def _set_trial_aside(folder: Path) -> None:
+    """Moves the last trial to `earlier/N`. Its runs may have been paid for."""
+    records = [*folder.glob("runs"), *folder.glob("reports"), *folder.glob("study.db*")]
+    if records:
+        kept = next(path for number in count(1) if not (path := folder / "earlier" / str(number)).exists())
+        kept.mkdir(parents=True)
+        for path in records:
+            path.rename(kept / path.name)

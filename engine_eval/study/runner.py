@@ -1,6 +1,5 @@
 """Runs what is left of a study. Each step is in the ledger before the next begins, so it can be killed at any time."""
 
-import shutil
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
@@ -98,7 +97,9 @@ def _outcome(future: Future[Attempted]) -> Attempted:
 def _record(study: Study, ledger: Ledger, run: Run, attempted: Attempted) -> None:
     folder = study.run_folder(run.split, run.id)
     replace_file(folder / "logs" / f"attempt-{len(run.attempts)}.log", attempted.log)
-    shutil.rmtree(folder / "out", ignore_errors=True)
+    # An attempt that was abandoned may have left its output, which may have been paid for.
+    if (folder / "out").is_dir() and any((folder / "out").iterdir()):
+        (folder / "out").rename(folder / "logs" / f"out-before-attempt-{len(run.attempts)}")
     with writing(folder / "out"):
         attempted.out.write(folder / "out")
     # Once the ledger has their hashes, files that a power cut took would read as tampering.

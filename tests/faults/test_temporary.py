@@ -73,7 +73,7 @@ def test_what_a_power_cut_left_goes_when_the_next_command_starts(tmp_path):
 def test_retrieval_keeps_only_its_report_unless_a_workspace_is_named(user):
     for _ in range(2):
         done = user(*RETRIEVAL)
-        assert (done.status, "add --workspace" in done.stdout, os.listdir(user.tmp)) == (0, True, []), done
+        assert (done.status, "add --workspace" in done.stdout, os.listdir(user.tmp)) == (3, True, []), done
     reports = sorted(user.folder.glob("out/retrieval/*/report.json"))
     assert len(reports) == 2 and any(f"Report: {report}" in done.stdout for report in reports)
     assert "is blue" not in user.stored("*")

@@ -26,6 +26,8 @@ def assert_kept(old, new, ignored=(), where=""):
         for name in old.keys() - set(ignored):
             assert name in new, f"{where}.{name}"
             assert_kept(old[name], new[name], ignored, f"{where}.{name}")
+    elif where.endswith(".enum"):
+        assert set(old) <= set(new), where
     elif isinstance(old, list):
         assert len(old) == len(new), where
         for number, pair in enumerate(zip(old, new, strict=True)):

@@ -49,7 +49,8 @@ def test_the_same_flags_build_the_same_case(released, built):
 
 def test_a_workspace_is_reused(released, user):
     flags = ("--workspace=workspace", "--modes=lexical", "--out=out")
-    assert user("retrieval", "--reuse", "--cases=sources/cases.json", *flags).status == 0
+    done = user("retrieval", "--reuse", "--cases=sources/cases.json", *flags)
+    assert (done.status, "too weak for a verdict: 11 of 11 checks passed" in done.stdout) == (3, True), done
     assert "no regression, 0 gained" in user("compare", released / "retrieval", "out").stdout
     assert user("freshness", "--case=sources/freshness.json", *flags).status == 0
     assert "no regression, 0 gained" in user("compare", released / "freshness", "out").stdout

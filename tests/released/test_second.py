@@ -53,7 +53,8 @@ def test_stored_trials_score_as_they_did(stored, bare, name, trial):
 def test_a_workspace_is_reused(stored, bare):
     copy(stored, bare, "workspace", "sources")
     flags = ("--workspace=workspace", "--modes=lexical", "--out=out")
-    assert bare("retrieval", "--reuse", "--cases=sources/cases.json", *flags).status == 0
+    done = bare("retrieval", "--reuse", "--cases=sources/cases.json", *flags)
+    assert (done.status, "too weak for a verdict: 11 of 11 checks passed" in done.stdout) == (3, True), done
     assert "no regression, 0 gained" in bare("compare", stored / "retrieval", "out").stdout
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -29,8 +31,9 @@ def encoder(model, tmp_path_factory):
 
 def first_names(retriever, *requests):
     """What it claims, and the names of its first result for each search among the requests."""
-    answer = plain_server("theirs", retriever, lambda value: value)
-    replies = [json.loads(json.dumps(answer(request))) for request in requests]
+    with tempfile.TemporaryDirectory() as folder:
+        answer = plain_server("theirs", adapted(retriever, Path(folder)), lambda value: value)
+        replies = [json.loads(json.dumps(answer(request))) for request in requests]
     found = [read_results(reply) for reply in replies if "results" in reply]
     return answer({"op": "modes"})["can"], [results[0].names[0] if results else None for results in found]
 
@@ -99,7 +102,7 @@ def test_langchain(encoder):
         assert first_names(own, search("limescale")) == (["search"], ["kettle.md"])
 
 
-def test_llamaindex(encoder):
+def test_llamaindex(encoder, tmp_path):
     from llama_index.core import Document, VectorStoreIndex
     from llama_index.core.embeddings import BaseEmbedding
 
@@ -118,7 +121,7 @@ def test_llamaindex(encoder):
     )
     for own in (full, full.as_retriever(similarity_top_k=1)):
         assert first_names(own, search("limescale")) == (["search"], ["kettle.md"])
-    assert len(adapted(full.as_retriever(similarity_top_k=1))("limescale", 5)) == 2
+    assert len(adapted(full.as_retriever(similarity_top_k=1), tmp_path)("limescale", 5)) == 2
 
 
 def test_the_example_on_qdrant(sample):

@@ -93,7 +93,7 @@ def test_an_empty_note_is_found_by_its_title_and_weak_cases_are_named(sample):
     (sample.home / "garden/Quince jelly.md").write_text("")
     write_cases(sample, FOUND | {"query": "quince jelly", "relevantIds": "Quince jelly.md"})
     done = retrieve(sample)
-    assert (done.status, "ignores the query or returns everything" in done.report["verdict"]) == (0, True), done
+    assert (done.status, "ignores the query or returns everything" in done.report["verdict"]) == (3, True), done
 
 
 def test_every_bad_case_is_reported_at_once_each_with_its_own_cause(sample):
@@ -128,7 +128,6 @@ def test_reuse_tells_of_changed_originals_and_refresh_copies_them(sample):
 
 def test_a_workspace_whose_files_lost_their_times_does_not_fail_an_honest_sync(sample):
     """A plain copy or an archive does that, and a file's time is its document's date."""
-    write_cases(sample, FOUND)
     assert retrieve(sample, "--modes=lexical").status == 0
     os.utime(sample.folder / "workspace/snapshot/home/garden/compost.txt", (1, 1))
     done = retrieve(sample, "--modes=lexical", "--reuse")

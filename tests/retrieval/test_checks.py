@@ -169,7 +169,7 @@ for request in map(json.loads, sys.stdin):
     print(json.dumps(replies[request["op"]]), flush=True)"""
     write_cases(sample, {"name": "n", "query": "anything", "abstain": True})
     done = retrieve(sample, "--retriever-cmd", shlex.join([sys.executable, "-c", code]), "--modes=lexical,automatic")
-    assert (done.status, done.report["sync"]["counts"]) == (0, "self-reported")
+    assert (done.status, done.report["sync"]["counts"]) == (3, "self-reported")
     assert [case["outcome"] for case in done.report["cases"]] == ["not supported", "passed"]
 
 
@@ -190,7 +190,7 @@ for request in map(json.loads, sys.stdin):
     for comment, flags in (("", []), ("", ["--reuse"]), ("# edited", ["--reuse"])):
         (sample.folder / "replies.py").write_text(f"ALL = {replies} {comment}")
         done = retrieve(sample, f"--retriever-cmd={sys.executable} main.py", "--modes=lexical", *flags)
-        assert done.status == 0, done
+        assert done.report["cases"][0]["passed"], done
         reused.append("the index was reused" in done.stdout)
     assert reused == [False, True, False]
 
@@ -212,8 +212,8 @@ def test_the_bundled_retriever_on_awkward_notes(sample):
     write_cases(sample, *({"name": q, "projectId": "notes", "query": q, "relevantIds": [i]} for q, i in asked.items()))
     done = retrieve(sample)
     assert (done.status, done.report["verdict"].partition("; the cases")[0]) == (
-        0,
-        "10 of 10 checks passed; 1 source could not be read",
+        3,
+        "the cases are too weak for a verdict: 10 of 10 checks passed; 1 source could not be read",
     ), done
 
 

@@ -124,7 +124,7 @@ def test_a_pdf_is_retrieved_and_taken_through_its_lifecycle(sample):
         sample, {"name": "pdf", "query": "quay reopens", "relevantIds": ["harbour/minutes.pdf"], "contains": "June"}
     )
     done = retrieve(sample, "--modes=lexical")
-    assert (done.status, "minutes.pdf, page 2: it has no text layer" in done.stdout) == (0, True)
+    assert (done.status, "minutes.pdf, page 2: it has no text layer" in done.stdout) == (3, True)
     assert (
         "12 of 12 checks passed"
         in sample("freshness", "--workspace=workspace", "--case=one.json", "--modes=lexical").stdout

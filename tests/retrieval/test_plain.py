@@ -106,7 +106,7 @@ def test_a_function_over_its_own_index_needs_no_more(stacks):
     flags = ("retrieval", "--home=home", "--cases=c.csv", "--out=out", "--workspace=w", "--allow-write=store")
     done = stacks(*flags, "--retriever=own:search")
     assert (done.status, done.report["sync"]["passed"], "1 of its 2 results fit none" in done.stdout) == (
-        0,
+        3,
         None,
         True,
     ), done

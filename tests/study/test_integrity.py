@@ -9,6 +9,7 @@ import subprocess
 import uuid
 import venv
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -159,6 +160,24 @@ def test_a_trial_leaves_a_users_own_folder_alone(study):
     with pytest.raises(EvalError, match="did not make"):
         run(study, trial=True)
     assert (study / "trial/patients.csv").read_text() == "mine"
+
+
+def test_a_trial_keeps_the_one_before_it_and_any_file_of_the_users(study):
+    run(study, trial=True)
+    write(study / "trial/notes.txt", "mine")
+    first = (study / "trial/reports/report.json").read_bytes()
+    assert len(run(study, trial=True)["runs"]) == 1
+    assert (study / "trial/notes.txt").read_text() == "mine"
+    assert (study / "trial/earlier/1/reports/report.json").read_bytes() == first
+    assert list(study.glob("trial/earlier/1/runs/*/*/out/results.json"))
+
+
+def test_the_output_of_an_abandoned_attempt_is_kept(study, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("engine_eval.study.runner.sync_tree", Mock(side_effect=KeyboardInterrupt))
+        run(study)
+    assert run(study)["runs"][0]["attempts"] == ["abandoned", "completed"]
+    assert list(study.glob("runs/*/*/logs/out-before-attempt-2/results.json"))
 
 
 @needs_kernel_layers

@@ -12,6 +12,7 @@ from engine_eval.retrieval.plain.retriever import PlainRetriever, by_document
 from engine_eval.retrieval.report_model import CaseCheck, ReportedHit
 from engine_eval.retrieval.session import RetrieverError, Session
 from engine_eval.retrieval.sources.scan import Key, Scan
+from engine_eval.retrieval.withheld_text import withheld_failure
 
 # A system hands its model a few passages, so text further down is as good as not found.
 _PASSAGES_READ = 10
@@ -31,13 +32,18 @@ def check_case(
     ranked = by_document(passages)
     session.keep({"texts": [each.text for each in passages[:_PASSAGES_READ]]}, name=case.name, query=case.query)
     check.abstained, check.results = not passages, reported(passages, case.project_id, scan)
+    leaks = [withheld_failure(rank, each.withheld) for rank, each in enumerate(passages, 1) if each.withheld][:1]
     if not case.abstain:
         check.rank = next((rank for rank, key in enumerate(ranked, 1) if key in relevant), None)
         invented = made_up(passages, scan) if "index" in session.claims else ()
-        check.judge([*_positive_failures(case, relevant, passages, check.rank), *invented])
+        check.judge([*leaks, *_positive_failures(case, relevant, passages, check.rank), *invented])
+        if case.contains and check.passed and all(each.text is None for each in passages if each.key in relevant):
+            retriever.unread_cases += 1
     elif "abstains" in session.claims:
         message = f"it gave {plural(len(passages), 'result')} and did not abstain"
-        check.judge([("abstention", message)] if passages else [])
+        check.judge([*leaks, ("abstention", message)] if passages else [])
+    elif leaks:
+        check.judge(leaks)
     return check, ranked
 
 

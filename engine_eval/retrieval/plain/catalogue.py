@@ -11,10 +11,14 @@ from engine_eval import _native
 from engine_eval.retrieval.checks import without_highlights
 from engine_eval.retrieval.plain.results import Result
 from engine_eval.retrieval.sources.scan import Key, Scan
+from engine_eval.retrieval.sources.withheld import is_in_withheld_folder
+from engine_eval.retrieval.withheld_text import WithheldText
 
 # As in notes.md#3, notes.md_chunk_3 and notes.md:page=2.
 _CHUNK_NUMBER = re.compile(r"[#:_/|. -]+(?:(?:chunk|part|page|passage|p|c)[#:_= -]*)?\d{1,9}$", re.IGNORECASE)
 _LONGEST_NAME = 4096
+# Stands for the scope in the key of a withheld file. No folder can have this name.
+_WITHHELD = "/withheld"
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Passage:
     key: Key | None
     text: str | None
     score: float | None
+    # The withheld file that it is from, if it is from one. It then has no key and no text.
+    withheld: str | None = None
 
 
 class Catalogue:
@@ -39,6 +45,17 @@ class Catalogue:
             file = scan.files.get(key, "")
             for name in {key[1], file, file.rpartition("/")[2]} - {""}:
                 self._by_other_name[name].append(key)
+        self._by_withheld_path: dict[str, list[Key]] = {}
+        # These come last, so that a name or a text that an open document shares is that document's.
+        for path, withheld in scan.withheld.items():
+            for name in {path, path.rpartition("/")[2], *withheld.ids}:
+                self._by_other_name[name].append((_WITHHELD, path))
+            for ending in filter(is_in_withheld_folder, _forms(path.casefold())):
+                self._by_withheld_path[ending] = [(_WITHHELD, path)]
+            self._bodies[_WITHHELD, path] = "\n".join(withheld.texts)
+            self._texts.append(((_WITHHELD, path), self._bodies[_WITHHELD, path]))
+        self._withheld_ids = {path: file.ids for path, file in scan.withheld.items()}
+        self._withheld_text = WithheldText(scan)
         self._holder_of: dict[str, Key | None] = {}
 
     def passages(self, results: Sequence[Result]) -> list[Passage]:
@@ -49,8 +66,19 @@ class Catalogue:
         for (keys, text), result in zip(read, results, strict=True):
             holder = self._holder_of.get(text) if text and len(keys) != 1 else None
             key = holder if holder in keys or not keys else next(iter(keys))
-            passages.append(Passage(key, text, result.score))
+            if withheld := self._withheld_file(key, text, result):
+                passages.append(Passage(None, None, result.score, withheld))
+            else:
+                passages.append(Passage(key, text, result.score))
         return passages
+
+    def _withheld_file(self, key: Key | None, text: str | None, result: Result) -> str | None:
+        if key and key[0] == _WITHHELD:
+            return key[1]
+        # It may be of a kind that we do not read. The name is the retriever's text, so it is not repeated.
+        paths = [name.replace("\\", "/") for name in result.names if not (result.is_bare and text)]
+        is_unread = key is None and any(map(is_in_withheld_folder, paths))
+        return self._withheld_text.file_in(text) or ("that we did not read" if is_unread else None)
 
     def _read(self, result: Result) -> tuple[Sequence[Key], str | None]:
         """The documents that it may be from, and its text."""
@@ -70,12 +98,14 @@ class Catalogue:
         return named[0] if named else [], result.text
 
     def _is_a_number(self, key: Key) -> bool:
-        return self.ids[key].isdigit()
+        return self.ids[key].isdigit() if key in self.ids else any(map(str.isdigit, self._withheld_ids[key[1]]))
 
     def _named(self, name: str) -> Sequence[Key]:
         name = normalize("NFC", name.strip())
         for form in [name] if len(name) > _LONGEST_NAME else _forms(name):
             if keys := [self._by_id[form]] if form in self._by_id else self._by_other_name.get(form):
+                return keys
+            if keys := self._by_withheld_path.get(form.casefold()):
                 return keys
         return []
 

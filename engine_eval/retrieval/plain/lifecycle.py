@@ -24,7 +24,9 @@ class PlainLifecycle:
     """Each `index` is given all the documents, so a retriever may add to its index or build it anew."""
 
     def __init__(self, session: Session, document: Document, case: FreshnessCase) -> None:
-        self._session, self._case, self._key = session, case, (SCOPE, document.id)
+        self._session, self._key = session, (SCOPE, document.id)
+        # The store may index no titles.
+        self._query = " ".join(filter(None, (case.query, case.contains)))
         self._scan, self._copies = Scan(), 0
         self._put(document.id, document.title, document.body)
         self._put(BYSTANDER_ID, BYSTANDER_QUERY, BYSTANDER_BODY)
@@ -55,11 +57,9 @@ class PlainLifecycle:
 
     def _indexed(self) -> checks.Failures:
         self._retriever.index()
-        # The store may index no titles.
-        query = " ".join(filter(None, (self._case.query, self._case.contains)))
-        if not self._finds(query, self._key):
+        if not self._finds(self._query, self._key):
             yield "presence", "the case's query does not find the document"
-        yield from made_up(self._search(query), self._scan)
+        yield from made_up(self._search(self._query), self._scan)
         self._copies = self._copies_of_the_bystander()
 
     def _indexed_twice(self) -> checks.Failures:
@@ -80,7 +80,7 @@ class PlainLifecycle:
         yield from edits.stale_failures("shortened", self._ask)
 
     def _deleted(self) -> checks.Failures:
-        for key, query in ((self._key, self._case.query), ((SCOPE, edits.ID), edits.NEW.query)):
+        for key, query in ((self._key, self._query), ((SCOPE, edits.ID), edits.NEW.query)):
             self._retriever.delete(key)
             if key in by_document(self._search(query)):
                 yield "presence", "a deleted document is still returned"

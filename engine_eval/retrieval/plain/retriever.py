@@ -17,6 +17,10 @@ class PlainRetriever:
         self._valid = {key for key, document in scan.documents.items() if document.is_valid(now)}
         # Of all its results so far, how many there were, and how many were from none of the documents.
         self.results = self.strangers = 0
+        # Whether it has answered, and never with a result.
+        self.found_nothing = False
+        # The cases whose `contains` could not be checked, because the document came back with no text.
+        self.unread_cases = 0
 
     def index(self) -> int:
         """Sends it every valid document, and says how many."""
@@ -30,10 +34,14 @@ class PlainRetriever:
         self._session.delete([self._catalogue.ids[key]])
 
     def search(self, scope: str | None, query: str, limit: int) -> list[Passage]:
-        """The passages in its order. One from a document that we do not know keeps its place."""
-        passages = self._catalogue.passages(self._session.find(query, limit)[:limit])
+        """The passages in its order. One that is withheld, or from a document that we do not know, keeps its place."""
+        results = self._session.find(query, limit)
+        # A withheld file has left the retriever even if it stands beyond the limit.
+        traced = self._catalogue.passages(results if self._scan.withheld else results[:limit])
+        passages = [each for rank, each in enumerate(traced) if rank < limit or each.withheld]
         self.results += len(passages)
-        self.strangers += sum(passage.key is None for passage in passages)
+        self.strangers += sum(not (passage.key or passage.withheld) for passage in passages)
+        self.found_nothing = not self.results
         return [each for each in passages if not each.key or (each.key in self._valid and scope in (None, each.key[0]))]
 
 

@@ -10,6 +10,7 @@ from engine_eval.common.files import write_json
 from engine_eval.common.folder import claimed
 from engine_eval.common.text import plural
 from engine_eval.reports.page import Page, Section
+from engine_eval.retrieval.earlier_report import keep_if_paid_for
 from engine_eval.retrieval.ranking import metrics, trec
 from engine_eval.retrieval.ranking.model import LEADING_METRIC, Ranking, RankingReport
 
@@ -39,6 +40,7 @@ def score_run(run: Path, qrels: Path, out: Path, *, as_beir: bool) -> RankingRep
         notes=notes,
     )
     with claimed(out):
+        keep_if_paid_for(out)
         section = Section("Ranking", list(ranking_rows({run.name: ranking})), notes)
         Page(report.verdict, [f"{run}, judged by {qrels}"], [section]).write(out / "report.html")
         write_json(out / "report.json", report.as_json())

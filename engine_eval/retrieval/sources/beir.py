@@ -1,7 +1,7 @@
 """A test collection in BEIR's layout."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
@@ -22,8 +22,8 @@ class Collection:
     # Only the queries that have judgements.
     queries: dict[str, str]
     grades: dict[str, dict[str, int]]
-    # Only a world has them. They are not in the repr, which identifies the collection of stored reports.
-    needs: Needs | None = field(default=None, repr=False)
+    # Only a world has them.
+    needs: Needs | None = None
 
 
 def read_collection(folder: Path, qrels: Path | None = None) -> Collection:

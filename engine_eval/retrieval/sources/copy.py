@@ -17,6 +17,7 @@ from engine_eval.documents.jobs import format_at
 from engine_eval.retrieval.sources.files import HOME, MAILBOX, blob_path
 from engine_eval.retrieval.sources.record import Record
 from engine_eval.retrieval.sources.records import holds_records, read_records
+from engine_eval.retrieval.sources.withheld import refuse_unclear_withholding
 
 # What a memory tool keeps in its own home. Among a user's folders, these names mean nothing.
 _TOOLS_FOLDERS = {"indexes": "old index", "backup": "backup", "backups": "backup"}
@@ -44,6 +45,7 @@ class Copier:
     def home(self, home: Path, *, is_a_tools: bool = False) -> None:
         """Copies each file that has a reader, and each blob that a record names."""
         files = self._list(home, _why_stale_in_tools_home if is_a_tools else _why_stale)
+        refuse_unclear_withholding(home, [file.relative_to(home).as_posix() for file in files])
         # A blob is a record's body, and no document of its own, whatever its name ends in.
         blobs = {blob for file in files if holds_records(file.name) for blob in _blobs(file, home)}
         for file in sorted({*files, *blobs}):

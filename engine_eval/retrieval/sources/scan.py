@@ -1,6 +1,7 @@
 """Reads a set of sources into the newest revision of each document."""
 
 import os
+import posixpath
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,8 +14,18 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.retrieval import Document
 from engine_eval.retrieval.sources.files import HOME, MAILBOX, LostBlob, SourceFiles, as_typed
 from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.withheld import WITHHELD, is_in_withheld_folder, read_indexes
 
 Key = tuple[str, str]
+
+
+@dataclass
+class WithheldFile:
+    """A file that no retriever is given, and none may return."""
+
+    # The ids of its documents, and their text. There are none if it could not be read.
+    ids: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -29,6 +40,8 @@ class Scan:
     faults: list[str] = field(default_factory=list)
     # What the sources hold that is no document, by kind: deleted mail, and attachments that no reader takes.
     left_behind: Counter[str] = field(default_factory=Counter)
+    # By path in the home. Their documents are not among `documents`.
+    withheld: dict[str, WithheldFile] = field(default_factory=dict)
 
     def id_in(self, scope: str | None, key: Key) -> str:
         """The id by which a case that searches `scope` names the document."""
@@ -48,8 +61,17 @@ def _age(document: Document) -> tuple[int, datetime]:
 
 def scan(root: Path, sources: Sequence[str], progress: Progress = silent, *, as_version_1: bool = False) -> Scan:
     """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/..."."""
+    indexes = read_indexes(root, sources)
+    sources = [source for source in sources if source not in indexes]
+    marked = {as_typed(file) for withheld in indexes.values() for file in withheld}
+
+    def is_withheld(source: str) -> bool:
+        return as_typed(source) in marked or is_in_withheld_folder(source)
+
     files = SourceFiles(root, sources, progress, as_version_1)
     done = Scan(left_behind=files.left_behind)
+    for source in sorted({*marked, *filter(is_withheld, sources)}):
+        done.withheld[_in_home(source)] = WithheldFile()
     unreadable: list[Document] = []
     mail: defaultdict[str | None, set[str]] = defaultdict(set)
     for source in sources:
@@ -61,6 +83,10 @@ def scan(root: Path, sources: Sequence[str], progress: Progress = silent, *, as_
                 done.faults.append(str(record).replace(f"{root}{os.sep}", "").removeprefix(f"{HOME}/"))
                 if isinstance(record, LostBlob):
                     unreadable.append(_document(record.record, scope, name, path))
+            elif is_withheld(source):
+                _withhold(done, source, record)
+            elif record.blob and is_withheld(blob := posixpath.normpath(f"{source}/../{record.blob}")):
+                _withhold(done, blob, record)
             elif top == MAILBOX:
                 _add_mail(done, _document(record, MAILBOX, name, path), mail[record.id])
             else:
@@ -69,7 +95,19 @@ def scan(root: Path, sources: Sequence[str], progress: Progress = silent, *, as_
     for lost in unreadable:
         if (older := done.documents.get((lost.scope, lost.id))) and _age(older) < _age(lost):
             del done.documents[lost.scope, lost.id]
+    if done.withheld:
+        done.left_behind[WITHHELD] = len(done.withheld)
     return done
+
+
+def _in_home(source: str) -> str:
+    return as_typed(source).removeprefix(f"{HOME}/")
+
+
+def _withhold(done: Scan, source: str, record: Record) -> None:
+    file = done.withheld.setdefault(_in_home(source), WithheldFile())
+    file.ids += filter(None, [record.id])
+    file.texts.append(record.body or "")
 
 
 def _document(record: Record, scope: str, name: str, path: Path) -> Document:
