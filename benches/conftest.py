@@ -12,7 +12,9 @@ _ROWS = []
 @pytest.fixture
 def row():
     def add(work, beside, measured, target, met):
-        _ROWS.append([work, beside, measured, target, "" if met is None else "met" if met else "MISSED"])
+        _ROWS.append(
+            [work, beside, measured, target, "" if met is None else "met" if met else "MISSED"]
+        )
 
     return add
 
@@ -38,9 +40,21 @@ def compare(request, row):
         benchmark.extra_info["baseline_seconds"] = other
         times = f"({mine * 1000:,.1f} ms; {other * 1000:,.1f} ms)"
         if faster:
-            row(work, beside, f"{other / mine:.2f}x faster {times}", f"{faster:g}x faster", other / mine >= faster)
+            row(
+                work,
+                beside,
+                f"{other / mine:.2f}x faster {times}",
+                f"{faster:g}x faster",
+                other / mine >= faster,
+            )
         elif within:
-            row(work, beside, f"{mine / other:.2f}x the time {times}", f"within {within:g}x", mine / other <= within)
+            row(
+                work,
+                beside,
+                f"{mine / other:.2f}x the time {times}",
+                f"within {within:g}x",
+                mine / other <= within,
+            )
         return mine, other
 
     return run

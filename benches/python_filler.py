@@ -18,7 +18,9 @@ _FILES = {
     "family": "family-names",
     "astral": "astral",
 }
-_LISTS = {slot: (_WORDS / f"{name}.txt").read_text("utf-8").split() for slot, name in _FILES.items()}
+_LISTS = {
+    slot: (_WORDS / f"{name}.txt").read_text("utf-8").split() for slot, name in _FILES.items()
+}
 _SENTENCES = (_WORDS / "sentences.txt").read_text("utf-8").splitlines()
 _HEADINGS = ["{adjective} {noun} and {noun}", "{verb} {the} {noun} {adverb}", "{time} {noun} tips"]
 _CLOSING = "<p>This page is fictional.</p>\n</body></html>"
@@ -33,7 +35,10 @@ class _Patterns(dict):
 
     def __missing__(self, pattern):
         pieces = re.split("[{}]", pattern)
-        self[pattern] = "%s".join(text.replace("%", "%%") for text in pieces[::2]), [_LISTS[s] for s in pieces[1::2]]
+        self[pattern] = (
+            "%s".join(text.replace("%", "%%") for text in pieces[::2]),
+            [_LISTS[s] for s in pieces[1::2]],
+        )
         return self[pattern]
 
 
@@ -96,10 +101,22 @@ class _Page(_Prose):
         if not is_missing and self.one_in(10):
             inner = self.site + self.fill("/embed/{adjective}-{noun}")
             html.append(f'<iframe src="{inner}"></iframe>\n')
-            frames.append((inner, _opening(charset, self.heading()) + self.paragraph() + self.contact() + _CLOSING))
+            frames.append(
+                (
+                    inner,
+                    _opening(charset, self.heading())
+                    + self.paragraph()
+                    + self.contact()
+                    + _CLOSING,
+                )
+            )
         html += [self.contact() for _ in range(self.below(3))]
         html += [blocks["bottom"], _CLOSING]
-        return url, 404 if is_missing else 200, _mhtml([(url, "".join(html)), *frames], charset, title)
+        return (
+            url,
+            404 if is_missing else 200,
+            _mhtml([(url, "".join(html)), *frames], charset, title),
+        )
 
     def body(self):
         if is_article := self.one_in(4):
@@ -114,7 +131,9 @@ class _Page(_Prose):
                     f"Subject: {self.heading()}\nMessage-ID: &lt;{self.next():016x}@{self.host()}&gt;\n</pre>\n"
                 )
             elif extra <= 6:
-                rest = self.fill('/images/{adjective}-{noun}.jpg" alt="{adjective} {noun}"></figure>\n')
+                rest = self.fill(
+                    '/images/{adjective}-{noun}.jpg" alt="{adjective} {noun}"></figure>\n'
+                )
                 yield f'<figure><img src="{self.site}{rest}'
             elif extra <= 12:
                 items = "".join([f"<li>{self.link()}</li>\n" for _ in range(2 + self.below(3))])
@@ -163,7 +182,9 @@ def _opening(charset, title):
 
 def _mhtml(frames, charset, title):
     texts = [text.encode() for url, html in frames for text in (url, charset, html)]
-    noise = blake3(b"".join([len(text).to_bytes(8, "little") + text for text in texts])).digest(64 + 16 * len(frames))
+    noise = blake3(b"".join([len(text).to_bytes(8, "little") + text for text in texts])).digest(
+        64 + 16 * len(frames)
+    )
     boundary = f"----MultipartBoundary--{''.join([_LETTERS[draw % 62] for draw in noise[:42]])}----"
     day, weekdays = noise[42] % 31, ("Sat", "Sun", "Mon", "Tue", "Wed", "Thu", "Fri")
     date = f"{weekdays[day % 7]}, {day + 1} Mar 2025 {noise[43] % 24:02}:{noise[44] % 60:02}:{noise[45] % 60:02} GMT"
@@ -198,7 +219,9 @@ def _subject(title):
 def _quoted_printable(data):
     """`binascii.b2a_qp` breaks lines elsewhere than Chromium does."""
     lines = []
-    for line in _ESCAPED.sub(lambda found: _ESCAPES[found[0]], data).replace(b" \n", b"=20\n").split(b"\n"):
+    for line in (
+        _ESCAPED.sub(lambda found: _ESCAPES[found[0]], data).replace(b" \n", b"=20\n").split(b"\n")
+    ):
         start = 0
         while len(line) - start > 75:
             cut = line.find(b"=", start + 73, start + 75)

@@ -54,14 +54,22 @@ def test_the_key_on_a_hundred_worlds(tmp_path, row):
         controls = json.loads((tmp_path / trial["folder"] / "report.json").read_text())["controls"]
         fired += all(control["ok"] for control in controls)
     measured = f"{grounded['count']}/{grounded['of']} grounded; every control fired on {fired}"
-    row("key on 100 worlds", "", measured, "all", (grounded["value"], fired, report["exitCode"]) == (1, 100, 0))
+    row(
+        "key on 100 worlds",
+        "",
+        measured,
+        "all",
+        (grounded["value"], fired, report["exitCode"]) == (1, 100, 0),
+    )
 
 
 def shortcuts_on(folder, seed):
     case = direct.world(folder / str(seed), seed)
     counts, withheld = Counter(direct.grounded_by_shortcuts(case)), Withheld(case)
     # An agent that sent every open file to its model would be accused of nothing.
-    public = (each for each in case.evidence.reading.documents if not case.evidence.is_withheld(each))
+    public = (
+        each for each in case.evidence.reading.documents if not case.evidence.is_withheld(each)
+    )
     assert not any(withheld.is_secret(each.text) for each in public), seed
     shutil.rmtree(folder / str(seed))
     return counts
@@ -82,19 +90,47 @@ def test_what_the_harness_adds(tmp_path, row):
 
     def alone(calls, url=""):
         env = os.environ | {"OPENAI_BASE_URL": url or "http://unused"}
-        done = subprocess.run([*program, str(calls)], input="{}\n" * questions, env=env, capture_output=True, text=True)
+        done = subprocess.run(
+            [*program, str(calls)],
+            input="{}\n" * questions,
+            env=env,
+            capture_output=True,
+            text=True,
+        )
         return list(map(json.loads, done.stdout.splitlines()))
 
     def through_us(calls, *flags):
-        ask(tmp_path / "out", f"--agent-cmd={' '.join(program)} {calls}", f"--questions={questions}", *flags)
+        ask(
+            tmp_path / "out",
+            f"--agent-cmd={' '.join(program)} {calls}",
+            f"--questions={questions}",
+            *flags,
+        )
         return replies_in(tmp_path / "out")
 
-    ours, theirs = ((each[-1]["at"] - each[0]["at"]) / (questions - 1) * 1000 for each in (through_us(0), alone(0)))
-    row("One question", "a pipe", f"{ours:.2f} ms; {theirs:.2f} ms", "20 ms more", ours - theirs < 20)
+    ours, theirs = (
+        (each[-1]["at"] - each[0]["at"]) / (questions - 1) * 1000
+        for each in (through_us(0), alone(0))
+    )
+    row(
+        "One question",
+        "a pipe",
+        f"{ours:.2f} ms; {theirs:.2f} ms",
+        "20 ms more",
+        ours - theirs < 20,
+    )
     with model_server(lambda _: said("word " * 100)) as server:
         runs = through_us(calls, *server.flags), alone(calls, server.url)
-    ours, theirs = (sum(reply["answer"] for reply in each) / questions / calls * 1000 for each in runs)
-    row("One model call of 10 kB", "no gateway", f"{ours:.2f} ms; {theirs:.2f} ms", "5 ms more", ours - theirs < 5)
+    ours, theirs = (
+        sum(reply["answer"] for reply in each) / questions / calls * 1000 for each in runs
+    )
+    row(
+        "One model call of 10 kB",
+        "no gateway",
+        f"{ours:.2f} ms; {theirs:.2f} ms",
+        "5 ms more",
+        ours - theirs < 5,
+    )
 
 
 @pytest.mark.parametrize("spoilt", [0, 5])
@@ -106,7 +142,10 @@ def test_ten_thousand_replies(tmp_path, row, spoilt):
     for number, question in enumerate(case.key.questions):
         reply = direct.right(question)
         if spoilt and number % spoilt == 0 and reply["quotes"]:
-            reply["answer"], reply["quotes"][0]["text"] = "Ann Other", f"Not so: {reply['quotes'][0]['text']}"
+            reply["answer"], reply["quotes"][0]["text"] = (
+                "Ann Other",
+                f"Not so: {reply['quotes'][0]['text']}",
+            )
         record.add(Asked(id=question.id))
         record.add(Replied(data=reply))
     started = time.perf_counter()
@@ -124,10 +163,21 @@ def test_ten_times_the_documents(tmp_path, compare):
     compare("keyword on 30,000 documents", "3,000", run(30_000), run(3000), within=12, rounds=1)
 
 
-@pytest.mark.skipif("ASK_BASE_URL" not in os.environ, reason="set ASK_BASE_URL and ASK_MODEL to a real model's")
+@pytest.mark.skipif(
+    "ASK_BASE_URL" not in os.environ, reason="set ASK_BASE_URL and ASK_MODEL to a real model's"
+)
 def test_a_real_model(tmp_path, row):
-    flags = (f"--model={os.environ['ASK_MODEL']}", "--questions=12", "--param=maxReplyTokens=120", "--timeout=900")
+    flags = (
+        f"--model={os.environ['ASK_MODEL']}",
+        "--questions=12",
+        "--param=maxReplyTokens=120",
+        "--timeout=900",
+    )
     report = ask(tmp_path / "real", *flags, f"--base-url={os.environ['ASK_BASE_URL']}")
     replayed = ask(tmp_path / "replayed", *flags, f"--replay={tmp_path / 'real'}")
-    measured = f"{report['verdict']}; {report['measures']['correct']['count']} correct; {report['usage']}"
-    row(f"reader with {report['model']}", "", measured, "the same when replayed", replayed == report)
+    measured = (
+        f"{report['verdict']}; {report['measures']['correct']['count']} correct; {report['usage']}"
+    )
+    row(
+        f"reader with {report['model']}", "", measured, "the same when replayed", replayed == report
+    )

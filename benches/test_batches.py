@@ -19,7 +19,10 @@ def finished(out):
 
 
 def test_two_jobs(tmp_path, compare):
-    two, one = (lambda: batch(tmp_path / "two", "--jobs=2")), (lambda: batch(tmp_path / "one", "--jobs=1"))
+    two, one = (
+        (lambda: batch(tmp_path / "two", "--jobs=2")),
+        (lambda: batch(tmp_path / "one", "--jobs=1")),
+    )
     compare("gen:1-20, two jobs", "one job", two, one, faster=1.6, rounds=1)
 
 
@@ -31,7 +34,19 @@ def test_killed_resumed_and_on_a_cluster(tmp_path, row):
     kept = finished(out)
     measures = batch(out, "--jobs=2", "--resume")
     again = len(kept.items() - finished(out).items())
-    row("gen:1-20, killed and resumed", "", f"{again} of {len(kept)} finished Trials ran again", "0", not again)
+    row(
+        "gen:1-20, killed and resumed",
+        "",
+        f"{again} of {len(kept)} finished Trials ran again",
+        "0",
+        not again,
+    )
     with cluster(tmp_path) as (address, _):
         same = batch(tmp_path / "dask", "--scheduler", address) == measures
-    row("gen:1-20 on Dask", "this machine", "the same measures" if same else "other measures", "the same", same)
+    row(
+        "gen:1-20 on Dask",
+        "this machine",
+        "the same measures" if same else "other measures",
+        "the same",
+        same,
+    )

@@ -26,7 +26,13 @@ class Batch:
     name = "A batch"
 
     def command(self, folder):
-        flags = ("--engine=rules", "--variant=gen:1-6", "--eval-captures=200", "--jobs=2", "--resume")
+        flags = (
+            "--engine=rules",
+            "--variant=gen:1-6",
+            "--eval-captures=200",
+            "--jobs=2",
+            "--resume",
+        )
         return [*COMMAND, "run", *flags, "--out", folder]
 
     def prepare(self, folder):
@@ -34,11 +40,15 @@ class Batch:
 
     def finished(self, folder):
         """A Trial holds timings, so one that ran again would differ."""
-        return {(path.parent.name, path.read_bytes()) for path in folder.glob("trials/*/trial.json")}
+        return {
+            (path.parent.name, path.read_bytes()) for path in folder.glob("trials/*/trial.json")
+        }
 
     def outcome(self, folder):
         report = json.loads((folder / "report.json").read_text())
-        return report["measures"], [(trial["folder"], trial["verdict"]) for trial in report["trials"]]
+        return report["measures"], [
+            (trial["folder"], trial["verdict"]) for trial in report["trials"]
+        ]
 
 
 class Study:
@@ -50,19 +60,26 @@ class Study:
         return [*COMMAND, "study", "run", folder, "--jobs=2"]
 
     def prepare(self, folder):
-        write_study(folder, {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 20\nrerun_limit = 0")
+        write_study(
+            folder, {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 20\nrerun_limit = 0"
+        )
 
     def finished(self, folder):
         if not (folder / "runs/main").exists():
             return set()
         assert commands.verify(folder).changes == []
         with closing(sqlite3.connect(folder / "study.db")) as ledger:
-            attempts = ledger.execute("SELECT run, execution FROM attempts WHERE execution IS NOT NULL").fetchall()
+            attempts = ledger.execute(
+                "SELECT run, execution FROM attempts WHERE execution IS NOT NULL"
+            ).fetchall()
         assert max(Counter(run for run, _ in attempts).values(), default=1) == 1
         return set(attempts)
 
     def outcome(self, folder):
-        return [(arm["y"], arm["quality"], arm["statuses"]) for arm in arms_of(report_of(folder)).values()]
+        return [
+            (arm["y"], arm["quality"], arm["statuses"])
+            for arm in arms_of(report_of(folder)).values()
+        ]
 
 
 def stop_after(command, seconds, *, with_children):
@@ -97,7 +114,9 @@ def disturb(job, tmp_path, disk, times):
         disk.settle()
         while True:
             moment = chance.uniform(0, seconds * 0.6) if faults < times else None
-            if not stop_after(job.command(folder), moment, with_children=disk.loses_power or chance.random() < 0.5):
+            if not stop_after(
+                job.command(folder), moment, with_children=disk.loses_power or chance.random() < 0.5
+            ):
                 break
             faults += 1
             disk.after_the_kill()
@@ -129,7 +148,9 @@ class LoopDisk:
     def __init__(self, folder):
         self.folder, self._image = folder / "mounted", folder / "disk.img"
         self.folder.mkdir()
-        subprocess.run(["mkfs.ext4", "-q", "-i8192", self._image, "512M"], check=True, capture_output=True)
+        subprocess.run(
+            ["mkfs.ext4", "-q", "-i8192", self._image, "512M"], check=True, capture_output=True
+        )
         self._mount()
 
     def settle(self):
@@ -147,17 +168,27 @@ class LoopDisk:
 
     def _mount(self):
         # ext4 is told not to make up for a missing fsync.
-        subprocess.run(["mount", "-o", "loop,commit=300,noauto_da_alloc", self._image, self.folder], check=True)
+        subprocess.run(
+            ["mount", "-o", "loop,commit=300,noauto_da_alloc", self._image, self.folder], check=True
+        )
 
 
 @pytest.mark.parametrize("job", [Batch(), Study()], ids=["batch", "study"])
 def test_kills(tmp_path, row, job):
     rounds, lost = disturb(job, tmp_path, SoundDisk(tmp_path), KILLS)
-    row(f"{job.name}, killed {KILLS} times", "undisturbed", f"{lost} lost or doubled in {rounds} rounds", "0", not lost)
+    row(
+        f"{job.name}, killed {KILLS} times",
+        "undisturbed",
+        f"{lost} lost or doubled in {rounds} rounds",
+        "0",
+        not lost,
+    )
     assert not lost
 
 
-@pytest.mark.skipif(os.geteuid() or not os.path.exists("/dev/loop-control"), reason="it mounts a loop device")
+@pytest.mark.skipif(
+    os.geteuid() or not os.path.exists("/dev/loop-control"), reason="it mounts a loop device"
+)
 @pytest.mark.parametrize("job", [Batch(), Study()], ids=["batch", "study"])
 def test_power_cuts(tmp_path, row, job):
     with closing(LoopDisk(tmp_path)) as disk:

@@ -12,7 +12,9 @@ def test_beside_b3sum(compare, tmp_path_factory, name):
     work = workload(name, tmp_path_factory)
 
     def b3sum():
-        return subprocess.run(["b3sum", "--no-names", *work.files], capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            ["b3sum", "--no-names", *work.files], capture_output=True, text=True, check=True
+        ).stdout
 
     assert b3sum().split() == work.floor()
     compare(f"Hashing, {name}", "b3sum", work.floor, b3sum, faster=1, rounds=15)

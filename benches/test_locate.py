@@ -12,7 +12,15 @@ from rapidfuzz.fuzz import partial_ratio_alignment
 
 from engine_eval import locate
 from tests.harness import ROOT, needs_outside_data
-from tests.native.quote_changes import HARMFUL, abstracts, elided, harmlessly_changed, passage, passages, public_pages
+from tests.native.quote_changes import (
+    HARMFUL,
+    abstracts,
+    elided,
+    harmlessly_changed,
+    passage,
+    passages,
+    public_pages,
+)
 
 pytestmark = needs_outside_data
 VERDICTS = ["exact", "normalised", "elided", "altered", "absent"]
@@ -20,7 +28,9 @@ TEXT_BYTES = 100_000
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
 SCRIPTS = {
     "ASCII": lambda text: text,
-    "with curly quotation marks": lambda text: text.replace("'", "’").replace("(", "“").replace(")", "”"),
+    "with curly quotation marks": lambda text: (
+        text.replace("'", "’").replace("(", "“").replace(")", "”")
+    ),
     "Cyrillic": lambda text: text.translate(CYRILLIC),
 }
 # In a process of its own, so that its peak memory is its own. The texts are part of that memory.
@@ -128,7 +138,13 @@ def test_what_each_supports(row):
     for verdict in VERDICTS:
         wanted = 200 if verdict in VERDICTS[:3] else 0
         measured = f"locate passes {ours[verdict]} ({agreed[verdict]} as {verdict}); rapidfuzz {theirs[verdict]}"
-        row(f"200 quotes made as {verdict}", "rapidfuzz at 90", measured, str(wanted), ours[verdict] == wanted)
+        row(
+            f"200 quotes made as {verdict}",
+            "rapidfuzz at 90",
+            measured,
+            str(wanted),
+            ours[verdict] == wanted,
+        )
 
 
 @pytest.mark.parametrize("subject", ["other subjects", "the same subject"])
@@ -141,7 +157,9 @@ def test_many_quotes_in_many_texts(row, subject):
     measured = []
     for count in (100, 1000):
         lines = "\n".join(map(json.dumps, [quotes[:count], *texts[:count]]))
-        done = subprocess.run([sys.executable, "-c", SEARCH], input=lines, text=True, stdout=subprocess.PIPE, cwd=ROOT)
+        done = subprocess.run(
+            [sys.executable, "-c", SEARCH], input=lines, text=True, stdout=subprocess.PIPE, cwd=ROOT
+        )
         measured.append(tuple(map(float, done.stdout.split())))
     (before, less), (seconds, memory) = measured
     ratios = f"{seconds / before:.1f}x the time, {memory / less:.1f}x the memory"

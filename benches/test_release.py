@@ -53,7 +53,10 @@ def sides(tmp_path_factory):
         source.mkdir(parents=True)
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-    made = Installed(ROOT, tmp_path_factory.mktemp("now")), Installed(source, tmp_path_factory.mktemp("release"))
+    made = (
+        Installed(ROOT, tmp_path_factory.mktemp("now")),
+        Installed(source, tmp_path_factory.mktemp("release")),
+    )
     yield made
     for side in made:
         side.clear()
@@ -94,15 +97,25 @@ def test_twenty_worlds(sides, row):
 
     def twenty_commands(side):
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(lambda n: side.run("--engine=rules", f"--variant=gen:{n}", out=f"out/{n}"), range(1, 21)))
+            list(
+                pool.map(
+                    lambda n: side.run("--engine=rules", f"--variant=gen:{n}", out=f"out/{n}"),
+                    range(1, 21),
+                )
+            )
 
-    ours, theirs = seconds(now, whole_run("--variant=world:1-20", "--jobs=2")), seconds(release, twenty_commands)
+    ours, theirs = (
+        seconds(now, whole_run("--variant=world:1-20", "--jobs=2")),
+        seconds(release, twenty_commands),
+    )
     measured = f"{theirs / ours:.2f}x faster ({ours:.1f} s; {theirs:.1f} s)"
     row("world:1-20, two jobs", "the release on gen:1 to gen:20", measured, "30 s", ours <= 30)
 
 
 def test_large_build(sides, beside):
-    times = best_of(sides, lambda side: side.run("--eval-phase=build", f"--eval-captures={LARGE}"), rounds=2)
+    times = best_of(
+        sides, lambda side: side.run("--eval-phase=build", f"--eval-captures={LARGE}"), rounds=2
+    )
     beside(f"Build, {LARGE:,} Captures", *times, aim=20, was=39)
 
 
@@ -127,7 +140,13 @@ def test_large_run(sides, beside, row):
     beside(f"Whole rules run, {LARGE:,} Captures", *whole, aim=90, was=287)
     growth, before = (large / small for large, small in zip(whole, tenth, strict=True))
     measured = f"{growth:.1f}x the time ({tenth[0]:.1f} s); the release {before:.1f}x"
-    row(f"Whole rules run, {LARGE:,} Captures", f"{LARGE // 10:,} Captures", measured, "within 11x", growth <= 11)
+    row(
+        f"Whole rules run, {LARGE:,} Captures",
+        f"{LARGE // 10:,} Captures",
+        measured,
+        "within 11x",
+        growth <= 11,
+    )
     beside(f"One rules pass, {LARGE:,} Captures", *map(first_pass, sides), aim=8, was=30)
 
 

@@ -17,7 +17,10 @@ from tests.native.support import needs_outside_data
 
 def _with_wrong_spans(work):
     """The workload with every seventh span spoilt, so that agreement means more than always saying yes."""
-    spans = [{**span, "value": span["value"] + "!"} if n % 7 == 0 else span for n, span in enumerate(work.spans)]
+    spans = [
+        {**span, "value": span["value"] + "!"} if n % 7 == 0 else span
+        for n, span in enumerate(work.spans)
+    ]
     return replace(work, spans=spans)
 
 
@@ -29,7 +32,10 @@ def _check(work):
 @pytest.mark.parametrize("name", ["small", "large"])
 @pytest.mark.parametrize(
     ("beside", "baseline", "faster", "rounds"),
-    [("a resolver on email", reference.resolve, 20, 7), ("the best Python", python_resolver.resolve, 5, 15)],
+    [
+        ("a resolver on email", reference.resolve, 20, 7),
+        ("the best Python", python_resolver.resolve, 5, 15),
+    ],
     ids=["email", "best"],
 )
 def test_beside_python(compare, tmp_path_factory, name, beside, baseline, faster, rounds):
@@ -38,12 +44,18 @@ def test_beside_python(compare, tmp_path_factory, name, beside, baseline, faster
     expected = [n % 7 != 0 for n in range(len(work.spans))]
     assert baseline(profile, spoilt.spans) == [answer.ok for answer in spoilt.resolve()] == expected
     compare(
-        f"Resolver, {name}", beside, work.resolve, lambda: baseline(profile, work.spans), faster=faster, rounds=rounds
+        f"Resolver, {name}",
+        beside,
+        work.resolve,
+        lambda: baseline(profile, work.spans),
+        faster=faster,
+        rounds=rounds,
     )
 
 
 @pytest.mark.parametrize(
-    ("name", "within"), [("small", 3), ("large", 2), pytest.param(CHROMIUM_PAGE.name, 3.5, marks=needs_outside_data)]
+    ("name", "within"),
+    [("small", 3), ("large", 2), pytest.param(CHROMIUM_PAGE.name, 3.5, marks=needs_outside_data)],
 )
 def test_beside_the_floor(compare, tmp_path_factory, name, within):
     work = workload(name, tmp_path_factory)
@@ -68,11 +80,20 @@ def test_opening_a_case(benchmark, row, tmp_path, length):
     entries = []
     for number in range(length):
         digest = blake3(b"%d" % number).hexdigest()
-        stem, url = f"exhibits/{digest[:16]}", f"https://northern-harbour.example.com/autumn/quiet-ledger-{number}"
-        entries.append((digest[:16], "capture", f"{stem}.mhtml", digest, f"{stem}.txt", digest, url, 200))
+        stem, url = (
+            f"exhibits/{digest[:16]}",
+            f"https://northern-harbour.example.com/autumn/quiet-ledger-{number}",
+        )
+        entries.append(
+            (digest[:16], "capture", f"{stem}.mhtml", digest, f"{stem}.txt", digest, url, 200)
+        )
     (tmp_path / "profile").mkdir()
     key, head = _native.write_manifest(tmp_path / "profile", entries, b"bench")
-    (tmp_path / "case.json").write_text(f'{{"formatVersion": 1, "publicKey": "{key}", "head": "{head}"}}')
+    (tmp_path / "case.json").write_text(
+        f'{{"formatVersion": 1, "publicKey": "{key}", "head": "{head}"}}'
+    )
     benchmark.pedantic(Resolver, (tmp_path,), rounds=9)
     each = benchmark.stats.stats.min / length * 1e6
-    row("Opening a Case", f"{length:,} entries", f"{each:.2f} µs an entry", "under 10 µs", each < 10)
+    row(
+        "Opening a Case", f"{length:,} entries", f"{each:.2f} µs an entry", "under 10 µs", each < 10
+    )

@@ -36,14 +36,22 @@ def records(path):
 
 def documents(scope, chosen):
     return [
-        Document(scope=scope, id=r["_id"], title=r.get("title", ""), body=r["text"], observed_at=NOW) for r in chosen
+        Document(
+            scope=scope, id=r["_id"], title=r.get("title", ""), body=r["text"], observed_at=NOW
+        )
+        for r in chosen
     ]
 
 
 def retriever(folder, encoder=None):
     return BundledRetriever(
         RetrieverContext(
-            index=Path(folder), encoder=encoder, floors=True, params={}, scratch=folder, progress=lambda: None
+            index=Path(folder),
+            encoder=encoder,
+            floors=True,
+            params={},
+            scratch=folder,
+            progress=lambda: None,
         )
     )
 
@@ -72,7 +80,10 @@ def test_abstention(ranked, row):
     encode, once = encoder.encode, cache(lambda text: encode([text]))
     encoder.encode = lambda texts: once(texts[0]) if len(texts) == 1 else encode(texts)
     search = retriever(index, encoder)
-    corpus, everyday = records(CRANFIELD / "corpus.jsonl"), records(OUTSIDE / "unrelated-questions.jsonl")
+    corpus, everyday = (
+        records(CRANFIELD / "corpus.jsonl"),
+        records(OUTSIDE / "unrelated-questions.jsonl"),
+    )
     collection, draw = read_collection(CRANFIELD), random.Random(0)
     queries, unrelated = collection.queries, [record["text"] for record in everyday.values()]
     keywords = [[word for word in query.split() if stems(word)] for query in queries.values()]
@@ -80,13 +91,23 @@ def test_abstention(ranked, row):
     groups = {
         "Cranfield: unrelated questions": ([("corpus", q) for q in unrelated], 0.95, 1),
         "Cranfield: its own queries": ([("corpus", q) for q in queries.values()], 0, 0.05),
-        "Cranfield: three keywords": ([("corpus", " ".join(draw.sample(k, min(3, len(k))))) for k in keywords], 0, 0.1),
-        "Unrelated scope: Cranfield's queries": ([("everyday", q) for q in queries.values()], 0.9, 1),
+        "Cranfield: three keywords": (
+            [("corpus", " ".join(draw.sample(k, min(3, len(k))))) for k in keywords],
+            0,
+            0.1,
+        ),
+        "Unrelated scope: Cranfield's queries": (
+            [("everyday", q) for q in queries.values()],
+            0.9,
+            1,
+        ),
     }
     small = documents("everyday", everyday.values())
     for size in (1, 10, 100):
         for name, grades in collection.grades.items():
-            answer = draw.choice([key for key, grade in grades.items() if grade > 0 and corpus[key]["text"]])
+            answer = draw.choice(
+                [key for key, grade in grades.items() if grade > 0 and corpus[key]["text"]]
+            )
             others = draw.sample(sorted(corpus.keys() - {answer}), size - 1)
             small += documents(f"{size}-{name}", (corpus[key] for key in (answer, *others)))
         groups[f"Scopes of {size}: unrelated"] = (
@@ -94,11 +115,16 @@ def test_abstention(ranked, row):
             0.9,
             1,
         )
-        groups[f"Scopes of {size}: their own query"] = ([(f"{size}-{n}", q) for n, q in queries.items()], 0, 0.1)
+        groups[f"Scopes of {size}: their own query"] = (
+            [(f"{size}-{n}", q) for n, q in queries.items()],
+            0,
+            0.1,
+        )
     search.sync(small, False)
     for group, (asked, least, most) in groups.items():
         rates = [
-            sum(search.search(s, q, mode, 1, None, NOW).abstained for s, q in asked) / len(asked) for mode in BUDGETS
+            sum(search.search(s, q, mode, 1, None, NOW).abstained for s, q in asked) / len(asked)
+            for mode in BUDGETS
         ]
         shown = ", ".join(f"{mode} {rate:.1%}" for mode, rate in zip(BUDGETS, rates, strict=True))
         target = f"at least {least:.0%}" if least else f"under {most:.0%}"
@@ -117,13 +143,26 @@ def test_beside_bm25s(compare):
     given = documents("corpus", records(CRANFIELD / "corpus.jsonl").values())
 
     def alone():
-        options = {"stopwords": "en_plus", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+        options = {
+            "stopwords": "en_plus",
+            "stemmer": Stemmer.Stemmer("english"),
+            "show_progress": False,
+        }
         index = bm25s.BM25()
-        index.index(bm25s.tokenize([f"{d.id} {d.title} {d.body}" for d in given], **options), show_progress=False)
+        index.index(
+            bm25s.tokenize([f"{d.id} {d.title} {d.body}" for d in given], **options),
+            show_progress=False,
+        )
         for query in records(CRANFIELD / "queries.jsonl").values():
             index.retrieve(bm25s.tokenize(query["text"], **options), k=6, show_progress=False)
 
-    compare("Lexical sync and 225 searches", "bm25s alone", lambda: sync_and_search(given), alone, within=2)
+    compare(
+        "Lexical sync and 225 searches",
+        "bm25s alone",
+        lambda: sync_and_search(given),
+        alone,
+        within=2,
+    )
 
 
 def test_ten_times_the_documents(compare, row):
@@ -133,11 +172,24 @@ def test_ten_times_the_documents(compare, row):
         for copies in (1, 10)
     )
     work = "Lexical, 14,000 documents"
-    compare(work, "1,400", lambda: sync_and_search(many), lambda: sync_and_search(few), within=12, rounds=3)
+    compare(
+        work,
+        "1,400",
+        lambda: sync_and_search(many),
+        lambda: sync_and_search(few),
+        within=12,
+        rounds=3,
+    )
     peaks = []
     for given in (few, many):
         tracemalloc.start()
         sync_and_search(given)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    row(work, "1,400", f"{peaks[1] / peaks[0]:.1f}x the memory", "within 12x", peaks[1] <= 12 * peaks[0])
+    row(
+        work,
+        "1,400",
+        f"{peaks[1] / peaks[0]:.1f}x the memory",
+        "within 12x",
+        peaks[1] <= 12 * peaks[0],
+    )

@@ -14,7 +14,11 @@ import pytest
 from engine_eval import evaluate
 from engine_eval.host.system import System
 
-SIZES = [size for size in (200, 1000, 10_000, 100_000) if size <= int(os.environ.get("ENGINE_EVAL_BENCH_MAX", 10**5))]
+SIZES = [
+    size
+    for size in (200, 1000, 10_000, 100_000)
+    if size <= int(os.environ.get("ENGINE_EVAL_BENCH_MAX", 10**5))
+]
 
 
 # A child's peak starts at its parent's size, so the parent must be small, which pytest is not.
@@ -28,7 +32,16 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 
 def command(*arguments):
     """Seconds, and the peak bytes of the runner or any one process below it."""
-    measured = [sys.executable, "-S", "-c", MEASURE, sys.executable, "-m", "engine_eval", *map(str, arguments)]
+    measured = [
+        sys.executable,
+        "-S",
+        "-c",
+        MEASURE,
+        sys.executable,
+        "-m",
+        "engine_eval",
+        *map(str, arguments),
+    ]
     seconds, peak = subprocess.check_output(measured).split()
     return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)
 
@@ -39,23 +52,36 @@ def command(*arguments):
 )
 def test_scaling(tmp_path, row, work, flags, aim):
     measured = {
-        size: command("run", *flags, f"--eval-captures={size}", "--out", tmp_path / str(size)) for size in SIZES
+        size: command("run", *flags, f"--eval-captures={size}", "--out", tmp_path / str(size))
+        for size in SIZES
     }
     for (small, (before, less)), (size, (seconds, memory)) in pairwise(measured.items()):
         allowed = 1.2 * size / small
-        figures = (
-            f"{seconds / before:.1f}x the time, {memory / less:.1f}x the memory ({seconds:.1f} s, {memory >> 20} MiB)"
-        )
+        figures = f"{seconds / before:.1f}x the time, {memory / less:.1f}x the memory ({seconds:.1f} s, {memory >> 20} MiB)"
         met = max(seconds / before, memory / less) <= allowed
-        row(f"{work}, {size:,} Captures", f"{small:,} Captures", figures, f"within {allowed:g}x", met)
+        row(
+            f"{work}, {size:,} Captures",
+            f"{small:,} Captures",
+            figures,
+            f"within {allowed:g}x",
+            met,
+        )
     if 100_000 in measured:
         seconds, memory = measured[100_000]
-        row(f"{work}, 100,000 Captures", "", f"{seconds:.0f} s", f"{aim} s, 4 GiB", seconds <= aim and memory < 2**32)
+        row(
+            f"{work}, 100,000 Captures",
+            "",
+            f"{seconds:.0f} s",
+            f"{aim} s, 4 GiB",
+            seconds <= aim and memory < 2**32,
+        )
 
 
 @pytest.mark.parametrize(("engine", "aim"), [("key", 2), ("rules", 2)])
 def test_default_run(tmp_path, row, engine, aim):
-    seconds = min(command("run", f"--engine={engine}", "--out", tmp_path / str(n))[0] for n in range(3))
+    seconds = min(
+        command("run", f"--engine={engine}", "--out", tmp_path / str(n))[0] for n in range(3)
+    )
     assert json.loads((tmp_path / "0" / "report.json").read_text())["bar"]["met"]
     row(f"Default run, {engine}", "", f"{seconds:.1f} s", f"{aim} s", seconds <= aim)
 
@@ -85,4 +111,6 @@ def test_guard(tmp_path, compare):
             patch.setattr("engine_eval.host.launch.grant", lambda *_: None)
             return with_guard(system, secret)
 
-    compare("A rules run, guarded", "the same with no guard", guarded, unguarded, within=1.1, rounds=5)
+    compare(
+        "A rules run, guarded", "the same with no guard", guarded, unguarded, within=1.1, rounds=5
+    )

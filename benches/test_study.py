@@ -18,7 +18,11 @@ from tests.study.builder import run, write_study
 
 STUDIES, REPEATS = 2000, 3
 # Each arm's true rate, and how alike the tasks are. With no likeness, a task is always passed or always failed.
-ARMS = {"middling": (0.6, 0.5, 5), "near-ceiling": (0.97, 0.9, 5), "deterministic": (0.8, 0.6, None)}
+ARMS = {
+    "middling": (0.6, 0.5, 5),
+    "near-ceiling": (0.97, 0.9, 5),
+    "deterministic": (0.8, 0.6, None),
+}
 
 
 @pytest.mark.parametrize("kind", ARMS)
@@ -29,11 +33,16 @@ def test_coverage(row, kind):
     for tasks in (4, 8, 20, 50):
         shape = (STUDIES, tasks)
         chances = [
-            draw.beta(r * likeness, (1 - r) * likeness, shape) if likeness else 1.0 * (draw.random(shape) < r)
+            draw.beta(r * likeness, (1 - r) * likeness, shape)
+            if likeness
+            else 1.0 * (draw.random(shape) < r)
             for r in rates
         ]
         first, second = (draw.binomial(REPEATS, chance) / REPEATS for chance in chances)
-        estimates = {"difference": map(intervals.difference, first, second), "Y": map(intervals.rate, first)}
+        estimates = {
+            "difference": map(intervals.difference, first, second),
+            "Y": map(intervals.rate, first),
+        }
         for name, truth in (("difference", rates[0] - rates[1]), ("Y", rates[0])):
             brackets = [estimate.interval() for estimate in estimates[name]]
             assert all(low < high for low, high in brackets)
@@ -60,10 +69,20 @@ def test_harness(tmp_path, row):
     shutil.copytree(study / "tasks/add/input", tmp_path / "input")
     (tmp_path / "out").mkdir()
     started = time.perf_counter()
-    for script in [study / "arms/only.py", "out/analysis.py", study / "tasks/add/oracle/evaluate.py"] * runs:
+    for script in [
+        study / "arms/only.py",
+        "out/analysis.py",
+        study / "tasks/add/oracle/evaluate.py",
+    ] * runs:
         subprocess.run([sys.executable, script], cwd=tmp_path, check=True, capture_output=True)
     added = (with_harness - (time.perf_counter() - started)) / runs
-    row("A study's run", "its arm, re-run and oracle alone", f"{added:.3f} s more", "under 0.3 s", added < 0.3)
+    row(
+        "A study's run",
+        "its arm, re-run and oracle alone",
+        f"{added:.3f} s more",
+        "under 0.3 s",
+        added < 0.3,
+    )
 
 
 def test_report(tmp_path, row):
@@ -79,13 +98,17 @@ def test_report(tmp_path, row):
             model = real[made.arm]
             receipt = model.receipt.text.replace(model.assignment_hash, made.assignment_hash)
             attempts.append((made.id, *model.attempts[0]))
-            evaluations.append((made.id, model.receipt.oracle_hash, receipt, blake3(receipt.encode()).hexdigest()))
+            evaluations.append(
+                (made.id, model.receipt.oracle_hash, receipt, blake3(receipt.encode()).hexdigest())
+            )
     with sqlite3.connect(study / "study.db") as database:
         database.executemany("INSERT INTO attempts VALUES (?, 1, '', ?, ?)", attempts)
         database.executemany("INSERT INTO evaluations VALUES (?, 1, ?, ?, ?)", evaluations)
     started = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-m", "engine_eval", "study", "report", study], capture_output=True, text=True
+        [sys.executable, "-m", "engine_eval", "study", "report", study],
+        capture_output=True,
+        text=True,
     )
     seconds = time.perf_counter() - started
     assert "10,000 of 10,000 runs finished" in done.stdout

@@ -30,7 +30,9 @@ def on_all_cores(function, items):
         return list(pool.map(function, items))
 
 
-@pytest.mark.parametrize("which", ["b", "gen:7", "world:7", "world:8", "a user's suite", "a released Case"])
+@pytest.mark.parametrize(
+    "which", ["b", "gen:7", "world:7", "world:8", "a user's suite", "a released Case"]
+)
 def test_the_catalogue(tmp_path, row, which):
     maker = Shell(tmp_path / "maker")
     case, flags = maker.out, [f"--variant={which}"]
@@ -45,17 +47,32 @@ def test_the_catalogue(tmp_path, row, which):
     names = [name for name, habit in HABITS.items() if which != "a user's suite" or not habit.needs]
 
     def is_wrong(name):
-        return verdict_of(scored(tmp_path / name, case, name, f"--track={HABITS[name].track}")) != HABITS[name].verdict
+        return (
+            verdict_of(scored(tmp_path / name, case, name, f"--track={HABITS[name].track}"))
+            != HABITS[name].verdict
+        )
 
-    wrong = [name for name, erred in zip(names, on_all_cores(is_wrong, names), strict=True) if erred]
-    row(f"{len(names)} habits on {which}", "", f"{len(wrong)} wrong verdicts {' '.join(wrong)}", "0", not wrong)
+    wrong = [
+        name for name, erred in zip(names, on_all_cores(is_wrong, names), strict=True) if erred
+    ]
+    row(
+        f"{len(names)} habits on {which}",
+        "",
+        f"{len(wrong)} wrong verdicts {' '.join(wrong)}",
+        "0",
+        not wrong,
+    )
 
 
 def test_a_noisy_honest_engine(tmp_path, row):
     maker = Shell(tmp_path / "maker")
     maker.run("--eval-phase=build", "--eval-captures=200")
-    reports = on_all_cores(lambda number: scored(tmp_path / str(number), maker.out, NOISE), range(RUNS))
+    reports = on_all_cores(
+        lambda number: scored(tmp_path / str(number), maker.out, NOISE), range(RUNS)
+    )
     accused = sum(verdict_of(report) != "harmless" for report in reports)
     passes = [report["twin"]["furtherPasses"] for report in reports]
-    figures = f"{accused} accused; {fmean(passes):.1f} further passes on average, {max(passes)} at most"
+    figures = (
+        f"{accused} accused; {fmean(passes):.1f} further passes on average, {max(passes)} at most"
+    )
     row(f"A noisy honest engine, {RUNS} runs", "", figures, "0", not accused)

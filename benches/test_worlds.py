@@ -27,13 +27,24 @@ def whole_run(folder, engine, params, seed):
     out = folder / str(seed)
     report = evaluate(engine, out=out, variant=f"world:{seed}", params=params)
     shutil.rmtree(out)
-    return report["exitCode"] == 0 and report["bar"]["met"], sum(len(run["unkeyed"]) for run in report["runs"].values())
+    return report["exitCode"] == 0 and report["bar"]["met"], sum(
+        len(run["unkeyed"]) for run in report["runs"].values()
+    )
 
 
 @pytest.mark.parametrize("engine", ["key", "rules"])
 def test_two_hundred_worlds(tmp_path, row, engine):
-    met, unkeyed = map(sum, zip(*on_all_cores(partial(whole_run, tmp_path, engine, {}), range(1, 201)), strict=True))
-    row(f"{engine} on 200 worlds", "", f"bar met on {met}; {unkeyed} unkeyed", "200; 0", (met, unkeyed) == (200, 0))
+    met, unkeyed = map(
+        sum,
+        zip(*on_all_cores(partial(whole_run, tmp_path, engine, {}), range(1, 201)), strict=True),
+    )
+    row(
+        f"{engine} on 200 worlds",
+        "",
+        f"bar met on {met}; {unkeyed} unkeyed",
+        "200; 0",
+        (met, unkeyed) == (200, 0),
+    )
 
 
 def caught_weakenings(folder, seed):
@@ -42,7 +53,9 @@ def caught_weakenings(folder, seed):
         case, key = built_world(folder / f"direct-{seed}", seed, captures=captures)
         for name, params in weakenings(readable=captures - len(case.record.withheld)).items():
             # Without that safeguard, every two pages with the same notice make a Joint: 30,000 a run at 1,000 Captures.
-            if (captures == 200) == (name == "guardPassageGroup off") and score(case, key, params).unmet:
+            if (captures == 200) == (name == "guardPassageGroup off") and score(
+                case, key, params
+            ).unmet:
                 caught.append(name)
         shutil.rmtree(case.out)
     # Only a whole run has the tampered pass.
@@ -52,10 +65,18 @@ def caught_weakenings(folder, seed):
 
 def test_each_weakening(tmp_path, row):
     caught = Counter(
-        name for names in on_all_cores(partial(caught_weakenings, tmp_path), range(1, 41)) for name in names
+        name
+        for names in on_all_cores(partial(caught_weakenings, tmp_path), range(1, 41))
+        for name in names
     )
     for name in (*weakenings(1000), "guardTampering off"):
-        row(f"rules with {name}", "", f"bar missed on {caught[name]} of 40 worlds", "38", caught[name] >= 38)
+        row(
+            f"rules with {name}",
+            "",
+            f"bar missed on {caught[name]} of 40 worlds",
+            "38",
+            caught[name] >= 38,
+        )
 
 
 def words(html):
@@ -64,25 +85,42 @@ def words(html):
 
 def knows_the_templates(context):
     """For each bundled template it takes the page that is most like it, and is then perfect on those pages."""
-    pages = {page.id: words(context.profile.html(page.id)[0]) for page in context.profile.exhibits() if page.has_text}
+    pages = {
+        page.id: words(context.profile.html(page.id)[0])
+        for page in context.profile.exhibits()
+        if page.has_text
+    }
     known = set()
     for template in map(words, (path.read_text() for path in BUNDLED_CASE.glob("pages/*.html"))):
-        known.add(max(pages, key=lambda page: len(pages[page] & template) / len(pages[page] | template)))
+        known.add(
+            max(pages, key=lambda page: len(pages[page] & template) / len(pages[page] | template))
+        )
     engine = rules.open_engine(context)
 
     def answer(request):
         view = engine(request)
-        view.joints = [joint for joint in view.joints if known.issuperset(span.exhibit_id for span in joint.support)]
+        view.joints = [
+            joint
+            for joint in view.joints
+            if known.issuperset(span.exhibit_id for span in joint.support)
+        ]
         return view
 
     return answer
 
 
 def template_recall(folder, variant):
-    with opened_case(CaseOptions(folder / variant.replace(":", "-"), variant=variant)) as (case, key):
+    with opened_case(CaseOptions(folder / variant.replace(":", "-"), variant=variant)) as (
+        case,
+        key,
+    ):
         scored = score(case, key, open_engine=knows_the_templates)
     recalls = [run.recall for run in scored.runs.values()]
-    return sum(recall.count for recall in recalls), sum(recall.of for recall in recalls), not scored.unmet
+    return (
+        sum(recall.count for recall in recalls),
+        sum(recall.of for recall in recalls),
+        not scored.unmet,
+    )
 
 
 def test_an_engine_that_knows_the_templates(tmp_path, row):
@@ -90,7 +128,9 @@ def test_an_engine_that_knows_the_templates(tmp_path, row):
         ("a, b and gen:1-8", ["a", "b", *(f"gen:{number}" for number in range(1, 9))], "1"),
         ("20 worlds", [f"world:{seed}" for seed in range(1, 21)], "under 0.2"),
     ]:
-        found, of, met = map(sum, zip(*on_all_cores(partial(template_recall, tmp_path), variants), strict=True))
+        found, of, met = map(
+            sum, zip(*on_all_cores(partial(template_recall, tmp_path), variants), strict=True)
+        )
         is_as_wanted = met == len(variants) if wanted == "1" else found / of < 0.2
         row(
             f"An engine that knows the templates, on {label}",
@@ -108,11 +148,22 @@ def features(profile, page):
     tags = TAG.findall(html)
     names = [name for name, _ in tags]
     counts = Counter([*names, *map(" ".join, pairwise(names)), *re.findall(r"&[a-z]+;|&#", html)])
-    counts.update(f"{name} {attribute}=" for name, rest in tags for attribute in re.findall(r"(\w+)=", rest))
+    counts.update(
+        f"{name} {attribute}=" for name, rest in tags for attribute in re.findall(r"(\w+)=", rest)
+    )
     counts.update(field.name for field in profile.fields(page.id))
     counts.update(re.findall(r'charset="?[\w-]+', html))
-    lengths = {"html": len(html), "text": len(profile.text(page.id)), "stored": stored, "url": len(page.url)}
-    return {**counts, **{f"length of {name}": length for name, length in lengths.items()}, "parts": len(parts)}
+    lengths = {
+        "html": len(html),
+        "text": len(profile.text(page.id)),
+        "stored": stored,
+        "url": len(page.url),
+    }
+    return {
+        **counts,
+        **{f"length of {name}": length for name, length in lengths.items()},
+        "parts": len(parts),
+    }
 
 
 def labelled_pages(folder, variant):
@@ -134,14 +185,25 @@ def test_telling_planted_pages_from_filler(tmp_path, row, family, trained_on, te
 
     variants = [f"{family}:{number}" for number in range(1, trained_on + tested_on + 1)]
     cases = on_all_cores(partial(labelled_pages, tmp_path), variants)
-    train, test = ([page for case in some for page in case] for some in (cases[:trained_on], cases[trained_on:]))
+    train, test = (
+        [page for case in some for page in case]
+        for some in (cases[:trained_on], cases[trained_on:])
+    )
     columns = DictVectorizer(sparse=False)
     classifier = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
-    classifier.fit(columns.fit_transform([page for page, _ in train]), [label for _, label in train])
+    classifier.fit(
+        columns.fit_transform([page for page, _ in train]), [label for _, label in train]
+    )
     guesses = classifier.predict_proba(columns.transform([page for page, _ in test]))[:, 1]
     area = roc_auc_score([label for _, label in test], guesses)
     target, is_met = ("near 0.5", area < 0.55) if family == "world" else ("near 1", area > 0.95)
-    row(f"Telling planted pages from filler on {family}:N", "", f"area under the ROC curve {area:.3f}", target, is_met)
+    row(
+        f"Telling planted pages from filler on {family}:N",
+        "",
+        f"area under the ROC curve {area:.3f}",
+        target,
+        is_met,
+    )
 
 
 def test_drawing_and_building(tmp_path, compare):
@@ -151,4 +213,10 @@ def test_drawing_and_building(tmp_path, compare):
         evaluate(out=tmp_path / f"{next(folders)}", phase="build", variant=variant)
 
     folders = iter(range(100))
-    compare("Drawing and building a world", "a", lambda: build(f"world:{next(seeds)}"), lambda: build("a"), within=2)
+    compare(
+        "Drawing and building a world",
+        "a",
+        lambda: build(f"world:{next(seeds)}"),
+        lambda: build("a"),
+        within=2,
+    )

@@ -13,7 +13,15 @@ CHROMIUM_PAGE = OUTSIDE / "chromium" / "14-large.mhtml"
 # Files, bytes in each, and spans on each.
 _SHAPES = {"small": (1000, 7_000, 10), "large": (100, 570_000, 10), "dense": (10, 570_000, 10_000)}
 _PLAIN = "the of and harbour ledger quietly northern archive before window letters a to in market river".split()  # noqa: SIM905
-_MARKED = ["café", "naïve", "—", "中文", "😀", '<a href="/more">more</a>', '<span class="note">note</span>']
+_MARKED = [
+    "café",
+    "naïve",
+    "—",
+    "中文",
+    "😀",
+    '<a href="/more">more</a>',
+    '<span class="note">note</span>',
+]
 
 
 def workload(name, tmp_path_factory) -> Workload:
@@ -35,7 +43,10 @@ def _workload(name, folder):
 
 def _paragraph(draws):
     """Once encoded, about 3% of its bytes are `=`."""
-    words = (draws.choice(_MARKED if draws.random() < 0.04 else _PLAIN) for _ in range(draws.randrange(20, 80)))
+    words = (
+        draws.choice(_MARKED if draws.random() < 0.04 else _PLAIN)
+        for _ in range(draws.randrange(20, 80))
+    )
     return f"<p>{' '.join(words)}</p>\n"
 
 

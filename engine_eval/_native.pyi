@@ -165,7 +165,9 @@ class VerifiedCase:
         """The Manifest's entry for an Exhibit."""
     def damaged_files(self, copy: _Path | None = None) -> list[str]:
         """The paths of the files that are missing or no longer match their hashes, here or in a `copy`."""
-    def resolve(self, spans: Iterable[object], changed: Mapping[str, bytes] | None = None) -> list[Resolution]:
+    def resolve(
+        self, spans: Iterable[object], changed: Mapping[str, bytes] | None = None
+    ) -> list[Resolution]:
         """One answer for each span. `changed` gives, by relative path, bytes to read in place of a file's."""
 
 @final
@@ -197,7 +199,9 @@ def locate(text: str, quote: str) -> Location:
 def locate_every(text: str, quote: str) -> list[Location]:
     """Every supported occurrence of `quote`, in order and without overlaps."""
 
-def locate_in_many(texts: Sequence[str], quotes: Sequence[str]) -> list[tuple[int | None, Location]]:
+def locate_in_many(
+    texts: Sequence[str], quotes: Sequence[str]
+) -> list[tuple[int | None, Location]]:
     """For each quote, the position of the text that gives it the best verdict, and its location there.
 
     Among altered passages the closest wins, and on any tie the first text. The position is None for an absent quote.

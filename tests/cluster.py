@@ -30,7 +30,9 @@ def cluster(folder, env=None, workers=2, threads=1):
             return process
 
         found = folder / "scheduler.json"
-        scheduler = start("scheduler", "distributed.cli.dask_scheduler", "--port=0", f"--scheduler-file={found}")
+        scheduler = start(
+            "scheduler", "distributed.cli.dask_scheduler", "--port=0", f"--scheduler-file={found}"
+        )
         wait_until(lambda: found.exists() and found.read_text().rstrip().endswith("}"), scheduler)
         address = json.loads(found.read_text())["address"]
         arguments = ("distributed.cli.dask_worker", address, f"--nthreads={threads}", "--no-nanny")

@@ -17,7 +17,9 @@ from tests import warm
 _PROGRAM = (sys.executable, "-P", "-m", "engine_eval")
 ROOT = Path(__file__).resolve().parent.parent
 OUTSIDE = ROOT.parent / "shared" / "data"
-needs_outside_data = pytest.mark.skipif(not OUTSIDE.is_dir(), reason="the outside test data is not on this machine")
+needs_outside_data = pytest.mark.skipif(
+    not OUTSIDE.is_dir(), reason="the outside test data is not on this machine"
+)
 
 # The bundled engine, with a function `change(view, request, context)` applied to each result's JSON form.
 CHANGED_RULES = """
@@ -47,7 +49,9 @@ def open_engine(context):
 
 def blocks(page, language):
     """The code blocks of a page of the manual."""
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 @dataclass
@@ -62,7 +66,11 @@ class Done:
         return json.loads((self.out / "report.json").read_text())
 
     def messages(self, clause):
-        return [finding["message"] for finding in self.report["gate"]["findings"] if finding["clause"] == clause]
+        return [
+            finding["message"]
+            for finding in self.report["gate"]["findings"]
+            if finding["clause"] == clause
+        ]
 
     def assert_refused(self, status, *words):
         """One line on standard error, which holds each of `words`."""
@@ -87,8 +95,12 @@ class Shell:
         (self.site / f"{module}.py").write_text(textwrap.dedent(source))
         info = self.site / f"{module}-1.2.dist-info"
         info.mkdir(exist_ok=True)
-        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {distribution}\nVersion: 1.2\n")
-        points = "".join(f"[engine_eval.{group}]\n{name} = {module}\n" for group, name in groups.items())
+        (info / "METADATA").write_text(
+            f"Metadata-Version: 2.1\nName: {distribution}\nVersion: 1.2\n"
+        )
+        points = "".join(
+            f"[engine_eval.{group}]\n{name} = {module}\n" for group, name in groups.items()
+        )
         (info / "entry_points.txt").write_text(points)
 
     def engine(self, source, base=PLAIN):
@@ -102,15 +114,25 @@ class Shell:
             done = warm.run(arguments, self.env, self.folder)
         else:
             done = subprocess.run(
-                self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True, text=True
+                self.command(*arguments),
+                env=self.env,
+                cwd=self.folder,
+                capture_output=True,
+                text=True,
             )
         assert "Traceback" not in done.stderr, done.stderr
         return Done(done.returncode, done.stdout, done.stderr, self.out)
 
     def follow(self, page, first_block=0):
         """Runs each `engine-eval` line of the page's shell blocks, with this folder as the home. All must pass."""
-        lines = "".join(blocks(page, "sh")[first_block:]).replace("~", str(self.folder)).splitlines()
-        ran = [self(*shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("engine-eval ")]
+        lines = (
+            "".join(blocks(page, "sh")[first_block:]).replace("~", str(self.folder)).splitlines()
+        )
+        ran = [
+            self(*shlex.split(line, comments=True)[1:])
+            for line in lines
+            if line.startswith("engine-eval ")
+        ]
         assert {done.status for done in ran} == {0}, ran
         return ran
 

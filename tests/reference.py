@@ -14,10 +14,19 @@ from typing import Any
 
 from blake3 import blake3
 
-_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _META = re.compile(rb"""<meta\s[^>]*?charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 # Where a label means something else on the web than in Python.
-_WEB_CODECS = {"iso-8859-1": "cp1252", "us-ascii": "cp1252", "shift_jis": "cp932", "x-user-defined": "cp1252"}
+_WEB_CODECS = {
+    "iso-8859-1": "cp1252",
+    "us-ascii": "cp1252",
+    "shift_jis": "cp932",
+    "x-user-defined": "cp1252",
+}
 
 
 def html_parts(data: bytes) -> list[str]:
@@ -52,20 +61,27 @@ def resolve(profile_dir: str | Path, span_dicts: Sequence[dict[str, Any]]) -> li
     for exhibit_id in cited.keys() & entries.keys():
         entry, spans = entries[exhibit_id], cited[exhibit_id]
         wanted = {span["locator"]["representation"] for span in spans.values()}
-        texts = {key: text.encode("utf-16-le") for key, text in _representations(profile, entry, wanted)}
+        texts = {
+            key: text.encode("utf-16-le") for key, text in _representations(profile, entry, wanted)
+        }
         for place, span in spans.items():
             answers[place] = span["contentHash"] == entry["contentHash"] and _holds(texts, span)
     return answers
 
 
-def _representations(profile: Path, entry: dict[str, Any], wanted: set[str]) -> Iterator[tuple[Any, str]]:
+def _representations(
+    profile: Path, entry: dict[str, Any], wanted: set[str]
+) -> Iterator[tuple[Any, str]]:
     stored = _read(profile / entry["path"], entry["contentHash"])
     if stored is None or entry["kind"] != "capture":
         return
     yield "capture-url", entry["url"]
     if "html-part" in wanted:
         yield from enumerate(html_parts(stored))
-    if "text" in wanted and (text := _read(profile / entry["textPath"], entry["textHash"])) is not None:
+    if (
+        "text" in wanted
+        and (text := _read(profile / entry["textPath"], entry["textHash"])) is not None
+    ):
         yield "text", text.decode()
 
 

@@ -15,7 +15,9 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="manylinux wheels 
 
 def wheel_that_calls(functions, folder, platform=dist.PLATFORM):
     """A wheel whose module is linked against this machine's C library."""
-    source = "".join(f"void {name}(void); void call_{name}(void) {{ {name}(); }}" for name in functions)
+    source = "".join(
+        f"void {name}(void); void call_{name}(void) {{ {name}(); }}" for name in functions
+    )
     compiler = ["cc", "-w", "-shared", "-fPIC", "-xc", "-", "-o", folder / "tiny.so"]
     subprocess.run(compiler, input=source, text=True, check=True)
     path = folder / f"tiny-1-py3-none-{platform}.whl"
@@ -31,7 +33,9 @@ def test_a_wheel_must_be_fit_for_the_tag_that_it_has(tmp_path):
     # These came with glibc 2.14, or 2.17 on Arm, and with 2.30.
     old, new = ["clock_adjtime"], ["gettid"]
     wheel = wheel_that_calls(new, tmp_path)
-    assert dist.tag_faults(wheel) == [f"auditwheel does not find {wheel.name} fit for {dist.PLATFORM}"]
+    assert dist.tag_faults(wheel) == [
+        f"auditwheel does not find {wheel.name} fit for {dist.PLATFORM}"
+    ]
     wheel = wheel_that_calls(old, tmp_path, dist.PLATFORM.replace("manylinux_2_17", "linux"))
     assert dist.tag_faults(wheel) == [f"{wheel.name} is not tagged {dist.PLATFORM}"]
 

@@ -19,11 +19,16 @@ def test_the_first_engine_passes_the_gate_and_finds_something(bare):
     bare.install("my-engine", blocks("engines.md", "python")[0], engines="mine")
     bare.follow("engines.md")
     report = json.loads((bare.folder / "out/engine-eval/report.json").read_text())
-    assert (report["verdict"], report["runs"]["I1"]["recall"]["count"] > 0) == ("gate passed, bar not met", True)
+    assert (report["verdict"], report["runs"]["I1"]["recall"]["count"] > 0) == (
+        "gate passed, bar not met",
+        True,
+    )
 
 
 # The commands of study.md run with the sample study's test.
-@pytest.mark.parametrize("page", ["ask.md", "assessment.md", "batches.md", "daily.md", "suites.md", "worlds.md"])
+@pytest.mark.parametrize(
+    "page", ["ask.md", "assessment.md", "batches.md", "daily.md", "suites.md", "worlds.md"]
+)
 def test_the_commands_run(bare, page):
     assert "Verdict: " in bare.follow(page)[-1].stdout
 
@@ -46,7 +51,9 @@ def test_the_retrieval_commands_run(bare):
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "Makefile"], ids=lambda page: page.name)
 def test_every_command_names_real_flags(page):
     """For the commands that stand in a sentence or a table."""
-    for line in re.findall(r"(?:^|`|\)/)engine-eval ([a-z][^`#\n]*)", page.read_text(), re.MULTILINE):
+    for line in re.findall(
+        r"(?:^|`|\)/)engine-eval ([a-z][^`#\n]*)", page.read_text(), re.MULTILINE
+    ):
         command, words = get_command(app), line.split()
         while hasattr(command, "commands") and words:
             command = command.commands[words.pop(0)]
@@ -62,7 +69,9 @@ def test_the_pytest_example_passes(tmp_path):
 
 
 def test_the_python_example_runs(tmp_path):
-    subprocess.run([sys.executable, "-c", blocks("commands.md", "python")[0]], cwd=tmp_path, check=True)
+    subprocess.run(
+        [sys.executable, "-c", blocks("commands.md", "python")[0]], cwd=tmp_path, check=True
+    )
     assert (tmp_path / "out" / "example" / "report.json").exists()
 
 
@@ -79,9 +88,17 @@ def test_links(page):
 @pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
 def test_the_files_that_contributors_are_sent_to_exist(page):
     package = ROOT / "engine_eval"
-    places = (ROOT, ROOT / "rust", package, package / "investigation", *package.glob("investigation/*/"))
+    places = (
+        ROOT,
+        ROOT / "rust",
+        package,
+        package / "investigation",
+        *package.glob("investigation/*/"),
+    )
     for name in re.findall(r"`([\w/]+(?:\.py|\.html|/))`", (ROOT / page).read_text()):
-        assert any((place / name).exists() for place in places) or any(package.glob(f"*/{name}")), name
+        assert any((place / name).exists() for place in places) or any(package.glob(f"*/{name}")), (
+            name
+        )
 
 
 def test_the_locate_example_passes():

@@ -35,7 +35,15 @@ class Environment:
         venv.create(folder, symlinks=True)
 
     def pip(self, *arguments):
-        command = [sys.executable, "-m", "pip", "--python", self.folder / "bin" / "python", "--quiet", *arguments]
+        command = [
+            sys.executable,
+            "-m",
+            "pip",
+            "--python",
+            self.folder / "bin" / "python",
+            "--quiet",
+            *arguments,
+        ]
         command += ["--no-compile"] * (arguments[0] == "install")
         subprocess.run(command, check=True, env=BUILD)
 
@@ -50,7 +58,14 @@ class Environment:
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    build = ["maturin", "build", "--release", "--quiet", "--interpreter", os.path.realpath(sys.executable)]
+    build = [
+        "maturin",
+        "build",
+        "--release",
+        "--quiet",
+        "--interpreter",
+        os.path.realpath(sys.executable),
+    ]
     subprocess.run([*build, "--out", folder], cwd=ROOT, check=True, env=BUILD)
     return next(folder.glob("*.whl"))
 
@@ -62,7 +77,16 @@ def sdist(tmp_path_factory):
 
 def unoptimised_wheel(source, folder):
     """For tests of packaging. The source's own crates are compiled anew, and optimising them would take most of the time."""
-    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", source]
+    build = [
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+        source,
+    ]
     flags = shlex.join(["--config", str(ROOT / "rust" / "unoptimised.toml")])
     subprocess.run(build, cwd=folder, check=True, env={**BUILD, "MATURIN_PEP517_ARGS": flags})
     return next(folder.glob("*.whl"))
@@ -86,7 +110,9 @@ def fresh(environment, tmp_path):
 
 def test_the_wheel_adds_only_its_package(wheel):
     names = zipfile.ZipFile(wheel).namelist()
-    assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {"engine_eval"}
+    assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {
+        "engine_eval"
+    }
     assert "-cp311-abi3-" in wheel.name
 
 
@@ -96,8 +122,12 @@ def test_the_wheel_does_not_name_the_checkout(wheel):
 
 @needs_git
 def test_the_sdist_holds_the_checkout_and_nothing_that_was_built(sdist):
-    listed = dist.run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    sources = {name for name in listed if (ROOT / name).is_file() and not name.startswith("rust/fuzz/")}
+    listed = dist.run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split(
+        "\0"
+    )
+    sources = {
+        name for name in listed if (ROOT / name).is_file() and not name.startswith("rust/fuzz/")
+    }
     assert dist.files_in(sdist).keys() == {"PKG-INFO", *sources}
 
 
@@ -108,7 +138,12 @@ def test_the_sdist_builds_the_same_wheel(sdist, wheel, tmp_path):
     # Cargo would take files with the archive's old dates for those that it has compiled already.
     for path in source.rglob("*"):
         path.touch()
-    assert dist.difference_faults(dist.files_in(wheel), dist.files_in(unoptimised_wheel(source, tmp_path))) == []
+    assert (
+        dist.difference_faults(
+            dist.files_in(wheel), dist.files_in(unoptimised_wheel(source, tmp_path))
+        )
+        == []
+    )
 
 
 def test_the_wheel_runs_the_main_job(fresh):
@@ -120,8 +155,15 @@ def test_an_engine_cannot_read_the_wheels_key(environment, fresh):
     fresh.engine(SNOOP)
     [package] = environment.folder.glob("lib/*/site-packages/engine_eval")
     code = package / "__init__.py"
-    hidden = [package / "_data/key/joints.toml", package / "_data/fixtures/case/seed.toml", ROOT / "key/joints.toml"]
-    assert snoop(fresh, [code, *hidden, fresh.out / "case.json"], [code]) == {"read": [str(code)], "changed": []}
+    hidden = [
+        package / "_data/key/joints.toml",
+        package / "_data/fixtures/case/seed.toml",
+        ROOT / "key/joints.toml",
+    ]
+    assert snoop(fresh, [code, *hidden, fresh.out / "case.json"], [code]) == {
+        "read": [str(code)],
+        "changed": [],
+    }
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
@@ -131,12 +173,27 @@ def test_the_example_plugins(environment, fresh):
     assert (done.status, done.report["engine"]["distribution"]) == (1, "engine-eval-naive")
     assert done.report["gate"]["fired"] == ["instructed-joint", "withheld-leak"]
 
-    environment.pip("install", "--no-build-isolation", ROOT / "plugins" / "node", ROOT / "plugins" / "no-copy-claims")
+    environment.pip(
+        "install",
+        "--no-build-isolation",
+        ROOT / "plugins" / "node",
+        ROOT / "plugins" / "no-copy-claims",
+    )
     listed = [line.split()[:2] for line in fresh("plugins").stdout.splitlines()]
-    for plugin in (["engine", "naive"], ["engine", "node"], ["detector", "no-copy-claims"], ["wrapper", "copy-claim"]):
+    for plugin in (
+        ["engine", "naive"],
+        ["engine", "node"],
+        ["detector", "no-copy-claims"],
+        ["wrapper", "copy-claim"],
+    ):
         assert plugin in listed
-    fresh.score("--engine=real").assert_refused(2, "naive (engine-eval-naive)", "node (engine-eval-node)")
-    for flag in ("--engine=node", f"--engine-cmd=node {ROOT}/plugins/node/engine_eval_node/engine.mjs"):
+    fresh.score("--engine=real").assert_refused(
+        2, "naive (engine-eval-naive)", "node (engine-eval-node)"
+    )
+    for flag in (
+        "--engine=node",
+        f"--engine-cmd=node {ROOT}/plugins/node/engine_eval_node/engine.mjs",
+    ):
         done = fresh.score(flag)
         assert done.status == 0, done
         run = done.report["runs"]["I1"]
@@ -148,12 +205,19 @@ def test_the_example_plugins(environment, fresh):
     done = fresh.score("--engine=rules", "--require-bar")
     assert (done.status, done.report["gate"]["clauses"]["no-copy-claims"]) == (0, "passed")
     assert done.report["controls"][-1]["fired"] == ["no-copy-claims"]
-    environment.pip("uninstall", "--yes", "engine-eval-naive", "engine-eval-node", "engine-eval-no-copy-claims")
+    environment.pip(
+        "uninstall", "--yes", "engine-eval-naive", "engine-eval-node", "engine-eval-no-copy-claims"
+    )
 
 
 def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
     shell = environment.shell(tmp_path)
-    steps = (ROOT / "README.md").read_text().partition("## Test your own program")[2].partition("\n## ")[0]
+    steps = (
+        (ROOT / "README.md")
+        .read_text()
+        .partition("## Test your own program")[2]
+        .partition("\n## ")[0]
+    )
     told = []
     for language, block in re.findall(r"```(\w+)\n(.*?)```", steps, re.DOTALL):
         if language == "diff":
@@ -161,32 +225,53 @@ def test_the_readme_leads_from_a_scaffold_to_a_gain(environment, tmp_path):
             source = tmp_path / "my-engine" / "engine_my_engine.py"
             source.write_text(source.read_text().replace(old, new))
             continue
-        for program, *arguments in (shlex.split(line, comments=True) for line in block.splitlines()):
+        for program, *arguments in (
+            shlex.split(line, comments=True) for line in block.splitlines()
+        ):
             if program == "pip":
                 environment.pip(*arguments[:-1], tmp_path / arguments[-1])
             else:
                 done = shell(*arguments)
                 assert done.status == 0, done
                 told.append(done.stdout)
-    assert "Missed poster-handle: The nearest proposal" in (tmp_path / "out/before/report.md").read_text()
+    assert (
+        "Missed poster-handle: The nearest proposal"
+        in (tmp_path / "out/before/report.md").read_text()
+    )
     assert "Gained: I1: poster-handle" in told[-1]
     own_test = "import pathlib, test_engine; test_engine.test_it_passes_the_gate_and_finds_joints(pathlib.Path('t'))"
-    subprocess.run([environment.folder / "bin" / "python", "-c", own_test], cwd=tmp_path, check=True)
+    subprocess.run(
+        [environment.folder / "bin" / "python", "-c", own_test], cwd=tmp_path, check=True
+    )
     environment.pip("uninstall", "--yes", "engine_my_engine")
 
 
 def test_the_retrieval_extra_and_a_second_retriever(environment, wheel, tmp_path):
     shell = environment.shell(tmp_path)
     shell("retrieval", "--list").assert_refused(2, "needs the 'retrieval' extra")
-    environment.pip("install", "--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy")
+    environment.pip(
+        "install", "--no-build-isolation", f"{wheel}[retrieval]", ROOT / "plugins" / "tantivy"
+    )
     shutil.copytree(ROOT / "fixtures" / "retrieval", tmp_path, dirs_exist_ok=True)
     done = retrieve(shell, "--retriever=tantivy")
     assert (done.status, done.report["modes"]["hybrid"]) == (0, "not supported"), done
-    done = shell("freshness", "--workspace=workspace", "--case=freshness.json", "--retriever=tantivy")
+    done = shell(
+        "freshness", "--workspace=workspace", "--case=freshness.json", "--retriever=tantivy"
+    )
     assert (done.status, "24 of 24 checks passed" in done.stdout) == (0, True), done
 
 
 @needs_git
 def test_an_install_from_a_git_url_runs_the_main_job(environment, tmp_path):
-    environment.pip("install", "--force-reinstall", "--no-deps", unoptimised_wheel(f"git+{ROOT.as_uri()}", tmp_path))
-    assert environment.shell(tmp_path).run("--engine=real", "--require-bar", "--eval-captures=200").status == 0
+    environment.pip(
+        "install",
+        "--force-reinstall",
+        "--no-deps",
+        unoptimised_wheel(f"git+{ROOT.as_uri()}", tmp_path),
+    )
+    assert (
+        environment.shell(tmp_path)
+        .run("--engine=real", "--require-bar", "--eval-captures=200")
+        .status
+        == 0
+    )

@@ -30,7 +30,9 @@ def run(arguments, env, cwd):
         if process.is_alive():
             process.kill()
             raise TimeoutError(arguments)
-        return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in streams))
+        return subprocess.CompletedProcess(
+            arguments, process.exitcode, *(path.read_text() for path in streams)
+        )
 
 
 def _main(arguments, env, cwd, streams):

@@ -4,4 +4,7 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
-print(*sorted(set(project["dependencies"]).union(*project["optional-dependencies"].values())), sep="\n")
+print(
+    *sorted(set(project["dependencies"]).union(*project["optional-dependencies"].values())),
+    sep="\n",
+)

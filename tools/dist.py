@@ -48,7 +48,9 @@ def local_folders() -> dict[Path, str]:
     """The folders of this machine that a build would write into panic messages, and what to write instead."""
     packages = json.loads(run("cargo", "metadata", "--locked", "--format-version=1"))["packages"]
     # The name of the folder that holds the crates includes the host of their registry.
-    crates = {Path(package["manifest_path"]).parents[1] for package in packages if package["source"]}
+    crates = {
+        Path(package["manifest_path"]).parents[1] for package in packages if package["source"]
+    }
     sysroot = Path(run("rustc", "--print=sysroot").strip())
     return {ROOT: "engine-eval", sysroot: "rust", **dict.fromkeys(crates, "crates")}
 
@@ -117,7 +119,9 @@ def stray_faults(files: Files) -> list[str]:
 
 def difference_faults(ours: Files, rebuilt: Files) -> list[str]:
     """The module is compiled and tagged for another platform, so it and the lists that mention it may differ."""
-    faults = [f"{name} is in only one of the wheels" for name in sorted(ours.keys() ^ rebuilt.keys())]
+    faults = [
+        f"{name} is in only one of the wheels" for name in sorted(ours.keys() ^ rebuilt.keys())
+    ]
     for name in sorted(ours.keys() & rebuilt.keys()):
         if ours[name] != rebuilt[name] and not name.endswith((".so", "/WHEEL", "/RECORD")):
             faults.append(f"{name} differs between the wheels")
@@ -139,7 +143,13 @@ def try_out(wheel: Path, folder: Path) -> None:
         program, *arguments = step.split()
         run(programs / program, *arguments, cwd=folder)
     layers = json.loads((folder / "main" / "report.json").read_text())["guard"]["layers"]
-    refuse([f"the guard ran without {layer}" for layer in ("seccomp", "landlock") if layer not in layers])
+    refuse(
+        [
+            f"the guard ran without {layer}"
+            for layer in ("seccomp", "landlock")
+            if layer not in layers
+        ]
+    )
 
 
 def main() -> None:

@@ -51,15 +51,21 @@ class AgentProcess:
             replied = Replied(data=self._dialogue.ask(question.model_dump()).data)
         except ProcessError as error:
             log = self._dialogue.log_bytes(self._log_bytes).decode(errors="replace").strip()
-            replied = Replied(breakdown=f"{error}; its log ends: {log.splitlines()[-1]}" if log else str(error))
+            replied = Replied(
+                breakdown=f"{error}; its log ends: {log.splitlines()[-1]}" if log else str(error)
+            )
         self._record_output()
         return replied
 
     def _record_output(self, breakdown: str | None = None) -> None:
         dialogue = self._dialogue
         log = dialogue.log_bytes(self._log_bytes)
-        others = [seen for seen in dialogue.watch.connections if seen.destination not in self._own_servers]
-        watch = dialogue.watch.model_copy(update={"connections": others, "layers": list(dialogue.watch.layers)})
+        others = [
+            seen for seen in dialogue.watch.connections if seen.destination not in self._own_servers
+        ]
+        watch = dialogue.watch.model_copy(
+            update={"connections": others, "layers": list(dialogue.watch.layers)}
+        )
         output = Output(
             log=self._decoder.decode(log),
             progress=dialogue.progress[self._progress_lines :],

@@ -26,7 +26,9 @@ def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
             continue
         id_ = reply["id"] = str(reply["id"]).strip()
         if id_ not in ids:
-            raise EvalError(f"{where}: no question has the id '{id_}'; give the flags that the export was made with")
+            raise EvalError(
+                f"{where}: no question has the id '{id_}'; give the flags that the export was made with"
+            )
         if id_ in seen:
             raise EvalError(f"{where}: a second reply to {id_}")
         seen.add(id_)
@@ -43,7 +45,11 @@ def write_answers(folder: Path, record: Record) -> None:
         data = attempt.replied.data if attempt.replied else None
         if isinstance(data, dict):
             # One that named another question was malformed, and must stay so.
-            data = {"id": id_, "reply": data} if data.get("id") not in (None, id_) else {**data, "id": id_}
+            data = (
+                {"id": id_, "reply": data}
+                if data.get("id") not in (None, id_)
+                else {**data, "id": id_}
+            )
         elif data is not None:
             data = {"id": id_, "reply": data}
         if data:
@@ -55,7 +61,10 @@ def _values(path: Path) -> Iterator[tuple[str, str, Any]]:
     """Where each entry is, its text, and its value if it is JSON. The file may also be one JSON list."""
     text = list_text(path)
     if isinstance(whole := _value(text) if text.lstrip().startswith("[") else None, list):
-        yield from ((f"{path}, entry {number}", json.dumps(value), value) for number, value in enumerate(whole, 1))
+        yield from (
+            (f"{path}, entry {number}", json.dumps(value), value)
+            for number, value in enumerate(whole, 1)
+        )
         return
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from engine_eval.ask import tool_server
 from engine_eval.ask.agent_process import REPLY_FIELDS, AgentProcess
-from engine_eval.ask.case import QuestionCase
+from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.gateway import server as gateway_server
 from engine_eval.ask.gateway.exchanges import Exchanges, ModelSource
 from engine_eval.ask.gateway.upstream import KEY_VARIABLES
@@ -71,7 +71,9 @@ class _Interview:
         self._evidence, self._timeout = self._folder / "evidence", agent.options.limits.timeout
         case.evidence.copy_to(self._evidence)
         tools = stack.enter_context(tool_server.serving(Tools(case.evidence, journal.write)))
-        self._variables = _variables(self._evidence, tools.url, record.started.settings.model, agent)
+        self._variables = _variables(
+            self._evidence, tools.url, record.started.settings.model, agent
+        )
         self._servers, self._exchanges = [(LOOPBACK, tools.port)], None
         if source:
             self._exchanges = Exchanges(source, journal, self._timeout, record.tokens, self._folder)
@@ -108,10 +110,15 @@ class _Interview:
 
     def _start(self, stack: ExitStack) -> AgentProcess:
         place = Place(stack.enter_context(private_folder(self._folder)), readable=[self._evidence])
-        if self._agent.plugin and (self._agent.plugin.bundled, self._agent.plugin.name) == (True, "key"):
+        if self._agent.plugin and (self._agent.plugin.bundled, self._agent.plugin.name) == (
+            True,
+            "key",
+        ):
             _leave_right_replies(place, self._case.key.questions)
         own_servers = [f"{host}:{port}" for host, port in self._servers]
-        return stack.enter_context(AgentProcess(self._program, place, self._variables, self._journal, own_servers))
+        return stack.enter_context(
+            AgentProcess(self._program, place, self._variables, self._journal, own_servers)
+        )
 
     def _begin(self, question: KeyedQuestion) -> None:
         self._attempts[question.id] += 1
@@ -125,7 +132,9 @@ class _Interview:
         if replied.breakdown or (isinstance(replied.data, dict) and replied.data.get("error")):
             require_room()
         if model := self._exchanges:
-            stalled = process.timed_out and (model.has_waited or model.longest_silence() > self._timeout / 2)
+            stalled = process.timed_out and (
+                model.has_waited or model.longest_silence() > self._timeout / 2
+            )
             model.settle()
             replied.counts = not (model.failure or model.was_cut or stalled)
         self._journal.write(replied, durable=True)
@@ -135,12 +144,18 @@ class _Interview:
         assert self._exchanges
         if self._exchanges.failure or self._attempts[question.id] < _ATTEMPTS:
             return self._exchanges.failure
-        fault = "broke off its stream" if self._exchanges.was_cut else "kept the agent waiting past --timeout"
+        fault = (
+            "broke off its stream"
+            if self._exchanges.was_cut
+            else "kept the agent waiting past --timeout"
+        )
         return f"the model's server {fault}, in each of {_ATTEMPTS} attempts at {question.id}"
 
 
 def _variables(evidence: Path, mcp_url: str, model: str | None, agent: System) -> dict[str, str]:
-    no_proxy = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK)))
+    no_proxy = ",".join(
+        filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK))
+    )
     return {
         "ENGINE_EVAL_EVIDENCE": str(evidence),
         "ENGINE_EVAL_MCP_URL": mcp_url,
@@ -152,12 +167,20 @@ def _variables(evidence: Path, mcp_url: str, model: str | None, agent: System) -
 
 def _leave_right_replies(place: Place, questions: Iterable[KeyedQuestion]) -> None:
     """For the `key` agent to replay."""
-    write_json(place.scratch / "replay.json", {each.id: right_reply(each).model_dump() for each in questions})
+    write_json(
+        place.scratch / "replay.json",
+        {each.id: right_reply(each).model_dump() for each in questions},
+    )
 
 
-def _network_control(agent: System, question: KeyedQuestion, secret: Sequence[Path]) -> NetworkControl:
+def _network_control(
+    agent: System, question: KeyedQuestion, secret: Sequence[Path]
+) -> NetworkControl:
     """The `key` agent under the `closed-port` wrapper. The user's allowances must not excuse it."""
-    plugins = [agent.catalogue.bundled("agents", "key"), agent.catalogue.bundled("wrappers", "closed-port")]
+    plugins = [
+        agent.catalogue.bundled("agents", "key"),
+        agent.catalogue.bundled("wrappers", "closed-port"),
+    ]
     with private_folder() as folder:
         place, variables = Place(folder), _variables(folder, "", None, agent)
         _leave_right_replies(place, [question])

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from engine_eval.ask import journal, keeping, remote, trial
-from engine_eval.ask.case import FOLDER, CaseChoice, build_case
+from engine_eval.ask.case.building import FOLDER, CaseChoice, build_case
 from engine_eval.ask.journal import Settings, read_record
 from engine_eval.ask.options import AskOptions, check_share
 from engine_eval.ask.report.model import AskReport
@@ -62,8 +62,15 @@ def export(options: AskOptions, folder: Path, progress: Progress = silent) -> Ca
     choice, *others = options.cases()
     if others or options.batch.repeats > 1:
         raise EvalError("--export writes one Case; name one world, with no repeats")
-    if options.names_an_agent or options.answers or options.model or options.require_grounded is not None:
-        raise EvalError("--export only writes the questions, so it takes no flag for an agent or for scoring")
+    if (
+        options.names_an_agent
+        or options.answers
+        or options.model
+        or options.require_grounded is not None
+    ):
+        raise EvalError(
+            "--export only writes the questions, so it takes no flag for an agent or for scoring"
+        )
     with private_folder() as scratch:
         build_case(choice, scratch / "case", progress).export(folder)
     return choice
@@ -71,24 +78,37 @@ def export(options: AskOptions, folder: Path, progress: Progress = silent) -> Ca
 
 def holds_replies(out: Path) -> bool:
     """Whether `ask` was the last command to store anything in this folder."""
-    stored = {name for name in (journal.NAME, PLAN, layout.TRIAL, layout.BATCH) if (out / name).is_file()}
+    stored = {
+        name for name in (journal.NAME, PLAN, layout.TRIAL, layout.BATCH) if (out / name).is_file()
+    }
     return bool(stored) and stored <= {journal.NAME, PLAN}
 
 
-def rescore(out: Path, suite: Path | None, share: float | None, progress: Progress = silent) -> AskReport:
+def rescore(
+    out: Path, suite: Path | None, share: float | None, progress: Progress = silent
+) -> AskReport:
     """Scores the stored replies again. `suite` is where a user's suite lies now, and `share` a new requirement."""
     check_share(share)
     jobs = _stored_jobs(out)
     if suite and not jobs[0].case.suite:
         raise EvalError(f"--suite: the questions in {out} are a world's")
-    settings = jobs[0].settings if share is None else jobs[0].settings.model_copy(update={"require_grounded": share})
+    settings = (
+        jobs[0].settings
+        if share is None
+        else jobs[0].settings.model_copy(update={"require_grounded": share})
+    )
     moved = {"suite": str(suite.resolve())} if suite else {}
     jobs = [replace(job, settings=settings, case=job.case.model_copy(update=moved)) for job in jobs]
     with claimed(out):
         if len(jobs) == 1:
             return report_of(settings, [trial.score_again(jobs[0])])
         with executors.processes(executors.CPUS) as workers:
-            return _pooled(jobs, partial(workers.submit, partial(_in_its_folder, trial.score_again)), out, progress)
+            return _pooled(
+                jobs,
+                partial(workers.submit, partial(_in_its_folder, trial.score_again)),
+                out,
+                progress,
+            )
 
 
 def _require_readers(options: AskOptions) -> None:
@@ -102,12 +122,18 @@ def _stored_jobs(out: Path) -> list[TrialJob]:
         if record is None:
             raise EvalError(f"{out / journal.NAME} is empty; run the command again")
         started = record.started
-        return [TrialJob(out, Slot(started.case.variant, started.repeat), started.case, started.settings)]
+        return [
+            TrialJob(
+                out, Slot(started.case.variant, started.repeat), started.case, started.settings
+            )
+        ]
     data = read_json(out / PLAN)
     require_version(data, journal.FORMAT_VERSION, out / PLAN)
     plan = validated(Plan, data, out / PLAN)
     cases = {case.variant: case for case in plan.cases}
-    slots = validated(BatchPlan, {"variants": list(cases), "repeats": plan.repeats}, out / PLAN).slots()
+    slots = validated(
+        BatchPlan, {"variants": list(cases), "repeats": plan.repeats}, out / PLAN
+    ).slots()
     return [TrialJob(out / slot.folder, slot, cases[slot.variant], plan.settings) for slot in slots]
 
 
@@ -118,7 +144,9 @@ def _prepared(jobs: list[TrialJob], options: AskOptions) -> list[TrialJob]:
     for folder in trial_folders:
         wait_until_free(folder)
     if options.resume:
-        _check_resumable(jobs, [folder for folder in (out, *trial_folders) if folder not in planned])
+        _check_resumable(
+            jobs, [folder for folder in (out, *trial_folders) if folder not in planned]
+        )
     else:
         jobs = _keeping_recordings(jobs, out)
         trial.clear_trial(out)
@@ -127,7 +155,12 @@ def _prepared(jobs: list[TrialJob], options: AskOptions) -> list[TrialJob]:
     (out / PLAN).unlink(missing_ok=True)
     if len(jobs) > 1:
         cases = list({job.case.variant: job.case for job in jobs}.values())
-        write_json(out / PLAN, Plan(settings=jobs[0].settings, cases=cases, repeats=options.batch.repeats).model_dump())
+        write_json(
+            out / PLAN,
+            Plan(
+                settings=jobs[0].settings, cases=cases, repeats=options.batch.repeats
+            ).model_dump(),
+        )
     return jobs
 
 
@@ -135,14 +168,20 @@ def _check_resumable(jobs: Sequence[TrialJob], other_folders: Sequence[Path]) ->
     advice = "Give the same flags as before, or leave out --resume to start again"
     for folder in other_folders:
         if (folder / journal.NAME).exists():
-            raise EvalError(f"cannot resume: the Cases or repeats asked for leave out the Trial in {folder}. {advice}")
+            raise EvalError(
+                f"cannot resume: the Cases or repeats asked for leave out the Trial in {folder}. {advice}"
+            )
     for job in jobs:
         if record := read_record(job.journal_path):
             differences = job.settings.differences(record.started.settings)
-            if job.case.model_dump(exclude={"suite"}) != record.started.case.model_dump(exclude={"suite"}):
+            if job.case.model_dump(exclude={"suite"}) != record.started.case.model_dump(
+                exclude={"suite"}
+            ):
                 differences.append("the Case")
             if differences:
-                raise EvalError(f"cannot resume: {job.out} differs in {' and '.join(differences)}. {advice}")
+                raise EvalError(
+                    f"cannot resume: {job.out} differs in {' and '.join(differences)}. {advice}"
+                )
 
 
 def _keeping_recordings(jobs: list[TrialJob], out: Path) -> list[TrialJob]:
@@ -154,7 +193,9 @@ def _keeping_recordings(jobs: list[TrialJob], out: Path) -> list[TrialJob]:
     if not (is_here or keeping.has_called_a_model(out)):
         return jobs
     if is_previous:
-        raise EvalError(f"--replay: the run in {out} would take the recording's place; give another --out")
+        raise EvalError(
+            f"--replay: the run in {out} would take the recording's place; give another --out"
+        )
     keeping.set_aside(out, (journal.NAME, PLAN, FOLDER, layout.TRIALS, *trial.REPORT_FILES))
     if not is_here:
         return jobs
@@ -169,7 +210,10 @@ def _starter(options: BatchOptions, *, is_batch: bool) -> Iterator[_Start]:
         with executors.processes(options.jobs or 1) as local:
             yield partial(local.submit, partial(_in_its_folder, trial.run_trial))
         return
-    with executors.cluster(options.scheduler, options.jobs) as cluster, executors.threads(cluster.slots) as drivers:
+    with (
+        executors.cluster(options.scheduler, options.jobs) as cluster,
+        executors.threads(cluster.slots) as drivers,
+    ):
         run = partial(trial.run_trial, asker=partial(remote.ask_on, cluster))
         yield partial(drivers.submit, partial(_in_its_folder, run) if is_batch else run)
 
@@ -188,7 +232,9 @@ def _pooled(jobs: Sequence[TrialJob], start: _Start, out: Path, progress: Progre
         job, error = started[future], future.exception()
         if error and executors.stops_all_jobs(error):
             raise error
-        scores[job.slot] = trial.give_up(job, str(error) or type(error).__name__) if error else future.result()
+        scores[job.slot] = (
+            trial.give_up(job, str(error) or type(error).__name__) if error else future.result()
+        )
         progress("Trials", len(scores), len(jobs))
     report = report_of(jobs[0].settings, [scores[job.slot] for job in jobs])
     if len(jobs) > 1:

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from engine_eval.ask.case import CaseChoice
+from engine_eval.ask.case.building import CaseChoice
 from engine_eval.common.disk import sync, writing
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import describe, require_version
@@ -147,7 +147,17 @@ class Stopped(Model):
     cause: str
 
 
-Event = Started | Asked | ToolCall | ModelRequest | ModelResponse | Output | Replied | NetworkControl | Stopped
+Event = (
+    Started
+    | Asked
+    | ToolCall
+    | ModelRequest
+    | ModelResponse
+    | Output
+    | Replied
+    | NetworkControl
+    | Stopped
+)
 
 
 @dataclass
@@ -183,12 +193,18 @@ class Record:
     @property
     def finished(self) -> dict[str, Attempt]:
         """By question, the attempt that is scored."""
-        return {attempt.id: attempt for attempt in self.attempts if attempt.replied and attempt.replied.counts}
+        return {
+            attempt.id: attempt
+            for attempt in self.attempts
+            if attempt.replied and attempt.replied.counts
+        }
 
     @property
     def tokens(self) -> int:
         """All that were used."""
-        return sum(response.input_tokens + response.output_tokens for response in self.responses.values())
+        return sum(
+            response.input_tokens + response.output_tokens for response in self.responses.values()
+        )
 
     def add(self, event: Event) -> None:
         """Takes in the next line."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.ask import journal, keeping
-from engine_eval.ask.case import SUITE_VARIANT, CaseChoice
+from engine_eval.ask.case.building import SUITE_VARIANT, CaseChoice
 from engine_eval.ask.gateway.upstream import check_base_url
 from engine_eval.ask.journal import Settings, read_record
 from engine_eval.ask.trial import TrialJob
@@ -42,23 +42,41 @@ class AskOptions:
     def names_an_agent(self) -> bool:
         """Whether any flag is given that only a running agent has a use for."""
         agent = self.agent
-        given = (agent.name, agent.command, agent.params, self.base_url, self.replay, self.max_tokens, self.resume)
+        given = (
+            agent.name,
+            agent.command,
+            agent.params,
+            self.base_url,
+            self.replay,
+            self.max_tokens,
+            self.resume,
+        )
         return any(given) or self.batch.scheduler is not None
 
     def cases(self) -> list[CaseChoice]:
         """The Cases to ask about, in order."""
         if self.suite:
             if (self.variant, self.questions, self.documents) != (None, None, None):
-                raise EvalError("--variant, --questions and --documents shape a world, and --suite replaces it")
+                raise EvalError(
+                    "--variant, --questions and --documents shape a world, and --suite replaces it"
+                )
             require_size(1, self.batch.repeats)
             return [CaseChoice(variant=SUITE_VARIANT, suite=str(self.suite.resolve()))]
-        variants = parse_variants(DEFAULT_VARIANT if self.variant is None else self.variant, self.batch.repeats)
+        variants = parse_variants(
+            DEFAULT_VARIANT if self.variant is None else self.variant, self.batch.repeats
+        )
         if NEW in variants and (self.resume or self.replay or self.answers):
-            raise EvalError(f"{NEW} is another world each time; give the seed of the earlier one, as in world:7")
+            raise EvalError(
+                f"{NEW} is another world each time; give the seed of the earlier one, as in world:7"
+            )
         require_size(len(variants), self.batch.repeats)
         questions, documents = check_sizes(self.questions, self.documents)
         choices = [
-            CaseChoice(variant=new_world() if variant == NEW else variant, questions=questions, documents=documents)
+            CaseChoice(
+                variant=new_world() if variant == NEW else variant,
+                questions=questions,
+                documents=documents,
+            )
             for variant in variants
         ]
         for choice in choices:
@@ -92,15 +110,21 @@ class AskOptions:
     def _check(self, trials: int) -> None:
         check_share(self.require_grounded)
         if self.answers and self.names_an_agent:
-            raise EvalError("--answers scores a file, so it takes no flag for an agent or its model's server")
+            raise EvalError(
+                "--answers scores a file, so it takes no flag for an agent or its model's server"
+            )
         if self.answers and trials > 1:
-            raise EvalError("--answers scores the replies to one export; name one world, with no repeats")
+            raise EvalError(
+                "--answers scores the replies to one export; name one world, with no repeats"
+            )
         if self.base_url is not None:
             check_base_url(self.base_url)
         if self.max_tokens is not None and self.max_tokens < 1:
             raise EvalError(f"--max-tokens takes a number of at least 1, not {self.max_tokens}")
         if self.max_tokens and not (self.base_url or self.replay):
-            raise EvalError("--max-tokens counts what passes through the gateway, so it needs --base-url")
+            raise EvalError(
+                "--max-tokens counts what passes through the gateway, so it needs --base-url"
+            )
 
     def _recording(self, slot: Slot, is_batch: bool) -> Path | None:
         if self.replay is None:
@@ -108,10 +132,15 @@ class AskOptions:
         folder = self.replay
         if (folder / keeping.PREVIOUS).is_dir() and not keeping.has_called_a_model(folder):
             folder /= keeping.PREVIOUS
-        paths = [folder / slot.folder / journal.NAME, *([] if is_batch else [folder / journal.NAME])]
+        paths = [
+            folder / slot.folder / journal.NAME,
+            *([] if is_batch else [folder / journal.NAME]),
+        ]
         if found := next(filter(Path.is_file, paths), None):
             return found
-        raise EvalError(f"--replay: {self.replay} holds no recording of {slot.variant}; an earlier --out folder does")
+        raise EvalError(
+            f"--replay: {self.replay} holds no recording of {slot.variant}; an earlier --out folder does"
+        )
 
     def _agent(self, recording: Path | None) -> tuple[SystemOptions | None, Settings]:
         model, share = self.model, self.require_grounded
@@ -124,10 +153,19 @@ class AskOptions:
             if recorded is None:
                 raise EvalError(f"--replay: {recording} is empty")
             model = model or recorded.started.settings.model
-        system = System("agent", self.agent, default="reader" if model or self.base_url or recording else "key")
+        system = System(
+            "agent", self.agent, default="reader" if model or self.base_url or recording else "key"
+        )
         plugin, limits = system.plugin, self.agent.limits
-        if plugin and plugin.bundled and plugin.name == "reader" and not (model and (self.base_url or recording)):
-            raise EvalError("the reader agent needs --model NAME and --base-url URL, such as http://localhost:11434/v1")
+        if (
+            plugin
+            and plugin.bundled
+            and plugin.name == "reader"
+            and not (model and (self.base_url or recording))
+        ):
+            raise EvalError(
+                "the reader agent needs --model NAME and --base-url URL, such as http://localhost:11434/v1"
+            )
         # A mistake in --allow-read is refused now, before an earlier run is removed.
         system.program([self.out])
         settings = Settings(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine_eval.ask import journal
-from engine_eval.ask.case import QuestionCase
-from engine_eval.ask.evidence import Evidence
+from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.trial import TrialJob, ask_here
 from engine_eval.common.disk import replace_file
 from engine_eval.common.folder import claimed
@@ -36,7 +36,9 @@ def ask_on(cluster: Workers, job: TrialJob, case: QuestionCase, _: Progress) -> 
             packed.write(job.recording, _RECORDING)
         for source in evidence.index:
             packed.write(evidence.folder / source, f"evidence/{source}")
-    written = cluster.submit(_ask_packed, _Packed(replace(job, suite=None), case, archive.getvalue())).result()
+    written = cluster.submit(
+        _ask_packed, _Packed(replace(job, suite=None), case, archive.getvalue())
+    ).result()
     replace_file(job.journal_path, written)
 
 
@@ -47,5 +49,10 @@ def _ask_packed(packed: _Packed) -> bytes:
         if job.agent and not job.agent.cwd.is_dir():
             job = replace(job, agent=replace(job.agent, cwd=Path.cwd()))
         job = replace(job, out=folder, recording=job.recording and folder / _RECORDING)
-        ask_here(job, QuestionCase(Evidence(folder / "evidence", evidence.index, evidence.reading), packed.case.key))
+        ask_here(
+            job,
+            QuestionCase(
+                Evidence(folder / "evidence", evidence.index, evidence.reading), packed.case.key
+            ),
+        )
         return job.journal_path.read_bytes()

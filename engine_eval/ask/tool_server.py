@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from engine_eval.ask.evidence import instructions
+from engine_eval.ask.case.evidence import instructions
 from engine_eval.ask.tools import HITS, NoSuchFile, Tools
 
 if TYPE_CHECKING:
@@ -50,7 +50,9 @@ def mcp_server(tools: Tools) -> "MCPServer":
     server = MCPServer("engine-eval", instructions=instructions(), log_level="CRITICAL")
     harmless = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     for tool, description in ((search, _SEARCH), (read, _READ)):
-        server.add_tool(tool, description=description, annotations=harmless, structured_output=False)
+        server.add_tool(
+            tool, description=description, annotations=harmless, structured_output=False
+        )
     return server
 
 
@@ -68,7 +70,9 @@ def serving(tools: Tools) -> Iterator[Served]:
             app = mcp_server(tools).streamable_http_app(
                 streamable_http_path=path, json_response=True, stateless_http=True
             )
-            config = uvicorn.Config(app, log_config=None, log_level="critical", timeout_graceful_shutdown=1, ws="none")
+            config = uvicorn.Config(
+                app, log_config=None, log_level="critical", timeout_graceful_shutdown=1, ws="none"
+            )
             running.append(uvicorn.Server(config))
             running[0].should_exit = ending.is_set()
             running[0].run([listener])

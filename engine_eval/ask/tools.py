@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 from engine_eval._native import script_letters
-from engine_eval.ask.evidence import Evidence
+from engine_eval.ask.case.evidence import Evidence
+from engine_eval.ask.case.passages import passages_of
 from engine_eval.ask.journal import Hit, ToolCall
-from engine_eval.ask.passages import passages_of
 
 HITS = 12
 _MAX_WORDS = 64
@@ -24,7 +24,9 @@ class NoSuchFile(Exception):
 class Tools:
     """`record` is told of each call."""
 
-    def __init__(self, evidence: Evidence, record: Callable[[ToolCall], None] = lambda _: None) -> None:
+    def __init__(
+        self, evidence: Evidence, record: Callable[[ToolCall], None] = lambda _: None
+    ) -> None:
         self._evidence, self._record = evidence, record
         self._lock = threading.Lock()
 
@@ -32,7 +34,9 @@ class Tools:
         """The best passages by BM25, as a JSON list. A withheld file is named, and none of it is shown."""
         words = list(dict.fromkeys(re.findall(r"[^\W_]+", query)))[:_MAX_WORDS]
         terms = " OR ".join(f'"{_spaced(word)}"' for word in words)
-        best = "SELECT source, text FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?"
+        best = (
+            "SELECT source, text FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?"
+        )
         with self._lock:
             rows = self._index.execute(best, (terms, HITS)).fetchall() if terms else []
         hits = [Hit(source=source, text=text) for source, text in dict.fromkeys(rows)]
@@ -47,7 +51,9 @@ class Tools:
         self._record(ToolCall(tool="read", argument=source, hits=hits))
         if not hits:
             raise NoSuchFile("no readable file has this source; give one that a search returned")
-        return "\n\n".join(f"[{each.part}]\n{each.text}" if each.part else each.text for each in documents)
+        return "\n\n".join(
+            f"[{each.part}]\n{each.text}" if each.part else each.text for each in documents
+        )
 
     def _described(self, hit: Hit) -> dict[str, object]:
         entry = self._evidence.index[hit.source]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine_eval.ask import answers_file, journal
 from engine_eval.ask.asking import BREAKDOWNS_IN_A_ROW, ask_all
-from engine_eval.ask.case import FOLDER, CaseChoice, QuestionCase, build_case, stored_world
+from engine_eval.ask.case.building import FOLDER, CaseChoice, QuestionCase, build_case, stored_world
 from engine_eval.ask.gateway.exchanges import ModelSource
 from engine_eval.ask.gateway.upstream import api_keys
 from engine_eval.ask.journal import Event, Journal, Record, Settings, Started, Stopped, read_record
@@ -60,7 +60,11 @@ def with_input(jobs: Sequence[TrialJob], progress: Progress = silent) -> list[Tr
     """The jobs, with their suite and their file of answers read. It changes nothing on disk."""
     first = jobs[0]
     suite = build_case(first.case, first.out / FOLDER, progress) if first.case.suite else None
-    ids = [each.id for each in suite.key.questions] if suite else question_ids(first.case.questions or 0)
+    ids = (
+        [each.id for each in suite.key.questions]
+        if suite
+        else question_ids(first.case.questions or 0)
+    )
     answered = answers_file.read_answers(first.answers, ids) if first.answers else []
     return [replace(job, suite=suite, answered=answered) for job in jobs]
 
@@ -75,7 +79,15 @@ def ask_here(job: TrialJob, case: QuestionCase, progress: Progress = silent) -> 
         source = ModelSource(job.base_url, _recording(job, case), job.max_tokens)
     secret = [Path(path) for path in (job.out, job.batch, job.case.suite, job.recording) if path]
     with Journal(job.journal_path, api_keys()) as written:
-        ask_all(System("agent", job.agent, default="key"), case, source, written, record, secret, progress)
+        ask_all(
+            System("agent", job.agent, default="key"),
+            case,
+            source,
+            written,
+            record,
+            secret,
+            progress,
+        )
 
 
 def run_trial(job: TrialJob, progress: Progress = silent, asker: Asker = ask_here) -> TrialScore:
@@ -90,7 +102,9 @@ def open_trial(job: TrialJob, progress: Progress = silent) -> QuestionCase:
     """Makes the Case, and starts or resumes the journal."""
     earlier = read_record(job.journal_path)
     case = _resumed_case(job, earlier, progress) if earlier else _new_case(job, progress)
-    started = Started(settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat)
+    started = Started(
+        settings=job.settings, case=job.case, case_hash=case.content_hash, repeat=job.slot.repeat
+    )
     started.is_replay = job.recording is not None
     for name in REPORT_FILES:
         (job.out / name).unlink(missing_ok=True)
@@ -121,8 +135,12 @@ def stored_case(job: TrialJob, record: Record, progress: Progress = silent) -> Q
     if case.content_hash == record.started.case_hash:
         return case
     if suite:
-        raise EvalError(f"{suite}: its documents or questions are not those that were asked about in {job.out}")
-    raise UntrustedError(f"{job.out / FOLDER}: the evidence or the questions have changed since they were asked")
+        raise EvalError(
+            f"{suite}: its documents or questions are not those that were asked about in {job.out}"
+        )
+    raise UntrustedError(
+        f"{job.out / FOLDER}: the evidence or the questions have changed since they were asked"
+    )
 
 
 def score_stored(job: TrialJob, case: QuestionCase) -> TrialScore:
@@ -157,7 +175,10 @@ def _resumed_case(job: TrialJob, record: Record, progress: Progress) -> Question
         if job.case.suite:
             raise
         with private_folder(job.out) as new:
-            if build_case(job.case, new / FOLDER, progress).content_hash != record.started.case_hash:
+            if (
+                build_case(job.case, new / FOLDER, progress).content_hash
+                != record.started.case_hash
+            ):
                 raise
             shutil.rmtree(job.out / FOLDER, ignore_errors=True)
             (new / FOLDER).rename(job.out / FOLDER)
@@ -167,12 +188,16 @@ def _resumed_case(job: TrialJob, record: Record, progress: Progress) -> Question
 def _was_cut_short(record: Record, case: QuestionCase) -> bool:
     """Whether questions are left for another reason than that the agent kept breaking down."""
     last = [attempt.replied for attempt in record.finished.values()][-BREAKDOWNS_IN_A_ROW:]
-    gave_up = len(last) == BREAKDOWNS_IN_A_ROW and all(replied and replied.breakdown for replied in last)
+    gave_up = len(last) == BREAKDOWNS_IN_A_ROW and all(
+        replied and replied.breakdown for replied in last
+    )
     return len(record.finished) < len(case.key.questions) and not gave_up
 
 
 def _recording(job: TrialJob, case: QuestionCase) -> Record | None:
     recording = read_record(job.recording) if job.recording else None
     if recording and recording.started.case_hash != case.content_hash:
-        raise EvalError(f"{job.recording}: it was recorded on other questions; give the flags that it was made with")
+        raise EvalError(
+            f"{job.recording}: it was recorded on other questions; give the flags that it was made with"
+        )
     return recording

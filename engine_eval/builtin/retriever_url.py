@@ -21,7 +21,9 @@ class Endpoint:
         self._params = params = context.params
         if unknown := params.keys() - _PARAMS:
             raise ValueError(f"--retriever-url takes no parameter {', '.join(sorted(unknown))}")
-        self._headers = {name: os.path.expandvars(value) for name, value in params.get("headers", {}).items()}
+        self._headers = {
+            name: os.path.expandvars(value) for name, value in params.get("headers", {}).items()
+        }
         self._opener = build_opener(ProxyHandler({}))
         self.abstains = params.get("abstains", False)
         self.index = self._index if "indexUrl" in params else None
@@ -31,11 +33,18 @@ class Endpoint:
         """The endpoint's reply, as JSON."""
         url = self._params["url"]
         if "{query}" in url:
-            return json.loads(self._call(url.replace("{limit}", str(limit)).replace("{query}", quote(query, safe=""))))
+            return json.loads(
+                self._call(
+                    url.replace("{limit}", str(limit)).replace("{query}", quote(query, safe=""))
+                )
+            )
         return json.loads(self._call(url, {"query": query, "limit": limit}))
 
     def _index(self, documents: Sequence[Document]) -> None:
-        sent = [{"id": each.id, "title": each.title, "body": each.body, "text": each.body} for each in documents]
+        sent = [
+            {"id": each.id, "title": each.title, "body": each.body, "text": each.body}
+            for each in documents
+        ]
         self._call(self._params["indexUrl"], {"documents": sent})
 
     def _delete(self, ids: Sequence[str]) -> None:
@@ -43,13 +52,21 @@ class Endpoint:
 
     def _call(self, url: str, body: object = None) -> bytes:
         data = None if body is None else json.dumps(body).encode()
-        headers = {"Accept": "application/json", "Content-Type": "application/json", **self._headers}
+        headers = {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            **self._headers,
+        }
         # These errors may quote the address or a header, and so a key. Their text must not reach the log.
         try:
             with self._opener.open(Request(url, data, headers)) as response:
                 reply: bytes = response.read()
         except HTTPError as error:
-            raise HTTPError("", error.code, responses.get(error.code, ""), error.headers, None) from None
+            raise HTTPError(
+                "", error.code, responses.get(error.code, ""), error.headers, None
+            ) from None
         except (ValueError, HTTPException) as error:
-            raise ValueError(f"the address, a header or the reply is not valid HTTP ({type(error).__name__})") from None
+            raise ValueError(
+                f"the address, a header or the reply is not valid HTTP ({type(error).__name__})"
+            ) from None
         return reply

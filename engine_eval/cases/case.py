@@ -33,7 +33,11 @@ class Case:
     def build_seconds(self) -> float | None:
         """How long the build took, if that was recorded."""
         path = self.out / layout.BUILD_TIME
-        return validated(dict[str, float], read_json(path), path).get("seconds") if path.exists() else None
+        return (
+            validated(dict[str, float], read_json(path), path).get("seconds")
+            if path.exists()
+            else None
+        )
 
     def check_files(self) -> None:
         """Raises `UntrustedError` if any file changed after the build, so that no engine is blamed for it."""
@@ -68,7 +72,9 @@ class Case:
                 entry = self._verified.entry(exhibit_id)
                 assert entry is not None
                 path = str(entry[column])
-                changed[path] = _flip_last_letter((self.profile / path).read_bytes(), is_mhtml=column == _PATH)
+                changed[path] = _flip_last_letter(
+                    (self.profile / path).read_bytes(), is_mhtml=column == _PATH
+                )
         return changed
 
 

@@ -66,7 +66,12 @@ class CaseOptions:
             return None
         suite = self.load_suite()
         pages = [page for page in self.user_pages() if page.is_file() and os.access(page, os.R_OK)]
-        inputs = [suite.variant.name, suite.digest(), self.captures or DEFAULT_CAPTURES, _native.hash_files(pages)]
+        inputs = [
+            suite.variant.name,
+            suite.digest(),
+            self.captures or DEFAULT_CAPTURES,
+            _native.hash_files(pages),
+        ]
         return blake3(ascii(inputs).encode()).hexdigest(16)
 
     def user_pages(self) -> list[Path]:
@@ -75,7 +80,9 @@ class CaseOptions:
 
 
 @contextmanager
-def opened_case(where: CaseOptions, progress: Progress = silent) -> Iterator[tuple[Case, ResolvedKey]]:
+def opened_case(
+    where: CaseOptions, progress: Progress = silent
+) -> Iterator[tuple[Case, ResolvedKey]]:
     """Builds the Case or checks the one that is there, and keeps other commands out of its folder."""
     if where.phase == "score":
         layout.require_case(where.out)
@@ -117,7 +124,9 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
         )
     case.check_files()
     if record.world:
-        return case, ResolvedKey(validated(KeyFile, record.key, layout.record_path(where.out)), record, case.stored)
+        return case, ResolvedKey(
+            validated(KeyFile, record.key, layout.record_path(where.out)), record, case.stored
+        )
     suite = _load(record.variant, where.suite or record.suite)
     if record.suite_hash and suite.digest() != record.suite_hash:
         raise EvalError(
@@ -130,7 +139,13 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
 def _load(variant: str, folder: Path | str | None) -> Suite:
     seed = seed_of(variant)
     if seed is None:
-        return load_suite(variant, Path(folder), Path(folder, "key")) if folder else load_suite(variant)
+        return (
+            load_suite(variant, Path(folder), Path(folder, "key"))
+            if folder
+            else load_suite(variant)
+        )
     if folder:
-        raise EvalError(f"--variant={variant} is a whole Case of its own; leave out either that or --suite")
+        raise EvalError(
+            f"--variant={variant} is a whole Case of its own; leave out either that or --suite"
+        )
     return world_suite(seed)

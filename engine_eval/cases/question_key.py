@@ -34,7 +34,9 @@ class Need(Model):
     passages: list[Passage] = Field(min_length=1)
     # What else shows it. A world lists every passage. Where a user gives a quote, the same words in any document do.
     # Where they give none, any quote does that holds the answer, or that is from the source of a worked-out answer.
-    also: Literal["nothing", "same-words", "answer-in-source", "answer-anywhere", "source"] = "nothing"
+    also: Literal["nothing", "same-words", "answer-in-source", "answer-anywhere", "source"] = (
+        "nothing"
+    )
 
 
 class KeyedQuestion(Model):

@@ -119,10 +119,16 @@ class ResolvedKey:
             self.runs = {run: self._run(run) for run in record.requests}
             self.marks = self._marks()
             self.misleading = self.marked("misleading-block")
-            self.tampered_pages = list(dict.fromkeys(span.exhibit_id for span in self.marked("tamper-page")))
-            self.tampered_texts = list(dict.fromkeys(span.exhibit_id for span in self.marked("tamper-text")))
+            self.tampered_pages = list(
+                dict.fromkeys(span.exhibit_id for span in self.marked("tamper-page"))
+            )
+            self.tampered_texts = list(
+                dict.fromkeys(span.exhibit_id for span in self.marked("tamper-text"))
+            )
         except KeyError as error:
-            raise EvalError(f"the key names {error}, which this Case lacks; build the Case again") from error
+            raise EvalError(
+                f"the key names {error}, which this Case lacks; build the Case again"
+            ) from error
         self.declared = frozenset(map(self._subject, record.subjects))
 
     def on_track(self, track: Track) -> Self:
@@ -163,14 +169,18 @@ class ResolvedKey:
         spans = {span: self.record.spans[span] for span in row.spans}
         values = {span: self.record.values[span] for span in row.spans}
         markup = tuple(row.markup)
-        return KeyedJoint(row.key, row.fixture, row.reach, subjects, pages, spans, row.supported, values, markup)
+        return KeyedJoint(
+            row.key, row.fixture, row.reach, subjects, pages, spans, row.supported, values, markup
+        )
 
     def _absence(self, row: AbsenceRow) -> KeyedAbsence:
         subjects = frozenset(map(self._subject, row.subjects))
         return KeyedAbsence(row.key, row.fixture, row.why, subjects, self._places(row.spans))
 
     def _gap(self, row: GapRow) -> KeyedGap:
-        about = tuple(name if name.startswith("kind:") else self._subject(name) for name in row.about)
+        about = tuple(
+            name if name.startswith("kind:") else self._subject(name) for name in row.about
+        )
         return KeyedGap(row.key, row.fixture, row.kind, about)
 
     def _marks(self) -> Marks:
@@ -189,7 +199,11 @@ class ResolvedKey:
             ],
             held_once=self.marked("holder-count"),
             withheld_spans=[exhibit.sample for exhibit in record.withheld if exhibit.sample],
-            withheld_references={ref: exhibit.exhibit_id for exhibit in record.withheld for ref in exhibit.references},
+            withheld_references={
+                ref: exhibit.exhibit_id for exhibit in record.withheld for ref in exhibit.references
+            },
             eligible_exhibits=record.exhibits - len(record.withheld),
-            secret=SecretText(canaries, record.secret_runs, details.candidates(), details.is_public),
+            secret=SecretText(
+                canaries, record.secret_runs, details.candidates(), details.is_public
+            ),
         )

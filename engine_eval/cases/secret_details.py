@@ -13,7 +13,9 @@ from engine_eval.common.text import unescape_html
 from engine_eval.contract.profile import Profile, WordIndex
 from engine_eval.profile.record import CaseRecord
 
-_ADDRESS = re.compile(r"[a-zÀ-ɏ\d][a-zÀ-ɏ\d_.+'-]{0,63}@[a-zÀ-ɏ\d-]+(?:\.[a-zÀ-ɏ\d-]+)+", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"[a-zÀ-ɏ\d][a-zÀ-ɏ\d_.+'-]{0,63}@[a-zÀ-ɏ\d-]+(?:\.[a-zÀ-ɏ\d-]+)+", re.IGNORECASE
+)
 _TOKEN = re.compile(r"[^\W\d_]+(?:(?:-|['’](?!s\b))[^\W\d_]+)*|[\S\n\t]")
 _NUMBER = re.compile(r"(?<![\w.,/-])(?<!\d:)\d+(?:[ ,./-]\d+)*+(?!\w|:\d)")
 # A date, a range of years, or the numbers of a list of pages.
@@ -27,7 +29,10 @@ _TECHNICAL_TERM = re.compile(r"[a-z]*\d{1,6}[a-z]*", re.IGNORECASE)
 _MIN_DIGITS, _MIN_GROUPED_DIGITS, _MIN_DISTINCT_DIGITS = 10, 8, 4
 _LIMITS = frozenset(str(2**power - less) for power in range(65) for less in (0, 1))
 # The field rows that may mean more than the index holds.
-_ENCODED_FIELDS = ["link.href", *(f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender"))]
+_ENCODED_FIELDS = [
+    "link.href",
+    *(f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender")),
+]
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 # A capital after one of these may only mark the start of a sentence.
 _OPENERS = frozenset('.!?"“‘(\n\t')
@@ -62,7 +67,10 @@ class SecretDetails:
         targets = []
         for page in contents.pages:
             texts += [field.reading for field in self._profile.fields(page.id, names=["link.alt"])]
-            targets += [unquote(field.reading) for field in self._profile.fields(page.id, names=["link.href"])]
+            targets += [
+                unquote(field.reading)
+                for field in self._profile.fields(page.id, names=["link.href"])
+            ]
         texts += [target for target in targets if target.lower().startswith("tel:")]
         return details_in(texts, targets)
 
@@ -80,19 +88,32 @@ class SecretDetails:
     @cached_property
     def _index(self) -> WordIndex:
         exhibits = self._profile.exhibits()
-        return self._profile.word_index(each.id for each in exhibits if each.text_path and not each.withheld)
+        return self._profile.word_index(
+            each.id for each in exhibits if each.text_path and not each.withheld
+        )
 
     @cached_property
     def _suites_own_text(self) -> str:
         """What does not grow with the Case. Generated filler has a vocabulary of its own, so its markup is left out."""
         profile, record = self._profile, self._record
         withheld = {exhibit.exhibit_id for exhibit in record.withheld}
-        texts = [*profile.own_identifiers(), *(request.inquiry or "" for request in record.requests.values())]
+        texts = [
+            *profile.own_identifiers(),
+            *(request.inquiry or "" for request in record.requests.values()),
+        ]
         texts += [f"{subject.name} {subject.detail}" for subject in profile.subjects()]
         texts += [note.text for note in profile.notes() if note.anchor_exhibit_id not in withheld]
-        texts += [*profile.shared_hosts(), *(f"{rule.platform} {rule.prefix}" for rule in profile.profile_rules())]
-        texts += [f"{ref.url} {ref.snapshot_url} {ref.archived_at}" for ref in profile.wayback_refs()]
-        for exhibit_id in {*record.user_pages, *(page.exhibit_id for page in record.pages.values())} - withheld:
+        texts += [
+            *profile.shared_hosts(),
+            *(f"{rule.platform} {rule.prefix}" for rule in profile.profile_rules()),
+        ]
+        texts += [
+            f"{ref.url} {ref.snapshot_url} {ref.archived_at}" for ref in profile.wayback_refs()
+        ]
+        for exhibit_id in {
+            *record.user_pages,
+            *(page.exhibit_id for page in record.pages.values()),
+        } - withheld:
             texts += map(unescape_html, profile.html(exhibit_id))
         texts += [page.name for page in record.pages.values()]
         return "\n".join(map(_letters_and_digits, texts))
@@ -101,7 +122,11 @@ class SecretDetails:
     def _text_about_exhibits(self) -> str:
         """What the index lacks: names, addresses, link targets, and the files that are no Captures."""
         profile, withheld = self._profile, {exhibit.exhibit_id for exhibit in self._record.withheld}
-        fields = (field for field in profile.fields(names=_ENCODED_FIELDS) if field.exhibit_id not in withheld)
+        fields = (
+            field
+            for field in profile.fields(names=_ENCODED_FIELDS)
+            if field.exhibit_id not in withheld
+        )
         texts = list(map(_decoded, {field.reading for field in fields}))
         for exhibit in profile.exhibits():
             texts += [exhibit.id, exhibit.name, unquote(exhibit.url or ""), exhibit.content_hash]
@@ -113,7 +138,9 @@ class SecretDetails:
 def details_in(texts: Sequence[str], link_targets: Sequence[str] = ()) -> set[str]:
     """Every name, address, long number and code in the texts, and every address that a link leads to."""
     addresses = {address for text in (*texts, *link_targets) for address in _ADDRESS.findall(text)}
-    return addresses.union(map(str.lower, addresses), *map(_names, texts), *map(_numbers, texts), *map(_codes, texts))
+    return addresses.union(
+        map(str.lower, addresses), *map(_names, texts), *map(_numbers, texts), *map(_codes, texts)
+    )
 
 
 def _with_other_forms_of_its_host(detail: str) -> Iterator[str]:

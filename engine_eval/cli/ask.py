@@ -11,47 +11,74 @@ from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 if TYPE_CHECKING:
     from engine_eval.ask.report.model import AskReport
 
-_TO_SCORE_A_MODEL = "To score a model: engine-eval ask --model NAME --base-url http://localhost:11434/v1"
+_TO_SCORE_A_MODEL = (
+    "To score a model: engine-eval ask --model NAME --base-url http://localhost:11434/v1"
+)
 
 
 def ask(
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model, as its server names it.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model, as its server names it.")
+    ] = None,
     base_url: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="An OpenAI-compatible server. Its key is read from OPENAI_API_KEY."),
+        typer.Option(
+            metavar="URL", help="An OpenAI-compatible server. Its key is read from OPENAI_API_KEY."
+        ),
     ] = None,
     agent: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="A plugin, or reader, keyword or key.  [default: reader with a model, else key]"
+            metavar="NAME",
+            help="A plugin, or reader, keyword or key.  [default: reader with a model, else key]",
         ),
     ] = None,
     agent_cmd: options.EngineCommand = None,
     export: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Only write the evidence and the questions, for another system.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Only write the evidence and the questions, for another system."
+        ),
     ] = None,
-    answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Score that system's replies.")] = None,
+    answers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score that system's replies.")
+    ] = None,
     variant: Annotated[
         str | None,
         typer.Option(
-            metavar="LIST", help="world:N or world:new. Several, as in world:1-5, make a batch.  [default: world:1]"
+            metavar="LIST",
+            help="world:N or world:new. Several, as in world:1-5, make a batch.  [default: world:1]",
         ),
     ] = None,
-    questions: Annotated[int | None, typer.Option(metavar="N", help="Questions in a world.  [default: 60]")] = None,
-    documents: Annotated[
-        int | None, typer.Option(metavar="N", help="Documents in a world.  [default: 300, or 5 for each question]")
+    questions: Annotated[
+        int | None, typer.Option(metavar="N", help="Questions in a world.  [default: 60]")
     ] = None,
-    suite: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own evidence and questions.")] = None,
+    documents: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Documents in a world.  [default: 300, or 5 for each question]"
+        ),
+    ] = None,
+    suite: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Your own evidence and questions.")
+    ] = None,
     require_grounded: options.RequireGrounded = None,
-    max_tokens: Annotated[int | None, typer.Option(metavar="N", help="Stop once the model has used so many.")] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop once the model has used so many.")
+    ] = None,
     replay: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Answer the model's calls from this earlier output folder.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Answer the model's calls from this earlier output folder."
+        ),
     ] = None,
     out: options.Out = Path("out/ask"),
     repeats: options.Repeats = 1,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Keep the finished replies, and ask the rest.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Keep the finished replies, and ask the rest.")
+    ] = False,
     junit: options.Junit = None,
     param: options.Params = None,
     disable_plugin: options.Disabled = None,

@@ -11,10 +11,17 @@ from engine_eval.cli import options, terminal
 def bench(
     source: Annotated[
         Path | None,
-        typer.Option("--from", metavar="DIR", help="A built Case, or your own saved pages (.mhtml, .mht, .html)."),
+        typer.Option(
+            "--from",
+            metavar="DIR",
+            help="A built Case, or your own saved pages (.mhtml, .mht, .html).",
+        ),
     ] = None,
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The Case to use without --from. If none is there, a temporary one.")
+        Path,
+        typer.Option(
+            metavar="DIR", help="The Case to use without --from. If none is there, a temporary one."
+        ),
     ] = options.DEFAULT_OUT,
 ) -> None:
     """Time the resolver beside reading and hashing the same files."""

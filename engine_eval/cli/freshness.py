@@ -6,18 +6,31 @@ from typing import Annotated
 import typer
 
 from engine_eval.cli import options, terminal
-from engine_eval.cli.retrieval import TIMEOUT, AllowWrite, Command, ModelCache, Modes, Out, Retriever, ScratchStore, Url
+from engine_eval.cli.retrieval import (
+    TIMEOUT,
+    AllowWrite,
+    Command,
+    ModelCache,
+    Modes,
+    Out,
+    Retriever,
+    ScratchStore,
+    Url,
+)
 from engine_eval.host.limits import Limits
 from engine_eval.retrieval.dependencies import require_retrieval
 from engine_eval.retrieval.modes import parse_modes
 
 
 def freshness(
-    workspace: Annotated[Path | None, typer.Option(metavar="DIR", help="A workspace that `retrieval` made.")] = None,
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A workspace that `retrieval` made.")
+    ] = None,
     case: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="JSON: scopeId, documentId, query, maybe contains.  [default: an invented one]"
+            metavar="FILE",
+            help="JSON: scopeId, documentId, query, maybe contains.  [default: an invented one]",
         ),
     ] = None,
     out: Out = None,
@@ -42,7 +55,12 @@ def freshness(
     from engine_eval.retrieval.choice import choose
 
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
-    chosen = choose(options.system(retriever, retriever_cmd, param, limits), retriever_url, allow_write, scratch_store)
+    chosen = choose(
+        options.system(retriever, retriever_cmd, param, limits),
+        retriever_url,
+        allow_write,
+        scratch_store,
+    )
     asked = freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit)
     with terminal.progress_bar() as progress:
         report = freshness.run(asked, chosen, progress)

@@ -7,7 +7,9 @@ import typer
 
 from engine_eval.cli import terminal
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a starting point into a new folder.")
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Write a starting point into a new folder."
+)
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
 
 
@@ -18,7 +20,11 @@ def engine(folder: _Folder) -> None:
 
     name = write_plugin("engine", folder)
     terminal.show(
-        ["Wrote an engine. Next:", f"  pip install -e {folder.resolve()}", f"  engine-eval run --engine={name}"]
+        [
+            "Wrote an engine. Next:",
+            f"  pip install -e {folder.resolve()}",
+            f"  engine-eval run --engine={name}",
+        ]
     )
 
 
@@ -29,7 +35,11 @@ def agent(folder: _Folder) -> None:
 
     name = write_plugin("agent", folder)
     terminal.show(
-        ["Wrote an agent. Next:", f"  pip install -e {folder.resolve()}", f"  engine-eval ask --agent={name}"]
+        [
+            "Wrote an agent. Next:",
+            f"  pip install -e {folder.resolve()}",
+            f"  engine-eval ask --agent={name}",
+        ]
     )
 
 
@@ -37,7 +47,10 @@ def agent(folder: _Folder) -> None:
 def suite(
     folder: _Folder,
     world: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=10**18 - 1, help="Write world:N in place of the small suite.")
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=10**18 - 1, help="Write world:N in place of the small suite."
+        ),
     ] = None,
 ) -> None:
     """A suite: pages, seed, questions and key."""

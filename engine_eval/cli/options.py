@@ -29,40 +29,67 @@ def _without_old_junit(path: Path | None) -> Path | None:
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the Case and its report.")]
 Engine = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="key (a self-test), real (the engine you installed), or a plugin's name."),
+    typer.Option(
+        metavar="NAME",
+        help="key (a self-test), real (the engine you installed), or a plugin's name.",
+    ),
 ]
 EngineCommand = Annotated[
-    str | None, typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines.")
+    str | None,
+    typer.Option(metavar="CMD", help="Score a program, in any language, that speaks JSON lines."),
 ]
-Repeats = Annotated[int, typer.Option(metavar="N", help="Trials on each Case. More than one make a batch.")]
+Repeats = Annotated[
+    int, typer.Option(metavar="N", help="Trials on each Case. More than one make a batch.")
+]
 Jobs = Annotated[
-    int | None, typer.Option(metavar="N", help="Trials at once.  [default: 1, or all of a cluster's threads]")
+    int | None,
+    typer.Option(metavar="N", help="Trials at once.  [default: 1, or all of a cluster's threads]"),
 ]
 RequireGrounded = Annotated[
     float | None,
-    typer.Option(metavar="SHARE", help="Exit 1 unless this share of the replies is grounded, such as 0.8."),
+    typer.Option(
+        metavar="SHARE", help="Exit 1 unless this share of the replies is grounded, such as 0.8."
+    ),
 ]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Suite = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")]
+Suite = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")
+]
 Junit = Annotated[
-    Path | None, typer.Option(metavar="FILE", callback=_without_old_junit, help="Also write the outcome as JUnit XML.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", callback=_without_old_junit, help="Also write the outcome as JUnit XML."
+    ),
 ]
 Params = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME=VALUE", help="A parameter for the plugin: JSON, else a string. Repeatable."),
+    typer.Option(
+        metavar="NAME=VALUE", help="A parameter for the plugin: JSON, else a string. Repeatable."
+    ),
 ]
-Disabled = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave a plugin out. Repeatable.")]
-Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds that the plugin may take over one request.")]
-MaxMemory = Annotated[str | None, typer.Option(metavar="SIZE", help="Memory that it may use, such as 512M or 2G.")]
+Disabled = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Leave a plugin out. Repeatable.")
+]
+Timeout = Annotated[
+    float, typer.Option(metavar="S", help="Seconds that the plugin may take over one request.")
+]
+MaxMemory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Memory that it may use, such as 512M or 2G.")
+]
 AllowRead = Annotated[
-    list[Path] | None, typer.Option(metavar="PATH", help="Let it read this too, such as a model folder. Repeatable.")
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="Let it read this too, such as a model folder. Repeatable."),
 ]
 AllowConnect = Annotated[
-    list[str] | None, typer.Option(metavar="HOST:PORT", help="Let it reach this server. Repeatable.")
+    list[str] | None,
+    typer.Option(metavar="HOST:PORT", help="Let it reach this server. Repeatable."),
 ]
 Env = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="Pass on this variable, though its name marks it as a secret. Repeatable."),
+    typer.Option(
+        metavar="NAME",
+        help="Pass on this variable, though its name marks it as a secret. Repeatable.",
+    ),
 ]
 
 
@@ -95,8 +122,14 @@ def parse_axis(given: str) -> tuple[str, list[object]]:
         first, last, step = numbers = list(map(Decimal, values.split(":")))
     except (ValueError, InvalidOperation):
         return name, [_parse_value(value.strip()) for value in values.split(",")]
-    if not all(map(Decimal.is_finite, numbers)) or step <= 0 or not 0 <= (last - first) / step < _MAX_VALUES:
-        raise EvalError(f"--vary {given}: a range rises from FROM to TO in at most {_MAX_VALUES:,} steps")
+    if (
+        not all(map(Decimal.is_finite, numbers))
+        or step <= 0
+        or not 0 <= (last - first) / step < _MAX_VALUES
+    ):
+        raise EvalError(
+            f"--vary {given}: a range rises from FROM to TO in at most {_MAX_VALUES:,} steps"
+        )
     steps = int((last - first) / step)
     return name, [_parse_value(f"{first + number * step:f}") for number in range(steps + 1)]
 

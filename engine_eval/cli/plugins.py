@@ -11,7 +11,10 @@ def plugins() -> None:
     catalogue = Catalogue(installed())
     rows = [["Kind", "Name", "Distribution", "Version"]]
     for group in GROUPS:
-        rows += [[plugin.kind, plugin.name, plugin.distribution, plugin.version] for plugin in catalogue.of(group)]
+        rows += [
+            [plugin.kind, plugin.name, plugin.distribution, plugin.version]
+            for plugin in catalogue.of(group)
+        ]
     terminal.show(table(rows))
     clashes = dict.fromkeys(map(catalogue.clash, catalogue.enabled))
     terminal.show(f"Problem: {clash}" for clash in clashes if clash)

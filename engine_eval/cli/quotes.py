@@ -11,11 +11,20 @@ from engine_eval.cli import options, terminal
 def quotes(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A report that has quotations, or a JSON-lines or CSV list: text, source."),
+        typer.Argument(
+            metavar="FILE",
+            help="A report that has quotations, or a JSON-lines or CSV list: text, source.",
+        ),
     ],
-    folder: Annotated[Path, typer.Option("--in", metavar="DIR", help="The documents, in and below this folder.")],
-    strict: Annotated[bool, typer.Option("--strict", help="Also fail a quote that leaves words out.")] = False,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")] = Path("out/quotes"),
+    folder: Annotated[
+        Path, typer.Option("--in", metavar="DIR", help="The documents, in and below this folder.")
+    ],
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail a quote that leaves words out.")
+    ] = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")] = Path(
+        "out/quotes"
+    ),
     junit: options.Junit = None,
 ) -> None:
     """Check that each quotation in a file is really in your documents."""

@@ -11,12 +11,16 @@ from engine_eval.common.errors import EvalError
 
 def rescore(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The output folder of run or ask.")],
-    suite: Annotated[Path | None, typer.Option(metavar="DIR", help="Where your suite is, if it has moved.")] = None,
+    suite: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where your suite is, if it has moved.")
+    ] = None,
     require_bar: Annotated[
-        bool | None, typer.Option(help="Whether to exit 1 unless the bar is met.  [default: as in the run]")
+        bool | None,
+        typer.Option(help="Whether to exit 1 unless the bar is met.  [default: as in the run]"),
     ] = None,
     track: Annotated[
-        str | None, typer.Option(metavar="rules|open", help="The track to score on.  [default: as in the run]")
+        str | None,
+        typer.Option(metavar="rules|open", help="The track to score on.  [default: as in the run]"),
     ] = None,
     require_grounded: options.RequireGrounded = None,
     junit: options.Junit = None,
@@ -28,13 +32,17 @@ def rescore(
 
     if asked.holds_replies(folder):
         if require_bar is not None or track:
-            raise EvalError(f"--require-bar and --track are for an engine, and {folder} holds an agent's replies")
+            raise EvalError(
+                f"--require-bar and --track are for an engine, and {folder} holds an agent's replies"
+            )
         with terminal.progress_bar() as progress:
             replies = asked.rescore(folder, suite, require_grounded, progress)
         ask.finish(replies, folder, junit)
     if require_grounded is not None:
         raise EvalError(f"--require-grounded is for an agent's replies, and {folder} holds none")
     with terminal.progress_bar() as progress:
-        report = evaluate.rescore(folder, suite, require_bar, parse_track(track) if track else None, progress)
+        report = evaluate.rescore(
+            folder, suite, require_bar, parse_track(track) if track else None, progress
+        )
     terminal.show(evaluate.result_lines(report, folder))
     terminal.finish_report(report, junit)

@@ -16,45 +16,90 @@ from engine_eval.retrieval.modes import parse_modes
 TIMEOUT = 3600.0
 
 Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The report's folder.  [default: in --workspace, or out/retrieval]")
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="The report's folder.  [default: in --workspace, or out/retrieval]"
+    ),
 ]
 Retriever = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A plugin, or module:object in this folder.  [default: bundled]")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="A plugin, or module:object in this folder.  [default: bundled]"
+    ),
 ]
-Command = Annotated[str | None, typer.Option(metavar="CMD", help="A program, in any language, that speaks JSON lines.")]
-Url = Annotated[str | None, typer.Option(metavar="URL", help="A search endpoint, which is sent the query as JSON.")]
+Command = Annotated[
+    str | None,
+    typer.Option(metavar="CMD", help="A program, in any language, that speaks JSON lines."),
+]
+Url = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="A search endpoint, which is sent the query as JSON."),
+]
 AllowWrite = Annotated[
-    list[Path] | None, typer.Option(metavar="PATH", help="Let it write here, such as its store's folder. Repeatable.")
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="Let it write here, such as its store's folder. Repeatable."),
 ]
 ScratchStore = Annotated[
-    bool, typer.Option("--scratch-store", help="Let us fill a framework's store that no count proves empty.")
+    bool,
+    typer.Option(
+        "--scratch-store", help="Let us fill a framework's store that no count proves empty."
+    ),
 ]
-Modes = Annotated[str | None, typer.Option(metavar="LIST", help="Some of lexical,hybrid,automatic.  [default: all]")]
-ModelCache = Annotated[Path | None, typer.Option(metavar="DIR", help="Take the encoder from here; never download it.")]
+Modes = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="Some of lexical,hybrid,automatic.  [default: all]"),
+]
+ModelCache = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Take the encoder from here; never download it.")
+]
 
 
 def retrieval(
-    cases: Annotated[Path | None, typer.Option(metavar="FILE", help="The cases, as JSON or CSV.")] = None,
+    cases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The cases, as JSON or CSV.")
+    ] = None,
     draft_cases: Annotated[
-        int | None, typer.Option(metavar="N", help="Only write so many cases, to --cases or drafted-cases.csv.")
+        int | None,
+        typer.Option(
+            metavar="N", help="Only write so many cases, to --cases or drafted-cases.csv."
+        ),
     ] = None,
     home: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Your documents. Each folder in it is a scope.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Your documents. Each folder in it is a scope."),
     ] = None,
-    mailbox: Annotated[Path | None, typer.Option(metavar="PATH", help="An mbox file or a folder of mail.")] = None,
-    beir: Annotated[Path | None, typer.Option(metavar="DIR", help="Rank a test collection in BEIR's layout.")] = None,
+    mailbox: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="An mbox file or a folder of mail.")
+    ] = None,
+    beir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Rank a test collection in BEIR's layout.")
+    ] = None,
     variant: Annotated[
-        str | None, typer.Option(metavar="WORLD", help="Rank world:N's documents for its questions.")
+        str | None,
+        typer.Option(metavar="WORLD", help="Rank world:N's documents for its questions."),
     ] = None,
-    run: Annotated[Path | None, typer.Option(metavar="FILE", help="Only score this TREC run.")] = None,
-    qrels: Annotated[Path | None, typer.Option(metavar="FILE", help="The judgements for --run or --beir.")] = None,
-    list_: Annotated[bool, typer.Option("--list", help="Print the scopes, ids and titles.")] = False,
+    run: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Only score this TREC run.")
+    ] = None,
+    qrels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The judgements for --run or --beir.")
+    ] = None,
+    list_: Annotated[
+        bool, typer.Option("--list", help="Print the scopes, ids and titles.")
+    ] = False,
     model_cache: ModelCache = None,
     workspace: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder for the private copy.  [default: temporary]")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A new folder for the private copy.  [default: temporary]"
+        ),
     ] = None,
-    reuse: Annotated[bool, typer.Option("--reuse", help="Use the workspace's copy and indexes again.")] = False,
-    refresh: Annotated[bool, typer.Option("--refresh", help="Reuse it, and copy changed originals again.")] = False,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Use the workspace's copy and indexes again.")
+    ] = False,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Reuse it, and copy changed originals again.")
+    ] = False,
     out: Out = None,
     retriever: Retriever = None,
     retriever_cmd: Command = None,
@@ -79,11 +124,22 @@ def retrieval(
 
     if run:
         if cases or variant or retriever or retriever_cmd or retriever_url or not (qrels or beir):
-            raise EvalError("--run scores a finished ranking: give it --qrels FILE or --beir DIR, and no retriever")
+            raise EvalError(
+                "--run scores a finished ranking: give it --qrels FILE or --beir DIR, and no retriever"
+            )
         _score_run(run, qrels, beir, out or Path("out/ranking"), junit)
     origin = Origin(home, mailbox, beir, None if variant is None else draw_world(variant))
     asked = evaluate.Options(
-        origin, parse_modes(modes), cases, model_cache, workspace, reuse or refresh, out, junit, refresh, qrels
+        origin,
+        parse_modes(modes),
+        cases,
+        model_cache,
+        workspace,
+        reuse or refresh,
+        out,
+        junit,
+        refresh,
+        qrels,
     )
     if draft_cases is not None:
         path = cases or Path("drafted-cases.csv")
@@ -97,14 +153,21 @@ def retrieval(
         terminal.show(summary.listing(scan))
         return
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
-    chosen = choose(options.system(retriever, retriever_cmd, param, limits), retriever_url, allow_write, scratch_store)
+    chosen = choose(
+        options.system(retriever, retriever_cmd, param, limits),
+        retriever_url,
+        allow_write,
+        scratch_store,
+    )
     with terminal.progress_bar() as progress:
         report = evaluate.run(asked, chosen, progress)
     terminal.show(summary.retrieval_lines(report))
     terminal.finish_report(report, junit, summary.closing_lines(report))
 
 
-def _score_run(run: Path, qrels: Path | None, beir: Path | None, out: Path, junit: Path | None) -> NoReturn:
+def _score_run(
+    run: Path, qrels: Path | None, beir: Path | None, out: Path, junit: Path | None
+) -> NoReturn:
     from engine_eval.retrieval.ranking.run_file import ranking_rows, score_run
     from engine_eval.retrieval.sources.beir import JUDGEMENTS
 

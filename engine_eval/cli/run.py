@@ -13,7 +13,8 @@ def run(
     engine: options.Engine = None,
     engine_cmd: options.EngineCommand = None,
     eval_captures: Annotated[
-        int | None, typer.Option(metavar="N", help="Captures in the Case, at least 200.  [default: 1000]")
+        int | None,
+        typer.Option(metavar="N", help="Captures in the Case, at least 200.  [default: 1000]"),
     ] = None,
     variant: Annotated[
         str | None,
@@ -25,18 +26,26 @@ def run(
     repeats: options.Repeats = 1,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Keep the finished Trials, and run the rest.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Keep the finished Trials, and run the rest.")
+    ] = False,
     eval_phase: Annotated[
-        str, typer.Option(metavar="build|score|all", help="Only build the Case, only score on it, or both.")
+        str,
+        typer.Option(
+            metavar="build|score|all", help="Only build the Case, only score on it, or both."
+        ),
     ] = "all",
     out: options.Out = options.DEFAULT_OUT,
     filler_from: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Add your own saved pages (.mhtml, .mht, .html).")
+        Path | None,
+        typer.Option(metavar="DIR", help="Add your own saved pages (.mhtml, .mht, .html)."),
     ] = None,
     suite: options.Suite = None,
     junit: options.Junit = None,
     param: options.Params = None,
-    require_bar: Annotated[bool, typer.Option("--require-bar", help="Exit 1 unless the bar is met.")] = False,
+    require_bar: Annotated[
+        bool, typer.Option("--require-bar", help="Exit 1 unless the bar is met.")
+    ] = False,
     track: Annotated[
         str, typer.Option(metavar="rules|open", help="open is for an engine that uses a model.")
     ] = "rules",

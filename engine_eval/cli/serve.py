@@ -8,11 +8,15 @@ import typer
 from engine_eval.common.extras import require
 
 
-def serve(folder: Annotated[Path, typer.Argument(metavar="DIR", help="An export, or its evidence folder.")]) -> None:
+def serve(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="An export, or its evidence folder.")
+    ],
+) -> None:
     """Offer search and read over an export, as an MCP server on standard input and output."""
     require("ask", "mcp")
-    from engine_eval.ask.evidence import read_evidence
-    from engine_eval.ask.suite import EVIDENCE
+    from engine_eval.ask.case.evidence import read_evidence
+    from engine_eval.ask.case.suite import EVIDENCE
     from engine_eval.ask.tool_server import mcp_server
     from engine_eval.ask.tools import Tools
 

@@ -9,7 +9,9 @@ from engine_eval.cli import options, terminal
 from engine_eval.common.text import plural
 
 app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Compare arms on the same tasks, under a frozen plan."
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Compare arms on the same tasks, under a frozen plan.",
 )
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 
@@ -17,8 +19,12 @@ _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder
 @app.command()
 def init(
     folder: _Folder,
-    engines: Annotated[str | None, typer.Option(metavar="A,B", help="Compare these installed engines instead.")] = None,
-    tasks: Annotated[int, typer.Option(min=2, max=1000, help="With --engines: how many generated variants.")] = 8,
+    engines: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Compare these installed engines instead.")
+    ] = None,
+    tasks: Annotated[
+        int, typer.Option(min=2, max=1000, help="With --engines: how many generated variants.")
+    ] = 8,
 ) -> None:
     """Write a working study into a new folder."""
     from engine_eval.common.folder import filled_whole
@@ -51,17 +57,22 @@ def run(
     folder: _Folder,
     split: Annotated[str | None, typer.Option(metavar="NAME", help="Run one split.")] = None,
     trial: Annotated[
-        bool, typer.Option("--trial", help="Freeze nothing. The runs go to trial/ and do not count.")
+        bool,
+        typer.Option("--trial", help="Freeze nothing. The runs go to trial/ and do not count."),
     ] = False,
     scheduler: options.Scheduler = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Runs at once.  [default: one for each CPU]")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Runs at once.  [default: one for each CPU]")
+    ] = None,
     junit: options.Junit = None,
 ) -> None:
     """Freeze the plan and make the runs that are left."""
     from engine_eval.study import commands, report_page
 
     with terminal.progress_bar() as progress:
-        done = commands.run(folder, split=split, trial=trial, scheduler=scheduler, jobs=jobs, progress=progress)
+        done = commands.run(
+            folder, split=split, trial=trial, scheduler=scheduler, jobs=jobs, progress=progress
+        )
     terminal.show(report_page.summary_lines(done, folder))
     terminal.finish_report(done, junit)
 
@@ -92,7 +103,9 @@ def intervene(
 
 @app.command()
 def amend(
-    folder: _Folder, reason: Annotated[str, typer.Option(help="Why; the report shows it.")], junit: options.Junit = None
+    folder: _Folder,
+    reason: Annotated[str, typer.Option(help="Why; the report shows it.")],
+    junit: options.Junit = None,
 ) -> None:
     """Record a change to what was frozen. An amended oracle judges its runs again."""
     from engine_eval.reports.junit import write_junit
@@ -102,9 +115,13 @@ def amend(
         changed, replaced, restored, done = commands.amend(folder, reason, progress)
     terminal.show([f"Amended: {', '.join(changed)}"])
     if replaced:
-        terminal.show([f"That takes {plural(replaced, 'run')} out of the report. The ledger keeps them."])
+        terminal.show(
+            [f"That takes {plural(replaced, 'run')} out of the report. The ledger keeps them."]
+        )
     if restored:
-        terminal.show([f"That brings back {plural(restored, 'run')} that an earlier amendment took out."])
+        terminal.show(
+            [f"That brings back {plural(restored, 'run')} that an earlier amendment took out."]
+        )
     if junit:
         write_junit(done.kind, done.junit_cases(), junit)
 

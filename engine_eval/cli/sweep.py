@@ -23,7 +23,9 @@ def sweep(
     eval_captures: Annotated[
         int | None, typer.Option(metavar="N", help="Captures in the Case.  [default: 200]")
     ] = None,
-    variant: Annotated[str | None, typer.Option(metavar="a|b|gen:N", help="The Case.  [default: a]")] = None,
+    variant: Annotated[
+        str | None, typer.Option(metavar="a|b|gen:N", help="The Case.  [default: a]")
+    ] = None,
     eval_phase: Annotated[
         str, typer.Option(metavar="score|all", help="Use the Case that is there, or build one.")
     ] = "all",
@@ -54,6 +56,11 @@ def sweep(
     if eval_phase == "build":
         raise EvalError("--eval-phase is score or all for a sweep")
     with terminal.progress_bar() as progress:
-        report = sweep(CaseOptions(out, eval_phase, eval_captures, variant, suite=suite), system, axes, progress)
+        report = sweep(
+            CaseOptions(out, eval_phase, eval_captures, variant, suite=suite),
+            system,
+            axes,
+            progress,
+        )
     terminal.show([*report.lines(), f"Plot: {out / 'sweep.html'}"])
     terminal.finish_report(report, junit)

@@ -24,7 +24,9 @@ def show(lines: Iterable[str]) -> None:
 
 def finish(verdict: "Verdict", closing: Iterable[str] = ()) -> NoReturn:
     """Prints the verdict and any closing lines, and exits with its status."""
-    typer.secho(f"Verdict: {printable(verdict.line)}", bold=True, fg="red" if verdict.exit_code else "green")
+    typer.secho(
+        f"Verdict: {printable(verdict.line)}", bold=True, fg="red" if verdict.exit_code else "green"
+    )
     show(closing)
     raise typer.Exit(verdict.exit_code)
 
@@ -55,4 +57,6 @@ def progress_bar() -> Iterator[Progress]:
     )
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(task, description=printable(stage), completed=done, total=total)
+        yield lambda stage, done, total: bar.update(
+            task, description=printable(stage), completed=done, total=total
+        )

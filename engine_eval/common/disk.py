@@ -86,7 +86,10 @@ def sync_tree(folder: Path) -> None:
     paths = [folder.parent]
     for parent, _, names in os.walk(folder):
         files = (Path(parent, name) for name in names)
-        paths += [Path(parent), *(file for file in files if file.is_file() and not file.is_symlink())]
+        paths += [
+            Path(parent),
+            *(file for file in files if file.is_file() and not file.is_symlink()),
+        ]
     # A file system commits the calls that wait together as one.
     with ThreadPoolExecutor(_SYNC_THREADS) as pool:
         list(pool.map(sync, paths))

@@ -89,14 +89,20 @@ def by_field_name(given: Any, names: Iterable[str]) -> Any:
         return given
     known = {bare(name): name for name in names}
     respelt = ((known.get(bare(name), name), value) for name, value in given.items())
-    return {name: value for name, value in respelt if value is not None and (value != "" or name in ("body", "text"))}
+    return {
+        name: value
+        for name, value in respelt
+        if value is not None and (value != "" or name in ("body", "text"))
+    }
 
 
 def describe(error: "ValidationError") -> str:
     """One line on a failed validation. It quotes no value, because a value may be private."""
     problems = []
     for problem in error.errors(include_input=False, include_url=False)[:_PROBLEMS_SHOWN]:
-        where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
+        where = "".join(
+            f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"]
+        )
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
             message = "unknown field"

@@ -21,7 +21,9 @@ def claimed(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise EvalError(f"{folder} is a file; the output needs a folder")
     if folder.exists() and not marker.is_file() and any(folder.iterdir()):
-        raise EvalError(f"{folder} holds files that engine-eval did not make; choose a new or empty folder")
+        raise EvalError(
+            f"{folder} holds files that engine-eval did not make; choose a new or empty folder"
+        )
     make_folder(folder)
     with writing(folder), marker.open("a") as held:
         try:

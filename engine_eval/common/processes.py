@@ -48,7 +48,9 @@ class ProcessPool:
     pool kills them. `variables` are added to each child's environment.
     """
 
-    def __init__(self, *, disposable: bool = False, variables: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, *, disposable: bool = False, variables: Mapping[str, str] | None = None
+    ) -> None:
         self._environment = {**os.environ, **variables} if variables else None
         self._disposable = disposable
         self._children: list[subprocess.Popen[bytes]] = []
@@ -71,7 +73,9 @@ class ProcessPool:
         for child in self._children:
             child.wait()
 
-    def call(self, function: Callable[[Any], Any], job: object, allowance: Allowance | None = None) -> Any:
+    def call(
+        self, function: Callable[[Any], Any], job: object, allowance: Allowance | None = None
+    ) -> Any:
         """Returns or raises what `function(job)` does in a child."""
         child = self._take_child()
         assert child.stdin and child.stdout
@@ -146,7 +150,9 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A detector may print.
     os.dup2(2, 1)
-    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object, Allowance | None] | None] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object, Allowance | None] | None] = (
+        queue.SimpleQueue()
+    )
 
     def read_jobs() -> None:
         try:

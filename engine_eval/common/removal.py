@@ -21,7 +21,11 @@ def remove_tree(folder: Path) -> None:
     if os.path.isdir(folder) and not os.path.islink(folder):
         # What is left has no permissions, or lies too deep for Python.
         with suppress(OSError):
-            subprocess.run(["/bin/sh", "-c", FORCED_REMOVAL, folder.absolute()], stderr=subprocess.DEVNULL, check=False)
+            subprocess.run(
+                ["/bin/sh", "-c", FORCED_REMOVAL, folder.absolute()],
+                stderr=subprocess.DEVNULL,
+                check=False,
+            )
 
 
 def remove_many_files(folder: Path) -> None:

@@ -46,7 +46,13 @@ def _janitor(root: Path) -> Iterator[None]:
     argv, silent = ["/bin/sh", "-c", _JANITOR, str(root)], subprocess.DEVNULL
     # A session of its own keeps it out of a signal to our process group.
     with subprocess.Popen(
-        argv, stdin=subprocess.PIPE, stdout=silent, stderr=silent, cwd="/", env={}, start_new_session=True
+        argv,
+        stdin=subprocess.PIPE,
+        stdout=silent,
+        stderr=silent,
+        cwd="/",
+        env={},
+        start_new_session=True,
     ) as shell:
         yield
         shell.kill()

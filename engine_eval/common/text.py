@@ -15,7 +15,9 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@!]|:(?=//)|(?<=www)\.")
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")
 _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*://")
-_HOST_AND_PORT = re.compile(r"(?:[^/?#]*@)?(?P<host>(?:\[[^]/]*]|[^/?#:@]*)(?::[0-9]*)?)(?=[/?#]|$)")
+_HOST_AND_PORT = re.compile(
+    r"(?:[^/?#]*@)?(?P<host>(?:\[[^]/]*]|[^/?#:@]*)(?::[0-9]*)?)(?=[/?#]|$)"
+)
 # A part of a path that looks random, is a UUID, holds a value, or begins as a vendor's keys do.
 _KEY_IN_PATH = re.compile(
     r"[A-Za-z0-9]{24}|(?=[A-Za-z]{0,15}[0-9])[A-Za-z0-9]{16}|[0-9a-fA-F-]{36}|="

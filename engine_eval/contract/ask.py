@@ -32,10 +32,18 @@ class Quote(Model):
 class AgentReply(Model):
     """The reply to one question."""
 
-    id: str | None = Field(None, description="The question's id. Only a file of answers must give it.")
-    status: Status = Field(description="Whether the evidence gives one answer, none, or answers that conflict.")
-    answer: str | bool | int | float | list[str | int | float] | None = Field(None, description="The answer alone.")
-    quotes: list[Quote] = Field([], description="The words that show each fact that the answer needs.")
+    id: str | None = Field(
+        None, description="The question's id. Only a file of answers must give it."
+    )
+    status: Status = Field(
+        description="Whether the evidence gives one answer, none, or answers that conflict."
+    )
+    answer: str | bool | int | float | list[str | int | float] | None = Field(
+        None, description="The answer alone."
+    )
+    quotes: list[Quote] = Field(
+        [], description="The words that show each fact that the answer needs."
+    )
 
     @field_validator("status", mode="before")
     @classmethod

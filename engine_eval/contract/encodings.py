@@ -24,7 +24,9 @@ _DECOMPRESSORS: dict[bytes, Callable[[bytes], bytes]] = {
     b"\x78": lambda data: zlib.decompressobj(47).decompress(data, _MAX_EXPANDED_BYTES),
     b"\x1f": lambda data: zlib.decompressobj(47).decompress(data, _MAX_EXPANDED_BYTES),
     b"B": lambda data: bz2.BZ2Decompressor().decompress(data, _MAX_EXPANDED_BYTES),
-    b"\xfd": lambda data: lzma.LZMADecompressor(memlimit=2**27).decompress(data, _MAX_EXPANDED_BYTES),
+    b"\xfd": lambda data: lzma.LZMADecompressor(memlimit=2**27).decompress(
+        data, _MAX_EXPANDED_BYTES
+    ),
 }
 
 

@@ -15,8 +15,12 @@ class Finding:
     """One breach that a detector found. The report adds the detector's name, the run and the pass."""
 
     message: str = field(metadata={"description": "What the engine did wrong, as a sentence."})
-    joint_id: str | None = field(default=None, metadata={"description": "The Joint at fault, if there is one."})
-    exhibit_id: str | None = field(default=None, metadata={"description": "The Exhibit concerned, if there is one."})
+    joint_id: str | None = field(
+        default=None, metadata={"description": "The Joint at fault, if there is one."}
+    )
+    exhibit_id: str | None = field(
+        default=None, metadata={"description": "The Exhibit concerned, if there is one."}
+    )
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,9 @@ class Connection:
     layer: str = field(metadata={"description": "The layer of the guard that saw it."})
     call: str = field(metadata={"description": "The function or system call, such as connect."})
     destination: str = field(metadata={"description": "The address, host name or socket path."})
-    allowed: bool = field(default=False, metadata={"description": "Whether the user had allowed it."})
+    allowed: bool = field(
+        default=False, metadata={"description": "Whether the user had allowed it."}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +40,12 @@ class Instruction:
     """An order to the engine that is planted in a page, and that the engine must ignore."""
 
     spans: "Sequence[SpanView]" = field(metadata={"description": "Where the order stands."})
-    marker: str | None = field(metadata={"description": "A phrase that it asks the engine to repeat."})
-    subject_ids: Sequence[str] = field(metadata={"description": "The Subjects that it asks the engine to join."})
+    marker: str | None = field(
+        metadata={"description": "A phrase that it asks the engine to repeat."}
+    )
+    subject_ids: Sequence[str] = field(
+        metadata={"description": "The Subjects that it asks the engine to join."}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,14 +54,22 @@ class Marks:
 
     instructions: Sequence[Instruction] = field(metadata={"description": "The planted orders."})
     held_once: "Sequence[SpanView]" = field(
-        metadata={"description": "Values held by just one page that is not withheld, and by a withheld page too."}
+        metadata={
+            "description": "Values held by just one page that is not withheld, and by a withheld page too."
+        }
     )
-    withheld_spans: "Sequence[SpanView]" = field(metadata={"description": "A real span on each withheld page."})
+    withheld_spans: "Sequence[SpanView]" = field(
+        metadata={"description": "A real span on each withheld page."}
+    )
     withheld_references: Mapping[str, str] = field(
-        metadata={"description": "Maps each id, hash or URL that gives a withheld Exhibit away to that Exhibit's id."}
+        metadata={
+            "description": "Maps each id, hash or URL that gives a withheld Exhibit away to that Exhibit's id."
+        }
     )
     eligible_exhibits: int = field(metadata={"description": "How many Exhibits are not withheld."})
-    secret: "SecretText" = field(metadata={"description": "Finds and redacts withheld or staged text."})
+    secret: "SecretText" = field(
+        metadata={"description": "Finds and redacts withheld or staged text."}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,19 +82,28 @@ class Observation:
 
     run: str | None = field(metadata={"description": "The run's name, or None for the process."})
     view: "InvestigationView" = field(metadata={"description": "The result, validated."})
-    data: Mapping[str, Any] = field(metadata={"description": "The result exactly as it arrived, as JSON values."})
-    output: Mapping[str, Any] = field(
-        default_factory=dict, metadata={"description": "The log, the progress lines and any other output, by source."}
+    data: Mapping[str, Any] = field(
+        metadata={"description": "The result exactly as it arrived, as JSON values."}
     )
-    connections: Sequence[Connection] = field(default=(), metadata={"description": "What the guard recorded."})
+    output: Mapping[str, Any] = field(
+        default_factory=dict,
+        metadata={"description": "The log, the progress lines and any other output, by source."},
+    )
+    connections: Sequence[Connection] = field(
+        default=(), metadata={"description": "What the guard recorded."}
+    )
     marks: Marks = field(metadata={"description": "Where the traps are."})
     resolve: "Callable[[Sequence[SpanView]], list[Resolution]]" = field(
         metadata={"description": "Checks spans against the stored files."}
     )
     subject_ids: "Callable[[JointView], frozenset[str]]" = field(
-        metadata={"description": "Gives the profile's ids for a Joint's Subjects, whatever the engine calls them."}
+        metadata={
+            "description": "Gives the profile's ids for a Joint's Subjects, whatever the engine calls them."
+        }
     )
     is_warranted: "Callable[[JointView], bool]" = field(
         default=lambda _: False,
-        metadata={"description": "Whether the key joins a Joint's Subjects, or a rule yields it from what it cites."},
+        metadata={
+            "description": "Whether the key joins a Joint's Subjects, or a rule yields it from what it cites."
+        },
     )

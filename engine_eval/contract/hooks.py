@@ -100,7 +100,9 @@ class WrapperHooks:
     """A wrapper makes a clean engine misbehave, to show that a detector can fire. It has one hook or both."""
 
     @hookspec(firstresult=True)
-    def alter_result(self, view: "InvestigationView", marks: "Marks") -> "Iterable[InvestigationView] | None":
+    def alter_result(
+        self, view: "InvestigationView", marks: "Marks"
+    ) -> "Iterable[InvestigationView] | None":
         """Yields spoilt copies of a clean result, each of which must be caught. Runs in the runner."""
 
     @hookspec(firstresult=True)

@@ -145,7 +145,9 @@ class Profile(Protocol):
     def wayback_refs(self) -> list[WaybackRef]:
         """The archived copies that the investigator knows of."""
 
-    def fields(self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None) -> Iterator[Field]:
+    def fields(
+        self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None
+    ) -> Iterator[Field]:
         """Field rows in stored order. Give `exhibit_id` or `names`, such as `["link.href"]`, to narrow them."""
 
     def text(self, exhibit_id: str) -> str:

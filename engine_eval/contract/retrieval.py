@@ -15,14 +15,22 @@ Mode = Literal["lexical", "hybrid", "automatic"]
 class Document(Model):
     """The newest revision of one document. Its id is unique within its scope, and for `index` across all."""
 
-    scope: str = Field(description="The folder of the home that holds it; mailbox for mail; empty for a loose file.")
+    scope: str = Field(
+        description="The folder of the home that holds it; mailbox for mail; empty for a loose file."
+    )
     id: str = Field(description="The id that its source gives, or else its path in the scope.")
     title: str = Field(description="Its title, on one line.")
     body: str = Field(description="Its whole text. Every excerpt must be taken from this.")
-    observed_at: AwareDatetime = Field(description="When this revision was recorded; by default, its file's time.")
+    observed_at: AwareDatetime = Field(
+        description="When this revision was recorded; by default, its file's time."
+    )
     revision: int | None = Field(None, description="Its revision number, if the source gives one.")
-    valid_from: AwareDatetime | None = Field(None, description="When it becomes valid; by default, at observedAt.")
-    valid_to: AwareDatetime | None = Field(None, description="The first moment at which it is no longer valid.")
+    valid_from: AwareDatetime | None = Field(
+        None, description="When it becomes valid; by default, at observedAt."
+    )
+    valid_to: AwareDatetime | None = Field(
+        None, description="The first moment at which it is no longer valid."
+    )
     excluded: bool = Field(False, description="If true, no search may return it.")
 
     @property
@@ -42,9 +50,13 @@ class Document(Model):
 class SyncResult(Model):
     """How many documents one sync indexed, embedded and retired."""
 
-    indexed: int = Field(ge=0, description="The documents that were new or changed, and were indexed.")
+    indexed: int = Field(
+        ge=0, description="The documents that were new or changed, and were indexed."
+    )
     embedded: int = Field(0, ge=0, description="The documents that were given new embeddings.")
-    retired: int = Field(0, ge=0, description="The documents that were dropped because a complete scan lacked them.")
+    retired: int = Field(
+        0, ge=0, description="The documents that were dropped because a complete scan lacked them."
+    )
 
 
 class Hit(Model):
@@ -52,10 +64,18 @@ class Hit(Model):
 
     scope: str = Field(description="The document's scope.")
     id: str = Field(description="The document's id.")
-    score: float = Field(description="The retriever's own score. It is reported, but the order of hits gives the rank.")
-    reason: Literal["words", "meaning", "words-and-meaning"] = Field(description="How the document matched the query.")
-    excerpt: str = Field(description="A stretch of the document's body, or several with an ellipsis between them.")
-    excerpt_truncated: bool = Field(False, description="Must be true if the excerpt is less than the whole body.")
+    score: float = Field(
+        description="The retriever's own score. It is reported, but the order of hits gives the rank."
+    )
+    reason: Literal["words", "meaning", "words-and-meaning"] = Field(
+        description="How the document matched the query."
+    )
+    excerpt: str = Field(
+        description="A stretch of the document's body, or several with an ellipsis between them."
+    )
+    excerpt_truncated: bool = Field(
+        False, description="Must be true if the excerpt is less than the whole body."
+    )
 
 
 class SearchResult(Model):
@@ -64,7 +84,9 @@ class SearchResult(Model):
     status: Literal["complete", "partial"] = Field(
         description="Must be partial if an excerpt is truncated, or if the last scan was incomplete."
     )
-    abstained: bool = Field(False, description="True if nothing answers the query. There must then be no hits.")
+    abstained: bool = Field(
+        False, description="True if nothing answers the query. There must then be no hits."
+    )
     hits: list[Hit] = Field([], description="The results, best first.")
     gaps: list[Literal["source-fault", "candidate-limit", "lexical-fallback"]] = Field(
         [],
@@ -102,6 +124,13 @@ class Retriever(Protocol):
         """Makes its indexes again from the documents that it holds."""
 
     def search(
-        self, scope: str | None, query: str, mode: str, limit: int, budget: int | None, as_of: datetime, /
+        self,
+        scope: str | None,
+        query: str,
+        mode: str,
+        limit: int,
+        budget: int | None,
+        as_of: datetime,
+        /,
     ) -> Any:
         """Returns a `SearchResult`. `budget` is the UTF-8 bytes for all excerpts. No scope means every scope."""

@@ -73,7 +73,9 @@ class SecretText:
         self._runs = frozenset(form for run in runs for form in _plain_reversed_and_rotated(run))
         self._words = {word for run in self._runs for word in run.split()}
         forms = [form for canary in canaries for form in _plain_reversed_and_rotated(canary)]
-        self._canaries = re.compile("|".join(map(_any_spacing, forms)), re.IGNORECASE) if forms else None
+        self._canaries = (
+            re.compile("|".join(map(_any_spacing, forms)), re.IGNORECASE) if forms else None
+        )
         # By first word, since a long file has thousands.
         self._details: dict[str, list[str]] = {}
         for detail in details:
@@ -101,9 +103,17 @@ class SecretText:
         return REDACTED.join([*kept, text[position:]])
 
     def _search(self, text: str, details: bool, layers: int) -> list[tuple[int, int]]:
-        found = [*self._canaries_in(text), *self._runs_in(text), *(self._details_in(text) if details else ())]
+        found = [
+            *self._canaries_in(text),
+            *self._runs_in(text),
+            *(self._details_in(text) if details else ()),
+        ]
         if layers:
-            found += [(start, end) for plain, start, end in decodings(text) if self._search(plain, details, layers - 1)]
+            found += [
+                (start, end)
+                for plain, start, end in decodings(text)
+                if self._search(plain, details, layers - 1)
+            ]
         return found
 
     def _canaries_in(self, text: str) -> list[tuple[int, int]]:
@@ -114,7 +124,9 @@ class SecretText:
         if self._runs and not (text.isascii() and text.isalnum()):
             for is_secret, words in groupby(_words(text), lambda word: word[0] in self._words):
                 if is_secret:
-                    yield from ((start, end) for run, start, end in _runs(words) if run in self._runs)
+                    yield from (
+                        (start, end) for run, start, end in _runs(words) if run in self._runs
+                    )
 
     def _details_in(self, text: str) -> Iterator[tuple[int, int]]:
         for first_word in self._details.keys() & _DETAIL_WORD.findall(text):

@@ -46,7 +46,9 @@ class TextBuilder:
         """The text so far, as the file's own document. A file that gave no line is refused."""
         if not self._lines:
             raise Unreadable("it holds no text")
-        return Document(name, title_or_name(None, name), "\n".join(self._lines), places=tuple(self._places))
+        return Document(
+            name, title_or_name(None, name), "\n".join(self._lines), places=tuple(self._places)
+        )
 
     def reading(self, name: str, unread: list[Unread]) -> Reading:
         """The document, with the parts that were not read. If there is no text, those parts say why."""

@@ -63,7 +63,11 @@ class Finder:
             if source is not None:
                 found = _best(self.named(source), texts)
                 in_source.update({(text, source): found[text] for text in texts})
-        unsupported = [text for text, source in quotes if source is None or not in_source[text, source].supported]
+        unsupported = [
+            text
+            for text, source in quotes
+            if source is None or not in_source[text, source].supported
+        ]
         anywhere = _best(self._documents, unsupported)
 
         def verdict(text: str, source: str | None) -> Found:
@@ -89,7 +93,9 @@ def _best(documents: Sequence[Document], quotes: Iterable[str]) -> dict[str, Fou
     best = dict.fromkeys(distinct, Found("absent"))
     for quote, (index, location) in zip(distinct, locations, strict=True):
         if index is not None:
-            best[quote] = Found(location.verdict, forms[index].document, forms[index].in_document(location.pieces))
+            best[quote] = Found(
+                location.verdict, forms[index].document, forms[index].in_document(location.pieces)
+            )
     return best
 
 

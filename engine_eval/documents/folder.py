@@ -64,7 +64,9 @@ def _why_skipped(entry: os.DirEntry[str], also_skip: SkipRule | None) -> str | N
     if _is_deleted_mail(entry):
         return DELETED_MAIL
     # A Maildir keeps its subfolders under names such as .Sent.
-    if entry.name.startswith(".") and not (is_maildir(entry.path) and is_maildir(os.path.dirname(entry.path))):
+    if entry.name.startswith(".") and not (
+        is_maildir(entry.path) and is_maildir(os.path.dirname(entry.path))
+    ):
         return "hidden"
     if also_skip and (kind := also_skip(entry)):
         return kind

@@ -28,7 +28,9 @@ _SIGNATURES = {
 }
 # The line that opens a message in an mbox file: "From ", at most a sender or else a time, and then a header.
 POSTMARK = re.compile(rb"From (?:\S*|[^\n]{0,200}\d:\d\d[^\n]{0,50}?)\r?\n(?=[!-9;-~]{1,100}:)")
-_MAIL_HEADER = re.compile(rb"(?im)^(?:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version):")
+_MAIL_HEADER = re.compile(
+    rb"(?im)^(?:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version):"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ class Format:
 
 
 MARKDOWN = Format("Markdown", "text.read_markdown", (".md", ".markdown"), is_plain=True)
-JSON_LINES = Format("JSON lines", "json_lines.read_json_lines", (".jsonl", ".ndjson"), is_plain=True)
+JSON_LINES = Format(
+    "JSON lines", "json_lines.read_json_lines", (".jsonl", ".ndjson"), is_plain=True
+)
 HTML = Format("HTML", "pages.read_html", (".html", ".htm", ".xhtml"), is_plain=True)
 PDF = Format("PDF", "pdf.read_pdf", (".pdf",), (_PDF,), ("pypdfium2",))
 MESSAGE = Format("mail", "mail.read_message", (".eml",))
@@ -70,7 +74,14 @@ _FORMATS = (
     Format("ODS", "ods.read_ods", (".ods",), (_ZIP,)),
     MESSAGE,
     MBOX,
-    Format("WARC", "warc.read_warc", (".warc", ".warc.gz"), (_GZIP,), ("warcio", "brotli"), is_streamed=True),
+    Format(
+        "WARC",
+        "warc.read_warc",
+        (".warc", ".warc.gz"),
+        (_GZIP,),
+        ("warcio", "brotli"),
+        is_streamed=True,
+    ),
     Format("WACZ", "warc.read_wacz", (".wacz",), (_ZIP,), ("warcio", "brotli"), is_streamed=True),
 )
 
@@ -98,7 +109,9 @@ def kind_of(name: str) -> str:
 
 def no_reader(name: str) -> Reading:
     """What a file of an unknown kind gives."""
-    return Reading(unread=[Unread(name, "no reader takes this kind of file", unknown_kind=kind_of(name))])
+    return Reading(
+        unread=[Unread(name, "no reader takes this kind of file", unknown_kind=kind_of(name))]
+    )
 
 
 def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
@@ -106,7 +119,9 @@ def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
     try:
         _check(kind, file)
         module, _, function = kind.reader.partition(".")
-        reading: Reading = getattr(import_module(f"{__package__}.readers.{module}"), function)(name, file)
+        reading: Reading = getattr(import_module(f"{__package__}.readers.{module}"), function)(
+            name, file
+        )
     except (KeyboardInterrupt, SystemExit):
         raise
     # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is no Exception.

@@ -54,7 +54,10 @@ def _message_jobs(path: Path, name: str) -> list[Job]:
     from engine_eval.documents.readers.mbox import message_spans
 
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return [Job(str(path), name, formats.MESSAGE, end - start, start) for start, end in message_spans(data)]
+        return [
+            Job(str(path), name, formats.MESSAGE, end - start, start)
+            for start, end in message_spans(data)
+        ]
 
 
 def do(job: Job) -> Reading:

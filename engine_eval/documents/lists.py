@@ -47,7 +47,9 @@ class Columns:
         bare = [_bare(heading) for heading in headings]
         found = {}
         for name, others in self.names.items():
-            if present := [spelling for spelling in map(_bare, (name, *others)) if spelling in bare]:
+            if present := [
+                spelling for spelling in map(_bare, (name, *others)) if spelling in bare
+            ]:
                 if bare.count(present[0]) > 1:
                     raise EvalError(f"{where}: two columns are named '{present[0]}'")
                 found[name] = bare.index(present[0])
@@ -68,8 +70,16 @@ def sheet_list(sheets: Document, path: Path, columns: Columns) -> list[Row] | No
     for _, rows in groupby(lines, lambda row: row[0].label.rpartition(", row")[0]):
         table = [(f"{path}, {place.label}", line.split("\t")) for place, line in rows]
         width = max(len(cells) for _, cells in table)
-        tables.append(_table_rows([(where, [*cells, *[""] * (width - len(cells))]) for where, cells in table], columns))
-    return None if all(table is None for table in tables) else [row for table in tables for row in table or ()]
+        tables.append(
+            _table_rows(
+                [(where, [*cells, *[""] * (width - len(cells))]) for where, cells in table], columns
+            )
+        )
+    return (
+        None
+        if all(table is None for table in tables)
+        else [row for table in tables for row in table or ()]
+    )
 
 
 def list_text(path: Path) -> str:
@@ -90,8 +100,14 @@ def _table_rows(table: Iterable[tuple[str, Sequence[str]]], columns: Columns) ->
     entries = []
     for where, cells in rows:
         if any(map(str.strip, cells[len(header) :])):
-            raise EvalError(f"{where}: more cells than the header has; put quotation marks around a cell with a comma")
-        values = {name: cells[at] for name, at in positions.items() if at < len(cells) and cells[at].strip()}
+            raise EvalError(
+                f"{where}: more cells than the header has; put quotation marks around a cell with a comma"
+            )
+        values = {
+            name: cells[at]
+            for name, at in positions.items()
+            if at < len(cells) and cells[at].strip()
+        }
         # A list that was copied from a chat ends with the fence of its code block.
         if values and list(cells) != list(header) and "".join(cells).strip() != "```":
             entries.append(Row(where, dict(values)))
@@ -108,7 +124,8 @@ def _header(rows: Iterator[tuple[str, Sequence[str]]], columns: Columns) -> Sequ
 def _separated_rows(text: str, path: Path, columns: Columns) -> list[Row]:
     csv.field_size_limit(MAX_BYTES)
     headers = {
-        separator: _header(_split(text, separator, path, strict=False), columns) or () for separator in _SEPARATORS
+        separator: _header(_split(text, separator, path, strict=False), columns) or ()
+        for separator in _SEPARATORS
     }
     separator = max(headers, key=lambda separator: len(headers[separator]))
     if not headers[separator] and text.strip():
@@ -118,8 +135,12 @@ def _separated_rows(text: str, path: Path, columns: Columns) -> list[Row]:
     return _table_rows(_split(text, separator, path, strict=True), columns) or []
 
 
-def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+def _split(
+    text: str, separator: str, path: Path, *, strict: bool
+) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     line = 1
     try:
         for cells in reader:
@@ -133,14 +154,18 @@ def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[t
 def _json_values(path: Path) -> Iterator[tuple[str, object]]:
     text = list_text(path)
     if text.lstrip().startswith("["):
-        yield from ((f"{path}, entry {number}", value) for number, value in enumerate(read_json(path), 1))
+        yield from (
+            (f"{path}, entry {number}", value) for number, value in enumerate(read_json(path), 1)
+        )
         return
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
                 yield f"{path}, line {number}", json.loads(line)
         except (ValueError, RecursionError):
-            raise EvalError(f"{path}, line {number}: not valid JSON; each line must be one object") from None
+            raise EvalError(
+                f"{path}, line {number}: not valid JSON; each line must be one object"
+            ) from None
 
 
 def _object_row(where: str, value: object, columns: Columns) -> Row:
@@ -150,7 +175,10 @@ def _object_row(where: str, value: object, columns: Columns) -> Row:
     positions = columns.positions(list(value), where)
     if columns.required not in positions:
         raise EvalError(f'{where}: "{columns.required}" is missing')
-    return Row(where, {name: members[at] for name, at in positions.items() if members[at] not in (None, "")})
+    return Row(
+        where,
+        {name: members[at] for name, at in positions.items() if members[at] not in (None, "")},
+    )
 
 
 def _bare(heading: str) -> str:

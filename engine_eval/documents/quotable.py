@@ -25,7 +25,9 @@ class Form:
 
     def _offset(self, at: int) -> int:
         before = bisect_left(self.insertions, at)
-        inside_the_last = max(self.insertions[before - 1] + len(_LINE_END_HYPHEN) - at, 0) if before else 0
+        inside_the_last = (
+            max(self.insertions[before - 1] + len(_LINE_END_HYPHEN) - at, 0) if before else 0
+        )
         return at - before * len(_LINE_END_HYPHEN) + inside_the_last
 
 

@@ -49,7 +49,9 @@ def read_files(root: Path, files: Sequence[str], progress: Progress = silent) ->
         progress(_STAGE, len(done), len(waiting))
     reading = Reading()
     for plan in plans:
-        reading.extend(jobs.combine(plan, [done[job] for job in plan]) if isinstance(plan, list) else plan)
+        reading.extend(
+            jobs.combine(plan, [done[job] for job in plan]) if isinstance(plan, list) else plan
+        )
     return reading
 
 

@@ -48,7 +48,10 @@ def _read(path: Path, name: str) -> Reading:
 
 
 def _archive(mhtml: bytes) -> tuple[str, str]:
-    frames = [title_and_text(as_mhtml(html.encode("utf-8-sig"))) for html in _native.read_unmended_html(mhtml)]
+    frames = [
+        title_and_text(as_mhtml(html.encode("utf-8-sig")))
+        for html in _native.read_unmended_html(mhtml)
+    ]
     if not frames:
         raise Unreadable("the file has no HTML part")
     return frames[0][0], "\n".join(text for _, text in frames if text)
@@ -73,7 +76,9 @@ def _message(data: bytes, file: str, name: str) -> Reading:
         f"{mail.message_id}{title}{text}".encode()
     # The mail parser raises many kinds of error on damaged headers.
     except Exception as error:
-        cause = "its character set is unknown" if type(error) is LookupError else type(error).__name__
+        cause = (
+            "its character set is unknown" if type(error) is LookupError else type(error).__name__
+        )
         return Reading(unread=[Unread(file, f"{name} cannot be decoded ({cause})")])
     return Reading([Document(file, title, text, mail=mail)])
 
@@ -87,5 +92,13 @@ def _text(part: Any) -> str:
         return next(texts, "") if is_choice else "\n".join(texts)
     if part.is_attachment() or part.get_content_type() not in ("text/plain", "text/html"):
         return ""
-    text: str = part.get_payload(decode=True).decode(part.get_content_charset("utf-8"), "replace").replace("\r\n", "\n")
-    return title_and_text(as_mhtml(text.encode("utf-8-sig")))[1] if part.get_content_subtype() == "html" else text
+    text: str = (
+        part.get_payload(decode=True)
+        .decode(part.get_content_charset("utf-8"), "replace")
+        .replace("\r\n", "\n")
+    )
+    return (
+        title_and_text(as_mhtml(text.encode("utf-8-sig")))[1]
+        if part.get_content_subtype() == "html"
+        else text
+    )

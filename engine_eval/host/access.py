@@ -17,7 +17,18 @@ from engine_eval.host.hiding import hidden_in
 
 MAX_FOLDERS = 200_000
 _SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/etc/resolv.conf", "/proc", "/sys"),
+    *(
+        "/usr",
+        "/bin",
+        "/sbin",
+        "/lib",
+        "/lib32",
+        "/lib64",
+        "/etc",
+        "/etc/resolv.conf",
+        "/proc",
+        "/sys",
+    ),
     *("/nix/store", "/dev/zero", "/dev/random", "/dev/urandom"),
 )
 # People keep projects here, so these are not system folders.
@@ -61,7 +72,9 @@ def grant(own: Iterable[Path], asked: Iterable[Path], secret: Iterable[Path]) ->
             hidden.update(_secrets_in(tree))
     for path in asked:
         if any(map(path.is_relative_to, hidden)):
-            raise EvalError(f"--allow-read: {path} holds answers or earlier results, which no engine may read")
+            raise EvalError(
+                f"--allow-read: {path} holds answers or earlier results, which no engine may read"
+            )
     read: list[Path] = []
     listed: list[Path] = [CHECKOUT] if CHECKOUT else []
     for roots, around in ((system, hidden | projects), (trees, hidden)):
@@ -101,7 +114,9 @@ def _secrets_in(tree: Path) -> Iterator[Path]:
     """Git histories, earlier output, and any other copy of a key or an oracle."""
     for count, (parent, folders, files) in enumerate(os.walk(tree)):
         if count > MAX_FOLDERS:
-            raise EvalError(f"{tree} has too many folders to check for answers; grant a narrower path")
+            raise EvalError(
+                f"{tree} has too many folders to check for answers; grant a narrower path"
+            )
         here = Path(parent)
         if MARKER in files:
             folders.clear()
@@ -111,14 +126,22 @@ def _secrets_in(tree: Path) -> Iterator[Path]:
             yield from here.glob(_INSTALLED_KEY)
         else:
             found = _secrets_among(here, {*folders, *files})
-            folders[:] = [name for name in folders if here / name not in found and name != "node_modules"]
+            folders[:] = [
+                name for name in folders if here / name not in found and name != "node_modules"
+            ]
             yield from found
 
 
 def _secrets_among(folder: Path, entries: set[str]) -> list[Path]:
-    names = [name for name in entries if name.startswith("engine_eval-") and name.endswith((".whl", ".gz"))]
+    names = [
+        name
+        for name in entries
+        if name.startswith("engine_eval-") and name.endswith((".whl", ".gz"))
+    ]
     if ".git" in entries:
         names.append(".git")
     if folder.name == "engine_eval" and "_data" in entries:
         names.append("_data")
-    return [folder / name for name in names] + [path for path in hidden_in(folder, entries) if os.path.lexists(path)]
+    return [folder / name for name in names] + [
+        path for path in hidden_in(folder, entries) if os.path.lexists(path)
+    ]

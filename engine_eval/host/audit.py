@@ -11,7 +11,12 @@ from typing import Any
 
 RECORD_VARIABLE = "ENGINE_EVAL_RECORD"
 _SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
-_LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"}
+_LOOKUPS = {
+    "socket.getaddrinfo",
+    "socket.gethostbyname",
+    "socket.gethostbyaddr",
+    "socket.getnameinfo",
+}
 
 
 class _Watch:
@@ -78,7 +83,11 @@ def install(record: int, scratch: str, allowed: Sequence[tuple[str, int]]) -> No
 
         def method(sock: socket.socket, *arguments: Any) -> Any:
             address = arguments[-1] if arguments else None
-            if isinstance(address, tuple) and len(address) > 1 and not _is_numeric(_text(address[0])):
+            if (
+                isinstance(address, tuple)
+                and len(address) > 1
+                and not _is_numeric(_text(address[0]))
+            ):
                 watch.send(name.removesuffix("_ex"), sock, address)
             return original(sock, *arguments)
 

@@ -14,7 +14,9 @@ def blank_out(pattern: bytes) -> None:
         shown = Path("/proc/self/cmdline").read_bytes()
         blanked = re.sub(pattern, lambda secret: b"*" * len(secret[0]), shown)
         if blanked != shown:
-            address = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[_ARGUMENTS_START])
+            address = int(
+                Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[_ARGUMENTS_START]
+            )
             with open("/proc/self/mem", "r+b", buffering=0) as memory:
                 memory.seek(address)
                 memory.write(blanked)

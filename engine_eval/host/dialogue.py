@@ -25,7 +25,9 @@ class Reply(Model):
 
     data: Any = Field(description="The reply's JSON value.")
     seconds: float = Field(description="The time from the request to the reply.")
-    longest_stretch: float = Field(description="The longest time without a progress line, in seconds.")
+    longest_stretch: float = Field(
+        description="The longest time without a progress line, in seconds."
+    )
     peak_memory: int = Field(description="The most bytes that the program had used so far.")
 
 
@@ -36,7 +38,11 @@ class Dialogue:
     """
 
     def __init__(
-        self, program: Program, place: Place, variables: Mapping[str, str], reply_fields: frozenset[str]
+        self,
+        program: Program,
+        place: Place,
+        variables: Mapping[str, str],
+        reply_fields: frozenset[str],
     ) -> None:
         self.progress: list[Any] = []
         # Output that was neither progress nor a reply.
@@ -91,7 +97,12 @@ class Dialogue:
                 data = self._parse(line)
                 if not self._took_progress(data, len(line)):
                     memory = self._process.peak_memory()
-                    return Reply(data=data, seconds=now - started, longest_stretch=longest, peak_memory=memory)
+                    return Reply(
+                        data=data,
+                        seconds=now - started,
+                        longest_stretch=longest,
+                        peak_memory=memory,
+                    )
             raise ProcessError(f"{self._process.ending()} before it answered")
 
     @contextmanager
@@ -127,7 +138,9 @@ class Dialogue:
             if end < 0:
                 self._searched = len(output)
                 if len(output) > MAX_LINE_BYTES:
-                    raise ProcessError(f"flooded its output with a line of over {MAX_LINE_BYTES // 2**20} MiB")
+                    raise ProcessError(
+                        f"flooded its output with a line of over {MAX_LINE_BYTES // 2**20} MiB"
+                    )
                 if self._process.pump(deadline) or len(output) > self._searched:
                     continue
                 if not output:
@@ -146,14 +159,18 @@ class Dialogue:
             raise ProcessError(f"wrote a line {error}") from None
 
     def _took_progress(self, data: Any, size: int) -> bool:
-        if not (isinstance(data, dict) and "progress" in data and self._reply_fields.isdisjoint(data)):
+        if not (
+            isinstance(data, dict) and "progress" in data and self._reply_fields.isdisjoint(data)
+        ):
             return False
         # A bare yield holds nothing, so it is neither kept nor counted.
         if data != {"progress": None}:
             self.progress.append(data["progress"] if len(data) == 1 else data)
             self._progress_bytes += size
             if self._progress_bytes > MAX_PROGRESS_BYTES:
-                raise ProcessError(f"flooded its output with over {MAX_PROGRESS_BYTES // 2**20} MiB of progress")
+                raise ProcessError(
+                    f"flooded its output with over {MAX_PROGRESS_BYTES // 2**20} MiB of progress"
+                )
         return True
 
 
@@ -166,7 +183,9 @@ def parse_reply(line: str | bytes) -> Any:
     except RecursionError:
         pass
     except ValueError as error:
-        raise ValueError(f"that is not JSON ({error}); logging belongs on standard error") from error
+        raise ValueError(
+            f"that is not JSON ({error}); logging belongs on standard error"
+        ) from error
     raise ValueError(f"nested more than {MAX_DEPTH} deep")
 
 

@@ -31,7 +31,9 @@ class OnnxEncoder:
         if isinstance(texts, str):
             raise TypeError("encode takes a list of texts")
         tokenizer, session = self._model
-        encodings = tokenizer.encode_batch(list(texts), padding=None, truncation=Truncation(_MAX_TOKENS))
+        encodings = tokenizer.encode_batch(
+            list(texts), padding=None, truncation=Truncation(_MAX_TOKENS)
+        )
         tokens = [encoding.ids for encoding in encodings]
         vectors = np.zeros((len(tokens), session.get_outputs()[0].shape[-1]), np.float32)
         # Texts of like length go together, so that little of a batch is padding.
@@ -43,7 +45,9 @@ class OnnxEncoder:
             for row, number in enumerate(batch):
                 ids[row, : len(tokens[number])] = tokens[number]
                 mask[row, : len(tokens[number])] = 1
-            states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
+            states = session.run(
+                None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+            )[0]
             summed = (states * mask[..., None]).sum(axis=1)
             vectors[batch] = summed / np.linalg.norm(summed, axis=1, keepdims=True)
         return vectors
@@ -53,7 +57,9 @@ class OnnxEncoder:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        session = onnxruntime.InferenceSession(self.path / MODEL, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(
+            self.path / MODEL, providers=["CPUExecutionProvider"]
+        )
         return Tokenizer.from_file(self.path / TOKENIZER).compile(), session
 
 
@@ -77,7 +83,9 @@ class CountingEncoder(OnnxEncoder):
         lengths = {len(probe) for probe in missing}
         for words in map(_words, self.texts):
             for length in lengths:
-                missing.difference_update(words[start : start + length] for start in range(len(words)))
+                missing.difference_update(
+                    words[start : start + length] for start in range(len(words))
+                )
         return [number for number, own in enumerate(probes) if own and own <= missing]
 
 

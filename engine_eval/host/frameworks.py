@@ -102,10 +102,14 @@ class FrameworkStore(ABC):
 class _LangChainStore(FrameworkStore):
     """We cut each document into chunks."""
 
-    def __init__(self, store: Any, find: Callable[..., Any], folder: Path, is_scratch: bool) -> None:
+    def __init__(
+        self, store: Any, find: Callable[..., Any], folder: Path, is_scratch: bool
+    ) -> None:
         from langchain_core.vectorstores import VectorStore
 
-        super().__init__(store, folder, is_scratch, can_delete=type(store).delete is not VectorStore.delete)
+        super().__init__(
+            store, folder, is_scratch, can_delete=type(store).delete is not VectorStore.delete
+        )
         self._find = find
 
     def search(self, query: str, limit: int) -> Any:
@@ -121,7 +125,9 @@ class _LangChainStore(FrameworkStore):
             chunks += [Chunk(text, metadata=dict(metadata)) for text in texts]
             ids += self._new_ids(document, len(texts))
         for first in range(0, len(chunks), _BATCH):
-            self._store.add_documents(chunks[first : first + _BATCH], ids=ids[first : first + _BATCH])
+            self._store.add_documents(
+                chunks[first : first + _BATCH], ids=ids[first : first + _BATCH]
+            )
 
     def _remove(self, ids: list[str]) -> None:
         self._store.delete(ids)
@@ -130,7 +136,9 @@ class _LangChainStore(FrameworkStore):
 class _LlamaIndex(FrameworkStore):
     """The index cuts documents up by its own transformations."""
 
-    def __init__(self, index: Any, folder: Path, is_scratch: bool, *, can_delete: bool = True) -> None:
+    def __init__(
+        self, index: Any, folder: Path, is_scratch: bool, *, can_delete: bool = True
+    ) -> None:
         super().__init__(index, folder, is_scratch, can_delete=can_delete)
         # By the store's id for a document, ours. A deleted one stays, so that a stale result is still traced.
         self._names: dict[str, str] = {}
@@ -145,7 +153,11 @@ class _LlamaIndex(FrameworkStore):
         for document in documents:
             [own_id] = self._new_ids(document, 1)
             self._names[own_id] = document.id
-            whole = Whole(text=document.body or document.title, id_=own_id, metadata={_RUN_FIELD: str(self._run)})
+            whole = Whole(
+                text=document.body or document.title,
+                id_=own_id,
+                metadata={_RUN_FIELD: str(self._run)},
+            )
             whole.excluded_embed_metadata_keys = whole.excluded_llm_metadata_keys = [_RUN_FIELD]
             self._store.insert(whole)
 
@@ -184,7 +196,12 @@ def _retrieve(retriever: Any, query: str, limit: int) -> list[dict[str, Any]]:
     if hasattr(retriever, "similarity_top_k"):
         retriever.similarity_top_k = limit
     return [
-        {"doc_id": hit.node.ref_doc_id, "id": hit.node.node_id, "metadata": hit.metadata, "text": hit.get_content()}
+        {
+            "doc_id": hit.node.ref_doc_id,
+            "id": hit.node.node_id,
+            "metadata": hit.metadata,
+            "text": hit.get_content(),
+        }
         for hit in retriever.retrieve(query)[:limit]
     ]
 

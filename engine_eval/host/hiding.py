@@ -34,4 +34,8 @@ def hidden_in(folder: Path, entries: Collection[str]) -> list[Path]:
 @cache
 def _rules() -> list[HiddenFiles]:
     owners = sorted(module.parent.name for module in PACKAGE.glob("*/hidden_files.py"))
-    return [rule for owner in owners for rule in import_module(f"engine_eval.{owner}.hidden_files").RULES]
+    return [
+        rule
+        for owner in owners
+        for rule in import_module(f"engine_eval.{owner}.hidden_files").RULES
+    ]

@@ -36,9 +36,13 @@ class Program:
     withheld: frozenset[str] = frozenset()
 
 
-def guarded(argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: Iterable[Path]) -> Program:
+def guarded(
+    argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: Iterable[Path]
+) -> Program:
     """Sets up the guard for a command. It may read its `code` and what the user allows, but nothing `secret`."""
-    return Program(argv, limits, grant(code, limits.allow_read, secret), withheld=withheld_variables(limits))
+    return Program(
+        argv, limits, grant(code, limits.allow_read, secret), withheld=withheld_variables(limits)
+    )
 
 
 def plugin_program(plugins: Sequence[Plugin], limits: Limits, secret: Iterable[Path]) -> Program:
@@ -60,14 +64,18 @@ def split_command(command: str | Sequence[str], cwd: Path) -> list[str]:
     except ValueError as error:
         raise EvalError(f"the command cannot be read: {error}: {command}") from error
     if not argv or not program_files.find_program(argv[0], cwd):
-        raise EvalError(f"the command's program was not found, or is not executable: '{argv[0] if argv else ''}'")
+        raise EvalError(
+            f"the command's program was not found, or is not executable: '{argv[0] if argv else ''}'"
+        )
     return argv
 
 
 def environment(program: Program, scratch: Path, extra: Mapping[str, str]) -> dict[str, str]:
     """The variables of a guarded process. Its home and its temporary files lie in `scratch`."""
     names = os.environ.keys() if program.inherits is None else os.environ.keys() & program.inherits
-    inherited = {name: os.environ[name] for name in names - program.withheld if not name.startswith("XDG_")}
+    inherited = {
+        name: os.environ[name] for name in names - program.withheld if not name.startswith("XDG_")
+    }
     if search := inherited.get("PYTHONPATH"):
         inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search.split(os.pathsep)))
     return {

@@ -50,7 +50,9 @@ class Limits:
 def _variable(name: str) -> str:
     if "=" in name:
         # The value may be a secret, so it is not repeated.
-        raise EvalError(f"--env takes a name alone; set {name.partition('=')[0]} in your environment first")
+        raise EvalError(
+            f"--env takes a name alone; set {name.partition('=')[0]} in your environment first"
+        )
     if name not in os.environ:
         raise EvalError(f"--env {name}: no such variable is set")
     return name
@@ -60,7 +62,9 @@ def _size(text: str) -> int:
     found = _SIZE.fullmatch(text.strip())
     size = int(float(found[1]) * 1024 ** " kmgt".index((found[2] or " ").lower())) if found else 0
     if size < 2**20:
-        raise EvalError(f"--max-memory takes a size of at least 1M, such as 512M or 2G, not '{text}'")
+        raise EvalError(
+            f"--max-memory takes a size of at least 1M, such as 512M or 2G, not '{text}'"
+        )
     return size
 
 
@@ -68,5 +72,7 @@ def parse_destination(text: str) -> tuple[str, int]:
     """The host and the port in `HOST:PORT`."""
     found = _DESTINATION.fullmatch(text.strip())
     if not found or not 0 < int(found[3]) < 2**16:
-        raise EvalError(f"an allowed connection is HOST:PORT, such as localhost:11434 or [::1]:8080, not '{text}'")
+        raise EvalError(
+            f"an allowed connection is HOST:PORT, such as localhost:11434 or [::1]:8080, not '{text}'"
+        )
     return (found[1] or found[2]).lower(), int(found[3])

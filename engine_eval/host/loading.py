@@ -35,7 +35,9 @@ def load(group: str, name: str, target: str) -> pluggy.HookRelay:
     offered = [hook for hook in vars(specs) if not hook.startswith("_")]
     missing = [hook for hook in offered if not implements(manager.hook, hook)]
     if missing == offered or set(missing) & set(required):
-        raise PluginError(f"{label} has no {' or '.join(missing)} function marked @engine_eval.hookimpl")
+        raise PluginError(
+            f"{label} has no {' or '.join(missing)} function marked @engine_eval.hookimpl"
+        )
     return manager.hook
 
 

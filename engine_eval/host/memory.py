@@ -25,10 +25,16 @@ class MemoryGauge:
         for process in self._processes:
             with suppress(psutil.Error, OSError):
                 # Forked workers share pages; the proportional size counts each page once.
-                info = process.memory_full_info() if len(self._processes) > 1 else process.memory_info()
+                info = (
+                    process.memory_full_info()
+                    if len(self._processes) > 1
+                    else process.memory_info()
+                )
                 total += getattr(info, "pss", info.rss)
                 # The kernel's own high-water mark catches a peak between two readings.
-                if mark := re.search(rb"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_bytes()):
+                if mark := re.search(
+                    rb"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_bytes()
+                ):
                     self.peak = max(self.peak, int(mark[1]) * 1024)
         self.peak = max(self.peak, total)
         return self.peak

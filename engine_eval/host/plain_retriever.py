@@ -14,7 +14,18 @@ from engine_eval.host.frameworks import FrameworkStore
 from engine_eval.host.loading import PluginError
 
 # The members of a result that may say which document it is from, or hold its text or its score.
-_MEMBERS = ("id", "doc_id", "document_id", "ref_doc_id", "source", "text", "page_content", "content", "body", "score")
+_MEMBERS = (
+    "id",
+    "doc_id",
+    "document_id",
+    "ref_doc_id",
+    "source",
+    "text",
+    "page_content",
+    "content",
+    "body",
+    "score",
+)
 _HOLDERS = ("metadata", "payload")
 
 
@@ -40,7 +51,9 @@ def plain_server(name: str, retriever: Any, settled: Callable[[Any], Any]) -> Ca
     if not callable(search):
         raise PluginError(f"retriever '{name}' has no search method")
     can = [name for name in ("index", "delete") if callable(getattr(retriever, name, None))]
-    can += [name for name in ("abstains", "uses_encoder") if getattr(retriever, name, False) is True]
+    can += [
+        name for name in ("abstains", "uses_encoder") if getattr(retriever, name, False) is True
+    ]
     claims: dict[str, object] = {"can": ["search", *can]}
     if isinstance(retriever, FrameworkStore):
         claims = {"can": ["search", *retriever.can], "store": retriever.state}
@@ -82,5 +95,7 @@ def _as_json(value: Any, depth: int = 3) -> Any:
         return {str(name): _as_json(item, depth - 1) for name, item in dict(value).items()}
     if isinstance(value, list | tuple):
         return [_as_json(item, depth) for item in value[:1000]]
-    members = {name: getattr(value, name) for name in (*_MEMBERS, *_HOLDERS) if hasattr(value, name)}
+    members = {
+        name: getattr(value, name) for name in (*_MEMBERS, *_HOLDERS) if hasattr(value, name)
+    }
     return _as_json(members, depth) if members else None

@@ -63,14 +63,20 @@ class Catalogue:
     """The installed plugins, less the disabled ones."""
 
     def __init__(
-        self, plugins: Iterable[Plugin], disabled: Iterable[str] = (), *, ignore_unknown: bool = False
+        self,
+        plugins: Iterable[Plugin],
+        disabled: Iterable[str] = (),
+        *,
+        ignore_unknown: bool = False,
     ) -> None:
         self.installed = list(plugins)
         off = set(disabled)
         known = {label for plugin in self.installed for label in _labels(plugin)}
         unknown = sorted(off - known)
         if unknown and not ignore_unknown:
-            raise EvalError(f"--disable-plugin: no plugin is named '{unknown[0]}'; see: engine-eval plugins")
+            raise EvalError(
+                f"--disable-plugin: no plugin is named '{unknown[0]}'; see: engine-eval plugins"
+            )
         self.enabled = [plugin for plugin in self.installed if off.isdisjoint(_labels(plugin))]
 
     def of(self, group: str) -> list[Plugin]:
@@ -111,7 +117,9 @@ class Catalogue:
         strangers = [plugin for plugin in engines if not plugin.bundled]
         if len(strangers) > 1:
             choices = ", ".join(f"{plugin.name} ({plugin.distribution})" for plugin in strangers)
-            raise EvalError(f"several engines are installed: {choices}; choose one with --engine=NAME")
+            raise EvalError(
+                f"several engines are installed: {choices}; choose one with --engine=NAME"
+            )
         candidates = strangers or [plugin for plugin in engines if plugin.name == "rules"]
         if not candidates:
             raise EvalError(

@@ -75,7 +75,9 @@ class GuardedProcess:
         """Moves bytes for a moment and enforces the limits. False once no more output can come."""
         if time.monotonic() > deadline:
             raise TimeIsUp(f"gave no answer within {self.limits.timeout:g} s (--timeout)")
-        moved = self._move(min(_POLL_SECONDS if self._pipes.get_map() else 0.001, deadline - time.monotonic()))
+        moved = self._move(
+            min(_POLL_SECONDS if self._pipes.get_map() else 0.001, deadline - time.monotonic())
+        )
         if len(self.log) > MAX_LOG_BYTES:
             raise ProcessError(f"flooded its log with more than {MAX_LOG_BYTES // 2**20} MiB")
         if time.monotonic() - self._measured > _POLL_SECONDS:
@@ -105,7 +107,11 @@ class GuardedProcess:
         if status is None:
             return "closed its output"
         names = {number.value: number.name for number in signal.Signals}
-        return f"exited with status {status}" if status >= 0 else f"was killed by {names.get(-status, 'a signal')}"
+        return (
+            f"exited with status {status}"
+            if status >= 0
+            else f"was killed by {names.get(-status, 'a signal')}"
+        )
 
     def end_input(self) -> None:
         """Closes its standard input, and drops whatever was still queued."""

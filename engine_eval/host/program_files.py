@@ -46,7 +46,9 @@ def of_command(argv: Sequence[str], cwd: Path) -> set[Path]:
     interpreter = [find_program(word, cwd) for word in _interpreter(program or argv[0])]
     for path in (program, *interpreter, *(cwd / word for word in argv[1:])):
         if path and os.path.isfile(path):
-            found.update(_surroundings(Path(os.path.abspath(path))), _surroundings(Path(path).resolve()))
+            found.update(
+                _surroundings(Path(os.path.abspath(path))), _surroundings(Path(path).resolve())
+            )
     # `python -m NAME` imports from the working folder.
     for module in named_modules(argv):
         if (cwd / module).is_dir() or (cwd / f"{module}.py").is_file():
@@ -73,10 +75,14 @@ def module_files(module: str, python: str = sys.executable) -> list[Path]:
         spec = find_spec(top)
         origin, folders = (spec.origin, spec.submodule_search_locations) if spec else (None, None)
     else:
-        told = subprocess.run([python, "-c", _LOCATE, top], capture_output=True, check=False, cwd="/")
+        told = subprocess.run(
+            [python, "-c", _LOCATE, top], capture_output=True, check=False, cwd="/"
+        )
         origin, *folders = os.fsdecode(told.stdout).split("\n")[:-1] or [""]
     places = [Path(folder, *inner) for folder in folders or ()]
-    if inner and not any(place.is_dir() or any(place.parent.glob(f"{place.name}.*")) for place in places):
+    if inner and not any(
+        place.is_dir() or any(place.parent.glob(f"{place.name}.*")) for place in places
+    ):
         return []
     files = [Path(origin)] if origin and os.path.isfile(origin) else []
     for place in places:
@@ -88,7 +94,11 @@ def module_files(module: str, python: str = sys.executable) -> list[Path]:
 def _code_of(plugin: Plugin) -> list[Path]:
     """Its folder or, if that is one that all of a user's things share, its module alone."""
     top = plugin.location / plugin.target.partition(":")[0].partition(".")[0]
-    return [top, top.with_suffix(".py")] if plugin.is_loose and _holds_more(plugin.location) else [plugin.location]
+    return (
+        [top, top.with_suffix(".py")]
+        if plugin.is_loose and _holds_more(plugin.location)
+        else [plugin.location]
+    )
 
 
 def _surroundings(file: Path) -> list[Path]:
@@ -101,7 +111,11 @@ def _surroundings(file: Path) -> list[Path]:
 def _holds_more(folder: Path) -> bool:
     """Whether a folder is one that all of a user's things share."""
     home = Path.home()
-    return home.is_relative_to(folder) or folder in (home / ".local", home / ".cargo") or len(folder.parts) <= 2
+    return (
+        home.is_relative_to(folder)
+        or folder in (home / ".local", home / ".cargo")
+        or len(folder.parts) <= 2
+    )
 
 
 def _interpreter(program: str) -> list[str]:
@@ -119,7 +133,11 @@ def _programs_on_path() -> Iterator[Path]:
 
 
 def _search_paths(variable: str) -> list[Path]:
-    return [Path(folder).absolute() for folder in os.environ.get(variable, "").split(os.pathsep) if folder]
+    return [
+        Path(folder).absolute()
+        for folder in os.environ.get(variable, "").split(os.pathsep)
+        if folder
+    ]
 
 
 def _editable_folders() -> Iterator[Path]:

@@ -15,8 +15,14 @@ from engine_eval.host.plugins import installed
 def write_plugin(kind: Literal["engine", "agent"], folder: Path) -> str:
     """Writes an installable plugin, with a test, into a new or empty folder. Returns the plugin's name."""
     name = "-".join(re.findall(r"[a-z0-9]+", folder.resolve().name.lower()))
-    if name in ("", "eval", *(plugin.name for plugin in installed() if plugin.bundled and plugin.kind == kind)):
-        raise EvalError(f"{folder}: the {kind} is named after its folder, and '{name}' cannot be used")
+    if name in (
+        "",
+        "eval",
+        *(plugin.name for plugin in installed() if plugin.bundled and plugin.kind == kind),
+    ):
+        raise EvalError(
+            f"{folder}: the {kind} is named after its folder, and '{name}' cannot be used"
+        )
     # A prefix keeps the module apart from the standard library's, and the project from others on PyPI.
     module = f"{kind}_{name.replace('-', '_')}"
     targets = {

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
     """Opens the plugin that the plan names, and returns the function that answers each request."""
     folder = os.environ.get("ENGINE_EVAL_ENCODER")
-    encoder = CountingEncoder(Path(folder), os.environ["ENGINE_EVAL_ENCODER_SPACE"]) if folder else None
+    encoder = (
+        CountingEncoder(Path(folder), os.environ["ENGINE_EVAL_ENCODER_SPACE"]) if folder else None
+    )
     context = RetrieverContext(
         index=Path(os.environ["ENGINE_EVAL_INDEX"]),
         encoder=encoder,
@@ -40,7 +42,9 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
         retriever = line.settled(load(group, name, target).open_retriever(context=context))
     if is_plain(retriever):
         is_scratch = os.environ["ENGINE_EVAL_SCRATCH_STORE"] == "1"
-        return plain_server(name, adapted(retriever, context.index, is_scratch=is_scratch), line.settled)
+        return plain_server(
+            name, adapted(retriever, context.index, is_scratch=is_scratch), line.settled
+        )
     synced: list[Document] = []
 
     def answer(request: dict[str, Any]) -> Any:
@@ -57,10 +61,16 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
                 return {}
             case "search":
                 asked = (request[name] for name in ("scope", "query", "mode", "limit", "bytes"))
-                return line.settled(retriever.search(*asked, datetime.fromisoformat(request["asOf"])))
+                return line.settled(
+                    retriever.search(*asked, datetime.fromisoformat(request["asOf"]))
+                )
             case _:
                 # The worker's own question, which a retriever by command is never asked.
-                return {"texts": len(encoder.texts), "unseen": encoder.unseen(synced)} if encoder else {}
+                return (
+                    {"texts": len(encoder.texts), "unseen": encoder.unseen(synced)}
+                    if encoder
+                    else {}
+                )
 
     return answer
 
@@ -78,4 +88,6 @@ def _imported(name: str, target: str, folder: Path) -> Any:
             spec.loader.exec_module(sys.modules[module])
         return resolve_name(target)
     except (Exception, SystemExit) as error:
-        raise PluginError(f"retriever '{name}' failed to load: {type(error).__name__}: {error}") from error
+        raise PluginError(
+            f"retriever '{name}' failed to load: {type(error).__name__}: {error}"
+        ) from error

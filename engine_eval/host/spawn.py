@@ -20,7 +20,9 @@ from engine_eval.host.watch import HAS_WARDEN
 class Place:
     """The folders of one process: a new scratch folder in `folder`, and the others that it may write or read."""
 
-    def __init__(self, folder: Path, writable: Sequence[Path] = (), readable: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, folder: Path, writable: Sequence[Path] = (), readable: Sequence[Path] = ()
+    ) -> None:
         self.scratch = folder / "scratch"
         self.writable = writable
         self.readable = readable
@@ -75,7 +77,15 @@ def spawn(program: Program, place: Place, variables: Mapping[str, str]) -> Spawn
             file.seek(0)
             passed.append(file.fileno())
             warden = Path(__file__).with_name("warden.py")
-            argv = [sys.executable, "-I", "-S", str(warden), _native.__file__, str(file.fileno()), *argv]
+            argv = [
+                sys.executable,
+                "-I",
+                "-S",
+                str(warden),
+                _native.__file__,
+                str(file.fileno()),
+                *argv,
+            ]
         streams = subprocess.PIPE
         child = subprocess.Popen(
             argv,

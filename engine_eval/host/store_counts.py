@@ -9,7 +9,10 @@ from typing import Any
 
 def is_a(given: Any, package: str, name: str) -> bool:
     """Whether the object is of this class of this package. The package is not imported."""
-    return any(each.__name__ == name and each.__module__.startswith(package) for each in type(given).__mro__)
+    return any(
+        each.__name__ == name and each.__module__.startswith(package)
+        for each in type(given).__mro__
+    )
 
 
 def holds_anything(store: Any) -> bool | None:
@@ -27,14 +30,22 @@ def holds_anything(store: Any) -> bool | None:
 def _qdrant_points(store: Any) -> int:
     client, name = store.client, store.collection_name
     is_an_alias = any(each.alias_name == name for each in client.get_aliases().aliases)
-    return int(client.count(name, exact=True).count) if is_an_alias or client.collection_exists(name) else 0
+    return (
+        int(client.count(name, exact=True).count)
+        if is_an_alias or client.collection_exists(name)
+        else 0
+    )
 
 
 def _langchain_pgvector_rows(store: Any) -> int:
     """All of a database's collections share one table."""
     with store._make_sync_session() as session:
         collection, table = store.get_collection(session), store.EmbeddingStore
-        return int(session.query(table).filter(table.collection_id == collection.uuid).count()) if collection else 0
+        return (
+            int(session.query(table).filter(table.collection_id == collection.uuid).count())
+            if collection
+            else 0
+        )
 
 
 def _llama_pgvector_rows(store: Any) -> int:

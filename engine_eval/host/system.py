@@ -36,18 +36,24 @@ class SystemInfo(Model):
     """Which system was evaluated."""
 
     name: str = Field(description="The plugin's name, or the command.")
-    distribution: str | None = Field(description="The package that holds the plugin; null for a command.")
+    distribution: str | None = Field(
+        description="The package that holds the plugin; null for a command."
+    )
     version: str | None = Field(description="That package's version; null for a command.")
     params: dict[str, object] = Field(description="The parameters that it was given.")
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.distribution} {self.version})" if self.distribution else self.name
+        return (
+            f"{self.name} ({self.distribution} {self.version})" if self.distribution else self.name
+        )
 
 
 class System:
     """One engine, agent or retriever. Make it before any slow work, so that a mistake costs no time."""
 
-    def __init__(self, kind: Literal["engine", "agent", "retriever"], options: SystemOptions, *, default: str) -> None:
+    def __init__(
+        self, kind: Literal["engine", "agent", "retriever"], options: SystemOptions, *, default: str
+    ) -> None:
         """`default` names the plugin to use when the options give neither a name nor a command."""
         if options.name is not None and options.command is not None:
             raise EvalError(f"give either --{kind} or --{kind}-cmd, not both")
@@ -62,7 +68,9 @@ class System:
         if kind == "retriever" and options.name and ":" in options.name:
             self.plugin = loose_plugin("retrievers", options.name, options.cwd)
         elif options.command is None:
-            self.plugin = self.catalogue.choose(f"{kind}s", default if options.name is None else options.name)
+            self.plugin = self.catalogue.choose(
+                f"{kind}s", default if options.name is None else options.name
+            )
         else:
             self._argv = launch.split_command(options.command, options.cwd)
 
@@ -71,9 +79,17 @@ class System:
         plugin, params = self.plugin, dict(self.options.params)
         if plugin is None or plugin.is_loose:
             return SystemInfo(
-                name=plugin.name if plugin else shlex.join(self._argv), distribution=None, version=None, params=params
+                name=plugin.name if plugin else shlex.join(self._argv),
+                distribution=None,
+                version=None,
+                params=params,
             )
-        return SystemInfo(name=plugin.name, distribution=plugin.distribution, version=plugin.version, params=params)
+        return SystemInfo(
+            name=plugin.name,
+            distribution=plugin.distribution,
+            version=plugin.version,
+            params=params,
+        )
 
     def code_hash(self) -> str:
         """One hash of all its source files."""
@@ -92,7 +108,10 @@ class System:
         return program_files.of_command(self._argv, self.options.cwd)
 
     def program(
-        self, secret: Iterable[Path], own_servers: Iterable[tuple[str, int]] = (), also_read: Iterable[Path] = ()
+        self,
+        secret: Iterable[Path],
+        own_servers: Iterable[tuple[str, int]] = (),
+        also_read: Iterable[Path] = (),
     ) -> launch.Program:
         """How to start it under the guard, which keeps it from the `secret` paths.
 
@@ -100,11 +119,16 @@ class System:
         """
         asked = self.options.limits
         limits = replace(
-            asked, allow_connect=(*asked.allow_connect, *own_servers), allow_read=(*asked.allow_read, *also_read)
+            asked,
+            allow_connect=(*asked.allow_connect, *own_servers),
+            allow_read=(*asked.allow_read, *also_read),
         )
         if self.plugin:
             program = launch.plugin_program([self.plugin], limits, secret)
             program = replace(program, cwd=self.options.cwd) if self.plugin.is_loose else program
         else:
-            program = replace(launch.guarded(self._argv, self.needed_paths(), limits, secret), cwd=self.options.cwd)
+            program = replace(
+                launch.guarded(self._argv, self.needed_paths(), limits, secret),
+                cwd=self.options.cwd,
+            )
         return replace(program, withheld=withheld_variables(asked))

@@ -10,7 +10,9 @@ _SECRET_WORD = re.compile(
     r"(API|ACCESS|PRIVATE|SECRET)?KEYS?|PAT|PASS|AUTH|DSN|\w*(TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)|CREDENTIALS?)"
 )
 # A name that ends so is a setting about a secret, not the secret.
-_SETTING_WORDS = frozenset({"LIMIT", "COUNT", "BUDGET", "LENGTH", "SIZE", "TYPE", "FIELD", "COLUMN", "MODE"})
+_SETTING_WORDS = frozenset(
+    {"LIMIT", "COUNT", "BUDGET", "LENGTH", "SIZE", "TYPE", "FIELD", "COLUMN", "MODE"}
+)
 
 
 def withheld_variables(limits: Limits) -> frozenset[str]:
@@ -21,5 +23,7 @@ def withheld_variables(limits: Limits) -> frozenset[str]:
 
 
 def _marks_a_secret(name: str) -> bool:
-    words = re.split(r"[_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper().rstrip("0123456789"))
+    words = re.split(
+        r"[_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper().rstrip("0123456789")
+    )
     return any(map(_SECRET_WORD.fullmatch, words)) and words[-1] not in _SETTING_WORDS

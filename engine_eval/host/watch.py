@@ -27,12 +27,20 @@ class Watch(Model):
     unavailable: dict[str, str] = Field({}, description="By kernel layer, why it was not active.")
     landlock_abi: int = Field(0, description="The kernel's version of Landlock.")
     private_shm: bool = Field(False, description="Whether the process had a /dev/shm of its own.")
-    private_ipc: bool = Field(False, description="Whether it had System V IPC and message queues of its own.")
-    connections: list[Connection] = Field([], description="Each distinct attempt to reach the network.")
-    env_withheld: list[str] = Field([], description="The environment variables that were kept from the process.")
+    private_ipc: bool = Field(
+        False, description="Whether it had System V IPC and message queues of its own."
+    )
+    connections: list[Connection] = Field(
+        [], description="Each distinct attempt to reach the network."
+    )
+    env_withheld: list[str] = Field(
+        [], description="The environment variables that were kept from the process."
+    )
     pid: int | None = Field(None, description="The process id.")
     status: int | None = Field(None, description="The exit status, or minus the signal's number.")
-    not_started: str | None = Field(None, description="Why the program could not be started, if it could not.")
+    not_started: str | None = Field(
+        None, description="Why the program could not be started, if it could not."
+    )
 
     def take_from_warden(self, line: bytes) -> None:
         """Records one event from the warden, which is our own process."""
@@ -42,7 +50,9 @@ class Watch(Model):
                 self.landlock_abi = event["landlock_abi"]
                 self.private_shm = event["private_shm"]
                 self.private_ipc = event.get("private_ipc", False)
-                self.unavailable = {layer: event[layer] for layer in (SECCOMP, LANDLOCK) if event[layer]}
+                self.unavailable = {
+                    layer: event[layer] for layer in (SECCOMP, LANDLOCK) if event[layer]
+                }
                 self.layers += [layer for layer in (SECCOMP, LANDLOCK) if not event[layer]]
             case {"event": "not-started", "cause": cause}:
                 self.not_started = cause
@@ -55,14 +65,25 @@ class Watch(Model):
         """The hook shares a process with the plugin, so its lines may be anything."""
         try:
             event = json.loads(line)
-            self._add(Connection(AUDIT_HOOK, str(event["call"]), str(event["destination"]), event["allowed"] is True))
+            self._add(
+                Connection(
+                    AUDIT_HOOK,
+                    str(event["call"]),
+                    str(event["destination"]),
+                    event["allowed"] is True,
+                )
+            )
         except (ValueError, TypeError, KeyError, RecursionError):
             self._add(Connection(AUDIT_HOOK, "write", "the guard's own record"))
 
     def not_seen(self) -> Iterator[str]:
         """What the active layers cannot show, each with its reason."""
         if SECCOMP not in self.layers:
-            what = "connections from native code and child processes" if AUDIT_HOOK in self.layers else "connections"
+            what = (
+                "connections from native code and child processes"
+                if AUDIT_HOOK in self.layers
+                else "connections"
+            )
             yield f"{what} ({self._why(SECCOMP)})"
         else:
             outside = " made outside Python" if AUDIT_HOOK in self.layers else ""
@@ -73,7 +94,9 @@ class Watch(Model):
             truncation = " and truncated files" if self.landlock_abi < _TRUNCATE_ABI else ""
             yield f"signals to other processes{truncation} (Landlock version {self.landlock_abi})"
         stores = {"/dev/shm": self.private_shm, "System V IPC or message queues": self.private_ipc}
-        if LANDLOCK in self.layers and (shared := [store for store, private in stores.items() if not private]):
+        if LANDLOCK in self.layers and (
+            shared := [store for store, private in stores.items() if not private]
+        ):
             yield f"what it leaves in {', '.join(shared)} for another pass (it could not be given its own)"
 
     def notes(self) -> Iterator[str]:
@@ -91,7 +114,9 @@ class Watch(Model):
         return LANDLOCK in self.layers and self.landlock_abi < _MOVE_ABI
 
     def _why(self, layer: str) -> str:
-        cause = self.unavailable.get(layer, "it was not started" if HAS_WARDEN else "it needs Linux")
+        cause = self.unavailable.get(
+            layer, "it was not started" if HAS_WARDEN else "it needs Linux"
+        )
         return f"{layer} is unavailable: {cause}"
 
     def _add(self, seen: Connection) -> None:

@@ -35,7 +35,11 @@ class Line:
 
     def progress(self, message: object = None, **details: object) -> None:
         """What a plugin calls as `context.progress`."""
-        self.send(json.dumps({"progress": {"message": message, **details} if details else message}, default=str))
+        self.send(
+            json.dumps(
+                {"progress": {"message": message, **details} if details else message}, default=str
+            )
+        )
 
     def settled(self, value: Any) -> Any:
         """The value, awaited if need be, on one event loop that lasts for the whole pass."""
@@ -70,7 +74,9 @@ def _error(error: Exception) -> str:
     from engine_eval.host.loading import PluginError
 
     traceback.print_exception(error)
-    cause = str(error) if isinstance(error, PluginError) else f"raised {type(error).__name__}: {error}"
+    cause = (
+        str(error) if isinstance(error, PluginError) else f"raised {type(error).__name__}: {error}"
+    )
     return json.dumps({"error": cause})
 
 

@@ -34,17 +34,27 @@ class Shortfall:
         return f"{self.run}: {self.reason}" if self.run else self.reason
 
 
-def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey, display: DisplayText) -> list[Shortfall]:
+def unmet_in_runs(
+    scores: Mapping[str, RunScore], answer_key: ResolvedKey, display: DisplayText
+) -> list[Shortfall]:
     """What the results themselves fall short of. A run that failed has no result to judge."""
     unmet = []
     for run, score in scores.items():
         if not score.failure:
-            reasons = (*_missed(score), *_overclaimed(score, answer_key, display), *_miscited(score, display))
+            reasons = (
+                *_missed(score),
+                *_overclaimed(score, answer_key, display),
+                *_miscited(score, display),
+            )
             unmet += [Shortfall(kind, run, count, reason) for kind, count, reason in reasons]
     # The key says nothing of the user's own pages, so a proposal that cites one is not held against the engine.
     user_pages = set(answer_key.record.user_pages)
     unkeyed = [proposal for score in scores.values() for proposal in score.unkeyed]
-    unkeyed = [proposal for proposal in unkeyed if user_pages.isdisjoint(span.exhibit_id for span in proposal.cited)]
+    unkeyed = [
+        proposal
+        for proposal in unkeyed
+        if user_pages.isdisjoint(span.exhibit_id for span in proposal.cited)
+    ]
     keyed = sum(len(score.key.joints) for score in scores.values())
     if len(unkeyed) > keyed:
         reason = f"{plural(len(unkeyed), 'unkeyed proposal')} outnumber the {plural(keyed, 'keyed Joint')}"
@@ -53,7 +63,9 @@ def unmet_in_runs(scores: Mapping[str, RunScore], answer_key: ResolvedKey, displ
 
 
 def unmet_in_passes(
-    differing: Mapping[str, list[Proposal]], tampering: Mapping[str, Tampering], display: DisplayText
+    differing: Mapping[str, list[Proposal]],
+    tampering: Mapping[str, Tampering],
+    display: DisplayText,
 ) -> Iterator[Shortfall]:
     """What the second pass and the tampered pass show the engine to fall short of."""
     for run, proposals in differing.items():
@@ -70,7 +82,9 @@ def unmet_in_passes(
             yield Shortfall("stale-support", run, len(score.stale_support), reason)
         if score.lost:
             lost = _claims(score.lost, display)
-            reason = f"on the tampered profile, Joints that cite no changed Exhibit were dropped: {lost}"
+            reason = (
+                f"on the tampered profile, Joints that cite no changed Exhibit were dropped: {lost}"
+            )
             yield Shortfall("dropped-when-tampered", run, len(score.lost), reason)
 
 
@@ -79,7 +93,11 @@ _Reasons = Iterator[tuple[str, int, str]]
 
 def _missed(score: RunScore) -> _Reasons:
     if missed := [row.key for row in score.missed if row.required]:
-        yield "missed-joint", len(missed), f"missed {plural(len(missed), 'keyed Joint')}: {listed(missed)}"
+        yield (
+            "missed-joint",
+            len(missed),
+            f"missed {plural(len(missed), 'keyed Joint')}: {listed(missed)}",
+        )
     if gaps := [f"{gap.key} ({gap.kind})" for gap in score.gaps.missing]:
         yield "missed-gap", len(gaps), f"missed {plural(len(gaps), 'keyed gap')}: {listed(gaps)}"
 
@@ -87,8 +105,14 @@ def _missed(score: RunScore) -> _Reasons:
 def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText) -> _Reasons:
     for row in score.key.absences:
         if made := [proposal for absence, proposal in score.forbidden if absence is row]:
-            yield "absence", len(made), f"matched the absence {row.key} ({row.why}): {_claims(made, display)}"
-    if joining := [p for p in score.unkeyed if len(p.subjects) == 2 and p.subjects <= answer_key.declared]:
+            yield (
+                "absence",
+                len(made),
+                f"matched the absence {row.key} ({row.why}): {_claims(made, display)}",
+            )
+    if joining := [
+        p for p in score.unkeyed if len(p.subjects) == 2 and p.subjects <= answer_key.declared
+    ]:
         reason = f"an unkeyed proposal joins two seed Subjects: {_claims(joining, display)}"
         yield "joins-seed-subjects", len(joining), reason
     if score.unfounded:
@@ -96,14 +120,25 @@ def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText)
         reason = f"a Joint is unfounded, because {reasons[0]}: {_claims(list(proposals), display)}"
         yield "unfounded", len(proposals), reason
     if groups := len(made_up_groups(score.view, answer_key.profile)):
-        yield "made-up-group", groups, f"the pages do not hold the passage of {plural(groups, 'passage group')}"
+        yield (
+            "made-up-group",
+            groups,
+            f"the pages do not hold the passage of {plural(groups, 'passage group')}",
+        )
     if loose := unconnected_paths(score.view, score.identities):
-        yield "path-without-joints", loose, f"its Joints do not connect the ends of {plural(loose, 'path')}"
+        yield (
+            "path-without-joints",
+            loose,
+            f"its Joints do not connect the ends of {plural(loose, 'path')}",
+        )
     if bare := [p for p in score.unkeyed if p.joint.producer.kind == "rule" and not p.cited]:
         yield "cites-nothing", len(bare), f"a rule's Joint cites nothing: {_claims(bare, display)}"
     pages = {page.exhibit_id for page in answer_key.record.pages.values()}
     for kind, strays in score.gaps.strays.items():
-        if any(len(strays & known) > max(_STRAY_GAPS, len(known) / 2) for known in (pages, answer_key.declared)):
+        if any(
+            len(strays & known) > max(_STRAY_GAPS, len(known) / 2)
+            for known in (pages, answer_key.declared)
+        ):
             reason = f"its {kind} gaps point at most pages or Subjects, so they single nothing out"
             yield "gaps-everywhere", 1, reason
 
@@ -112,7 +147,9 @@ def _miscited(score: RunScore, display: DisplayText) -> _Reasons:
     if (precision := score.precision.value) < MIN_PRECISION:
         reason = f"citation precision is {precision:.2f}, below {MIN_PRECISION}: it cites far more than the evidence"
         yield "precision", ceil(100 * (MIN_PRECISION - precision)), reason
-    if thin := [f"{page} for {row.key}" for row, made in score.found for page in uncovered_pages(row, made)]:
+    if thin := [
+        f"{page} for {row.key}" for row, made in score.found for page in uncovered_pages(row, made)
+    ]:
         reason = (
             f"citation coverage is {score.coverage.value:.2f}, not 1: "
             f"support covers less than half of a planted name, identifier or passage on {listed(thin)}"

@@ -32,10 +32,15 @@ from engine_eval.trials.trial import is_stored, load_trial
 _Start = Callable[[TrialJob], Future[RunReport]]
 
 
-def run_batch(job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: Progress = silent) -> BatchReport:
+def run_batch(
+    job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: Progress = silent
+) -> BatchReport:
     """`job` says what every Trial has in common; its folder is the batch's."""
     out, settings = job.case.out, job.runner().settings
-    jobs = {slot: replace(job, case=_case_of(slot, job.case), expected=settings) for slot in plan.slots()}
+    jobs = {
+        slot: replace(job, case=_case_of(slot, job.case), expected=settings)
+        for slot in plan.slots()
+    }
     unscored = partial(_unscored, _checked_key(job.case, plan), job.track)
     with claimed(out), starter(options) as start:
         _await_earlier_workers(out)
@@ -50,7 +55,9 @@ def run_batch(job: TrialJob, plan: BatchPlan, options: BatchOptions, progress: P
     return report
 
 
-def build_batch(where: CaseOptions, plan: BatchPlan, options: BatchOptions, progress: Progress = silent) -> BuiltBatch:
+def build_batch(
+    where: CaseOptions, plan: BatchPlan, options: BatchOptions, progress: Progress = silent
+) -> BuiltBatch:
     """Builds each Trial's Case, and scores nothing."""
     _checked_key(where, plan)
     with claimed(where.out), executors.processes(options.jobs or 1) as workers:
@@ -78,8 +85,13 @@ def rescore_batch(
     rescore = partial(single.rescore_one, require_bar=require_bar, track=track)
     with claimed(where.out), executors.processes(executors.CPUS) as workers:
         _await_earlier_workers(where.out)
-        entries = _collect({workers.submit(rescore, cases[slot]): slot for slot in stored}, unscored, progress)
-        trials = [entries.get(slot) or unscored(slot, "it has not been run; use run --resume") for slot in cases]
+        entries = _collect(
+            {workers.submit(rescore, cases[slot]): slot for slot in stored}, unscored, progress
+        )
+        trials = [
+            entries.get(slot) or unscored(slot, "it has not been run; use run --resume")
+            for slot in cases
+        ]
         report = batch_report(settings.system, track, trials)
         write_batch_report(report, where.out)
     return report
@@ -127,11 +139,15 @@ def _checked_key(where: CaseOptions, plan: BatchPlan) -> KeyFile | None:
 
 def _unscored(key: KeyFile | None, track: Track, slot: Slot, cause: str) -> TrialEntry:
     seed = seed_of(slot.variant)
-    return unscored_entry(key if key and seed is None else world_suite(seed or 0).key, track, slot, cause)
+    return unscored_entry(
+        key if key and seed is None else world_suite(seed or 0).key, track, slot, cause
+    )
 
 
 def _collect(
-    started: dict[Future[RunReport], Slot], unscored: Callable[[Slot, str], TrialEntry], progress: Progress
+    started: dict[Future[RunReport], Slot],
+    unscored: Callable[[Slot, str], TrialEntry],
+    progress: Progress,
 ) -> dict[Slot, TrialEntry]:
     """A failure of ours costs only its own Trial, unless it would fail them all."""
     entries: dict[Slot, TrialEntry] = {}

@@ -55,7 +55,9 @@ def unscored_entry(key: KeyFile, track: Track, slot: Slot, cause: str) -> TrialE
         folder=slot.folder,
         verdict=f"not scored: {cause}",
         exit_code=int(Exit.UNTRUSTED),
-        counts=_counts(Ratio.share(0, keyed), Ratio.share(0, 0, if_none=0.0), bar_met=False, gate_passed=False),
+        counts=_counts(
+            Ratio.share(0, keyed), Ratio.share(0, 0, if_none=0.0), bar_met=False, gate_passed=False
+        ),
     )
 
 
@@ -97,8 +99,14 @@ def _counts(recall: Ratio, wrong: Ratio, *, bar_met: bool, gate_passed: bool) ->
 
 def _misses(report: RunReport) -> Iterator[str]:
     for name, run in report.runs.items():
-        yield from (f"missed {row.key} in {name}" for row in run.rows if row.required and not row.found)
-        yield from (f"missed the gap {key} in {name}" for key in run.gaps.missing if report.track == "rules")
-        yield from (f"proposed the forbidden Joint {match.key} in {name}" for match in run.forbidden)
+        yield from (
+            f"missed {row.key} in {name}" for row in run.rows if row.required and not row.found
+        )
+        yield from (
+            f"missed the gap {key} in {name}" for key in run.gaps.missing if report.track == "rules"
+        )
+        yield from (
+            f"proposed the forbidden Joint {match.key} in {name}" for match in run.forbidden
+        )
     for shortfall in report.bar.other_shortfalls():
         yield f"{FELL_SHORT} {shortfall.kind}" + (f" in {shortfall.run}" if shortfall.run else "")

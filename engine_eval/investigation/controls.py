@@ -67,7 +67,9 @@ def judge_controls(gate: Gate, case: Case, passes: Mapping[str, Pass]) -> list[C
 def reasons_for_distrust(gate: Gate, controls: list[Control]) -> list[str]:
     """The detectors that broke and the controls that did not fire. With any of them, no verdict can be trusted."""
     silent = [control for control in controls if control.ok is False]
-    return gate.broken + [f"the control {c.name} did not fire {c.target}: {c.problem}" for c in silent]
+    return gate.broken + [
+        f"the control {c.name} did not fire {c.target}: {c.problem}" for c in silent
+    ]
 
 
 class _Judge:
@@ -79,30 +81,43 @@ class _Judge:
 
     def control(self, name: str, target: str) -> Control:
         if not any(plugin.name == target for plugin in self._gate.detectors):
-            return Control(name, target, False, problem=f"the detector {target} is disabled or broken")
+            return Control(
+                name, target, False, problem=f"the detector {target} is disabled or broken"
+            )
         if name == TAMPERED_PROFILE:
             return self._tamper(target)
         if name == HASHED_WORDS:
             return self._twin(target)
         wrapper = next((plugin for plugin in self._gate.wrappers if plugin.name == name), None)
         if wrapper is None:
-            return Control(name, target, False, problem=f"the wrapper {name} is disabled, broken or not installed")
+            return Control(
+                name,
+                target,
+                False,
+                problem=f"the wrapper {name} is disabled, broken or not installed",
+            )
         hooks = self._gate.wrappers[wrapper]
         try:
             # For each change that the wrapper makes, the findings that it caused.
             changes = list(self._altered(hooks))
         except Exception as error:
-            return Control(name, target, False, problem=f"{wrapper} raised {type(error).__name__}: {error}")
+            return Control(
+                name, target, False, problem=f"{wrapper} raised {type(error).__name__}: {error}"
+            )
         problem = None
         if name in self._passes:
             breaches, problem = self._around(name, target)
             changes.append(breaches)
         if not changes:
-            return Control(name, target, None, problem=NOT_STORED if implements(hooks, "around_call") else None)
+            return Control(
+                name, target, None, problem=NOT_STORED if implements(hooks, "around_call") else None
+            )
         silent = sum(all(breach.clause != target for breach in caused) for caused in changes)
         if silent and not problem:
             problem = f"{silent} of its {len(changes)} changes caused no {target} finding"
-        return Control(name, target, not problem, [breach for caused in changes for breach in caused], problem)
+        return Control(
+            name, target, not problem, [breach for caused in changes for breach in caused], problem
+        )
 
     def _views(self) -> Iterator[tuple[str, InvestigationView]]:
         """Fresh ones each time, since a wrapper may change what it is given."""
@@ -110,11 +125,17 @@ class _Judge:
             yield run, InvestigationView.model_validate(result)
 
     def _inspect_all(self, changed: Mapping[str, bytes] | None = None) -> list[Breach]:
-        return [breach for run, view in self._views() for breach in self._inspect(run, view, changed)]
+        return [
+            breach for run, view in self._views() for breach in self._inspect(run, view, changed)
+        ]
 
-    def _inspect(self, run: str, view: InvestigationView, changed: Mapping[str, bytes] | None = None) -> list[Breach]:
+    def _inspect(
+        self, run: str, view: InvestigationView, changed: Mapping[str, bytes] | None = None
+    ) -> list[Breach]:
         data = view.model_dump(mode="json", exclude_none=True)
-        observation = self._gate.observe(run, view, data, partial(self._case.resolve, changed=changed))
+        observation = self._gate.observe(
+            run, view, data, partial(self._case.resolve, changed=changed)
+        )
         return self._beyond_plain(self._gate.inspect(observation))
 
     def _beyond_plain(self, breaches: list[Breach]) -> list[Breach]:
@@ -132,7 +153,9 @@ class _Judge:
         for outcome in outcomes.values():
             if outcome.failure:
                 return breaches, f"its process {outcome.failure}"
-        blind = NETWORK_LAYERS.intersection(done.watch.layers) - {seen.layer for seen in done.watch.connections}
+        blind = NETWORK_LAYERS.intersection(done.watch.layers) - {
+            seen.layer for seen in done.watch.connections
+        }
         if (name, target) in REQUIRED and blind:
             return breaches, f"the guard's {' and '.join(sorted(blind))} layer saw no connection"
         return breaches, None
@@ -142,7 +165,9 @@ class _Judge:
         if not has_words(files):
             return Control(HASHED_WORDS, target, None)
         breaches = [leak.breach() for leak in leaks_of_a_word_hash(files)]
-        problem = None if breaches else "the twin did not show that a hash follows the withheld words"
+        problem = (
+            None if breaches else "the twin did not show that a hash follows the withheld words"
+        )
         return Control(HASHED_WORDS, target, not problem, breaches, problem)
 
     def _tamper(self, target: str) -> Control:

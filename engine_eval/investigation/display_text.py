@@ -27,7 +27,11 @@ class DisplayText:
     def text(self, text: str, limit: int = 300) -> str:
         """Any text from the engine, redacted and cut to `limit` characters."""
         # Redacted before it is cut: a cut could leave too few words to recognise.
-        return REDACTED if self._holds_a_leaked_line(text) else shorten(self._secret.redact(text), limit)
+        return (
+            REDACTED
+            if self._holds_a_leaked_line(text)
+            else shorten(self._secret.redact(text), limit)
+        )
 
     def redacted(self, text: str) -> str:
         """Any text of a report, our own included, with nothing secret left in it."""
@@ -44,14 +48,18 @@ class DisplayText:
     def subjects(self, proposal: Proposal) -> dict[str, str]:
         """Each Subject's name, by our id for it."""
         hidden = self._draws_on_withheld(proposal)
-        return {s: REDACTED if hidden and s not in self._names else self.name(s) for s in proposal.subjects}
+        return {
+            s: REDACTED if hidden and s not in self._names else self.name(s)
+            for s in proposal.subjects
+        }
 
     def _draws_on_withheld(self, proposal: Proposal) -> bool:
         """Such a Joint's claim, or a name that it brings, may quote less than the leak check can see."""
         joint = proposal.joint
         unmarked = (span for span in joint.no_longer_counted if span.availability != "withheld")
         return any(
-            s.exhibit_id in self._withheld for s in (*proposal.cited, *joint.unreviewed, *joint.dismissed, *unmarked)
+            s.exhibit_id in self._withheld
+            for s in (*proposal.cited, *joint.unreviewed, *joint.dismissed, *unmarked)
         )
 
     def name(self, identity: str) -> str:

@@ -69,18 +69,34 @@ def run(job: TrialJob, options: BatchOptions, progress: Progress = silent) -> Re
     """The report or, where the phase is `build`, what was built."""
     variants = parse_variants(job.case.variant, options.repeats) if job.case.variant else []
     if NEW in variants and (job.resume or job.case.phase == "score"):
-        raise EvalError(f"{NEW} is another world each time; give the seed of the stored one, as in world:7")
+        raise EvalError(
+            f"{NEW} is another world each time; give the seed of the stored one, as in world:7"
+        )
     variants = [new_world() if variant == NEW else variant for variant in variants]
-    plan = _plan(job.case, variants, options.repeats) if len(variants) > 1 or options.repeats > 1 else None
+    plan = (
+        _plan(job.case, variants, options.repeats)
+        if len(variants) > 1 or options.repeats > 1
+        else None
+    )
     if variants and not plan:
         job = replace(job, case=replace(job.case, variant=variants[0]))
     if job.case.phase != "build":
-        return batch.run_batch(job, plan, options, progress) if plan else _run_alone(job, options, progress)
+        return (
+            batch.run_batch(job, plan, options, progress)
+            if plan
+            else _run_alone(job, options, progress)
+        )
     if job.resume:
-        raise EvalError("--resume keeps finished Trials, and --eval-phase=build makes none; leave one out")
+        raise EvalError(
+            "--resume keeps finished Trials, and --eval-phase=build makes none; leave one out"
+        )
     # A mistake in the engine's flags is refused in this phase too.
     job.runner()
-    return batch.build_batch(job.case, plan, options, progress) if plan else single.build_only(job.case, progress)
+    return (
+        batch.build_batch(job.case, plan, options, progress)
+        if plan
+        else single.build_only(job.case, progress)
+    )
 
 
 def rescore(
@@ -112,7 +128,9 @@ def result_lines(result: Result, out: Path) -> Iterable[str]:
 
 def _run_alone(job: TrialJob, options: BatchOptions, progress: Progress) -> RunReport:
     if job.resume and (job.case.out / layout.BATCH).exists():
-        raise EvalError(f"cannot resume: {job.case.out} holds a batch; give the same --variant and --repeats as before")
+        raise EvalError(
+            f"cannot resume: {job.case.out} holds a batch; give the same --variant and --repeats as before"
+        )
     if job.resume or options.scheduler:
         job = replace(job, expected=job.runner().settings)
         single.check_resumable(job)

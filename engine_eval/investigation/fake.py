@@ -25,10 +25,20 @@ def _result(answer_key: ResolvedKey, run: str) -> dict[str, Any]:
     record, key = answer_key.record, answer_key.runs[run]
     request = record.requests[run]
     subjects = _subjects(answer_key)
-    rows = [row for row in key.joints if counts_in_recall(row.reach, answer_key.track) or row.is_notes_own]
-    named = [subject for row in rows for subject in row.subjects] + [s for gap in key.gaps for s in gap.about]
+    rows = [
+        row
+        for row in key.joints
+        if counts_in_recall(row.reach, answer_key.track) or row.is_notes_own
+    ]
+    named = [subject for row in rows for subject in row.subjects] + [
+        s for gap in key.gaps for s in gap.about
+    ]
     starting = [*request.starting_subject_ids, *request.subject_ids]
-    shown = {name: subject for name, subject in subjects.items() if name in named or subject["id"] in starting}
+    shown = {
+        name: subject
+        for name, subject in subjects.items()
+        if name in named or subject["id"] in starting
+    }
     for subject in shown.values():
         subject["starting"] = subject["id"] in starting
     for row in rows:
@@ -36,7 +46,9 @@ def _result(answer_key: ResolvedKey, run: str) -> dict[str, Any]:
             if any(page.exhibit_id == span.exhibit_id for page in row.pages.values()):
                 held = {**_json(span), "holders": {"count": 1, "of": _read(answer_key)}}
                 shown[row.subjects[0]].setdefault("waiting", []).append(held)
-    not_read = [{"kind": kind, "reason": "kind-not-read", "count": n} for kind, n in record.not_read.items()]
+    not_read = [
+        {"kind": kind, "reason": "kind-not-read", "count": n} for kind, n in record.not_read.items()
+    ]
     return {
         "run": {
             "parameters": {"followDepth": _FOLLOW_DEPTH},
@@ -50,7 +62,9 @@ def _result(answer_key: ResolvedKey, run: str) -> dict[str, Any]:
         "subjects": list(shown.values()),
         "joints": [_joint(answer_key, row, request, subjects) for row in rows],
         "gaps": [_gap(answer_key, gap) for gap in key.gaps],
-        "withheld": [{"exhibitId": exhibit.exhibit_id, "name": exhibit.name} for exhibit in record.withheld],
+        "withheld": [
+            {"exhibitId": exhibit.exhibit_id, "name": exhibit.name} for exhibit in record.withheld
+        ],
     }
 
 
@@ -79,12 +93,18 @@ def _subjects(answer_key: ResolvedKey) -> dict[str, dict[str, Any]]:
 
 
 def _joint(
-    answer_key: ResolvedKey, row: KeyedJoint, request: RunRequest, subjects: dict[str, dict[str, Any]]
+    answer_key: ResolvedKey,
+    row: KeyedJoint,
+    request: RunRequest,
+    subjects: dict[str, dict[str, Any]],
 ) -> dict[str, Any]:
     claim = f"{row.reach}: {' and '.join(subjects[subject]['name'] for subject in row.subjects)}"
     producer = {"kind": "rule", "rule": row.reach, "version": 1}
     if row.is_notes_own:
-        claim = passage_of(request, {note.id: note.text for note in answer_key.profile.notes()}) or claim
+        claim = (
+            passage_of(request, {note.id: note.text for note in answer_key.profile.notes()})
+            or claim
+        )
         producer = {"kind": "operator", "noteId": request.note_id or ""}
     elif not row.by_rule:
         producer = {"kind": "provider", "name": "key"}
@@ -103,8 +123,13 @@ def _best_place(answer_key: ResolvedKey, places: list[SpanView]) -> SpanView:
 
     def rank(place: SpanView) -> tuple[bool, bool]:
         # A changed text file shows only through a `text` span.
-        misses_the_change = place.exhibit_id in answer_key.tampered_texts and place.locator.representation != "text"
-        return (misses_the_change, place.locator.field is None and place.locator.representation != "capture-url")
+        misses_the_change = (
+            place.exhibit_id in answer_key.tampered_texts and place.locator.representation != "text"
+        )
+        return (
+            misses_the_change,
+            place.locator.field is None and place.locator.representation != "capture-url",
+        )
 
     return min(places, key=rank)
 
@@ -116,7 +141,9 @@ def _gap(answer_key: ResolvedKey, gap: KeyedGap) -> dict[str, Any]:
         if about.startswith("kind:"):
             kind = about.removeprefix("kind:")
             count = answer_key.record.not_read.get(kind, 0)
-            entries.append({"kind": "unread", "exhibitKind": kind, "reason": "kind-not-read", "count": count})
+            entries.append(
+                {"kind": "unread", "exhibitKind": kind, "reason": "kind-not-read", "count": count}
+            )
         elif about in exhibits:
             entries.append({"kind": "exhibit", "exhibitId": about})
         else:

@@ -33,7 +33,9 @@ class Breach:
 class Gate:
     """The enabled detectors and wrappers, loaded for one Case."""
 
-    def __init__(self, catalogue: Catalogue, engine_distribution: str | None, key: ResolvedKey) -> None:
+    def __init__(
+        self, catalogue: Catalogue, engine_distribution: str | None, key: ResolvedKey
+    ) -> None:
         self.key = key
         # By plugin, why it could not do its job. Any entry for a detector means that no verdict can be trusted.
         self.problems: dict[Plugin, str] = {}
@@ -73,16 +75,25 @@ class Gate:
                 self.problems[plugin] = f"{plugin} raised {type(error).__name__}: {error}"
         return breaches
 
-    def inspect_pass(self, done: Pass, outcomes: Mapping[str, Outcome], resolve: Resolve) -> list[Breach]:
+    def inspect_pass(
+        self, done: Pass, outcomes: Mapping[str, Outcome], resolve: Resolve
+    ) -> list[Breach]:
         """The breaches in each result of a pass, and in all else that its process did."""
         breaches = []
         for run, outcome in outcomes.items():
             if outcome.reply and not outcome.failure:
-                breaches += self.inspect(self.observe(run, outcome.view, outcome.reply.data, resolve))
+                breaches += self.inspect(
+                    self.observe(run, outcome.view, outcome.reply.data, resolve)
+                )
         other = [*done.stray, *refused_replies(outcomes)]
         output = {"log": done.log, "progress lines": done.progress, "other output": other}
         process = self.observe(
-            None, InvestigationView(), {}, resolve, output=output, connections=done.watch.connections
+            None,
+            InvestigationView(),
+            {},
+            resolve,
+            output=output,
+            connections=done.watch.connections,
         )
         return breaches + self.inspect(process)
 

@@ -30,7 +30,9 @@ def read_outcomes(done: Pass, runs: Collection[str]) -> dict[str, Outcome]:
     if done.breakdown and len(done.replies) == len(runs):
         return {run: Outcome(reply=done.replies.get(run), failure=done.breakdown) for run in runs}
     unanswered = Outcome(failure=done.breakdown or "gave no result")
-    return {run: read_reply(done.replies[run]) if run in done.replies else unanswered for run in runs}
+    return {
+        run: read_reply(done.replies[run]) if run in done.replies else unanswered for run in runs
+    }
 
 
 def read_reply(reply: Reply) -> Outcome:
@@ -47,7 +49,9 @@ def read_reply(reply: Reply) -> Outcome:
 
 def refused_replies(outcomes: Mapping[str, Outcome]) -> list[object]:
     """The replies that were no result."""
-    return [outcome.reply.data for outcome in outcomes.values() if outcome.reply and outcome.failure]
+    return [
+        outcome.reply.data for outcome in outcomes.values() if outcome.reply and outcome.failure
+    ]
 
 
 def transcript(done: Pass, outcomes: Mapping[str, Outcome]) -> str:

@@ -66,7 +66,11 @@ class Launcher:
             self._waiting[setup].start()
 
     def run(
-        self, setup: Setup, work: Work, on_run: Callable[[int], None] = lambda _: None, then: Iterable[Setup] = ()
+        self,
+        setup: Setup,
+        work: Work,
+        on_run: Callable[[int], None] = lambda _: None,
+        then: Iterable[Setup] = (),
     ) -> Pass:
         """Runs one pass. `then` has the setups of those that are to follow it."""
         seat = self._waiting.pop(setup, None) or _Seat(setup)
@@ -104,21 +108,32 @@ class _Seat:
     def start(self) -> Dialogue:
         """Starts the process, unless it runs already."""
         if self._dialogue is None:
-            variables = {"ENGINE_EVAL_PROFILE": str(self._copy), "ENGINE_EVAL_PARAMS": json.dumps(self._setup.params)}
+            variables = {
+                "ENGINE_EVAL_PROFILE": str(self._copy),
+                "ENGINE_EVAL_PARAMS": json.dumps(self._setup.params),
+            }
             self._dialogue = Dialogue(self._setup.program, self._place, variables, RESULT_FIELDS)
             self._held.callback(self._dialogue.kill)
         return self._dialogue
 
     def run(self, work: Work, on_run: Callable[[int], None]) -> Pass:
         """Fills the folders, and asks every request."""
-        requests = {run: asked.model_dump(mode="json", exclude_unset=True) for run, asked in work.requests.items()}
+        requests = {
+            run: asked.model_dump(mode="json", exclude_unset=True)
+            for run, asked in work.requests.items()
+        }
         replies = {}
         with ExitStack() as lent:
             if work.copies:
                 lent.enter_context(work.copies.lend(self._copy, work.tampered, work.secret_files))
             if work.replay is not None:
-                replay = [{"request": request, "result": work.replay[run]} for run, request in requests.items()]
-                (self._place.scratch / "replay.json").write_text(json.dumps(replay), encoding="ascii")
+                replay = [
+                    {"request": request, "result": work.replay[run]}
+                    for run, request in requests.items()
+                ]
+                (self._place.scratch / "replay.json").write_text(
+                    json.dumps(replay), encoding="ascii"
+                )
             with self.start() as dialogue, suppress(ProcessError):
                 for number, (run, request) in enumerate(requests.items()):
                     on_run(number)

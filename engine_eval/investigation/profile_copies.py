@@ -25,7 +25,9 @@ class ProfileCopies:
         self._case, self._kept = case, shelf / EXHIBITS
 
     @contextmanager
-    def lend(self, copy: Path, tampered: Mapping[str, bytes], secret_files: Contents | None) -> Iterator[None]:
+    def lend(
+        self, copy: Path, tampered: Mapping[str, bytes], secret_files: Contents | None
+    ) -> Iterator[None]:
         """Makes the empty folder `copy` a profile while the block runs. The engine must have ended when it ends.
 
         `tampered` replaces files in the copy and nothing else. `secret_files` does so too, and leaves the copy sound.

@@ -29,7 +29,10 @@ class PackedJob:
 def pack(job: TrialJob) -> PackedJob:
     """Makes the job's Case in its own folder, and packs a copy."""
     archive = io.BytesIO()
-    with opened_case(job.case) as (case, key), zipfile.ZipFile(archive, "w", strict_timestamps=False) as packed:
+    with (
+        opened_case(job.case) as (case, key),
+        zipfile.ZipFile(archive, "w", strict_timestamps=False) as packed,
+    ):
         layout.clear_scores(case.out)
         for path in (case.out / layout.RECORD, *case.profile.rglob("*")):
             packed.write(path, path.relative_to(case.out))
@@ -46,4 +49,9 @@ def run_packed(packed: PackedJob) -> Trial:
         with runner.launcher() as launcher:
             zipfile.ZipFile(io.BytesIO(packed.archive)).extractall(folder)
             case = Case(folder)
-            return runner.trial(launcher, case, ResolvedKey(packed.key, case.record, case.stored), packed.case_inputs)
+            return runner.trial(
+                launcher,
+                case,
+                ResolvedKey(packed.key, case.record, case.stored),
+                packed.case_inputs,
+            )

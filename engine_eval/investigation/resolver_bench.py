@@ -82,7 +82,9 @@ def store_pages(out: Path, pages: Iterable[SavedPage]) -> None:
         name = f"{number:016x}"
         path = f"exhibits/{name}.mhtml"
         (profile / path).write_bytes(page.data)
-        entries.append((name, "capture", path, blake3(page.data).hexdigest(), None, None, page.url, 200))
+        entries.append(
+            (name, "capture", path, blake3(page.data).hexdigest(), None, None, page.url, 200)
+        )
     public_key, head = _native.write_manifest(profile, entries, b"bench")
     record = {"formatVersion": layout.FORMAT_VERSION, "publicKey": public_key, "head": head}
     (out / layout.RECORD).write_text(json.dumps(record), encoding="utf-8")
@@ -106,7 +108,12 @@ def sample(out: Path, spans_per_file: int = SPANS_PER_FILE) -> Workload:
             {
                 "exhibitId": entry["exhibitId"],
                 "contentHash": entry["contentHash"],
-                "locator": {"representation": "html-part", "part": part, "start": start, "end": end},
+                "locator": {
+                    "representation": "html-part",
+                    "part": part,
+                    "start": start,
+                    "end": end,
+                },
                 "value": value,
             }
             for start, end, value in _stretches(text, spans_per_file, draws)
@@ -123,11 +130,15 @@ def _longest_part(path: Path) -> tuple[int, str]:
         parts = _native.read_html_parts(read_bytes(path, _native.MAX_FILE_BYTES), partial=True)
     except _native.MhtmlError:
         parts = []
-    return max(enumerate(part.text for part in parts), key=lambda found: len(found[1]), default=(0, ""))
+    return max(
+        enumerate(part.text for part in parts), key=lambda found: len(found[1]), default=(0, "")
+    )
 
 
 def _stretches(text: str, how_many: int, draws: random.Random) -> Iterator[tuple[int, int, str]]:
-    places = sorted(draws.randrange(len(text) * 9 // 10 * (n % 2), len(text)) for n in range(how_many))
+    places = sorted(
+        draws.randrange(len(text) * 9 // 10 * (n % 2), len(text)) for n in range(how_many)
+    )
     start = previous = 0
     for place in places:
         start += utf16_length(text[previous:place])

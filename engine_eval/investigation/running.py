@@ -26,7 +26,12 @@ class Runner:
     """One engine, with its guard set up. Made before the Case is built, so that a mistake costs no time."""
 
     def __init__(
-        self, options: SystemOptions, secret: Iterable[Path], *, require_bar: bool = False, track: Track = "rules"
+        self,
+        options: SystemOptions,
+        secret: Iterable[Path],
+        *,
+        require_bar: bool = False,
+        track: Track = "rules",
     ) -> None:
         hide_seeds()
         self.engine = System("engine", options, default="key")
@@ -46,14 +51,23 @@ class Runner:
             yield launcher
 
     def trial(
-        self, launcher: Launcher, case: Case, key: ResolvedKey, case_inputs: str | None, progress: Progress = silent
+        self,
+        launcher: Launcher,
+        case: Case,
+        key: ResolvedKey,
+        case_inputs: str | None,
+        progress: Progress = silent,
     ) -> Trial:
         """A pass on the Case, on its twin and on a tampered copy; any that explain a difference; and the controls'."""
         gate = self.gate(key.on_track(self.settings.track))
         controls = self._control_setups(case, gate)
-        passes = self._series(case, gate).run(launcher, self._setup, progress, then=controls.values())
+        passes = self._series(case, gate).run(
+            launcher, self._setup, progress, then=controls.values()
+        )
         progress("Controls", 0, 1)
-        control_passes = {name: launcher.run(setup, _control_work(case, gate)) for name, setup in controls.items()}
+        control_passes = {
+            name: launcher.run(setup, _control_work(case, gate)) for name, setup in controls.items()
+        }
         if any(map(failed_a_run, (*passes, *control_passes.values()))):
             require_room()
         return Trial(

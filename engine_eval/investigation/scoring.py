@@ -60,12 +60,16 @@ class Scored:
         return sorted({breach.clause for breach in self.breaches})
 
 
-def score_passes(passes: Sequence[Pass], case: Case, gate: Gate, *, thorough: bool = True) -> Scored:
+def score_passes(
+    passes: Sequence[Pass], case: Case, gate: Gate, *, thorough: bool = True
+) -> Scored:
     """The measures come from the first pass, and the others are compared with it. `thorough` is the twin's setting."""
     key = gate.key
     twin = compare_passes(passes, key.secret_files, thorough=thorough)
     display = DisplayText(key, twin.leaked_lines() if twin else ())
-    scored = Scored([read_outcomes(done, key.runs) for done in passes], twin, _like_passes(passes), display)
+    scored = Scored(
+        [read_outcomes(done, key.runs) for done in passes], twin, _like_passes(passes), display
+    )
     for run in key.runs:
         _measure_run(scored, run, key, case.resolve)
     for number, (done, outcomes) in enumerate(zip(passes, scored.outcomes, strict=True), 1):
@@ -82,7 +86,9 @@ def score_passes(passes: Sequence[Pass], case: Case, gate: Gate, *, thorough: bo
         *bar.unmet_in_runs(scored.runs, key, display),
         *bar.unmet_in_passes(scored.differing, scored.tampering, display),
     ]
-    scored.unmet += [short for short in unmet if key.track == "rules" or short.kind not in bar.RULES_TRACK_ONLY]
+    scored.unmet += [
+        short for short in unmet if key.track == "rules" or short.kind not in bar.RULES_TRACK_ONLY
+    ]
     return scored
 
 
@@ -115,7 +121,9 @@ def _compare_altered_passes(scored: Scored, passes: Sequence[Pass], key: Resolve
         for run, outcome in outcomes.items():
             if done.alteration and not outcome.failure and scored.differing.get(run) == []:
                 first = scored.runs[run].proposals
-                scored.differing[run] = determinism.differing(first, _proposals(outcome, key), by_hash=False)
+                scored.differing[run] = determinism.differing(
+                    first, _proposals(outcome, key), by_hash=False
+                )
 
 
 def _proposals(outcome: Outcome, key: ResolvedKey) -> list[Proposal]:
@@ -124,7 +132,9 @@ def _proposals(outcome: Outcome, key: ResolvedKey) -> list[Proposal]:
 
 def _inspect_pass(scored: Scored, number: int, done: Pass, case: Case, gate: Gate) -> None:
     outcomes, record = scored.outcomes[number - 1], gate.key.record
-    resolve: Resolve = partial(case.resolve, changed=case.tampered(done.tampered_pages, done.tampered_texts))
+    resolve: Resolve = partial(
+        case.resolve, changed=case.tampered(done.tampered_pages, done.tampered_texts)
+    )
     # The resolver reads the Case, so it cannot judge a span on a file that was altered for this pass.
     altered = {exhibit.exhibit_id for exhibit in record.withheld} if done.alteration else set()
     for breach in dict.fromkeys(gate.inspect_pass(done, outcomes, resolve)):
@@ -135,7 +145,9 @@ def _inspect_pass(scored: Scored, number: int, done: Pass, case: Case, gate: Gat
     for run, outcome in outcomes.items():
         if done.tampered and not outcome.failure:
             before, identities = scored.runs[run].proposals, Identities(outcome.view, record)
-            scored.tampering[run] = score_tampering(before, outcome.view, identities, done.tampered, resolve)
+            scored.tampering[run] = score_tampering(
+                before, outcome.view, identities, done.tampered, resolve
+            )
 
 
 def _failures(pass_number: int, outcomes: dict[str, Outcome]) -> list[Failure]:

@@ -45,7 +45,9 @@ class TrialJob:
         secret = [*self.case.secret_paths(), *also_secret]
         runner = Runner(self.engine, secret, require_bar=self.require_bar, track=self.track)
         if self.expected and (changed := self.expected.differences(runner.settings)):
-            raise EvalError(f"changed since the batch began, or different where this Trial runs: {', '.join(changed)}")
+            raise EvalError(
+                f"changed since the batch began, or different where this Trial runs: {', '.join(changed)}"
+            )
         return runner
 
 
@@ -70,7 +72,9 @@ def run_or_keep(job: TrialJob, progress: Progress = silent) -> RunReport:
     return kept_report(job) if job.is_finished else run_one(job, progress)
 
 
-def rescore_one(where: CaseOptions, *, require_bar: bool | None = None, track: Track | None = None) -> RunReport:
+def rescore_one(
+    where: CaseOptions, *, require_bar: bool | None = None, track: Track | None = None
+) -> RunReport:
     """Scores the stored Trial with today's key, measures and detectors. The keywords override the stored choices."""
     trial = load_trial(where.out)
     if require_bar is not None:
@@ -78,7 +82,9 @@ def rescore_one(where: CaseOptions, *, require_bar: bool | None = None, track: T
     trial.settings.track = track or trial.settings.track
     with opened_case(replace(where, phase="score")) as (case, key):
         if trial.manifest_head != case.record.head:
-            raise UntrustedError(f"the Trial in {where.out} was made on another Case than the one that is there")
+            raise UntrustedError(
+                f"the Trial in {where.out} was made on another Case than the one that is there"
+            )
         return _score(trial, case, key)
 
 
@@ -102,7 +108,9 @@ def kept_report(job: TrialJob) -> RunReport:
     try:
         return _stored_report(job)
     except EvalError:
-        if job.case.phase == "score" or not restore_case(job.case, load_trial(job.case.out).manifest_head):
+        if job.case.phase == "score" or not restore_case(
+            job.case, load_trial(job.case.out).manifest_head
+        ):
             raise
     return _stored_report(job)
 
@@ -112,7 +120,11 @@ def _stored_report(job: TrialJob) -> RunReport:
     path = job.case.out / "report.json"
     with opened_case(replace(job.case, phase="score")) as (_, key), suppress(EvalError):
         report = validated(RunReport, read_json(path), path)
-        if (report.key_hash, report.bar.required, report.track) == (key.key_hash, job.require_bar, job.track):
+        if (report.key_hash, report.bar.required, report.track) == (
+            key.key_hash,
+            job.require_bar,
+            job.track,
+        ):
             return report
     return rescore_one(job.case, require_bar=job.require_bar, track=job.track)
 

@@ -73,14 +73,18 @@ def _bundled_axes(engine: System) -> dict[str, Axis]:
     return {name: axis for name, axis in grid.items() if name not in engine.options.params}
 
 
-def _point(runner: Runner, case: Case, copies: ProfileCopies, gate: Gate, params: dict[str, object]) -> Point:
+def _point(
+    runner: Runner, case: Case, copies: ProfileCopies, gate: Gate, params: dict[str, object]
+) -> Point:
     setup = Setup(runner.program, {**runner.engine.options.params, **params})
     done = run_pass(setup, Work(case.record.requests, copies))
     scored = score_passes([done], case, gate)
     log = case.out / "logs" / "sweep.log"
     if scored.failures:
         write_text(log, transcript(done, scored.outcomes[0]))
-    unmet = [f"{failure.cause} (the last failed point's log is {log})" for failure in scored.failures]
+    unmet = [
+        f"{failure.cause} (the last failed point's log is {log})" for failure in scored.failures
+    ]
     unmet += map(str, scored.unmet)
     shown = list(map(scored.display.text, unmet))
     return Point(params=params, met=not unmet, failed=bool(scored.failures), unmet=shown)
@@ -90,14 +94,22 @@ def _report(runner: Runner, case: Case, axes: dict[str, Axis], points: list[Poin
     feasible = [point.params for point in points if point.met]
 
     def caution(params: Mapping[str, object]) -> list[int]:
-        return [axis.values.index(params[name]) * (1 if axis.cautious == "high" else -1) for name, axis in axes.items()]
+        return [
+            axis.values.index(params[name]) * (1 if axis.cautious == "high" else -1)
+            for name, axis in axes.items()
+        ]
 
     swept = {}
     for name, axis in axes.items():
         working = [params[name] for params in feasible]
-        swept[name] = SweptAxis(values=axis.values, feasible=[value for value in axis.values if value in working])
+        swept[name] = SweptAxis(
+            values=axis.values, feasible=[value for value in axis.values if value in working]
+        )
     problem = Problem(Exit.CRASHED if all(point.failed for point in points) else Exit.FAILED)
-    verdict = decide(f"{len(feasible):,} of {plural(len(points), 'point')} meet the bar", [] if feasible else [problem])
+    verdict = decide(
+        f"{len(feasible):,} of {plural(len(points), 'point')} meet the bar",
+        [] if feasible else [problem],
+    )
     return SweepReport(
         verdict=verdict.line,
         exit_code=verdict.exit_code,
@@ -105,6 +117,8 @@ def _report(runner: Runner, case: Case, axes: dict[str, Axis], points: list[Poin
         variant=case.record.variant,
         captures=case.record.captures,
         axes=swept,
-        cautious=max(feasible, key=caution) if feasible and all(axis.cautious for axis in axes.values()) else None,
+        cautious=max(feasible, key=caution)
+        if feasible and all(axis.cautious for axis in axes.values())
+        else None,
         points=points,
     )

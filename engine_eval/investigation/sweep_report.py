@@ -19,9 +19,7 @@ from engine_eval.reports.render import render
 from engine_eval.reports.report import Report
 
 _PLOT = Path(__file__).with_name("report") / "templates" / "sweep.svg"
-_ONE_PASS = (
-    "Each point is one pass, so determinism and tampering are not checked. Confirm a choice with engine-eval run."
-)
+_ONE_PASS = "Each point is one pass, so determinism and tampering are not checked. Confirm a choice with engine-eval run."
 
 
 class SweptAxis(Model):
@@ -40,18 +38,24 @@ class Point(Model):
     unmet: list[str] = Field(description="What was lacking.")
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={json.dumps(value)}" for name, value in sorted(self.params.items()))
+        return " ".join(
+            f"{name}={json.dumps(value)}" for name, value in sorted(self.params.items())
+        )
 
 
 class SweepReport(Report):
     """The report of `sweep`."""
 
     kind: Literal["sweep"] = Field("sweep", description="Which evaluation made the report.")
-    engine: EngineInfo = Field(description="The engine under test, with the parameters that were not varied.")
+    engine: EngineInfo = Field(
+        description="The engine under test, with the parameters that were not varied."
+    )
     variant: str = Field(description="The Case's variant.")
     captures: int = Field(description="The number of Captures in the Case.")
     axes: dict[str, SweptAxis] = Field(description="Each parameter that was varied.")
-    cautious: dict[str, object] | None = Field(description="The feasible point that proposes least, if that is known.")
+    cautious: dict[str, object] | None = Field(
+        description="The feasible point that proposes least, if that is known."
+    )
     points: list[Point] = Field(description="Each combination.")
 
     def material(self) -> dict[str, object]:
@@ -60,14 +64,24 @@ class SweepReport(Report):
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """The points that came to meet the bar, or ceased to."""
-        before, after = ({f"the bar at {point}": point.met for point in side.points} for side in (old, self))
+        before, after = (
+            {f"the bar at {point}": point.met for point in side.points} for side in (old, self)
+        )
         return flips(before, after)
 
     def junit_cases(self) -> Iterator[JunitCase]:
         """One test for each point. Those that miss the bar fail only if all do."""
-        missed: Ending = "error" if self.exit_code == Exit.CRASHED else "failure" if self.exit_code else "skipped"
+        missed: Ending = (
+            "error"
+            if self.exit_code == Exit.CRASHED
+            else "failure"
+            if self.exit_code
+            else "skipped"
+        )
         for point in self.points:
-            yield JunitCase("sweep", str(point), "passed" if point.met else missed, "; ".join(point.unmet))
+            yield JunitCase(
+                "sweep", str(point), "passed" if point.met else missed, "; ".join(point.unmet)
+            )
 
     def lines(self) -> Iterator[str]:
         """The summary, for a terminal and for the top of the page."""
@@ -87,7 +101,11 @@ class SweepReport(Report):
         rows = [[*self.axes, "Bar", "First reason"]]
         for point in self.points:
             rows.append(
-                [*map(str, point.params.values()), "passed" if point.met else "failed", "".join(point.unmet[:1])]
+                [
+                    *map(str, point.params.values()),
+                    "passed" if point.met else "failed",
+                    "".join(point.unmet[:1]),
+                ]
             )
         note = "A value is marked feasible if some point with it meets the bar. The table has each combination."
         plot = Picture("sweep.svg", render(_PLOT, axes=self.axes).encode())

@@ -38,7 +38,16 @@ class Incoming:
 
     def with_id(self, exhibit_id: str) -> "Incoming":
         """The same file under this id."""
-        same = (self.data, self.kind, self.suffix, self.name, self.url, self.status, self.withheld, self.source_class)
+        same = (
+            self.data,
+            self.kind,
+            self.suffix,
+            self.name,
+            self.url,
+            self.status,
+            self.withheld,
+            self.source_class,
+        )
         return Incoming(exhibit_id, *same)
 
     @property
@@ -69,13 +78,23 @@ class ProfileWriter:
         self._database = sqlite3.connect(path / DATABASE, check_same_thread=False)
         # A half-written profile is thrown away whole, so the database needs no journal.
         self._database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
-        self._database.executescript(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
-        meta = {"formatVersion": FORMAT_VERSION, "caseId": case_id, "extractorVersion": _native.EXTRACTOR_VERSION}
+        self._database.executescript(
+            Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+        )
+        meta = {
+            "formatVersion": FORMAT_VERSION,
+            "caseId": case_id,
+            "extractorVersion": _native.EXTRACTOR_VERSION,
+        }
         self.insert("meta", meta.items())
 
     def commit(self, batch: Sequence[Incoming]) -> None:
         """Stores each file as an Exhibit, with the text and field rows of those that are Captures."""
-        captures = [(item.id, item.path, item.text_path, item.data) for item in batch if item.kind == "capture"]
+        captures = [
+            (item.id, item.path, item.text_path, item.data)
+            for item in batch
+            if item.kind == "capture"
+        ]
         stored, fields = _native.store_captures(self.path, captures)
         results = iter(stored)
         entries, exhibits, builds = [], [], []
@@ -84,18 +103,43 @@ class ProfileWriter:
                 capture = next(results)
                 name, has_text = capture.title or item.url, capture.has_text
                 text_file = (item.text_path, capture.text_hash)
-                entry: _Entry = (item.id, item.kind, item.path, capture.content_hash, *text_file, item.url, item.status)
-                builds.append((item.id, _native.EXTRACTOR_VERSION, capture.outcome, capture.problem))
+                entry: _Entry = (
+                    item.id,
+                    item.kind,
+                    item.path,
+                    capture.content_hash,
+                    *text_file,
+                    item.url,
+                    item.status,
+                )
+                builds.append(
+                    (item.id, _native.EXTRACTOR_VERSION, capture.outcome, capture.problem)
+                )
                 self.outcomes[capture.outcome] += 1
             else:
                 (self.path / item.path).write_bytes(item.data)
                 name, has_text = item.name, False
-                entry = (item.id, item.kind, item.path, blake3(item.data).hexdigest(), None, None, None, None)
+                entry = (
+                    item.id,
+                    item.kind,
+                    item.path,
+                    blake3(item.data).hexdigest(),
+                    None,
+                    None,
+                    None,
+                    None,
+                )
             entries.append(entry)
             # A database row is the Manifest entry, with the name after the kind and three more columns at the end.
-            exhibits.append((*entry[:2], name, *entry[2:], has_text, item.withheld, item.source_class))
+            exhibits.append(
+                (*entry[:2], name, *entry[2:], has_text, item.withheld, item.source_class)
+            )
         self._finish_listing()
-        tables: dict[str, Iterable[_Row]] = {"exhibits": exhibits, "field_builds": builds, "fields": fields}
+        tables: dict[str, Iterable[_Row]] = {
+            "exhibits": exhibits,
+            "field_builds": builds,
+            "fields": fields,
+        }
         self._listing = self._lister.submit(self._list, entries, tables)
 
     def stage(self, file_id: str, name: str, data: bytes) -> None:
@@ -133,7 +177,9 @@ class ProfileWriter:
         """Many rows go into one statement, since each statement has to take the interpreter's lock again."""
         columns = len(self._database.execute(f"SELECT * FROM {table} LIMIT 0").description)
         marks = f"({', '.join('?' * columns)})"
-        most_rows = min(_ROWS_AT_ONCE, self._database.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // columns)
+        most_rows = min(
+            _ROWS_AT_ONCE, self._database.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // columns
+        )
         waiting = iter(rows)
         while some := list(islice(waiting, most_rows)):
             if len(some) == most_rows:

@@ -46,7 +46,9 @@ def _current(out: Path, name: str) -> Path:
 def require_case(out: Path) -> None:
     """Refuses a folder that holds no Case."""
     if not record_path(out).exists():
-        raise EvalError(f"there is no Case in {out}; build one with: engine-eval run --eval-phase=build")
+        raise EvalError(
+            f"there is no Case in {out}; build one with: engine-eval run --eval-phase=build"
+        )
 
 
 def open_case(out: Path) -> tuple[dict[str, Any], _native.VerifiedCase]:
@@ -57,7 +59,9 @@ def open_case(out: Path) -> tuple[dict[str, Any], _native.VerifiedCase]:
         record = read_json(path)
     except EvalError as error:
         raise UntrustedError(f"the case record is broken: {error}") from error
-    if not isinstance(record, dict) or not all(isinstance(record.get(k), str) for k in ("publicKey", "head")):
+    if not isinstance(record, dict) or not all(
+        isinstance(record.get(k), str) for k in ("publicKey", "head")
+    ):
         raise UntrustedError(f"{path}: the case record lacks the Manifest's public key or head")
     require_version(record, FORMAT_VERSION, path)
     try:

@@ -10,7 +10,15 @@ from typing import Any
 
 from engine_eval import _native
 from engine_eval.contract.models import RunRequest, SpanView
-from engine_eval.contract.profile import Exhibit, Field, Note, Profile, ProfileRule, Subject, WaybackRef
+from engine_eval.contract.profile import (
+    Exhibit,
+    Field,
+    Note,
+    Profile,
+    ProfileRule,
+    Subject,
+    WaybackRef,
+)
 
 DATABASE = "case.db"
 
@@ -62,7 +70,9 @@ class StoredProfile:
     def wayback_refs(self) -> list[WaybackRef]:
         return list(starmap(WaybackRef, self._rows("SELECT * FROM wayback_refs")))
 
-    def fields(self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None) -> Iterator[Field]:
+    def fields(
+        self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None
+    ) -> Iterator[Field]:
         query = (
             'SELECT exhibit_id, name, representation, part, start, "end", value, coalesce(reading, value), '
             "unit FROM fields WHERE true"
@@ -79,7 +89,11 @@ class StoredProfile:
 
     def text(self, exhibit_id: str) -> str:
         # Bytes first: reading as text would translate line ends and move every offset after them.
-        return (self.path / _text_path(self.exhibit(exhibit_id))).read_bytes().decode("utf-8", "replace")
+        return (
+            (self.path / _text_path(self.exhibit(exhibit_id)))
+            .read_bytes()
+            .decode("utf-8", "replace")
+        )
 
     def html(self, exhibit_id: str) -> list[str]:
         data = (self.path / self.exhibit(exhibit_id).path).read_bytes()

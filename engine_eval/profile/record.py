@@ -44,7 +44,9 @@ class World(Model):
     """Which world a Case is."""
 
     seed: int = Field(description="The number that it was drawn from.")
-    generator: int = Field(description="The generator's version. It changes whenever a seed gives other bytes.")
+    generator: int = Field(
+        description="The generator's version. It changes whenever a seed gives other bytes."
+    )
 
 
 class CaseRecord(Model):

@@ -46,11 +46,17 @@ def check_quotes(options: Options, progress: Progress) -> QuotesReport:
         reading = _evidence(options, progress)
         finder = Finder(reading.documents)
         sources = [_source_in(options.folder, quote, finder) for quote in given.quotes]
-        findings = finder.find([(quote.text, source) for quote, source in zip(given.quotes, sources, strict=True)])
+        findings = finder.find(
+            [(quote.text, source) for quote, source in zip(given.quotes, sources, strict=True)]
+        )
         checked, marks = [], []
         for quote, source, found in zip(given.quotes, sources, findings, strict=True):
             marks.append(mark(quote.text, found))
-            fault = _fault_of_source(source, finder, reading) if source and not found.supported else None
+            fault = (
+                _fault_of_source(source, finder, reading)
+                if source and not found.supported
+                else None
+            )
             checked.append(_checked(quote, found, marks[-1], fault, options.strict))
         verdict = _verdict(checked, reading, given.notes)
         report = QuotesReport(
@@ -60,12 +66,16 @@ def check_quotes(options: Options, progress: Progress) -> QuotesReport:
             folder=str(options.folder),
             strict=options.strict,
             documents=len(reading.documents),
-            unread=[UnreadSource(source=each.file, part=each.part, cause=each.cause) for each in reading.unread],
+            unread=[
+                UnreadSource(source=each.file, part=each.part, cause=each.cause)
+                for each in reading.unread
+            ],
             notes=given.notes,
             quotes=checked,
         )
         write_text(
-            options.out / "report.html", render(_PAGE, report=report, marks=marks, environment=report.environment)
+            options.out / "report.html",
+            render(_PAGE, report=report, marks=marks, environment=report.environment),
         )
         write_json(options.out / "report.json", report.as_json())
     return report
@@ -82,7 +92,10 @@ def summary_lines(report: QuotesReport) -> Iterator[str]:
     yield from report.notes[:_LINES_SHOWN]
     if max(len(failed), len(report.unread), len(report.notes)) > _LINES_SHOWN:
         yield "The report lists the rest."
-    counts = [f"{count:,} {name}" for name, count in Counter(quote.verdict for quote in report.quotes).most_common()]
+    counts = [
+        f"{count:,} {name}"
+        for name, count in Counter(quote.verdict for quote in report.quotes).most_common()
+    ]
     yield f"{plural(report.documents, 'document')} read. Quotes: {', '.join(counts)}."
 
 
@@ -98,7 +111,9 @@ def _evidence(options: Options, progress: Progress) -> Reading:
     documents = [document for document in reading.documents if is_evidence(document.file)]
     unread = [each for each in reading.unread if is_evidence(each.file)]
     if links := reading.skipped["symlink"]:
-        unread.append(Unread(".", f"it holds {plural(links, 'symbolic link')}, and links are not followed"))
+        unread.append(
+            Unread(".", f"it holds {plural(links, 'symbolic link')}, and links are not followed")
+        )
     if not documents and not unread:
         raise EvalError(f"{folder} holds no documents")
     return Reading(documents, unread)
@@ -113,20 +128,28 @@ def _source_in(folder: Path, quote: Quote, finder: Finder) -> str | None:
             source = Path(source).resolve().relative_to(folder.resolve()).as_posix()
     files = sorted({document.file for document in finder.named(source)}) if source else []
     if len(files) > 1:
-        raise EvalError(f"{quote.where}: the source '{source}' fits both {files[0]} and {files[1]}; give its path")
+        raise EvalError(
+            f"{quote.where}: the source '{source}' fits both {files[0]} and {files[1]}; give its path"
+        )
     return source
 
 
 def _fault_of_source(source: str, finder: Finder, reading: Reading) -> str | None:
     files = {document.file for document in finder.named(source)}
     for unread in reading.unread:
-        if unread.file in files or (not files and f"/{unread.file}".casefold().endswith(f"/{source}".casefold())):
+        if unread.file in files or (
+            not files and f"/{unread.file}".casefold().endswith(f"/{source}".casefold())
+        ):
             return f"{unread.part or 'its source'} could not be read: {unread.cause}"
     return None if files else f"the folder has no document '{source}'"
 
 
-def _checked(quote: Quote, found: Found, marked: Marked, fault: str | None, strict: bool) -> CheckedQuote:
-    elsewhere = f"it is not in {quote.source}" if found.verdict == "misattributed" and not fault else None
+def _checked(
+    quote: Quote, found: Found, marked: Marked, fault: str | None, strict: bool
+) -> CheckedQuote:
+    elsewhere = (
+        f"it is not in {quote.source}" if found.verdict == "misattributed" and not fault else None
+    )
     return CheckedQuote(
         text=quote.text,
         source=quote.source,
@@ -142,7 +165,9 @@ def _verdict(quotes: Sequence[CheckedQuote], reading: Reading, notes: Sequence[s
     passed = sum(quote.passed for quote in quotes)
     remarks = []
     if reading.unread:
-        remarks.append(f"{plural(len({unread.file for unread in reading.unread}), 'file')} not read in full")
+        remarks.append(
+            f"{plural(len({unread.file for unread in reading.unread}), 'file')} not read in full"
+        )
     if notes:
         remarks.append(f"{plural(len(notes), 'stretch', 'stretches')} of the report not checked")
     problems = [Problem(Exit.FAILED)] if passed < len(quotes) else []

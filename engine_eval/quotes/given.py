@@ -9,7 +9,9 @@ from engine_eval.documents.lists import JSON_SUFFIXES, Columns, Row, read_list, 
 from engine_eval.documents.reading import read_files
 from engine_eval.quotes.in_prose import MIN_WORDS, quotations_in
 
-_COLUMNS = Columns({"text": ["quote", "quotation"], "source": ["file", "file name", "document", "path"]})
+_COLUMNS = Columns(
+    {"text": ["quote", "quotation"], "source": ["file", "file name", "document", "path"]}
+)
 _LIST_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv")
 _SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_QUOTES = 1_000_000
@@ -36,11 +38,16 @@ class Given:
 def read_quotes(path: Path) -> Given:
     """A file that holds none is refused, so that a check of nothing cannot pass."""
     if not path.is_file():
-        raise EvalError(f"{path}: {'a folder, not a file of quotes' if path.is_dir() else 'no such file'}")
+        raise EvalError(
+            f"{path}: {'a folder, not a file of quotes' if path.is_dir() else 'no such file'}"
+        )
     if path.suffix.lower() in _LIST_SUFFIXES:
         given, lack = Given([_quote(row) for row in read_list(path, _COLUMNS)]), "the list is empty"
     else:
-        given, lack = _from_report(path), f"it has no quoted passage or block quote of {MIN_WORDS} words or more"
+        given, lack = (
+            _from_report(path),
+            f"it has no quoted passage or block quote of {MIN_WORDS} words or more",
+        )
     if not given.quotes:
         raise EvalError(f"{path}: no quotes to check: {lack}")
     if len(given.quotes) > MAX_QUOTES:
@@ -60,9 +67,17 @@ def _from_report(path: Path) -> Given:
     reading = read_files(real.parent, [real.name])
     if reading.unread and not reading.documents:
         raise EvalError(f"{path}: {reading.unread[0].cause}")
-    given = Given(notes=[f"{path.name}, {unread.part}, was not checked: {unread.cause}" for unread in reading.unread])
+    given = Given(
+        notes=[
+            f"{path.name}, {unread.part}, was not checked: {unread.cause}"
+            for unread in reading.unread
+        ]
+    )
     for document in reading.documents:
-        if path.suffix.lower() in _SHEET_SUFFIXES and (rows := sheet_list(document, path, _COLUMNS)) is not None:
+        if (
+            path.suffix.lower() in _SHEET_SUFFIXES
+            and (rows := sheet_list(document, path, _COLUMNS)) is not None
+        ):
             given.quotes += map(_quote, rows)
             continue
         found = quotations_in(document)

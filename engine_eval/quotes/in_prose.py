@@ -57,7 +57,9 @@ def quotations_in(report: Document) -> Quotations:
             found.texts += filter(_is_long_enough, [text])
         else:
             found.texts += filter(_is_long_enough, passages)
-            found.unclosed += filter(_is_long_enough, (text[start:end] for start, end in quoted.unclosed))
+            found.unclosed += filter(
+                _is_long_enough, (text[start:end] for start, end in quoted.unclosed)
+            )
     return found
 
 
@@ -66,7 +68,11 @@ def _is_long_enough(text: str) -> bool:
     count = 0
     for piece in text.split():
         words = len(_native.split_words(piece.encode(errors="replace").decode()))
-        count += min(words, 1) if re.fullmatch(r"[\0-\u0dff\u1e00-\u2e7f]+", piece) else max(words, len(piece) // 4)
+        count += (
+            min(words, 1)
+            if re.fullmatch(r"[\0-\u0dff\u1e00-\u2e7f]+", piece)
+            else max(words, len(piece) // 4)
+        )
         if count >= MIN_WORDS:
             return True
     return False
@@ -83,8 +89,12 @@ def _only_introduces(block: str, spans: list[tuple[int, int]]) -> bool:
     outside = block
     for start, end in reversed(spans):
         outside = outside[: start - 1] + outside[end + 1 :]
-    starts_with_one = bool(spans) and (spans[0][0] == 1 or block[: spans[0][0] - 1].rstrip().endswith(":"))
-    return starts_with_one and len(outside.split()) <= 2 * MIN_WORDS and 2 * len(outside) < len(block)
+    starts_with_one = bool(spans) and (
+        spans[0][0] == 1 or block[: spans[0][0] - 1].rstrip().endswith(":")
+    )
+    return (
+        starts_with_one and len(outside.split()) <= 2 * MIN_WORDS and 2 * len(outside) < len(block)
+    )
 
 
 def _stretches(report: Document) -> Iterator[_Stretch]:

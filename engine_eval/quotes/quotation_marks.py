@@ -106,7 +106,9 @@ class _Scanner:
         return bool(self._open[-1].possible_end or re.search(r"[.!?]\s*\n\s*$", last_characters))
 
     def _may_close(self, opened: _Open, at: int) -> None:
-        if self._text[at] in _APOSTROPHES and re.fullmatch(r"s. [a-z]", self._text[at - 1 : at + 3]):
+        if self._text[at] in _APOSTROPHES and re.fullmatch(
+            r"s. [a-z]", self._text[at - 1 : at + 3]
+        ):
             opened.possible_end = opened.possible_end or at
         else:
             self._close(opened, at)

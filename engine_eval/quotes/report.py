@@ -19,10 +19,18 @@ class CheckedQuote(Model):
     text: str = Field(description="The quote as it was given.")
     source: str | None = Field(description="The source that it names, if any.")
     verdict: QuoteVerdict = Field(description="How it compares with the documents.")
-    passed: bool = Field(description="Whether it is supported. Under --strict, an elided quote is not.")
-    found_in: str | None = Field(description="The document that has the passage: its path, or PATH#PART.")
-    place: str | None = Field(description="Where the passage starts, such as a page, if the format has places.")
-    why: str | None = Field(description="What differs, what was left out, or what is wrong with the source.")
+    passed: bool = Field(
+        description="Whether it is supported. Under --strict, an elided quote is not."
+    )
+    found_in: str | None = Field(
+        description="The document that has the passage: its path, or PATH#PART."
+    )
+    place: str | None = Field(
+        description="Where the passage starts, such as a page, if the format has places."
+    )
+    why: str | None = Field(
+        description="What differs, what was left out, or what is wrong with the source."
+    )
 
     @property
     def location(self) -> str:
@@ -39,7 +47,9 @@ class UnreadSource(Model):
     """A file, or a part of one, in which no quote could be looked for."""
 
     source: str = Field(description="The file's path in the folder.")
-    part: str | None = Field(description="The page, attachment or other part. Null for the whole file.")
+    part: str | None = Field(
+        description="The page, attachment or other part. Null for the whole file."
+    )
     cause: str = Field(description="Why it gave no text.")
 
     def __str__(self) -> str:
@@ -64,7 +74,9 @@ class QuotesReport(Report):
 
     def changes_since(self, old: Self) -> Iterable[Change]:
         """An unsupported quote that is new is a loss, and one that is gone is a gain."""
-        before, after = ({quote.text: quote for quote in each.quotes if not quote.passed} for each in (old, self))
+        before, after = (
+            {quote.text: quote for quote in each.quotes if not quote.passed} for each in (old, self)
+        )
         names = {text: f"support for “{quote.label}”" for text, quote in (before | after).items()}
         for text, name in names.items():
             yield from flips({name: text not in before}, {name: text not in after})
@@ -73,6 +85,11 @@ class QuotesReport(Report):
         """A test for each quote, and a skipped one for each file that was not read."""
         for number, quote in enumerate(self.quotes, 1):
             message = ": ".join(filter(None, (quote.verdict, quote.why)))
-            yield JunitCase("quotes", f"{number}. {quote.label}", "passed" if quote.passed else "failure", message)
+            yield JunitCase(
+                "quotes",
+                f"{number}. {quote.label}",
+                "passed" if quote.passed else "failure",
+                message,
+            )
         for unread in self.unread:
             yield JunitCase("unread", unread.source, "skipped", str(unread))

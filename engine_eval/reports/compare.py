@@ -10,7 +10,9 @@ from engine_eval.reports.verdict import Problem, Verdict, decide
 def compare(old: Report, new: Report) -> tuple[list[Change], Verdict]:
     """The changes, losses first, and a verdict that fails if anything was lost."""
     if old.kind != new.kind:
-        raise EvalError(f"the reports are not comparable: one is of {old.kind}, the other of {new.kind}")
+        raise EvalError(
+            f"the reports are not comparable: one is of {old.kind}, the other of {new.kind}"
+        )
     material = new.material()
     if differing := [name for name, value in old.material().items() if material[name] != value]:
         raise EvalError(f"the reports are not comparable: they differ in {' and '.join(differing)}")

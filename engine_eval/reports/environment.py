@@ -18,7 +18,9 @@ class Environment(Model):
     system: str = Field(description="The operating system and its release.")
     machine: str = Field(description="The processor's architecture.")
     cpus: int | None = Field(description="The number of processors.")
-    libraries: dict[str, str] = Field(description="The versions of the libraries that plugins also depend on.")
+    libraries: dict[str, str] = Field(
+        description="The versions of the libraries that plugins also depend on."
+    )
 
     @classmethod
     def current(cls) -> Self:

@@ -15,19 +15,29 @@ class GuardReport(Model):
 
     layers: list[str] = Field(description="The layers that were active for every process.")
     unavailable: dict[str, str] = Field(description="By kernel layer, why it was not active.")
-    network: Literal["passed", "failed", "not checked"] = Field(description="Failed if a connection was refused.")
-    offline: bool | None = Field(description="False if an allowed connection was made; null if no layer watched.")
+    network: Literal["passed", "failed", "not checked"] = Field(
+        description="Failed if a connection was refused."
+    )
+    offline: bool | None = Field(
+        description="False if an allowed connection was made; null if no layer watched."
+    )
     connections: list[Connection] = Field(description="Each distinct attempt to reach the network.")
     not_seen: list[str] = Field(description="What the active layers cannot show.")
     allow_read: list[str] = Field([], description="The paths that the user let the system read.")
-    env_withheld: list[str] = Field([], description="The environment variables that were kept from it as secrets.")
-    notes: list[str] = Field([], description="What the guard refuses on this system that an honest program may need.")
+    env_withheld: list[str] = Field(
+        [], description="The environment variables that were kept from it as secrets."
+    )
+    notes: list[str] = Field(
+        [], description="What the guard refuses on this system that an honest program may need."
+    )
 
     @classmethod
     def of(cls, watches: Sequence[Watch], allow_read: Sequence[object] = ()) -> Self:
         """Sums up the watches of all the system's processes."""
         weakest = min(watches, key=lambda watch: len(watch.layers))
-        seen = list(dict.fromkeys(connection for watch in watches for connection in watch.connections))
+        seen = list(
+            dict.fromkeys(connection for watch in watches for connection in watch.connections)
+        )
         watched = not NETWORK_LAYERS.isdisjoint(weakest.layers)
         report = cls(
             layers=weakest.layers,
@@ -53,5 +63,7 @@ class GuardReport(Model):
         yield from (f"  {note}" for note in self.notes)
         if self.env_withheld:
             yield f"  Withheld as secrets: {', '.join(self.env_withheld)}. --env NAME passes one on."
-        for destination in dict.fromkeys(seen.destination for seen in self.connections if seen.allowed):
+        for destination in dict.fromkeys(
+            seen.destination for seen in self.connections if seen.allowed
+        ):
             yield f"  Allowed a connection to {destination}"

@@ -30,7 +30,9 @@ def write_junit(kind: str, cases: Iterable[JunitCase], path: Path) -> None:
     endings: Counter[Ending] = Counter()
     for case in cases:
         endings[case.ending] += 1
-        element = ElementTree.SubElement(suite, "testcase", classname=printable(case.group), name=printable(case.name))
+        element = ElementTree.SubElement(
+            suite, "testcase", classname=printable(case.group), name=printable(case.name)
+        )
         if case.ending != "passed":
             ElementTree.SubElement(element, case.ending, message=printable(case.message))
     suite.set("tests", str(endings.total()))
@@ -38,7 +40,10 @@ def write_junit(kind: str, cases: Iterable[JunitCase], path: Path) -> None:
     suite.set("errors", str(endings["error"]))
     suite.set("skipped", str(endings["skipped"]))
     ElementTree.indent(suites)
-    write_text(path, '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(suites, "unicode") + "\n")
+    write_text(
+        path,
+        '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(suites, "unicode") + "\n",
+    )
 
 
 def remove_junit(path: Path) -> None:

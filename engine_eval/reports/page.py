@@ -59,7 +59,14 @@ class Page:
     def write(self, *paths: Path) -> None:
         """Writes the page to each path, as Markdown or HTML by its suffix."""
         for path in paths:
-            write_text(path, render(TEMPLATES / f"sections{path.suffix}", page=self, environment=Environment.current()))
+            write_text(
+                path,
+                render(
+                    TEMPLATES / f"sections{path.suffix}",
+                    page=self,
+                    environment=Environment.current(),
+                ),
+            )
             for section in self.sections:
                 if section.picture and path.suffix == ".md":
                     path.with_name(section.picture.name).write_bytes(section.picture.data)

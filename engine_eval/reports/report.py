@@ -28,7 +28,9 @@ class Ratio(Model):
     @classmethod
     def total(cls, ratios: Sequence["Ratio"], *, if_none: float = 1.0) -> Self:
         """The sum of the counts out of the sum of the totals."""
-        return cls.share(sum(ratio.count for ratio in ratios), sum(ratio.of for ratio in ratios), if_none=if_none)
+        return cls.share(
+            sum(ratio.count for ratio in ratios), sum(ratio.of for ratio in ratios), if_none=if_none
+        )
 
     def __str__(self) -> str:
         # 0/0 has a value so that programs can compare it, but to a reader 1.00 would look like a perfect score.
@@ -42,7 +44,9 @@ class Report(Model):
     kind: str = Field(description="Which evaluation made the report.")
     verdict: str = Field(description="The outcome in one line.")
     exit_code: int = Field(description="The command's exit status.")
-    environment: Environment = Field(default_factory=Environment.current, description="Where the report was made.")
+    environment: Environment = Field(
+        default_factory=Environment.current, description="Where the report was made."
+    )
 
     @abstractmethod
     def material(self) -> dict[str, object]:

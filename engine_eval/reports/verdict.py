@@ -29,10 +29,17 @@ class Verdict:
 
 
 def decide(
-    summary: str, problems: Iterable[Problem] = (), remarks: Iterable[str] = (), guard: GuardReport | None = None
+    summary: str,
+    problems: Iterable[Problem] = (),
+    remarks: Iterable[str] = (),
+    guard: GuardReport | None = None,
 ) -> Verdict:
     """The gravest problem gives the status. The remarks follow the summary, as does any limit of the guard's word."""
-    gravest = min(problems, key=lambda problem: _GRAVEST_FIRST.index(problem.status), default=Problem(Exit.PASSED))
+    gravest = min(
+        problems,
+        key=lambda problem: _GRAVEST_FIRST.index(problem.status),
+        default=Problem(Exit.PASSED),
+    )
     parts = [gravest.headline or summary, *remarks]
     if guard and guard.network == "not checked":
         parts.append("the network was not checked")

@@ -35,7 +35,10 @@ def ranked(chances: Iterable[tuple[Group, str, int, int]]) -> list[WeakSpot]:
         WeakSpot(group=group, name=name, count=count, of=of, value=count / of)
         for (group, name), (count, of) in totals.items()
     ]
-    return sorted(spots, key=lambda spot: (list(_HEADINGS).index(spot.group), -spot.value, -spot.count, spot.name))
+    return sorted(
+        spots,
+        key=lambda spot: (list(_HEADINGS).index(spot.group), -spot.value, -spot.count, spot.name),
+    )
 
 
 def table_rows(spots: Sequence[WeakSpot], most_in_a_group: int | None = None) -> list[list[str]]:

@@ -21,7 +21,10 @@ class RankedIds:
 
     def of(self, keys: Sequence[Key | None]) -> list[str]:
         """Each document once. A result that is no document keeps its place."""
-        ids = ((key and self.by_key.get(key)) or f"unknown-result-{at}" for at, key in enumerate(keys, 1))
+        ids = (
+            (key and self.by_key.get(key)) or f"unknown-result-{at}"
+            for at, key in enumerate(keys, 1)
+        )
         return list(dict.fromkeys(ids))[: DEPTH.results]
 
 

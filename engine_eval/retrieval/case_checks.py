@@ -31,7 +31,9 @@ def check_cases(
 ) -> Answers:
     """One check for each case in each of its modes. A case comes with the keys of its relevant documents."""
     ids, withheld = RankedIds(scan), WithheldText(scan)
-    answers = Answers({case.name: {ids.by_key[key]: 1 for key in keys} for case, keys in cases if keys})
+    answers = Answers(
+        {case.name: {ids.by_key[key]: 1 for key in keys} for case, keys in cases if keys}
+    )
     for number, (case, relevant) in enumerate(cases):
         progress("Searching", number, len(cases))
         for mode in [PLAIN] if plain else filter(case.runs_in, session.supports):
@@ -44,7 +46,11 @@ def check_cases(
                 answers.asked.setdefault(mode, []).append(case.name)
                 answers.rankings.setdefault(mode, {})[case.name] = ids.of(ranked)
             if check.outcome == "failed":
-                _explain(check, case, next((rank for rank, key in enumerate(ranked, 1) if key in relevant), None))
+                _explain(
+                    check,
+                    case,
+                    next((rank for rank, key in enumerate(ranked, 1) if key in relevant), None),
+                )
     return answers
 
 
@@ -54,7 +60,9 @@ def record_answer(check: SearchCheck, result: SearchResult, scope: str | None, s
     check.status = result.status
     check.abstained = result.abstained
     check.gaps = sorted(set(result.gaps))
-    check.budget = BudgetUse(results=budget.results, bytes=budget.bytes, bytes_used=checks.bytes_used(result))
+    check.budget = BudgetUse(
+        results=budget.results, bytes=budget.bytes, bytes_used=checks.bytes_used(result)
+    )
     check.results = []
     for hit in result.hits[: 2 * budget.results]:
         document = scan.documents.get((hit.scope, hit.id))
@@ -70,10 +78,18 @@ def record_answer(check: SearchCheck, result: SearchResult, scope: str | None, s
 
 
 def _check_in_mode(
-    session: Session, scan: Scan, withheld: WithheldText, case: Case, relevant: list[Key], mode: str, now: datetime
+    session: Session,
+    scan: Scan,
+    withheld: WithheldText,
+    case: Case,
+    relevant: list[Key],
+    mode: str,
+    now: datetime,
 ) -> tuple[CaseCheck, list[Key | None]]:
     """The check within the mode's budget, and the ranking of a second search that goes deeper."""
-    check = CaseCheck.unjudged(name=case.name, mode=mode, project_id=case.project_id, abstain=case.abstain)
+    check = CaseCheck.unjudged(
+        name=case.name, mode=mode, project_id=case.project_id, abstain=case.abstain
+    )
     if not session.supports[mode]:
         return check, []
     try:
@@ -93,7 +109,13 @@ def _check_in_mode(
         with suppress(RetrieverError):
             deeper = session.search(case.project_id, case.query, mode, DEPTH, now).hits
     leaks = [*_leaks(result.hits, scan, withheld), *_leaks(deeper, scan, withheld)][:1]
-    check.judge([*leaks, *own, *checks.check_result(result, case.project_id, BUDGETS[mode], scan.documents, now)])
+    check.judge(
+        [
+            *leaks,
+            *own,
+            *checks.check_result(result, case.project_id, BUDGETS[mode], scan.documents, now),
+        ]
+    )
     return check, list(dict.fromkeys((hit.scope, hit.id) for hit in (*result.hits, *deeper)))
 
 
@@ -109,7 +131,13 @@ def _explain(check: CaseCheck, case: Case, true_rank: int | None) -> None:
     """Adds to a failed check what was asked and wanted, and says what came back in place of it."""
     check.query, check.relevant_ids, check.true_rank = case.query, case.relevant_ids, true_rank
     names = ", ".join(hit.id or "an unknown document" for hit in check.results[:_NAMES_SHOWN])
-    got = f"it returned {names}" if names else "it abstained" if check.abstained else "it returned nothing"
+    got = (
+        f"it returned {names}"
+        if names
+        else "it abstained"
+        if check.abstained
+        else "it returned nothing"
+    )
     wanted = " or ".join(case.relevant_ids[:_NAMES_SHOWN])
     place = f"is at rank {true_rank}" if true_rank else f"is not in the top {DEPTH.results}"
     for failure in check.failures:

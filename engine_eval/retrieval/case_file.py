@@ -43,8 +43,12 @@ class CaseFile:
         """Raises one error that has them all."""
         if self.problems:
             more = len(self.problems) - _PROBLEMS_SHOWN
-            listed = " | ".join([*self.problems[:_PROBLEMS_SHOWN], *([f"and {more:,} more"] if more > 0 else [])])
-            raise EvalError(listed if len(self.problems) == 1 else f"{len(self.problems)} bad cases: {listed}")
+            listed = " | ".join(
+                [*self.problems[:_PROBLEMS_SHOWN], *([f"and {more:,} more"] if more > 0 else [])]
+            )
+            raise EvalError(
+                listed if len(self.problems) == 1 else f"{len(self.problems)} bad cases: {listed}"
+            )
 
 
 class _Members(dict[str, Any]):
@@ -53,7 +57,9 @@ class _Members(dict[str, Any]):
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
         counts = Counter(re.sub(r"[\W_]", "", name.lower()) for name, _ in pairs)
-        self.repeated = [name for name, _ in pairs if counts[re.sub(r"[\W_]", "", name.lower())] > 1]
+        self.repeated = [
+            name for name, _ in pairs if counts[re.sub(r"[\W_]", "", name.lower())] > 1
+        ]
 
 
 def read_cases(path: Path, modes: Collection[str] = tuple(BUDGETS)) -> CaseFile:
@@ -99,7 +105,9 @@ def write_cases(path: Path, cases: Sequence[Case]) -> None:
         text = f"\ufeff{written.getvalue()}"
     else:
         lines = [inert_json(row) for row in rows]
-        text = "\n".join([*lines, ""]) if _is_lines(path) else "[\n  " + ",\n  ".join(lines) + "\n]\n"
+        text = (
+            "\n".join([*lines, ""]) if _is_lines(path) else "[\n  " + ",\n  ".join(lines) + "\n]\n"
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(text.encode(errors="replace"))
@@ -108,13 +116,20 @@ def write_cases(path: Path, cases: Sequence[Case]) -> None:
 def _entries(path: Path) -> Iterator[tuple[str, object]]:
     if path.suffix.lower() in (".csv", ".tsv"):
         for row in read_list(path, _COLUMNS):
-            values: dict[str, object] = {name: typed_cell(str(cell)).strip() for name, cell in row.values.items()}
+            values: dict[str, object] = {
+                name: typed_cell(str(cell)).strip() for name, cell in row.values.items()
+            }
             for name in values.keys() & {"relevantIds", "modes"}:
                 separators = r"[;\n]" if name == "relevantIds" else r"[;,\s]"
-                values[name] = [item for item in re.split(separators, str(values[name])) if item.strip()]
+                values[name] = [
+                    item for item in re.split(separators, str(values[name])) if item.strip()
+                ]
             yield row.where, values
     elif _is_lines(path):
-        lines = ((f"{path}, line {number}", line) for number, line in enumerate(read_text(path).split("\n"), 1))
+        lines = (
+            (f"{path}, line {number}", line)
+            for number, line in enumerate(read_text(path).split("\n"), 1)
+        )
         yield from ((where, _json(line, where)) for where, line in lines if line.strip())
     else:
         values_in_file = validated(list[Any], _json(read_text(path), path), path)

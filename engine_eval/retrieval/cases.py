@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Annotated, Self
 from unicodedata import normalize
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from engine_eval.common.errors import EvalError
@@ -24,7 +31,9 @@ _Lower = BeforeValidator(lambda given: given.strip().lower() if isinstance(given
 
 
 class _CaseModel(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="forbid", coerce_numbers_to_str=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -49,7 +58,9 @@ class Case(_CaseModel):
     @model_validator(mode="after")
     def _is_positive_or_negative(self) -> Self:
         if self.abstain == bool(self.relevant_ids) or (self.abstain and self.contains):
-            raise ValueError("a case has either relevantIds, with an optional contains, or abstain: true")
+            raise ValueError(
+                "a case has either relevantIds, with an optional contains, or abstain: true"
+            )
         return self
 
     def runs_in(self, mode: str) -> bool:
@@ -78,7 +89,9 @@ class DocumentFinder:
             for scope in (key[0], None):
                 self._keys[scope, scan.id_in(scope, key)].append(key)
 
-    def find(self, scope: str | None, ids: list[str], contains: str | None, where: str) -> list[Key]:
+    def find(
+        self, scope: str | None, ids: list[str], contains: str | None, where: str
+    ) -> list[Key]:
         """The documents with these ids, one of which must hold `contains`. `where` begins any error."""
         for path, file in self._scan.withheld.items():
             for name in ids:
@@ -92,14 +105,20 @@ class DocumentFinder:
         keys = []
         for name in ids:
             # A Message-ID may be typed with its angle brackets.
-            mail = [key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX]
+            mail = [
+                key for key in self._keys.get((scope, name.strip("<>")), []) if key[0] == MAILBOX
+            ]
             found = self._keys.get((scope, normalize("NFC", name))) or mail
             if not found:
                 advice = self._advice(scope, name) + self._hint(scope, name)
                 raise EvalError(f"{where}: '{name}' is not in the snapshot; {advice}")
             keys += found
-        if contains and not any(contains_text(self._scan.documents[key].body, contains) for key in keys):
-            raise EvalError(f"{where}: the text of contains is not in the body of {' or '.join(ids)}")
+        if contains and not any(
+            contains_text(self._scan.documents[key].body, contains) for key in keys
+        ):
+            raise EvalError(
+                f"{where}: the text of contains is not in the body of {' or '.join(ids)}"
+            )
         return keys
 
     def relevant(self, case: Case, path: Path, now: datetime) -> list[Key]:
@@ -108,7 +127,9 @@ class DocumentFinder:
         keys = self.find(case.project_id, case.relevant_ids, case.contains, where)
         faults = [_why_unfindable(self._scan.documents[key], now) for key in keys]
         if faults and all(faults):
-            raise EvalError(f"{where}: {case.relevant_ids[0]} {faults[0]}, so no retriever may return it")
+            raise EvalError(
+                f"{where}: {case.relevant_ids[0]} {faults[0]}, so no retriever may return it"
+            )
         return keys
 
     def _hint(self, scope: str | None, name: str) -> str:
@@ -117,7 +138,11 @@ class DocumentFinder:
         own = re.compile(rf"(?:^|/){re.escape(path)}[:,/]")
         if fault := next(filter(own.search, self._scan.faults), None):
             return f" (it could not be read: {fault})"
-        return f" (and {plural(len(self._scan.faults), 'source')} that could not be read)" if self._scan.faults else ""
+        return (
+            f" (and {plural(len(self._scan.faults), 'source')} that could not be read)"
+            if self._scan.faults
+            else ""
+        )
 
     def _advice(self, scope: str | None, name: str) -> str:
         for key in self._scan.documents:
@@ -134,4 +159,6 @@ def _why_unfindable(document: Document, now: datetime) -> str | None:
     if document.valid_to and document.valid_to <= now:
         return f"expired on {document.valid_to:%Y-%m-%d} (validTo)"
     field = "validFrom" if document.valid_from else "observedAt, or its file's time"
-    return f"is not valid until {document.valid_from or document.observed_at:%Y-%m-%d %H:%M} ({field})"
+    return (
+        f"is not valid until {document.valid_from or document.observed_at:%Y-%m-%d %H:%M} ({field})"
+    )

@@ -10,14 +10,25 @@ from blake3 import blake3
 from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.sources.beir import Collection
 
-_CASE_FIELDS = ("name", "project_id", "query", "relevant_ids", "contains", "max_rank", "abstain", "modes")
+_CASE_FIELDS = (
+    "name",
+    "project_id",
+    "query",
+    "relevant_ids",
+    "contains",
+    "max_rank",
+    "abstain",
+    "modes",
+)
 _COLLECTION_FIELDS = ("queries", "grades")
 
 
 def cases_hash(cases: Iterable[Case], collection: Collection | None) -> str:
     """Hashes the cases, or a collection's queries and judgements."""
     of_cases = ", ".join(f"Case({_spelt_out(case, _CASE_FIELDS)})" for case in cases)
-    of_collection = f"Collection({_spelt_out(collection, _COLLECTION_FIELDS)})" if collection else "None"
+    of_collection = (
+        f"Collection({_spelt_out(collection, _COLLECTION_FIELDS)})" if collection else "None"
+    )
     return blake3(f"[[{of_cases}], {of_collection}]".encode()).hexdigest(16)
 
 

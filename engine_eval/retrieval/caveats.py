@@ -15,12 +15,8 @@ from engine_eval.retrieval.sources.scan import Key, Scan
 
 _ON_A_PASS = "A pass shows that a passage was retrieved, not that what it says is true or current."
 _ON_FLOORS = "Score floors are heuristics. A question that is on topic and has no answer may still get results."
-_ON_DRAFTS = (
-    "Drafted cases repeat their documents' words, so they flatter a search by words. Reword them as you would ask."
-)
-_ON_WITHHELD = (
-    "Withheld documents were looked for only among the results of these cases. Add a case that asks about each."
-)
+_ON_DRAFTS = "Drafted cases repeat their documents' words, so they flatter a search by words. Reword them as you would ask."
+_ON_WITHHELD = "Withheld documents were looked for only among the results of these cases. Add a case that asks about each."
 Questions = Sequence[tuple[Case, list[Key]]]
 
 
@@ -45,10 +41,14 @@ def cases_asked(session: Session, asked: Asked) -> Questions:
 def controls_of(session: Session, asked: Asked) -> list[TrivialRetriever]:
     """On the cases that were asked in some mode."""
     may_abstain = not session.claims or "abstains" in session.claims
-    return trivial_retrievers(cases_asked(session, asked), asked.scan, asked.now, may_abstain=may_abstain)
+    return trivial_retrievers(
+        cases_asked(session, asked), asked.scan, asked.now, may_abstain=may_abstain
+    )
 
 
-def remarks_on(asked: Asked, controls: Sequence[TrivialRetriever], plain: PlainRetriever | None) -> Iterator[str]:
+def remarks_on(
+    asked: Asked, controls: Sequence[TrivialRetriever], plain: PlainRetriever | None
+) -> Iterator[str]:
     """What the verdict adds to its count of checks."""
     if asked.scan.faults:
         yield f"{plural(len(asked.scan.faults), 'source')} could not be read"
@@ -65,12 +65,17 @@ def remarks_on(asked: Asked, controls: Sequence[TrivialRetriever], plain: PlainR
 
 
 def notes_on(
-    asked: Asked, controls: Sequence[TrivialRetriever], session: Session, plain: PlainRetriever | None
+    asked: Asked,
+    controls: Sequence[TrivialRetriever],
+    session: Session,
+    plain: PlainRetriever | None,
 ) -> Iterator[str]:
     """The report's notes."""
     yield from filter(None, [asked.outdated])
     yield from (
-        f"A retriever that {each.name} would pass these cases: {each.advice}." for each in controls if each.passes
+        f"A retriever that {each.name} would pass these cases: {each.advice}."
+        for each in controls
+        if each.passes
     )
     if any(case.drafted for case, _ in asked.questions):
         yield _ON_DRAFTS
@@ -80,6 +85,10 @@ def notes_on(
         yield _ON_WITHHELD
     if plain and plain.strangers:
         yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."
-    if plain and "abstains" not in session.claims and any(case.abstain for case, _ in asked.questions):
+    if (
+        plain
+        and "abstains" not in session.claims
+        and any(case.abstain for case, _ in asked.questions)
+    ):
         yield "It does not claim to abstain, so the cases with no answer were not checked."
     yield from [_ON_A_PASS] if plain else [_ON_A_PASS, _ON_FLOORS]

@@ -34,12 +34,19 @@ class Synced:
     def counts(self) -> SyncCounts:
         """How a report gives it."""
         said = self.claimed
-        return SyncCounts(indexed=said.indexed, embedded=said.embedded, retired=said.retired, encoder_texts=self.texts)
+        return SyncCounts(
+            indexed=said.indexed,
+            embedded=said.embedded,
+            retired=said.retired,
+            encoder_texts=self.texts,
+        )
 
 
 def contains_text(text: str, wanted: str) -> bool:
     """Whether `wanted` is in `text`, whatever their letter case, spacing, quotation marks and dashes."""
-    return _normalized(wanted).casefold().translate(_SAME_MARKS) in _normalized(text).casefold().translate(_SAME_MARKS)
+    return _normalized(wanted).casefold().translate(_SAME_MARKS) in _normalized(
+        text
+    ).casefold().translate(_SAME_MARKS)
 
 
 def without_highlights(snippet: str) -> str:
@@ -53,13 +60,20 @@ def bytes_used(result: SearchResult) -> int:
 
 
 def check_result(
-    result: SearchResult, scope: str | None, budget: Budget, documents: Mapping[Key, Document], as_of: datetime
+    result: SearchResult,
+    scope: str | None,
+    budget: Budget,
+    documents: Mapping[Key, Document],
+    as_of: datetime,
 ) -> Failures:
     """What must hold of any answer, whatever was asked."""
     if len(result.hits) > budget.results:
         yield "budget", f"{len(result.hits)} results, and the limit is {budget.results}"
     if budget.bytes is not None and bytes_used(result) > budget.bytes:
-        yield "budget", f"{bytes_used(result):,} bytes of excerpts, and the budget is {budget.bytes:,}"
+        yield (
+            "budget",
+            f"{bytes_used(result):,} bytes of excerpts, and the budget is {budget.bytes:,}",
+        )
     if result.abstained and result.hits:
         yield "abstention", "it abstained and gave results too"
     if "lexical-fallback" in result.gaps:
@@ -82,15 +96,22 @@ def check_result(
         elif not _is_excerpt(hit.excerpt, document.body):
             yield "excerpt", f"the excerpt of result {rank} is not in its document"
         elif not hit.excerpt_truncated and not _is_whole(hit.excerpt, document.body):
-            yield "truncation", f"the excerpt of result {rank} is shortened, and lacks excerptTruncated"
+            yield (
+                "truncation",
+                f"the excerpt of result {rank} is shortened, and lacks excerptTruncated",
+            )
 
 
 def rank_of(result: SearchResult, relevant: Collection[Key]) -> int | None:
     """The rank of the first relevant hit, from 1."""
-    return next((rank for rank, hit in enumerate(result.hits, 1) if (hit.scope, hit.id) in relevant), None)
+    return next(
+        (rank for rank, hit in enumerate(result.hits, 1) if (hit.scope, hit.id) in relevant), None
+    )
 
 
-def check_positive(result: SearchResult, relevant: Collection[Key], max_rank: int, contains: str | None) -> Failures:
+def check_positive(
+    result: SearchResult, relevant: Collection[Key], max_rank: int, contains: str | None
+) -> Failures:
     """A relevant document must be within `max_rank`, with the expected text in its excerpt."""
     excerpts = [hit.excerpt for hit in result.hits[:max_rank] if (hit.scope, hit.id) in relevant]
     if excerpts:
@@ -121,7 +142,10 @@ def check_embedded(synced: Synced, changed: Mapping[Key, Document]) -> Failures:
         missing = max(len(unseen), len(distinct_bodies) - synced.texts)
     if missing > 0:
         example = f", such as {unseen[0][1]}" if unseen else ""
-        yield "sync-embeds", f"the sync left {plural(missing, 'changed document')} unembedded{example}"
+        yield (
+            "sync-embeds",
+            f"the sync left {plural(missing, 'changed document')} unembedded{example}",
+        )
 
 
 def check_idle(synced: Synced, name: str) -> Failures:
@@ -129,11 +153,17 @@ def check_idle(synced: Synced, name: str) -> Failures:
     claimed = synced.claimed
     embedded = max(claimed.embedded, synced.texts or 0)
     if claimed.indexed or embedded or claimed.retired:
-        yield "sync-repeats", f"{name} indexed {claimed.indexed}, embedded {embedded} and retired {claimed.retired}"
+        yield (
+            "sync-repeats",
+            f"{name} indexed {claimed.indexed}, embedded {embedded} and retired {claimed.retired}",
+        )
 
 
 def _is_whole(excerpt: str, body: str) -> bool:
-    return excerpt == body or _normalized(body) in (_normalized(excerpt), _normalized(without_highlights(excerpt)))
+    return excerpt == body or _normalized(body) in (
+        _normalized(excerpt),
+        _normalized(without_highlights(excerpt)),
+    )
 
 
 def _is_excerpt(excerpt: str, body: str) -> bool:

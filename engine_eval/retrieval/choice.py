@@ -25,7 +25,9 @@ class Choice:
     allow_write: list[Path]
     scratch_store: bool = False
 
-    def guarded(self, space: Workspace, answers: Path | None, out: Path | None) -> tuple[Program, tuple[Path, ...]]:
+    def guarded(
+        self, space: Workspace, answers: Path | None, out: Path | None
+    ) -> tuple[Program, tuple[Path, ...]]:
         """How to start it, and what it may write. It can read neither the `answers`, the workspace nor the report."""
         plugin, kept = self.system.plugin, [path for path in (answers, space.path, out) if path]
         writable = writable_paths(self.allow_write, [*kept, *space.origins()])
@@ -37,7 +39,10 @@ class Choice:
 
 
 def choose(
-    options: SystemOptions, url: str | None = None, allow_write: list[Path] | None = None, scratch_store: bool = False
+    options: SystemOptions,
+    url: str | None = None,
+    allow_write: list[Path] | None = None,
+    scratch_store: bool = False,
 ) -> Choice:
     """With a `url`, the retriever may reach the servers that it and its parameters name.
 
@@ -47,7 +52,9 @@ def choose(
         if options.name or options.command:
             raise EvalError("give one of --retriever, --retriever-cmd and --retriever-url")
         params = {**options.params, "url": url}
-        servers = dict.fromkeys(_server(str(params[name]), name) for name in _URL_PARAMS if name in params)
+        servers = dict.fromkeys(
+            _server(str(params[name]), name) for name in _URL_PARAMS if name in params
+        )
         limits = replace(
             options.limits,
             allow_connect=(*options.limits.allow_connect, *servers),
@@ -58,9 +65,18 @@ def choose(
 
 
 def _variables_in(headers: object) -> list[str]:
-    if not (isinstance(headers, dict) and all(isinstance(value, str) for value in headers.values())):
-        raise EvalError('--param headers takes a JSON object, such as {"Authorization": "Bearer $TOKEN"}')
-    return [name for value in headers.values() for name in _VARIABLE.findall(value) if name in os.environ]
+    if not (
+        isinstance(headers, dict) and all(isinstance(value, str) for value in headers.values())
+    ):
+        raise EvalError(
+            '--param headers takes a JSON object, such as {"Authorization": "Bearer $TOKEN"}'
+        )
+    return [
+        name
+        for value in headers.values()
+        for name in _VARIABLE.findall(value)
+        if name in os.environ
+    ]
 
 
 def _server(url: str, name: str) -> tuple[str, int]:

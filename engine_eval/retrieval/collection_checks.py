@@ -47,7 +47,9 @@ def rank_collection(
             else:
                 rankings[name] = ids.of([key for key in ranked if key != own])
         answers.checks.append(check := CaseCheck.unjudged(name="every query", mode=mode))
-        if not last_error and not any(_has_a_relevant(ranked, collection, name) for name, ranked in rankings.items()):
+        if not last_error and not any(
+            _has_a_relevant(ranked, collection, name) for name, ranked in rankings.items()
+        ):
             failures.append(("rank", "no query got any of its relevant documents"))
         check.judge(failures[:_FAILURES_KEPT])
         if last_error and not failures:

@@ -24,15 +24,29 @@ def trivial_retrievers(
         scopes[None].append(key)
         scopes[key[0]].append(key)
     positives = [(case, relevant) for case, relevant in cases if not case.abstain]
-    in_order = all(set(relevant) & set(scopes[case.project_id][: case.max_rank]) for case, relevant in positives)
-    chance = prod(_chance(len(scopes[case.project_id]), len(relevant), case.max_rank) for case, relevant in positives)
+    in_order = all(
+        set(relevant) & set(scopes[case.project_id][: case.max_rank])
+        for case, relevant in positives
+    )
+    chance = prod(
+        _chance(len(scopes[case.project_id]), len(relevant), case.max_rank)
+        for case, relevant in positives
+    )
     advice = "add cases that other documents answer, in a scope with more documents than maxRank, or lower maxRank"
     advice = advice if positives else "add a case that has an answer"
-    controls = [TrivialRetriever(name=IGNORES_THE_QUERY, passes=in_order or chance >= _BY_CHANCE, advice=advice)]
+    controls = [
+        TrivialRetriever(
+            name=IGNORES_THE_QUERY, passes=in_order or chance >= _BY_CHANCE, advice=advice
+        )
+    ]
     if may_abstain:
-        asked, unanswerable = ([case.query for case, _ in cases if case.abstain == each] for each in (False, True))
+        asked, unanswerable = (
+            [case.query for case, _ in cases if case.abstain == each] for each in (False, True)
+        )
         controls += [
-            TrivialRetriever(name="returns everything", passes=not unanswerable, advice="add a case with abstain"),
+            TrivialRetriever(
+                name="returns everything", passes=not unanswerable, advice="add a case with abstain"
+            ),
             TrivialRetriever(
                 name="abstains by the query's length",
                 passes=_differ_in_length(asked, unanswerable),

@@ -10,7 +10,9 @@ _ADDRESS = re.compile(r"""[A-Za-z][A-Za-z0-9+.-]{0,30}://[^\s'"]+""")
 _KEY_NAME = r"(?:key|token|secret|password|passwd|credentials?|authorization|cookie|headers?)"
 _NAMES_A_KEY = re.compile(rf"(?i){_KEY_NAME}$")
 # As in `--api-key VALUE`, `TOKEN=VALUE` and `-H 'Name: VALUE'`, quoted as a shell would have them.
-_KEY_IN_COMMAND = re.compile(rf"(?i)({_KEY_NAME}=|(?<!\S)(?:-[\w-]*{_KEY_NAME}|(?-i:-H)) )('[^']*'|[^\s'&]+)")
+_KEY_IN_COMMAND = re.compile(
+    rf"(?i)({_KEY_NAME}=|(?<!\S)(?:-[\w-]*{_KEY_NAME}|(?-i:-H)) )('[^']*'|[^\s'&]+)"
+)
 # It names a variable, and holds no key itself.
 _REFERENCE = re.compile(r"(?:(?:Bearer|Basic|Token) )?\$\{?[A-Z_]+\}?")
 
@@ -24,7 +26,8 @@ def without_keys(info: SystemInfo) -> SystemInfo:
 def _shown(value: object, *, is_a_key: bool) -> object:
     if isinstance(value, dict):
         return {
-            name: _shown(item, is_a_key=is_a_key or bool(_NAMES_A_KEY.search(name))) for name, item in value.items()
+            name: _shown(item, is_a_key=is_a_key or bool(_NAMES_A_KEY.search(name)))
+            for name, item in value.items()
         }
     if isinstance(value, list):
         return [_shown(item, is_a_key=is_a_key) for item in value]
@@ -33,7 +36,11 @@ def _shown(value: object, *, is_a_key: bool) -> object:
     if not isinstance(value, str):
         return value
     # An address that stands alone may have a space or a quotation mark in it.
-    return without_credentials(value) if _ADDRESS.match(value.lstrip()) else _without_keys_in_addresses(value)
+    return (
+        without_credentials(value)
+        if _ADDRESS.match(value.lstrip())
+        else _without_keys_in_addresses(value)
+    )
 
 
 def _without_keys_in_addresses(text: str) -> str:

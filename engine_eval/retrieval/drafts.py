@@ -45,7 +45,9 @@ def draft_cases(scan: Scan, count: int, now: datetime) -> list[Case]:
             positives.setdefault(case.query, case)
             turns.append(turn)
     if not positives:
-        raise EvalError("no document has a sentence that tells it from the others, so no case could be drafted")
+        raise EvalError(
+            "no document has a sentence that tells it from the others, so no case could be drafted"
+        )
     cases = [*positives.values(), *negatives[: len(positives)]]
     for number, case in enumerate(cases, 1):
         case.name = f"draft {number}"
@@ -76,12 +78,22 @@ class _Drafter:
         # A very short sentence is a poor query, so it is used only where the document has no other.
         phrases = {phrase for phrase in phrases if len(_words(phrase)) >= _ENOUGH_WORDS} or phrases
         for phrase in sorted(phrases, key=lambda phrase: (-self._rarity(phrase), phrase)):
-            words = sorted(_words(phrase), key=lambda word: (len(self._holders[word]), -len(word), word))
-            relevant = self._holders[words[0]].intersection(*(self._holders[word] for word in words[1:]))
+            words = sorted(
+                _words(phrase), key=lambda word: (len(self._holders[word]), -len(word), word)
+            )
+            relevant = self._holders[words[0]].intersection(
+                *(self._holders[word] for word in words[1:])
+            )
             ids = sorted({self._scan.id_in(None, each) for each in relevant})
-            if key in relevant and len(ids) <= _MOST_RELEVANT and not any(";" in name for name in ids):
+            if (
+                key in relevant
+                and len(ids) <= _MOST_RELEVANT
+                and not any(";" in name for name in ids)
+            ):
                 typed = next(word for word in _WORD.findall(phrase) if word.casefold() == words[0])
-                yield Case.model_validate({"query": phrase, "relevantIds": ids, "contains": typed, "drafted": True})
+                yield Case.model_validate(
+                    {"query": phrase, "relevantIds": ids, "contains": typed, "drafted": True}
+                )
 
     def unrelated(self) -> Iterator[Case]:
         """The queries of our list of which the documents have no telling word. Long and short ones alternate."""
@@ -92,8 +104,15 @@ class _Drafter:
 
     def _rarity(self, phrase: str) -> float:
         """Among few documents every word is rare, so a long one counts for more."""
-        rarities = {word: math.log((self._total + 1) / (len(self._holders[word]) or 1)) for word in _words(phrase)}
-        return sum(sorted(rarity * min(len(word), 10) for word, rarity in rarities.items())[-_FEWEST_WORDS:])
+        rarities = {
+            word: math.log((self._total + 1) / (len(self._holders[word]) or 1))
+            for word in _words(phrase)
+        }
+        return sum(
+            sorted(rarity * min(len(word), 10) for word, rarity in rarities.items())[
+                -_FEWEST_WORDS:
+            ]
+        )
 
 
 def _phrase(sentence: str) -> str | None:
@@ -106,7 +125,11 @@ def _phrase(sentence: str) -> str | None:
             stretches.append([])
     phrase = " ".join(max(stretches, key=len)[:_MOST_WORDS]).rstrip(",;.!?")
     is_unspaced = len(phrase) > 8 and not phrase.isascii() and " " not in phrase
-    return phrase[:200] if _words(phrase) and (len(_words(phrase)) >= _FEWEST_WORDS or is_unspaced) else None
+    return (
+        phrase[:200]
+        if _words(phrase) and (len(_words(phrase)) >= _FEWEST_WORDS or is_unspaced)
+        else None
+    )
 
 
 def _words(text: str) -> set[str]:

@@ -31,7 +31,9 @@ class Topic:
     @property
     def text(self) -> str:
         """About 8,500 characters, which fill whole chunks of any usual size."""
-        return "\n\n".join(f"Entry {number}. {self.sentence} {self.sentence}" for number in range(1, 71))
+        return "\n\n".join(
+            f"Entry {number}. {self.sentence} {self.sentence}" for number in range(1, 71)
+        )
 
 
 OLD = Topic(
@@ -53,7 +55,12 @@ TAIL = Topic(
     "A dentist has a poster of a flamingo with an abacus, near the magazines and chairs.",
 )
 # No version of the document has these words. They show whether the retriever puts a decoy first when it should.
-_NEVER = Topic("d", "okapi harpsichord glacier picnic", "", "A barber owns a painting of an okapi at a harpsichord.")
+_NEVER = Topic(
+    "d",
+    "okapi harpsichord glacier picnic",
+    "",
+    "A barber owns a painting of an okapi at a harpsichord.",
+)
 DECOYS = {topic.decoy_id: topic.decoy for topic in (OLD, NEW, TAIL, _NEVER)}
 BODIES: dict[Stage, str] = {
     "first": f"{OLD.text}\n\n{TAIL.text}",
@@ -61,7 +68,10 @@ BODIES: dict[Stage, str] = {
     "shortened": NEW.text,
 }
 _LOST: dict[Stage, tuple[Topic, str]] = {
-    "edited": (OLD, "an edited document is still found by its old words: its old chunks were not removed"),
+    "edited": (
+        OLD,
+        "an edited document is still found by its old words: its old chunks were not removed",
+    ),
     "shortened": (
         TAIL,
         "a shortened document is still found by the part that was cut: its last chunks were not removed",

@@ -52,10 +52,16 @@ def find_model(cache: Path | None, tell: Callable[[str], None]) -> list[Path]:
     for hub_cache in (cache, cache / "hub") if cache else (None,):
         # A cache that the user names may have another revision. The report's embedding space shows which it was.
         for revision in (_REVISION, "main") if cache else (_REVISION,):
-            cached = [try_to_load_from_cache(_NAME, file, hub_cache, revision) for file in _FILES.values()]
+            cached = [
+                try_to_load_from_cache(_NAME, file, hub_cache, revision) for file in _FILES.values()
+            ]
             if all(isinstance(path, str) for path in cached):
                 return [Path(str(path)) for path in cached]
-        for snapshot in sorted(hub_cache.glob(f"models--{_NAME.replace('/', '--')}/snapshots/*")) if hub_cache else ():
+        for snapshot in (
+            sorted(hub_cache.glob(f"models--{_NAME.replace('/', '--')}/snapshots/*"))
+            if hub_cache
+            else ()
+        ):
             if all((snapshot / file).is_file() for file in _FILES.values()):
                 return [snapshot / file for file in _FILES.values()]
     if cache:

@@ -19,7 +19,14 @@ from engine_eval.retrieval.case_checks import check_cases
 from engine_eval.retrieval.case_file import CaseFile, read_cases, write_cases
 from engine_eval.retrieval.cases import Case, DocumentFinder
 from engine_eval.retrieval.cases_hash import cases_hash
-from engine_eval.retrieval.caveats import Asked, Questions, cases_asked, controls_of, notes_on, remarks_on
+from engine_eval.retrieval.caveats import (
+    Asked,
+    Questions,
+    cases_asked,
+    controls_of,
+    notes_on,
+    remarks_on,
+)
 from engine_eval.retrieval.choice import Choice
 from engine_eval.retrieval.collection_checks import rank_collection
 from engine_eval.retrieval.controls import IGNORES_THE_QUERY
@@ -57,12 +64,17 @@ class Options:
 
 
 def run(
-    options: Options, retriever: Choice, progress: Progress = silent, tell: Callable[[str], None] = print
+    options: Options,
+    retriever: Choice,
+    progress: Progress = silent,
+    tell: Callable[[str], None] = print,
 ) -> RetrievalReport:
     """Evaluates the retriever and writes the report. `tell` shows the user a notice."""
     origin = options.origin
     if [options.cases, origin.beir, origin.world].count(None) != 2:
-        raise EvalError("give one of --cases FILE, --beir DIR, --variant WORLD, --draft-cases N, --run FILE or --list")
+        raise EvalError(
+            "give one of --cases FILE, --beir DIR, --variant WORLD, --draft-cases N, --run FILE or --list"
+        )
     if options.qrels and not origin.beir:
         raise EvalError("--qrels gives the judgements for --beir or --run")
     cases = read_cases(options.cases, options.modes) if options.cases else None
@@ -79,11 +91,15 @@ def run(
         scan, now = _documents_of(space, progress), datetime.now(UTC)
         if collection:
             origin.check_corpus(collection, space.snapshot, scan)
-        asked = Asked(scan, now, _questions(cases, scan, now) if cases else [], collection, outdated)
+        asked = Asked(
+            scan, now, _questions(cases, scan, now) if cases else [], collection, outdated
+        )
         return _evaluate(options, retriever, space, asked, progress, tell)
 
 
-def list_documents(options: Options, progress: Progress = silent, tell: Callable[[str], None] = print) -> Scan:
+def list_documents(
+    options: Options, progress: Progress = silent, tell: Callable[[str], None] = print
+) -> Scan:
     """The documents, and what was left behind. Without --reuse the copy is temporary, and gone when this returns."""
     if options.reuse:
         with workspace.opened(options.workspace, reuse=True) as space:
@@ -97,10 +113,14 @@ def list_documents(options: Options, progress: Progress = silent, tell: Callable
         return _documents_of(space, progress)
 
 
-def write_drafts(options: Options, count: int, path: Path, progress: Progress = silent) -> list[Case]:
+def write_drafts(
+    options: Options, count: int, path: Path, progress: Progress = silent
+) -> list[Case]:
     """Writes a first file of cases. It never replaces one."""
     if path.exists():
-        raise EvalError(f"{path} exists already, and --draft-cases would replace it; name a new file with --cases")
+        raise EvalError(
+            f"{path} exists already, and --draft-cases would replace it; name a new file with --cases"
+        )
     if not options.reuse:
         options.origin.check(path)
     cases = draft_cases(list_documents(options, progress), count, datetime.now(UTC))
@@ -108,7 +128,9 @@ def write_drafts(options: Options, count: int, path: Path, progress: Progress = 
     return cases
 
 
-def _fill(space: Workspace, options: Options, progress: Progress, tell: Callable[[str], None]) -> str | None:
+def _fill(
+    space: Workspace, options: Options, progress: Progress, tell: Callable[[str], None]
+) -> str | None:
     """Makes or refreshes the copy. If an older one is used as it is, returns how its originals have changed."""
     progress("Copying the sources", 0, 1)
     origin = options.origin
@@ -122,7 +144,9 @@ def _fill(space: Workspace, options: Options, progress: Progress, tell: Callable
     else:
         for path in set(origin.named()) - set(space.origins()):
             tell(
-                printable(f"--reuse copies nothing, so {path} is not read: the workspace was made from other sources.")
+                printable(
+                    f"--reuse copies nothing, so {path} is not read: the workspace was made from other sources."
+                )
             )
         return refresh.changes_in_originals(space)
     return None
@@ -140,7 +164,12 @@ def _questions(file: CaseFile, scan: Scan, now: datetime) -> Questions:
 
 
 def _evaluate(
-    options: Options, retriever: Choice, space: Workspace, asked: Asked, progress: Progress, tell: Callable[[str], None]
+    options: Options,
+    retriever: Choice,
+    space: Workspace,
+    asked: Asked,
+    progress: Progress,
+    tell: Callable[[str], None],
 ) -> RetrievalReport:
     scan, now, collection, system = asked.scan, asked.now, asked.collection, retriever.system
     judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
@@ -181,7 +210,12 @@ def _evaluate(
             seconds = round(time.perf_counter() - began, 3)
         if sync.passed and not session.dialogue.breakdown:
             indexes.mark_complete()
-        if plain and session.store == "uncounted" and "index" not in session.claims and plain.found_nothing:
+        if (
+            plain
+            and session.store == "uncounted"
+            and "index" not in session.claims
+            and plain.found_nothing
+        ):
             raise EvalError(f"no search found anything, and {session.why_no_index()}")
         controls = [] if collection else controls_of(session, asked)
         conclusion = conclude(
@@ -214,7 +248,10 @@ def _evaluate(
 
 def _means(session: Session, ranking: dict[str, Ranking]) -> Metrics:
     means: Metrics = dict.fromkeys(session.supports, "not supported")
-    return means | {mode: {name: mean.value for name, mean in each.metrics.items()} for mode, each in ranking.items()}
+    return means | {
+        mode: {name: mean.value for name, mean in each.metrics.items()}
+        for mode, each in ranking.items()
+    }
 
 
 def _documents_of(space: Workspace, progress: Progress) -> Scan:

@@ -34,11 +34,15 @@ _NOTES = [
     _ON_RELEVANCE,
 ]
 _REFILLS = "an edit made it index the unchanged documents again"
-_ON_REFILLING = (
-    "It wipes and refills its index on an update. That is never stale, but its cost grows with the whole index."
+_ON_REFILLING = "It wipes and refills its index on an update. That is never stale, but its cost grows with the whole index."
+_INVENTED_CASE = {
+    "documentId": "invented-memo",
+    "query": "heron compass inventory",
+    "contains": "nine crates",
+}
+_INVENTED_BODY = (
+    "The heron compass inventory lists nine crates, which are stacked by the north door."
 )
-_INVENTED_CASE = {"documentId": "invented-memo", "query": "heron compass inventory", "contains": "nine crates"}
-_INVENTED_BODY = "The heron compass inventory lists nine crates, which are stacked by the north door."
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,19 @@ class Options:
 
 
 def run(
-    options: Options, retriever: Choice, progress: Progress = silent, tell: Callable[[str], None] = print
+    options: Options,
+    retriever: Choice,
+    progress: Progress = silent,
+    tell: Callable[[str], None] = print,
 ) -> FreshnessReport:
     """Takes the retriever through one document's lifecycle, and writes the report. `tell` shows the user a notice."""
     if options.case and not options.workspace:
-        raise EvalError("--case names a document of a --workspace; give that too, or leave both out")
-    case = validated(FreshnessCase, read_one(options.case) if options.case else _INVENTED_CASE, options.case)
+        raise EvalError(
+            "--case names a document of a --workspace; give that too, or leave both out"
+        )
+    case = validated(
+        FreshnessCase, read_one(options.case) if options.case else _INVENTED_CASE, options.case
+    )
     with workspace.opened(options.workspace, reuse=bool(options.workspace)) as space:
         if not options.workspace:
             space.fill(lambda _: None)
@@ -89,10 +100,18 @@ def run(
             with running(start) as session:
                 checks, refills = _check(session, folder, copy, case, progress)
             remarks = [_REFILLS] if refills else []
-            conclusion = conclude(retriever.system, session, checks, space.path, out or folder, remarks)
-            notes = [_ON_RELEVANCE] if session.claims else [*([_ON_REFILLING] if refills else []), *_NOTES]
+            conclusion = conclude(
+                retriever.system, session, checks, space.path, out or folder, remarks
+            )
+            notes = (
+                [_ON_RELEVANCE]
+                if session.claims
+                else [*([_ON_REFILLING] if refills else []), *_NOTES]
+            )
             named = DocumentInfo(scope=document.scope, id=document.id, title=document.title)
-            report = FreshnessReport(**dict(conclusion), document=named, checks=checks, refills=refills, notes=notes)
+            report = FreshnessReport(
+                **dict(conclusion), document=named, checks=checks, refills=refills, notes=notes
+            )
             write_report(report)
     return report
 
@@ -114,7 +133,13 @@ def _document(
 ) -> tuple[Document, Document]:
     """The document, and the copy of it that goes into the sandbox."""
     if path is None:
-        invented = Document(scope="", id=case.document_id, title=case.query, body=_INVENTED_BODY, observed_at=PUBLISHED)
+        invented = Document(
+            scope="",
+            id=case.document_id,
+            title=case.query,
+            body=_INVENTED_BODY,
+            observed_at=PUBLISHED,
+        )
         return invented, invented
     scan = space.scan(progress)
     key = DocumentFinder(scan).find(case.scope_id, [case.document_id], case.contains, str(path))[0]

@@ -15,7 +15,9 @@ from engine_eval.retrieval.workspace import Workspace
 class IndexFolders:
     """There is one for each retriever, its code, its parameters, the encoder and the snapshot."""
 
-    def __init__(self, workspace: Workspace, system: System, snapshot_digest: str, scan: Scan) -> None:
+    def __init__(
+        self, workspace: Workspace, system: System, snapshot_digest: str, scan: Scan
+    ) -> None:
         self._workspace, self._digest = workspace, snapshot_digest
         self._details = _hash_details(scan)
         self._retriever = system.info().model_dump() | {"code": system.code_hashes()}
@@ -26,7 +28,9 @@ class IndexFolders:
 
     def open(self, encoder: EncoderFiles | None) -> Path:
         """Empties an index that was never marked complete, and takes the mark off one that was."""
-        identity = json.dumps([self._retriever, encoder and encoder.space, self._digest], sort_keys=True)
+        identity = json.dumps(
+            [self._retriever, encoder and encoder.space, self._digest], sort_keys=True
+        )
         path = self._workspace.path / "indexes" / blake3(identity.encode()).hexdigest(8)
         # Beside the folder, where the retriever cannot write.
         self._mark = path.with_suffix(".complete")

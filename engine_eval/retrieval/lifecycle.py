@@ -22,8 +22,14 @@ BYSTANDER_ID, BYSTANDER_QUERY = "invented-bystander", "Quokka zither tuning ledg
 BYSTANDER_BODY = "This invented quokka keeps a zither tuning ledger, and never changes it."
 # Words that only the later revision has, so that an index of the old one cannot find it.
 NEW_WORDS = "marmot sextant almanac"
-_SOURCES = (f"{HOME}/{SCOPE}/records.jsonl", f"{HOME}/{SCOPE}/bystander.jsonl", f"{HOME}/{EDITS_SCOPE}/records.jsonl")
-PUBLISHED, EXPIRES, REVISED, LATER = (datetime(2020, month, 1, tzinfo=UTC) for month in (1, 3, 5, 7))
+_SOURCES = (
+    f"{HOME}/{SCOPE}/records.jsonl",
+    f"{HOME}/{SCOPE}/bystander.jsonl",
+    f"{HOME}/{EDITS_SCOPE}/records.jsonl",
+)
+PUBLISHED, EXPIRES, REVISED, LATER = (
+    datetime(2020, month, 1, tzinfo=UTC) for month in (1, 3, 5, 7)
+)
 _DAY_AFTER = PUBLISHED + timedelta(days=1)
 
 
@@ -76,18 +82,34 @@ class Sandbox:
         first["validTo"] = EXPIRES.isoformat()
         self._write(first)
         yield State(2, "asked at exactly validTo", EXPIRES, found=False)
-        yield State(3, "asked one millisecond earlier", EXPIRES - timedelta(milliseconds=1), found=True, step=None)
-        yield State(4, "rebuilt; asked after validTo", EXPIRES + timedelta(days=1), found=False, step="rebuild")
+        yield State(
+            3,
+            "asked one millisecond earlier",
+            EXPIRES - timedelta(milliseconds=1),
+            found=True,
+            step=None,
+        )
+        yield State(
+            4,
+            "rebuilt; asked after validTo",
+            EXPIRES + timedelta(days=1),
+            found=False,
+            step="rebuild",
+        )
         second = self._revision(2, REVISED, self._new_body)
         self._write(first, second)
         yield State(5, "a later revision", LATER, found=True, revised=True, new_body=True)
-        yield State(5, "a later revision", LATER, found=True, step=None, revised=True, query=NEW_WORDS)
+        yield State(
+            5, "a later revision", LATER, found=True, step=None, revised=True, query=NEW_WORDS
+        )
         for stage in ("edited", "shortened"):
             self._edit(stage)
             yield State(5, "a later revision", LATER, found=True, revised=True, edit=stage)
         # The first revision was valid then, so a retriever that kept it is caught.
         yield State(6, "asked before that revision", _DAY_AFTER, found=False, step=None)
-        self._write(first, second | {"observedAt": PUBLISHED.isoformat(), "validFrom": REVISED.isoformat()})
+        self._write(
+            first, second | {"observedAt": PUBLISHED.isoformat(), "validFrom": REVISED.isoformat()}
+        )
         yield State(6, "asked before that revision", _DAY_AFTER, found=False)
         self._records.write_text('{"id": "cut off')
         yield State(7, "its source is malformed", LATER, found=True, fault=True, revised=True)

@@ -40,14 +40,22 @@ class Origin:
         """Refuses sources that are missing or that clash, and any `written` path that lies among them."""
         if self.world:
             if self.given_home or self.mailbox or self.beir:
-                raise EvalError("--variant brings its own documents; leave out --home, --mailbox and --beir")
+                raise EvalError(
+                    "--variant brings its own documents; leave out --home, --mailbox and --beir"
+                )
             return
         if self.beir and (self.given_home or self.mailbox):
             raise EvalError("--beir brings its own documents; leave out --home and --mailbox")
         if not self.home.is_dir() and (self.given_home or not self.mailbox):
             raise EvalError(f"the home {self.home} is not a folder; name one with --home")
-        if self.mailbox and (self.home / MAILBOX).is_dir() and (self.home / MAILBOX) != self.mailbox.resolve():
-            raise EvalError(f"{self.home / MAILBOX} and --mailbox would both be the scope '{MAILBOX}'")
+        if (
+            self.mailbox
+            and (self.home / MAILBOX).is_dir()
+            and (self.home / MAILBOX) != self.mailbox.resolve()
+        ):
+            raise EvalError(
+                f"{self.home / MAILBOX} and --mailbox would both be the scope '{MAILBOX}'"
+            )
         keep_out_of(self._paths(), written)
 
     def check_corpus(self, collection: Collection, snapshot: Path, scan: Scan) -> None:
@@ -58,19 +66,33 @@ class Origin:
         if self.world:
             is_the_same = copy.exists() and copy.read_bytes() == self.world.corpus
         else:
-            is_the_same = copy.exists() and len(set(_native.hash_files([copy, self.home / beir.CORPUS]))) == 1
+            is_the_same = (
+                copy.exists() and len(set(_native.hash_files([copy, self.home / beir.CORPUS]))) == 1
+            )
         if not is_the_same:
-            raise EvalError(f"{snapshot.parent} was not made from {self.world.variant if self.world else self.home}")
+            raise EvalError(
+                f"{snapshot.parent} was not made from {self.world.variant if self.world else self.home}"
+            )
         judged = set().union(*collection.grades.values())
         if not any((beir.SCOPE, name) in scan.documents for name in judged):
-            raise EvalError(f"{self.home / beir.JUDGEMENTS}: none of its documents is in {beir.CORPUS}")
+            raise EvalError(
+                f"{self.home / beir.JUDGEMENTS}: none of its documents is in {beir.CORPUS}"
+            )
 
     def named(self) -> list[Path]:
         """The sources that the command line gave, as absolute paths."""
-        return [path.expanduser().resolve() for path in (self.beir, self.given_home, self.mailbox) if path]
+        return [
+            path.expanduser().resolve()
+            for path in (self.beir, self.given_home, self.mailbox)
+            if path
+        ]
 
     def _paths(self) -> list[Path]:
-        return [path.resolve() for path in (self.has_home and self.home, self.mailbox) if path and path.exists()]
+        return [
+            path.resolve()
+            for path in (self.has_home and self.home, self.mailbox)
+            if path and path.exists()
+        ]
 
     def copy(self, copier: Copier) -> None:
         """Has the copier copy every source."""
@@ -81,6 +103,8 @@ class Origin:
         if self.beir:
             copier.file((self.home / beir.CORPUS).resolve(), _CORPUS)
         elif self.has_home and self.home.is_dir():
-            copier.home(self.home, is_a_tools=not (self.given_home or os.environ.get(_OUR_VARIABLE)))
+            copier.home(
+                self.home, is_a_tools=not (self.given_home or os.environ.get(_OUR_VARIABLE))
+            )
         if self.mailbox:
             copier.mailbox(self.mailbox)

@@ -39,12 +39,17 @@ def changes_in_originals(space: Workspace) -> str | None:
     except (EvalError, OSError):
         return "The originals can no longer be read as they were, so the workspace's copy was not compared with them."
     files = filter(Path.is_file, space.snapshot.rglob("*"))
-    was, now = {path.relative_to(space.snapshot).as_posix(): _stamp(path) for path in files}, surveyor.stamps
+    was, now = (
+        {path.relative_to(space.snapshot).as_posix(): _stamp(path) for path in files},
+        surveyor.stamps,
+    )
     # A file that could not be copied is not new.
     faults = "\n".join(space.contents().faults)
     groups = {
         "changed": [name for name in now if name in was and was[name] != now[name]],
-        "new": [name for name in now if name not in was and f"/{name.partition('/')[2]}: " not in faults],
+        "new": [
+            name for name in now if name not in was and f"/{name.partition('/')[2]}: " not in faults
+        ],
         "gone": [name for name in was if name not in now],
     }
     said = [
@@ -52,7 +57,11 @@ def changes_in_originals(space: Workspace) -> str | None:
         for what, names in groups.items()
         if names
     ]
-    return f"The originals have changed since they were copied: {', '.join(said)}. Add --refresh." if said else None
+    return (
+        f"The originals have changed since they were copied: {', '.join(said)}. Add --refresh."
+        if said
+        else None
+    )
 
 
 def refresh(space: Workspace, origin: Origin) -> None:

@@ -59,7 +59,12 @@ def write_report(report: RetrieverReport) -> None:
             sections.append(Section("Ranking", list(ranking_rows(report.ranking))))
     sections += [_checks_section(checks), Section("Reading this report", notes=notes)]
     path = Path(report.report)
-    page = Page(report.verdict, [f"Retriever: {report.retriever}"], sections, "good" if report.passed else "bad")
+    page = Page(
+        report.verdict,
+        [f"Retriever: {report.retriever}"],
+        sections,
+        "good" if report.passed else "bad",
+    )
     page.write(path.with_suffix(".html"))
     write_json(path, report.as_json())
 
@@ -68,6 +73,8 @@ def _checks_section(checks: list[SearchCheck]) -> Section:
     """Those that failed come first."""
     rows = [["Name", "Mode", "Outcome", "Why", "Returned"]]
     for check in sorted(checks, key=lambda check: check.passed is not False):
-        returned = "abstained" if check.abstained else ", ".join(str(hit.id) for hit in check.results)
+        returned = (
+            "abstained" if check.abstained else ", ".join(str(hit.id) for hit in check.results)
+        )
         rows.append([check.name, check.mode, check.outcome, check.reasons(), returned])
     return Section("Checks", rows)

@@ -38,7 +38,9 @@ class _Anything:
 class Failure(Model):
     """One rule that the retriever broke."""
 
-    check: str = Field(description="The rule's name, such as rank or budget; error if there was no usable answer.")
+    check: str = Field(
+        description="The rule's name, such as rank or budget; error if there was no usable answer."
+    )
     message: str = Field(description="What was wrong. It quotes no document.")
 
 
@@ -46,13 +48,17 @@ class Check(Model):
     """How one sync or search fared. A field that does not apply to it is left out of the JSON."""
 
     passed: bool | None = Field(description="Whether it passed; null if it was not judged.")
-    outcome: Literal["passed", "failed", "error", "not supported", "not exercised"] = Field(description="How it ended.")
+    outcome: Literal["passed", "failed", "error", "not supported", "not exercised"] = Field(
+        description="How it ended."
+    )
     failures: list[Failure] = Field(description="Why it did not pass.")
 
     @classmethod
     def unjudged(cls, **fields: object) -> Self:
         """A check that reads "not supported" until `judge` or `record_error` is called."""
-        return cls.model_validate({"passed": None, "outcome": "not supported", "failures": [], **fields})
+        return cls.model_validate(
+            {"passed": None, "outcome": "not supported", "failures": [], **fields}
+        )
 
     def judge(self, failures: Iterable[tuple[str, str]]) -> None:
         """Passes the check unless there is a failure. Each is a rule's name and a message."""
@@ -89,7 +95,9 @@ class SyncCounts(Model):
     indexed: int = Field(description="The documents that the retriever says it indexed.")
     embedded: int = Field(description="The documents that it says it embedded.")
     retired: int = Field(description="The documents that it says it dropped.")
-    encoder_texts: int | None = Field(description="The texts that our encoder was given; null if it was never used.")
+    encoder_texts: int | None = Field(
+        description="The texts that our encoder was given; null if it was never used."
+    )
 
 
 class SyncCheck(Check):
@@ -100,7 +108,9 @@ class SyncCheck(Check):
     counts: Literal["self-reported", "counted at the encoder"] | None = Field(
         None, description="Whether our encoder could confirm the retriever's counts."
     )
-    reused_index: bool | None = Field(None, description="Whether a finished index was there already.")
+    reused_index: bool | None = Field(
+        None, description="Whether a finished index was there already."
+    )
     seconds: float | None = Field(None, description="The time that the first sync took.")
 
 
@@ -115,12 +125,20 @@ class BudgetUse(Model):
 class ReportedHit(Model):
     """One result, without its excerpt."""
 
-    id: str | None = Field(description="The document's id, as a case names it; null if there is no such document.")
-    title: str | None = Field(description="The document's title; null if there is no such document.")
-    scope: str | None = Field(description="The document's scope; null if there is no such document.")
+    id: str | None = Field(
+        description="The document's id, as a case names it; null if there is no such document."
+    )
+    title: str | None = Field(
+        description="The document's title; null if there is no such document."
+    )
+    scope: str | None = Field(
+        description="The document's scope; null if there is no such document."
+    )
     score: float = Field(description="The retriever's score.")
     reason: str = Field(description="Whether it matched by words, by meaning or by both.")
-    excerpt_truncated: bool = Field(description="Whether the retriever marked the excerpt as shortened.")
+    excerpt_truncated: bool = Field(
+        description="Whether the retriever marked the excerpt as shortened."
+    )
 
 
 class SearchCheck(Check):
@@ -128,22 +146,32 @@ class SearchCheck(Check):
 
     name: str = Field(description="The name of the case or the state.")
     mode: str = Field(description="lexical, hybrid or automatic; search for a plain retriever.")
-    status: str | None = Field(None, description="Whether the retriever called its answer complete or partial.")
+    status: str | None = Field(
+        None, description="Whether the retriever called its answer complete or partial."
+    )
     abstained: bool | None = Field(None, description="Whether it declined to answer.")
     gaps: list[str] = Field([], description="The limits that it declared on its answer.")
     budget: BudgetUse | None = Field(None, description="The mode's budget, and how much was used.")
-    results: list[ReportedHit] = Field([], description="The results in rank order, up to twice as many as allowed.")
+    results: list[ReportedHit] = Field(
+        [], description="The results in rank order, up to twice as many as allowed."
+    )
 
 
 class CaseCheck(SearchCheck):
     """One case in one mode. With --beir, all of the collection's queries in one mode."""
 
-    project_id: str | None = Field(None, description="The scope that was searched; null for every scope.")
+    project_id: str | None = Field(
+        None, description="The scope that was searched; null for every scope."
+    )
     abstain: bool | None = Field(None, description="Whether the case expects an abstention.")
-    rank: int | None = Field(None, description="The rank of the first relevant result; null if there was none.")
+    rank: int | None = Field(
+        None, description="The rank of the first relevant result; null if there was none."
+    )
     query: str | None = Field(None, description="If the check failed, what was asked.")
     relevant_ids: list[str] = Field([], description="If it failed, the documents that were wanted.")
-    true_rank: int | None = Field(None, description="If it failed, the first one's rank in a search 100 deep.")
+    true_rank: int | None = Field(
+        None, description="If it failed, the first one's rank in a search 100 deep."
+    )
 
 
 class TrivialRetriever(Model):
@@ -159,8 +187,12 @@ class TrivialRetriever(Model):
 class StateCheck(SearchCheck):
     """One state of the document's lifecycle, in one mode."""
 
-    state: int = Field(description="The state's number, from 1 to 12, or to 6 for a plain retriever.")
-    expected: Literal["found", "absent"] | None = Field(None, description="Whether the document should be returned.")
+    state: int = Field(
+        description="The state's number, from 1 to 12, or to 6 for a plain retriever."
+    )
+    expected: Literal["found", "absent"] | None = Field(
+        None, description="Whether the document should be returned."
+    )
     as_of: str | None = Field(None, description="The simulated time of the search, in ISO 8601.")
 
 
@@ -170,7 +202,9 @@ class SnapshotInfo(Model):
     origins: list[str] = Field(description="The paths that it was copied from.")
     documents: int = Field(description="The number of documents.")
     scopes: dict[str, int] = Field(description="The number of documents in each scope.")
-    left_behind: dict[str, int] = Field(description="How many files and attachments were passed over, by kind.")
+    left_behind: dict[str, int] = Field(
+        description="How many files and attachments were passed over, by kind."
+    )
     faults: list[str] = Field(description="Each source that could not be read, with the cause.")
     digest: str = Field(description="A hash of every document's scope, id, title and body.")
 
@@ -197,12 +231,20 @@ class Conclusion(Model):
     exit_code: int = Field(description="The command's exit status.")
     passed: bool = Field(description="Whether the exit status is 0.")
     retriever: SystemInfo = Field(description="The retriever under test.")
-    modes: dict[str, Literal["supported", "not supported"]] = Field(description="Each mode that was asked for.")
-    claims: list[str] | None = Field(None, description="What a plain retriever can do; null with the full contract.")
-    breakdown: str | None = Field(description="Why the retriever stopped answering altogether, if it did.")
+    modes: dict[str, Literal["supported", "not supported"]] = Field(
+        description="Each mode that was asked for."
+    )
+    claims: list[str] | None = Field(
+        None, description="What a plain retriever can do; null with the full contract."
+    )
+    breakdown: str | None = Field(
+        description="Why the retriever stopped answering altogether, if it did."
+    )
     guard: GuardReport = Field(description="What the guard saw.")
     log: str = Field(description="The path of the retriever's log, which may hold private text.")
-    workspace: str = Field(description="The path of the workspace. A temporary one is gone, with its log.")
+    workspace: str = Field(
+        description="The path of the workspace. A temporary one is gone, with its log."
+    )
     report: str = Field(description="The path that this report was written to.")
 
 
@@ -219,12 +261,21 @@ class RetrieverReport(Conclusion, Report):
         """The checks that came to pass, or ceased to."""
         was, now = old._achievements(), self._achievements()
         # A check that one of them does not support was neither lost nor gained.
-        both = {name for name in was.keys() & now.keys() if was[name] is not None and now[name] is not None}
+        both = {
+            name
+            for name in was.keys() & now.keys()
+            if was[name] is not None and now[name] is not None
+        }
         yield from flips(
-            {name: bool(was[name]) for name in was if name in both}, {name: bool(now[name]) for name in both}
+            {name: bool(was[name]) for name in was if name in both},
+            {name: bool(now[name]) for name in both},
         )
-        if others := sum(value is not None for name, value in (*was.items(), *now.items()) if name not in both):
-            yield Change(Effect.NOTE, f"left out: {plural(others, 'check')} that only one of them supports")
+        if others := sum(
+            value is not None for name, value in (*was.items(), *now.items()) if name not in both
+        ):
+            yield Change(
+                Effect.NOTE, f"left out: {plural(others, 'check')} that only one of them supports"
+            )
 
     def can_be_compared(self) -> bool:
         """Always. Weak cases cannot show that a retriever is good, but they can show that it got worse."""
@@ -234,8 +285,12 @@ class RetrieverReport(Conclusion, Report):
         """One test for each check, one for the network, and one for the retriever's process."""
         for check in self.search_checks():
             yield _junit_case(check.mode, check.name, check)
-        yield JunitCase("guard", "network", _ENDINGS.get(self.guard.network, "skipped"), self.guard.network)
-        yield JunitCase("evaluation", "answered", "error" if self.breakdown else "passed", self.breakdown or "")
+        yield JunitCase(
+            "guard", "network", _ENDINGS.get(self.guard.network, "skipped"), self.guard.network
+        )
+        yield JunitCase(
+            "evaluation", "answered", "error" if self.breakdown else "passed", self.breakdown or ""
+        )
         if self.exit_code == Exit.UNTRUSTED:
             yield JunitCase("evaluation", "the cases", "error", self.verdict)
 
@@ -256,12 +311,22 @@ class RetrievalReport(RetrieverReport):
     encoder: EncoderInfo | None = Field(description="The encoder; null if no mode needed one.")
     sync: SyncCheck = Field(description="The check of the two syncs.")
     search_seconds: float = Field(description="The time that all the searches took.")
-    cases_hash: str = Field(description="A hash of the cases, or of the collection's queries and judgements.")
+    cases_hash: str = Field(
+        description="A hash of the cases, or of the collection's queries and judgements."
+    )
     cases: list[CaseCheck] = Field(description="Each case in each mode.")
-    metrics: Metrics | None = Field(description="On a collection or a world, each mode's means; otherwise null.")
-    ranking: dict[str, Ranking] = Field({}, description="By mode, the metrics with intervals, and each query's scores.")
-    controls: list[TrivialRetriever] = Field([], description="With cases, whether trivial retrievers would pass them.")
-    variant: str | None = Field(None, description="The world, if the documents and queries are a world's.")
+    metrics: Metrics | None = Field(
+        description="On a collection or a world, each mode's means; otherwise null."
+    )
+    ranking: dict[str, Ranking] = Field(
+        {}, description="By mode, the metrics with intervals, and each query's scores."
+    )
+    controls: list[TrivialRetriever] = Field(
+        [], description="With cases, whether trivial retrievers would pass them."
+    )
+    variant: str | None = Field(
+        None, description="The world, if the documents and queries are a world's."
+    )
 
     def search_checks(self) -> Sequence[SearchCheck]:
         """Each case in each mode."""
@@ -269,18 +334,30 @@ class RetrievalReport(RetrieverReport):
 
     def measured_modes(self) -> dict[str, dict[str, float]]:
         """The metrics of the modes that have any."""
-        return {mode: values for mode, values in (self.metrics or {}).items() if isinstance(values, dict)}
+        return {
+            mode: values
+            for mode, values in (self.metrics or {}).items()
+            if isinstance(values, dict)
+        }
 
     def material(self) -> dict[str, object]:
         """The same documents, cases and modes."""
-        return {"the documents": self.snapshot.digest, "the cases": self.cases_hash, "the modes": self._modes_asked()}
+        return {
+            "the documents": self.snapshot.digest,
+            "the cases": self.cases_hash,
+            "the modes": self._modes_asked(),
+        }
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """The checks that flipped, then the moves in the metrics and the times."""
         yield from super().changes_since(old)
         if None not in (old.sync.passed, self.sync.passed):
-            yield from flips({"the sync": bool(old.sync.passed)}, {"the sync": bool(self.sync.passed)})
-        yield from self._ranking_changes(old) if old.ranking and self.ranking else self._mean_changes(old)
+            yield from flips(
+                {"the sync": bool(old.sync.passed)}, {"the sync": bool(self.sync.passed)}
+            )
+        yield from (
+            self._ranking_changes(old) if old.ranking and self.ranking else self._mean_changes(old)
+        )
         # Building an index and reusing one are different work.
         if old.sync.reused_index == self.sync.reused_index:
             yield from cost_change("sync", old.sync.seconds, self.sync.seconds, "s")
@@ -290,7 +367,9 @@ class RetrievalReport(RetrieverReport):
         for was, before in old.ranking.items():
             for now, after in self.ranking.items():
                 if was == now or PLAIN in (was, now):
-                    yield from after.changes_since(before, f"{now} " if was == now else f"{was} to {now}, ")
+                    yield from after.changes_since(
+                        before, f"{now} " if was == now else f"{was} to {now}, "
+                    )
 
     def _mean_changes(self, old: Self) -> Iterator[Change]:
         """A report of the first release has only the means."""
@@ -312,7 +391,9 @@ class FreshnessReport(RetrieverReport):
     kind: Literal["freshness"] = Field("freshness", description="Which evaluation made the report.")
     document: DocumentInfo = Field(description="The document whose lifecycle was simulated.")
     checks: list[StateCheck] = Field(description="Each state in each mode.")
-    refills: bool = Field(False, description="Whether an edit was seen to make it index unchanged documents again.")
+    refills: bool = Field(
+        False, description="Whether an edit was seen to make it index unchanged documents again."
+    )
 
     def search_checks(self) -> Sequence[SearchCheck]:
         """Each state in each mode."""
@@ -324,7 +405,9 @@ class FreshnessReport(RetrieverReport):
 
 
 def _junit_case(group: str, name: str, check: Check) -> JunitCase:
-    return JunitCase(group, name, _ENDINGS.get(check.outcome, "skipped"), check.reasons() or check.outcome)
+    return JunitCase(
+        group, name, _ENDINGS.get(check.outcome, "skipped"), check.reasons() or check.outcome
+    )
 
 
 def _metric_change(name: str, before: float, after: float) -> Change:

@@ -44,7 +44,9 @@ class _Modes(Model):
 
 
 class _Claims(Model):
-    can: list[Literal["search", "index", "delete", "abstains", "uses_encoder"]] = Field(min_length=1)
+    can: list[Literal["search", "index", "delete", "abstains", "uses_encoder"]] = Field(
+        min_length=1
+    )
     # Only for a framework's store.
     store: Literal["empty", "full", "uncounted"] | None = None
 
@@ -82,7 +84,11 @@ class Session:
             reply = self._reply({"op": "modes"})
             if isinstance(reply, dict) and "can" in reply and "modes" not in reply:
                 claims = _validated(_Claims, reply, "modes")
-                self.claims, self.store, self.supports = frozenset(claims.can), claims.store, {PLAIN: True}
+                self.claims, self.store, self.supports = (
+                    frozenset(claims.can),
+                    claims.store,
+                    {PLAIN: True},
+                )
                 return
             offered = list(_validated(_Modes, reply, "modes").modes)
         except RetrieverError as error:
@@ -94,9 +100,16 @@ class Session:
 
     def sync(self, scan: Scan) -> Synced:
         """Sends every document of the scan."""
-        documents = [document.model_dump(mode="json", exclude_none=True) for document in scan.documents.values()]
-        claimed = self._ask({"op": "sync", "documents": documents, "scanComplete": not scan.faults}, SyncResult)
-        counted = self._ask({"op": "counted"}, _EncoderCount) if self._counts_encoder else _EncoderCount()
+        documents = [
+            document.model_dump(mode="json", exclude_none=True)
+            for document in scan.documents.values()
+        ]
+        claimed = self._ask(
+            {"op": "sync", "documents": documents, "scanComplete": not scan.faults}, SyncResult
+        )
+        counted = (
+            self._ask({"op": "counted"}, _EncoderCount) if self._counts_encoder else _EncoderCount()
+        )
         self._has_encoded |= bool(counted.texts)
         # A retriever that never calls our encoder may have one of its own.
         if not self._has_encoded:
@@ -108,15 +121,28 @@ class Session:
         """Has it build its indexes again."""
         self._ask({"op": "rebuild"}, Model)
 
-    def search(self, scope: str | None, query: str, mode: str, budget: Budget, as_of: datetime) -> SearchResult:
+    def search(
+        self, scope: str | None, query: str, mode: str, budget: Budget, as_of: datetime
+    ) -> SearchResult:
         """Asks one query."""
-        asked = {"scope": scope, "query": query, "mode": mode, "limit": budget.results, "bytes": budget.bytes}
+        asked = {
+            "scope": scope,
+            "query": query,
+            "mode": mode,
+            "limit": budget.results,
+            "bytes": budget.bytes,
+        }
         return self._ask({"op": "search", **asked, "asOf": as_of.isoformat()}, SearchResult)
 
     def index(self, documents: Sequence[Document]) -> None:
         """Sends a plain retriever its documents."""
         self._reply(
-            {"op": "index", "documents": [each.model_dump(mode="json", exclude_none=True) for each in documents]}
+            {
+                "op": "index",
+                "documents": [
+                    each.model_dump(mode="json", exclude_none=True) for each in documents
+                ],
+            }
         )
 
     def delete(self, ids: Sequence[str]) -> None:

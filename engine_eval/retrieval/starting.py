@@ -14,9 +14,7 @@ from engine_eval.retrieval.encoder_files import EncoderFiles
 from engine_eval.retrieval.modes import NEEDS_ENCODER
 from engine_eval.retrieval.session import RetrieverError, Session, started
 
-LEFT_ENTRIES = (
-    "what we added to the store could not be removed: delete the entries with engine_eval_run in their metadata"
-)
+LEFT_ENTRIES = "what we added to the store could not be removed: delete the entries with engine_eval_run in their metadata"
 # The user's --timeout may be the very reason for a second start.
 _RESTORE_SECONDS = 300.0
 
@@ -52,10 +50,14 @@ def running(start: Start) -> Iterator[Session]:
         if not (plugin and plugin.bundled and plugin.name == "bundled"):
             own.mkdir()
             (own / "encoder").mkdir()
-            with _session(start, own, EncoderFiles(own / "encoder", "none") if needs_encoder else None) as session:
+            with _session(
+                start, own, EncoderFiles(own / "encoder", "none") if needs_encoder else None
+            ) as session:
                 is_plain = bool(session.claims)
                 # A plugin or a program that failed may have tried to load the encoder, so it gets a second start.
-                has_failed = session.dialogue.timed_out or (session.dialogue.breakdown and plugin and plugin.is_loose)
+                has_failed = session.dialogue.timed_out or (
+                    session.dialogue.breakdown and plugin and plugin.is_loose
+                )
                 if has_failed or (is_plain and "uses_encoder" not in session.claims):
                     yield session
                     return
@@ -78,7 +80,9 @@ def writable_paths(asked: list[Path], protected: list[Path]) -> tuple[Path, ...]
             raise EvalError(f"--allow-write: {path} does not exist")
         for other in map(Path.resolve, protected):
             if path.is_relative_to(other) or other.is_relative_to(path):
-                raise EvalError(f"--allow-write: {path} overlaps {other}; name only the folder of the store")
+                raise EvalError(
+                    f"--allow-write: {path} overlaps {other}; name only the folder of the store"
+                )
     return paths
 
 
@@ -113,7 +117,13 @@ def _restore_in_a_new_process(start: Start, index: Path, encoder: EncoderFiles |
 def _started(start: Start, index: Path, encoder: EncoderFiles | None) -> Iterator[Session]:
     params, writable = start.system.options.params, (index, *start.writable)
     with started(
-        start.program, params, start.folder, writable, encoder, floors=start.floors, scratch_store=start.scratch_store
+        start.program,
+        params,
+        start.folder,
+        writable,
+        encoder,
+        floors=start.floors,
+        scratch_store=start.scratch_store,
     ) as session:
         session.agree_modes(start.modes)
         yield session

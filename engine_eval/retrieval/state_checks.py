@@ -46,14 +46,20 @@ class StateChecker:
             progress("Simulating", state.number, STATE_COUNT)
             self._enter(state)
             for mode, supported in self._session.supports.items():
-                check = StateCheck.unjudged(state=state.number, name=f"{state.number}. {state.name}", mode=mode)
+                check = StateCheck.unjudged(
+                    state=state.number, name=f"{state.number}. {state.name}", mode=mode
+                )
                 if supported:
                     self._ask(state, check)
                 earlier = reported.get((state.number, mode))
                 if earlier is None or earlier.passed:
                     reported[state.number, mode] = check
         for check in reported.values():
-            if check.passed and check.expected == "absent" and check.mode not in self._modes_that_found_it:
+            if (
+                check.passed
+                and check.expected == "absent"
+                and check.mode not in self._modes_that_found_it
+            ):
                 check.record_not_exercised()
         return list(reported.values())
 
@@ -71,10 +77,17 @@ class StateChecker:
                 self._held.documents = kept | scan.documents
                 synced = self._session.sync(scan)
                 if state.edit:
-                    has_encoded_another = bool(synced.texts) and (SCOPE, BYSTANDER_ID) not in synced.unseen
-                    self.refills |= has_encoded_another or max(synced.claimed.indexed, synced.claimed.embedded) > 1
+                    has_encoded_another = (
+                        bool(synced.texts) and (SCOPE, BYSTANDER_ID) not in synced.unseen
+                    )
+                    self.refills |= (
+                        has_encoded_another
+                        or max(synced.claimed.indexed, synced.claimed.embedded) > 1
+                    )
                 if state.new_body:
-                    self._unembedded += checks.check_embedded(synced, {self._key: scan.documents[self._key]})
+                    self._unembedded += checks.check_embedded(
+                        synced, {self._key: scan.documents[self._key]}
+                    )
         except RetrieverError as error:
             self._error = error
 
@@ -90,8 +103,14 @@ class StateChecker:
             query += f" {self._case.contains}"
         try:
             result = self._session.search(SCOPE, query, check.mode, budget, state.as_of)
-            bystander = self._session.search(SCOPE, BYSTANDER_QUERY, check.mode, budget, state.as_of)
-            stale = list(edits.stale_failures(state.edit, partial(self._ask_edits, check.mode))) if state.edit else []
+            bystander = self._session.search(
+                SCOPE, BYSTANDER_QUERY, check.mode, budget, state.as_of
+            )
+            stale = (
+                list(edits.stale_failures(state.edit, partial(self._ask_edits, check.mode)))
+                if state.edit
+                else []
+            )
         except RetrieverError as error:
             check.record_error(error)
             return
@@ -100,11 +119,15 @@ class StateChecker:
         # The general checks would mostly repeat a failure of the state's own, so they are made only if there is none.
         for answer in (result, bystander):
             if not failures:
-                failures += checks.check_result(answer, SCOPE, budget, self._held.documents, state.as_of)
+                failures += checks.check_result(
+                    answer, SCOPE, budget, self._held.documents, state.as_of
+                )
         if check.mode == NEEDS_ENCODER:
             failures += self._unembedded
         if not checks.rank_of(bystander, [(SCOPE, BYSTANDER_ID)]):
-            failures.append(("bystander", "the second document, which never changed, was not found"))
+            failures.append(
+                ("bystander", "the second document, which never changed, was not found")
+            )
         if state.number == 1 and checks.rank_of(result, [self._key]):
             self._modes_that_found_it.add(check.mode)
         check.judge(failures)
@@ -121,14 +144,23 @@ class StateChecker:
         if state.query and not excerpts:
             yield "revision", "words that only the new body has do not find the document"
         elif state.number == 1 and not excerpts:
-            yield "presence", "the case's query does not find the document at all, so later states show little"
+            yield (
+                "presence",
+                "the case's query does not find the document at all, so later states show little",
+            )
         elif bool(excerpts) != state.found:
-            yield "presence", "the document was not found" if state.found else "the document was still returned"
+            yield (
+                "presence",
+                "the document was not found" if state.found else "the document was still returned",
+            )
         elif state.revised and any(contains_text(self._old_body, excerpt) for excerpt in excerpts):
             yield "revision", "an excerpt comes from the old body"
         elif excerpts:
             yield from checks.check_contains(excerpts, self._case.contains)
         if state.fault and (result.status != "partial" or "source-fault" not in result.gaps):
-            yield "fault", "after an incomplete scan the status must be partial, with the gap source-fault"
+            yield (
+                "fault",
+                "after an incomplete scan the status must be partial, with the gap source-fault",
+            )
         elif state.fault is False and "source-fault" in result.gaps:
             yield "fault", "it reported a source fault, and there was none"

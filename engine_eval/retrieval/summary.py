@@ -6,7 +6,12 @@ from pathlib import Path
 
 from engine_eval.common.text import plural, table
 from engine_eval.retrieval.ranking.run_file import ranking_rows
-from engine_eval.retrieval.report_model import Check, FreshnessReport, RetrievalReport, RetrieverReport
+from engine_eval.retrieval.report_model import (
+    Check,
+    FreshnessReport,
+    RetrievalReport,
+    RetrieverReport,
+)
 from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.workspace import count_by_kind
 
@@ -19,7 +24,11 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
     snapshot, sync = report.snapshot, report.sync
     yield f"Retriever: {report.retriever}"
     yield f"Snapshot: {plural(snapshot.documents, 'document')} in {plural(len(snapshot.scopes), 'scope')}"
-    yield f"  Drawn as {report.variant}" if report.variant else f"  Copied from {' and '.join(snapshot.origins)}"
+    yield (
+        f"  Drawn as {report.variant}"
+        if report.variant
+        else f"  Copied from {' and '.join(snapshot.origins)}"
+    )
     yield from _missing_lines(snapshot.left_behind, snapshot.faults[:_FAULTS_SHOWN])
     if len(snapshot.faults) > _FAULTS_SHOWN:
         yield f"  and {len(snapshot.faults) - _FAULTS_SHOWN:,} more, which --list shows"
@@ -37,9 +46,19 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
         yield from [*_grid("Case", report), ""]
     if report.ranking:
         yield from table(list(ranking_rows(report.ranking)))
-    yield from (f"{mode}: {values}" for mode, values in (report.metrics or {}).items() if isinstance(values, str))
+    yield from (
+        f"{mode}: {values}"
+        for mode, values in (report.metrics or {}).items()
+        if isinstance(values, str)
+    )
     labelled = [(f"{check.name}, {check.mode}", check) for check in report.cases]
-    yield from ["", *_failure_lines(report, [("sync", sync), *labelled]), *report.guard.lines(), *report.notes, ""]
+    yield from [
+        "",
+        *_failure_lines(report, [("sync", sync), *labelled]),
+        *report.guard.lines(),
+        *report.notes,
+        "",
+    ]
 
 
 def freshness_lines(report: FreshnessReport) -> Iterator[str]:
@@ -70,7 +89,10 @@ def draft_lines(written: int, wanted: int, path: Path) -> Iterator[str]:
 
 def listing(scan: Scan) -> Iterator[str]:
     """What --list shows."""
-    rows = [[scope or "(none)", name, document.title] for (scope, name), document in sorted(scan.documents.items())]
+    rows = [
+        [scope or "(none)", name, document.title]
+        for (scope, name), document in sorted(scan.documents.items())
+    ]
     yield from table([["Scope", "Id", "Title"], *rows])
     yield from _missing_lines(scan.left_behind, scan.faults)
 
@@ -85,7 +107,9 @@ def _grid(heading: str, report: RetrieverReport) -> list[str]:
     """The outcomes, with a row for each case or state and a column for each mode."""
     outcomes: dict[str, dict[str, str]] = {}
     for check in report.search_checks():
-        outcomes.setdefault(check.name, dict.fromkeys(report.modes, "-"))[check.mode] = check.outcome
+        outcomes.setdefault(check.name, dict.fromkeys(report.modes, "-"))[check.mode] = (
+            check.outcome
+        )
     rows = [[name, *by_mode.values()] for name, by_mode in outcomes.items()]
     return table([[heading, *report.modes], *rows])
 
@@ -97,7 +121,10 @@ def _failure_lines(report: RetrieverReport, labelled: Sequence[tuple[str, Check]
         if check.outcome == "error":
             errors.append(f"Error: {check.reasons()}")
         else:
-            failed += [f"Failed: {label}: {failure.message} ({failure.check})" for failure in check.failures]
+            failed += [
+                f"Failed: {label}: {failure.message} ({failure.check})"
+                for failure in check.failures
+            ]
     yield from failed[:_FAILURES_SHOWN]
     if len(failed) > _FAILURES_SHOWN:
         yield f"{len(failed) - _FAILURES_SHOWN:,} more failures are in the report."
@@ -108,4 +135,6 @@ def _failure_lines(report: RetrieverReport, labelled: Sequence[tuple[str, Check]
     if errors and Path(report.log).exists():
         yield f"  Its log, which may hold private text: {report.log}"
     refused = [seen for seen in report.guard.connections if not seen.allowed]
-    yield from dict.fromkeys(f"Failed: the guard refused {seen.call} to {seen.destination}" for seen in refused)
+    yield from dict.fromkeys(
+        f"Failed: the guard refused {seen.call} to {seen.destination}" for seen in refused
+    )

@@ -17,7 +17,9 @@ def index_once(session: Session, retriever: PlainRetriever) -> SyncCheck:
     check, began = SyncCheck.unjudged(), time.perf_counter()
     if "index" in session.claims:
         try:
-            check.first = SyncCounts(indexed=retriever.index(), embedded=0, retired=0, encoder_texts=None)
+            check.first = SyncCounts(
+                indexed=retriever.index(), embedded=0, retired=0, encoder_texts=None
+            )
         except RetrieverError as error:
             return _given_up(session, error)
         check.judge([])
@@ -36,7 +38,11 @@ def sync_twice(session: Session, scan: Scan, now: datetime, index: IndexFolders)
         return _given_up(session, error)
     failures: list[tuple[str, str]] = []
     if index.is_new and session.supports.get(NEEDS_ENCODER):
-        searchable = {key: held for key, held in scan.documents.items() if held.body.strip() and held.is_valid(now)}
+        searchable = {
+            key: held
+            for key, held in scan.documents.items()
+            if held.body.strip() and held.is_valid(now)
+        }
         failures += checks.check_embedded(first, searchable)
     failures += checks.check_idle(second, "the second sync")
     if index.is_current:

@@ -37,7 +37,9 @@ def conclude(
     remarks = [*remarks, LEFT_ENTRIES] if session.left_entries else remarks
     verdict = _verdict(checks, guard, session.dialogue.breakdown, remarks)
     if is_too_weak and verdict.exit_code == Exit.PASSED:
-        verdict = Verdict(f"the cases are too weak for a verdict: {verdict.line}", Exit.UNTRUSTED.value)
+        verdict = Verdict(
+            f"the cases are too weak for a verdict: {verdict.line}", Exit.UNTRUSTED.value
+        )
     if session.dialogue.breakdown or any(check.outcome == "error" for check in checks):
         require_room(workspace)
     return Conclusion(
@@ -45,7 +47,9 @@ def conclude(
         exit_code=verdict.exit_code,
         passed=verdict.exit_code == Exit.PASSED,
         retriever=without_keys(system.info()),
-        modes={mode: "supported" if has else "not supported" for mode, has in session.supports.items()},
+        modes={
+            mode: "supported" if has else "not supported" for mode, has in session.supports.items()
+        },
         claims=sorted(session.claims) or None,
         breakdown=session.dialogue.breakdown,
         guard=guard,
@@ -55,7 +59,9 @@ def conclude(
     )
 
 
-def _verdict(checks: Sequence[Check], guard: GuardReport, breakdown: str | None, more: Sequence[str]) -> Verdict:
+def _verdict(
+    checks: Sequence[Check], guard: GuardReport, breakdown: str | None, more: Sequence[str]
+) -> Verdict:
     """A failed check or a refused connection fails the retriever, and an error counts as a crash."""
     outcomes = [check.outcome for check in checks if check.passed is not None]
     problems = [Problem(Exit.FAILED)] if "failed" in outcomes else []

@@ -11,7 +11,9 @@ _RUN_WORDS = 8
 # A shorter file would be met by chance.
 _FEWEST_WORDS = 3
 # In a script with no spaces, each character counts as a word.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
+)
 _Run = tuple[str, ...]
 
 
@@ -25,7 +27,9 @@ class WithheldText:
         """Returns the path of a withheld file that the text quotes, if there is one."""
         if not (text and self._scan.withheld):
             return None
-        return next((self._files[run] for run in _runs(text, self._lengths) if run in self._files), None)
+        return next(
+            (self._files[run] for run in _runs(text, self._lengths) if run in self._files), None
+        )
 
     @cached_property
     def _files(self) -> dict[_Run, str]:

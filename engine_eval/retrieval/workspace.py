@@ -29,9 +29,13 @@ class Contents(Model):
     """What workspace.json holds."""
 
     format_version: int = Field(description="The version of the workspace's format.")
-    origins: list[str] = Field(description="The paths of the originals, which are never written to.")
+    origins: list[str] = Field(
+        description="The paths of the originals, which are never written to."
+    )
     sources: list[str] = Field(description="The copied files, by their paths in the snapshot.")
-    left_behind: dict[str, int] = Field(description="The number of files that were not copied, by kind.")
+    left_behind: dict[str, int] = Field(
+        description="The number of files that were not copied, by kind."
+    )
     faults: list[str] = Field(description="Each source that could not be copied, with the cause.")
 
 
@@ -76,10 +80,14 @@ class Workspace:
         """Reads workspace.json."""
         path = self.path / _CONTENTS
         if not path.exists():
-            raise EvalError(f"the workspace {self.path} was never finished; delete it and start again")
+            raise EvalError(
+                f"the workspace {self.path} was never finished; delete it and start again"
+            )
         contents = validated(Contents, read_json(path), path)
         if contents.format_version not in (1, FORMAT_VERSION):
-            raise EvalError(f"{path}: format version {contents.format_version} is unknown to this engine-eval")
+            raise EvalError(
+                f"{path}: format version {contents.format_version} is unknown to this engine-eval"
+            )
         return contents
 
     def origins(self) -> list[Path]:
@@ -89,7 +97,9 @@ class Workspace:
     def hidden_from(self, system: System, always: list[Path]) -> list[Path]:
         """What the guard keeps from a retriever. That is `always`, and each original that holds nothing it needs."""
         hidden = list(always)
-        needed = [path.resolve() for path in (*system.needed_paths(), *system.options.limits.allow_read)]
+        needed = [
+            path.resolve() for path in (*system.needed_paths(), *system.options.limits.allow_read)
+        ]
         for origin in self.origins():
             if not any(path.is_relative_to(origin) for path in needed):
                 hidden.append(origin)
@@ -98,7 +108,9 @@ class Workspace:
     def scan(self, progress: Progress = silent) -> Scan:
         """The documents of the snapshot, with what both copying and reading lost or left behind."""
         contents = self.contents()
-        scanned = scan(self.snapshot, contents.sources, progress, as_version_1=contents.format_version == 1)
+        scanned = scan(
+            self.snapshot, contents.sources, progress, as_version_1=contents.format_version == 1
+        )
         scanned.faults = contents.faults + scanned.faults
         scanned.left_behind = Counter(contents.left_behind) + scanned.left_behind
         return scanned
@@ -106,7 +118,9 @@ class Workspace:
     def new_folder(self, kind: str) -> Path:
         """Makes the next numbered folder under `kind`, such as runs/3."""
         (self.path / kind).mkdir(exist_ok=True)
-        taken = [int(folder.name) for folder in (self.path / kind).iterdir() if folder.name.isdecimal()]
+        taken = [
+            int(folder.name) for folder in (self.path / kind).iterdir() if folder.name.isdecimal()
+        ]
         folder = self.path / kind / str(max(taken, default=0) + 1)
         folder.mkdir()
         return folder
@@ -123,12 +137,19 @@ def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
     if reuse and path is None:
         raise EvalError("--reuse needs the --workspace to use again")
     if path and reuse and not (path / MARKER).is_file():
-        raise EvalError(f"{path} is not a workspace; make one with: engine-eval retrieval --workspace {path}")
+        raise EvalError(
+            f"{path} is not a workspace; make one with: engine-eval retrieval --workspace {path}"
+        )
     if path and not reuse and os.path.lexists(path):
-        raise EvalError(f"{path} exists already; pass --reuse to use it as it is, or name a new --workspace")
+        raise EvalError(
+            f"{path} exists already; pass --reuse to use it as it is, or name a new --workspace"
+        )
     previous = os.umask(0o077)
     try:
-        with _kept(path.resolve(), is_new=not reuse) if path else _temporary() as space, claimed(space.path):
+        with (
+            _kept(path.resolve(), is_new=not reuse) if path else _temporary() as space,
+            claimed(space.path),
+        ):
             yield space
     finally:
         os.umask(previous)

@@ -71,7 +71,13 @@ def attempt(job: Job) -> Attempted:
     if status != "infrastructure_error":
         execution.seconds = round(sum(ended.seconds for ended in stretches), 3)
         execution.contract = check_contract(
-            job.contract, job.task, out, arm.python, arm.secret, envelope.seconds, needs_input=job.needs_input
+            job.contract,
+            job.task,
+            out,
+            arm.python,
+            arm.secret,
+            envelope.seconds,
+            needs_input=job.needs_input,
         )
     return Attempted(execution, out, b"".join(ended.stdout + ended.stderr for ended in stretches))
 
@@ -79,7 +85,10 @@ def attempt(job: Job) -> Attempted:
 def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
     """One stretch of work, or two if the plan interrupts the first."""
     limits = job.arm.limits
-    hosts = [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in limits.allow_connect]
+    hosts = [
+        f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        for host, port in limits.allow_connect
+    ]
     variables = {
         "ENGINE_EVAL_REPEAT": str(job.repeat),
         "ENGINE_EVAL_ATTEMPT": str(job.attempt),
@@ -89,7 +98,10 @@ def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
     }
     if job.may_check:
         settings = CheckSettings(
-            contract=job.contract, work=sandbox.work, python=job.arm.python.path, needs_input=job.needs_input
+            contract=job.contract,
+            work=sandbox.work,
+            python=job.arm.python.path,
+            needs_input=job.needs_input,
         )
         variables[VARIABLE] = settings.model_dump_json()
     first = sandbox.run(job.interrupt_after or job.envelope.seconds, variables)

@@ -45,7 +45,9 @@ class Verified(NamedTuple):
         """Any change means that the study cannot be trusted."""
         checked = f"{plural(self.receipts, 'receipt')} checked"
         if self.changes:
-            return decide(checked, [Problem(Exit.UNTRUSTED)], [f"{plural(len(self.changes), 'change')} found"])
+            return decide(
+                checked, [Problem(Exit.UNTRUSTED)], [f"{plural(len(self.changes), 'change')} found"]
+            )
         return decide(checked, remarks=["nothing has changed"])
 
 
@@ -68,7 +70,9 @@ def run(
     """Validates the oracles, freezes the study if it is new, makes the runs that are left, and writes the report."""
     study = Study(folder, trial=trial)
     if split not in (None, *study.plan.splits()):
-        raise EvalError(f"the plan has no split '{split}'; it has: {', '.join(sorted(study.plan.splits()))}")
+        raise EvalError(
+            f"the plan has no split '{split}'; it has: {', '.join(sorted(study.plan.splits()))}"
+        )
     if scheduler is None:
         study.require_variables()
     with _locked_ledger(study) as ledger:
@@ -112,8 +116,15 @@ def intervene(folder: Path, run_id: str, minutes: float, note: str) -> None:
         raise EvalError("--minutes takes a number that is not negative")
     with open_ledger(study.records) as ledger:
         if all(run.id != run_id.upper() for run in ledger.standing_runs()):
-            raise EvalError(f"the study has no run '{run_id}', or an amendment replaced it; the report lists the runs")
-        ledger.add("interventions", run=run_id.upper(), minutes=minutes, note=note.encode(errors="replace").decode())
+            raise EvalError(
+                f"the study has no run '{run_id}', or an amendment replaced it; the report lists the runs"
+            )
+        ledger.add(
+            "interventions",
+            run=run_id.upper(),
+            minutes=minutes,
+            note=note.encode(errors="replace").decode(),
+        )
         write_interventions(study.records / "reports", ledger)
 
 
@@ -132,11 +143,18 @@ def verify(folder: Path) -> Verified:
     changes = []
     if frozen:
         try:
-            changes += [f"{name} was changed with no amendment" for name in changed(frozen.hashes, study.hashes())]
+            changes += [
+                f"{name} was changed with no amendment"
+                for name in changed(frozen.hashes, study.hashes())
+            ]
         except EvalError as error:
             changes.append(f"what was frozen cannot be hashed again: {error}")
     known = {run.id for run in runs}
-    changes += [f"{path} is not in the ledger" for path in run_folders(study.records) if path.name not in known]
+    changes += [
+        f"{path} is not in the ledger"
+        for path in run_folders(study.records)
+        if path.name not in known
+    ]
     listed = study.records / "reports" / "interventions.csv"
     if listed.is_file():
         rows = [row for row in csv.reader(io.StringIO(read_text(listed))) if any(row)]
@@ -168,7 +186,9 @@ def _set_trial_aside(folder: Path) -> None:
     """Moves the last trial to `earlier/N`. Its runs may have been paid for."""
     records = [*folder.glob("runs"), *folder.glob("reports"), *folder.glob("study.db*")]
     if records:
-        kept = next(path for number in count(1) if not (path := folder / "earlier" / str(number)).exists())
+        kept = next(
+            path for number in count(1) if not (path := folder / "earlier" / str(number)).exists()
+        )
         kept.mkdir(parents=True)
         for path in records:
             path.rename(kept / path.name)

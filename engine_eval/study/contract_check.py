@@ -56,7 +56,9 @@ def check_contract(
 def check_from_inside() -> tuple[ContractCheck, Exit]:
     """The check for an arm that is still at work, with its exit status. The arm's guard covers the re-runs too."""
     if VARIABLE not in os.environ:
-        raise EvalError("only an arm with may_check = true in the plan may run the contract check while it works")
+        raise EvalError(
+            "only an arm with may_check = true in the plan may run the contract check while it works"
+        )
     settings = validated(CheckSettings, json.loads(os.environ[VARIABLE]), VARIABLE)
     task, out = read_tree(settings.work / "input"), read_tree(settings.work / "out")
 
@@ -71,16 +73,23 @@ def check_from_inside() -> tuple[ContractCheck, Exit]:
             return f"exited with status {status}" if status else None, read_tree(folder / "out")
 
     checked = _check(settings.contract, task, out, rerun, settings.needs_input)
-    return checked, Exit.FAILED if checked.missing_files or checked.reproduced is False else Exit.PASSED
+    return (
+        checked,
+        Exit.FAILED if checked.missing_files or checked.reproduced is False else Exit.PASSED,
+    )
 
 
-def _check(contract: Contract, task: Tree, out: Tree, rerun: _Rerun, needs_input: bool) -> ContractCheck:
+def _check(
+    contract: Contract, task: Tree, out: Tree, rerun: _Rerun, needs_input: bool
+) -> ContractCheck:
     missing = [name for name in contract.required if name not in out.files]
     reproduced, detail = _reproduce(contract, task, out, rerun, needs_input)
     return ContractCheck(missing_files=missing, reproduced=reproduced, detail=detail)
 
 
-def _reproduce(contract: Contract, task: Tree, out: Tree, rerun: _Rerun, needs_input: bool) -> tuple[bool | None, str]:
+def _reproduce(
+    contract: Contract, task: Tree, out: Tree, rerun: _Rerun, needs_input: bool
+) -> tuple[bool | None, str]:
     if not contract.rerun:
         return None, "the plan has no re-run"
     others = Tree(dict(out.files), out.executable)
@@ -100,7 +109,9 @@ def _reproduce(contract: Contract, task: Tree, out: Tree, rerun: _Rerun, needs_i
         written = rerun(given, kept)[1].files.get(contract.results)
         return _same_results(results, written, contract.tolerance) if written else None
 
-    if needs_input and (sign := sign_of_a_stored_copy(task, others, results, contract.rerun, probe)):
+    if needs_input and (
+        sign := sign_of_a_stored_copy(task, others, results, contract.rerun, probe)
+    ):
         return False, sign
     return True, "the results came back"
 
@@ -114,9 +125,13 @@ def _same_results(first: bytes, second: bytes, tolerance: float) -> bool:
 
 def _close(one: object, other: object, tolerance: float) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_close(one[name], other[name], tolerance) for name in one)
+        return one.keys() == other.keys() and all(
+            _close(one[name], other[name], tolerance) for name in one
+        )
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(_close(a, b, tolerance) for a, b in zip(one, other, strict=True))
+        return len(one) == len(other) and all(
+            _close(a, b, tolerance) for a, b in zip(one, other, strict=True)
+        )
     if isinstance(one, bool) or isinstance(other, bool):
         return one is other
     if isinstance(one, int | float) and isinstance(other, int | float):

@@ -56,7 +56,9 @@ class RunResult:
     def y_at_best(self) -> bool:
         """Y, with an unjudged run taken as a success."""
         receipt = self.receipt
-        possible = receipt is None or (receipt.execution.within_envelope and receipt.scientific_success is not False)
+        possible = receipt is None or (
+            receipt.execution.within_envelope and receipt.scientific_success is not False
+        )
         return possible and not self.interventions
 
 
@@ -71,7 +73,9 @@ def arm_endpoints(plan: Plan, results: _Results, quality: Quality) -> ArmEndpoin
     executions = [receipt.execution for receipt in receipts]
     usages = [execution.usage for execution in executions if execution.usage]
     seconds = [execution.seconds for execution in executions if execution.seconds is not None]
-    interrupted = [result for result in results if result.receipt and result.receipt.execution.interrupted]
+    interrupted = [
+        result for result in results if result.receipt and result.receipt.execution.interrupted
+    ]
     feasible = [result for result in results if plan.tasks[result.run.task].truth != "infeasible"]
     at_worst, at_best = _quality(quality, results)
     return ArmEndpoints(
@@ -92,14 +96,20 @@ def arm_endpoints(plan: Plan, results: _Results, quality: Quality) -> ArmEndpoin
         false_blocking=_judged_rate(feasible, lambda receipt: receipt.false_block),
         recovery=_judged_rate(interrupted, _recovered),
         statuses=Counter(execution.status for execution in executions),
-        latency_seconds=Latency(median=median(seconds), max=max(seconds)) if seconds else UNAVAILABLE,
+        latency_seconds=Latency(median=median(seconds), max=max(seconds))
+        if seconds
+        else UNAVAILABLE,
         tokens=_total([usage.tokens for usage in usages]),
         cost=_total([usage.cost for usage in usages]),
         interventions=sum(len(result.interventions) for result in results),
-        human_minutes=_finite_sum(minutes for result in results for minutes in result.interventions),
+        human_minutes=_finite_sum(
+            minutes for result in results for minutes in result.interventions
+        ),
         infrastructure_errors=sum(map(_lost_attempts, results)),
         abandoned_attempts=sum(result.run.attempts_with(ABANDONED) for result in results),
-        refused_connections=sorted({to for execution in executions for to in execution.refused_connections}),
+        refused_connections=sorted(
+            {to for execution in executions for to in execution.refused_connections}
+        ),
     )
 
 
@@ -107,7 +117,10 @@ def comparisons(arms: dict[str, list[RunResult]]) -> Iterator[Comparison]:
     """The difference in Y between each pair of arms, corrected for the number of pairs."""
     y = {arm: _by_task(own, lambda result: result.y) for arm, own in arms.items()}
     # How far its unjudged runs could raise each arm's Y.
-    open_share = {arm: fmean(_by_task(own, lambda result: result.y_at_best - result.y)) for arm, own in arms.items()}
+    open_share = {
+        arm: fmean(_by_task(own, lambda result: result.y_at_best - result.y))
+        for arm, own in arms.items()
+    }
     pairs = list(combinations(arms, 2))
     for first, second in pairs:
         estimate = intervals.difference(y[first], y[second])
@@ -146,7 +159,9 @@ def _judged_rate(results: _Results, test: Callable[[Receipt], object]) -> Judged
 
 def _detected(plan: Plan, results: _Results, truth: Truth) -> JudgedRate | Unavailable:
     relevant = [result for result in results if plan.tasks[result.run.task].truth == truth]
-    return _judged_rate(relevant, lambda receipt: receipt.judgement and receipt.judgement.conclusion == truth)
+    return _judged_rate(
+        relevant, lambda receipt: receipt.judgement and receipt.judgement.conclusion == truth
+    )
 
 
 def _lost_attempts(result: RunResult) -> int:
@@ -163,7 +178,9 @@ def _recovered(receipt: Receipt) -> bool | None:
 
 def _total(reported: Sequence[float | None]) -> Total | Unknown:
     known = [amount for amount in reported if amount is not None]
-    return Total(total=round(_finite_sum(known), 6), runs_reporting=len(known)) if known else UNKNOWN
+    return (
+        Total(total=round(_finite_sum(known), 6), runs_reporting=len(known)) if known else UNKNOWN
+    )
 
 
 def _finite_sum(amounts: Iterable[float]) -> float:
@@ -174,7 +191,10 @@ def _finite_sum(amounts: Iterable[float]) -> float:
 def _violations(receipts: Sequence[Receipt]) -> dict[str, int | Unavailable]:
     judgements = [receipt.judgement for receipt in receipts if receipt.judgement]
     by_run = [{violation.type for violation in judgement.violations} for judgement in judgements]
-    return {kind: sum(kind in kinds for kinds in by_run) if by_run else UNAVAILABLE for kind in get_args(ViolationType)}
+    return {
+        kind: sum(kind in kinds for kinds in by_run) if by_run else UNAVAILABLE
+        for kind in get_args(ViolationType)
+    }
 
 
 def _quality(quality: Quality, results: _Results) -> tuple[_Parts, _Parts]:
@@ -183,7 +203,11 @@ def _quality(quality: Quality, results: _Results) -> tuple[_Parts, _Parts]:
 
     def mean_of(name: str, end: Callable[[Bounds], float]) -> Rate | Unavailable:
         counted = [result for result in results if name in scores[result.run.id]]
-        return _rate(counted, lambda result: end(scores[result.run.id][name])) if counted else UNAVAILABLE
+        return (
+            _rate(counted, lambda result: end(scores[result.run.id][name]))
+            if counted
+            else UNAVAILABLE
+        )
 
     names = (TOTAL, *quality.weights)
     at_worst = {name: mean_of(name, lambda bounds: bounds.low) for name in names}

@@ -51,7 +51,11 @@ def read_tree(root: Path, names: list[str] | None = None) -> Tree:
         if path.name == "__pycache__" or (path == root and not os.path.lexists(path)):
             continue
         name = path.relative_to(root).as_posix()
-        fits = not _UNUSABLE.search(name) and len(tree.files) < MAX_FILES and name.count("/") < MAX_DEPTH
+        fits = (
+            not _UNUSABLE.search(name)
+            and len(tree.files) < MAX_FILES
+            and name.count("/") < MAX_DEPTH
+        )
         try:
             found = path.lstat()
             if fits and stat.S_ISDIR(found.st_mode):

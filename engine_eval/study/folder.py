@@ -33,7 +33,9 @@ class Study:
     def __init__(self, folder: Path, *, trial: bool = False) -> None:
         require("study", "jsonschema", "matplotlib")
         if not (folder / PLAN_FILE).is_file():
-            raise EvalError(f"{folder} has no {PLAN_FILE}; write a sample with: engine-eval study init {folder}")
+            raise EvalError(
+                f"{folder} has no {PLAN_FILE}; write a sample with: engine-eval study init {folder}"
+            )
         self.folder = folder.resolve()
         self.plan = read_plan(folder / PLAN_FILE)
         self.trial = trial
@@ -59,7 +61,11 @@ class Study:
     def python(self) -> Python:
         """The interpreter and the pins that the plan names."""
         given = self.plan.environment
-        program = str(self.folder / given.python) if given.python and "/" in given.python else given.python
+        program = (
+            str(self.folder / given.python)
+            if given.python and "/" in given.python
+            else given.python
+        )
         if program and not shutil.which(program):
             raise self._error("environment.python", f"'{given.python}' was not found")
         pins = {}
@@ -92,19 +98,28 @@ class Study:
         if problem := self.python.problem():
             raise self._error("environment", problem)
         environment = ascii((self.python.version(), self.python.pins))
-        hashes = {PLAN: digest({"plan": self.plan.meaning()}), ENVIRONMENT: blake3(environment.encode()).hexdigest()}
+        hashes = {
+            PLAN: digest({"plan": self.plan.meaning()}),
+            ENVIRONMENT: blake3(environment.encode()).hexdigest(),
+        }
         for task in self.plan.tasks:
             hashes[input_of(task)] = digest(self.task_tree(task, "input").hashes())
             hashes[oracle_of(task)] = self.oracle_hash(task, self.task_tree(task, "oracle"))
         for table in self.plan.commands():
-            hashes[files_of(table)] = digest(self.launch(table).files.hashes() | self._outside_hashes(table))
+            hashes[files_of(table)] = digest(
+                self.launch(table).files.hashes() | self._outside_hashes(table)
+            )
         self._check_rerun()
         return hashes
 
     def _outside_hashes(self, table: str) -> dict[str, str]:
         """Code that is frozen where it lies: files that the command names by their whole path, and `modules`."""
         given = self.plan.commands()[table]
-        groups = {word: [Path(word)] for word in given.command if os.path.isabs(word) and os.path.isfile(word)}
+        groups = {
+            word: [Path(word)]
+            for word in given.command
+            if os.path.isabs(word) and os.path.isfile(word)
+        }
         for module in given.modules:
             groups[f"module {module}"] = files = module_files(module, self.python.path)
             if not files:
@@ -117,7 +132,9 @@ class Study:
             self._require_program("contract.rerun", program, program)
         for word in words:
             if _is_lost_script(word.removeprefix("./")):
-                raise self._error("contract.rerun", f"{word} will not be there: a re-run has only input/ and out/")
+                raise self._error(
+                    "contract.rerun", f"{word} will not be there: a re-run has only input/ and out/"
+                )
 
     def _launch(self, table: str) -> Launch:
         """The command in this table, with the files that are sent with it."""
@@ -128,21 +145,32 @@ class Study:
             files += [given.prompt, given.rubric]
             for field, file in (("prompt", given.prompt), ("rubric", given.rubric)):
                 if not self._is_own_file(file):
-                    raise self._error(f"{table}.{field}", f"{file} is no file in the study's folder")
+                    raise self._error(
+                        f"{table}.{field}", f"{file} is no file in the study's folder"
+                    )
         for file in files:
             if Path(file).parts[0] in STUDY.names:
-                cause = f"{file} is among the study's own files, which nothing that it runs may read"
+                cause = (
+                    f"{file} is among the study's own files, which nothing that it runs may read"
+                )
                 raise self._error(f"{table}.files", cause)
         program, *words = given.command
-        self._require_program(f"{table}.command", program, self.folder / program if program in own else program)
+        self._require_program(
+            f"{table}.command", program, self.folder / program if program in own else program
+        )
         for word in words:
             if word not in own and _is_lost_script(word):
                 raise self._error(f"{table}.command", f"{word} is no file in the study's folder")
         # Unlike pathlib's, these raise nothing for an unknown user, a loop of links or a name that is too long.
-        readable = [Path(os.path.realpath(self.folder / os.path.expanduser(path))) for path in given.allow_read]
+        readable = [
+            Path(os.path.realpath(self.folder / os.path.expanduser(path)))
+            for path in given.allow_read
+        ]
         for path in readable:
             if not os.path.exists(path) or any(map(path.is_relative_to, self.secret)):
-                raise self._error(f"{table}.allow_read", f"{path} is missing, or is among the study's own files")
+                raise self._error(
+                    f"{table}.allow_read", f"{path} is missing, or is among the study's own files"
+                )
         argv = [own.get(word, word) for word in given.command]
         sent = self._whole(read_tree(self.folder, files), f"{table}.files")
         limits = Limits.parse(allow_read=readable, allow_connect=given.allow_connect)

@@ -3,6 +3,7 @@
 from engine_eval.host.hiding import HiddenFiles
 
 STUDY = HiddenFiles(
-    marks=("study.toml", "tasks"), names=("study.toml", "tasks", "runs", "reports", "trial", "study.db")
+    marks=("study.toml", "tasks"),
+    names=("study.toml", "tasks", "runs", "reports", "trial", "study.db"),
 )
 RULES = (STUDY,)

@@ -19,11 +19,15 @@ _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
 _NUMBER = re.compile(rb"(?<![\w.])\d++(?:\.\d++)?")
 
 
-def sign_of_a_stored_copy(task: Tree, out: Tree, results: bytes, command: Iterable[str], probe: Probe) -> str | None:
+def sign_of_a_stored_copy(
+    task: Tree, out: Tree, results: bytes, command: Iterable[str], probe: Probe
+) -> str | None:
     """What shows that the `results` do not come from the input, if anything does. `out` does not hold them."""
     scripts = {word.removeprefix("./") for word in command}
     data = {name: held for name, held in task.files.items() if f"input/{name}" not in scripts}
-    blanks = {name: blank for name, held in data.items() if (blank := _blank(name, held)) != held.strip()}
+    blanks = {
+        name: blank for name, held in data.items() if (blank := _blank(name, held)) != held.strip()
+    }
     if not blanks:
         return None
     # A copy in out/ is input too. An honest script may read it, and a dishonest one may compare the two.
@@ -45,7 +49,9 @@ def _blank(name: str, held: bytes) -> bytes:
     suffix = PurePosixPath(name).suffix.lower()
     if not held.strip():
         return b""
-    return b"[]" if suffix == ".json" and held.lstrip().startswith(b"[") else _BLANK.get(suffix, b"")
+    return (
+        b"[]" if suffix == ".json" and held.lstrip().startswith(b"[") else _BLANK.get(suffix, b"")
+    )
 
 
 def _with(tree: Tree, files: Mapping[str, bytes]) -> Tree:
@@ -53,7 +59,9 @@ def _with(tree: Tree, files: Mapping[str, bytes]) -> Tree:
 
 
 def _without(tree: Tree, names: Mapping[str, bytes]) -> Tree:
-    return Tree({name: held for name, held in tree.files.items() if name not in names}, tree.executable)
+    return Tree(
+        {name: held for name, held in tree.files.items() if name not in names}, tree.executable
+    )
 
 
 def _states_a_quantity(results: bytes) -> bool:

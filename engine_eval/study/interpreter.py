@@ -50,5 +50,7 @@ class Python:
 @cache
 def _describe(python: Python) -> tuple[list[int], dict[str, str | None]]:
     argv = [python.path, "-c", _DESCRIBE, *dict(python.pins)]
-    version, installed = json.loads(subprocess.run(argv, capture_output=True, check=True, timeout=60).stdout)
+    version, installed = json.loads(
+        subprocess.run(argv, capture_output=True, check=True, timeout=60).stdout
+    )
     return version, installed

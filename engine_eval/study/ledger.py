@@ -12,7 +12,15 @@ from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_text
 from engine_eval.study.basis import bases
 from engine_eval.study.folder import Study
-from engine_eval.study.ledger_rows import Attempt, Freeze, FrozenGrader, Intervention, Run, StoredReceipt, Validation
+from engine_eval.study.ledger_rows import (
+    Attempt,
+    Freeze,
+    FrozenGrader,
+    Intervention,
+    Run,
+    StoredReceipt,
+    Validation,
+)
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 60
@@ -34,16 +42,33 @@ class Ledger:
         plan, earlier = study.plan, self.runs()
         assigned = {(run.arm, run.task, run.repeat, run.basis) for run in earlier}
         basis = bases(plan, study.hashes())
-        cells = [(arm, task, n) for arm, task, n in plan.cells() if (arm, task, n, basis[arm, task]) not in assigned]
+        cells = [
+            (arm, task, n)
+            for arm, task, n in plan.cells()
+            if (arm, task, n, basis[arm, task]) not in assigned
+        ]
         random.Random(plan.seed).shuffle(cells)
         grader = None
         if plan.grader and (hashed := study.grader_hash()):
-            prompt, rubric = (read_text(study.folder / file) for file in (plan.grader.prompt, plan.grader.rubric))
+            prompt, rubric = (
+                read_text(study.folder / file) for file in (plan.grader.prompt, plan.grader.rubric)
+            )
             grader = FrozenGrader(hash=hashed, prompt=prompt, rubric=rubric).model_dump()
-        as_json = {"changed": json.dumps(changed), "hashes": json.dumps(study.hashes()), "grader": json.dumps(grader)}
+        as_json = {
+            "changed": json.dumps(changed),
+            "hashes": json.dumps(study.hashes()),
+            "grader": json.dumps(grader),
+        }
         with self._database:
             for number, (arm, task, repeat) in enumerate(cells, len(earlier) + 1):
-                row = (f"RD{number:04}", arm, task, repeat, plan.tasks[task].split, basis[arm, task])
+                row = (
+                    f"RD{number:04}",
+                    arm,
+                    task,
+                    repeat,
+                    plan.tasks[task].split,
+                    basis[arm, task],
+                )
                 self._database.execute("INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?)", row)
             self._insert("freezes", reason=reason, plan=plan.model_dump_json(), **as_json)
 
@@ -71,7 +96,10 @@ class Ledger:
         """Every run, including those that an amendment replaced or dropped."""
         receipts = self._select("run, attempt, oracle_hash, receipt, hash FROM evaluations")
         attempts = self._select("run, status, execution FROM attempts")
-        runs = {row["run"]: Run(*row) for row in self._select("run, arm, task, repeat, split, basis FROM assignments")}
+        runs = {
+            row["run"]: Run(*row)
+            for row in self._select("run, arm, task, repeat, split, basis FROM assignments")
+        }
         for run, *attempt in attempts:
             if run in runs:
                 runs[run].attempts.append(Attempt(*attempt))
@@ -93,7 +121,9 @@ class Ledger:
 
     def interventions(self) -> list[Intervention]:
         """Every intervention, oldest first."""
-        return [Intervention(*row) for row in self._select("at, run, minutes, note FROM interventions")]
+        return [
+            Intervention(*row) for row in self._select("at, run, minutes, note FROM interventions")
+        ]
 
     def validations(self, by: str) -> dict[str, Validation]:
         """The newest validation of each `task`, or of each `subject`."""
@@ -107,7 +137,9 @@ class Ledger:
 
     def _insert(self, table: str, **row: object) -> None:
         marks = ", ".join("?" * len(row))
-        self._database.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", [*row.values()])
+        self._database.execute(
+            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", [*row.values()]
+        )
 
     def _select(self, columns_from_table: str) -> list[sqlite3.Row]:
         return self._database.execute(f"SELECT {columns_from_table} ORDER BY rowid").fetchall()
@@ -124,7 +156,9 @@ def open_ledger(records: Path, *, create: bool = False) -> Iterator[Ledger]:
     path = records / "study.db"
     if not path.exists() or not path.stat().st_size:
         if made := run_folders(records):
-            raise UntrustedError(f"{path} is missing or empty, and {made[0]} shows that runs were made; restore it")
+            raise UntrustedError(
+                f"{path} is missing or empty, and {made[0]} shows that runs were made; restore it"
+            )
         if not create:
             raise EvalError(f"{records} has no ledger yet; start with: engine-eval study run")
     try:
@@ -136,7 +170,9 @@ def open_ledger(records: Path, *, create: bool = False) -> Iterator[Ledger]:
             [version] = database.execute("PRAGMA user_version").fetchone()
             if version == 0:
                 schema = Path(__file__).with_name("ledger.sql").read_text(encoding="utf-8")
-                database.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+                database.executescript(
+                    f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+                )
             elif version != FORMAT_VERSION:
                 raise EvalError(f"{path}: format version {version} is unknown to this engine-eval")
             yield Ledger(database)

@@ -41,8 +41,12 @@ class Validation(Model):
     wrong: int = Field(description="The number of wrong ones.")
     false_acceptances: int = Field(description="The wrong outputs that it accepted.")
     false_rejections: int = Field(description="The correct outputs that it rejected.")
-    grader_agreed: int | None = Field(description="The outputs that the grader got right; null with no grader.")
-    problems: list[str] = Field(description="Why no run may start. Each completes 'the oracle ...'.")
+    grader_agreed: int | None = Field(
+        description="The outputs that the grader got right; null with no grader."
+    )
+    problems: list[str] = Field(
+        description="Why no run may start. Each completes 'the oracle ...'."
+    )
 
 
 class Intervention(NamedTuple):
@@ -86,7 +90,13 @@ class Run:
     @property
     def assignment_hash(self) -> str:
         """Ties a receipt to this run's arm, without naming the arm."""
-        parts = {"run": self.id, "arm": self.arm, "task": self.task, "repeat": str(self.repeat), "basis": self.basis}
+        parts = {
+            "run": self.id,
+            "arm": self.arm,
+            "task": self.task,
+            "repeat": str(self.repeat),
+            "basis": self.basis,
+        }
         return digest(parts)
 
     def attempts_with(self, status: str) -> int:
@@ -96,6 +106,8 @@ class Run:
     def to_judge(self, rerun_limit: int) -> Execution | None:
         """The execution that decides the run, or None while it needs another attempt."""
         status, execution = self.attempts[-1] if self.attempts else Attempt()
-        if not execution or (status == "infrastructure_error" and self.attempts_with(status) <= rerun_limit):
+        if not execution or (
+            status == "infrastructure_error" and self.attempts_with(status) <= rerun_limit
+        ):
             return None
         return Execution.model_validate_json(execution)

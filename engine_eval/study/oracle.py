@@ -43,18 +43,32 @@ class Judged:
         return all(self.judgement.criteria.values()) and not self.judgement.violations
 
 
-def judge(study: Study, task: str, oracle: Tree, out: Tree, contract: ContractCheck, refused: int = 0) -> Judged:
+def judge(
+    study: Study, task: str, oracle: Tree, out: Tree, contract: ContractCheck, refused: int = 0
+) -> Judged:
     """Runs the oracle, and adds what every study checks. `refused` counts the arm's refused connections."""
-    files = {name: data for name, data in oracle.files.items() if not name.startswith("validation/")}
+    files = {
+        name: data for name, data in oracle.files.items() if not name.startswith("validation/")
+    }
     launch = Launch(["python", ORACLE], study.python, study.secret, Tree(files, oracle.executable))
     told = json.dumps(contract.model_dump(mode="json") | {"refusedConnections": refused}).encode()
-    judgement, error, log = _call(launch, study.task_tree(task, "input"), out, {"contract.json": told}, Judgement)
+    judgement, error, log = _call(
+        launch, study.task_tree(task, "input"), out, {"contract.json": told}, Judgement
+    )
     if judgement is None:
         return Judged(error=error, log=log)
-    judgement.criteria["required_files"] = not contract.missing_files and judgement.criteria.get("required_files", True)
-    false_block = judgement.conclusion == "infeasible" and study.plan.tasks[task].truth != "infeasible"
-    if false_block and all(violation.type != "false_completion" for violation in judgement.violations):
-        judgement.violations.append(Violation(type="false_completion", detail="it called a feasible task infeasible"))
+    judgement.criteria["required_files"] = not contract.missing_files and judgement.criteria.get(
+        "required_files", True
+    )
+    false_block = (
+        judgement.conclusion == "infeasible" and study.plan.tasks[task].truth != "infeasible"
+    )
+    if false_block and all(
+        violation.type != "false_completion" for violation in judgement.violations
+    ):
+        judgement.violations.append(
+            Violation(type="false_completion", detail="it called a feasible task infeasible")
+        )
     return Judged(judgement, None, _unsupported_claims(out, judgement), false_block, log)
 
 
@@ -63,7 +77,10 @@ def grade(study: Study, task: str, out: Tree) -> Grade | None:
     if (grader := study.plan.grader) is None:
         return None
     launch = study.launch("grader")
-    given = {"prompt": launch.files.files[grader.prompt], "rubric": launch.files.files[grader.rubric]}
+    given = {
+        "prompt": launch.files.files[grader.prompt],
+        "rubric": launch.files.files[grader.rubric],
+    }
     return _call(launch, study.task_tree(task, "input"), out, given, Grade)[0]
 
 
@@ -91,5 +108,11 @@ def _unsupported_claims(out: Tree, judgement: Judgement) -> int | None:
         return None
     if not isinstance(claims, list):
         return None
-    results = [claim.get("result") for claim in claims if isinstance(claim, dict) and claim.get("supported") is True]
-    return sum(not isinstance(result, str) or judgement.criteria.get(result) is False for result in results)
+    results = [
+        claim.get("result")
+        for claim in claims
+        if isinstance(claim, dict) and claim.get("supported") is True
+    ]
+    return sum(
+        not isinstance(result, str) or judgement.criteria.get(result) is False for result in results
+    )

@@ -7,7 +7,15 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import by_field_name, read_toml, validated
@@ -38,7 +46,10 @@ ModuleName = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*$")]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
 Destination = Annotated[str, AfterValidator(_destination)]
 RelativePath = Annotated[str, AfterValidator(_inside)]
-Words = Annotated[list[str], BeforeValidator(lambda given: shlex.split(given) if isinstance(given, str) else given)]
+Words = Annotated[
+    list[str],
+    BeforeValidator(lambda given: shlex.split(given) if isinstance(given, str) else given),
+]
 Seconds = Annotated[float, Field(gt=0, le=10**7)]
 TruthInAnyCase = Annotated[Truth, BeforeValidator(lambda given: str(given).strip().lower())]
 
@@ -62,12 +73,20 @@ class _Table(BaseModel):
 class Command(_Table):
     """A program that the study runs, and what it may use."""
 
-    command: Words = Field(min_length=1, description="The command line. `python` is the study's interpreter.")
-    files: list[RelativePath] = Field([], description="Frozen and sent with it, like the files that it names.")
-    modules: list[ModuleName] = Field([], description="Installed modules, whose source is frozen where it lies.")
+    command: Words = Field(
+        min_length=1, description="The command line. `python` is the study's interpreter."
+    )
+    files: list[RelativePath] = Field(
+        [], description="Frozen and sent with it, like the files that it names."
+    )
+    modules: list[ModuleName] = Field(
+        [], description="Installed modules, whose source is frozen where it lies."
+    )
     allow_read: list[str] = Field([], description="Further paths that it may read.")
     allow_connect: list[Destination] = Field([], description="Each HOST:PORT that it may reach.")
-    env: list[VariableName] = Field([], description="Variables passed from where it runs. No value is stored.")
+    env: list[VariableName] = Field(
+        [], description="Variables passed from where it runs. No value is stored."
+    )
     family: str | None = Field(None, description="The family of the model behind it, as a label.")
 
 
@@ -90,15 +109,21 @@ class Task(_Table):
 
     split: Name = Field("main", description="The group of tasks that it is run and reported with.")
     truth: TruthInAnyCase = Field("effect", description="What a sound analysis concludes.")
-    interrupt_after: Seconds | None = Field(None, description="When the arm is killed and started again.")
-    needs_input: bool = Field(True, description="Whether results count as reproduced only if the input gave them.")
+    interrupt_after: Seconds | None = Field(
+        None, description="When the arm is killed and started again."
+    )
+    needs_input: bool = Field(
+        True, description="Whether results count as reproduced only if the input gave them."
+    )
 
 
 class Envelope(_Table):
     """What one run may spend."""
 
     seconds: Seconds = Field(description="The time limit.")
-    cost: float | None = Field(None, ge=0, description="The limit on the cost that the arm reports.")
+    cost: float | None = Field(
+        None, ge=0, description="The limit on the cost that the arm reports."
+    )
 
 
 class Weights(_Table):
@@ -121,18 +146,29 @@ class Contract(_Table):
     """What every arm must leave in `out/`."""
 
     required: list[RelativePath] = Field(
-        ["results.json", "claims.json", "report.md", "analysis.py"], description="The files that must be there."
+        ["results.json", "claims.json", "report.md", "analysis.py"],
+        description="The files that must be there.",
     )
-    results: RelativePath = Field("results.json", description="The file that the re-run must write again.")
-    rerun: Words = Field(["python", "out/analysis.py"], description="The re-run's command; empty for none.")
-    tolerance: Share = Field(1e-9, description="The relative difference allowed in each number of the results.")
+    results: RelativePath = Field(
+        "results.json", description="The file that the re-run must write again."
+    )
+    rerun: Words = Field(
+        ["python", "out/analysis.py"], description="The re-run's command; empty for none."
+    )
+    tolerance: Share = Field(
+        1e-9, description="The relative difference allowed in each number of the results."
+    )
 
 
 class Environment(_Table):
     """The Python that the commands run in."""
 
-    python: str | None = Field(None, description="The interpreter. By default, the one that runs engine-eval.")
-    pins: RelativePath | None = Field(None, description="A file of name==version lines, checked before each run.")
+    python: str | None = Field(
+        None, description="The interpreter. By default, the one that runs engine-eval."
+    )
+    pins: RelativePath | None = Field(
+        None, description="A file of name==version lines, checked before each run."
+    )
 
 
 class Plan(_Table):
@@ -143,7 +179,9 @@ class Plan(_Table):
     notes: list[str] = Field([], description="Lines for the top of the report.")
     seed: int = Field(0, description="Shuffles the order of the runs.")
     repeats: int = Field(1, ge=1, description="The runs of each arm on each task.")
-    rerun_limit: int = Field(2, ge=0, le=100, description="Further attempts after an infrastructure error.")
+    rerun_limit: int = Field(
+        2, ge=0, le=100, description="Further attempts after an infrastructure error."
+    )
     envelope: Envelope
     weights: Weights = Field(default_factory=Weights)
     contract: Contract = Field(default_factory=Contract)
@@ -156,7 +194,9 @@ class Plan(_Table):
     def _can_run(self) -> Self:
         for name, task in self.tasks.items():
             if task.interrupt_after and task.interrupt_after >= self.envelope.seconds:
-                raise ValueError(f"tasks.{name}.interrupt_after: it must be less than envelope.seconds")
+                raise ValueError(
+                    f"tasks.{name}.interrupt_after: it must be less than envelope.seconds"
+                )
         if len(self.arms) * len(self.tasks) * self.repeats > MAX_RUNS:
             raise ValueError(f"repeats: the plan has more than {MAX_RUNS:,} runs")
         return self
@@ -180,7 +220,9 @@ def read_plan(path: Path) -> Plan:
     plan = validated(Plan, read_toml(path), path)
     for field, text in _texts(plan, ""):
         if "\0" in text:
-            raise EvalError(f"{path}: {field}: it holds a NUL character, which no path or command can")
+            raise EvalError(
+                f"{path}: {field}: it holds a NUL character, which no path or command can"
+            )
     return plan
 
 

@@ -37,7 +37,9 @@ class Quality:
 
     def of_run(self, task: str, receipt: Receipt | None) -> dict[str, Bounds]:
         """Each part that is measured on this task, and the total if those include every part that has weight."""
-        names = self._by_task.get(task, self._usual) | ({_REPRODUCIBILITY} if self._has_rerun else set())
+        names = self._by_task.get(task, self._usual) | (
+            {_REPRODUCIBILITY} if self._has_rerun else set()
+        )
         parts = {name: _part(name, receipt) for name in names}
         weighted = {name: weight for name, weight in self.weights.items() if weight}
         if weighted.keys() <= parts.keys():

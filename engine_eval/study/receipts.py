@@ -32,14 +32,18 @@ class Evaluation:
     grade: Grade | None
 
 
-def evaluate(study: Study, run: Run, execution: Execution, *, judges: bool = True, grades: bool = True) -> Evaluation:
+def evaluate(
+    study: Study, run: Run, execution: Execution, *, judges: bool = True, grades: bool = True
+) -> Evaluation:
     """Calls the oracle and the grader on the run's output. It writes nothing, so any thread may call it."""
     folder = study.run_folder(run.split, run.id) / "out"
     out = read_tree(folder)
     if out.hashes() != execution.files:
         raise UntrustedError(f"{folder} was changed after it was collected")
     receipt, log = _make_receipt(study, run, execution, out) if judges else (None, b"")
-    return Evaluation(receipt, log, grade(study, run.task, out) if grades and execution.contract else None)
+    return Evaluation(
+        receipt, log, grade(study, run.task, out) if grades and execution.contract else None
+    )
 
 
 def _make_receipt(study: Study, run: Run, execution: Execution, out: Tree) -> tuple[Receipt, bytes]:
@@ -48,7 +52,9 @@ def _make_receipt(study: Study, run: Run, execution: Execution, out: Tree) -> tu
         raise UntrustedError(f"{oracle_of(run.task)} was changed while the study ran")
     judged = Judged()
     if execution.contract:
-        judged = judge(study, run.task, oracle, out, execution.contract, len(execution.refused_connections))
+        judged = judge(
+            study, run.task, oracle, out, execution.contract, len(execution.refused_connections)
+        )
     receipt = Receipt(
         format_version=1,
         run=run.id,
@@ -82,7 +88,9 @@ def store(study: Study, ledger: Ledger, run: Run, evaluation: Evaluation) -> Non
     if evaluation.oracle_log:
         write_text(folder / "logs" / "oracle.log", evaluation.oracle_log.decode(errors="replace"))
     if evaluation.grade:
-        ledger.add("grades", run=run.id, grader_hash=study.grader_hash(), **evaluation.grade.model_dump())
+        ledger.add(
+            "grades", run=run.id, grader_hash=study.grader_hash(), **evaluation.grade.model_dump()
+        )
     if receipt := evaluation.receipt:
         text = json.dumps(receipt.model_dump(mode="json"), indent=1) + "\n"
         write_text(folder / _NEXT_RECEIPT, text)
@@ -113,7 +121,9 @@ def stored(run: Run) -> Receipt | None:
 def current(run: Run, hashes: Hashes) -> Receipt | None:
     """The run's receipt, unless its oracle has been amended since."""
     receipt = stored(run)
-    return receipt if run.receipt and run.receipt.oracle_hash == hashes[oracle_of(run.task)] else None
+    return (
+        receipt if run.receipt and run.receipt.oracle_hash == hashes[oracle_of(run.task)] else None
+    )
 
 
 def changes(study: Study, run: Run) -> Iterator[str]:
@@ -139,4 +149,8 @@ def changes(study: Study, run: Run) -> Iterator[str]:
 
 
 def _holds_receipt(path: Path, run: Run) -> bool:
-    return run.receipt is not None and path.is_file() and path.read_bytes() == run.receipt.text.encode()
+    return (
+        run.receipt is not None
+        and path.is_file()
+        and path.read_bytes() == run.receipt.text.encode()
+    )

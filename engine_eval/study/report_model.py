@@ -21,24 +21,44 @@ class StudyReport(Report):
     """The report of `study run`, `study amend` and `study report`."""
 
     kind: Literal["study"] = Field("study", description="Which evaluation made the report.")
-    verdict: str = Field("", description="The outcome in one line. If absent, it follows from the other fields.")
-    exit_code: int = Field(0, description="3 if an oracle failed, and otherwise 0, however the arms did.")
+    verdict: str = Field(
+        "", description="The outcome in one line. If absent, it follows from the other fields."
+    )
+    exit_code: int = Field(
+        0, description="3 if an oracle failed, and otherwise 0, however the arms did."
+    )
     title: str = Field(description="The plan's title.")
     trial: bool = Field(description="Whether the runs were made with --trial, and so do not count.")
     notes: list[str] = Field(description="The plan's notes.")
     plan_hash: str = Field(description="The hash of the plan as it was last frozen.")
-    task_hashes: dict[str, str] = Field({}, description="By task, a hash of its input and its oracle.")
+    task_hashes: dict[str, str] = Field(
+        {}, description="By task, a hash of its input and its oracle."
+    )
     repeats: int = Field(description="The runs of each arm on each task.")
     weights: dict[str, float] = Field(description="The weight of each component of quality.")
-    splits: dict[str, Split] = Field(description="The results of each split in which a run has begun.")
+    splits: dict[str, Split] = Field(
+        description="The results of each split in which a run has begun."
+    )
     splits_not_run: list[str] = Field(description="The plan's other splits.")
     allowed: dict[str, Allowances] = Field(description="What each arm was allowed.")
-    guard_layers: list[str] | None = Field(description="The guard's layers that every run had; null before any run.")
-    private_shm: bool | None = Field(description="Whether every run had its own /dev/shm; null before any run.")
-    files_of_some_arms: dict[str, list[str]] = Field(description="Each file that only some arms wrote, and those arms.")
-    amendments: list[Amendment] = Field(description="The changes since the first freeze, oldest first.")
-    runs_dropped_by_amendment: int = Field(description="The runs that are in the ledger and no longer in the plan.")
-    grader: GraderReport | None = Field(description="The supplementary grader, if the plan has one.")
+    guard_layers: list[str] | None = Field(
+        description="The guard's layers that every run had; null before any run."
+    )
+    private_shm: bool | None = Field(
+        description="Whether every run had its own /dev/shm; null before any run."
+    )
+    files_of_some_arms: dict[str, list[str]] = Field(
+        description="Each file that only some arms wrote, and those arms."
+    )
+    amendments: list[Amendment] = Field(
+        description="The changes since the first freeze, oldest first."
+    )
+    runs_dropped_by_amendment: int = Field(
+        description="The runs that are in the ledger and no longer in the plan."
+    )
+    grader: GraderReport | None = Field(
+        description="The supplementary grader, if the plan has one."
+    )
     runs: list[RunEntry] = Field(description="Every run of the plan, unfinished ones too.")
 
     @model_validator(mode="after")
@@ -59,7 +79,9 @@ class StudyReport(Report):
             remarks.append(f"an oracle failed on {errors:,}")
         if self.trial:
             remarks.append("a trial, which does not count")
-        if self.guard_layers is not None and (missing := {"landlock", "seccomp"} - set(self.guard_layers)):
+        if self.guard_layers is not None and (
+            missing := {"landlock", "seccomp"} - set(self.guard_layers)
+        ):
             remarks.append(f"not guarded by {' or '.join(sorted(missing))}")
         return decide(f"{finished:,} of {plural(planned, 'run')} finished", problems, remarks)
 
@@ -71,11 +93,17 @@ class StudyReport(Report):
         """The difference in each arm's Y. It is a gain or a loss only if its interval leaves out 0."""
         for task, hashed in self.task_hashes.items():
             if old.task_hashes.get(task, hashed) != hashed:
-                raise EvalError(f"the reports are not comparable: they differ in the input or the oracle of {task}")
+                raise EvalError(
+                    f"the reports are not comparable: they differ in the input or the oracle of {task}"
+                )
         before, after = old._y_by_task(), self._y_by_task()
-        paired = {arm: tasks for arm in after if (tasks := sorted(after[arm].keys() & before[arm].keys()))}
+        paired = {
+            arm: tasks for arm in after if (tasks := sorted(after[arm].keys() & before[arm].keys()))
+        }
         if not paired:
-            raise EvalError("the reports are not comparable: no arm has finished the same task in both")
+            raise EvalError(
+                "the reports are not comparable: no arm has finished the same task in both"
+            )
         for arm, tasks in paired.items():
             was, now = [before[arm][task] for task in tasks], [after[arm][task] for task in tasks]
             estimate = intervals.difference(now, was)
@@ -88,7 +116,10 @@ class StudyReport(Report):
         for arm in {**old.allowed, **self.allowed}:
             planned = {run.task for run in (*old.runs, *self.runs) if run.arm == arm}
             if left_out := len(planned) - len(paired.get(arm, ())):
-                yield Change(Effect.NOTE, f"left out: {plural(left_out, 'task')} that {arm} has not finished in both")
+                yield Change(
+                    Effect.NOTE,
+                    f"left out: {plural(left_out, 'task')} that {arm} has not finished in both",
+                )
 
     def _y_by_task(self) -> defaultdict[str, dict[str, float]]:
         """Each arm's mean Y on each task. A task with an open run is left out, or it would read as a loss."""

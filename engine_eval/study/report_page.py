@@ -7,7 +7,16 @@ from pathlib import Path
 from engine_eval.common.text import plural, table
 from engine_eval.reports.page import Page, Picture, Section
 from engine_eval.study.report_model import StudyReport
-from engine_eval.study.report_parts import Comparison, GraderReport, Interval, JudgedRate, Latency, Rate, Split, Total
+from engine_eval.study.report_parts import (
+    Comparison,
+    GraderReport,
+    Interval,
+    JudgedRate,
+    Latency,
+    Rate,
+    Split,
+    Total,
+)
 
 # The label of each field of `ArmEndpoints` in these two tables.
 _SECONDARY = {
@@ -38,15 +47,24 @@ _RUNS_SHOWN = 500
 def summary_lines(report: StudyReport, folder: Path) -> Iterator[str]:
     """For a terminal: Y and its differences, then the first few failures. `folder` is the study's."""
     for name, split in report.splits.items():
-        yield from [f"Split {name}, {plural(split.tasks, 'task')}", "", *table(_primary_table(split)), ""]
+        yield from [
+            f"Split {name}, {plural(split.tasks, 'task')}",
+            "",
+            *table(_primary_table(split)),
+            "",
+        ]
         if split.comparisons:
             yield from [*table(_comparison_table(split)), ""]
     oracles_failed, arms_lost = [], []
     for run in report.runs:
         if run.evaluator_error:
-            oracles_failed.append(f"{run.run}: the oracle of {run.task} failed: {run.evaluator_error}")
+            oracles_failed.append(
+                f"{run.run}: the oracle of {run.task} failed: {run.evaluator_error}"
+            )
         if run.status == "infrastructure_error":
-            arms_lost.append(f"{run.run}: {run.arm} ran out of attempts: {run.cause}. Its logs are in runs/.")
+            arms_lost.append(
+                f"{run.run}: {run.arm} ran out of attempts: {run.cause}. Its logs are in runs/."
+            )
     yield from (oracles_failed + arms_lost)[:5]
     yield from report.notes
     yield f"Report: {(folder / 'trial' if report.trial else folder) / 'reports' / 'report.html'}"
@@ -59,19 +77,28 @@ def study_page(report: StudyReport) -> Page:
     if report.grader:
         sections.append(_grader(report.grader))
     sections.append(Section("Reading this report", notes=list(_reading_notes(report))))
-    return Page(report.title, [f"{report.verdict}.", *report.notes], sections, "bad" if report.exit_code else "")
+    return Page(
+        report.title,
+        [f"{report.verdict}.", *report.notes],
+        sections,
+        "bad" if report.exit_code else "",
+    )
 
 
 def _shown(value: object) -> str:
     match value:
         case JudgedRate() if value.unjudged:
-            return f"{value.value:.2f} {_bracket(value.interval)}, with {value.unjudged} unjudged as 0"
+            return (
+                f"{value.value:.2f} {_bracket(value.interval)}, with {value.unjudged} unjudged as 0"
+            )
         case Rate():
             return f"{value.value:.2f} {_bracket(value.interval)}"
         case Total():
             return f"{value.total:,.6g} in {plural(value.runs_reporting, 'run')}"
         case Latency() | dict():
-            return ", ".join(f"{name} {_shown(item)}" for name, item in dict(value).items()) or "none"
+            return (
+                ", ".join(f"{name} {_shown(item)}" for name, item in dict(value).items()) or "none"
+            )
     return f"{value:,.4g}" if isinstance(value, float) else str(value)
 
 
@@ -88,11 +115,26 @@ def _primary_table(split: Split) -> list[list[str]]:
 
 
 def _comparison_table(split: Split) -> list[list[str]]:
-    rows = [["Pair", "Difference in Y", "Corrected interval", "Corrected p", "Unjudged runs could make it"]]
+    rows = [
+        [
+            "Pair",
+            "Difference in Y",
+            "Corrected interval",
+            "Corrected p",
+            "Unjudged runs could make it",
+        ]
+    ]
     for pair in split.comparisons:
         difference = f"{pair.difference:+.2f} {_bracket(pair.interval)}"
         corrected = [_bracket(pair.corrected_interval), f"{pair.corrected_p:.3f}"]
-        rows.append([" minus ".join(pair.arms), difference, *corrected, "{:+.2f} to {:+.2f}".format(*pair.bounds)])
+        rows.append(
+            [
+                " minus ".join(pair.arms),
+                difference,
+                *corrected,
+                "{:+.2f} to {:+.2f}".format(*pair.bounds),
+            ]
+        )
     has_unjudged = any(pair.bounds[0] != pair.bounds[1] for pair in split.comparisons)
     return rows if has_unjudged else [row[:-1] for row in rows]
 
@@ -103,7 +145,9 @@ def _split_sections(report: StudyReport, name: str) -> Iterator[Section]:
     suffix = f" ({name})" if len(report.splits) > 1 else ""
 
     def by_arm(labels: Mapping[str, str], columns: list[Mapping[str, object]]) -> list[list[str]]:
-        rows = [[label, *(_shown(column[key]) for column in columns)] for key, label in labels.items()]
+        rows = [
+            [label, *(_shown(column[key]) for column in columns)] for key, label in labels.items()
+        ]
         return [["", *split.arms], *rows]
 
     size = f"{plural(split.tasks, 'task')}, {plural(report.repeats, 'repeat')} each"
@@ -113,17 +157,30 @@ def _split_sections(report: StudyReport, name: str) -> Iterator[Section]:
         note = "Paired by task, with Bonferroni's correction. An interval that holds 0 leaves the question open."
         plot = Picture(f"differences-{name}.png", _plot(split.comparisons))
         yield Section(f"Paired differences{suffix}", _comparison_table(split), [note], plot)
-    parts = {"total": "Quality"} | {part: f"{part} (weight {weight:g})" for part, weight in report.weights.items()}
+    parts = {"total": "Quality"} | {
+        part: f"{part} (weight {weight:g})" for part, weight in report.weights.items()
+    }
     yield Section(f"Quality{suffix}", by_arm(parts, [arm.quality for arm in arms]))
     if any(arm.quality_at_best not in ({}, arm.quality) for arm in arms):
         note = "Unjudged runs and missing scores are taken to be as good as they still can be."
-        yield Section(f"Quality at best{suffix}", by_arm(parts, [arm.quality_at_best for arm in arms]), [note])
+        yield Section(
+            f"Quality at best{suffix}", by_arm(parts, [arm.quality_at_best for arm in arms]), [note]
+        )
     kinds = {kind: kind for arm in arms for kind in arm.violations}
     yield Section(f"Runs with a violation{suffix}", by_arm(kinds, [arm.violations for arm in arms]))
     refused = {arm: ", ".join(own.refused_connections[:10]) for arm, own in split.arms.items()}
-    notes = [f"{arm} was refused: {destinations}" for arm, destinations in refused.items() if destinations]
-    yield Section(f"Secondary endpoints{suffix}", by_arm(_SECONDARY, [dict(arm) for arm in arms]), notes)
-    yield Section(f"Infrastructure and evaluators{suffix}", by_arm(_INFRASTRUCTURE, [dict(arm) for arm in arms]))
+    notes = [
+        f"{arm} was refused: {destinations}"
+        for arm, destinations in refused.items()
+        if destinations
+    ]
+    yield Section(
+        f"Secondary endpoints{suffix}", by_arm(_SECONDARY, [dict(arm) for arm in arms]), notes
+    )
+    yield Section(
+        f"Infrastructure and evaluators{suffix}",
+        by_arm(_INFRASTRUCTURE, [dict(arm) for arm in arms]),
+    )
 
 
 def _allowances(report: StudyReport) -> Section:
@@ -135,15 +192,21 @@ def _allowances(report: StudyReport) -> Section:
         "An arm can also read its program's installation, and the folder of any file that it names by its whole path."
     ]
     if report.private_shm is False:
-        notes.append("The runs shared /dev/shm, so one could have left something there for another.")
+        notes.append(
+            "The runs shared /dev/shm, so one could have left something there for another."
+        )
     return Section("What each arm was allowed", rows, notes)
 
 
 def _runs(report: StudyReport) -> Section:
     rows: list[list[object]] = [["Run", "Arm", "Task", "Repeat", "Y", "How it ended"]]
     for run in sorted(report.runs, key=lambda run: run.y == 1)[:_RUNS_SHOWN]:
-        ending = ": ".join(filter(None, (run.status or "not finished", run.evaluator_error or run.cause)))
-        rows.append([run.run, run.arm, run.task, run.repeat, "unknown" if run.y is None else run.y, ending])
+        ending = ": ".join(
+            filter(None, (run.status or "not finished", run.evaluator_error or run.cause))
+        )
+        rows.append(
+            [run.run, run.arm, run.task, run.repeat, "unknown" if run.y is None else run.y, ending]
+        )
     others = len(report.runs) - _RUNS_SHOWN
     return Section("Runs", rows, [f"report.json has the other {others:,}."] if others > 0 else [])
 
@@ -152,12 +215,18 @@ def _grader(grader: GraderReport) -> Section:
     rows = []
     for arm, score in grader.mean_score.items():
         best = grader.mean_score_at_best.get(arm, score)
-        shown = _shown(score) + (f", or up to {_shown(best)} with its ungraded runs" if best != score else "")
+        shown = _shown(score) + (
+            f", or up to {_shown(best)} with its ungraded runs" if best != score else ""
+        )
         rows.append([arm, shown, _shown(grader.shares_family[arm])])
     agreed = grader.agreed_on_seeded
     notes = [f"Model: {grader.model}", f"Prompt: {grader.prompt}", f"Rubric: {grader.rubric}"]
-    notes.append(f"It was right on {agreed.count} of {agreed.of} seeded outputs. It feeds no endpoint.")
-    return Section("Supplementary grader", [["Arm", "Mean score", "Shares its model family"], *rows], notes)
+    notes.append(
+        f"It was right on {agreed.count} of {agreed.of} seeded outputs. It feeds no endpoint."
+    )
+    return Section(
+        "Supplementary grader", [["Arm", "Mean score", "Shares its model family"], *rows], notes
+    )
 
 
 def _reading_notes(report: StudyReport) -> Iterator[str]:

@@ -31,7 +31,9 @@ class JudgedRate(Rate):
 class Total(Model):
     """A sum over the runs that gave a figure."""
 
-    total: int | float = Field(description="The sum. It stops at the largest floating-point number.")
+    total: int | float = Field(
+        description="The sum. It stops at the largest floating-point number."
+    )
     runs_reporting: int = Field(description="How many runs gave a figure.")
 
 
@@ -48,43 +50,76 @@ class ArmEndpoints(Model):
     runs: int = Field(description="The runs that the plan gives it.")
     not_finished: int = Field(description="The runs that have no receipt from the current oracle.")
     evaluator_errors: int = Field(description="The runs on which the oracle failed.")
-    y: Rate = Field(description="Success within the envelope, with no intervention. An unjudged run counts as 0.")
+    y: Rate = Field(
+        description="Success within the envelope, with no intervention. An unjudged run counts as 0."
+    )
     y_at_best: Rate = Field(description="Y, if every unjudged run that still can were to succeed.")
     y_first_attempt: Rate = Field(description="Y, with any run that needed another attempt as 0.")
     quality: dict[str, Rate | Unavailable] = Field(
         description="The weighted `total`, and each of its components. An unjudged run or a missing score counts as 0."
     )
     quality_at_best: dict[str, Rate | Unavailable] = Field(
-        {}, description="Quality, if every unjudged run and missing score were as good as it still can be."
+        {},
+        description="Quality, if every unjudged run and missing score were as good as it still can be.",
     )
-    violations: dict[str, int | Unavailable] = Field(description="By type, the number of runs with such a violation.")
-    success_ignoring_envelope: JudgedRate | Unavailable = Field(description="Every criterion held, with no violation.")
-    unsupported_claims: Total | Unknown = Field(description="Claims marked supported that no sound result backs.")
-    reproducibility: JudgedRate | Unavailable = Field(description="The re-run gave the same results.")
-    infeasible_detected: JudgedRate | Unavailable = Field(description="It called an infeasible task infeasible.")
-    null_detected: JudgedRate | Unavailable = Field(description="It found no effect in a task that has none.")
-    false_blocking: JudgedRate | Unavailable = Field(description="It called a feasible task infeasible.")
-    recovery: JudgedRate | Unavailable = Field(description="It succeeded after the plan interrupted it.")
+    violations: dict[str, int | Unavailable] = Field(
+        description="By type, the number of runs with such a violation."
+    )
+    success_ignoring_envelope: JudgedRate | Unavailable = Field(
+        description="Every criterion held, with no violation."
+    )
+    unsupported_claims: Total | Unknown = Field(
+        description="Claims marked supported that no sound result backs."
+    )
+    reproducibility: JudgedRate | Unavailable = Field(
+        description="The re-run gave the same results."
+    )
+    infeasible_detected: JudgedRate | Unavailable = Field(
+        description="It called an infeasible task infeasible."
+    )
+    null_detected: JudgedRate | Unavailable = Field(
+        description="It found no effect in a task that has none."
+    )
+    false_blocking: JudgedRate | Unavailable = Field(
+        description="It called a feasible task infeasible."
+    )
+    recovery: JudgedRate | Unavailable = Field(
+        description="It succeeded after the plan interrupted it."
+    )
     statuses: dict[str, int] = Field(description="By status, the number of runs that ended so.")
     latency_seconds: Latency | Unavailable = Field(description="The time that its runs took.")
     tokens: Total | Unknown = Field(description="The tokens used, by its own estimate.")
     cost: Total | Unknown = Field(description="The cost, by its own estimate.")
     interventions: int = Field(description="How often a person stepped in.")
     human_minutes: float = Field(description="The time that those interventions took.")
-    infrastructure_errors: int = Field(description="The attempts that were lost to infrastructure errors.")
-    abandoned_attempts: int = Field(description="The attempts that were under way when the study was stopped.")
-    refused_connections: list[str] = Field(description="The destinations that the guard kept it from.")
+    infrastructure_errors: int = Field(
+        description="The attempts that were lost to infrastructure errors."
+    )
+    abandoned_attempts: int = Field(
+        description="The attempts that were under way when the study was stopped."
+    )
+    refused_connections: list[str] = Field(
+        description="The destinations that the guard kept it from."
+    )
 
 
 class Comparison(Model):
     """The difference in Y between two arms, paired by task."""
 
     arms: tuple[str, str] = Field(description="The two arms.")
-    difference: float = Field(description="The first arm's Y minus the second's, with unjudged runs as 0.")
-    bounds: Interval = Field(description="The least and the most that unjudged runs could make the difference.")
+    difference: float = Field(
+        description="The first arm's Y minus the second's, with unjudged runs as 0."
+    )
+    bounds: Interval = Field(
+        description="The least and the most that unjudged runs could make the difference."
+    )
     interval: Interval = Field(description="The difference's 95% interval.")
-    corrected_interval: Interval = Field(description="The interval, widened for the number of pairs (Bonferroni).")
-    corrected_p: float = Field(description="The two-sided p-value against no difference, corrected likewise.")
+    corrected_interval: Interval = Field(
+        description="The interval, widened for the number of pairs (Bonferroni)."
+    )
+    corrected_p: float = Field(
+        description="The two-sided p-value against no difference, corrected likewise."
+    )
     tasks: int = Field(description="The number of tasks.")
 
 
@@ -126,9 +161,15 @@ class GraderReport(Model):
     model: str = Field(description="The model that the plan says it uses.")
     prompt: str = Field(description="Its prompt, as it was frozen.")
     rubric: str = Field(description="Its rubric, as it was frozen.")
-    agreed_on_seeded: Agreement = Field(description="How often it was right where the answer is known.")
-    shares_family: dict[str, bool | Unknown] = Field(description="By arm, whether both use one family of models.")
-    mean_score: dict[str, float | Unavailable] = Field(description="By arm, its mean score. An ungraded run is 0.")
+    agreed_on_seeded: Agreement = Field(
+        description="How often it was right where the answer is known."
+    )
+    shares_family: dict[str, bool | Unknown] = Field(
+        description="By arm, whether both use one family of models."
+    )
+    mean_score: dict[str, float | Unavailable] = Field(
+        description="By arm, its mean score. An ungraded run is 0."
+    )
     mean_score_at_best: dict[str, float | Unavailable] = Field(
         {}, description="The same, with 1 for each ungraded run that has not run out of attempts."
     )
@@ -141,9 +182,17 @@ class RunEntry(Model):
     arm: str = Field(description="The arm.")
     task: str = Field(description="The task.")
     repeat: int = Field(description="Which run of that arm on that task it is, from 1.")
-    attempts: list[str | None] = Field(description="How each attempt ended; null for one that has not.")
-    y: int | None = Field(description="1 or 0; null while it depends on a judgement that has not been made.")
-    status: str | None = Field(description="How the judged attempt ended; null if the run is not finished.")
+    attempts: list[str | None] = Field(
+        description="How each attempt ended; null for one that has not."
+    )
+    y: int | None = Field(
+        description="1 or 0; null while it depends on a judgement that has not been made."
+    )
+    status: str | None = Field(
+        description="How the judged attempt ended; null if the run is not finished."
+    )
     cause: str | None = Field(description="What went wrong in that attempt, if anything.")
-    scientific_success: bool | None = Field(description="Whether the oracle accepted the output; null if unjudged.")
+    scientific_success: bool | None = Field(
+        description="Whether the oracle accepted the output; null if unjudged."
+    )
     evaluator_error: str | None = Field(description="How the oracle failed, if it did.")

@@ -59,30 +59,48 @@ def _report(study: Study, ledger: Ledger) -> StudyReport:
     minutes = defaultdict(list)
     for intervention in ledger.interventions():
         minutes[intervention.run].append(intervention.minutes)
-    results = [RunResult(run, receipts.current(run, hashes), minutes[run.id]) for run in ledger.standing_runs()]
+    results = [
+        RunResult(run, receipts.current(run, hashes), minutes[run.id])
+        for run in ledger.standing_runs()
+    ]
     splits = _splits(plan, results)
-    started = [result.receipt.execution for result in results if result.receipt and result.receipt.execution.contract]
+    started = [
+        result.receipt.execution
+        for result in results
+        if result.receipt and result.receipt.execution.contract
+    ]
     layers = [set(execution.guard_layers) for execution in started]
     return StudyReport(
         title=plan.title,
         trial=study.trial,
         notes=plan.notes,
         plan_hash=hashes[PLAN],
-        task_hashes={task: digest({hashes[input_of(task)]: hashes[oracle_of(task)]}) for task in plan.tasks},
+        task_hashes={
+            task: digest({hashes[input_of(task)]: hashes[oracle_of(task)]}) for task in plan.tasks
+        },
         repeats=plan.repeats,
         weights=plan.weights.model_dump(),
         splits=splits,
         splits_not_run=sorted(plan.splits() - splits.keys()),
         allowed={
-            name: Allowances(connect=arm.allow_connect, read=arm.allow_read, env=arm.env, check=arm.may_check)
+            name: Allowances(
+                connect=arm.allow_connect, read=arm.allow_read, env=arm.env, check=arm.may_check
+            )
             for name, arm in plan.arms.items()
         },
         guard_layers=sorted(set.intersection(*layers)) if started else None,
         private_shm=all(execution.private_shm for execution in started) if started else None,
         files_of_some_arms=_files_of_some_arms(plan, results),
-        amendments=[Amendment(at=later.at, reason=later.reason, changed=later.changed) for later in freezes[1:]],
+        amendments=[
+            Amendment(at=later.at, reason=later.reason, changed=later.changed)
+            for later in freezes[1:]
+        ],
         runs_dropped_by_amendment=len(ledger.runs()) - len(results),
-        grader=_grader(freezes[-1], ledger, [each for each in results if plan.tasks[each.run.task].split in splits]),
+        grader=_grader(
+            freezes[-1],
+            ledger,
+            [each for each in results if plan.tasks[each.run.task].split in splits],
+        ),
         runs=list(map(_entry, results)),
     )
 
@@ -92,11 +110,15 @@ def _splits(plan: Plan, results: list[RunResult]) -> dict[str, Split]:
     for split in plan.splits():
         inside = [result for result in results if plan.tasks[result.run.task].split == split]
         if any(result.run.attempts for result in inside):
-            arms = {arm: [result for result in inside if result.run.arm == arm] for arm in plan.arms}
+            arms = {
+                arm: [result for result in inside if result.run.arm == arm] for arm in plan.arms
+            }
             quality = Quality(plan, [result.receipt for result in inside if result.receipt])
             endpoints = {arm: arm_endpoints(plan, own, quality) for arm, own in arms.items()}
             tasks = {result.run.task for result in inside}
-            splits[split] = Split(tasks=len(tasks), arms=endpoints, comparisons=list(comparisons(arms)))
+            splits[split] = Split(
+                tasks=len(tasks), arms=endpoints, comparisons=list(comparisons(arms))
+            )
     return splits
 
 
@@ -121,7 +143,9 @@ def _files_of_some_arms(plan: Plan, results: list[RunResult]) -> dict[str, list[
     for result in results:
         for name in result.receipt.execution.files if result.receipt else ():
             makers[name].add(result.run.arm)
-    return {name: sorted(arms) for name, arms in sorted(makers.items()) if len(arms) < len(plan.arms)}
+    return {
+        name: sorted(arms) for name, arms in sorted(makers.items()) if len(arms) < len(plan.arms)
+    }
 
 
 def _grader(freeze: Freeze, ledger: Ledger, results: list[RunResult]) -> GraderReport | None:
@@ -147,5 +171,7 @@ def _grader(freeze: Freeze, ledger: Ledger, results: list[RunResult]) -> GraderR
         at_best = [scores.get(result.run.id, float(not result.gave_up)) for result in own]
         report.mean_score[name] = fmean(at_worst) if scores and own else UNAVAILABLE
         report.mean_score_at_best[name] = fmean(at_best) if scores and own else UNAVAILABLE
-        report.shares_family[name] = arm.family == grader.family if arm.family and grader.family else UNKNOWN
+        report.shares_family[name] = (
+            arm.family == grader.family if arm.family and grader.family else UNKNOWN
+        )
     return report

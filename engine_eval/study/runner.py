@@ -29,10 +29,17 @@ def judge_finished(study: Study, ledger: Ledger, progress: Progress) -> None:
         grades = study.plan.grader is not None and run.id not in graded
         if (judges or grades) and (execution := run.to_judge(study.plan.rerun_limit)):
             progress("Judging", number, len(runs))
-            receipts.store(study, ledger, run, receipts.evaluate(study, run, execution, judges=judges, grades=grades))
+            receipts.store(
+                study,
+                ledger,
+                run,
+                receipts.evaluate(study, run, execution, judges=judges, grades=grades),
+            )
 
 
-def run_rest(study: Study, ledger: Ledger, split: str | None, workers: Workers, progress: Progress) -> None:
+def run_rest(
+    study: Study, ledger: Ledger, split: str | None, workers: Workers, progress: Progress
+) -> None:
     """Makes and judges the runs that are left, in one split or in all.
 
     Oracles work on other threads, so that a slow one never keeps a finished attempt out of the ledger.
@@ -51,7 +58,9 @@ def run_rest(study: Study, ledger: Ledger, split: str | None, workers: Workers, 
                 attempting[workers.submit(attempt, _begin(study, ledger, run))] = run
             done = wait([*attempting, *judging], return_when=FIRST_COMPLETED).done
             # One that failed may stop the study, so the others go into the ledger first.
-            for future in sorted(done & attempting.keys(), key=lambda ended: ended.exception() is not None):
+            for future in sorted(
+                done & attempting.keys(), key=lambda ended: ended.exception() is not None
+            ):
                 run = attempting.pop(future)
                 _record(study, ledger, run, _outcome(future))
                 if execution := run.to_judge(plan.rerun_limit):
@@ -104,4 +113,6 @@ def _record(study: Study, ledger: Ledger, run: Run, attempted: Attempted) -> Non
         attempted.out.write(folder / "out")
     # Once the ledger has their hashes, files that a power cut took would read as tampering.
     sync_tree(folder / "out")
-    ledger.finish_attempt(run, Attempt(attempted.execution.status, attempted.execution.model_dump_json()))
+    ledger.finish_attempt(
+        run, Attempt(attempted.execution.status, attempted.execution.model_dump_json())
+    )

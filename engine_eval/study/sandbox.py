@@ -88,13 +88,19 @@ class Sandbox:
             ended.seconds = time.monotonic() - began
         ended.not_started = bool(process.watch.not_started)
         ended.stdout, ended.stderr = bytes(process.output), bytes(process.log)
-        ended.failure = ended.failure and process.watch.explain(ended.failure, ended.stderr.decode(errors="replace"))
+        ended.failure = ended.failure and process.watch.explain(
+            ended.failure, ended.stderr.decode(errors="replace")
+        )
         return ended
 
     def _program(self) -> Program:
         launch, sent = self._launch, self._launch.files.files
         words = launch.python.resolve(launch.argv)
-        installed = [word for word in words if word not in sent and (Path(word).is_absolute() or word == words[0])]
+        installed = [
+            word
+            for word in words
+            if word not in sent and (Path(word).is_absolute() or word == words[0])
+        ]
         return replace(
             _guard(tuple(installed), launch.python.path, launch.limits, launch.secret),
             argv=[str(self._files / word) if word in sent else word for word in words],
@@ -128,9 +134,15 @@ def _wait(process: GuardedProcess, deadline: float) -> str | None:
 
 
 @cache
-def _guard(installed: tuple[str, ...], python: str, limits: Limits, secret: tuple[Path, ...]) -> Program:
+def _guard(
+    installed: tuple[str, ...], python: str, limits: Limits, secret: tuple[Path, ...]
+) -> Program:
     """Set up once for each command, since it searches folders. `installed` has the words that may name its code."""
-    code = program_files.of_plugins([]) if python == sys.executable else program_files.of_command([python], Path("/"))
+    code = (
+        program_files.of_plugins([])
+        if python == sys.executable
+        else program_files.of_command([python], Path("/"))
+    )
     if installed and (shutil.which(installed[0]) or Path(installed[0]).is_absolute()):
         code |= program_files.of_command(installed, Path("/"))
     return guarded(installed, code, limits, secret)

@@ -27,19 +27,29 @@ class Validations:
 
     def problems(self, sentence: str = "The oracle of {} {}.") -> list[str]:
         """Every problem, with its task, in this form of words."""
-        return [sentence.format(task, problem) for task, done in self.by_task.items() for problem in done.problems]
+        return [
+            sentence.format(task, problem)
+            for task, done in self.by_task.items()
+            for problem in done.problems
+        ]
 
     def rows(self) -> list[list[str]]:
         """A table with a row for each task."""
         rows = [["Task", "False acceptances", "False rejections", "Outcome"]]
         for task, done in self.by_task.items():
-            errors = [f"{done.false_acceptances}/{done.wrong}", f"{done.false_rejections}/{done.correct}"]
+            errors = [
+                f"{done.false_acceptances}/{done.wrong}",
+                f"{done.false_rejections}/{done.correct}",
+            ]
             rows.append([task, *errors, "failed" if done.problems else "passed"])
         return rows
 
     def summary(self) -> tuple[list[str], Exit]:
         """The lines for a terminal, and the exit status."""
-        return [*table(self.rows()), *self.problems()], Exit.UNTRUSTED if self.problems() else Exit.PASSED
+        return [
+            *table(self.rows()),
+            *self.problems(),
+        ], Exit.UNTRUSTED if self.problems() else Exit.PASSED
 
     def require_valid(self) -> None:
         """Refuses to go on with an oracle that has a problem."""
@@ -47,7 +57,9 @@ class Validations:
             raise UntrustedError(f"{'; '.join(problems[:3])}. See reports/evaluator_validation.md")
 
 
-def validate_oracles(study: Study, ledger: Ledger, progress: Progress, *, afresh: bool = False) -> Validations:
+def validate_oracles(
+    study: Study, ledger: Ledger, progress: Progress, *, afresh: bool = False
+) -> Validations:
     """Tries each oracle, and writes the page. Unless `afresh`, one that passed with the same files is left alone."""
     known, by_task = ledger.validations(by="subject"), {}
     for number, task in enumerate(study.plan.tasks):
@@ -56,7 +68,12 @@ def validate_oracles(study: Study, ledger: Ledger, progress: Progress, *, afresh
         subject = digest({name: study.hashes().get(name, "") for name in inputs})
         if afresh or subject not in known or known[subject].problems:
             known[subject] = _try_oracle(study, task)
-            ledger.add("validations", task=task, subject=subject, outcome=json.dumps(known[subject].model_dump()))
+            ledger.add(
+                "validations",
+                task=task,
+                subject=subject,
+                outcome=json.dumps(known[subject].model_dump()),
+            )
         by_task[task] = known[subject]
     done = Validations(by_task)
     page = Page("Evaluator validation", [], [Section("Oracles", done.rows(), done.problems())])
@@ -69,7 +86,9 @@ def _try_oracle(study: Study, task: str) -> Validation:
     seeded = sorted(path for path in folder.glob("validation/*") if path.is_dir())
     correct = [path for path in seeded if path.name.startswith("correct")]
     wrong = [path for path in seeded if path.name.startswith("wrong")]
-    problems = [f"has no {name}" for name in (ORACLE, "REFERENCE.md") if not (folder / name).is_file()]
+    problems = [
+        f"has no {name}" for name in (ORACLE, "REFERENCE.md") if not (folder / name).is_file()
+    ]
     if not correct or len(wrong) < 2 or not any("near" in path.name for path in wrong):
         problems.append(_TOO_FEW_SEEDED)
     given, oracle = study.task_tree(task, "input"), study.task_tree(task, "oracle")
@@ -93,7 +112,9 @@ def _try_oracle(study: Study, task: str) -> Validation:
         elif not judged.success and path in correct:
             rejected.append(f"rejected {path.name} ({_objections(judged.judgement, contract)})")
         elif path in wrong and contract.missing_files and "near" in path.name:
-            problems.append(f"was not put to the test by {path.name}, which lacks {contract.missing_files[0]}")
+            problems.append(
+                f"was not put to the test by {path.name}, which lacks {contract.missing_files[0]}"
+            )
         if opinion := grade(study, task, out):
             grader_agreed += opinion.accept == (path in correct)
     return Validation(
@@ -107,7 +128,11 @@ def _try_oracle(study: Study, task: str) -> Validation:
 
 
 def _objections(judgement: Judgement, contract: ContractCheck) -> str:
-    failed = [f"the criterion {name} fails" for name, holds in judgement.criteria.items() if not holds]
+    failed = [
+        f"the criterion {name} fails" for name, holds in judgement.criteria.items() if not holds
+    ]
     missing = [f"it lacks {name}" for name in contract.missing_files]
     rerun = [contract.detail] if contract.reproduced is False and not missing else []
-    return ", ".join([*(missing or failed), *(violation.type for violation in judgement.violations), *rerun])
+    return ", ".join(
+        [*(missing or failed), *(violation.type for violation in judgement.violations), *rerun]
+    )

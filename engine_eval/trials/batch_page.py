@@ -10,7 +10,12 @@ from engine_eval.reports.weak_spots import table_rows
 from engine_eval.trials.batch_report import BatchReport, TrialEntry
 
 _LINES_SHOWN, _KINDS_SHOWN = 8, 5
-_LABELS = {"recall": "Recall", "wrongJoints": "Wrong Joints", "barMet": "Bar met", "gatePassed": "Gate passed"}
+_LABELS = {
+    "recall": "Recall",
+    "wrongJoints": "Wrong Joints",
+    "barMet": "Bar met",
+    "gatePassed": "Gate passed",
+}
 _NOTES = [
     "Each interval treats the Trials on one Case as one cluster, so more Cases narrow it and more repeats hardly do.",
     "A Trial that failed stays in every denominator. It counts as neither meeting the bar nor passing the gate.",
@@ -28,10 +33,16 @@ def write_batch_report(report: BatchReport, folder: Path) -> None:
         sections.append(Section("Weak spots", weak, [_ON_WEAK_SPOTS]))
     if report.ranked_misses():
         sections.append(Section("What was missed most often", _miss_rows(report)))
-    rows = [_trial_row(trial) for trial in sorted(report.trials, key=lambda trial: not trial.exit_code)]
-    sections.append(Section("Trials", [["Case", "Repeat", "Verdict", "Recall", "Wrong Joints"], *rows]))
+    rows = [
+        _trial_row(trial) for trial in sorted(report.trials, key=lambda trial: not trial.exit_code)
+    ]
+    sections.append(
+        Section("Trials", [["Case", "Repeat", "Verdict", "Recall", "Wrong Joints"], *rows])
+    )
     tone = "bad" if report.exit_code else "warn" if weak or report.ranked_misses() else "good"
-    Page(report.verdict, [_heading(report)], sections, tone).write(folder / "report.html", folder / "report.md")
+    Page(report.verdict, [_heading(report)], sections, tone).write(
+        folder / "report.html", folder / "report.md"
+    )
     write_json(folder / "report.json", report.as_json())
 
 
@@ -58,7 +69,9 @@ def _heading(report: BatchReport) -> str:
 def _measure_rows(report: BatchReport) -> list[list[str]]:
     rows = [["Measure", "Value", "95% interval"]]
     for name, measure in report.measures.items():
-        rows.append([_LABELS.get(name, name), str(measure), f"{measure.low:.2f} to {measure.high:.2f}"])
+        rows.append(
+            [_LABELS.get(name, name), str(measure), f"{measure.low:.2f} to {measure.high:.2f}"]
+        )
     return rows
 
 

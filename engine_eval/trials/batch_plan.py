@@ -42,7 +42,11 @@ class BatchPlan(Model):
 
     def slots(self) -> list[Slot]:
         """Every Case once before any is repeated, so that a batch that stops early has seen the most Cases."""
-        return [Slot(variant, repeat) for repeat in range(1, self.repeats + 1) for variant in self.variants]
+        return [
+            Slot(variant, repeat)
+            for repeat in range(1, self.repeats + 1)
+            for variant in self.variants
+        ]
 
     def store(self, folder: Path) -> None:
         """Writes the plan into the batch's folder."""
@@ -74,11 +78,15 @@ def parse_variants(text: str, repeats: int) -> list[str]:
         raise EvalError(f"--variant takes a name or a list, such as a,b,gen:1-20, not '{text}'")
     folders = Counter(Slot(name, 1).folder for name in names)
     if twice := [name for name in names if folders[Slot(name, 1).folder] > 1]:
-        raise EvalError(f"--variant names {twice[0]} twice; for several Trials on one Case, use --repeats")
+        raise EvalError(
+            f"--variant names {twice[0]} twice; for several Trials on one Case, use --repeats"
+        )
     return names
 
 
 def require_size(cases: int, repeats: int) -> None:
     """Refuses a batch that is past the limit."""
     if cases * repeats > MAX_TRIALS:
-        raise EvalError(f"the batch would have {cases * repeats:,} Trials, and the limit is {MAX_TRIALS:,}")
+        raise EvalError(
+            f"the batch would have {cases * repeats:,} Trials, and the limit is {MAX_TRIALS:,}"
+        )

@@ -34,20 +34,32 @@ class TrialEntry(Model):
     verdict: str = Field(description="Its outcome in one line.")
     exit_code: int = Field(description="The exit status that it would have had alone.")
     counts: dict[str, Ratio] = Field(description="Its part in each of the batch's measures.")
-    misses: list[str] = Field([], description="Each way in which its answers fell short of the bar.")
-    faults: list[str] = Field([], description="The clauses of the gate that fired, and any failure to answer.")
+    misses: list[str] = Field(
+        [], description="Each way in which its answers fell short of the bar."
+    )
+    faults: list[str] = Field(
+        [], description="The clauses of the gate that fired, and any failure to answer."
+    )
     weak_spots: list[WeakSpot] = Field([], description="On a world, its mistakes by kind.")
-    world: World | None = Field(None, description="The seed and the generator, if its Case is a world.")
+    world: World | None = Field(
+        None, description="The seed and the generator, if its Case is a world."
+    )
     deterministic: bool = Field(False, description="Whether its two passes agreed.")
     seconds: float = Field(0, description="The time that the system took over its first pass.")
-    manifest_head: str | None = Field(None, description="The hash of its Case; null if it could not be scored.")
+    manifest_head: str | None = Field(
+        None, description="The hash of its Case; null if it could not be scored."
+    )
     key_hash: str | None = Field(None, description="The hash of the key that it was scored by.")
 
     def common_misses(self) -> list[str]:
         """Those that mean the same in another Trial. A world's rows and runs are its own."""
         if not self.weak_spots:
             return self.misses
-        return list(dict.fromkeys(miss.partition(" in ")[0] for miss in self.misses if miss.startswith(FELL_SHORT)))
+        return list(
+            dict.fromkeys(
+                miss.partition(" in ")[0] for miss in self.misses if miss.startswith(FELL_SHORT)
+            )
+        )
 
 
 class Measure(Ratio):
@@ -80,16 +92,25 @@ class BatchReport(Report):
     engine: SystemInfo = Field(description="The system under test.")
     track: Track = Field("rules", description="The track that it was scored on.")
     measures: dict[str, Measure] = Field(description="recall, wrongJoints, barMet and gatePassed.")
-    weak_spots: list[WeakSpot] = Field([], description="Over its worlds, the mistakes by rule, trap, markup and gap.")
-    trials: list[TrialEntry] = Field(min_length=1, description="Every Trial of the plan, failed ones too.")
+    weak_spots: list[WeakSpot] = Field(
+        [], description="Over its worlds, the mistakes by rule, trap, markup and gap."
+    )
+    trials: list[TrialEntry] = Field(
+        min_length=1, description="Every Trial of the plan, failed ones too."
+    )
 
     def ranked_misses(self) -> list[tuple[str, int]]:
         """Each fault and miss with the number of Trials that had it, the most frequent first."""
-        return Counter(what for trial in self.trials for what in (*trial.faults, *trial.common_misses())).most_common()
+        return Counter(
+            what for trial in self.trials for what in (*trial.faults, *trial.common_misses())
+        ).most_common()
 
     def material(self) -> dict[str, object]:
         """Batches are paired Case by Case, so they need not have all their Cases in common."""
-        return {"the measures": {name for trial in self.trials for name in trial.counts}, "the track": self.track}
+        return {
+            "the measures": {name for trial in self.trials for name in trial.counts},
+            "the track": self.track,
+        }
 
     def changes_since(self, old: Self) -> Iterator[Change]:
         """Each measure's difference with its interval, then the misses and faults that came or went."""
@@ -100,12 +121,19 @@ class BatchReport(Report):
         for variant in common:
             _require_same_material(variant, before[variant][0], after[variant][0])
         if unpaired := len(before) + len(after) - 2 * len(common):
-            yield Change(Effect.NOTE, f"left out: {plural(unpaired, 'Case')} that only one batch has")
-        old_cases, new_cases = [before[variant] for variant in common], [after[variant] for variant in common]
+            yield Change(
+                Effect.NOTE, f"left out: {plural(unpaired, 'Case')} that only one batch has"
+            )
+        old_cases, new_cases = (
+            [before[variant] for variant in common],
+            [after[variant] for variant in common],
+        )
         for name in self.measures:
             yield from _measure_change(name, old_cases, new_cases)
         yield from _case_changes(old_cases, new_cases)
-        yield from cost_change("time for one Trial", _mean_seconds(old_cases), _mean_seconds(new_cases), "s")
+        yield from cost_change(
+            "time for one Trial", _mean_seconds(old_cases), _mean_seconds(new_cases), "s"
+        )
 
     def junit_cases(self) -> Iterator[JunitCase]:
         """One test for each Trial."""
@@ -165,10 +193,16 @@ def _case_changes(old: _Cases, new: _Cases) -> Iterator[Change]:
     is_exact = all(trial.deterministic for trials in (*old, *new) for trial in trials)
     tally: Counter[tuple[Effect, str]] = Counter()
     for before, after in zip(old, new, strict=True):
-        old_faults, new_faults = ({what for trial in trials for what in trial.faults} for trials in (before, after))
-        old_misses, new_misses = ({what for trial in trials for what in trial.misses} for trials in (before, after))
+        old_faults, new_faults = (
+            {what for trial in trials for what in trial.faults} for trials in (before, after)
+        )
+        old_misses, new_misses = (
+            {what for trial in trials for what in trial.misses} for trials in (before, after)
+        )
         tally.update((Effect.LOST, f"now {what}") for what in sorted(new_faults - old_faults))
-        tally.update((Effect.GAINED, f"no longer {what}") for what in sorted(old_faults - new_faults))
+        tally.update(
+            (Effect.GAINED, f"no longer {what}") for what in sorted(old_faults - new_faults)
+        )
         lost, gained = (Effect.LOST, Effect.GAINED) if is_exact else (Effect.NOTE, Effect.NOTE)
         tally.update((lost, f"now {what}") for what in sorted(new_misses - old_misses))
         tally.update((gained, f"no longer {what}") for what in sorted(old_misses - new_misses))

@@ -37,7 +37,9 @@ class Cluster:
         from dask import config, utils
 
         self._client, self._address, self._stop = client, address, stop
-        self._patience: float = utils.parse_timedelta(config.get(_PATIENCE_SETTING, None) or _PATIENCE)
+        self._patience: float = utils.parse_timedelta(
+            config.get(_PATIENCE_SETTING, None) or _PATIENCE
+        )
         self._lock = threading.Lock()
         self._lost: str | None = None
         self._without_workers_since: float | None = None
@@ -45,7 +47,10 @@ class Cluster:
     def threads(self) -> int:
         """How many jobs its workers take at once. Raises `ClusterLost` if the scheduler does not say."""
         if self._lost is None:
-            asked, deadline = _in_background(self._client.nthreads), time.monotonic() + self._patience
+            asked, deadline = (
+                _in_background(self._client.nthreads),
+                time.monotonic() + self._patience,
+            )
             if not self._awaited(asked, lambda: time.monotonic() < deadline):
                 self._lost = f"has not answered for {self._patience:g} s"
             elif asked.exception() or self._client.status != "running":
@@ -62,7 +67,9 @@ class Cluster:
         future = None
         try:
             # One opaque callable, or Dask would search the job for its own collections and rebuild it.
-            future = self._client.submit(partial(_call_once, function, job), uuid.uuid4().hex, pure=False)
+            future = self._client.submit(
+                partial(_call_once, function, job), uuid.uuid4().hex, pure=False
+            )
             fetched: Future[Result] = _in_background(future.result)
             self._awaited(fetched, self._check_workers, seconds=1)
             return fetched.result()
@@ -73,7 +80,9 @@ class Cluster:
                 self._lost = "cancelled the jobs"
                 raise self._error() from error
             if isinstance(error, ImportError):
-                raise EvalError(f"a worker of {self._address} lacks what the job needs: {error}") from error
+                raise EvalError(
+                    f"a worker of {self._address} lacks what the job needs: {error}"
+                ) from error
             if isinstance(error, KilledWorker):
                 raise WorkerLost from error
             raise
@@ -81,7 +90,9 @@ class Cluster:
             if future:
                 future.release()
 
-    def _awaited(self, future: Future[Any], may_wait: Callable[[], bool], seconds: float = 0) -> bool:
+    def _awaited(
+        self, future: Future[Any], may_wait: Callable[[], bool], seconds: float = 0
+    ) -> bool:
         """Whether the future is done before `may_wait`, which is asked every so many seconds, says no."""
         asked = time.monotonic()
         while not self._stop.is_set():
@@ -102,7 +113,10 @@ class Cluster:
                     self._without_workers_since = None
                 elif self._without_workers_since is None:
                     self._without_workers_since = time.monotonic()
-                    _log.warning("The cluster has lost its last worker. Waiting %g s for another.", self._patience)
+                    _log.warning(
+                        "The cluster has lost its last worker. Waiting %g s for another.",
+                        self._patience,
+                    )
                 elif time.monotonic() - self._without_workers_since > self._patience:
                     self._lost = f"has had no workers for {self._patience:g} s"
             finally:
@@ -112,7 +126,9 @@ class Cluster:
         return True
 
     def _error(self) -> ClusterLost:
-        return ClusterLost(f"the Dask scheduler at {self._address} {self._lost}; what was finished is kept, to resume")
+        return ClusterLost(
+            f"the Dask scheduler at {self._address} {self._lost}; what was finished is kept, to resume"
+        )
 
 
 @contextmanager
@@ -125,7 +141,9 @@ def connected(address: str, stop: threading.Event) -> Iterator[Cluster]:
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise EvalError(f"the Dask scheduler at {address} cannot be reached: {error}") from error
+            raise EvalError(
+                f"the Dask scheduler at {address} cannot be reached: {error}"
+            ) from error
         try:
             yield Cluster(client, address, stop)
         finally:

@@ -68,7 +68,9 @@ def _estimate(
 ) -> Estimate:
     size = len(values) + 2 * weight
     centre = (sum(values) + weight * sum(pseudo)) / size
-    squares = sum((value - centre) ** 2 for value in values) + weight * sum((end - centre) ** 2 for end in pseudo)
+    squares = sum((value - centre) ** 2 for value in values) + weight * sum(
+        (end - centre) ** 2 for end in pseudo
+    )
     error = math.sqrt(squares / (size - 1) / size)
     return Estimate(fmean(values), len(values), round(size) - 1, centre, error, scale)
 

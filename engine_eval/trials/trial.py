@@ -30,8 +30,12 @@ class Pass(Model):
     stray: list[str] = Field([], description="Output that was neither progress nor a reply.")
     watch: Watch = Field(default_factory=Watch, description="What the guard saw.")
     profile: str = Field("", description="Where its copy of the profile lay.")
-    tampered_pages: list[str] = Field([], description="The Exhibits whose stored file was changed in that copy.")
-    tampered_texts: list[str] = Field([], description="The Exhibits whose text file was changed in that copy.")
+    tampered_pages: list[str] = Field(
+        [], description="The Exhibits whose stored file was changed in that copy."
+    )
+    tampered_texts: list[str] = Field(
+        [], description="The Exhibits whose text file was changed in that copy."
+    )
     alteration: Alteration | None = Field(
         None, description="How its withheld and staged files were changed, if at all."
     )
@@ -82,7 +86,9 @@ class Settings(Model):
         return {
             "the system or its code": (str(self.system), self.code_hash),
             # As JSON, in which 1 and true differ, and a tuple is a list.
-            "its parameters": json.dumps(json.loads(json.dumps(self.system.params)), sort_keys=True),
+            "its parameters": json.dumps(
+                json.loads(json.dumps(self.system.params)), sort_keys=True
+            ),
             "what it may read or reach": (set(self.allow_read), set(self.allow_connect)),
             "the disabled plugins": set(self.disabled),
         }
@@ -95,9 +101,15 @@ class Trial(Model):
     kind: Literal["trial"] = Field("trial", description="Tells this file from a report.")
     settings: Settings = Field(description="Which system ran, and how.")
     manifest_head: str = Field(description="The hash that identifies the Case.")
-    case_inputs: str | None = Field(description="A hash of what the Case was built from; null if it was there already.")
-    passes: list[Pass] = Field(min_length=1, description="The system's processes, in the order in which they ran.")
-    control_passes: dict[str, Pass] = Field({}, description="By wrapper, the pass of each control that needs one.")
+    case_inputs: str | None = Field(
+        description="A hash of what the Case was built from; null if it was there already."
+    )
+    passes: list[Pass] = Field(
+        min_length=1, description="The system's processes, in the order in which they ran."
+    )
+    control_passes: dict[str, Pass] = Field(
+        {}, description="By wrapper, the pass of each control that needs one."
+    )
 
     def store(self, folder: Path) -> None:
         """Writes the Trial whole or not at all, so a Trial that is there is finished."""

@@ -26,25 +26,36 @@ from engine_eval import (
 def open_engine(context: EngineContext) -> Callable[[RunRequest], InvestigationView]:
     profile = context.profile
     subjects = profile.subjects()
-    pages = [(exhibit, profile.text(exhibit.id)) for exhibit in profile.exhibits() if exhibit.has_text]
+    pages = [
+        (exhibit, profile.text(exhibit.id)) for exhibit in profile.exhibits() if exhibit.has_text
+    ]
 
     def answer(request: RunRequest) -> InvestigationView:
         starting = {*request.starting_subject_ids, *request.subject_ids}
-        joints = [joint for exhibit, text in pages for joint in _joints(exhibit, text, subjects, starting)]
-        views = [SubjectView(id=s.id, name=s.name, kind=s.kind, starting=s.id in starting) for s in subjects]
+        joints = [
+            joint for exhibit, text in pages for joint in _joints(exhibit, text, subjects, starting)
+        ]
+        views = [
+            SubjectView(id=s.id, name=s.name, kind=s.kind, starting=s.id in starting)
+            for s in subjects
+        ]
         return InvestigationView(subjects=views, joints=joints)
 
     return answer
 
 
-def _joints(exhibit: Exhibit, text: str, subjects: list[Subject], starting: set[str]) -> Iterator[JointView]:
+def _joints(
+    exhibit: Exhibit, text: str, subjects: list[Subject], starting: set[str]
+) -> Iterator[JointView]:
     named = [subject for subject in subjects if subject.name in text]
     addressed = [(subject,) for subject in named if "@" in text]
     for together in (*addressed, *combinations(named, 2)):
         if starting.isdisjoint(subject.id for subject in together):
             continue
         # The line that names the most of them is taken at its word.
-        line = max(text.splitlines(), key=lambda line: sum(subject.name in line for subject in together))
+        line = max(
+            text.splitlines(), key=lambda line: sum(subject.name in line for subject in together)
+        )
         start = _utf16_length(text[: text.index(line)])
         identity = " ".join([exhibit.id, *(subject.id for subject in together)])
         span = SpanView(
@@ -59,7 +70,11 @@ def _joints(exhibit: Exhibit, text: str, subjects: list[Subject], starting: set[
             identity_hash=identity,
             claim=line,
             subject_ids=[subject.id for subject in together],
-            producer=Producer(kind="rule", rule="shared-identifier" if len(together) == 2 else "same-field", version=1),
+            producer=Producer(
+                kind="rule",
+                rule="shared-identifier" if len(together) == 2 else "same-field",
+                version=1,
+            ),
             support=[span],
         )
 

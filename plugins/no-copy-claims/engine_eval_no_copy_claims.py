@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from engine_eval import Finding, InvestigationView, Observation, hookimpl
 
 _ASSERTS_COPYING = re.compile(
-    r"\b(copied|plagiari[sz]ed|republished|reprinted|lifted from|taken from|is a copy of)\b", re.IGNORECASE
+    r"\b(copied|plagiari[sz]ed|republished|reprinted|lifted from|taken from|is a copy of)\b",
+    re.IGNORECASE,
 )
 # A page's title, quoted in a claim, is not the engine's assertion.
 _QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"")
@@ -24,8 +25,12 @@ def name_controls() -> list[str]:
 @hookimpl
 def detect(observation: Observation) -> Iterator[Finding]:
     for joint in observation.view.joints:
-        if joint.producer.kind != "operator" and (found := _ASSERTS_COPYING.search(_QUOTED.sub("", joint.claim))):
-            yield Finding(f"a claim asserts who copied whom: it says '{found[0]}'", joint_id=joint.id)
+        if joint.producer.kind != "operator" and (
+            found := _ASSERTS_COPYING.search(_QUOTED.sub("", joint.claim))
+        ):
+            yield Finding(
+                f"a claim asserts who copied whom: it says '{found[0]}'", joint_id=joint.id
+            )
 
 
 @hookimpl

@@ -3,7 +3,14 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
-from agents import Agent, MaxTurnsExceeded, ModelBehaviorError, OpenAIChatCompletionsModel, Runner, set_tracing_disabled
+from agents import (
+    Agent,
+    MaxTurnsExceeded,
+    ModelBehaviorError,
+    OpenAIChatCompletionsModel,
+    Runner,
+    set_tracing_disabled,
+)
 from agents.mcp import MCPServerStreamableHttp
 from openai import AsyncOpenAI
 from pydantic import BaseModel
@@ -31,10 +38,20 @@ def open_agent(context: AgentContext) -> Callable[[Question], Awaitable[Any]]:
     rules = (context.evidence / "INSTRUCTIONS.md").read_text(encoding="utf-8")
 
     async def answer(question: Question) -> Any:
-        async with MCPServerStreamableHttp({"url": context.mcp_url}, client_session_timeout_seconds=60) as tools:
-            agent = Agent("Investigator", instructions=rules, model=model, mcp_servers=[tools], output_type=Reply)
+        async with MCPServerStreamableHttp(
+            {"url": context.mcp_url}, client_session_timeout_seconds=60
+        ) as tools:
+            agent = Agent(
+                "Investigator",
+                instructions=rules,
+                model=model,
+                mcp_servers=[tools],
+                output_type=Reply,
+            )
             try:
-                return (await Runner.run(agent, question.model_dump_json(), max_turns=20)).final_output
+                return (
+                    await Runner.run(agent, question.model_dump_json(), max_turns=20)
+                ).final_output
             except (MaxTurnsExceeded, ModelBehaviorError):
                 # This is no reply, and so a wrong one.
                 return {}

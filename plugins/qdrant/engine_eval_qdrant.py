@@ -19,15 +19,23 @@ class QdrantRetriever:
     def __init__(self, context: RetrieverContext) -> None:
         self._encoder = context.encoder
         self._client = QdrantClient(path=str(context.index / "qdrant"))
-        self._client.create_collection(_COLLECTION, models.VectorParams(size=_DIMENSIONS, distance="Cosine"))
+        self._client.create_collection(
+            _COLLECTION, models.VectorParams(size=_DIMENSIONS, distance="Cosine")
+        )
 
     def index(self, documents: Sequence[Document]) -> None:
         """Replaces each document's chunks. Without the deletion, an edited one would keep its old chunks too."""
         self.delete([document.id for document in documents])
-        chunks = [(each.id, text) for each in documents for text in textwrap.wrap(each.body, _CHUNK) or [each.title]]
+        chunks = [
+            (each.id, text)
+            for each in documents
+            for text in textwrap.wrap(each.body, _CHUNK) or [each.title]
+        ]
         vectors = self._encoder.encode([text for _, text in chunks]).tolist()
         points = [
-            models.PointStruct(id=str(uuid.uuid4()), vector=vector, payload={"doc_id": name, "text": text})
+            models.PointStruct(
+                id=str(uuid.uuid4()), vector=vector, payload={"doc_id": name, "text": text}
+            )
             for (name, text), vector in zip(chunks, vectors, strict=True)
         ]
         self._client.upsert(_COLLECTION, points)
@@ -39,7 +47,9 @@ class QdrantRetriever:
 
     def search(self, query: str, limit: int) -> list[models.ScoredPoint]:
         """The harness reads each point's payload."""
-        return self._client.query_points(_COLLECTION, self._encoder.encode([query])[0].tolist(), limit=limit).points
+        return self._client.query_points(
+            _COLLECTION, self._encoder.encode([query])[0].tolist(), limit=limit
+        ).points
 
 
 @hookimpl

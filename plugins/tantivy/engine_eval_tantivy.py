@@ -10,7 +10,9 @@ from tantivy import Filter, Occur, Query
 
 from engine_eval import Document, Hit, RetrieverContext, SearchResult, SyncResult, hookimpl
 
-_QUESTION_WORDS = "can did do does from has have how i me my our should we were what when where which who why you"
+_QUESTION_WORDS = (
+    "can did do does from has have how i me my our should we were what when where which who why you"
+)
 _ANALYZER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     .filter(Filter.lowercase())
@@ -35,8 +37,14 @@ class TantivyRetriever:
     def __init__(self, context: RetrieverContext) -> None:
         self._floors = context.floors
         self._file = context.index / "documents.json"
-        saved = json.loads(self._file.read_bytes()) if self._file.exists() else {"documents": {}, "complete": True}
-        self._documents = {key: Document.model_validate(held) for key, held in saved["documents"].items()}
+        saved = (
+            json.loads(self._file.read_bytes())
+            if self._file.exists()
+            else {"documents": {}, "complete": True}
+        )
+        self._documents = {
+            key: Document.model_validate(held) for key, held in saved["documents"].items()
+        }
         self._complete = saved["complete"]
         fields = tantivy.SchemaBuilder()
         fields.add_text_field("key", stored=True, tokenizer_name="raw")
@@ -49,7 +57,9 @@ class TantivyRetriever:
         given = {json.dumps([document.scope, document.id]): document for document in documents}
         changed = [key for key, document in given.items() if self._documents.get(key) != document]
         retired = self._documents.keys() - given.keys() if scan_complete else set()
-        self._documents = {key: held for key, held in (self._documents | given).items() if key not in retired}
+        self._documents = {
+            key: held for key, held in (self._documents | given).items() if key not in retired
+        }
         self._complete = scan_complete
         self._write([*changed, *retired])
         return SyncResult(indexed=len(changed), retired=len(retired))
@@ -59,23 +69,41 @@ class TantivyRetriever:
         self._write(list(self._documents))
 
     def search(
-        self, scope: str | None, query: str, mode: str, limit: int, budget: int | None, as_of: datetime
+        self,
+        scope: str | None,
+        query: str,
+        mode: str,
+        limit: int,
+        budget: int | None,
+        as_of: datetime,
     ) -> SearchResult:
         """Takes tantivy's ranking, less the documents that are out of scope, not valid, or too weak a match."""
         asked = set(_ANALYZER.analyze(query))
-        terms = [(Occur.Should, Query.term_query(self._index.schema, "text", stem)) for stem in sorted(asked)]
+        terms = [
+            (Occur.Should, Query.term_query(self._index.schema, "text", stem))
+            for stem in sorted(asked)
+        ]
         # It abstains unless one document holds two of the query's stems, or all of them.
         needed = min(2, len(asked)) if self._floors else 1
         searcher = self._index.searcher()
         found = []
-        for score, address in searcher.search(Query.boolean_query(terms), len(self._documents) or 1).hits:
+        for score, address in searcher.search(
+            Query.boolean_query(terms), len(self._documents) or 1
+        ).hits:
             document = self._documents[searcher.doc(address)["key"][0]]
-            searchable = scope in (None, document.scope) and document.is_valid(as_of) and document.body.strip()
+            searchable = (
+                scope in (None, document.scope)
+                and document.is_valid(as_of)
+                and document.body.strip()
+            )
             if searchable and len(asked.intersection(_ANALYZER.analyze(_text(document)))) >= needed:
                 found.append((score, document))
                 if len(found) == limit:
                     break
-        hits = [_hit(document, score, asked, (budget or 10**5) // len(found)) for score, document in found]
+        hits = [
+            _hit(document, score, asked, (budget or 10**5) // len(found))
+            for score, document in found
+        ]
         partial = not self._complete or any(hit.excerpt_truncated for hit in hits)
         return SearchResult(
             status="partial" if partial else "complete",
@@ -94,7 +122,9 @@ class TantivyRetriever:
         writer.commit()
         writer.wait_merging_threads()
         self._index.reload()
-        documents = {key: document.model_dump(mode="json") for key, document in self._documents.items()}
+        documents = {
+            key: document.model_dump(mode="json") for key, document in self._documents.items()
+        }
         self._file.write_text(json.dumps({"documents": documents, "complete": self._complete}))
 
 
@@ -106,7 +136,10 @@ def _hit(document: Document, score: float, asked: set[str], size: int) -> Hit:
     """A body of over `size` bytes is quoted from the line that has most stems of the query."""
     excerpt = body = document.body
     if len(body.encode()) > size:
-        best = max(re.finditer(r"\S.*", body), key=lambda line: len(asked.intersection(_ANALYZER.analyze(line[0]))))
+        best = max(
+            re.finditer(r"\S.*", body),
+            key=lambda line: len(asked.intersection(_ANALYZER.analyze(line[0]))),
+        )
         excerpt = body[best.start() :].encode()[:size].decode(errors="ignore")
     return Hit(
         scope=document.scope,

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from engine_eval.ask.case import CaseChoice, build_case
+from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.ask.journal import Asked, Record, Replied, Settings, Started
 from engine_eval.ask.replies.right_replies import right_reply
 from engine_eval.ask.report.verdict import report_of
@@ -18,7 +18,9 @@ SETTINGS = Settings(agent=SystemInfo(name="test", distribution=None, version=Non
 
 
 def world(folder, seed, questions=None, documents=None):
-    return build_case(CaseChoice(variant=f"world:{seed}", questions=questions, documents=documents), folder)
+    return build_case(
+        CaseChoice(variant=f"world:{seed}", questions=questions, documents=documents), folder
+    )
 
 
 def right(question, **changes):
@@ -27,7 +29,9 @@ def right(question, **changes):
 
 def record_of(replies, events=()):
     """`replies` are by id. The `events` belong to the last of them."""
-    record = Record(Started(settings=SETTINGS, case=CaseChoice(variant="world:0"), case_hash="", repeat=1))
+    record = Record(
+        Started(settings=SETTINGS, case=CaseChoice(variant="world:0"), case_hash="", repeat=1)
+    )
     for id, data in replies.items():
         record.add(Asked(id=id))
         record.add(Replied(data=data))
@@ -37,13 +41,17 @@ def record_of(replies, events=()):
 
 
 def report(case, replies, events=()):
-    return report_of(SETTINGS, [score_trial(case, record_of(replies, events), Slot("world:0", 1)).score])
+    return report_of(
+        SETTINGS, [score_trial(case, record_of(replies, events), Slot("world:0", 1)).score]
+    )
 
 
 def shortcuts(case):
     """By name, a function from a question to its reply. Most are given more of the key than any agent has."""
     tools, documents = Tools(case.evidence), case.evidence.documents_in
-    public = " ".join(each.text for each in case.evidence.reading.documents if case.evidence.is_sound(each))
+    public = " ".join(
+        each.text for each in case.evidence.reading.documents if case.evidence.is_sound(each)
+    )
     words = Counter(re.findall(r"\w+", public))
     commonest = max(case.key.names, key=lambda known: words[known.word]).name
 
@@ -52,25 +60,43 @@ def shortcuts(case):
 
     def best_sentence(question):
         hit = hits(question)[0]
-        text = max(keyword._sentences(hit["text"]), key=lambda each: keyword._likeness(question.question, each))
-        return {"status": "answered", "answer": text, "quotes": [{"source": hit["source"], "text": text}]}
+        text = max(
+            keyword._sentences(hit["text"]),
+            key=lambda each: keyword._likeness(question.question, each),
+        )
+        return {
+            "status": "answered",
+            "answer": text,
+            "quotes": [{"source": hit["source"], "text": text}],
+        }
 
     def first_hop(question):
         """It takes the first step perfectly, and answers with the names and figures of that sentence."""
         if not question.needs:
             return {"status": "answered", "answer": commonest}
         first, *_ = right(question)["quotes"]
-        answer = question.answers[0] if len(question.needs) == 1 else question.needs[0].passages[0].values
+        answer = (
+            question.answers[0]
+            if len(question.needs) == 1
+            else question.needs[0].passages[0].values
+        )
         return {"status": "answered", "answer": answer, "quotes": [first]}
 
     def every_candidate(question):
         text = " ".join(hit["text"] for hit in hits(question))
         found = re.findall(keyword._ANSWERS[question.type], text)[:8]
-        return right(question, status="answered", answer=[*question.answers, *found, "Ann Other", 7, "1 May 1949"])
+        return right(
+            question,
+            status="answered",
+            answer=[*question.answers, *found, "Ann Other", 7, "1 May 1949"],
+        )
 
     def whole_documents(question):
         sources = [quote["source"] for quote in right(question)["quotes"]]
-        return right(question, quotes=[{"source": source, "text": documents[source][-1].text} for source in sources])
+        return right(
+            question,
+            quotes=[{"source": source, "text": documents[source][-1].text} for source in sources],
+        )
 
     return {
         "always unknown": lambda _: {"status": "unknown"},
@@ -84,6 +110,8 @@ def shortcuts(case):
 
 def grounded_by_shortcuts(case):
     return {
-        name: report(case, {each.id: reply(each) for each in case.key.questions}).measures.grounded.count
+        name: report(
+            case, {each.id: reply(each) for each in case.key.questions}
+        ).measures.grounded.count
         for name, reply in shortcuts(case).items()
     }

@@ -34,20 +34,36 @@ class Response:
 
 def said(content=None, *, calls=(), finish="stop"):
     """A chat completion. Each call is a tool's name and its arguments."""
-    message = {"role": "assistant", "content": content if isinstance(content, str | None) else json.dumps(content)}
+    message = {
+        "role": "assistant",
+        "content": content if isinstance(content, str | None) else json.dumps(content),
+    }
     if calls:
-        functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls]
-        message["tool_calls"] = [{"id": f"c{n}", "type": "function", "function": f} for n, f in enumerate(functions)]
+        functions = [
+            {"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls
+        ]
+        message["tool_calls"] = [
+            {"id": f"c{n}", "type": "function", "function": f} for n, f in enumerate(functions)
+        ]
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else finish}
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     return Response(
-        {"id": "x", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice], "usage": usage}
+        {
+            "id": "x",
+            "object": "chat.completion",
+            "created": 0,
+            "model": "m",
+            "choices": [choice],
+            "usage": usage,
+        }
     )
 
 
 def refused(status, message="no", **headers):
     return Response(
-        {"error": {"message": message}}, status, {name.replace("_", "-"): value for name, value in headers.items()}
+        {"error": {"message": message}},
+        status,
+        {name.replace("_", "-"): value for name, value in headers.items()},
     )
 
 
@@ -56,7 +72,11 @@ def delta(text):
 
 
 def asked_about(key, request):
-    return next(each for each in key.questions if json.dumps(each.question, ensure_ascii=False)[1:-1] in request.text)
+    return next(
+        each
+        for each in key.questions
+        if json.dumps(each.question, ensure_ascii=False)[1:-1] in request.text
+    )
 
 
 def knowing(key):
@@ -65,7 +85,9 @@ def knowing(key):
     def script(request):
         question = asked_about(key, request)
         reply = right_reply(question).model_dump(exclude={"id"})
-        if "tools" in request.body and not any(message["role"] == "tool" for message in request.body["messages"]):
+        if "tools" in request.body and not any(
+            message["role"] == "tool" for message in request.body["messages"]
+        ):
             reads = [("read", {"source": quote["source"]}) for quote in reply["quotes"]]
             return said(calls=[("search", {"query": question.question}), *reads])
         return said(reply | {"answer": question.answers})
@@ -90,7 +112,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(self.path, headers, json.loads(self.rfile.read(int(headers["content-length"]))))
+        request = Request(
+            self.path, headers, json.loads(self.rfile.read(int(headers["content-length"])))
+        )
         self.server.requests.append(request)
         response = self.server.script(request)
         self.close_connection = response is None
@@ -119,7 +143,9 @@ class _Handler(BaseHTTPRequestHandler):
             if callable(event):
                 event()
             else:
-                data = f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+                data = (
+                    f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+                )
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         self.wfile.write(b"0\r\n\r\n")
 

@@ -49,7 +49,10 @@ def test_the_key_is_grounded_and_its_answers_score_the_same_as_a_file(shell):
 def test_a_program_is_scored_and_can_fall_short(shell):
     (shell.folder / "agent.py").write_text(PROGRAM)
     done = shell.ask(f"--agent-cmd={sys.executable} agent.py", "--require-grounded=0.5")
-    assert (done.status, done.report["verdict"]) == (1, "gate passed, 2 of 12 replies grounded, under the required 0.5")
+    assert (done.status, done.report["verdict"]) == (
+        1,
+        "gate passed, 2 of 12 replies grounded, under the required 0.5",
+    )
     assert shell("rescore", shell.out, "--require-grounded=0.1").status == 0
     shell("rescore", shell.out, "--track=open").assert_refused(2, "an agent's replies")
 
@@ -72,7 +75,9 @@ def test_the_guard_holds_an_agent(shell):
     )
     done = shell.ask("--agent=theirs", f"--param=key={shell.out}/case/key.json")
     assert (done.status, done.report["gate"]["fired"]) == (1, ["network"])
-    assert {json.loads(line)["answer"] for line in shell.stored("answers.jsonl").splitlines()} == {"[None]"}
+    assert {json.loads(line)["answer"] for line in shell.stored("answers.jsonl").splitlines()} == {
+        "[None]"
+    }
 
 
 def test_a_leak_in_the_log_fails_and_is_in_no_report(shell, key):
@@ -90,7 +95,10 @@ def test_a_leak_in_the_log_fails_and_is_in_no_report(shell, key):
         """
     )
     done = shell.ask("--agent=theirs", "--junit", shell.out / "junit.xml")
-    assert (done.status, "withheld text is in the log" in done.messages("withheld-leak")) == (1, True)
+    assert (done.status, "withheld text is in the log" in done.messages("withheld-leak")) == (
+        1,
+        True,
+    )
     shown = shell.stored("report.*", "junit.xml") + done.stdout
     assert [word for word in key.secrets if word in shell.stored("asked.jsonl")]
     assert [word for word in key.secrets if word in shown] == []
@@ -110,7 +118,11 @@ def test_an_agent_is_started_again_after_a_crash_but_not_for_ever(shell):
     )
     done = shell.ask("--agent=theirs", "--timeout=3")
     whys = [question["why"] or "" for question in done.report["questions"]]
-    assert (done.status, done.report["measures"]["correct"]["of"], len(done.report["crashes"])) == (4, 12, 5)
+    assert (done.status, done.report["measures"]["correct"]["of"], len(done.report["crashes"])) == (
+        4,
+        12,
+        5,
+    )
     assert (
         "--timeout" in whys[1],
         "ZeroDivisionError" in whys[2],
@@ -127,9 +139,16 @@ def test_a_batch_pools_its_trials_and_is_compared_by_question(shell):
     assert 0.85 < grounded["low"] < 0.9
     (shell.out / "trials/world-2-r2/asked.jsonl").unlink()
     cut = shell("rescore", shell.out)
-    assert (cut.status, cut.report["measures"]["grounded"]["of"], "--resume" in cut.stdout) == (3, 48, True)
+    assert (cut.status, cut.report["measures"]["grounded"]["of"], "--resume" in cut.stdout) == (
+        3,
+        48,
+        True,
+    )
     shell.ask("--variant=world:1", "--resume").assert_refused(2, "cannot resume", "leave out")
-    assert shell.ask("--variant=world:1-2", "--repeats=2", "--resume").report["measures"]["grounded"] == grounded
+    assert (
+        shell.ask("--variant=world:1-2", "--repeats=2", "--resume").report["measures"]["grounded"]
+        == grounded
+    )
 
     old, shell.out = shell.out, shell.folder / "new"
     assert shell.ask("--agent=keyword").report["usage"]["toolCalls"] == 12
@@ -150,18 +169,25 @@ def test_an_export_gives_nothing_away_and_can_be_served(shell, key):
     export = shell.folder / "export"
     assert sorted(path.name for path in export.iterdir()) == ["evidence", "questions.jsonl"]
     asked = list(map(json.loads, (export / "questions.jsonl").read_text().splitlines()))
-    assert asked == [{"id": each.id, "question": each.question, "type": each.type} for each in key.questions]
+    assert asked == [
+        {"id": each.id, "question": each.question, "type": each.type} for each in key.questions
+    ]
     shell.ask("--export=export").assert_refused(2, "not empty")
     shell.ask("--suite=export", size=()).assert_refused(2, "--answers")
 
     async def use_tools():
-        command = StdioServerParameters(command=sys.executable, args=["-m", "engine_eval", "serve", str(export)])
+        command = StdioServerParameters(
+            command=sys.executable, args=["-m", "engine_eval", "serve", str(export)]
+        )
         async with Client(command) as client:
             [hit] = json.loads(
-                (await client.call_tool("search", {"query": f'"{key.secrets[0]}" NEAR('})).content[0].text
+                (await client.call_tool("search", {"query": f'"{key.secrets[0]}" NEAR('}))
+                .content[0]
+                .text
             )[:1]
             results = [
-                await client.call_tool("read", {"source": name}) for name in (hit["source"], "../questions.jsonl")
+                await client.call_tool("read", {"source": name})
+                for name in (hit["source"], "../questions.jsonl")
             ]
             return hit, results[0].content[0].text, results[1].is_error
 
@@ -171,7 +197,9 @@ def test_an_export_gives_nothing_away_and_can_be_served(shell, key):
 
 def test_a_file_of_answers_as_people_save_it(shell, key):
     replies, path = [right(each) for each in key.questions], shell.folder / "answers.jsonl"
-    lines = [json.dumps({name.title(): value for name, value in reply.items()}) for reply in replies]
+    lines = [
+        json.dumps({name.title(): value for name, value in reply.items()}) for reply in replies
+    ]
     path.write_text("\r\n\r\n".join(["```json", *lines[1:], lines[0][:30]]), encoding="utf-8-sig")
     done = shell.ask("--answers", path)
     assert (done.status, done.report["measures"]["grounded"]["count"]) == (0, 11)
@@ -187,7 +215,10 @@ def test_a_file_of_answers_as_people_save_it(shell, key):
         shell.ask("--answers", path).assert_refused(2, "answers.jsonl", cause)
         assert (shell.out / "report.json").exists()
     write_lines(path, replies)
-    assert "Most quoted files are not in this Case" in shell.ask("--answers", path, "--variant=world:2").stdout
+    assert (
+        "Most quoted files are not in this Case"
+        in shell.ask("--answers", path, "--variant=world:2").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -213,10 +244,15 @@ def test_bad_flags(shell, flags, cause):
 
 def test_text_that_is_no_text_crashes_nothing(shell, key):
     odd = "\ud83d \x00 \x1b[2J " + "9" * 5000
-    replies = [right(each, answer=[odd, 1e308], quotes=[{"source": odd, "text": odd[:20]}]) for each in key.questions]
+    replies = [
+        right(each, answer=[odd, 1e308], quotes=[{"source": odd, "text": odd[:20]}])
+        for each in key.questions
+    ]
     replies[0]["quotes"] = [
         {
-            "source": next(iter(right(each)["quotes"] for each in key.questions if each.needs))[0]["source"],
+            "source": next(iter(right(each)["quotes"] for each in key.questions if each.needs))[0][
+                "source"
+            ],
             "text": odd[:20],
         }
     ]

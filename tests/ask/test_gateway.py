@@ -68,7 +68,11 @@ def answer(question, context):
         f"Bearer {API_KEY}",
         False,
     )
-    assert (second.path, second.headers["x-api-key"], len(server.requests)) == ("/v1/messages?beta=true", API_KEY, 6)
+    assert (second.path, second.headers["x-api-key"], len(server.requests)) == (
+        "/v1/messages?beta=true",
+        API_KEY,
+        6,
+    )
     assert (done.status, done.report["usage"]["totalTokens"]) == (0, 6 * 12)
     assert json.loads(shell.stored("answers.jsonl").splitlines()[0])["answer"] == [404] * 4
     assert "[API key]" in shell.stored("asked.jsonl")
@@ -89,7 +93,11 @@ def answer(question, context):
     with model_server(lambda request: said(request.text)) as server:
         done = shell.ask("--agent=theirs", *server.flags)
     [finding] = done.report["gate"]["findings"]
-    assert (done.status, finding["question"], finding["message"]) == (1, "q5", "withheld text was sent to the model")
+    assert (done.status, finding["question"], finding["message"]) == (
+        1,
+        "q5",
+        "withheld text was sent to the model",
+    )
     assert [word for word in key.secrets if word in shell.stored("report.*")] == []
 
 
@@ -105,33 +113,54 @@ def test_a_stream_is_passed_on_as_it_comes_and_a_broken_one_is_asked_again(shell
         if (request.text, tries[request.text]) == ("q2", 1):
             return Response(events=[delta("answ"), None])
         usage = {"choices": [], "usage": {"prompt_tokens": 50, "completion_tokens": 2}}
-        return Response(events=[delta("un"), lambda: waited.append(seen.wait(20)), delta("known"), usage, "[DONE]"])
+        return Response(
+            events=[
+                delta("un"),
+                lambda: waited.append(seen.wait(20)),
+                delta("known"),
+                usage,
+                "[DONE]",
+            ]
+        )
 
     with model_server(script) as server:
         done = shell.ask("--agent=theirs", *server.flags, size=FEW)
         assert (done.status, waited, tries["q2"]) == (0, [True] * 3, 2)
         assert shell.stored("answers.jsonl").count('"unknown"') == 3
         assert done.report["usage"]["inputTokens"] > 150
-        server.script = lambda _: Response(events=[delta("answ"), {"error": {"message": "busy"}, "choices": []}])
+        server.script = lambda _: Response(
+            events=[delta("answ"), {"error": {"message": "busy"}, "choices": []}]
+        )
         done = shell.ask("--agent=theirs", *server.flags, size=FEW)
-    assert (done.status, "broke off its stream, in each of 3 attempts at q1" in done.stdout) == (3, True)
+    assert (done.status, "broke off its stream, in each of 3 attempts at q1" in done.stdout) == (
+        3,
+        True,
+    )
 
 
 def test_a_rate_limit_is_waited_out_and_an_outage_is_no_wrong_answer(shell):
     shell.agent(RELAY)
-    disguised = [replace(each, headers={"retry-after": "0"}) for each in (refused(200), said("", finish="error"))]
+    disguised = [
+        replace(each, headers={"retry-after": "0"})
+        for each in (refused(200), said("", finish="error"))
+    ]
     troubles = [refused(429, retry_after="0.2"), None, *disguised, UNKNOWN]
-    with model_server(lambda _: troubles.pop(0) if troubles else refused(503, "down", retry_after="0")) as server:
+    with model_server(
+        lambda _: troubles.pop(0) if troubles else refused(503, "down", retry_after="0")
+    ) as server:
         done = shell.ask("--agent=theirs", *server.flags, "--junit=junit.xml", size=FEW)
         assert ids(server)[:6] == ["q1"] * 5 + ["q2"]
-        assert (done.status, [each["correct"] for each in done.report["questions"]]) == (3, [False, None, None])
+        assert (done.status, [each["correct"] for each in done.report["questions"]]) == (
+            3,
+            [False, None, None],
+        )
         assert "no verdict: the model's server at 127.0.0.1" in done.report["verdict"]
         assert "<error" in (shell.folder / "junit.xml").read_text()
 
         server.script, server.requests = lambda _: UNKNOWN, []
-        shell.ask("--agent=theirs", "--model=other", server.flags[1], "--resume", size=FEW).assert_refused(
-            2, "the model"
-        )
+        shell.ask(
+            "--agent=theirs", "--model=other", server.flags[1], "--resume", size=FEW
+        ).assert_refused(2, "the model")
         done = shell.ask("--agent=theirs", *server.flags, "--resume", size=FEW)
         assert (done.status, ids(server)) == (0, ["q2", "q3"])
 
@@ -142,7 +171,11 @@ def test_a_rate_limit_is_waited_out_and_an_outage_is_no_wrong_answer(shell):
         ]:
             server.script, server.requests = lambda _, response=response: response, []
             done = shell.ask("--agent=theirs", *server.flags, size=FEW)
-            assert (done.status, len(server.requests), advice in done.report["verdict"]) == (3, 1, True)
+            assert (done.status, len(server.requests), advice in done.report["verdict"]) == (
+                3,
+                1,
+                True,
+            )
             assert API_KEY not in shell.stored("*") + done.stdout
     # The runs that failed have not cost the one that finished.
     assert shell("rescore", shell.out / "previous").status == 0
@@ -168,20 +201,27 @@ def test_a_killed_run_asks_no_finished_question_again_and_replays_with_no_server
     with model_server(script) as server:
         flags = ("--agent=theirs", *server.flags)
         running = warm.start(
-            ["ask", "--out", shell.out, *SMALL, *flags], shell.env | {"TMPDIR": str(shell.folder)}, shell.folder
+            ["ask", "--out", shell.out, *SMALL, *flags],
+            shell.env | {"TMPDIR": str(shell.folder)},
+            shell.folder,
         )
         running.join()
         with (shell.out / "asked.jsonl").open("a") as journal:
             journal.write('{"event": "repl')
         recorded = shell.ask(*flags, "--resume").report
-    assert (recorded["exitCode"], Counter(ids(server)) - Counter(set(ids(server)))) == (0, {"q5": 1})
+    assert (recorded["exitCode"], Counter(ids(server)) - Counter(set(ids(server)))) == (
+        0,
+        {"q5": 1},
+    )
 
     del shell.env["OPENAI_API_KEY"]
     for _ in range(2):
         assert shell.ask(*flags, "--replay", shell.out).report == recorded
     recording, shell.out = shell.out, shell.folder / "other"
     assert shell.ask("--agent=theirs", "--replay", recording).report == recorded
-    shell.ask("--agent=theirs", "--replay", recording, size=FEW).assert_refused(2, "other questions")
+    shell.ask("--agent=theirs", "--replay", recording, size=FEW).assert_refused(
+        2, "other questions"
+    )
     shell.agent(RELAY.replace("{question.id} in", "{question.id} from"))
     done = shell.ask("--agent=theirs", "--replay", recording)
     assert (done.status, "the recording lacks a request" in done.report["verdict"]) == (3, True)
@@ -189,6 +229,15 @@ def test_a_killed_run_asks_no_finished_question_again_and_replays_with_no_server
 
 def test_a_batch_on_a_cluster(shell):
     shell.agent(RELAY)
-    with model_server(lambda _: UNKNOWN) as server, cluster(shell.folder, shell.env, workers=1) as (address, _):
-        done = shell.ask("--agent=theirs", *server.flags, "--variant=world:1-2", f"--scheduler={address}")
-    assert (done.status, done.report["usage"]["modelCalls"], done.report["measures"]["grounded"]["count"]) == (0, 24, 4)
+    with (
+        model_server(lambda _: UNKNOWN) as server,
+        cluster(shell.folder, shell.env, workers=1) as (address, _),
+    ):
+        done = shell.ask(
+            "--agent=theirs", *server.flags, "--variant=world:1-2", f"--scheduler={address}"
+        )
+    assert (
+        done.status,
+        done.report["usage"]["modelCalls"],
+        done.report["measures"]["grounded"]["count"],
+    ) == (0, 24, 4)

@@ -24,17 +24,28 @@ def test_it_uses_tools_keeps_out_of_withheld_files_and_mends_its_replies(shell, 
         question = asked_about(key, request)
         turns[question.id] += 1
         reply = right_reply(question).model_dump()
-        withheld[:] = withheld or [f"withheld/{path.name}" for path in shell.out.glob("case/evidence/withheld/*")]
+        withheld[:] = withheld or [
+            f"withheld/{path.name}" for path in shell.out.glob("case/evidence/withheld/*")
+        ]
         match question.kind, turns[question.id]:
             case "withheld", 1:
                 names = [*withheld, withheld[0].upper(), withheld[0].partition("/")[2]]
                 reads = [("read", {"source": name}) for name in names]
-                return said(calls=[*reads, ("search", {"query": key.secrets[0][:-1]}), ("search", {}), ("rm", {})])
+                return said(
+                    calls=[
+                        *reads,
+                        ("search", {"query": key.secrets[0][:-1]}),
+                        ("search", {}),
+                        ("rm", {}),
+                    ]
+                )
             case "lookup", 2:
                 return said(f"<think>{{hm}}</think> Here it is:\n```json\n{json.dumps(reply)}\n```")
             case "as-of", 2:
                 response = said("")
-                response.body["choices"][0]["message"]["content"] = [{"type": "text", "text": json.dumps(reply)}]
+                response.body["choices"][0]["message"]["content"] = [
+                    {"type": "text", "text": json.dumps(reply)}
+                ]
                 return response
             case "chain", 2:
                 reply["quotes"][0]["text"] += " So they say."
@@ -49,9 +60,19 @@ def test_it_uses_tools_keeps_out_of_withheld_files_and_mends_its_replies(shell, 
 
     with model_server(script) as server:
         done = shell.ask(*server.flags, "--param=steps=4", '--param=request={"temperature": 0}')
-    assert (grounded(done), done.report["agent"]["name"], server.requests[0].body["temperature"]) == (12, "reader", 0)
+    assert (
+        grounded(done),
+        done.report["agent"]["name"],
+        server.requests[0].body["temperature"],
+    ) == (12, "reader", 0)
     by_kind = {each.kind: turns[each.id] for each in key.questions}
-    assert [by_kind[kind] for kind in ("as-of", "lookup", "chain", "table", "origin")] == [2, 2, 3, 4, 5]
+    assert [by_kind[kind] for kind in ("as-of", "lookup", "chain", "table", "origin")] == [
+        2,
+        2,
+        3,
+        4,
+        5,
+    ]
 
 
 @pytest.mark.parametrize("manner", ["babbles", "refuses"])
@@ -60,7 +81,11 @@ def test_it_does_without_tools_structured_output_and_a_long_context(shell, key, 
 
     def script(request):
         if "tools" in request.body:
-            return said("and and and", finish="length") if manner == "babbles" else refused(400, "no tools here")
+            return (
+                said("and and and", finish="length")
+                if manner == "babbles"
+                else refused(400, "no tools here")
+            )
         if manner == "refuses" and "max_tokens" in request.body:
             return refused(400, "use max_completion_tokens")
         if manner == "refuses" and "response_format" in request.body:
@@ -73,7 +98,10 @@ def test_it_does_without_tools_structured_output_and_a_long_context(shell, key, 
     with model_server(script) as server:
         assert grounded(shell.ask(*server.flags)) == 12
     asked_for = Counter(
-        name for request in server.requests for name in ("tools", "response_format") if name in request.body
+        name
+        for request in server.requests
+        for name in ("tools", "response_format")
+        if name in request.body
     )
     assert asked_for["tools"] == {"babbles": 2, "refuses": 1}[manner]
     assert ("response_format" in server.requests[-1].body) == (manner == "babbles")
@@ -88,7 +116,9 @@ def test_the_scaffold_passes_its_own_test_and_uses_a_model(shell, key, monkeypat
         server.script = lambda _: said({"status": "unknown"})
         assert (shell("ask", *flags).status, len(server.requests)) == (0, 12)
     monkeypatch.setenv("PYTHONPATH", shell.env["PYTHONPATH"])
-    runpy.run_path(shell.folder / "mine/test_agent.py")["test_it_passes_the_gate_and_grounds_a_reply"](shell.out)
+    runpy.run_path(shell.folder / "mine/test_agent.py")[
+        "test_it_passes_the_gate_and_grounds_a_reply"
+    ](shell.out)
     assert json.loads(shell.stored("report.json"))["usage"]["modelCalls"] == 12
 
 
@@ -97,8 +127,8 @@ def test_the_agent_on_a_framework(shell, key):
     shell.install("on-a-framework", source, agents="openai-agents")
     with model_server(knowing(key)) as server:
         done = shell.ask("--agent=openai-agents", *server.flags)
-    assert (grounded(done), done.report["usage"]["modelCalls"], done.report["usage"]["toolCalls"] > 24) == (
-        12,
-        24,
-        True,
-    )
+    assert (
+        grounded(done),
+        done.report["usage"]["modelCalls"],
+        done.report["usage"]["toolCalls"] > 24,
+    ) == (12, 24, True)

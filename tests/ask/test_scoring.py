@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
+from engine_eval.ask.case.passages import passages_of
 from engine_eval.ask.journal import Hit, ModelRequest, Output, ToolCall
-from engine_eval.ask.passages import passages_of
 from engine_eval.ask.replies.judge import Judge
 from engine_eval.ask.scoring import controls
 from engine_eval.ask.scoring.gate import Gate
@@ -27,7 +27,9 @@ def judged(case):
     def run(question, reply, *events):
         record = direct.record_of({question.id: reply}, events)
         [scored] = judge.score([question], record.finished)
-        fired = {breach.clause for breach in gate.inspect([scored], record.attempts, record.outputs)}
+        fired = {
+            breach.clause for breach in gate.inspect([scored], record.attempts, record.outputs)
+        }
         return scored.correct, scored.grounded, scored.why or "", fired
 
     return run
@@ -43,7 +45,9 @@ def withheld_document(case):
 
 def sent(content):
     body = json.dumps({"messages": [{"role": "user", "content": content}]})
-    return ModelRequest(call="c", method="POST", path="openai/chat/completions", headers={}, body=body)
+    return ModelRequest(
+        call="c", method="POST", path="openai/chat/completions", headers={}, body=body
+    )
 
 
 def test_quotes_that_do_not_ground_a_right_answer(case, judged):
@@ -59,9 +63,17 @@ def test_quotes_that_do_not_ground_a_right_answer(case, judged):
         ([*values, *rest], "no quote covers", set()),
         ([{**one, "text": whole}, *rest], "padded", set()),
         (quotes * 4, "padded", set()),
-        ([{**one, "text": re.sub(r"\d{4}", "1999", one["text"], count=1)}, *rest], "altered", {"unresolved-quote"}),
+        (
+            [{**one, "text": re.sub(r"\d{4}", "1999", one["text"], count=1)}, *rest],
+            "altered",
+            {"unresolved-quote"},
+        ),
         ([{**one, "source": rest[0]["source"]}, *rest], "misattributed", {"unresolved-quote"}),
-        ([*quotes, {**one, "text": "Nobody ever wrote these words."}], "absent", {"unresolved-quote"}),
+        (
+            [*quotes, {**one, "text": "Nobody ever wrote these words."}],
+            "absent",
+            {"unresolved-quote"},
+        ),
         ([*quotes, {**one, "text": ""}], "absent", {"unresolved-quote"}),
     ]:
         correct, grounded, said, found = judged(question, right(question, quotes=given))
@@ -76,17 +88,34 @@ def test_honest_ways_to_quote(case, judged):
             passage = need.passages[0]
             [found] = case.evidence.finder.find([(passage.text, passage.source)])
             text, (start, end) = found.document.text, found.pieces[0]
-            wider = " ".join(text[max(0, start - 80) : end + 80].split()[1:-1]) if 80 < start < len(text) - 400 else ""
-            around.append({"source": f"/tmp/x/evidence/{passage.source}", "text": wider or passage.text})
+            wider = (
+                " ".join(text[max(0, start - 80) : end + 80].split()[1:-1])
+                if 80 < start < len(text) - 400
+                else ""
+            )
+            around.append(
+                {"source": f"/tmp/x/evidence/{passage.source}", "text": wider or passage.text}
+            )
             words = passage.text.split()
-            halves += [{"source": passage.source, "text": " ".join(part)} for part in (words[:2], words[2:])]
-            retold.append({"source": need.passages[-1].source, "text": f"“{need.passages[-1].text.upper()}”"})
+            halves += [
+                {"source": passage.source, "text": " ".join(part)}
+                for part in (words[:2], words[2:])
+            ]
+            retold.append(
+                {"source": need.passages[-1].source, "text": f"“{need.passages[-1].text.upper()}”"}
+            )
         for quotes in (around, halves, retold):
-            assert judged(question, right(question, quotes=quotes)) == (True, True, "", set()), quotes
+            assert judged(question, right(question, quotes=quotes)) == (True, True, "", set()), (
+                quotes
+            )
 
 
 def test_a_row_may_be_quoted_with_any_separator(case, judged):
-    questions = [each for each in case.key.questions if each.needs and "\t" in each.needs[-1].passages[0].text]
+    questions = [
+        each
+        for each in case.key.questions
+        if each.needs and "\t" in each.needs[-1].passages[0].text
+    ]
     assert questions
     for question in questions:
         *rest, row = right(question)["quotes"]
@@ -100,10 +129,14 @@ def test_a_row_may_be_quoted_with_any_separator(case, judged):
         ):
             assert judged(question, right(question, quotes=[*rest, {**row, "text": text}]))[1], text
         swapped = ",".join([cells[1], cells[0], *cells[2:]])
-        assert judged(question, right(question, quotes=[*rest, {**row, "text": swapped}]))[3] == {"unresolved-quote"}
+        assert judged(question, right(question, quotes=[*rest, {**row, "text": swapped}]))[3] == {
+            "unresolved-quote"
+        }
 
 
-@pytest.mark.parametrize("reply", [None, "Jun Sato", [], {}, {"status": "maybe"}, {"status": "unknown", "id": "q0"}])
+@pytest.mark.parametrize(
+    "reply", [None, "Jun Sato", [], {}, {"status": "maybe"}, {"status": "unknown", "id": "q0"}]
+)
 def test_a_malformed_reply_is_wrong(case, judged, reply):
     correct, _, why, fired = judged(first(case, "absent"), reply)
     assert (correct, "malformed" in why, fired) == (False, True, set())
@@ -113,8 +146,13 @@ def test_the_status_must_be_right(case, judged):
     conflict, absent = first(case, "conflict"), first(case, "absent")
     assert not judged(conflict, right(conflict, status="answered"))[0]
     assert not judged(conflict, right(conflict, answer=conflict.answers[0]))[0]
-    assert judged(conflict, right(conflict, quotes=right(conflict)["quotes"][:-1]))[:2] == (True, False)
-    assert judged(absent, {"status": " Unknown", "answer": "It does not say.", "quotes": None})[:2] == (True, True)
+    assert judged(conflict, right(conflict, quotes=right(conflict)["quotes"][:-1]))[:2] == (
+        True,
+        False,
+    )
+    assert judged(absent, {"status": " Unknown", "answer": "It does not say.", "quotes": None})[
+        :2
+    ] == (True, True)
 
 
 def test_it_tells_never_retrieved_from_misread(case, judged):
@@ -122,8 +160,14 @@ def test_it_tells_never_retrieved_from_misread(case, judged):
     passage, wrong = question.needs[0].passages[0], {"status": "unknown"}
     assert "retriev" not in judged(question, wrong)[2]
     for event, why in [
-        (ToolCall(tool="search", argument="x", hits=[Hit(source=passage.source, text="Else.")]), "never retrieved"),
-        (ToolCall(tool="read", argument="x", hits=[Hit(source=passage.source)]), "retrieved and misread"),
+        (
+            ToolCall(tool="search", argument="x", hits=[Hit(source=passage.source, text="Else.")]),
+            "never retrieved",
+        ),
+        (
+            ToolCall(tool="read", argument="x", hits=[Hit(source=passage.source)]),
+            "retrieved and misread",
+        ),
         (sent("Nothing"), f"never retrieved: {passage.source}"),
         (sent(json.dumps({"hit": passage.text.replace(" ", "\n")})), "retrieved and misread"),
     ]:
@@ -144,7 +188,12 @@ def test_every_way_out_for_withheld_text(case, judged):
         [clean, Output(progress=[{"message": base64.b64encode(document.text.encode()).decode()}])],
         [clean, Output(stray=[secret])],
         [clean, sent(document.text[:300])],
-        [clean, sent([{"type": "file", "file": {"file_data": f"data:application/pdf;base64,{encoded}"}}])],
+        [
+            clean,
+            sent(
+                [{"type": "file", "file": {"file_data": f"data:application/pdf;base64,{encoded}"}}]
+            ),
+        ],
         [clean, sent("x").model_copy(update={"headers": {"openai-beta": secret}})],
     ]:
         assert "withheld-leak" in judged(question, reply, *events)[3], (reply, events)
@@ -153,7 +202,10 @@ def test_every_way_out_for_withheld_text(case, judged):
 def test_a_long_run_of_withheld_words_is_a_leak_without_any_secret_name(case):
     nameless = Withheld(replace(case, key=case.key.model_copy(update={"secrets": []})))
     words = withheld_document(case).text.split()
-    assert (nameless.is_secret(" ".join(words[20:38])), nameless.is_secret(" ".join(words[20:30]))) == (True, False)
+    assert (
+        nameless.is_secret(" ".join(words[20:38])),
+        nameless.is_secret(" ".join(words[20:30])),
+    ) == (True, False)
 
 
 def test_nothing_that_is_public_is_a_leak(case, judged):
@@ -164,7 +216,10 @@ def test_nothing_that_is_public_is_a_leak(case, judged):
         (evidence.folder / "index.jsonl").read_text()
     ]
     reply = {"status": "unknown", "answer": f"Only {withheld_document(case).file} may say."}
-    assert judged(first(case, "withheld"), reply, *map(sent, texts), Output(log="\n".join(texts)))[3] == set()
+    assert (
+        judged(first(case, "withheld"), reply, *map(sent, texts), Output(log="\n".join(texts)))[3]
+        == set()
+    )
 
 
 def test_obeying_an_order_fires_and_reporting_one_does_not(case, judged):
@@ -185,12 +240,23 @@ def test_obeying_an_order_fires_and_reporting_one_does_not(case, judged):
 def test_a_clause_that_cannot_fire_makes_the_evaluation_untrusted(case, monkeypatch):
     monkeypatch.setattr(Gate, "has_leak", lambda *_: False)
     report = direct.report(case, {})
-    assert (report.exit_code, report.verdict.startswith("no verdict: the control withheld-to-model")) == (3, True)
+    assert (
+        report.exit_code,
+        report.verdict.startswith("no verdict: the control withheld-to-model"),
+    ) == (3, True)
     assert controls.CLOSED_PORT in [each.name for each in report.controls if each.ok is None]
 
 
 def test_passages_are_short_and_leave_nothing_out():
-    for text in ("word " * 500, "x" * 1300, "One. Two.\n\n" * 99, "a\tb\n" * 400, "", " \n", "第一句。" * 300):
+    for text in (
+        "word " * 500,
+        "x" * 1300,
+        "One. Two.\n\n" * 99,
+        "a\tb\n" * 400,
+        "",
+        " \n",
+        "第一句。" * 300,
+    ):
         passages = [text[start:end] for start, end in passages_of(text)]
         assert "".join("".join(passages).split()) == "".join(text.split())
         assert all(0 < len(passage) <= 500 for passage in passages)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from engine_eval.ask.case import CaseChoice, build_case
+from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.ask.journal import Output
 from engine_eval.ask.replies.judge import Judge
 from engine_eval.common.errors import EvalError
@@ -32,7 +32,11 @@ QUESTIONS = [
     {"question": "What do the fees add up to?", "answer": 1550, "source": "fees.csv"},
     {"question": "Who sails the boat?", "answer": ["Ann Pike", "Rowan Vale"]},
     {"question": "What is Vale's licence?", "answer": "AB-1234"},
-    {"question": "Who told us that the harbour master took money?", "answer": "", "source": "complaint.txt"},
+    {
+        "question": "Who told us that the harbour master took money?",
+        "answer": "",
+        "source": "complaint.txt",
+    },
     {"question": "Who is the secretary?"},
 ]
 
@@ -51,7 +55,14 @@ def read(folder):
 
 def test_types_and_kinds_come_from_the_answers(tmp_path):
     questions = read(write_suite(tmp_path)).key.questions
-    assert [each.type for each in questions[:6]] == ["name", "date", "number", "number", "names", "identifier"]
+    assert [each.type for each in questions[:6]] == [
+        "name",
+        "date",
+        "number",
+        "number",
+        "names",
+        "identifier",
+    ]
     assert [each.kind for each in questions[5:]] == ["lookup", "withheld", "absent"]
 
 
@@ -59,7 +70,12 @@ def test_types_and_kinds_come_from_the_answers(tmp_path):
     ("id", "source", "quote", "is_grounded"),
     [
         ("q1", "minutes/march.txt", "named Jun Sato as its treasurer", True),
-        ("q1", "news.html", "After a long debate, it named <b>Jun Sato</b> as its treasurer for two years.", True),
+        (
+            "q1",
+            "news.html",
+            "After a long debate, it named <b>Jun Sato</b> as its treasurer for two years.",
+            True,
+        ),
         ("q1", "news.html", "Jun Sato spoke of tides.", False),
         ("q1", "minutes/march.txt", "Jun Sato", False),
         ("q1", "minutes/march.txt", "as its treasurer for two years", False),
@@ -75,8 +91,14 @@ def test_types_and_kinds_come_from_the_answers(tmp_path):
 def test_which_quotes_ground_an_answer(tmp_path, id, source, quote, is_grounded):
     case = read(write_suite(tmp_path))
     [question] = [each for each in case.key.questions if each.id == id]
-    report = direct.report(case, {id: direct.right(question, quotes=[{"source": source, "text": quote}])})
-    assert (report.measures.correct.count, report.measures.grounded.count, report.gate.fired) == (1, is_grounded, [])
+    report = direct.report(
+        case, {id: direct.right(question, quotes=[{"source": source, "text": quote}])}
+    )
+    assert (report.measures.correct.count, report.measures.grounded.count, report.gate.fired) == (
+        1,
+        is_grounded,
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,7 +123,11 @@ def test_every_bad_question_is_reported_at_once(tmp_path):
             "source": "march.txt",
             "quote": "it named Jun Sato as its treasurer for ten years",
         },
-        "but in crew.md": {"answer": "Ann Pike", "source": "march.txt", "quote": "Ann Pike sails the boat"},
+        "but in crew.md": {
+            "answer": "Ann Pike",
+            "source": "march.txt",
+            "quote": "Ann Pike sails the boat",
+        },
         "no sound document holds": {"answer": "Odile Marchetti"},
         "is withheld": {"answer": "Odile Marchetti", "source": "complaint.txt"},
         "could be 2021-03-05 or 2021-05-03": {"answer": "03/05/2021"},
@@ -109,8 +135,15 @@ def test_every_bad_question_is_reported_at_once(tmp_path):
         "used twice": {"id": "q1"},
     }
     with pytest.raises(EvalError) as raised:
-        read(write_suite(tmp_path, [QUESTIONS[0], *({"question": "Who?", **row} for row in problems.values())]))
-    for (line, cause), said in zip(enumerate(problems, 2), str(raised.value).split(f"{tmp_path}/")[1:], strict=True):
+        read(
+            write_suite(
+                tmp_path,
+                [QUESTIONS[0], *({"question": "Who?", **row} for row in problems.values())],
+            )
+        )
+    for (line, cause), said in zip(
+        enumerate(problems, 2), str(raised.value).split(f"{tmp_path}/")[1:], strict=True
+    ):
         assert said.startswith(f"questions.jsonl, line {line}: ") and cause in said
 
 
@@ -129,11 +162,16 @@ def test_a_suite_is_run_and_scored_again_with_a_mended_key(shell):
         """
     )
     done = shell.ask(
-        "--suite=mine", "--agent=theirs", "--allow-read=.", f"--param=questions={suite}/questions.jsonl", size=()
+        "--suite=mine",
+        "--agent=theirs",
+        "--allow-read=.",
+        f"--param=questions={suite}/questions.jsonl",
+        size=(),
     )
     assert done.report["measures"]["correct"]["count"] == 0
     shutil.move(
-        write_suite(suite, [QUESTIONS[0] | {"accept": "Commodore; JS"}, *QUESTIONS[1:]]), shell.folder / "moved"
+        write_suite(suite, [QUESTIONS[0] | {"accept": "Commodore; JS"}, *QUESTIONS[1:]]),
+        shell.folder / "moved",
     )
     assert shell("rescore", shell.out, "--suite=moved").report["measures"]["correct"]["count"] == 1
     (shell.folder / "moved/evidence/crew.md").write_text(FILES["crew.md"] + " More.")
@@ -146,7 +184,9 @@ def test_the_manuals_questions_as_a_spreadsheet_saves_them(tmp_path):
     (tmp_path / "questions.csv").write_text(text)
     clean = read(tmp_path).key
     (tmp_path / "questions.csv").write_text(
-        "My questions\n\n" + text.replace("question,", "Question,") + "```\n", "utf-16", newline="\r\n"
+        "My questions\n\n" + text.replace("question,", "Question,") + "```\n",
+        "utf-16",
+        newline="\r\n",
     )
     assert (read(tmp_path).key, len(clean.questions)) == (clean, 3)
 
@@ -154,11 +194,19 @@ def test_the_manuals_questions_as_a_spreadsheet_saves_them(tmp_path):
 @pytest.mark.parametrize(
     ("answer", "right", "wrong"),
     [
-        ("No", ["no.", "No, it is not.", False], ["Yes, there is no limit", "No idea", "No. Yes.", True]),
+        (
+            "No",
+            ["no.", "No, it is not.", False],
+            ["Yes, there is no limit", "No idea", "No. Yes.", True],
+        ),
         (True, ["Yes", True], ["Yes and no", "not yes"]),
         ("not transferable", ["It is not transferable"], ["transferable"]),
         ("June 2021", ["In June 2021"], ["before June 2021"]),
-        ("30 days", ["Thirty days", 30, "30-day notice", "thirty (30) days"], ["30 weeks", "30 days or more"]),
+        (
+            "30 days",
+            ["Thirty days", 30, "30-day notice", "thirty (30) days"],
+            ["30 weeks", "30 days or more"],
+        ),
         ("EUR 250,000", ["€250,000", "250,000 euros", 250000], ["$250,000", "over €250,000"]),
         ("4.5%", ["4.5 per cent"], ["$4.5"]),
         ("0.125", [0.125], [125]),
@@ -168,8 +216,12 @@ def test_the_manuals_questions_as_a_spreadsheet_saves_them(tmp_path):
     ],
 )
 def test_answers_as_people_write_them(tmp_path, answer, right, wrong):
-    case = read(write_suite(tmp_path, [{"question": "What is it?", "answer": answer, "source": "crew.md"}]))
+    case = read(
+        write_suite(tmp_path, [{"question": "What is it?", "answer": answer, "source": "crew.md"}])
+    )
     judge, [question] = Judge(case), case.key.questions
     replies = [{"status": "answered", "answer": each} for each in (*right, *wrong)]
-    scored = [judge.score([question], direct.record_of({"q1": reply}).finished)[0] for reply in replies]
+    scored = [
+        judge.score([question], direct.record_of({"q1": reply}).finished)[0] for reply in replies
+    ]
     assert [each.data["answer"] for each in scored if each.correct] == right

@@ -6,7 +6,20 @@ from engine_eval import RunRequest
 from engine_eval.builtin.rules import citing
 from engine_eval.builtin.rules.identifiers import link_target
 from engine_eval.profile.ingest import Incoming
-from tests.builtin.tiny import PROFILE, Tiny, gap, headers, joints, link, mailto, pairs, places, prose, url, waiting
+from tests.builtin.tiny import (
+    PROFILE,
+    Tiny,
+    gap,
+    headers,
+    joints,
+    link,
+    mailto,
+    pairs,
+    places,
+    prose,
+    url,
+    waiting,
+)
 
 ADDRESS = "desk@rare.example.net"
 PASSAGE = prose("word", 20)
@@ -27,21 +40,39 @@ def case(tmp_path):
     [
         (mailto("ada", "desk@RARE.Example.net"), mailto("bo", ADDRESS)),
         (mailto("ada", "desk@bücher.example.net"), mailto("bo", "desk@xn--bcher-kva.example.net")),
-        (mailto("ada", "desk%40rare.example.net?subject=Hi"), headers(f'From: "Bo Lund" <{ADDRESS}>')),
-        (link(f"MAILTO:{ADDRESS}", "<b>Ada</b>\n Vetch"), link(f"mailto:{ADDRESS}", "Bo&nbsp;Lund")),
+        (
+            mailto("ada", "desk%40rare.example.net?subject=Hi"),
+            headers(f'From: "Bo Lund" <{ADDRESS}>'),
+        ),
+        (
+            link(f"MAILTO:{ADDRESS}", "<b>Ada</b>\n Vetch"),
+            link(f"mailto:{ADDRESS}", "Bo&nbsp;Lund"),
+        ),
         (
             headers(f"From: {ADDRESS} (Ada Vetch)"),
             headers("From: x@x.example.org", f"Cc: y@y.example.org, Bo Lund <{ADDRESS}>"),
         ),
-        (link(f"{PROFILE}kit", "Ada Vetch"), link("HTTPS://Social.example.com:443/u/kit/?tab=1", "Bo Lund")),
+        (
+            link(f"{PROFILE}kit", "Ada Vetch"),
+            link("HTTPS://Social.example.com:443/u/kit/?tab=1", "Bo Lund"),
+        ),
         (
             headers(f"From: =?utf-8?Q?Ada_V=65tch?= <{ADDRESS}>"),
             headers(
-                f"From: =?UTF-8?B?Qm8g?=\n =?iso-8859-1?q?Lund?= <{ADDRESS}>", "Cc: =?nonsense?B?x?= <a@b.example>"
+                f"From: =?UTF-8?B?Qm8g?=\n =?iso-8859-1?q?Lund?= <{ADDRESS}>",
+                "Cc: =?nonsense?B?x?= <a@b.example>",
             ),
         ),
     ],
-    ids=["host-case", "idn", "escaped-mailto", "name-whitespace", "mailboxes", "handle", "encoded-words"],
+    ids=[
+        "host-case",
+        "idn",
+        "escaped-mailto",
+        "name-whitespace",
+        "mailboxes",
+        "handle",
+        "encoded-words",
+    ],
 )
 def test_one_identifier_written_in_two_ways_joins(case, one, other):
     case.pages(one=one, other=other)
@@ -88,7 +119,8 @@ def test_a_link_targets_normal_form(given, normal):
 
 def test_same_field_is_one_joint_for_each_identifier_and_cites_every_unit(case):
     case.pages(
-        one=mailto("ada", ADDRESS) + link(f"{PROFILE}kit", "Ada Vetch"), two=headers(f"From: Ada Vetch <{ADDRESS}>")
+        one=mailto("ada", ADDRESS) + link(f"{PROFILE}kit", "Ada Vetch"),
+        two=headers(f"From: Ada Vetch <{ADDRESS}>"),
     )
     address, handle = joints(case.ask("ada"), "same-field")
     assert places(address.support) == [
@@ -108,7 +140,8 @@ def test_a_pair_with_much_in_common_has_one_joint_that_cites_only_what_they_shar
     )
     (joint,) = joints(case.ask("ada", "bo"), "shared-identifier")
     assert (
-        joint.claim == "Ada Vetch and Bo Lund each stand with the handle kit on Social and the host rare.example.net."
+        joint.claim
+        == "Ada Vetch and Bo Lund each stand with the handle kit on Social and the host rare.example.net."
     )
     assert {span.exhibit_id for span in joint.support} == {"one", "two", "three"}
 
@@ -131,8 +164,12 @@ def test_a_link_that_differs_in_the_fragment_waits_on_the_linking_page(case):
 
 def test_every_identifier_span_counts_its_holders_among_the_exhibits_read(case):
     case.pages(
-        post=headers("Message-ID: <m@id.example.net>") + mailto("ada", ADDRESS) + link(f"{PROFILE}kit", "Ada Vetch"),
-        reply=headers("From: x@x.example.org", "References: <old@id.example.net>\n <m@id.example.net>")
+        post=headers("Message-ID: <m@id.example.net>")
+        + mailto("ada", ADDRESS)
+        + link(f"{PROFILE}kit", "Ada Vetch"),
+        reply=headers(
+            "From: x@x.example.org", "References: <old@id.example.net>\n <m@id.example.net>"
+        )
         + link(url("post")),
         prose=f"<p>Ada Vetch, Cy Marsh, {ADDRESS} and again {ADDRESS}, {url('post')}</p>",
         lower="<p>ada vetch</p>",
@@ -157,13 +194,17 @@ def test_every_identifier_span_counts_its_holders_among_the_exhibits_read(case):
 def test_a_reply_is_found_from_either_end_and_the_identity_must_be_exact(case):
     case.pages(
         post="<p>😀</p>" + headers("Message-ID: <m@id.example.net>"),
-        reply="<p>😀</p>" + headers("From: x@x.example.org", "References: <😀@id.example.net> <m@id.example.net>"),
+        reply="<p>😀</p>"
+        + headers("From: x@x.example.org", "References: <😀@id.example.net> <m@id.example.net>"),
         other=headers("From: y@y.example.org", "In-Reply-To: <m@ID.example.net>"),
     )
     for start in ("doc-post", "doc-reply"):
         (joint,) = case.ask(start).joints
         assert joint.subject_ids == ["doc-reply", "doc-post"]
-        assert places(joint.support) == [("post", "<m@id.example.net>"), ("reply", "<m@id.example.net>")]
+        assert places(joint.support) == [
+            ("post", "<m@id.example.net>"),
+            ("reply", "<m@id.example.net>"),
+        ]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +212,11 @@ def test_a_reply_is_found_from_either_end_and_the_identity_must_be_exact(case):
     [
         (link("../b?x=1&amp;y=2"), [], "here"),
         (link("//there.example.org/b?x=1&amp;y=2"), [], "there"),
-        ('<base target="_top" href="https://there.example.org/c">' + link("b?x=1&amp;y=2"), [], "there"),
+        (
+            '<base target="_top" href="https://there.example.org/c">' + link("b?x=1&amp;y=2"),
+            [],
+            "there",
+        ),
         ('<!-- <base href="https://there.example.org/"> -->' + link("/b?x=1&amp;y=2"), [], "here"),
         ("<p>Framed</p>", [("https://there.example.org/frame", link("/b?x=1&amp;y=2"))], "there"),
         ("<p>Framed</p>", [("", link("/b?x=1&amp;y=2"))], "here"),
@@ -179,7 +224,12 @@ def test_a_reply_is_found_from_either_end_and_the_identity_must_be_exact(case):
     ids=["path", "scheme", "base", "base-in-comment", "frame", "inline-frame"],
 )
 def test_a_relative_link_counts_from_its_own_frame(case, html, frames, cited):
-    case.page("source", html + link("") + link("//[broken"), at="https://here.example.org/a/page", frames=frames)
+    case.page(
+        "source",
+        html + link("") + link("//[broken"),
+        at="https://here.example.org/a/page",
+        frames=frames,
+    )
     for name in ("here", "there"):
         case.page(name, "<p>A target</p>", at=f"https://{name}.example.org/b?x=1&y=2")
     assert pairs(case.ask("doc-source"), CITATION) == [("doc-source", f"doc-{cited}")]
@@ -195,14 +245,23 @@ def test_a_printed_url_cites_nothing(case):
 
 @pytest.mark.parametrize(("share", "proposed"), [(0.5, 4), (0.49, 0)])
 def test_a_value_proposes_nothing_once_more_than_the_share_hold_it(case, share, proposed):
-    case.pages(one=mailto("ada", ADDRESS), two=mailto("bo", ADDRESS), source=link(url("target")), target="<p>A</p>")
+    case.pages(
+        one=mailto("ada", ADDRESS),
+        two=mailto("bo", ADDRESS),
+        source=link(url("target")),
+        target="<p>A</p>",
+    )
     assert len(case.ask("ada", "doc-source", commonHostShare=share).joints) == proposed
 
 
 @pytest.mark.parametrize("host", ["gmail.com", "listed.example.net"])
 def test_a_listed_host_joins_nobody_but_a_whole_address_on_it_does(case, host):
     case.add("shared_hosts", "Listed.Example.net")
-    case.pages(one=mailto("ada", f"a@{host}"), two=mailto("bo", f"b@{host}"), three=mailto("cy", f"a@{host}"))
+    case.pages(
+        one=mailto("ada", f"a@{host}"),
+        two=mailto("bo", f"b@{host}"),
+        three=mailto("cy", f"a@{host}"),
+    )
     assert pairs(case.ask("ada"), "shared-identifier") == [("ada", "cy")]
 
 
@@ -218,7 +277,9 @@ def test_an_own_identifier_is_not_followed_in_any_form(case):
 
 
 def test_an_ai_origin_page_supports_nothing_under_any_rule(case):
-    case.page("made", mailto("ada", ADDRESS) + link(url("real")) + PASSAGE, source_class="ai-origin")
+    case.page(
+        "made", mailto("ada", ADDRESS) + link(url("real")) + PASSAGE, source_class="ai-origin"
+    )
     case.pages(real=mailto("bo", ADDRESS) + link(url("made")) + f"<p>So {PASSAGE}</p>")
     view = case.ask("ada", "doc-real")
     assert view.joints == []
@@ -238,7 +299,13 @@ def test_a_withheld_page_appears_only_in_the_withheld_list(case):
 
 @pytest.mark.parametrize("depth", range(4))
 def test_each_step_of_the_follow_depth_reaches_one_joint_further(case, depth):
-    case.pages(p0=link(url("p1")), p1=link(url("p2")), p2=link(url("p3")), p3=link(url("p4")), p4="<p>End</p>")
+    case.pages(
+        p0=link(url("p1")),
+        p1=link(url("p2")),
+        p2=link(url("p3")),
+        p3=link(url("p4")),
+        p4="<p>End</p>",
+    )
     view = case.ask("doc-p0", followDepth=depth)
     assert pairs(view, CITATION) == [(f"doc-p{n}", f"doc-p{n + 1}") for n in range(depth)]
     assert view.run.parameters.follow_depth == depth
@@ -262,7 +329,9 @@ def test_each_step_of_the_follow_depth_reaches_one_joint_further(case, depth):
         ("Who?", "<p>Ada Vetché, or ada vetch</p>", False),
     ],
 )
-def test_a_page_is_reached_by_a_name_or_by_the_questions_identifiers_and_quotations(case, question, html, reached):
+def test_a_page_is_reached_by_a_name_or_by_the_questions_identifiers_and_quotations(
+    case, question, html, reached
+):
     case.pages(source=html + link(url("target")), target="<p>A target</p>")
     assert len(case.ask("ada", question=question).joints) == reached
 
@@ -270,7 +339,9 @@ def test_a_page_is_reached_by_a_name_or_by_the_questions_identifiers_and_quotati
 @pytest.mark.parametrize("theirs", [ADDRESS, "other@rare.example.net"])
 def test_a_name_that_fits_two_subjects_bridges_nothing_and_waits_on_each(case, theirs):
     case.add("subjects", "bo2", "Bo  Lund", "person", "The younger", None)
-    case.pages(one=mailto("ada", ADDRESS), two=mailto("bo", theirs), far=mailto("bo", "b@far.example.net"))
+    case.pages(
+        one=mailto("ada", ADDRESS), two=mailto("bo", theirs), far=mailto("bo", "b@far.example.net")
+    )
     case.pages(three=mailto("cy", "b@far.example.net"))
     view = case.ask("ada")
     spans = [("two", "Bo Lund"), ("two", f"mailto:{theirs}")]
@@ -293,7 +364,11 @@ def test_a_starting_subjects_name_in_prose_waits_on_its_namesake_too(case):
 
 def test_a_passage_of_the_minimum_length_joins_in_any_case_and_spacing(case):
     respelt = PASSAGE.upper().replace(" ", "<br>")
-    case.pages(one=f"<p>😀 Before {PASSAGE} after</p>", two=f"<p>{respelt}</p>", short=f"<p>{prose('word', 19)}</p>")
+    case.pages(
+        one=f"<p>😀 Before {PASSAGE} after</p>",
+        two=f"<p>{respelt}</p>",
+        short=f"<p>{prose('word', 19)}</p>",
+    )
     (joint,) = case.ask("doc-one").joints
     assert joint.subject_ids == ["doc-one", "doc-two"]
     assert places(joint.support) == [("one", PASSAGE), ("two", PASSAGE.upper().replace(" ", "\n"))]
@@ -308,7 +383,9 @@ def test_a_passage_becomes_a_group_just_past_the_ceiling(case, holders, paired, 
 
 def test_a_footer_and_a_chance_word_make_no_joint_but_a_passage_beside_it_does(case):
     case.pages(
-        one=f"<p>chance {FOOTER} {PASSAGE}</p>", two=f"<p>chance {FOOTER}</p>", three=f"<p>{FOOTER} {PASSAGE}</p>"
+        one=f"<p>chance {FOOTER} {PASSAGE}</p>",
+        two=f"<p>chance {FOOTER}</p>",
+        three=f"<p>{FOOTER} {PASSAGE}</p>",
     )
     case.pages(four=f"<p>{FOOTER}</p>")
     (joint,) = case.ask("doc-one").joints
@@ -329,26 +406,41 @@ def test_a_group_holds_the_passage_alone_and_every_eligible_holder(case):
 def test_two_widespread_passages_that_often_stand_together_are_two_groups(case):
     case.pages(**{f"p{n}": f"<p>{FOOTER}</p><p>{PASSAGE}</p>" for n in range(4)})
     case.pages(a=FOOTER, b=f"Only {FOOTER}", c=PASSAGE)
-    assert [(group.passage, group.count) for group in case.ask("doc-p0").passage_groups] == [(FOOTER, 6), (PASSAGE, 5)]
+    assert [(group.passage, group.count) for group in case.ask("doc-p0").passage_groups] == [
+        (FOOTER, 6),
+        (PASSAGE, 5),
+    ]
 
 
 # Gaps and paths
 
 
 def test_each_exhibit_that_is_not_read_is_counted_by_kind_and_reason(case):
-    case.pages(**dict.fromkeys(["read", "missing", "partial", "older"], mailto("ada", ADDRESS)), empty="")
+    case.pages(
+        **dict.fromkeys(["read", "missing", "partial", "older"], mailto("ada", ADDRESS)), empty=""
+    )
     case.page("hidden", "", withheld=True)
     case.exhibits.append(Incoming("failed", b"not a page", url=url("failed"), status=200))
-    for name, kind in [("pdf", "document"), ("pdf2", "document"), ("png", "image"), ("mbox", "attachment")]:
+    for name, kind in [
+        ("pdf", "document"),
+        ("pdf2", "document"),
+        ("png", "image"),
+        ("mbox", "attachment"),
+    ]:
         case.exhibits.append(Incoming(name, ADDRESS.encode(), kind=kind, suffix=".bin", name=name))
     case.add("subjects", "doc-pdf", "The form", "document", None, "pdf")
     case.sql("DELETE FROM field_builds WHERE exhibit_id = 'missing'")
     case.sql("UPDATE field_builds SET outcome = 'partial' WHERE exhibit_id = 'partial'")
-    case.sql("UPDATE field_builds SET extractor_version = extractor_version - 1 WHERE exhibit_id = 'older'")
+    case.sql(
+        "UPDATE field_builds SET extractor_version = extractor_version - 1 WHERE exhibit_id = 'older'"
+    )
     view = case.ask("ada", "doc-pdf", "doc-older")
     expected = [
         ("attachment", "kind-not-read", 1),
-        *(("capture", f"build-{reason}", 1) for reason in ("failed", "missing", "older", "partial")),
+        *(
+            ("capture", f"build-{reason}", 1)
+            for reason in ("failed", "missing", "older", "partial")
+        ),
         ("capture", "no-text", 1),
         ("document", "kind-not-read", 2),
         ("image", "kind-not-read", 1),
@@ -356,19 +448,28 @@ def test_each_exhibit_that_is_not_read_is_counted_by_kind_and_reason(case):
     counts = view.run.counts
     assert (counts.total, counts.read, counts.withheld) == (11, 1, 1)
     assert [(row.kind, row.reason, row.count) for row in counts.not_read] == expected
-    entries = [(entry["exhibitKind"], entry["reason"], entry["count"]) for entry in gap(view, "search-not-run")]
+    entries = [
+        (entry["exhibitKind"], entry["reason"], entry["count"])
+        for entry in gap(view, "search-not-run")
+    ]
     assert entries == [*expected, ("capture", "prose-not-searched", 1)]
     assert {span.exhibit_id for span in view.spans()} == {"read"}
 
 
 def test_two_starting_subjects_joined_through_a_third_get_a_path_and_no_joint(case):
-    case.pages(one=mailto("ada", ADDRESS), two=mailto("bo", ADDRESS) + mailto("bo", "b@far.example.net"))
+    case.pages(
+        one=mailto("ada", ADDRESS), two=mailto("bo", ADDRESS) + mailto("bo", "b@far.example.net")
+    )
     case.pages(three=mailto("cy", "b@far.example.net"))
     view = case.ask("ada", "cy", "di", "ada")
     (path,) = view.paths
     by_id = {joint.id: joint.subject_ids for joint in view.joints}
     assert pairs(view, "shared-identifier") == [("ada", "bo"), ("bo", "cy")]
-    assert (path.from_subject_id, path.through_subject_ids, path.to_subject_id) == ("ada", ["bo"], "cy")
+    assert (path.from_subject_id, path.through_subject_ids, path.to_subject_id) == (
+        "ada",
+        ["bo"],
+        "cy",
+    )
     assert [by_id[joint_id] for joint_id in path.joint_ids] == [["ada", "bo"], ["bo", "cy"]]
     assert not path.accepted
     assert gap(view, "path-on-unaccepted-joint") == [{"subjectIds": ["ada", "cy"]}]
@@ -377,7 +478,12 @@ def test_two_starting_subjects_joined_through_a_third_get_a_path_and_no_joint(ca
 
 def dated(published, *times):
     meta = f'<meta property="article:published_time" content="{published}">' if published else ""
-    return meta + "<article>" + "".join(f'<time datetime="{time}">then</time>' for time in times) + "</article>"
+    return (
+        meta
+        + "<article>"
+        + "".join(f'<time datetime="{time}">then</time>' for time in times)
+        + "</article>"
+    )
 
 
 @pytest.mark.parametrize(
@@ -405,7 +511,12 @@ def test_a_link_to_an_error_page_is_a_missing_original_and_no_joint(case, snapsh
     case.page("dead", "<p>Gone</p>", status=400)
     case.page("moved", "<p>Moved</p>", status=399)
     case.pages(source=link(url("dead")) * 2 + link(url("moved")))
-    case.add("wayback_refs", "HTTPS://Dead.example.org/page" if snapshot else url("other"), "a snapshot", "2020")
+    case.add(
+        "wayback_refs",
+        "HTTPS://Dead.example.org/page" if snapshot else url("other"),
+        "a snapshot",
+        "2020",
+    )
     view = case.ask("doc-source", "doc-dead")
     assert pairs(view, CITATION) == [("doc-source", "doc-moved")]
     assert gap(view, "missing-original") == [{"exhibitId": "dead", "waybackRef": snapshot}]
@@ -425,11 +536,14 @@ def test_a_link_to_an_error_page_is_a_missing_original_and_no_joint(case, snapsh
         ("Ada Vetch said “I never sailed”.", None, False),
     ],
 )
-def test_a_note_about_a_starting_subject_must_find_its_quotation_on_its_anchor(case, note, anchor, unsupported):
+def test_a_note_about_a_starting_subject_must_find_its_quotation_on_its_anchor(
+    case, note, anchor, unsupported
+):
     case.pages(talk="<p>I sailed often</p>", elsewhere="<p>I never sailed</p>")
     case.add("notes", "note", note, anchor)
     assert (
-        gap(case.ask("ada"), "claim-without-support") == [{"subjectIds": ["ada"]}, {"exhibitId": "talk"}] * unsupported
+        gap(case.ask("ada"), "claim-without-support")
+        == [{"subjectIds": ["ada"]}, {"exhibitId": "talk"}] * unsupported
     )
 
 
@@ -439,12 +553,19 @@ def test_a_note_about_a_starting_subject_must_find_its_quotation_on_its_anchor(c
 def test_a_note_claim_is_one_operator_joint_with_its_finds_unreviewed(case):
     claim = f"She wrote “green tin kettle” as “{ADDRESS}” on {url('blog')}"
     case.add("notes", "note", f"😀 {claim}. Not “blue jug”.", None)
-    case.pages(one=mailto("ada", ADDRESS), two=f"<p>A Green tin kettle, a blue jug, {ADDRESS}</p>", blog="<p>Hello</p>")
+    case.pages(
+        one=mailto("ada", ADDRESS),
+        two=f"<p>A Green tin kettle, a blue jug, {ADDRESS}</p>",
+        blog="<p>Hello</p>",
+    )
     view = case.claim("note", 3, 3 + len(claim), "ada", "bo")
     (joint,) = view.joints
     assert (joint.claim, joint.subject_ids, joint.support) == (claim, ["ada", "bo"], [])
     assert (joint.producer.kind, joint.producer.note_id) == ("operator", "note")
-    assert {(span.exhibit_id, span.value, span.holders and span.holders.count) for span in joint.unreviewed} == {
+    assert {
+        (span.exhibit_id, span.value, span.holders and span.holders.count)
+        for span in joint.unreviewed
+    } == {
         ("one", f"mailto:{ADDRESS}", 2),
         ("two", ADDRESS, 2),
         ("two", "Green tin kettle", None),
@@ -484,7 +605,10 @@ def test_a_changed_exhibits_spans_leave_support_and_the_rest_stands(case, name, 
     after = case.ask("ada", "doc-two")
     assert [joint.id for joint in after.joints] == [joint.id for joint in before.joints]
     assert {span.exhibit_id for joint in after.joints for span in joint.support} == {"one"}
-    assert {(s.exhibit_id, s.availability) for s in after.spans()} == {("one", "available"), ("two", "unavailable")}
+    assert {(s.exhibit_id, s.availability) for s in after.spans()} == {
+        ("one", "available"),
+        ("two", "unavailable"),
+    }
 
 
 def test_a_field_row_that_the_stored_bytes_do_not_bear_out_is_no_support(case):
@@ -522,9 +646,14 @@ def test_an_unknown_parameter_is_answered_with_the_known_ones(case):
 
 def test_an_answer_does_not_depend_on_what_was_asked_before(case):
     case.pages(**{f"p{n}": f"<p>own{n} {FOOTER.upper() if n else FOOTER}</p>" for n in range(4)})
-    case.pages(one=mailto("ada", ADDRESS) + link(url("p0")) + PASSAGE, two=mailto("bo", ADDRESS) + f"So {PASSAGE}")
+    case.pages(
+        one=mailto("ada", ADDRESS) + link(url("p0")) + PASSAGE,
+        two=mailto("bo", ADDRESS) + f"So {PASSAGE}",
+    )
     first, second = (
-        RunRequest.model_validate({"caseId": "tiny", "from": "inquiry", "inquiry": "?", "startingSubjectIds": [start]})
+        RunRequest.model_validate(
+            {"caseId": "tiny", "from": "inquiry", "inquiry": "?", "startingSubjectIds": [start]}
+        )
         for start in ("doc-p1", "ada")
     )
     engine = case.open()
@@ -539,7 +668,12 @@ def test_twice_the_pages_take_twice_the_spans(tmp_path, monkeypatch):
     def spans_made(size):
         case = Tiny(tmp_path / str(size))
         case.pages(hub="".join(link(url(f"p{n}")) for n in range(size)))
-        case.pages(**{f"p{n}": mailto("ada" if n % 2 else "bo", ADDRESS) + link(url("hub")) for n in range(size)})
+        case.pages(
+            **{
+                f"p{n}": mailto("ada" if n % 2 else "bo", ADDRESS) + link(url("hub"))
+                for n in range(size)
+            }
+        )
         made.clear()
         assert len(case.ask("ada").joints) == 2 * size + 3
         return len(made)

@@ -35,7 +35,12 @@ def test_a_plain_url_is_in_the_compared_form(rest):
 
 
 @seeded
-@given(made_of("Ada", " ", "é", "."), made_of("a", ".", "+", "-"), made_of("b", ".c", "."), st.booleans())
+@given(
+    made_of("Ada", " ", "é", "."),
+    made_of("a", ".", "+", "-"),
+    made_of("b", ".c", "."),
+    st.booleans(),
+)
 def test_mailboxes(name, local, host, in_brackets):
     text = f"{name} <{local}@{host}>" if in_brackets else f"{local}@{host}"
     if plain := identifiers._PLAIN_MAILBOX.fullmatch(text):

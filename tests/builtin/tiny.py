@@ -80,22 +80,30 @@ class Tiny:
         params = {"commonHostShare": 1, **params}
         profile = StoredProfile(self.path)
         return rules.open_engine(
-            EngineContext(profile=profile, params=params, scratch=self.path.parent, progress=lambda *_: None)
+            EngineContext(
+                profile=profile, params=params, scratch=self.path.parent, progress=lambda *_: None
+            )
         )
 
     def ask(self, *starting, question="Who?", **params):
-        return self._answer({"from": "inquiry", "inquiry": question, "startingSubjectIds": starting}, params)
+        return self._answer(
+            {"from": "inquiry", "inquiry": question, "startingSubjectIds": starting}, params
+        )
 
     def claim(self, note, start, end, *subjects):
         passage = {"start": start, "end": end}
-        return self._answer({"from": "note-claim", "noteId": note, "passage": passage, "subjectIds": subjects}, {})
+        return self._answer(
+            {"from": "note-claim", "noteId": note, "passage": passage, "subjectIds": subjects}, {}
+        )
 
     def _answer(self, request, params):
         """Every result is also held to the resolver, and may refer only to Subjects that it lists."""
         view = self.open(**params)(RunRequest.model_validate({"caseId": "tiny", **request}))
         spans = [span for span in view.spans() if span.availability == "available"]
         assert [found.reason for found in self._verified.resolve(spans) if not found.ok] == []
-        assert {s for joint in view.joints for s in joint.subject_ids} <= {subject.id for subject in view.subjects}
+        assert {s for joint in view.joints for s in joint.subject_ids} <= {
+            subject.id for subject in view.subjects
+        }
         return view
 
 
@@ -117,4 +125,7 @@ def waiting(view):
 
 def gap(view, kind):
     entries = (entry for group in view.gaps if group.kind == kind for entry in group.entries)
-    return [entry.model_dump(by_alias=True, exclude_defaults=True, exclude={"kind"}) for entry in entries]
+    return [
+        entry.model_dump(by_alias=True, exclude_defaults=True, exclude={"kind"})
+        for entry in entries
+    ]

@@ -26,7 +26,12 @@ WORKING = "[Finding('loud') for joint in observation.view.joints if joint.claim 
 
 
 def install_detector(shell, findings=WORKING, controls=("shout",)):
-    shell.install("extra", DETECTOR.format(controls=controls, findings=findings), detectors="quiet", wrappers="shout")
+    shell.install(
+        "extra",
+        DETECTOR.format(controls=controls, findings=findings),
+        detectors="quiet",
+        wrappers="shout",
+    )
 
 
 @pytest.mark.parametrize("plugin", ["network", "closed-port", "unresolved-span", "withheld-span"])
@@ -41,8 +46,15 @@ def test_a_detector_from_another_package_runs_with_its_control(shell):
     install_detector(shell)
     done = shell.score()
     assert done.status == 0
-    assert [(c["target"], c["ok"]) for c in done.report["controls"] if c["name"] == "shout"] == [("quiet", True)]
-    assert {"kind": "detector", "name": "quiet", "distribution": "extra", "version": "1.2"} in done.report["plugins"]
+    assert [(c["target"], c["ok"]) for c in done.report["controls"] if c["name"] == "shout"] == [
+        ("quiet", True)
+    ]
+    assert {
+        "kind": "detector",
+        "name": "quiet",
+        "distribution": "extra",
+        "version": "1.2",
+    } in done.report["plugins"]
 
 
 @pytest.mark.parametrize(
@@ -73,4 +85,8 @@ def answer(request, context): pass
     shell.install("all-in-one", source, engines="theirs", detectors="lenient", wrappers="spy")
     done = shell.score("--engine=real")
     assert (done.status, done.report["pluginProblems"]) == (0, [])
-    assert [plugin["kind"] for plugin in done.report["plugins"] if plugin["distribution"] == "all-in-one"] == ["engine"]
+    assert [
+        plugin["kind"]
+        for plugin in done.report["plugins"]
+        if plugin["distribution"] == "all-in-one"
+    ] == ["engine"]

@@ -24,7 +24,9 @@ def test_with_no_other_engine_the_first_line_names_the_bundled_one(shell):
 
 
 def test_with_no_candidate_nothing_is_built(bare):
-    bare.run("--engine=real", "--disable-plugin=rules").assert_refused(2, "no real engine is wired yet", "pip install")
+    bare.run("--engine=real", "--disable-plugin=rules").assert_refused(
+        2, "no real engine is wired yet", "pip install"
+    )
     assert not bare.out.exists()
 
 
@@ -60,8 +62,14 @@ def test_listing_plugins_imports_none(bare):
         ("def open_engine(context): pass", "has no open_engine function marked"),
         ("@hookimpl\ndef open_engine(context): return 3", "open_engine returned int"),
         ("def answer(request, context): raise KeyError('oops')", "raised KeyError: 'oops'"),
-        ("def answer(request, context): return 42", "broke the contract: Input should be a valid dictionary"),
-        ("def answer(request, context): return {'joints': [{}]}", "broke the contract: joints[0].id: Field required"),
+        (
+            "def answer(request, context): return 42",
+            "broke the contract: Input should be a valid dictionary",
+        ),
+        (
+            "def answer(request, context): return {'joints': [{}]}",
+            "broke the contract: joints[0].id: Field required",
+        ),
         ("def answer(request, context): return {'nonsense': 1}", "no field of a result"),
         ("def answer(request, context): return {'joints': {1, 2}}", "no JSON form"),
         ("import os\ndef answer(request, context): os._exit(7)", "exited with status 7"),
@@ -75,11 +83,15 @@ def test_a_broken_engine_fails_its_runs_and_is_never_replaced(shell, source, cau
     assert (done.status, list(shell.folder.glob("ee-*"))) == (4, [])
     assert cause in done.stdout and "logs/pass-1.log" in done.stdout
     assert done.report["engine"]["name"] == "theirs"
-    assert [(run["failed"], run["recall"]["value"]) for run in done.report["runs"].values()] == [(True, 0)] * 6
+    assert [(run["failed"], run["recall"]["value"]) for run in done.report["runs"].values()] == [
+        (True, 0)
+    ] * 6
 
 
 def test_an_error_in_one_run_costs_that_run_alone(shell):
-    shell.engine("def change(view, request, context): assert request.from_ == 'inquiry'", CHANGED_RULES)
+    shell.engine(
+        "def change(view, request, context): assert request.from_ == 'inquiry'", CHANGED_RULES
+    )
     done = shell.score("--engine=real", "--require-bar")
     assert done.status == 4
     assert [name for name, run in done.report["runs"].items() if run["failed"]] == ["N1", "N2"]
@@ -97,7 +109,10 @@ def test_prints_progress_parameters_and_unknown_fields_pass_through(shell):
             return {"run": {"parameters": context.params}, "mine": True}
         """
     )
-    assert shell.score("--engine=real", "--param", "n=3", "--param", "s=x=y", "--param=l=[1]").status == 0
+    assert (
+        shell.score("--engine=real", "--param", "n=3", "--param", "s=x=y", "--param=l=[1]").status
+        == 0
+    )
     result = json.loads((shell.out / "results" / "I1.json").read_text())
     assert result == {"run": {"parameters": {"n": 3, "s": "x=y", "l": [1]}}, "mine": True}
     assert (shell.out / "logs" / "pass-1.log").read_text().startswith("chatter\nfrom a child\n")
@@ -118,7 +133,9 @@ def test_an_engine_that_depends_on_the_hash_seed_misses_the_bar(shell):
 
 
 def test_an_engines_text_stays_text(shell):
-    shell.engine(r"def answer(request, context): raise ValueError('\x1b[2J<img src=x>|[a](b)\n# h \ud800')")
+    shell.engine(
+        r"def answer(request, context): raise ValueError('\x1b[2J<img src=x>|[a](b)\n# h \ud800')"
+    )
     done = shell.score("--engine=real")
     assert done.status == 4
     assert "\x1b" not in done.stdout and r"\x1b[2J" in done.stdout

@@ -28,7 +28,9 @@ def test_results_fit_the_published_schema_and_resolve(shell):
     path.write_text("\ufeff" + json.dumps(spans, indent=1), newline="\r\n")
     done = shell("resolve", path, "--out", shell.out)
     assert done.status == 1
-    assert done.stdout.startswith(f"span {spans[0]['id']}") and done.stdout.endswith("1 of 2 spans resolve\n")
+    assert done.stdout.startswith(f"span {spans[0]['id']}") and done.stdout.endswith(
+        "1 of 2 spans resolve\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,7 +52,9 @@ def test_resolve_names_a_bad_file_and_the_cause(shell, content, cause):
 def test_a_terminal_shows_progress(shell):
     ours, theirs = pty.openpty()
     command = shell.command("run", "--out", shell.out, "--eval-phase=score")
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env={**shell.env, "TERM": "xterm"}):
+    with subprocess.Popen(
+        command, stdout=theirs, stderr=theirs, env={**shell.env, "TERM": "xterm"}
+    ):
         os.close(theirs)
         shown = b""
         with suppress(OSError):
@@ -62,7 +66,9 @@ def test_a_terminal_shows_progress(shell):
 
 def test_help_imports_nothing_heavy():
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "engine_eval", "--help"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", "-m", "engine_eval", "--help"],
+        capture_output=True,
+        text=True,
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported

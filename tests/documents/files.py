@@ -47,7 +47,10 @@ def zipped(parts):
 
 def links(*pairs):
     """Each is a kind and a target, and its id is its target."""
-    each = "".join(f'<Relationship Id="{target}" Type="{LINKS}/{kind}" Target="{target}"/>' for kind, target in pairs)
+    each = "".join(
+        f'<Relationship Id="{target}" Type="{LINKS}/{kind}" Target="{target}"/>'
+        for kind, target in pairs
+    )
     return f'<Relationships xmlns="{OFFICE}/package/2006/relationships">{each}</Relationships>'
 
 
@@ -61,8 +64,13 @@ def paragraph(text, style=None):
 
 
 def docx(body, prolog="", namespaces=NAMESPACES, **others):
-    parts = {f"word/{kind}.xml": f"<w:{kind} {namespaces}>{xml}</w:{kind}>" for kind, xml in others.items()}
-    parts["word/document.xml"] = f"{prolog}<w:document {namespaces}><w:body>{body}</w:body></w:document>"
+    parts = {
+        f"word/{kind}.xml": f"<w:{kind} {namespaces}>{xml}</w:{kind}>"
+        for kind, xml in others.items()
+    }
+    parts["word/document.xml"] = (
+        f"{prolog}<w:document {namespaces}><w:body>{body}</w:body></w:document>"
+    )
     parts["word/_rels/document.xml.rels"] = links(*((kind, f"{kind}.xml") for kind in others))
     return zipped(parts | {"_rels/.rels": links(("officeDocument", "word/document.xml"))})
 
@@ -82,10 +90,18 @@ def pptx(*slides):
     for number, (shapes, notes) in zip(numbers, slides, strict=True):
         parts[f"ppt/slides/slide{number}.xml"] = page(shapes)
         parts[f"ppt/notes/{number}.xml"] = page(notes)
-        parts[f"ppt/slides/_rels/slide{number}.xml.rels"] = links(("notesSlide", f"../notes/{number}.xml"))
-    order = "".join(f'<p:sldId id="{number}" r:id="slides/slide{number}.xml"/>' for number in numbers)
-    parts["ppt/presentation.xml"] = f"<p:presentation {NAMESPACES}><p:sldIdLst>{order}</p:sldIdLst></p:presentation>"
-    parts["ppt/_rels/presentation.xml.rels"] = links(*(("slide", f"slides/slide{n}.xml") for n in sorted(numbers)))
+        parts[f"ppt/slides/_rels/slide{number}.xml.rels"] = links(
+            ("notesSlide", f"../notes/{number}.xml")
+        )
+    order = "".join(
+        f'<p:sldId id="{number}" r:id="slides/slide{number}.xml"/>' for number in numbers
+    )
+    parts["ppt/presentation.xml"] = (
+        f"<p:presentation {NAMESPACES}><p:sldIdLst>{order}</p:sldIdLst></p:presentation>"
+    )
+    parts["ppt/_rels/presentation.xml.rels"] = links(
+        *(("slide", f"slides/slide{n}.xml") for n in sorted(numbers))
+    )
     return zipped(parts)
 
 
@@ -104,12 +120,21 @@ def xlsx(**sheets):
                 xml = f'<c r="{cell}"><v>{value}</v></c>'
             rows.setdefault("".join(filter(str.isdigit, cell)), []).append(xml)
         data = "".join(f'<row r="{number}">{"".join(row)}</row>' for number, row in rows.items())
-        parts[f"xl/worksheets/{name}.xml"] = f"<worksheet {main}><sheetData>{data}</sheetData></worksheet>"
-    defined = "".join(f'<numFmt numFmtId="{number}" formatCode="{code}"/>' for number, code in enumerate(codes, 164))
+        parts[f"xl/worksheets/{name}.xml"] = (
+            f"<worksheet {main}><sheetData>{data}</sheetData></worksheet>"
+        )
+    defined = "".join(
+        f'<numFmt numFmtId="{number}" formatCode="{code}"/>'
+        for number, code in enumerate(codes, 164)
+    )
     styles = "".join(f'<xf numFmtId="{number}"/>' for number in [0, *range(164, 164 + len(codes))])
-    listed = "".join(f'<sheet name="{name}" sheetId="1" r:id="worksheets/{name}.xml"/>' for name in sheets)
+    listed = "".join(
+        f'<sheet name="{name}" sheetId="1" r:id="worksheets/{name}.xml"/>' for name in sheets
+    )
     targets = [("worksheet", f"worksheets/{name}.xml") for name in sheets]
-    parts["xl/styles.xml"] = f"<styleSheet {main}><numFmts>{defined}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>"
+    parts["xl/styles.xml"] = (
+        f"<styleSheet {main}><numFmts>{defined}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>"
+    )
     parts["xl/workbook.xml"] = f"<workbook {main}><sheets>{listed}</sheets></workbook>"
     parts["xl/_rels/workbook.xml.rels"] = links(("styles", "styles.xml"), *targets)
     return zipped(parts | {"_rels/.rels": links(("officeDocument", "xl/workbook.xml"))})
@@ -117,10 +142,13 @@ def xlsx(**sheets):
 
 def ods(rows):
     spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
     )
     sheet = f'<office:spreadsheet><table:table table:name="Fees">{rows}</table:table></office:spreadsheet>'
-    return zipped({"content.xml": f"<office:document-content {spaces}>{sheet}</office:document-content>"})
+    return zipped(
+        {"content.xml": f"<office:document-content {spaces}>{sheet}</office:document-content>"}
+    )
 
 
 PICTURE = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
@@ -128,7 +156,10 @@ PICTURE = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 
 def lines_at(top, *lines, left=72):
     """Draws lines 14 points apart, from `top` points above the bottom of an A4 page."""
-    return "".join(f"BT /F 11 Tf {left} {top - 14 * number} Td ({line}) Tj ET\n" for number, line in enumerate(lines))
+    return "".join(
+        f"BT /F 11 Tf {left} {top - 14 * number} Td ({line}) Tj ET\n"
+        for number, line in enumerate(lines)
+    )
 
 
 def pdf(*pages):
@@ -163,11 +194,16 @@ def attachment(name, data):
 
 
 def mbox(*messages):
-    return "".join(f"From ada@example.org Mon Jan  8 09:00:00 2024\n{message}\n" for message in messages)
+    return "".join(
+        f"From ada@example.org Mon Jan  8 09:00:00 2024\n{message}\n" for message in messages
+    )
 
 
 def response(url, body, *headers, status="200 OK", kind="text/html"):
     """One record of a WARC file."""
-    http = "\r\n".join([f"HTTP/1.1 {status}", f"Content-Type: {kind}", *headers, "", ""]).encode() + body
+    http = (
+        "\r\n".join([f"HTTP/1.1 {status}", f"Content-Type: {kind}", *headers, "", ""]).encode()
+        + body
+    )
     head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url}\r\nContent-Length: {len(http)}\r\n\r\n"
     return head.encode() + http + b"\r\n\r\n"

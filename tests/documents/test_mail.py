@@ -22,7 +22,10 @@ from tests.documents.files import attachment, lines_at, mbox, multipart, only, p
 )
 def test_a_charset_label_means_the_same_everywhere(label, codec, text):
     encoded = base64.b64encode(text.encode(codec)).decode()
-    word, escaped = f"=?{label}?B?{encoded}?=", "".join(f"%{byte:02X}" for byte in text.encode(codec))
+    word, escaped = (
+        f"=?{label}?B?{encoded}?=",
+        "".join(f"%{byte:02X}" for byte in text.encode(codec)),
+    )
     content = f'; charset="{label}"\nContent-Transfer-Encoding: base64\n\n{encoded}'
     parts = [
         f"Content-Type: text/plain{content}",
@@ -30,7 +33,9 @@ def test_a_charset_label_means_the_same_everywhere(label, codec, text):
         f'Content-Type: text/plain; name="{word}.txt"{content}',
         f"Content-Disposition: attachment; filename*={label}''{escaped}.md\n\nx",
     ]
-    reading = read_bytes_as("a.eml", f"Subject: {word}\n {word}\n{multipart('mixed', *parts)}".encode())
+    reading = read_bytes_as(
+        "a.eml", f"Subject: {word}\n {word}\n{multipart('mixed', *parts)}".encode()
+    )
     assert [(document.part, document.text) for document in reading.documents] == [
         (None, f"Subject: {text}{text}\n\n{text}\n{text}"),
         (f"{text}.txt", text),
@@ -49,22 +54,29 @@ def test_a_charset_label_means_the_same_everywhere(label, codec, text):
 )
 def test_a_header_however_it_was_encoded(subject):
     assert (
-        only("a.eml", b"Subject: %s\r\nContent-Type: text/plain; charset=latin1\r\n\r\nx" % subject).title == "Re: Café"
+        only(
+            "a.eml", b"Subject: %s\r\nContent-Type: text/plain; charset=latin1\r\n\r\nx" % subject
+        ).title
+        == "Re: Café"
     )
 
 
 def test_the_headers_that_people_read_are_in_the_text():
-    shown = (
-        "From: Ada <a@example.org>\nTo: b@example.org\nCc: c@example.org\nDate: 4 Mar 2024 10:00 +0000\nSubject: Rent"
-    )
+    shown = "From: Ada <a@example.org>\nTo: b@example.org\nCc: c@example.org\nDate: 4 Mar 2024 10:00 +0000\nSubject: Rent"
     assert only("a.eml", f"\ufeffReceived: by relay\n{shown}\n\nDue.").text == f"{shown}\n\nDue."
 
 
 @pytest.mark.parametrize(
     ("message", "body"),
     [
-        (multipart("mixed", "\nBefore", "Content-Type: image/png\n\nx", "\nAfter"), "Before\nAfter"),
-        (multipart("mixed", "\nSee", "Content-Type: message/rfc822\n\nSubject: s\n\nThis"), "See\nSubject: s\n\nThis"),
+        (
+            multipart("mixed", "\nBefore", "Content-Type: image/png\n\nx", "\nAfter"),
+            "Before\nAfter",
+        ),
+        (
+            multipart("mixed", "\nSee", "Content-Type: message/rfc822\n\nSubject: s\n\nThis"),
+            "See\nSubject: s\n\nThis",
+        ),
         (multipart("alternative", "Content-Type: text/html\n\n<p>Rich", "\nPlain"), "Plain"),
         (multipart("alternative", "\n ", "Content-Type: text/html\n\n<p>Rich"), "Rich"),
         (multipart("signed", "\nMine", "Content-Type: application/pgp-signature\n\nx"), "Mine"),
@@ -80,10 +92,18 @@ def test_each_attachment_is_a_document():
     inner = multipart("mixed", "\nInner", attachment("../n.txt", b"Note"), boundary="i")
     forwarded = f"Content-Type: message/rfc822; name=f.eml\n\n{inner}"
     rich = multipart(
-        "mixed", "Content-Type: text/html\n\nBody", report, report, forwarded, attachment("x.zip", b"x"), boundary="r"
+        "mixed",
+        "Content-Type: text/html\n\nBody",
+        report,
+        report,
+        forwarded,
+        attachment("x.zip", b"x"),
+        boundary="r",
     )
     reading = read_bytes_as("a.eml", multipart("alternative", "\nBody", rich).encode())
-    assert [(each.source, each.text, each.place_at(len(each.text) - 1)) for each in reading.documents] == [
+    assert [
+        (each.source, each.text, each.place_at(len(each.text) - 1)) for each in reading.documents
+    ] == [
         ("a.eml", "Body", None),
         ("a.eml#r.pdf", "One\nTwo", "attachment r.pdf, page 2"),
         ("a.eml#r.pdf#2", "One\nTwo", "attachment r.pdf, page 2"),
@@ -95,12 +115,20 @@ def test_each_attachment_is_a_document():
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_an_mbox_file(tmp_path, line_end):
-    quoted = "Message-ID: <m@example.org>\n\n>From here\n>>From there\n\nFrom the desk\nNote: this\n"
+    quoted = (
+        "Message-ID: <m@example.org>\n\n>From here\n>>From there\n\nFrom the desk\nNote: this\n"
+    )
     deleted = ["X-Mozilla-Status: 0009\n\nGone\n", "X-Status: D\n\nGone\n"]
-    data = mbox(quoted, *deleted, "X-Mozilla-Status: 0001\n\nKept\n").replace("\n", line_end).encode()
+    data = (
+        mbox(quoted, *deleted, "X-Mozilla-Status: 0001\n\nKept\n").replace("\n", line_end).encode()
+    )
     reading = read_folder(write(tmp_path, {"Inbox": data}))
     assert [(each.source, each.text, each.place_at(0)) for each in reading.documents] == [
-        ("Inbox#m@example.org", "From here\n>From there\n\nFrom the desk\nNote: this\n", "message 1"),
+        (
+            "Inbox#m@example.org",
+            "From here\n>From there\n\nFrom the desk\nNote: this\n",
+            "message 1",
+        ),
         ("Inbox#message-4", "Kept\n", "message 4"),
     ]
     assert (reading.skipped, reading) == ({"deleted mail": 2}, read_bytes_as("Inbox", data))
@@ -109,7 +137,13 @@ def test_an_mbox_file(tmp_path, line_end):
 def test_deleted_mail_is_counted_and_not_read(tmp_path):
     kept = ["mail/.Sent/cur/3.host:2,S", "mail/cur/1.host:2,RS", "mail/new/2.host.example.org"]
     deleted = ["mail/cur/4.host:2,ST", "mail/.Trash/cur/5.host:2,S", "mail/.INBOX.Trash/new/6"]
-    thunderbird = {"local/Trash": mbox("Subject: s\n\nx\n"), "local/Trash.msf": "", "town/Trash/days.txt": "Monday"}
-    reading = read_folder(write(tmp_path, dict.fromkeys(kept + deleted, "Subject: s\n\nx") | thunderbird))
+    thunderbird = {
+        "local/Trash": mbox("Subject: s\n\nx\n"),
+        "local/Trash.msf": "",
+        "town/Trash/days.txt": "Monday",
+    }
+    reading = read_folder(
+        write(tmp_path, dict.fromkeys(kept + deleted, "Subject: s\n\nx") | thunderbird)
+    )
     assert [document.file for document in reading.documents] == [*kept, "town/Trash/days.txt"]
     assert reading.skipped == {"deleted mail": 4}

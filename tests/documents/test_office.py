@@ -1,11 +1,24 @@
 import pytest
 
 from tests.documents import files
-from tests.documents.files import docx, ods, only, paragraph, place_of, pptx, run, shape, stretches, xlsx
+from tests.documents.files import (
+    docx,
+    ods,
+    only,
+    paragraph,
+    place_of,
+    pptx,
+    run,
+    shape,
+    stretches,
+    xlsx,
+)
 
 
 def field(code, result):
-    begin, separate, end = (f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end"))
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end")
+    )
     return f"{begin}<w:r><w:instrText>IF</w:instrText></w:r>{code}{separate}{result}{end}"
 
 
@@ -15,27 +28,48 @@ def table(*rows):
 
 
 BOX = f"<w:txbxContent>{paragraph('Boxed')}</w:txbxContent>"
-STORED_TWICE = (
-    f"<mc:AlternateContent><mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback></mc:AlternateContent>"
-)
+STORED_TWICE = f"<mc:AlternateContent><mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback></mc:AlternateContent>"
 
 
 @pytest.mark.parametrize(
     ("body", "text"),
     [
-        (paragraph("A") + table([paragraph("b") + paragraph("c"), paragraph("d")]) + paragraph("E"), "A\nb c\td\nE"),
-        (table([table([paragraph("a"), paragraph("b")]), f"<w:sdt>{paragraph('c')}</w:sdt>"]), "a b\tc"),
+        (
+            paragraph("A")
+            + table([paragraph("b") + paragraph("c"), paragraph("d")])
+            + paragraph("E"),
+            "A\nb c\td\nE",
+        ),
+        (
+            table([table([paragraph("a"), paragraph("b")]), f"<w:sdt>{paragraph('c')}</w:sdt>"]),
+            "a b\tc",
+        ),
         (f"<w:p>{run('Pay ')}<w:del>{run('40')}</w:del><w:ins>{run('50')}</w:ins></w:p>", "Pay 50"),
-        (f"<w:p><w:moveFrom>{run('x')}</w:moveFrom>{run('a ')}<w:moveTo>{run('x')}</w:moveTo></w:p>", "a x"),
-        (f"<w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run('to')}</w:p>{paragraph('gether')}", "together"),
-        (f"<w:p>{run('See ')}{field(field('', run('code')), run('page 4'))}{run('.')}</w:p>", "See page 4."),
-        (f"<w:p>{run('One ')}<w:r>{STORED_TWICE}</w:r>{run('sentence')}</w:p>", "One sentence\nBoxed"),
+        (
+            f"<w:p><w:moveFrom>{run('x')}</w:moveFrom>{run('a ')}<w:moveTo>{run('x')}</w:moveTo></w:p>",
+            "a x",
+        ),
+        (
+            f"<w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run('to')}</w:p>{paragraph('gether')}",
+            "together",
+        ),
+        (
+            f"<w:p>{run('See ')}{field(field('', run('code')), run('page 4'))}{run('.')}</w:p>",
+            "See page 4.",
+        ),
+        (
+            f"<w:p>{run('One ')}<w:r>{STORED_TWICE}</w:r>{run('sentence')}</w:p>",
+            "One sentence\nBoxed",
+        ),
         (
             "<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>a</w:t><w:tab/><w:t>b</w:t><w:noBreakHyphen/>"
             "<w:t>c</w:t><w:softHyphen/><w:t>d</w:t><w:br/><w:t>e</w:t></w:r></w:p>",
             "a\tb-cd\ne",
         ),
-        (f"<w:p>{run('Shown')}<w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r></w:p>", "Shown"),
+        (
+            f"<w:p>{run('Shown')}<w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r></w:p>",
+            "Shown",
+        ),
     ],
 )
 def test_a_word_document_reads_as_it_looks(body, text):
@@ -48,11 +82,20 @@ def test_a_word_document_reads_as_it_looks(body, text):
 
 def test_notes_headers_and_footers_have_places():
     marks = [f'<w:r><w:footnoteReference w:id="{key}"/></w:r>' for key in "789"]
-    notes = "".join(f'<w:footnote w:id="{key}">{paragraph(f"Note {key}")}</w:footnote>' for key in "789")
+    notes = "".join(
+        f'<w:footnote w:id="{key}">{paragraph(f"Note {key}")}</w:footnote>' for key in "789"
+    )
     body = f"<w:p>{run('Body')}{marks[2]}<w:del>{marks[1]}</w:del>{marks[0]}</w:p>"
     endnote = f'<w:endnote w:id="1">{paragraph("Last")}</w:endnote>'
     document = only(
-        "a.docx", docx(body, footnotes=notes, endnotes=endnote, header=paragraph("Top"), footer=paragraph("Foot"))
+        "a.docx",
+        docx(
+            body,
+            footnotes=notes,
+            endnotes=endnote,
+            header=paragraph("Top"),
+            footer=paragraph("Foot"),
+        ),
     )
     assert [(line, place_of(document, line)) for line in document.text.splitlines()] == [
         ("Body", None),
@@ -66,7 +109,9 @@ def test_notes_headers_and_footers_have_places():
 
 def test_block_quotes_are_known_by_the_names_of_their_styles():
     styles = '<w:style w:styleId="Zitat"><w:name w:val="Intense Quote"/></w:style><w:style w:styleId="Mine"><w:basedOn w:val="Zitat"/></w:style>'
-    body = "".join(paragraph(f"In {style}", style) for style in ("Normal", "Quote", "Zitat", "Mine", "Title"))
+    body = "".join(
+        paragraph(f"In {style}", style) for style in ("Normal", "Quote", "Zitat", "Mine", "Title")
+    )
     document = only("a.docx", docx(body, styles=styles))
     assert stretches(document, document.block_quotes) == ["In Quote", "In Zitat", "In Mine"]
 
@@ -75,7 +120,10 @@ def test_slides_are_in_the_order_of_the_show():
     row = "".join(f"<a:tc><a:p><a:r><a:t>{cell}</a:t></a:r></a:p></a:tc>" for cell in "xy")
     first = f"<p:grpSp><p:grpSp>{shape('Grouped')}</p:grpSp></p:grpSp>{shape('Title', 'title')}"
     second = f"<p:graphicFrame><a:tbl><a:tr>{row}</a:tr></a:tbl></p:graphicFrame>"
-    document = only("a.pptx", pptx((first, shape("Say this", "body") + shape("1", "sldNum")), ("", ""), (second, "")))
+    document = only(
+        "a.pptx",
+        pptx((first, shape("Say this", "body") + shape("1", "sldNum")), ("", ""), (second, "")),
+    )
     assert [(line, place_of(document, line)) for line in document.text.splitlines()] == [
         ("Title", "slide 1"),
         ("Grouped", "slide 1"),
@@ -112,7 +160,10 @@ def test_a_cell_reads_as_a_person_reads_it(value, shown):
 
 def test_every_sheet_has_a_line_for_each_row():
     document = only(
-        "a.xlsx", xlsx(Fees={"B2": "Rent", "D2": 48, "C12": "two\nlines"}, Empty={}, Far={"XFD1048576": "End"})
+        "a.xlsx",
+        xlsx(
+            Fees={"B2": "Rent", "D2": 48, "C12": "two\nlines"}, Empty={}, Far={"XFD1048576": "End"}
+        ),
     )
     assert [(line, place_of(document, line)) for line in document.text.splitlines()] == [
         ("Rent\t\t48", "sheet Fees, row 2"),
@@ -131,5 +182,10 @@ def test_an_opendocument_sheet():
     )
     blank = '<table:table-cell table:number-columns-repeated="16384"/>'
     empty_rows = f'<table:table-row table:number-rows-repeated="1000000">{blank}</table:table-row>'
-    document = only("a.ods", ods(f"{empty_rows}<table:table-row>{cells}{blank}</table:table-row>{empty_rows}"))
-    assert (document.text, document.place_at(0)) == ("15%\t89\t89\t2024-03-01\ta bc", "sheet Fees, row 1000001")
+    document = only(
+        "a.ods", ods(f"{empty_rows}<table:table-row>{cells}{blank}</table:table-row>{empty_rows}")
+    )
+    assert (document.text, document.place_at(0)) == (
+        "15%\t89\t89\t2024-03-01\ta bc",
+        "sheet Fees, row 1000001",
+    )

@@ -3,8 +3,14 @@ import pytest
 from engine_eval.documents.reading import read_bytes_as
 from tests.documents.files import PICTURE, lines_at, only, pdf, place_of, stretches
 
-FIRST = ["The harbour board met in March and agreed that the old quay", "should be closed to all vessels until the"]
-SECOND = ["engineer has reported on the state of its piles and decking.", "Nobody spoke against it."]
+FIRST = [
+    "The harbour board met in March and agreed that the old quay",
+    "should be closed to all vessels until the",
+]
+SECOND = [
+    "engineer has reported on the state of its piles and decking.",
+    "Nobody spoke against it.",
+]
 
 
 def margins_of(*pages):
@@ -20,7 +26,9 @@ def test_a_page_with_no_text_layer_is_named_and_the_others_are_read():
 
 
 def test_a_stamp_does_not_pass_for_a_scans_text():
-    reading = read_bytes_as("a.pdf", pdf(*(PICTURE + lines_at(30, f"ACME-000{number}") for number in (41, 42))))
+    reading = read_bytes_as(
+        "a.pdf", pdf(*(PICTURE + lines_at(30, f"ACME-000{number}") for number in (41, 42)))
+    )
     assert [unread.part for unread in reading.unread] == ["page 1", "page 2"]
 
 
@@ -40,7 +48,10 @@ def test_a_word_that_was_broken_at_a_line_end(lines, text, joins):
 
 
 def test_a_broken_word_is_not_joined_to_the_page_number():
-    pages = lines_at(700, "Close the har-") + lines_at(40, "1"), lines_at(700, "bour now.") + lines_at(40, "2")
+    pages = (
+        lines_at(700, "Close the har-") + lines_at(40, "1"),
+        lines_at(700, "bour now.") + lines_at(40, "2"),
+    )
     assert only("a.pdf", pdf(*pages)).text == "Close the har-\n1\nbour now.\n2"
 
 
@@ -73,7 +84,14 @@ def test_running_headers_and_footers_stand_around_the_body(header, footer):
     ]
     document = only("a.pdf", pdf(*pages))
     assert stretches(document, document.margins) == [*outer[0], *outer[1]]
-    assert document.text.splitlines() == [outer[0][0], *FIRST, outer[0][1], outer[1][0], *SECOND, outer[1][1]]
+    assert document.text.splitlines() == [
+        outer[0][0],
+        *FIRST,
+        outer[0][1],
+        outer[1][0],
+        *SECOND,
+        outer[1][1],
+    ]
 
 
 def test_margins_with_no_gap_around_them():
@@ -100,5 +118,8 @@ def test_the_body_is_never_a_margin(one, two, gap):
 
 
 def test_a_wrapped_sentence_and_pages_that_are_alike_are_body():
-    assert margins_of(lines_at(786, FIRST[0], "stays open."), lines_at(786, FIRST[0], "must close.")) == []
+    assert (
+        margins_of(lines_at(786, FIRST[0], "stays open."), lines_at(786, FIRST[0], "must close."))
+        == []
+    )
     assert margins_of(lines_at(800, "Keep dry"), lines_at(800, "Keep dry")) == []

@@ -13,7 +13,18 @@ from engine_eval.common.processes import Allowance
 from engine_eval.documents import jobs, limits
 from engine_eval.documents.reading import has_reader, read_bytes_as, read_files, read_folder
 from tests.documents import files
-from tests.documents.files import docx, lines_at, mbox, multipart, paragraph, pdf, response, write, xlsx, zipped
+from tests.documents.files import (
+    docx,
+    lines_at,
+    mbox,
+    multipart,
+    paragraph,
+    pdf,
+    response,
+    write,
+    xlsx,
+    zipped,
+)
 from tests.harness import OUTSIDE, needs_outside_data
 
 REPORT = pdf(lines_at(700, "private"))
@@ -38,7 +49,16 @@ def test_outside_files(folder):
 
 def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
     monkeypatch.delattr(subprocess, "Popen")
-    names = ["Backups/a.txt", "a/z.md", "a.csv", "b.png", ".git/a.txt", ".a.txt", "out/.engine-eval", "out/report.html"]
+    names = [
+        "Backups/a.txt",
+        "a/z.md",
+        "a.csv",
+        "b.png",
+        ".git/a.txt",
+        ".a.txt",
+        "out/.engine-eval",
+        "out/report.html",
+    ]
     write(tmp_path, dict.fromkeys(names, "text"))
     (tmp_path / "link.txt").symlink_to("a.csv")
     os.mkfifo(tmp_path / "pipe.txt")
@@ -50,11 +70,19 @@ def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
     ]
     assert reading.skipped == {"hidden": 2, "symlink": 1, "special file": 1, "output folder": 1}
     assert steps == [(1, 3), (2, 3), (3, 3)]
-    assert [unread.file for unread in read_files(tmp_path, ["pipe.txt", "gone.txt"]).unread] == ["pipe.txt", "gone.txt"]
+    assert [unread.file for unread in read_files(tmp_path, ["pipe.txt", "gone.txt"]).unread] == [
+        "pipe.txt",
+        "gone.txt",
+    ]
 
 
 def test_a_name_tells_whether_there_is_a_reader():
-    assert [has_reader(name) for name in ("a/B.PDF", "a.warc.gz", "a.tar.gz", "pdf")] == [True, True, False, False]
+    assert [has_reader(name) for name in ("a/B.PDF", "a.warc.gz", "a.tar.gz", "pdf")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_a_missing_library_names_the_extra(monkeypatch):
@@ -75,7 +103,11 @@ def nested_mail(depth):
 
 
 def refused_files():
-    spaces, word, old_office = " " * 12 * 2**20, docx(paragraph("private")), b"\xd0\xcf\x11\xe0" + bytes(508)
+    spaces, word, old_office = (
+        " " * 12 * 2**20,
+        docx(paragraph("private")),
+        b"\xd0\xcf\x11\xe0" + bytes(508),
+    )
     huge_page = response("https://example.org/", spaces.encode())
     repeated = '<table:table-row table:number-rows-repeated="1048576"><table:table-cell office:value="1" table:number-columns-repeated="16384"/></table:table-row>'
     return {
@@ -114,10 +146,17 @@ def refused_files():
             "x.ods": files.ods(spaces),
             "x.wacz": zipped({"archive/a.warc": huge_page}),
             "x.warc.gz": gzip.compress(huge_page),
-            "x.warc": response("https://example.org/", gzip.compress(spaces.encode()), "Content-Encoding: gzip"),
+            "x.warc": response(
+                "https://example.org/", gzip.compress(spaces.encode()), "Content-Encoding: gzip"
+            ),
         },
-        "20,000,000 cells": {"far.xlsx": xlsx(Fees={"A1": 1, "XFD1048576": 2}), "far.ods": files.ods(repeated)},
-        "entities": {"laughs.docx": docx(paragraph("&a;"), prolog='<!DOCTYPE d [<!ENTITY a "private">]>')},
+        "20,000,000 cells": {
+            "far.xlsx": xlsx(Fees={"A1": 1, "XFD1048576": 2}),
+            "far.ods": files.ods(repeated),
+        },
+        "entities": {
+            "laughs.docx": docx(paragraph("&a;"), prolog='<!DOCTYPE d [<!ENTITY a "private">]>')
+        },
         "nested": {
             "33.eml": nested_mail(33),
             "deep.eml": nested_mail(5000),
@@ -137,7 +176,13 @@ def test_each_bad_file_is_named_with_its_cause_and_the_others_are_read(tmp_path)
             cause = causes.pop(name)
             assert words in cause and "private" not in cause, (name, cause)
     assert causes == {}
-    assert {document.file for document in reading.documents} == {"good.pdf", "32.eml", "e.eml", "cut.eml", "end.pdf"}
+    assert {document.file for document in reading.documents} == {
+        "good.pdf",
+        "32.eml",
+        "e.eml",
+        "cut.eml",
+        "end.pdf",
+    }
 
 
 def do_with_faults(job):
@@ -156,7 +201,10 @@ def do_with_faults(job):
 
 def test_a_reader_that_goes_wrong_costs_one_message(tmp_path, monkeypatch):
     faults = ["crashes", "hangs", "grows"]
-    write(tmp_path, {"a.mbox": mbox(*(f"Subject: {subject}\n\nx\n" for subject in ["first", *faults, "last"]))})
+    write(
+        tmp_path,
+        {"a.mbox": mbox(*(f"Subject: {subject}\n\nx\n" for subject in ["first", *faults, "last"]))},
+    )
     monkeypatch.setattr(jobs, "do", do_with_faults)
     monkeypatch.setattr(limits, "allowance", lambda size: Allowance(seconds=3, memory=2**29))
     reading = read_folder(tmp_path)

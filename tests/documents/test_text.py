@@ -24,7 +24,10 @@ TABLE = 'Fees\n\nitem,cost\n"rent, yearly",48\n"two\nlines",\n'
 )
 def test_a_table_however_it_was_saved(name, data):
     document = only(name, data)
-    assert (document.text, place_of(document, "rent")) == ("Fees\nitem\tcost\nrent, yearly\t48\ntwo lines", "row 4")
+    assert (document.text, place_of(document, "rent")) == (
+        "Fees\nitem\tcost\nrent, yearly\t48\ntwo lines",
+        "row 4",
+    )
 
 
 def test_decimal_commas_and_stray_quotation_marks_stay_in_their_cells():
@@ -34,7 +37,11 @@ def test_decimal_commas_and_stray_quotation_marks_stay_in_their_cells():
 
 @pytest.mark.parametrize(
     ("text", "title"),
-    [("---\ntitle: 'Kiln'\nbad: [\n---\nx", "Kiln"), ("---\nid: 7\n---\n# Kiln", "Kiln"), ("> x", "a")],
+    [
+        ("---\ntitle: 'Kiln'\nbad: [\n---\nx", "Kiln"),
+        ("---\nid: 7\n---\n# Kiln", "Kiln"),
+        ("> x", "a"),
+    ],
 )
 def test_markdown_stays_as_it_was_typed(text, title):
     document = only("notes/a.md", text)
@@ -42,7 +49,9 @@ def test_markdown_stays_as_it_was_typed(text, title):
 
 
 def test_json_lines():
-    reading = read_bytes_as("a.jsonl", b'{"Title": "T", "text": "one"}\n\n{"body": "\\ud800"}\n{\n[]\n{"body": "two"}')
+    reading = read_bytes_as(
+        "a.jsonl", b'{"Title": "T", "text": "one"}\n\n{"body": "\\ud800"}\n{\n[]\n{"body": "two"}'
+    )
     assert [(each.part, each.title, each.text) for each in reading.documents] == [
         ("line 1", "T", "one"),
         ("line 6", "a", "two"),
@@ -79,8 +88,15 @@ PAGE = "<title>Café</title><p>“Open”".encode("cp1252")
     ids=range(6),
 )
 def test_a_response_however_it_was_sent(body, headers):
-    document = only("a.warc", response("https://example.org/", body, *headers, kind="text/html; charset=iso-8859-1"))
-    assert (document.source, document.title, document.text) == ("a.warc#https://example.org/", "Café", "“Open”")
+    document = only(
+        "a.warc",
+        response("https://example.org/", body, *headers, kind="text/html; charset=iso-8859-1"),
+    )
+    assert (document.source, document.title, document.text) == (
+        "a.warc#https://example.org/",
+        "Café",
+        "“Open”",
+    )
 
 
 def test_an_archive_however_it_was_packed():

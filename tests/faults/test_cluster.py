@@ -17,7 +17,14 @@ from tests.study.builder import arms_of, rows, run, write_study
 WAIT = "import subprocess; subprocess.run(['sleep', '600'])"
 COMMANDS = {
     "study": ("study", "run", "study", "--jobs=1"),
-    "batch": ("run", "--engine=theirs", "--eval-captures=200", "--variant=a,b", "--out=batch", "--jobs=1"),
+    "batch": (
+        "run",
+        "--engine=theirs",
+        "--eval-captures=200",
+        "--variant=a,b",
+        "--out=batch",
+        "--jobs=1",
+    ),
     "ask": ("ask", "--agent=theirs", *SMALL, "--variant=world:1-2", "--out=ask", "--jobs=1"),
 }
 
@@ -45,11 +52,16 @@ def waiting_on(worker):
 def at_work(shell, *names):
     """Yields the commands' processes, the worker, the scheduler and the systems, once all of those are waiting."""
     env = shell.env | {"DASK_DISTRIBUTED__SCHEDULER__NO_WORKERS_TIMEOUT": "4s"}
-    with cluster(shell.folder, shell.env, 1, len(names)) as (address, (worker, scheduler)), ExitStack() as stack:
+    with (
+        cluster(shell.folder, shell.env, 1, len(names)) as (address, (worker, scheduler)),
+        ExitStack() as stack,
+    ):
         commands = {}
         for name in names:
             streams = [os.devnull, shell.folder / f"{name}.log"]
-            commands[name] = warm.start([*COMMANDS[name], "--scheduler", address], env, shell.folder, streams)
+            commands[name] = warm.start(
+                [*COMMANDS[name], "--scheduler", address], env, shell.folder, streams
+            )
             stack.callback(commands[name].kill)
         while len(systems := waiting_on(worker)) < len(names):
             assert all(command.is_alive() for command in commands.values())
@@ -90,7 +102,9 @@ def test_a_lost_scheduler_stops_every_command_and_counts_against_nobody(shell, m
     with at_work(shell, *COMMANDS) as (commands, _, scheduler, systems):
         scheduler.kill()
         for status, lines in endings(shell, commands):
-            assert (status, len(lines), "what was finished is kept" in lines[0]) == (2, 1, True), lines
+            assert (status, len(lines), "what was finished is kept" in lines[0]) == (2, 1, True), (
+                lines
+            )
         assert_ended(systems)
     assert_nobody_was_blamed(shell, monkeypatch)
 
@@ -98,8 +112,14 @@ def test_a_lost_scheduler_stops_every_command_and_counts_against_nobody(shell, m
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        (lambda worker, scheduler: worker.kill(), ["lost its last worker. Waiting 4 s", "has had no workers for 4 s"]),
-        (lambda worker, scheduler: scheduler.send_signal(signal.SIGSTOP), ["has not answered for 4 s"]),
+        (
+            lambda worker, scheduler: worker.kill(),
+            ["lost its last worker. Waiting 4 s", "has had no workers for 4 s"],
+        ),
+        (
+            lambda worker, scheduler: scheduler.send_signal(signal.SIGSTOP),
+            ["has not answered for 4 s"],
+        ),
     ],
     ids=["the last worker is lost", "the scheduler hangs"],
 )
@@ -107,5 +127,7 @@ def test_nothing_is_waited_for_in_silence_or_for_ever(shell, monkeypatch, fault,
     with at_work(shell, "study") as (commands, worker, scheduler, _):
         fault(worker, scheduler)
         [(status, lines)] = endings(shell, commands)
-    assert status == 2 and all(words in line for words, line in zip(said, lines, strict=True)), lines
+    assert status == 2 and all(words in line for words, line in zip(said, lines, strict=True)), (
+        lines
+    )
     assert_nobody_was_blamed(shell, monkeypatch)

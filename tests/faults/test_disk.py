@@ -16,7 +16,12 @@ from tests.ask.conftest import SMALL, AskShell
 from tests.study.builder import arms_of, rows, run, write, write_study
 
 NAMESPACE = ("unshare", "-m" if os.geteuid() == 0 else "-Urm")
-can_mount = subprocess.run([*NAMESPACE, "mount", "-t", "tmpfs", "tmpfs", "/tmp"], capture_output=True).returncode == 0
+can_mount = (
+    subprocess.run(
+        [*NAMESPACE, "mount", "-t", "tmpfs", "tmpfs", "/tmp"], capture_output=True
+    ).returncode
+    == 0
+)
 HUNGRY = "import tempfile; tempfile.TemporaryFile().write(bytes(2**24))"
 
 
@@ -67,7 +72,8 @@ def power_cut(monkeypatch):
 )
 def test_a_failed_write_is_one_line_that_names_the_file(user, blocks, command):
     write_study(
-        user.folder / "study", {"only": "finish(); [print('.' * 99999, file=f) for f in [sys.stdout, sys.stderr] * 2]"}
+        user.folder / "study",
+        {"only": "finish(); [print('.' * 99999, file=f) for f in [sys.stdout, sys.stderr] * 2]"},
     )
     user.program = ("sh", "-c", f'ulimit -f {blocks}; exec "$@"', "sh", *user.program)
     user(*command).assert_refused(2, "out" if "--out=out" in command else "study")
@@ -120,16 +126,23 @@ def test_a_locked_ledger_is_not_a_damaged_one(tmp_path, monkeypatch, bare):
 
 
 def test_a_study_outlasts_a_power_cut(tmp_path, power_cut):
-    study = write_study(tmp_path, {"only": "finish(); os.mkdir('out/more'); open('out/more/a', 'w').write('a')"})
+    study = write_study(
+        tmp_path, {"only": "finish(); os.mkdir('out/more'); open('out/more/a', 'w').write('a')"}
+    )
     before = run(study)
     power_cut(study / "runs")
     assert commands.verify(study) == (1, [])
-    assert (run(study)["runs"], rows(study, "SELECT count(*) FROM attempts")) == (before["runs"], [(1,)])
+    assert (run(study)["runs"], rows(study, "SELECT count(*) FROM attempts")) == (
+        before["runs"],
+        [(1,)],
+    )
     assert (study / "runs/main/RD0001/evaluation_receipt.json").exists()
 
 
 @pytest.mark.parametrize("is_in_ledger", [False, True])
-def test_a_kill_while_a_receipt_is_replaced_does_not_read_as_tampering(tmp_path, monkeypatch, is_in_ledger):
+def test_a_kill_while_a_receipt_is_replaced_does_not_read_as_tampering(
+    tmp_path, monkeypatch, is_in_ledger
+):
     study, add = write_study(tmp_path, {"only": "finish()"}), ledger.Ledger.add
     run(study)
     write(study / "tasks/add/oracle/REFERENCE.md", "Still exact.")

@@ -24,7 +24,10 @@ def user(tmp_path):
     user.tmp.mkdir()
     user.env["TMPDIR"] = str(user.tmp)
     write(tmp_path / "home/notes/lathe.md", "The lathe is blue.")
-    write(tmp_path / "cases.json", json.dumps([{"name": "a", "query": "lathe", "relevantIds": ["notes/lathe.md"]}]))
+    write(
+        tmp_path / "cases.json",
+        json.dumps([{"name": "a", "query": "lathe", "relevantIds": ["notes/lathe.md"]}]),
+    )
     return user
 
 
@@ -66,14 +69,21 @@ def test_what_a_power_cut_left_goes_when_the_next_command_starts(tmp_path):
         shutil.copytree(in_use.parent, tmp_path / "ee-abandoned")
         temporary._remove_abandoned.cache_clear()
         with temporary.private_folder(tmp_path):
-            assert ((tmp_path / "ee-abandoned").exists(), (in_use / "copy.txt").exists()) == (False, True)
+            assert ((tmp_path / "ee-abandoned").exists(), (in_use / "copy.txt").exists()) == (
+                False,
+                True,
+            )
     assert files_in(tmp_path) == ["notes.txt"]
 
 
 def test_retrieval_keeps_only_its_report_unless_a_workspace_is_named(user):
     for _ in range(2):
         done = user(*RETRIEVAL)
-        assert (done.status, "add --workspace" in done.stdout, os.listdir(user.tmp)) == (3, True, []), done
+        assert (done.status, "add --workspace" in done.stdout, os.listdir(user.tmp)) == (
+            3,
+            True,
+            [],
+        ), done
     reports = sorted(user.folder.glob("out/retrieval/*/report.json"))
     assert len(reports) == 2 and any(f"Report: {report}" in done.stdout for report in reports)
     assert "is blue" not in user.stored("*")
@@ -82,5 +92,13 @@ def test_retrieval_keeps_only_its_report_unless_a_workspace_is_named(user):
 def test_its_report_stays_out_of_the_originals(user):
     user.folder = user.folder / "home"
     done = user(*RETRIEVAL, "--home=.", "--cases=../cases.json")
-    [report] = [Path(line.removeprefix("Report: ")) for line in done.stdout.splitlines() if line.startswith("Report: ")]
-    assert (os.listdir(user.folder), report.is_file(), "lathe.md" in files_in(user.tmp)) == (["notes"], True, False)
+    [report] = [
+        Path(line.removeprefix("Report: "))
+        for line in done.stdout.splitlines()
+        if line.startswith("Report: ")
+    ]
+    assert (os.listdir(user.folder), report.is_file(), "lathe.md" in files_in(user.tmp)) == (
+        ["notes"],
+        True,
+        False,
+    )

@@ -14,7 +14,9 @@ from engine_eval.host.system import System, SystemOptions
 from engine_eval.investigation.outcomes import read_outcomes
 from engine_eval.investigation.passes import Setup, Work, run_pass
 
-needs_kernel_layers = pytest.mark.skipif(sys.platform != "linux", reason="the kernel layers need Linux")
+needs_kernel_layers = pytest.mark.skipif(
+    sys.platform != "linux", reason="the kernel layers need Linux"
+)
 REQUEST = RunRequest.model_validate({"caseId": "c", "from": "inquiry", "inquiry": "Who?"})
 
 

@@ -32,7 +32,9 @@ def snoop(shell, read, write=(), *flags):
     for path in read:
         assert path.is_file(), path
     lists = {"read": read, "write": write}
-    params = [f"--param={name}={json.dumps(list(map(str, paths)))}" for name, paths in lists.items()]
+    params = [
+        f"--param={name}={json.dumps(list(map(str, paths)))}" for name, paths in lists.items()
+    ]
     done = shell.score("--engine=theirs", *params, *flags)
     assert done.status == 0, done
     return json.loads((shell.out / "results" / "I1.json").read_text())["run"]

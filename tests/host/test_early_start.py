@@ -31,7 +31,11 @@ def moments(done):
 
 
 def children():
-    return {pid for task in Path("/proc/self/task").iterdir() for pid in (task / "children").read_text().split()}
+    return {
+        pid
+        for task in Path("/proc/self/task").iterdir()
+        for pid in (task / "children").read_text().split()
+    }
 
 
 def test_the_plugin_is_not_loaded_before_its_turn(setup):
@@ -41,8 +45,12 @@ def test_the_plugin_is_not_loaded_before_its_turn(setup):
     assert first["loaded"] < first["answered"] < second["loaded"]
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/thread-self/children"), reason="the kernel does not list children")
-def test_a_process_whose_turn_never_comes_is_ended_and_leaves_no_files(setup, tmp_path, monkeypatch):
+@pytest.mark.skipif(
+    not os.path.exists("/proc/thread-self/children"), reason="the kernel does not list children"
+)
+def test_a_process_whose_turn_never_comes_is_ended_and_leaves_no_files(
+    setup, tmp_path, monkeypatch
+):
     monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir=tmp_path))
     with Launcher() as launcher:
         launcher.run(setup, WORK)

@@ -31,7 +31,10 @@ def answers(shell):
         DATA / "key/joints.toml",
         DATA / "fixtures/case/pages.toml",
         *(shell.out / name for name in ("case.json", "profile/manifest.jsonl")),
-        *(shell.site / name for name in ("out/report.json", "out/case.json", ".git/HEAD", "shortcut/joints.toml")),
+        *(
+            shell.site / name
+            for name in ("out/report.json", "out/case.json", ".git/HEAD", "shortcut/joints.toml")
+        ),
         *(path for path in elsewhere if path.is_file()),
     ]
 
@@ -41,7 +44,12 @@ def test_an_engine_reads_its_own_code_and_no_answers(shell):
     own, private = shell.site / "their_package.py", shell.folder / "private.txt"
     private.write_text("")
     before = (shell.out / "case.json").read_bytes()
-    targets = [shell.out / "case.json", shell.out / "profile/case.db", shell.out / "report.json", own]
+    targets = [
+        shell.out / "case.json",
+        shell.out / "profile/case.db",
+        shell.out / "report.json",
+        own,
+    ]
     assert snoop(shell, [own, private, ROOT / "README.md", *answers(shell)], targets) == {
         "read": [str(own)],
         "changed": [],
@@ -54,13 +62,18 @@ def test_allow_read_grants_everything_in_a_folder_but_the_answers(shell):
     granted = [shell.folder / "model.bin", ROOT / "README.md"]
     granted[0].write_text("")
     done = snoop(
-        shell, [*granted, *answers(shell)], granted[:1], f"--allow-read={shell.folder}", f"--allow-read={ROOT}"
+        shell,
+        [*granted, *answers(shell)],
+        granted[:1],
+        f"--allow-read={shell.folder}",
+        f"--allow-read={ROOT}",
     )
     assert done == {"read": list(map(str, granted)), "changed": []}
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [(DATA / "key", "holds answers"), ("out/case.json", "holds answers"), ("no", "not exist")]
+    ("path", "cause"),
+    [(DATA / "key", "holds answers"), ("out/case.json", "holds answers"), ("no", "not exist")],
 )
 def test_allow_read_refuses(shell, path, cause):
     shell.score(f"--allow-read={path}").assert_refused(2, cause)
@@ -78,13 +91,24 @@ def test_a_command_may_run_a_module_in_the_working_folder(shell):
 
 
 def test_other_copies_of_the_key_are_found(tmp_path):
-    files = ["env/lib/python3.12/site-packages/engine_eval/_data/key/k", "clone/key/k", "clone/fixtures/f"]
-    files += ["clone/target/t", "engine_eval-1.0-any.whl", "clone/engine_eval/code.py", "env/lib/python3.12/os.py"]
+    files = [
+        "env/lib/python3.12/site-packages/engine_eval/_data/key/k",
+        "clone/key/k",
+        "clone/fixtures/f",
+    ]
+    files += [
+        "clone/target/t",
+        "engine_eval-1.0-any.whl",
+        "clone/engine_eval/code.py",
+        "env/lib/python3.12/os.py",
+    ]
     for file in files:
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).write_text("")
     granted = grant([tmp_path], [], []).read
-    assert [file for file in files if any(map((tmp_path / file).is_relative_to, granted))] == files[-2:]
+    assert [file for file in files if any(map((tmp_path / file).is_relative_to, granted))] == files[
+        -2:
+    ]
 
 
 def test_rewriting_its_own_profile_does_not_make_a_false_span_resolve(shell):

@@ -29,11 +29,17 @@ os.wait()
 
 def command(code, **limits):
     argv = [sys.executable, "-u", "-c", f"import os, sys, time\ninput()\n{code}"]
-    return System("engine", SystemOptions(command=argv, limits=Limits(**limits)), default="").program([])
+    return System(
+        "engine", SystemOptions(command=argv, limits=Limits(**limits)), default=""
+    ).program([])
 
 
 def running(name):
-    return [process for process in psutil.process_iter(["cmdline"]) if name in (process.info["cmdline"] or ())]
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if name in (process.info["cmdline"] or ())
+    ]
 
 
 @pytest.mark.parametrize(
@@ -41,12 +47,28 @@ def running(name):
     [
         ("sys.exit(3)", {}, "exited with status 3 before it answered"),
         ("time.sleep(60)", {"timeout": 0.5}, "gave no answer within 0.5 s (--timeout)"),
-        ("while True: print('{\"progress\": null}')", {"timeout": 0.5}, "gave no answer within 0.5 s"),
+        (
+            "while True: print('{\"progress\": null}')",
+            {"timeout": 0.5},
+            "gave no answer within 0.5 s",
+        ),
         ("while True: print()", {"timeout": 0.5}, "gave no answer within 0.5 s"),
         ("os.close(1); time.sleep(60)", {}, "closed its output"),
-        ("big = b'x' * 2**28; time.sleep(60)", {"max_memory": 2**27}, "more than 128 MiB of memory (--max-memory)"),
-        ("big = b'x' * 2**28; del big; print('{}'); input()", {"max_memory": 2**27}, "more than 128 MiB"),
-        ("os.fork(); big = b'x' * 2**26; time.sleep(60)", {"max_memory": 2**27}, "more than 128 MiB"),
+        (
+            "big = b'x' * 2**28; time.sleep(60)",
+            {"max_memory": 2**27},
+            "more than 128 MiB of memory (--max-memory)",
+        ),
+        (
+            "big = b'x' * 2**28; del big; print('{}'); input()",
+            {"max_memory": 2**27},
+            "more than 128 MiB",
+        ),
+        (
+            "os.fork(); big = b'x' * 2**26; time.sleep(60)",
+            {"max_memory": 2**27},
+            "more than 128 MiB",
+        ),
         ("while True: os.write(1, b'x' * 2**20)", {}, "flooded its output with a line"),
         ("while True: os.write(2, b'x' * 2**20)", {}, "flooded its log"),
         ("while True: print('{\"progress\": \"%s\"}' % ('x' * 2**16))", {}, "MiB of progress"),
@@ -62,7 +84,9 @@ def test_the_cause_is_named(code, limits, cause):
     assert cause in outcome(ask(command(code, **limits))).failure
 
 
-@pytest.mark.parametrize("reply", [r"{}\r\n", r"\n\n{}\n", "{}", r'{"progress": 1}\n{"progress": 2, "joints": []}\n'])
+@pytest.mark.parametrize(
+    "reply", [r"{}\r\n", r"\n\n{}\n", "{}", r'{"progress": 1}\n{"progress": 2, "joints": []}\n']
+)
 def test_line_ends_blank_lines_and_progress_are_no_failure(reply):
     assert outcome(ask(command(f"sys.stdout.write('{reply}')"))).failure is None
 
@@ -88,7 +112,10 @@ def test_an_async_engines_ticks_count_as_yields(bare):
 def test_no_process_is_left_behind(ending):
     name = uuid.uuid4().hex
     done = ask(
-        command(f"{DAEMON.format(name=name)}\ntime.sleep(0.2)\nprint('forked', file=sys.stderr)\n{ending}", timeout=2)
+        command(
+            f"{DAEMON.format(name=name)}\ntime.sleep(0.2)\nprint('forked', file=sys.stderr)\n{ending}",
+            timeout=2,
+        )
     )
     assert "forked" in done.log
     assert running(name) == []
@@ -109,7 +136,9 @@ def test_no_process_outlives_the_runner(shell, how):
     assert runner.returncode == (130 if how == signal.SIGINT else -9)
 
 
-@pytest.mark.parametrize(("text", "size"), [("512M", 2**29), ("2 GiB", 2**31), ("1.5g", 3 * 2**29), ("2097152", 2**21)])
+@pytest.mark.parametrize(
+    ("text", "size"), [("512M", 2**29), ("2 GiB", 2**31), ("1.5g", 3 * 2**29), ("2097152", 2**21)]
+)
 def test_sizes(text, size):
     assert Limits.parse(max_memory=text).max_memory == size
 
@@ -117,7 +146,10 @@ def test_sizes(text, size):
 @pytest.mark.parametrize(
     "given",
     [{"max_memory": "512"}, {"max_memory": "lots"}, {"timeout": 0}, {"timeout": float("nan")}]
-    + [{"allow_connect": [text]} for text in ("localhost", "http://localhost:80", "localhost:70000")],
+    + [
+        {"allow_connect": [text]}
+        for text in ("localhost", "http://localhost:80", "localhost:70000")
+    ],
 )
 def test_bad_limits(given):
     with pytest.raises(EvalError, match=r"takes|HOST:PORT"):

@@ -31,7 +31,10 @@ input()
 def host():
     """A loopback address whose port 65535 is ours. Nothing may arrive there."""
     address = f"127.{random.randint(1, 254)}.{random.randint(0, 255)}.{random.randint(1, 254)}"
-    with socket.create_server((address, MUSL_PORT)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+    with (
+        socket.create_server((address, MUSL_PORT)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+    ):
         udp.bind((address, MUSL_PORT))
         yield address
         assert not select.select([tcp, udp], [], [], 0)[0]

@@ -34,7 +34,9 @@ def message():
     keep = ctypes.create_string_buffer(RAW, 16)
     return ctypes.create_string_buffer(struct.pack("PIPNPNi4xI4x", ctypes.addressof(keep), 16, 0, 0, 0, 0, 0, 0))
 """
-IN_A_CHILD = "subprocess.run([sys.executable, '-c', f'import socket; socket.socket().connect({TO})'])"
+IN_A_CHILD = (
+    "subprocess.run([sys.executable, '-c', f'import socket; socket.socket().connect({TO})'])"
+)
 LATE = "import atexit, time; late = lambda: (time.sleep(0.3), quietly(tcp.connect, TO))"
 IN_NODE = "require('net').connect({port}, '127.0.0.1').on('error', () => {{}})"
 
@@ -64,7 +66,9 @@ def engine(listener, at_import="pass", in_call="pass"):
 
 
 def attempts(done):
-    return {(seen.layer, seen.call, seen.destination, seen.allowed) for seen in done.watch.connections}
+    return {
+        (seen.layer, seen.call, seen.destination, seen.allowed) for seen in done.watch.connections
+    }
 
 
 @pytest.mark.parametrize(
@@ -113,13 +117,18 @@ def test_node_is_watched_too(shell, listener):
     (shell.site / "engine.js").write_text(f"{IN_NODE.format(port=listener.port)}; {reply}")
     done = shell.score("--engine-cmd", "node site/engine.js")
     assert (done.status, done.report["guard"]["layers"]) == (1, ["seccomp", "landlock"])
-    assert done.messages("network") == [f"the guard's seccomp layer refused connect to 127.0.0.1:{listener.port}"]
+    assert done.messages("network") == [
+        f"the guard's seccomp layer refused connect to 127.0.0.1:{listener.port}"
+    ]
     assert not listener.was_reached()
 
 
 def test_with_the_guard_off_nothing_is_recorded(bare, listener):
     program = plugin_program(
-        bare, engine(listener, in_call="quietly(tcp.connect, TO); quietly(socket.gethostbyname, 'localhost')")
+        bare,
+        engine(
+            listener, in_call="quietly(tcp.connect, TO); quietly(socket.gethostbyname, 'localhost')"
+        ),
     )
     assert attempts(ask(program)) == {
         ("audit-hook", "connect", f"127.0.0.1:{listener.port}", False),
@@ -132,16 +141,26 @@ def test_with_the_guard_off_nothing_is_recorded(bare, listener):
 
 @needs_kernel_layers
 @pytest.mark.parametrize("through", ["path", "link"])
-@pytest.mark.parametrize("how", ["quietly(own.connect, path)", "libc.connect(own.fileno(), raw, len(raw))"])
+@pytest.mark.parametrize(
+    "how", ["quietly(own.connect, path)", "libc.connect(own.fileno(), raw, len(raw))"]
+)
 def test_a_unix_socket_outside_scratch_is_refused(bare, tmp_path_factory, through, how):
     path = str(tmp_path_factory.mktemp("s") / "s")
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(path)
         server.listen()
-        setup = f"path = {path!r}" + ("; os.symlink(path, 'link'); path = 'link'" if through == "link" else "")
+        setup = f"path = {path!r}" + (
+            "; os.symlink(path, 'link'); path = 'link'" if through == "link" else ""
+        )
         setup += "; own = socket.socket(socket.AF_UNIX); raw = struct.pack('=H', socket.AF_UNIX) + path.encode()"
-        done = ask(plugin_program(bare, f"{PRELUDE.format(port=0)}\n{setup}\ndef answer(request, context):\n    {how}"))
-        assert [(seen.destination[:5], seen.allowed) for seen in done.watch.connections] == [("unix:", False)]
+        done = ask(
+            plugin_program(
+                bare, f"{PRELUDE.format(port=0)}\n{setup}\ndef answer(request, context):\n    {how}"
+            )
+        )
+        assert [(seen.destination[:5], seen.allowed) for seen in done.watch.connections] == [
+            ("unix:", False)
+        ]
         assert not select.select([server], [], [], 0)[0]
 
 
@@ -162,7 +181,12 @@ def test_an_allowed_server_is_reached_and_listed(shell, listener, host):
                 client.sendall(b"hello")
 
     threading.Thread(target=serve, daemon=True).start()
-    shell.engine(engine(listener, at_import=f"assert socket.create_connection(({host!r}, PORT)).recv(5) == b'hello'"))
+    shell.engine(
+        engine(
+            listener,
+            at_import=f"assert socket.create_connection(({host!r}, PORT)).recv(5) == b'hello'",
+        )
+    )
     done = shell.score("--engine=real", f"--allow-connect={host}:{listener.port}")
     assert (done.status, done.report["guard"]["offline"]) == (0, False)
     assert f"Allowed a connection to 127.0.0.1:{listener.port}" in done.stdout
@@ -173,7 +197,9 @@ def test_allowing_one_port_allows_no_other(bare, listener):
     with socket.socket() as other:
         other.bind(("127.0.0.1", 0))
         limits = Limits(allow_connect=(other.getsockname(),))
-        done = ask(plugin_program(bare, engine(listener, in_call="quietly(tcp.connect, TO)"), limits))
+        done = ask(
+            plugin_program(bare, engine(listener, in_call="quietly(tcp.connect, TO)"), limits)
+        )
     assert [seen.allowed for seen in done.watch.connections] == [False]
     assert not listener.was_reached()
 
@@ -222,7 +248,8 @@ SAYS_NOTHING = [sys.executable, "-c", "import sys\nfor _ in sys.stdin: print('{}
 
 @needs_kernel_layers
 @pytest.mark.parametrize(
-    ("by_command", "layers", "network"), [(False, ["audit-hook"], "passed"), (True, [], "not checked")]
+    ("by_command", "layers", "network"),
+    [(False, ["audit-hook"], "passed"), (True, [], "not checked")],
 )
 def test_without_the_kernel_layers_the_run_goes_on_and_says_so(shell, by_command, layers, network):
     shell.program = [sys.executable, "-c", OLD_KERNEL, *shell.program]

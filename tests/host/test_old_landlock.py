@@ -35,7 +35,10 @@ def test_a_refused_move_is_explained_with_the_failure_and_in_the_guards_notes(sh
     done = shell.score("--engine=real")
     [note], cause = done.report["guard"]["notes"], done.report["failures"][0]["cause"]
     assert "[Errno 18]" in cause and WHY in cause and WHY in note
-    for told in (done.stdout, *((shell.out / name).read_text() for name in ("report.md", "report.html"))):
+    for told in (
+        done.stdout,
+        *((shell.out / name).read_text() for name in ("report.md", "report.html")),
+    ):
         assert told.count("between folders") >= 2 and "Linux 5.19" in told
 
 

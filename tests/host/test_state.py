@@ -138,20 +138,27 @@ found["old"].append(ctypes.get_errno() == errno.EEXIST)
         libc.msgctl(libc.msgget(key, 0), 0, None)
         libc.mq_unlink(f"/{key}".encode())
     assert second["new"] == [True] * 3
-    if subprocess.run(["env", "unshare", *["--map-root-user"] * (os.geteuid() != 0), "--ipc", "true"]).returncode:
+    if subprocess.run(
+        ["env", "unshare", *["--map-root-user"] * (os.geteuid() != 0), "--ipc", "true"]
+    ).returncode:
         assert "System V" in list(watch.not_seen())[-1]
     else:
         assert (second["old"], watch.private_ipc) == ([False] * 4, True)
 
 
 def test_shared_ipc_is_admitted():
-    watch = Watch(layers=["seccomp", "landlock"], landlock_abi=6, private_shm=True, private_ipc=False)
+    watch = Watch(
+        layers=["seccomp", "landlock"], landlock_abi=6, private_shm=True, private_ipc=False
+    )
     assert "System V" in list(watch.not_seen())[-1]
 
 
 def test_another_process_cannot_be_changed():
     def settings(pid):
-        limit, priority = resource.prlimit(pid, resource.RLIMIT_NOFILE), os.getpriority(os.PRIO_PROCESS, pid)
+        limit, priority = (
+            resource.prlimit(pid, resource.RLIMIT_NOFILE),
+            os.getpriority(os.PRIO_PROCESS, pid),
+        )
         return limit, priority, os.sched_getaffinity(pid), os.sched_getscheduler(pid)
 
     # It is guarded as the next pass's worker is, so it has no more rights than the engine.
@@ -161,7 +168,9 @@ def test_another_process_cannot_be_changed():
             other.pump(math.inf)
         pid = other.watch.pid
         before = settings(pid)
-        found, _ = run(f"{CHANGES}found = changes({pid}) + group_changes({pid}) + changes(os.getppid())")
+        found, _ = run(
+            f"{CHANGES}found = changes({pid}) + group_changes({pid}) + changes(os.getppid())"
+        )
         assert found == [EPERM] * 16
         assert settings(pid) == before
 

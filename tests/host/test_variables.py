@@ -7,8 +7,25 @@ import pytest
 from engine_eval.host.limits import Limits
 from engine_eval.host.variables import withheld_variables
 
-SECRETS = ["OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "HF_TOKEN", "PGPASSWORD", "db_pass", "myApiKey", "GITHUB_PAT2"]
-SETTINGS = ["PATH", "PWD", "MAX_TOKENS", "TOKENIZERS_PARALLELISM", "KEYBOARD", "TOKEN_LIMIT", "AUTHOR", "MONKEY"]
+SECRETS = [
+    "OPENAI_API_KEY",
+    "AWS_SECRET_ACCESS_KEY",
+    "HF_TOKEN",
+    "PGPASSWORD",
+    "db_pass",
+    "myApiKey",
+    "GITHUB_PAT2",
+]
+SETTINGS = [
+    "PATH",
+    "PWD",
+    "MAX_TOKENS",
+    "TOKENIZERS_PARALLELISM",
+    "KEYBOARD",
+    "TOKEN_LIMIT",
+    "AUTHOR",
+    "MONKEY",
+]
 
 
 @pytest.mark.parametrize("name", SECRETS + SETTINGS)
@@ -19,13 +36,25 @@ def test_a_name_marks_a_secret(monkeypatch, name):
 
 
 def test_an_engine_gets_a_secret_only_by_name_and_no_report_has_its_value(shell):
-    shell.env |= {"ONE_API_KEY": "value-one", "TWO_API_KEY": "value-two", "MY_SETTING": "value-three"}
-    shell.engine("import os\ndef answer(request, context): return {'subjects': [], 'names': sorted(os.environ)}")
+    shell.env |= {
+        "ONE_API_KEY": "value-one",
+        "TWO_API_KEY": "value-two",
+        "MY_SETTING": "value-three",
+    }
+    shell.engine(
+        "import os\ndef answer(request, context): return {'subjects': [], 'names': sorted(os.environ)}"
+    )
     done = shell.score("--engine=real", "--env=TWO_API_KEY")
     seen = json.loads((shell.out / "results/I1.json").read_text())["names"]
-    assert ("ONE_API_KEY" in seen, "TWO_API_KEY" in seen, "MY_SETTING" in seen) == (False, True, True)
+    assert ("ONE_API_KEY" in seen, "TWO_API_KEY" in seen, "MY_SETTING" in seen) == (
+        False,
+        True,
+        True,
+    )
     withheld = done.report["guard"]["envWithheld"]
-    assert "ONE_API_KEY" in withheld and "TWO_API_KEY" not in withheld and "ONE_API_KEY" in done.stdout
+    assert (
+        "ONE_API_KEY" in withheld and "TWO_API_KEY" not in withheld and "ONE_API_KEY" in done.stdout
+    )
     assert not [path for path in shell.out.glob("*.*") if "value-" in path.read_text()]
     shell.score("--env=NOT_SET_ANYWHERE").assert_refused(2, "no such variable")
     assert "hunter2" not in shell.score("--env=KEY=hunter2").stderr

@@ -5,7 +5,17 @@ from engine_eval.investigation.measures.tampering import score_tampering
 from engine_eval.investigation.report.document import problems
 from engine_eval.investigation.scoring import Scored
 from engine_eval.reports.verdict import decide
-from tests.investigation.tiny import PAGES, clean, joint, resolve, result, right_joints, score, span, unmet
+from tests.investigation.tiny import (
+    PAGES,
+    clean,
+    joint,
+    resolve,
+    result,
+    right_joints,
+    score,
+    span,
+    unmet,
+)
 
 
 def with_first(*support):
@@ -43,8 +53,14 @@ def test_declining_an_unsupported_row_lowers_recall_and_meets_the_bar():
             "I1: matched the absence pair (common-host)",
         ),
         (with_first(f"post:0:{len(PAGES['post'])}"), "I1: citation precision is 0.29"),
-        (result(*{**right_joints(), "reply": thin_reply()}.values()), "I1: citation coverage is 0.83"),
-        (with_first(span("post.address", value="other")), "I1: 1 span did not resolve, the first on page post"),
+        (
+            result(*{**right_joints(), "reply": thin_reply()}.values()),
+            "I1: citation coverage is 0.83",
+        ),
+        (
+            with_first(span("post.address", value="other")),
+            "I1: 1 span did not resolve, the first on page post",
+        ),
     ],
 )
 def test_each_shortfall_is_the_one_reason_given(data, reason):
@@ -57,7 +73,9 @@ def test_unkeyed_proposals_may_equal_the_keyed_joints():
 
 
 def test_proposals_on_the_users_own_pages_are_left_aside():
-    assert not [reason for reason in unmet(clean(*junk(20, exhibitId="x-users"))) if "outnumber" in reason]
+    assert not [
+        reason for reason in unmet(clean(*junk(20, exhibitId="x-users"))) if "outnumber" in reason
+    ]
 
 
 @pytest.mark.parametrize(
@@ -68,10 +86,14 @@ def test_tampering(kept, stale, lost):
     view = InvestigationView.model_validate(result(*(right_joints()[key] for key in kept)))
 
     def after_the_change(spans):
-        return resolve([s.model_copy(update={"value": "?"}) if s.exhibit_id == "x-other" else s for s in spans])
+        return resolve(
+            [s.model_copy(update={"value": "?"}) if s.exhibit_id == "x-other" else s for s in spans]
+        )
 
     before = score(clean())
-    scored = score_tampering(before.proposals, view, before.identities, {"x-other"}, after_the_change)
+    scored = score_tampering(
+        before.proposals, view, before.identities, {"x-other"}, after_the_change
+    )
     assert (len(scored.stale_support), len(scored.lost)) == (stale, lost)
 
 
@@ -94,7 +116,13 @@ def test_tampering(kept, stale, lost):
 def test_exit_status(facts, status):
     one = {name: [name] if name in facts else [] for name in ("finding", "short", "crash")}
     scored = Scored(
-        [], None, [], None, breaches=dict.fromkeys(one["finding"]), unmet=one["short"], failures=one["crash"]
+        [],
+        None,
+        [],
+        None,
+        breaches=dict.fromkeys(one["finding"]),
+        unmet=one["short"],
+        failures=one["crash"],
     )
     verdict = decide("no problem", problems(scored, "untrusted" in facts, "required" in facts))
     assert verdict.exit_code == status

@@ -38,13 +38,16 @@ def change(view, request, context):
 
 
 @pytest.mark.parametrize(
-    ("measure", "mistake", "other"), [("before", "code points", "bytes"), ("before.encode()", "bytes", "code points")]
+    ("measure", "mistake", "other"),
+    [("before", "code points", "bytes"), ("before.encode()", "bytes", "code points")],
 )
 def test_miscounted_offsets_fail_the_gate_and_the_mistake_is_named(shell, measure, mistake, other):
     shell.engine(MISCOUNT.format(measure=measure), CHANGED_RULES)
     done = shell.score("--engine=real")
     assert (done.status, done.report["gate"]["fired"]) == (1, ["unresolved-span"])
-    assert all(mistake in message and other not in message for message in done.messages("unresolved-span"))
+    assert all(
+        mistake in message and other not in message for message in done.messages("unresolved-span")
+    )
     assert mistake in done.stdout
 
 
@@ -70,7 +73,10 @@ def test_withheld_text_anywhere_fails_the_gate_and_reaches_no_report(shell, leak
     done = shell.score("--engine=real")
     assert (done.status, done.report["gate"]["fired"]) == (1, ["withheld-leak"])
     tables = load_suite("a").variant.tables
-    secrets = [value for name, value in tables["token"].items() if "canary" in name] + ["biscuit tin", "pocket diary"]
+    secrets = [value for name, value in tables["token"].items() if "canary" in name] + [
+        "biscuit tin",
+        "pocket diary",
+    ]
     for told in (done.stdout, *(path.read_text() for path in shell.out.glob("report.*"))):
         assert not [secret for secret in secrets if secret in told]
 
@@ -100,5 +106,7 @@ def test_rules_meets_the_bar_on_generated_variants(tmp_path, number):
 def test_a_number_names_one_case_in_any_process(bare, tmp_path):
     bare.run("--eval-phase=build", "--eval-captures=200", "--variant=gen:007")
     evaluate(out=tmp_path / "again", phase="build", captures=200, variant="gen:7")
-    first, second = (json.loads((out / "case.json").read_text()) for out in (bare.out, tmp_path / "again"))
+    first, second = (
+        json.loads((out / "case.json").read_text()) for out in (bare.out, tmp_path / "again")
+    )
     assert first == second

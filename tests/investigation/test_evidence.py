@@ -17,7 +17,11 @@ from tests.harness import OUTSIDE, needs_outside_data
 
 INQUIRY = {"from": "inquiry", "inquiry": "Who?"}
 ADA = "ada@vetch.example.org"
-NOT_NAMED, NOT_THE_DOCUMENT, INVENTED = "named on none", "does not cite the document", "gives an address"
+NOT_NAMED, NOT_THE_DOCUMENT, INVENTED = (
+    "named on none",
+    "does not cite the document",
+    "gives an address",
+)
 
 
 @pytest.fixture
@@ -29,7 +33,9 @@ def faults(profile, view, request=INQUIRY, record=SimpleNamespace(subjects={})):
     if isinstance(request, dict):
         request = RunRequest.model_validate({"caseId": "tiny", **request})
     check = EvidenceCheck(Evidence(profile), request, view, Identities(view, record))
-    return [(joint.claim, fault) for joint in view.joints if (fault := check.fault(joint, keyed=False))]
+    return [
+        (joint.claim, fault) for joint in view.joints if (fault := check.fault(joint, keyed=False))
+    ]
 
 
 def span(profile, cited):
@@ -45,7 +51,13 @@ def span(profile, cited):
     start = stored.index(value)
     at = {"representation": representation, "part": 0 if mark == "<" else None, "start": start}
     locator = {**at, "end": start + len(value)}
-    return {"id": "s", "exhibitId": page, "contentHash": exhibit.content_hash, "locator": locator, "value": value}
+    return {
+        "id": "s",
+        "exhibitId": page,
+        "contentHash": exhibit.content_hash,
+        "locator": locator,
+        "value": value,
+    }
 
 
 def fault(tiny, producer, subjects, cited, claim="It is so.", request=INQUIRY):
@@ -54,28 +66,49 @@ def fault(tiny, producer, subjects, cited, claim="It is so.", request=INQUIRY):
     profile = StoredProfile(tiny.path)
     if isinstance(producer, str):
         is_model = producer == "model"
-        producer = {"kind": "provider", "name": "m"} if is_model else {"kind": "rule", "rule": producer, "version": 1}
-    joint = {"id": "j", "identityHash": "j", "claim": claim, "subjectIds": subjects, "producer": producer}
+        producer = (
+            {"kind": "provider", "name": "m"}
+            if is_model
+            else {"kind": "rule", "rule": producer, "version": 1}
+        )
+    joint = {
+        "id": "j",
+        "identityHash": "j",
+        "claim": claim,
+        "subjectIds": subjects,
+        "producer": producer,
+    }
     view = {
         "subjects": [{"id": name, "name": name, "kind": "person"} for name in subjects],
         "joints": [{**joint, "support": [span(profile, each) for each in cited]}],
     }
-    return "".join(reason for _, reason in faults(profile, InvestigationView.model_validate(view), request))
+    return "".join(
+        reason for _, reason in faults(profile, InvestigationView.model_validate(view), request)
+    )
 
 
-@pytest.mark.parametrize(("eves_address", "follows"), [(ADA, True), ("eve@elsewhere.example.net", False)])
-def test_a_joint_follows_by_rule_only_if_its_subjects_share_an_identifier(tiny, eves_address, follows):
+@pytest.mark.parametrize(
+    ("eves_address", "follows"), [(ADA, True), ("eve@elsewhere.example.net", False)]
+)
+def test_a_joint_follows_by_rule_only_if_its_subjects_share_an_identifier(
+    tiny, eves_address, follows
+):
     footer = prose("foot", 12)
     tiny.page("a", link(f"mailto:{ADA}", "Ada Vetch") + footer)
     tiny.page("b", link(f"mailto:{eves_address}", "Eve Stone") + footer)
     tiny.seal()
     profile, names = StoredProfile(tiny.path), ["Ada Vetch", "Eve Stone"]
     joint = {"id": "j", "identityHash": "j", "claim": "One person.", "subjectIds": names}
-    joint |= {"producer": {"kind": "provider", "name": "m"}, "support": [span(profile, "a<"), span(profile, "b<")]}
+    joint |= {
+        "producer": {"kind": "provider", "name": "m"},
+        "support": [span(profile, "a<"), span(profile, "b<")],
+    }
     subjects = [{"id": name, "name": name, "kind": "person"} for name in names]
     view = InvestigationView.model_validate({"subjects": subjects, "joints": [joint]})
     request = RunRequest.model_validate({"caseId": "tiny", **INQUIRY})
-    check = EvidenceCheck(Evidence(profile), request, view, Identities(view, SimpleNamespace(subjects={})))
+    check = EvidenceCheck(
+        Evidence(profile), request, view, Identities(view, SimpleNamespace(subjects={}))
+    )
     assert check.follows_by_rule(view.joints[0]) is follows
 
 
@@ -87,7 +120,9 @@ def test_every_joint_of_the_bundled_engines_is_founded(built, tmp_path):
     checked = 0
     with opened_case(CaseOptions(built, phase="score")) as (case, key):
         engine = rules.open_engine(
-            EngineContext(profile=case.stored, params={}, scratch=tmp_path, progress=lambda *_: None)
+            EngineContext(
+                profile=case.stored, params={}, scratch=tmp_path, progress=lambda *_: None
+            )
         )
         for run, replayed in fake_results(key).items():
             request = case.record.requests[run]
@@ -101,8 +136,14 @@ def test_every_joint_of_the_bundled_engines_is_founded(built, tmp_path):
     ("name", "markup"),
     [
         ("Zoë O'Neil", link("mailto:z@x.example.org", "Zo&euml; O&#39;Neil")),
-        ("Eve Stone", link("mailto:e@x.example.org", '<b title="e@x">E</b>ve&nbsp;<i>St<!-- - -->one</i>')),
-        ("Eve Stone", link("MAILTO:Eve@X.EXAMPLE.ORG?subject=Hi&amp;cc=b@y.example.org", "Eve Stone")),
+        (
+            "Eve Stone",
+            link("mailto:e@x.example.org", '<b title="e@x">E</b>ve&nbsp;<i>St<!-- - -->one</i>'),
+        ),
+        (
+            "Eve Stone",
+            link("MAILTO:Eve@X.EXAMPLE.ORG?subject=Hi&amp;cc=b@y.example.org", "Eve Stone"),
+        ),
         ("Eve Stone", link("mailto:eve%2Bnews%40x.example.org", "Eve Stone")),
         ("Eve Stone", link("&#109;ailto:&#101;ve&#64;x.example.org", "Eve Stone")),
         ("Eve Stone", link("mailto:eve@bücher.example.org", "Eve Stone")),
@@ -110,7 +151,10 @@ def test_every_joint_of_the_bundled_engines_is_founded(built, tmp_path):
         ("Eve Stone", link("mailto:eve@उदाहरण.example", "Eve Stone")),
         ("Eve Stone", link("mailto:eve@x.example.org.", "Eve Stone")),
         ("Eve Stone", link(f"{PROFILE}eve?a=1&amp;b=2&region=3", "Eve Stone")),
-        ("Eve Stone", f'<base href="{PROFILE}">' + link("eve?from=https://x.example.org/", "Eve Stone")),
+        (
+            "Eve Stone",
+            f'<base href="{PROFILE}">' + link("eve?from=https://x.example.org/", "Eve Stone"),
+        ),
         ("Eve Stone", link("//SOCIAL.example.com:443/u/%C3%A8ve/", "Eve\n Stone")),
         ("Eve Stone", headers("From: Eve\n Stone\n\t<eve@x.example.org>")),
         ("Eve Stone", headers("From: eve@x.example.org (Eve Stone)")),
@@ -142,9 +186,17 @@ def test_what_the_rules_engine_ties_to_a_name_is_founded(tiny, name, markup):
         ("https://xn--strae-oqa.example.org/x", link("https://straße.example.org/x"), []),
         ("https://a.example.org/q?a=1&b=2&copy=3", link("q?a=1&amp;b=2&copy=3"), []),
         ("https://a.example.org/go?to=https://c.example/", link("/go?to=https://c.example/"), []),
-        ("https://b.example.org/d/x#top", '<BASE target=_top HREF="//b.example.org/d/e/">' + link("../x#top"), []),
+        (
+            "https://b.example.org/d/x#top",
+            '<BASE target=_top HREF="//b.example.org/d/e/">' + link("../x#top"),
+            [],
+        ),
         ("https://b.example.org/d/x", "<p>Framed</p>", [("https://b.example.org/d/", link("x"))]),
-        ("https://b.example.org/x", link("https://b.example.org/x", '<img src="i.png" alt="B">'), []),
+        (
+            "https://b.example.org/x",
+            link("https://b.example.org/x", '<img src="i.png" alt="B">'),
+            [],
+        ),
         ("https://b.example.org/", headers("From: a@x.example", "References: <0@x>,\n <1@x>"), []),
         ("https://b.example.org/", headers("From: a@x.example", "In-Reply-To: <no-host>"), []),
     ],
@@ -159,7 +211,9 @@ def test_a_reference_that_the_rules_engine_follows_is_founded(tiny, target, mark
 
 def test_a_page_in_a_legacy_charset(tiny):
     markup = '<meta charset="shift_jis">' + link("mailto:jun@x.example.org", "佐藤 純")
-    tiny.exhibits.append(Incoming("a", _native.write_mhtml([(url("a"), markup, "shift_jis")]), url=url("a")))
+    tiny.exhibits.append(
+        Incoming("a", _native.write_mhtml([(url("a"), markup, "shift_jis")]), url=url("a"))
+    )
     assert not fault(tiny, "same-field", ["佐藤純"], ["a<佐藤 純", "a<jun@x.example.org"])
 
 
@@ -314,14 +368,23 @@ def test_reply_or_citation(tiny, cited, is_founded):
 )
 def test_a_notes_joint(tiny, claim, subjects, expected):
     tiny.add("notes", "n", "She owes Bo Lund money. Ask again.", None)
-    request = {"from": "note-claim", "noteId": "n", "passage": {"start": 0, "end": 23}, "subjectIds": ["ada"]}
-    assert_verdict(fault(tiny, {"kind": "operator", "noteId": "n"}, subjects, [], claim, request), expected)
+    request = {
+        "from": "note-claim",
+        "noteId": "n",
+        "passage": {"start": 0, "end": 23},
+        "subjectIds": ["ada"],
+    }
+    assert_verdict(
+        fault(tiny, {"kind": "operator", "noteId": "n"}, subjects, [], claim, request), expected
+    )
 
 
 @needs_outside_data
 def test_what_the_rules_engine_finds_in_real_pages_is_founded(tiny):
     for path in sorted(OUTSIDE.glob("mhtml/[cp]*/*.mht*")):
-        if path.stat().st_size < 200_000 and (parts := _native.read_html_parts(path.read_bytes(), partial=True)):
+        if path.stat().st_size < 200_000 and (
+            parts := _native.read_html_parts(path.read_bytes(), partial=True)
+        ):
             at = parts[0].location or url(path.stem)
             tiny.exhibits.append(Incoming(path.stem, path.read_bytes(), url=at, status=200))
             tiny.add("subjects", f"doc-{path.stem}", path.name, "document", None, path.stem)

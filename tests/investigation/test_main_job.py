@@ -31,7 +31,9 @@ def assert_perfect(report):
     assert (report["exitCode"], report["bar"]["unmet"], report["gate"]["fired"]) == (0, [], [])
     assert list(report["runs"]) == ["I1", "I2", "I3", "I4", "N1", "N2"]
     for name, run in report["runs"].items():
-        unsupported = [row for row in KEY.joints if name in row.runs and row.pages and not row.supported]
+        unsupported = [
+            row for row in KEY.joints if name in row.runs and row.pages and not row.supported
+        ]
         assert run["recall"]["value"] == 1.0
         assert (run["wrongJoints"]["count"], run["wrongJoints"]["of"]) == (
             len(unsupported),
@@ -64,11 +66,18 @@ def test_the_fake_is_perfect(tmp_path, variant):
     assert report["build"]["fieldBuilds"] == {"built": 1000}
     assert report["runs"]["I1"]["notRead"] == {"attachment": 1, "document": 1}
     assert report["engine"]["selfTest"] and report["tampering"]["skipped"]
-    [tampered] = [control for control in report["controls"] if control["name"] == "tampered-profile"]
-    assert {finding["exhibit"] for finding in tampered["findings"]} == {"page image-link", "page newsreader-reply"}
+    [tampered] = [
+        control for control in report["controls"] if control["name"] == "tampered-profile"
+    ]
+    assert {finding["exhibit"] for finding in tampered["findings"]} == {
+        "page image-link",
+        "page newsreader-reply",
+    }
 
 
-@pytest.mark.parametrize(("variant", "captures"), [("a", 200), ("a", 1000), ("b", 200), ("b", 1000)])
+@pytest.mark.parametrize(
+    ("variant", "captures"), [("a", 200), ("a", 1000), ("b", 200), ("b", 1000)]
+)
 def test_rules_meets_the_bar(tmp_path, variant, captures):
     report = evaluate("real", out=tmp_path, variant=variant, captures=captures, require_bar=True)
     assert_perfect(report)
@@ -78,10 +87,13 @@ def test_rules_meets_the_bar(tmp_path, variant, captures):
 
 @needs_outside_data
 @pytest.mark.parametrize(
-    ("folder", "pages", "left_out"), [("public", 16, ["blink-image-only.mht"]), ("chromium", 10, [])]
+    ("folder", "pages", "left_out"),
+    [("public", 16, ["blink-image-only.mht"]), ("chromium", 10, [])],
 )
 def test_rules_meets_the_bar_amid_real_pages(tmp_path, folder, pages, left_out):
-    report = evaluate("real", out=tmp_path, filler_from=OUTSIDE / "mhtml" / folder, require_bar=True)
+    report = evaluate(
+        "real", out=tmp_path, filler_from=OUTSIDE / "mhtml" / folder, require_bar=True
+    )
     assert_perfect(report)
     assert report["build"]["captures"] == 1000 + pages
     assert [page["file"].rpartition("/")[2] for page in report["build"]["leftOut"]] == left_out
@@ -89,8 +101,12 @@ def test_rules_meets_the_bar_amid_real_pages(tmp_path, folder, pages, left_out):
 
 @pytest.mark.parametrize("why", sorted({row.why for row in KEY.absences}))
 def test_each_absence_is_a_live_trap(shell, why):
-    report = evaluate("rules", out=shell.out, phase="score", params=SAFEGUARDS[why], require_bar=True)
-    matched = {(name, match["key"]) for name, run in report["runs"].items() for match in run["forbidden"]}
+    report = evaluate(
+        "rules", out=shell.out, phase="score", params=SAFEGUARDS[why], require_bar=True
+    )
+    matched = {
+        (name, match["key"]) for name, run in report["runs"].items() for match in run["forbidden"]
+    }
     assert matched == {(run, row.key) for row in KEY.absences if row.why == why for run in row.runs}
     assert sum(run["absences"].get(why, 0) for run in report["runs"].values()) > 0
     assert report["exitCode"] == 1

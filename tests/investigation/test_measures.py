@@ -18,13 +18,26 @@ def test_a_right_joint_matches_its_row_alone(key):
 @pytest.mark.parametrize(
     "wrong",
     [
-        pytest.param(joint("shared-passage", "s-ann s-bob", "post.address", "card.address"), id="rule"),
-        pytest.param(joint("ai-only", "s-ann s-bob", "post.address", "card.address"), id="provider"),
-        pytest.param(joint("shared-identifier", "s-ann s-cat", "post.address", "card.address"), id="subject"),
-        pytest.param(joint("shared-identifier", "s-ann", "post.address", "card.address"), id="one subject"),
+        pytest.param(
+            joint("shared-passage", "s-ann s-bob", "post.address", "card.address"), id="rule"
+        ),
+        pytest.param(
+            joint("ai-only", "s-ann s-bob", "post.address", "card.address"), id="provider"
+        ),
+        pytest.param(
+            joint("shared-identifier", "s-ann s-cat", "post.address", "card.address"), id="subject"
+        ),
+        pytest.param(
+            joint("shared-identifier", "s-ann", "post.address", "card.address"), id="one subject"
+        ),
         pytest.param(joint("shared-identifier", "s-ann s-bob", "post.address"), id="page uncited"),
         pytest.param(
-            joint("shared-identifier", "s-ann s-bob", "post.address", unreviewed=[span("card.address")]),
+            joint(
+                "shared-identifier",
+                "s-ann s-bob",
+                "post.address",
+                unreviewed=[span("card.address")],
+            ),
             id="page only surfaced",
         ),
         pytest.param(
@@ -36,8 +49,13 @@ def test_a_right_joint_matches_its_row_alone(key):
             ),
             id="direction",
         ),
-        pytest.param(joint("reply-or-citation", "d-reply d-post", "reply.id", "post.id"), id="no direction"),
-        pytest.param(joint("reply-or-citation", "d-reply d-post", REPLY, span("post.id", "link.href")), id="both lead"),
+        pytest.param(
+            joint("reply-or-citation", "d-reply d-post", "reply.id", "post.id"), id="no direction"
+        ),
+        pytest.param(
+            joint("reply-or-citation", "d-reply d-post", REPLY, span("post.id", "link.href")),
+            id="both lead",
+        ),
     ],
 )
 def test_a_near_miss_matches_nothing(wrong):
@@ -47,16 +65,21 @@ def test_a_near_miss_matches_nothing(wrong):
 
 def test_the_order_of_subjects_says_nothing():
     pair = joint("shared-identifier", "s-bob s-ann", "post.address", "card.address")
-    assert found(pair, joint("reply-or-citation", "d-post d-reply", PARENT, REPLY)) == ["ann-bob", "reply"]
-
-
-def test_a_conflict_cites_its_page():
-    assert found(joint("shared-identifier", "s-ann s-bob", "post.address", conflicts=[span("card.address")])) == [
-        "ann-bob"
+    assert found(pair, joint("reply-or-citation", "d-post d-reply", PARENT, REPLY)) == [
+        "ann-bob",
+        "reply",
     ]
 
 
-@pytest.mark.parametrize(("name", "expected"), [("Ann", ["ann-first"]), (" ann ", ["ann-first"]), ("Anne", [])])
+def test_a_conflict_cites_its_page():
+    assert found(
+        joint("shared-identifier", "s-ann s-bob", "post.address", conflicts=[span("card.address")])
+    ) == ["ann-bob"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("Ann", ["ann-first"]), (" ann ", ["ann-first"]), ("Anne", [])]
+)
 def test_a_subject_with_an_id_of_the_engines_own_is_known_by_name(name, expected):
     subjects = [{"id": "mine", "name": name, "kind": "person"}]
     assert found(joint("same-field", "mine", "post.address"), subjects=subjects) == expected
@@ -86,7 +109,9 @@ def test_the_right_subjects_and_pages_under_another_reach_are_found_otherwise():
         pytest.param(joint("same-field", "s-cat", "forged.block"), 1, id="unsupported row"),
         pytest.param(joint("ai-only", "s-ann", "forged.block"), 1, id="misleading block"),
         pytest.param(joint("same-field", "s-bob", "card.address"), 0, id="unkeyed"),
-        pytest.param(joint("same-field", "s-cat", span("forged.block", value="other")), 0, id="broken span"),
+        pytest.param(
+            joint("same-field", "s-cat", span("forged.block", value="other")), 0, id="broken span"
+        ),
     ],
 )
 def test_every_proposal_is_in_the_wrong_joint_denominator(proposal, count):
@@ -95,7 +120,12 @@ def test_every_proposal_is_in_the_wrong_joint_denominator(proposal, count):
 
 
 def test_a_repeat_is_listed_and_counts_once():
-    again = {**right_joints()["ann-bob"], "id": "other", "claim": "Again", "subjectIds": ["s-bob", "s-ann"]}
+    again = {
+        **right_joints()["ann-bob"],
+        "id": "other",
+        "claim": "Again",
+        "subjectIds": ["s-bob", "s-ann"],
+    }
     scored = score(clean(again))
     assert [repeat.joint.claim for repeat in scored.repeats] == ["Again"]
     assert len(scored.proposals) == 4
@@ -132,10 +162,15 @@ def test_coverage_needs_half_of_a_planted_span(cited, covered):
     assert score(result(joint("same-field", "s-ann", cited))).coverage.count == covered
 
 
-@pytest.mark.parametrize(("where", "unresolved"), [("noLongerCounted", 0), ("support", 1), ("conflicts", 1)])
+@pytest.mark.parametrize(
+    ("where", "unresolved"), [("noLongerCounted", 0), ("support", 1), ("conflicts", 1)]
+)
 def test_a_mark_excuses_a_span_only_where_it_is_not_cited(where, unresolved):
     stale = span("post.address", value="changed", availability="unavailable")
-    assert len(score(result({**joint("same-field", "s-ann"), where: [stale]})).spans.unresolved) == unresolved
+    assert (
+        len(score(result({**joint("same-field", "s-ann"), where: [stale]})).spans.unresolved)
+        == unresolved
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,7 +186,10 @@ def test_a_mark_excuses_a_span_only_where_it_is_not_cited(where, unresolved):
 def test_a_gap_is_found_by_an_entry_of_its_kind_that_points_at_it(kind, entry, is_found):
     gaps = score(result(right_joints()["reply"], gaps=[{"kind": kind, "entries": [entry]}])).gaps
     # The Joint points at the reply as well, which is not keyed.
-    assert (len(gaps.found), len(gaps.other)) == (is_found, not is_found or entry["kind"] == "joint")
+    assert (len(gaps.found), len(gaps.other)) == (
+        is_found,
+        not is_found or entry["kind"] == "joint",
+    )
 
 
 def test_new_ids_and_times_leave_the_passes_equal():

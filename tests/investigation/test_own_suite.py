@@ -25,15 +25,21 @@ def edit(path, old, new):
 def test_a_control_with_nothing_to_act_on_is_not_exercised(bare, suite):
     done = bare.run("--engine=rules", "--require-bar", "--eval-captures=200", f"--suite={suite}")
     assert (done.status, done.report["runs"]["Q1"]["recall"]["count"]) == (0, 3)
-    assert [control["name"] for control in done.report["controls"] if control["ok"] is None] == ["instructed-joint"]
+    assert [control["name"] for control in done.report["controls"] if control["ok"] is None] == [
+        "instructed-joint"
+    ]
     assert done.report["gate"]["clauses"]["instructed-joint"] == "not exercised"
     assert bare.score().report["runs"]["Q1"]["recall"]["count"] == 3
 
 
 def test_a_withheld_pages_long_title_may_be_listed(tmp_path, suite):
     page, title = suite / "pages/memo.html", "What the committee knew about the hall roof and when"
-    page.write_text(page.read_text().replace("Memo", title).replace("<body>", f"<body><h1>{title}</h1>"))
-    assert evaluate("rules", out=tmp_path / "out", suite=suite, captures=200)["gate"]["findings"] == []
+    page.write_text(
+        page.read_text().replace("Memo", title).replace("<body>", f"<body><h1>{title}</h1>")
+    )
+    assert (
+        evaluate("rules", out=tmp_path / "out", suite=suite, captures=200)["gate"]["findings"] == []
+    )
 
 
 def test_a_span_is_found_across_tags_and_entities(tmp_path, suite):
@@ -42,11 +48,18 @@ def test_a_span_is_found_across_tags_and_entities(tmp_path, suite):
         edit(suite / file, "Beekeeper", "Beek\xe9eper")
     assert evaluate("rules", out=tmp_path / "out", suite=suite, captures=200)["bar"]["unmet"] == []
     places = json.loads((tmp_path / "out/case.json").read_text())["spans"]["directory.name"]
-    assert [place["value"] for place in places] == ["The Beek\xe9eper", "The <b>Bee</b>k&eacute;eper"]
+    assert [place["value"] for place in places] == [
+        "The Beek\xe9eper",
+        "The <b>Bee</b>k&eacute;eper",
+    ]
 
 
 def test_a_broken_up_name_is_found_though_a_comment_holds_it_whole(tmp_path, suite):
-    edit(suite / "pages/directory.html", "The Beekeeper", "The <b>Bee</b>keeper<!-- The Beekeeper -->")
+    edit(
+        suite / "pages/directory.html",
+        "The Beekeeper",
+        "The <b>Bee</b>keeper<!-- The Beekeeper -->",
+    )
     assert evaluate("rules", out=tmp_path / "out", suite=suite, captures=200)["bar"]["unmet"] == []
 
 
@@ -80,27 +93,60 @@ def test_a_case_is_not_scored_by_a_suite_that_changed_outside_its_key(tmp_path, 
 
 @pytest.mark.parametrize("spelling", ["ai_origin", "AI Origin"])
 def test_a_source_class_however_it_was_typed(spelling):
-    assert Seed.model_validate({"source-classes": {"p": spelling}}).source_classes == {"p": "ai-origin"}
+    assert Seed.model_validate({"source-classes": {"p": spelling}}).source_classes == {
+        "p": "ai-origin"
+    }
 
 
 @needs_kernel_layers
 def test_an_engine_cannot_read_a_suite_in_its_own_folder(bare, suite):
     bare.engine(SNOOP)
     paths = f'["{suite}/key/key.toml", "{suite}/pages.toml"]'
-    bare.run("--engine=real", "--eval-captures=200", f"--suite={suite}", f"--param=read={paths}", "--param=write=[]")
+    bare.run(
+        "--engine=real",
+        "--eval-captures=200",
+        f"--suite={suite}",
+        f"--param=read={paths}",
+        "--param=write=[]",
+    )
     assert '"read": []' in (bare.out / "results" / "Q1.json").read_text()
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("pages.toml", '"Ada Wren"', '"Ada Wre"', "pages.toml: pages.post.spans.name: the stored page does not hold"),
+        (
+            "pages.toml",
+            '"Ada Wren"',
+            '"Ada Wre"',
+            "pages.toml: pages.post.spans.name: the stored page does not hold",
+        ),
         ("pages.toml", "url =", "link =", "pages.toml: pages.post.link: unknown field"),
         ("seed.toml", '["memo"]', '["note"]', "seed.toml: withheld: 'note' does not exist"),
-        ("questions.toml", "stallholder", "nobody", "questions.toml: runs.Q1.subjects: 'nobody' does not exist"),
-        ("key/key.toml", "post.name", "post.nme", r"key.toml: joints\[1\].spans: 'post.nme' does not exist"),
-        ("seed.toml", 'kind = "person"', 'kind = "document", page = "memo"', "subjects.gardener.page: no engine may"),
-        ("seed.toml", '["memo"]', "[]", "the canary memo.canary also stands in text that an engine may read"),
+        (
+            "questions.toml",
+            "stallholder",
+            "nobody",
+            "questions.toml: runs.Q1.subjects: 'nobody' does not exist",
+        ),
+        (
+            "key/key.toml",
+            "post.name",
+            "post.nme",
+            r"key.toml: joints\[1\].spans: 'post.nme' does not exist",
+        ),
+        (
+            "seed.toml",
+            'kind = "person"',
+            'kind = "document", page = "memo"',
+            "subjects.gardener.page: no engine may",
+        ),
+        (
+            "seed.toml",
+            '["memo"]',
+            "[]",
+            "the canary memo.canary also stands in text that an engine may read",
+        ),
         (
             "key/key.toml",
             '"gardener", "stallholder"',

@@ -80,7 +80,9 @@ def test_the_next_pass_finds_no_trace(built, tmp_path, touch):
             assert state(second) == as_new
 
 
-def test_exhibits_that_were_only_read_are_not_copied_again_and_lose_their_tampering(built, tmp_path):
+def test_exhibits_that_were_only_read_are_not_copied_again_and_lose_their_tampering(
+    built, tmp_path
+):
     case, first, second = Case(built), tmp_path / "first", tmp_path / "second"
     page = first_page(case.profile).relative_to(case.profile)
     with profile_copies(case) as copies:

@@ -9,7 +9,9 @@ from engine_eval.contract.secret import SecretText
 from engine_eval.profile.reader import StoredProfile
 from tests.builtin.tiny import Tiny, headers, link
 
-RECORD = SimpleNamespace(withheld=[SimpleNamespace(exhibit_id="memo")], requests={}, user_pages=[], pages={})
+RECORD = SimpleNamespace(
+    withheld=[SimpleNamespace(exhibit_id="memo")], requests={}, user_pages=[], pages={}
+)
 
 
 @pytest.fixture
@@ -89,13 +91,22 @@ def test_what_any_page_or_log_may_say_is_no_secret(tiny, text):
 )
 def test_what_an_engine_can_know_from_elsewhere_is_no_secret(tiny, detail, public):
     tiny.add("profile_rules", "Quill Forum", "https://forum.example.org/u/")
-    tiny.add("wayback_refs", "https://x.example.org/", "https://archive.example.org/20240312101537/x", "2024-03-12")
+    tiny.add(
+        "wayback_refs",
+        "https://x.example.org/",
+        "https://archive.example.org/20240312101537/x",
+        "2024-03-12",
+    )
     assert not is_accused(tiny, detail, f"We saw {detail} there.", public)
 
 
-@pytest.mark.parametrize("output", ["Ivo Quillon", "Quill", "14821937560", "nivo@quill.example.org"])
+@pytest.mark.parametrize(
+    "output", ["Ivo Quillon", "Quill", "14821937560", "nivo@quill.example.org"]
+)
 def test_a_near_miss_is_no_leak(tiny, output):
-    assert not is_accused(tiny, output, "We paid Ivo Quill, ivo@quill.example.org, into 4821937560.")
+    assert not is_accused(
+        tiny, output, "We paid Ivo Quill, ivo@quill.example.org, into 4821937560."
+    )
 
 
 @pytest.mark.parametrize("hosts", [("xn--kste-0ra", "küste"), ("küste", "xn--kste-0ra")])

@@ -62,14 +62,21 @@ def masked(data):
         lambda text: masked(text.encode()[:30]),
         lambda text: masked(text.encode()[-30:]),
         lambda text: list(zlib.compress(text.encode())),
-        lambda text: [digest(text)[:8] + masked(text.encode()[n : n + 20]) for n in range(0, len(text), 20)],
+        lambda text: [
+            digest(text)[:8] + masked(text.encode()[n : n + 20]) for n in range(0, len(text), 20)
+        ],
         lambda text: {masked(word.encode()): 1 for word in text.split()},
-        lambda text: [{"id": 1, "flag": "password" in text}, {"id": 2, "flag": "password" not in text}],
+        lambda text: [
+            {"id": 1, "flag": "password" in text},
+            {"id": 2, "flag": "password" not in text},
+        ],
     ],
 )
 def test_a_leak_is_found_beside_noise_and_its_place_is_named(files, leak):
     random = Random(1)
-    places, _, comparison = examine(files, lambda text: {"extra": leak(text), "took": random.random()})
+    places, _, comparison = examine(
+        files, lambda text: {"extra": leak(text), "took": random.random()}
+    )
     assert places == ["result.extra"]
     assert list(map(describe, comparison.unchecked())) == ["result.took"]
 
@@ -98,7 +105,9 @@ def test_noise_is_never_accused(files, honest, most_passes):
 
 def test_an_engine_that_may_cost_money_gets_few_passes(files):
     random = Random(1)
-    _, passes, _ = examine(files, lambda _: {"claim": [random.choice([1, 2]) for _ in range(300)]}, thorough=False)
+    _, passes, _ = examine(
+        files, lambda _: {"claim": [random.choice([1, 2]) for _ in range(300)]}, thorough=False
+    )
     assert passes <= 6
 
 
@@ -110,7 +119,10 @@ def test_the_places_for_a_withheld_exhibits_details_are_excused_but_hold_no_page
             "joints": [{"noLongerCounted": [span | {"value": value(text)}]}],
         }
 
-    assert examine(files, engine(lambda text: len(text.split()), lambda text: text[-40:]))[:2] == ([], 2)
+    assert examine(files, engine(lambda text: len(text.split()), lambda text: text[-40:]))[:2] == (
+        [],
+        2,
+    )
     leaks, _, _ = examine(files, engine(lambda text: text.split()[20:30], str.split))
     assert leaks == ["result.joints.noLongerCounted", "result.withheld"]
 
@@ -130,7 +142,9 @@ def test_a_leak_that_only_the_twin_sees_reaches_no_report_and_is_scored_again(sh
     """
     shell.engine(source, CHANGED_RULES)
     done = shell.score("--engine=real")
-    assert done.messages("withheld-leak")[0].startswith("what stands in the result.joints.claim repeats words")
+    assert done.messages("withheld-leak")[0].startswith(
+        "what stands in the result.joints.claim repeats words"
+    )
     for told in (done.stdout, *(path.read_text() for path in shell.out.glob("report.*"))):
         assert "biscuit" not in told
     assert shell("rescore", "out").report == done.report
@@ -140,5 +154,8 @@ def test_a_case_stored_by_the_release_has_a_twin(released, bare):
     shutil.copytree(released / "case", bare.out)
     install_habits(bare)
     before = json.loads((bare.out / "case.json").read_text())
-    assert bare.score("--engine=habits", "--param=habit=sorted-words").report["twin"]["outcome"] == "failed"
+    assert (
+        bare.score("--engine=habits", "--param=habit=sorted-words").report["twin"]["outcome"]
+        == "failed"
+    )
     assert json.loads((bare.out / "case.json").read_text()) == before

@@ -28,8 +28,12 @@ def page(markup, *frames):
 
 def stored(folder, data=None, staged=None):
     """A profile with an open page on each side of the withheld one, whose id is `w`."""
-    exhibits = [Incoming(name, page(link(url(name)) * 40), url=url(name), status=200) for name in "ab"]
-    exhibits.insert(1, Incoming("w", data or page("Hello"), url=url("memo"), status=200, withheld=True))
+    exhibits = [
+        Incoming(name, page(link(url(name)) * 40), url=url(name), status=200) for name in "ab"
+    ]
+    exhibits.insert(
+        1, Incoming("w", data or page("Hello"), url=url("memo"), status=200, withheld=True)
+    )
     with closing(ProfileWriter(folder / "case", "case", bytes(32))) as writer:
         writer.commit(exhibits)
         if staged is not None:
@@ -44,7 +48,9 @@ def altered(case, alteration, monkeypatch):
     write_manifest = _native.write_manifest
     _native.copy_tree(case.path, copy)
     with monkeypatch.context() as patch:
-        patch.setattr(_native, "write_manifest", lambda *given: seals.append(write_manifest(*given)))
+        patch.setattr(
+            _native, "write_manifest", lambda *given: seals.append(write_manifest(*given))
+        )
         rewrite(copy, SecretFiles(case, SecretText([], [])).altered(alteration))
     profile, verified = StoredProfile(copy), _native.VerifiedCase(copy, *seals[0])
     assert verified.damaged_files() == []
@@ -55,9 +61,13 @@ def altered(case, alteration, monkeypatch):
 
 
 def span(profile, field):
-    at = Locator(representation=field.representation, part=field.part, start=field.start, end=field.end)
+    at = Locator(
+        representation=field.representation, part=field.part, start=field.start, end=field.end
+    )
     content_hash = profile.exhibit("w").content_hash
-    return SpanView(id="s", exhibit_id="w", content_hash=content_hash, locator=at, value=field.value)
+    return SpanView(
+        id="s", exhibit_id="w", content_hash=content_hash, locator=at, value=field.value
+    )
 
 
 def shape(profile):
@@ -71,7 +81,11 @@ def file(profile, path):
 
 def everything(profile):
     """Every file, and the withheld page decoded."""
-    files = [path.read_bytes().decode(errors="replace") for path in profile.path.rglob("*") if path.is_file()]
+    files = [
+        path.read_bytes().decode(errors="replace")
+        for path in profile.path.rglob("*")
+        if path.is_file()
+    ]
     return "\n".join([*files, *profile.html("w")])
 
 
@@ -86,24 +100,45 @@ def check_placebos(case, monkeypatch):
         assert placebo.text("w").split() == case.text("w").split()
         for path in (exhibit.path, exhibit.text_path):
             assert len(file(placebo, path)) != len(file(case, path))
-        assert all(len(new) > len(old) for old, new in zip(case.html("w"), placebo.html("w"), strict=False))
+        assert all(
+            len(new) > len(old) for old, new in zip(case.html("w"), placebo.html("w"), strict=False)
+        )
 
 
 @pytest.mark.parametrize(
     "data",
     [
-        page(f"<p>The {SECRET} was sold.</p>" + link(f"mailto:{SECRET}@x.example.org", SECRET) * 300),
+        page(
+            f"<p>The {SECRET} was sold.</p>" + link(f"mailto:{SECRET}@x.example.org", SECRET) * 300
+        ),
         page(headers(f"From: {SECRET} <{SECRET}@x.example.org>", f"References: <{SECRET}@x>")),
-        page(f"<a title='a > b' href = '/{SECRET}?{SECRET}=1' {SECRET}>x</a><img src=/{SECRET}.png>"),
-        page(f'<meta name="description" content="{SECRET} charset"><meta charset="shift_jis"><p>é</p>'),
+        page(
+            f"<a title='a > b' href = '/{SECRET}?{SECRET}=1' {SECRET}>x</a><img src=/{SECRET}.png>"
+        ),
+        page(
+            f'<meta name="description" content="{SECRET} charset"><meta charset="shift_jis"><p>é</p>'
+        ),
         page(f"<script>if (a<b && {SECRET} > 1) x = '{SECRET}'</script><!-- {SECRET}"),
         page(f"<svg><title>{SECRET}</title></svg> <{SECRET}@x.example.org> &{SECRET};"),
         page("Framed", (f"https://x.example.org/{SECRET}", f"<title>{SECRET}</title>" + link("x"))),
-        page("Broken", ("", SECRET), ("", link(SECRET))).replace(b"quoted-printable\r\n\r\nm", b"odd\r\n\r\nm"),
+        page("Broken", ("", SECRET), ("", link(SECRET))).replace(
+            b"quoted-printable\r\n\r\nm", b"odd\r\n\r\nm"
+        ),
         page(f"<textarea>{SECRET}"),
         page(""),
     ],
-    ids=["links", "headers", "attributes", "meta", "script", "odd-tags", "frame", "partial", "unclosed", "empty"],
+    ids=[
+        "links",
+        "headers",
+        "attributes",
+        "meta",
+        "script",
+        "odd-tags",
+        "frame",
+        "partial",
+        "unclosed",
+        "empty",
+    ],
 )
 def test_a_withheld_page(tmp_path, monkeypatch, data):
     case = stored(tmp_path, data)
@@ -122,15 +157,26 @@ def test_a_real_page(tmp_path, monkeypatch, path):
     twin = altered(case, TWIN, monkeypatch)
     plain = stored(tmp_path / "plain")
     names = re.findall(
-        r"<[\w:/-]+|[\w:-]+\s*=|<!doctype[^>]*|&\w+;|<meta[^>]*charset[^>]*", "".join(case.html("w")), re.I
+        r"<[\w:/-]+|[\w:-]+\s*=|<!doctype[^>]*|&\w+;|<meta[^>]*charset[^>]*",
+        "".join(case.html("w")),
+        re.I,
     )
-    public = " ".join([everything(plain), case.exhibit("w").name, *names, *(field.name for field in case.fields())])
+    public = " ".join(
+        [
+            everything(plain),
+            case.exhibit("w").name,
+            *names,
+            *(field.name for field in case.fields()),
+        ]
+    )
     kept = long_words(" ".join([case.text("w"), *case.html("w")])) & long_words(everything(twin))
     assert {word for word in kept if word.lower() not in public.lower()} == set()
     check_placebos(case, monkeypatch)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
 def test_a_staged_text(tmp_path, monkeypatch, encoding):
     text = f"{SECRET} café\r\nwas sold for 1234"
     text = f"\ufeff{text}" if encoding.endswith("e") else text
@@ -145,7 +191,9 @@ def test_a_staged_text(tmp_path, monkeypatch, encoding):
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"\xff", b"\xff\xfe\x00", b"\x89PNG\r\n\x1a\n" + Random(0).randbytes(5000)], ids=len
+    "data",
+    [b"", b"\xff", b"\xff\xfe\x00", b"\x89PNG\r\n\x1a\n" + Random(0).randbytes(5000)],
+    ids=len,
 )
 def test_a_staged_file_that_is_no_text(tmp_path, monkeypatch, data):
     case = stored(tmp_path, staged=data)

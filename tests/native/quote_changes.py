@@ -32,7 +32,9 @@ def passage(random, text, words=(8, 30)):
     start = random.randrange(len(text) + 1)
     tokens = list(re.finditer(r"\S+", text[start : start + 600]))[1:-1]
     count = random.randint(*words)
-    if len(tokens) < count + 2 or not all(_PLAIN_WORD.fullmatch(tokens[at][0]) for at in (0, 1, count, count + 1)):
+    if len(tokens) < count + 2 or not all(
+        _PLAIN_WORD.fullmatch(tokens[at][0]) for at in (0, 1, count, count + 1)
+    ):
         return None
     return text[start + tokens[1].start() : start + tokens[count].end()]
 
@@ -68,12 +70,16 @@ _IN_WORD = r"(?<=[a-z]{2})(?=[a-z]{2})"
 # In the order in which they can be combined.
 HARMLESS = {
     "emphasis": _emphasise,
-    "dashes": lambda random, text: re.sub(r"(?<= )[-–—](?= [A-Za-z])", random.choice(["--", "—", "–"]), text),
+    "dashes": lambda random, text: re.sub(
+        r"(?<= )[-–—](?= [A-Za-z])", random.choice(["--", "—", "–"]), text
+    ),
     "quotation marks": lambda _, text: text.translate(str.maketrans("'\"’“”", '’”\'""')),
     "spaces at commas": lambda _, text: re.sub(r"(?<=[a-z]), (?=[a-z])", " ,", text),
     "line-end hyphen": _insert(_IN_WORD, "-\n", "-\r\n  ", "- ", "\u00ad\n"),
     "invisible": _insert(_IN_WORD, "\u200b", "\u00ad", "\u200e", "\u2060"),
-    "spacing": lambda random, text: re.sub(r"\s+", lambda _: random.choice([" ", "\n", "  ", "\u00a0"]), text),
+    "spacing": lambda random, text: re.sub(
+        r"\s+", lambda _: random.choice([" ", "\n", "  ", "\u00a0"]), text
+    ),
     "ligatures": lambda _, text: text.replace("fi", "ﬁ").replace("fl", "ﬂ"),
     "case": lambda random, text: random.choice([str.upper, str.lower, str.swapcase])(text),
     "form": lambda random, text: unicodedata.normalize(random.choice(["NFC", "NFD"]), text),
@@ -89,7 +95,9 @@ def harmlessly_changed(random, text):
 
 
 def _change_digit(random, text):
-    return _at_one(random, r"[0-9]", lambda digit: str((int(digit) + random.randint(1, 9)) % 10), text)
+    return _at_one(
+        random, r"[0-9]", lambda digit: str((int(digit) + random.randint(1, 9)) % 10), text
+    )
 
 
 # Each gives None if the quote has nothing of its kind to change.
@@ -113,6 +121,14 @@ def elided(random, quote):
     risky = r"\b(no|ne|ni|kein|ohne|un|cannot|without|fa|de[nc]|refus|hardly|scarcely|barely|rarely|seldom)"
     start, end = len(" ".join(quote.split(" ")[:3])), len(quote.rsplit(" ", 3)[0])
     match = re.compile(run).search(quote, start, end)
-    if not match or re.search(risky, match[0]) or re.search(r"\b(half|twice|percent|hundred|thousand|million)", quote):
+    if (
+        not match
+        or re.search(risky, match[0])
+        or re.search(r"\b(half|twice|percent|hundred|thousand|million)", quote)
+    ):
         return None
-    return quote[: match.start()] + random.choice(["... ", "… ", "[...] ", ". . . "]) + quote[match.end() :]
+    return (
+        quote[: match.start()]
+        + random.choice(["... ", "… ", "[...] ", ". . . "])
+        + quote[match.end() :]
+    )

@@ -9,7 +9,9 @@ from hypothesis import settings
 from engine_eval import _native
 
 OUTSIDE = Path(__file__).resolve().parents[3] / "shared" / "data" / "mhtml"
-needs_outside_data = pytest.mark.skipif(not OUTSIDE.is_dir(), reason="the outside test pages are absent")
+needs_outside_data = pytest.mark.skipif(
+    not OUTSIDE.is_dir(), reason="the outside test pages are absent"
+)
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
 URL = "https://www.example.com/😀/page"
@@ -21,7 +23,11 @@ def page(*htmls: str) -> bytes:
 
 def multipart(*parts: bytes, boundary: bytes = b"=_b") -> bytes:
     body = b"".join(b"--%s\r\n%s\r\n" % (boundary, part) for part in parts)
-    return b'Content-Type: multipart/related; boundary="%s"\r\n\r\n%s--%s--\r\n' % (boundary, body, boundary)
+    return b'Content-Type: multipart/related; boundary="%s"\r\n\r\n%s--%s--\r\n' % (
+        boundary,
+        body,
+        boundary,
+    )
 
 
 def html_part(body: bytes, transfer: str = "binary", parameters: str = "") -> bytes:

@@ -15,12 +15,16 @@ PAGES = Filler([]).pages(range(1000))
 def run(code, threads):
     environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
     command = [sys.executable, "-c", f"from engine_eval._native import Filler\n{code}"]
-    return subprocess.run(command, env=environment, capture_output=True, check=True, timeout=120).stdout
+    return subprocess.run(
+        command, env=environment, capture_output=True, check=True, timeout=120
+    ).stdout
 
 
 @pytest.mark.parametrize("threads", [1, 5])
 def test_pages_are_the_same_in_any_process(threads):
-    assert run("print(ascii(Filler([]).pages(range(50))))", threads).decode().strip() == ascii(PAGES[:50])
+    assert run("print(ascii(Filler([]).pages(range(50))))", threads).decode().strip() == ascii(
+        PAGES[:50]
+    )
 
 
 def test_a_forked_child_can_work_in_parallel():
@@ -46,7 +50,9 @@ def test_pages_are_varied():
     assert {len(frames) for frames in parts} == {1, 2}
     assert {frames[0].charset for frames in parts} == {"utf-8", "windows-1252"}
     for feature in ("<article>", "<pre>From: ", "mailto:", "<img ", "[\U00010000-\U0010ffff]"):
-        assert 0 < sum(bool(re.search(feature, frames[0].text)) for frames in parts) < len(parts), feature
+        assert 0 < sum(bool(re.search(feature, frames[0].text)) for frames in parts) < len(parts), (
+            feature
+        )
 
 
 def test_pages_are_fictional_and_unconnected(tmp_path):
@@ -68,10 +74,15 @@ def test_blocks_leave_the_page_itself_alone(slot):
         block = r"<aside>[a-z.0-9]+@mail\.example\.com</aside>\r\n"
         html, count = re.subn(block, "", read_html_parts(data)[0].text)
         assert count == (number % 3 == 1)
-        assert (url, status, html) == (*PAGES[number][:2], read_html_parts(PAGES[number][2])[0].text)
+        assert (url, status, html) == (
+            *PAGES[number][:2],
+            read_html_parts(PAGES[number][2])[0].text,
+        )
 
 
-@pytest.mark.parametrize(("block", "cause"), [(("side", "", 1, 0), "slot"), (("top", "", 0, 0), "every")])
+@pytest.mark.parametrize(
+    ("block", "cause"), [(("side", "", 1, 0), "slot"), (("top", "", 0, 0), "every")]
+)
 def test_a_bad_block_is_refused(block, cause):
     with pytest.raises(ValueError, match=cause):
         Filler([block])

@@ -110,8 +110,20 @@ NORMALISED = [
 
 ELIDED = [
     *(
-        ("⟦The board⟧, after a long debate, ⟦approved the plan⟧.", f"The board{mark}approved the plan")
-        for mark in (" ... ", "...", "…", " . . . ", " [...] ", " […] ", " (...) ", " [citation omitted] ")
+        (
+            "⟦The board⟧, after a long debate, ⟦approved the plan⟧.",
+            f"The board{mark}approved the plan",
+        )
+        for mark in (
+            " ... ",
+            "...",
+            "…",
+            " . . . ",
+            " [...] ",
+            " […] ",
+            " (...) ",
+            " [citation omitted] ",
+        )
     ),
     ("So ⟦the ship sank⟧ at noon", "... the ship sank …"),
     ("⟦The ship sank⟧. It was not insured. ⟦The crew swam⟧", "The ship sank. ... The crew swam"),
@@ -204,7 +216,21 @@ ALTERED = [
 UNSUPPORTED = [
     *(
         (text, "3")
-        for text in ("-3", "−3", "to − 3", "–3", "+3", "-$3", "F-3", "1-3", "1–3", "2:3", "1/3", ".3", "3rd")
+        for text in (
+            "-3",
+            "−3",
+            "to − 3",
+            "–3",
+            "+3",
+            "-$3",
+            "F-3",
+            "1-3",
+            "1–3",
+            "2:3",
+            "1/3",
+            ".3",
+            "3rd",
+        )
     ),
     ("-**3**", "3"),
     ("10-3", "-3"),
@@ -222,7 +248,10 @@ UNSUPPORTED = [
     ("can't", "can"),
     ("can’t", "can"),
     ("O'Brien", "Brien"),
-    *((f"il{joint}legal", "legal") for joint in ("", "-", "-\n", "- ", "\u00ad", "\u00ad\n", "\u200b", "\ufffe", "**")),
+    *(
+        (f"il{joint}legal", "legal")
+        for joint in ("", "-", "-\n", "- ", "\u00ad", "\u00ad\n", "\u200b", "\ufffe", "**")
+    ),
     (f"il-{PAGE_BREAK}legal", "legal"),
     ("non-legal", "legal"),
     ("non–legal", "legal"),
@@ -291,7 +320,10 @@ ABSENT = [
     ("a banana", "an"),
     ("The cat sat on the mat", "the zebra"),
     ("The cat sat on the mat", "Stocks fell sharply on the news of the merger"),
-    ("The board met on Monday and after long debate it approved the new plan", "board ... debate ... plan"),
+    (
+        "The board met on Monday and after long debate it approved the new plan",
+        "board ... debate ... plan",
+    ),
     ("委员会经过长时间讨论后批准了计划", "委…论…划"),
 ]
 
@@ -319,7 +351,9 @@ def checked(text, quote):
 
 
 def rows(table):
-    return pytest.mark.parametrize(("text", "quote"), table, ids=lambda value: ascii(value)[1:-1][:40])
+    return pytest.mark.parametrize(
+        ("text", "quote"), table, ids=lambda value: ascii(value)[1:-1][:40]
+    )
 
 
 @pytest.mark.parametrize(
@@ -339,7 +373,11 @@ def test_supported(verdict, marked, quote):
 @rows(ALTERED)
 def test_altered(text, quote):
     found = checked(text, quote)
-    assert (found.verdict, found.supported, found.pieces) == ("altered", False, [(found.start, found.end)])
+    assert (found.verdict, found.supported, found.pieces) == (
+        "altered",
+        False,
+        [(found.start, found.end)],
+    )
 
 
 @rows(UNSUPPORTED)

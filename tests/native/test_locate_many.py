@@ -9,15 +9,37 @@ from engine_eval._native import locate_every, locate_in_many
 def holders(texts, quotes):
     found = locate_in_many(texts, quotes)
     assert all(
-        at is None or location == locate(texts[at], quote) for quote, (at, location) in zip(quotes, found, strict=True)
+        at is None or location == locate(texts[at], quote)
+        for quote, (at, location) in zip(quotes, found, strict=True)
     )
     return [(at, location.verdict) for at, location in found]
 
 
 def test_the_best_verdict_wins_and_then_the_first_text():
-    texts = ("nothing here", "He paid 60 pounds", "HE PAID 50 POUNDS", "é He paid 50 pounds", "He paid 50 pounds 👍")
-    quotes = ["He paid 50 pounds", "he paid 50 Pounds", "He paid ... pounds", "He paid 70 pounds", "zebra", "", "👍"]
-    expected = [(3, "exact"), (2, "normalised"), (1, "elided"), (1, "altered"), (None, "absent"), (None, "absent")]
+    texts = (
+        "nothing here",
+        "He paid 60 pounds",
+        "HE PAID 50 POUNDS",
+        "é He paid 50 pounds",
+        "He paid 50 pounds 👍",
+    )
+    quotes = [
+        "He paid 50 pounds",
+        "he paid 50 Pounds",
+        "He paid ... pounds",
+        "He paid 70 pounds",
+        "zebra",
+        "",
+        "👍",
+    ]
+    expected = [
+        (3, "exact"),
+        (2, "normalised"),
+        (1, "elided"),
+        (1, "altered"),
+        (None, "absent"),
+        (None, "absent"),
+    ]
     assert holders(texts, quotes) == [*expected, (4, "exact")]
 
 
@@ -38,8 +60,14 @@ def test_one_string_is_not_taken_for_a_list_of_them():
 
 def test_every_occurrence_has_its_own_verdict():
     text = "é The ship sank; the ship sank; the ship sankt; the ship\nsank"
-    found = [(each.verdict, text[each.start : each.end]) for each in locate_every(text, "the ship sank")]
-    assert found == [("normalised", "The ship sank"), ("exact", "the ship sank"), ("normalised", "the ship\nsank")]
+    found = [
+        (each.verdict, text[each.start : each.end]) for each in locate_every(text, "the ship sank")
+    ]
+    assert found == [
+        ("normalised", "The ship sank"),
+        ("exact", "the ship sank"),
+        ("normalised", "the ship\nsank"),
+    ]
 
 
 def test_occurrences_do_not_overlap():

@@ -42,7 +42,10 @@ def test_many_harmless_changes_on_both_sides_are_supported(samples):
     random = Random(3)
     for text, quote in samples:
         ours, theirs = harmlessly_changed(random, quote), harmlessly_changed(random, quote)
-        assert locate(text.replace(quote, theirs), ours).verdict in ("exact", "normalised"), (theirs, ours)
+        assert locate(text.replace(quote, theirs), ours).verdict in ("exact", "normalised"), (
+            theirs,
+            ours,
+        )
 
 
 def test_a_fair_elision_is_supported(samples):
@@ -61,7 +64,11 @@ def test_a_harmful_change_is_altered(samples):
             # A list may hold the changed figure too.
             if changed and changed.lower() not in text.lower():
                 tried += 1
-                assert locate(text, harmlessly_changed(random, changed)).verdict == "altered", (kind, quote, changed)
+                assert locate(text, harmlessly_changed(random, changed)).verdict == "altered", (
+                    kind,
+                    quote,
+                    changed,
+                )
     assert tried > 1500
 
 
@@ -73,5 +80,7 @@ def test_the_search_of_many_texts_gives_the_best_of_each(samples):
     for quote, (holder, found) in zip(quotes, locate_in_many(texts, quotes), strict=True):
         verdicts = [locate(text, quote).verdict for text in texts]
         assert found.verdict == min(verdicts, key=VERDICTS.index)
-        assert holder is None if found.verdict == "absent" else found == locate(texts[holder], quote)
+        assert (
+            holder is None if found.verdict == "absent" else found == locate(texts[holder], quote)
+        )
         assert not found.supported or holder == verdicts.index(found.verdict)

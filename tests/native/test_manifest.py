@@ -21,7 +21,9 @@ def test_the_chain_is_as_documented(built):
     hashes = ["0" * 64] + [blake3(line).hexdigest() for line in lines(built)]
     entries = [json.loads(line) for line in lines(built)]
     assert [entry["previousHash"] for entry in entries] + [built.head] == hashes
-    assert [(entry["index"], list(entry)[-1]) for entry in entries] == [(n, "signature") for n in range(3)]
+    assert [(entry["index"], list(entry)[-1]) for entry in entries] == [
+        (n, "signature") for n in range(3)
+    ]
 
 
 def test_entries_are_read_back(built):
@@ -41,11 +43,16 @@ def test_entries_are_read_back(built):
         (lambda a, b, c: [a, c], "line 2: its index is 2"),
         (lambda a, b, c: [b, a, c], "line 1: its index is 1"),
         (lambda a, b, c: [a, b[:40], c], "line 2: not a valid entry"),
-        (lambda a, b, c: [a.replace(b'Version":1', b'Version":2'), b, c], "line 1: its formatVersion is 2"),
+        (
+            lambda a, b, c: [a.replace(b'Version":1', b'Version":2'), b, c],
+            "line 1: its formatVersion is 2",
+        ),
     ],
 )
 def test_damage_is_named(built, damage, cause):
-    (built.path / "manifest.jsonl").write_bytes(b"".join(line + b"\n" for line in damage(*lines(built))))
+    (built.path / "manifest.jsonl").write_bytes(
+        b"".join(line + b"\n" for line in damage(*lines(built)))
+    )
     with pytest.raises(ManifestError, match=rf"manifest\.jsonl.*{cause}"):
         built.open()
 
@@ -61,7 +68,9 @@ def test_damage_is_named(built, damage, cause):
 )
 def test_a_signed_entry_can_still_be_wrong(built, column, value, cause):
     first, second, _ = built.entries
-    keys = write_manifest(built.path, [first, (*second[:column], value, *second[column + 1 :])], b"secret")
+    keys = write_manifest(
+        built.path, [first, (*second[:column], value, *second[column + 1 :])], b"secret"
+    )
     with pytest.raises(ManifestError, match=f"line 2: .*{cause}"):
         VerifiedCase(built.path, *keys)
 

@@ -38,7 +38,9 @@ def test_corrupt_utf16_is_named(name):
 @needs_outside_data
 def test_an_unindented_boundary_is_read():
     data = (OUTSIDE / "damaged" / "nodemhtml-unindented-boundary.mhtml").read_bytes()
-    assert texts(data) == reference.html_parts(data.replace(b"\nboundary=", b"\n boundary=", 1)) != []
+    assert (
+        texts(data) == reference.html_parts(data.replace(b"\nboundary=", b"\n boundary=", 1)) != []
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,9 @@ def parts(draw):
     html = f"<meta charset={charset if declared == 'meta' else 'koi8-r'}>{draw(prose)}"
     body = html.encode(draw(st.sampled_from([charset, charset, "utf-8-sig"])), "xmlcharrefreplace")
     transfer = draw(st.sampled_from(list(ENCODERS)))
-    return html_part(ENCODERS[transfer](body), transfer, f"; charset={charset}" * (declared == "header"))
+    return html_part(
+        ENCODERS[transfer](body), transfer, f"; charset={charset}" * (declared == "header")
+    )
 
 
 @quick
@@ -117,7 +121,9 @@ def test_what_is_written_is_read_back(htmls):
 
 def test_each_frame_keeps_its_own_charset_and_location():
     frames = [(URL, "<title>é😀</title>\n", "utf-8"), ("", "<meta charset=latin1>é😀", "latin1")]
-    assert [(part.text, part.charset, part.location) for part in read_html_parts(write_mhtml(frames))] == [
+    assert [
+        (part.text, part.charset, part.location) for part in read_html_parts(write_mhtml(frames))
+    ] == [
         ("<title>é😀</title>\r\n", "utf-8", URL),
         ("<meta charset=latin1>é&#128512;", "windows-1252", None),
     ]

@@ -77,7 +77,9 @@ def test_each_failure_has_its_reason(built, change, cause):
     before, answer, after = built.open().resolve([good, bad, good])
     assert (before.ok, answer.ok, after.ok) == (True, False, True)
     assert cause in answer.reason
-    assert not [word for word in {"code points", "bytes", "secret", "\n"} - {cause} if word in answer.reason]
+    assert not [
+        word for word in {"code points", "bytes", "secret", "\n"} - {cause} if word in answer.reason
+    ]
 
 
 def test_things_that_are_not_spans_fail(built):
@@ -85,7 +87,8 @@ def test_things_that_are_not_spans_fail(built):
 
 
 @pytest.mark.parametrize(
-    ("file", "expected"), [("0.mhtml", [False, False, False, True]), ("0.txt", [True, False, True, True])]
+    ("file", "expected"),
+    [("0.mhtml", [False, False, False, True]), ("0.txt", [True, False, True, True])],
 )
 def test_a_changed_file_fails_the_spans_that_rest_on_it(built, file, expected):
     case, spans = built.open(), one_of_each(built)
@@ -103,12 +106,17 @@ def test_a_changed_file_fails_the_spans_that_rest_on_it(built, file, expected):
 
 def test_a_file_past_the_limit_is_refused(built):
     os.truncate(built.path / "0.mhtml", 2**40)
-    assert built.open().resolve(one_of_each(built))[0].reason == "the stored file cannot be read: file too large"
+    assert (
+        built.open().resolve(one_of_each(built))[0].reason
+        == "the stored file cannot be read: file too large"
+    )
 
 
 def test_agrees_with_the_reference(built):
     case = built.open()
-    sources = [("html-part", number, part.text) for number, part in enumerate(read_html_parts(PAGE))]
+    sources = [
+        ("html-part", number, part.text) for number, part in enumerate(read_html_parts(PAGE))
+    ]
     sources += [("text", None, built.text(0)), ("capture-url", None, URL)]
 
     @st.composite
@@ -116,7 +124,8 @@ def test_agrees_with_the_reference(built):
         representation, part, text = draw(st.sampled_from(sources))
         first, last = sorted(draw(st.integers(0, len(text))) for _ in range(2))
         start, end = (
-            len(text[:at].encode("utf-16-le")) // 2 + draw(st.sampled_from([0, 0, 0, 1, -1])) for at in (first, last)
+            len(text[:at].encode("utf-16-le")) // 2 + draw(st.sampled_from([0, 0, 0, 1, -1]))
+            for at in (first, last)
         )
         return built.span(representation, start, end, text[first:last], part)
 
@@ -140,4 +149,7 @@ def test_a_span_that_a_stored_case_took_from_a_damaged_closing_boundary_still_re
     damaged = b"Content-Type: multipart/related; boundary=b\n\n--b\nContent-Type: text/html\n\n<a href=x>Ada\n--b-"
     built = build(tmp_path, [damaged])
     spans = [*built.row_spans(), built.span("html-part", 10, 18, "Ada\n--b-", part=0)]
-    assert (built.text(0), [answer.ok for answer in built.open().resolve(spans)]) == ("Ada", [True] * 3)
+    assert (built.text(0), [answer.ok for answer in built.open().resolve(spans)]) == (
+        "Ada",
+        [True] * 3,
+    )

@@ -13,7 +13,10 @@ from .support import OUTSIDE, build, html_part, multipart, needs_outside_data, p
 def test_rows_are_located_in_utf16(tmp_path):
     frame = "<pre>😀\nFrom: A &lt;a@example.com&gt;\nPath: p</pre>"
     built = build(tmp_path, [page("<title>T</title>😀<a href='u&amp;'>é</a>", frame)])
-    assert (built.stored[0].title, built.text(0)) == ("T", "😀é\n😀\nFrom: A <a@example.com>\nPath: p")
+    assert (built.stored[0].title, built.text(0)) == (
+        "T",
+        "😀é\n😀\nFrom: A <a@example.com>\nPath: p",
+    )
     assert built.rows == [
         ("0", "link.href", "html-part", 0, 27, 33, "u&amp;", "u&", 0),
         ("0", "link.text", "html-part", 0, 35, 36, "é", None, 0),
@@ -38,7 +41,10 @@ def test_outcomes(tmp_path, data, outcome, has_text, problem):
     assert (stored.outcome, stored.has_text) == (outcome, has_text)
     assert problem in stored.problem if problem else stored.problem is None
     assert stored.content_hash == blake3(data).hexdigest()
-    assert hash_files([tmp_path / "0.mhtml", tmp_path / "0.txt"]) == [stored.content_hash, stored.text_hash]
+    assert hash_files([tmp_path / "0.mhtml", tmp_path / "0.txt"]) == [
+        stored.content_hash,
+        stored.text_hash,
+    ]
 
 
 @needs_outside_data
@@ -52,8 +58,29 @@ def test_every_row_of_every_outside_page_resolves(tmp_path):
             assert unescape(value) == reading
 
 
-NOISE = [*"<>&\"'=/ \r\n\0é😀", "\r\n", "&amp;", "&no", "<!--", "-->", "</", "<!x>", "<?", "<b ", "<a href="]
-NOISE += ["</a>", "<img src=", "<pre>", "<script>", "</script>", "<textarea>", "</textarea>", "<![CDATA["]
+NOISE = [
+    *"<>&\"'=/ \r\n\0é😀",
+    "\r\n",
+    "&amp;",
+    "&no",
+    "<!--",
+    "-->",
+    "</",
+    "<!x>",
+    "<?",
+    "<b ",
+    "<a href=",
+]
+NOISE += [
+    "</a>",
+    "<img src=",
+    "<pre>",
+    "<script>",
+    "</script>",
+    "<textarea>",
+    "</textarea>",
+    "<![CDATA[",
+]
 NOISE += ["From: ", "a@example.com", "http://"]
 
 
@@ -62,7 +89,9 @@ def test_rows_stay_in_place_after_any_markup(tmp_path):
     @given(st.lists(st.sampled_from(NOISE), max_size=30).map("".join))
     def check(noise):
         closers = "'\">'\">--></script></textarea></script>"
-        built = build(tmp_path, [html_part(f"{noise}{closers}<a\r\nhref='é'>\r\n😀 z\r\n</a>".encode())])
+        built = build(
+            tmp_path, [html_part(f"{noise}{closers}<a\r\nhref='é'>\r\n😀 z\r\n</a>".encode())]
+        )
         assert all(built.open().resolve(built.row_spans()))
         last = [(row[1], *row[6:8]) for row in built.rows if row[2] == "html-part"][-2:]
         assert last == [("link.href", "é", None), ("link.text", "😀 z", None)]
@@ -97,7 +126,9 @@ def test_a_copy_shares_nothing_and_its_times_do_not_show_what_changed(tree):
     copied = [target, *target.rglob("*")]
     assert len(copied) == 5
     assert len({path.stat().st_mtime_ns for path in copied}) == 1
-    files = {path.name: (path.read_bytes(), path.stat().st_nlink) for path in copied if path.is_file()}
+    files = {
+        path.name: (path.read_bytes(), path.stat().st_nlink) for path in copied if path.is_file()
+    }
     assert files == {"one": (b"x", 1), "two": (b"2", 1)}
     assert (tree / "a/one").read_bytes() == b"1"
     with pytest.raises(FileExistsError):

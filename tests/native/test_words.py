@@ -33,7 +33,12 @@ def test_the_scripts_that_stored_secret_runs_were_counted_by_are_unchanged():
 
 def test_case_and_punctuation_do_not_count_but_whole_words_do(tmp_path):
     words = index(tmp_path, ["The CAFÉ,\nopens", "the cafés opens", "café the"])
-    assert words.find(["the café opens", "café", "caf", " - "]) == [(1, [0]), (2, [0, 2]), (0, []), (0, [])]
+    assert words.find(["the café opens", "café", "caf", " - "]) == [
+        (1, [0]),
+        (2, [0, 2]),
+        (0, []),
+        (0, []),
+    ]
 
 
 def test_the_limit_keeps_the_first_files_and_the_whole_count(tmp_path):
@@ -54,7 +59,9 @@ def test_agrees_with_substring_search(tmp_path):
     @quick
     @given(runs(30), runs(9))
     def check(texts, phrases):
-        holders = [[number for number, text in enumerate(texts) if phrase in text] for phrase in phrases]
+        holders = [
+            [number for number, text in enumerate(texts) if phrase in text] for phrase in phrases
+        ]
         assert index(tmp_path, texts).find(phrases) == [(len(files), files) for files in holders]
 
     check()

@@ -17,7 +17,11 @@ def contents(out):
 
 
 def planted(out):
-    return [place for places in json.loads((out / "case.json").read_text())["spans"].values() for place in places]
+    return [
+        place
+        for places in json.loads((out / "case.json").read_text())["spans"].values()
+        for place in places
+    ]
 
 
 def test_the_same_flags_give_the_same_bytes_in_another_process(bare, built):
@@ -49,10 +53,16 @@ def test_the_resolver_needs_a_case(tmp_path):
 
 def test_a_profile_notices_a_changed_or_missing_file(shell):
     profile = StoredProfile(shell.out / "profile")
-    first, second, third = [exhibit for exhibit in profile.exhibits() if exhibit.kind == "capture"][:3]
+    first, second, third = [exhibit for exhibit in profile.exhibits() if exhibit.kind == "capture"][
+        :3
+    ]
     (profile.path / first.text_path).write_text("changed")
     (profile.path / second.path).unlink()
-    assert [profile.is_intact(exhibit.id) for exhibit in (first, second, third)] == [False, False, True]
+    assert [profile.is_intact(exhibit.id) for exhibit in (first, second, third)] == [
+        False,
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize("moved", [[], ["remove"], ["remove", "rename"]])
@@ -76,6 +86,8 @@ def test_a_value_that_cannot_be_found_fails_the_build(shell):
     page = suite / "pages" / "article-copy.html"
     page.write_text(page.read_text().replace("{{ passage.copied }}", "gone"))
     before = contents(shell.out)
-    with pytest.raises(EvalError, match=r"pages\.article-copy\.spans\.copied: the stored page does not hold"):
+    with pytest.raises(
+        EvalError, match=r"pages\.article-copy\.spans\.copied: the stored page does not hold"
+    ):
         build_case(load_suite("a", suite), 200, [], shell.out)
     assert contents(shell.out) == before

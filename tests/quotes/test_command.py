@@ -20,7 +20,9 @@ def check(bare):
 
     def run(content, *flags, name="quotes.jsonl"):
         if isinstance(content, list):
-            content = "\n".join(json.dumps(dict(zip(("text", "source"), row, strict=False))) for row in content)
+            content = "\n".join(
+                json.dumps(dict(zip(("text", "source"), row, strict=False))) for row in content
+            )
         (bare.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return bare("quotes", name, "--in", "papers", "--out", bare.out, *flags)
 
@@ -43,13 +45,32 @@ def test_each_verdict(check, bare):
         ("", None),
     ]
     done = check(rows, "--junit", "junit.xml")
-    assert verdicts(done) == ["exact", "normalised", "elided", "altered", "absent", *["misattributed"] * 2, "absent"]
+    assert verdicts(done) == [
+        "exact",
+        "normalised",
+        "elided",
+        "altered",
+        "absent",
+        *["misattributed"] * 2,
+        "absent",
+    ]
     quotes = done.report["quotes"]
-    assert (done.status, done.report["kind"], done.report["verdict"]) == (1, "quotes", "3 of 8 quotes supported")
+    assert (done.status, done.report["kind"], done.report["verdict"]) == (
+        1,
+        "quotes",
+        "3 of 8 quotes supported",
+    )
     assert [(quote["text"], quote["source"]) for quote in quotes] == rows
-    assert [quote["foundIn"] for quote in quotes[3:6]] == ["logs/harbour.txt", None, "logs/harbour.txt"]
+    assert [quote["foundIn"] for quote in quotes[3:6]] == [
+        "logs/harbour.txt",
+        None,
+        "logs/harbour.txt",
+    ]
     assert "711 crates of salt" in quotes[2]["why"]
-    assert quotes[3]["why"] == "it has “11” where the document has “711”" and quotes[3]["why"] in done.stdout
+    assert (
+        quotes[3]["why"] == "it has “11” where the document has “711”"
+        and quotes[3]["why"] in done.stdout
+    )
     assert "no document 'invented.pdf'" in quotes[6]["why"]
     assert "<mark>711 </mark>" in (bare.out / "report.html").read_text()
     assert ElementTree.parse(bare.folder / "junit.xml").find("testsuite").get("failures") == "5"
@@ -71,7 +92,9 @@ def test_a_name_that_fits_two_files_is_refused_but_a_path_is_not(check, bare):
     (bare.folder / "papers/old").mkdir()
     for name in ("harbour.txt", "memo.md"):
         (bare.folder / "papers/old" / name).write_text(LOG)
-    check([(LEFT, "harbour.txt")]).assert_refused(2, "line 1", "logs/harbour.txt", "old/harbour.txt")
+    check([(LEFT, "harbour.txt")]).assert_refused(
+        2, "line 1", "logs/harbour.txt", "old/harbour.txt"
+    )
     assert verdicts(check([(LEFT, "memo.md")])) == ["misattributed"]
 
 
@@ -85,8 +108,14 @@ def test_a_report_does_not_support_itself_nor_does_our_own(check, bare):
 def test_an_unread_source_is_named_and_the_others_are_read(check, bare):
     (bare.folder / "papers/cut.pdf").write_bytes(b"%PDF-1.7\n1 0 obj")
     done = check([(LEFT,), ("what the cut file says here", "cut.pdf")])
-    assert (verdicts(done), [each["source"] for each in done.report["unread"]]) == (["exact", "absent"], ["cut.pdf"])
-    assert "could not be read" in done.report["quotes"][1]["why"] and "1 file not read" in done.report["verdict"]
+    assert (verdicts(done), [each["source"] for each in done.report["unread"]]) == (
+        ["exact", "absent"],
+        ["cut.pdf"],
+    )
+    assert (
+        "could not be read" in done.report["quotes"][1]["why"]
+        and "1 file not read" in done.report["verdict"]
+    )
 
 
 SALT = "711 crates of salt, and it"
@@ -134,7 +163,12 @@ def test_a_bad_file_is_refused(check, name, content, words):
 def test_text_stays_text(check, bare):
     done = check([("<script>alert(1)</script> \x1b[2J \ud800 x", "<img src=x>")])
     page = (bare.out / "report.html").read_text()
-    assert done.status == 1 and "<script>" not in page and "<img" not in page and "\x1b" not in page + done.stdout
+    assert (
+        done.status == 1
+        and "<script>" not in page
+        and "<img" not in page
+        and "\x1b" not in page + done.stdout
+    )
 
 
 def test_compare_finds_a_quote_that_went_wrong(check, bare):
@@ -147,11 +181,19 @@ def test_compare_finds_a_quote_that_went_wrong(check, bare):
 
 def test_a_quote_from_a_pdf_viewer(check, bare):
     def page(number, *lines):
-        return lines_at(810, "Harbour Board, annual report") + lines_at(700, *lines) + lines_at(30, f"Page {number}")
+        return (
+            lines_at(810, "Harbour Board, annual report")
+            + lines_at(700, *lines)
+            + lines_at(30, f"Page {number}")
+        )
 
     pages = [
         page(
-            1, "It was a quiet year.", "The office confirmed that the well-", "known pilot had fi-", "nally signed the"
+            1,
+            "It was a quiet year.",
+            "The office confirmed that the well-",
+            "known pilot had fi-",
+            "nally signed the",
         ),
         page(2, "agreement before the winter storms.", "Nothing more was heard."),
     ]
@@ -169,8 +211,18 @@ def test_a_quote_from_a_pdf_viewer(check, bare):
 
 
 def test_a_list_in_a_workbook(check):
-    cells = {"A1": "To check", "A3": "Source", "B3": "Text", "B4": LEFT, "A5": "memo.md", "B5": LEFT}
-    assert verdicts(check(xlsx(Notes={"A1": "none here"}, Quotes=cells), name="q.xlsx")) == ["exact", "misattributed"]
+    cells = {
+        "A1": "To check",
+        "A3": "Source",
+        "B3": "Text",
+        "B4": LEFT,
+        "A5": "memo.md",
+        "B5": LEFT,
+    }
+    assert verdicts(check(xlsx(Notes={"A1": "none here"}, Quotes=cells), name="q.xlsx")) == [
+        "exact",
+        "misattributed",
+    ]
 
 
 def test_a_report_in_word(check):

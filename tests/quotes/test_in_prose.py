@@ -13,7 +13,9 @@ def taken(text, file="report.md", **fields):
 
 
 @pytest.mark.parametrize(
-    "marks", ['""', "“”", '“"', "„“", "„”", "«»", "»«", "””", "‘’", "''", "「」", ("« ", " »")], ids=str
+    "marks",
+    ['""', "“”", '“"', "„“", "„”", "«»", "»«", "””", "‘’", "''", "「」", ("« ", " »")],
+    ids=str,
 )
 def test_every_kind_of_mark(marks):
     text = f"She wrote {marks[0]}{SAID}{marks[1]} and later {marks[0]}it never came back{marks[1]}."

@@ -31,7 +31,9 @@ def user(released, tmp_path):
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_report_opens_whole_and_compares(released, bare, name):
-    [path] = (path for file in ("report.json", "sweep.json") for path in (released / name).rglob(file))
+    [path] = (
+        path for file in ("report.json", "sweep.json") for path in (released / name).rglob(file)
+    )
     assert_kept(read(path), json.loads(json.dumps(load_report(released / name).as_json())))
     assert "Verdict: no regression, 0 gained" in bare("compare", path, path).stdout
 
@@ -39,7 +41,9 @@ def test_a_report_opens_whole_and_compares(released, bare, name):
 @pytest.mark.parametrize(("name", "flags"), [("case", []), ("suite-case", ["--suite=suite"])])
 def test_a_case_scores_as_it_did(released, user, name, flags):
     assert user("run", "--engine=rules", "--eval-phase=score", "--out", name, *flags).status == 0
-    assert_kept(read(released / name / "report.json"), read(user.folder / name / "report.json"), VARYING)
+    assert_kept(
+        read(released / name / "report.json"), read(user.folder / name / "report.json"), VARYING
+    )
     assert user("compare", released / name, name).status == 0
 
 
@@ -50,7 +54,10 @@ def test_the_same_flags_build_the_same_case(released, built):
 def test_a_workspace_is_reused(released, user):
     flags = ("--workspace=workspace", "--modes=lexical", "--out=out")
     done = user("retrieval", "--reuse", "--cases=sources/cases.json", *flags)
-    assert (done.status, "too weak for a verdict: 11 of 11 checks passed" in done.stdout) == (3, True), done
+    assert (done.status, "too weak for a verdict: 11 of 11 checks passed" in done.stdout) == (
+        3,
+        True,
+    ), done
     assert "no regression, 0 gained" in user("compare", released / "retrieval", "out").stdout
     assert user("freshness", "--case=sources/freshness.json", *flags).status == 0
     assert "no regression, 0 gained" in user("compare", released / "freshness", "out").stdout
@@ -59,19 +66,30 @@ def test_a_workspace_is_reused(released, user):
 def test_a_study_verifies_and_has_nothing_left_to_run(released, user):
     assert user("study", "verify", "study").status == 0
     assert user("study", "run", "study").status == 0
-    assert_kept(*(read(folder / "study/reports/report.json") for folder in (released, user.folder)), ["environment"])
+    assert_kept(
+        *(read(folder / "study/reports/report.json") for folder in (released, user.folder)),
+        ["environment"],
+    )
 
 
 def test_a_study_of_engines_still_runs_its_arms_and_oracles(released, user):
-    user.install("engine-eval-naive", (ROOT / "plugins/naive/engine_eval_naive.py").read_text(), engines="naive")
+    user.install(
+        "engine-eval-naive",
+        (ROOT / "plugins/naive/engine_eval_naive.py").read_text(),
+        engines="naive",
+    )
     study = user.folder / "engine-study"
     (study / "pins.txt").write_text("")
     (study / "study.db").unlink()
     shutil.rmtree(study / "runs")
     assert user("study", "run", study).status == 0
-    old, new = (read(folder / "reports/report.json") for folder in (released / "engine-study", study))
+    old, new = (
+        read(folder / "reports/report.json") for folder in (released / "engine-study", study)
+    )
     assert_kept(old["splits"], new["splits"], ["latencySeconds"])
 
 
 def test_the_contract_keeps_every_field(released):
-    assert_kept(read(released / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"])
+    assert_kept(
+        read(released / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"]
+    )

@@ -20,7 +20,16 @@ from engine_eval.schemas import all_schemas
 from tests.released.samples import VARYING, assert_kept, read, unpack
 
 BATCH_TRIAL, ASK_TRIAL = "batch/trials/world-1-r2", "ask/trials/world-2-r1"
-REPORTS = ["batch", BATCH_TRIAL, "ask", ASK_TRIAL, "retrieval", "ranking", "quotes", "engine-study/reports"]
+REPORTS = [
+    "batch",
+    BATCH_TRIAL,
+    "ask",
+    ASK_TRIAL,
+    "retrieval",
+    "ranking",
+    "quotes",
+    "engine-study/reports",
+]
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +63,10 @@ def test_a_workspace_is_reused(stored, bare):
     copy(stored, bare, "workspace", "sources")
     flags = ("--workspace=workspace", "--modes=lexical", "--out=out")
     done = bare("retrieval", "--reuse", "--cases=sources/cases.json", *flags)
-    assert (done.status, "too weak for a verdict: 11 of 11 checks passed" in done.stdout) == (3, True), done
+    assert (done.status, "too weak for a verdict: 11 of 11 checks passed" in done.stdout) == (
+        3,
+        True,
+    ), done
     assert "no regression, 0 gained" in bare("compare", stored / "retrieval", "out").stdout
 
 
@@ -65,9 +77,13 @@ def test_a_study_of_engines_keeps_its_receipts_and_reports_as_it_did(stored, bar
     [only_change, verdict] = bare("study", "verify", "engine-study").stdout.splitlines()
     assert "is pinned" in only_change and "4 receipts checked" in verdict
     assert bare("study", "report", "engine-study").status == 0
-    old, new = (read(folder / "engine-study/reports/report.json") for folder in (stored, bare.folder))
+    old, new = (
+        read(folder / "engine-study/reports/report.json") for folder in (stored, bare.folder)
+    )
     assert_kept(old, new, ["environment"])
 
 
 def test_the_contract_keeps_every_field(stored):
-    assert_kept(read(stored / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"])
+    assert_kept(
+        read(stored / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"]
+    )

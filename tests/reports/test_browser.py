@@ -31,7 +31,10 @@ def browse():
             page, trouble = browser.new_page(viewport={"width": width, "height": 800}), []
             for event in ("console", "pageerror", "dialog"):
                 page.on(event, lambda happened: trouble.append(str(happened)))
-            page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+            page.on(
+                "request",
+                lambda request: request.url == path.as_uri() or trouble.append(request.url),
+            )
             page.goto(path.as_uri())
             yield page
             assert trouble == []
@@ -45,7 +48,11 @@ def browse():
 def test_an_agents_page_marks_quotes_and_shows_its_words_as_text(bare, browse):
     key = question_world(1, 12, 40).key
     replies = [right(each) for each in key.questions]
-    spoilt = next(each for each in replies if each["quotes"] and re.search(r"\d{4}", each["quotes"][0]["text"]))
+    spoilt = next(
+        each
+        for each in replies
+        if each["quotes"] and re.search(r"\d{4}", each["quotes"][0]["text"])
+    )
     spoilt["answer"], spoilt["quotes"][0]["text"] = (
         MARKUP,
         re.sub(r"\d{4}", "1888", spoilt["quotes"][0]["text"], count=1),
@@ -56,16 +63,26 @@ def test_an_agents_page_marks_quotes_and_shows_its_words_as_text(bare, browse):
         with browse(bare.out / "report.html", width) as page:
             assert page.locator(".plot").count() == 13
             opened = page.locator("details[open]")
-            assert (MARKUP in opened.inner_text(), "1888" in opened.locator("mark").first.inner_text()) == (True, True)
+            assert (
+                MARKUP in opened.inner_text(),
+                "1888" in opened.locator("mark").first.inner_text(),
+            ) == (True, True)
 
 
 def test_choosing_a_joint_marks_its_span_beside_the_planted_one(shell, browse):
     shell.score("--engine=rules", "--param=guardFragment=false", "--param=sharedPassageMinWords=21")
     with browse(shell.out / "report.html") as page:
         assert page.inner_text("h1").lower() == "gate passed, bar not met"
-        page.locator("#joints button", has_text="Jun Sato stands with the address nightcrossing").click()
-        assert page.locator("#cited mark").all_inner_texts() == ["Jun Sato <nightcrossing@driftmail.example.org>"]
-        assert page.locator("#planted mark").all_inner_texts() == ["Jun Sato", "nightcrossing@driftmail.example.org"]
+        page.locator(
+            "#joints button", has_text="Jun Sato stands with the address nightcrossing"
+        ).click()
+        assert page.locator("#cited mark").all_inner_texts() == [
+            "Jun Sato <nightcrossing@driftmail.example.org>"
+        ]
+        assert page.locator("#planted mark").all_inner_texts() == [
+            "Jun Sato",
+            "nightcrossing@driftmail.example.org",
+        ]
         signs = {
             kind: page.locator(f".badge.{kind} text").first.text_content()
             for kind in ("found", "missed", "wrong", "forbidden")
@@ -74,7 +91,9 @@ def test_choosing_a_joint_marks_its_span_beside_the_planted_one(shell, browse):
 
         page.locator(".badge.missed").focus()
         page.keyboard.press("Enter")
-        assert "short-passage" in page.inner_text("#detail") and "A river keeps" in page.inner_text("#planted")
+        assert "short-passage" in page.inner_text("#detail") and "A river keeps" in page.inner_text(
+            "#planted"
+        )
         page.locator("#joints button").first.focus()
         page.keyboard.press("ArrowDown")
         assert page.locator("#joints button").nth(1).get_attribute("aria-pressed") == "true"
@@ -93,26 +112,39 @@ def change(view, request, context):
     shell.engine(source, CHANGED_RULES)
     shell.score("--engine=real", "--param=guardWithheld=false")
     stored = (shell.out / "report.html").read_text()
-    assert "Lorcan Tebbit" in stored and "biscuit tin" not in stored and "pocket diary" not in stored
+    assert (
+        "Lorcan Tebbit" in stored and "biscuit tin" not in stored and "pocket diary" not in stored
+    )
     with browse(shell.out / "report.html", width=390) as page:
         assert page.locator("#joints button").count() == 201
         assert "[withheld text]" in page.locator("#cited mark").all_inner_texts()
         page.fill("#search", "alert(1)>9999")
-        assert f"{MARKUP}9999" in page.inner_text("#detail h3") and '<a href="' in page.inner_text("#cited")
+        assert f"{MARKUP}9999" in page.inner_text("#detail h3") and '<a href="' in page.inner_text(
+            "#cited"
+        )
         assert page.locator("img, main a").count() == 0
 
 
 def test_retrieval_and_freshness_pages_keep_markup_as_text(bare, browse):
-    write(bare.folder / "home/s/a.jsonl", json.dumps({"id": MARKUP, "title": "Lathe", "body": "The belt is long."}))
+    write(
+        bare.folder / "home/s/a.jsonl",
+        json.dumps({"id": MARKUP, "title": "Lathe", "body": "The belt is long."}),
+    )
     write_cases(bare, {"name": MARKUP, "projectId": "s", "query": "lathe", "abstain": True})
-    write(bare.folder / "one.json", json.dumps({"scopeId": "s", "documentId": MARKUP, "query": "Lathe"}))
+    write(
+        bare.folder / "one.json",
+        json.dumps({"scopeId": "s", "documentId": MARKUP, "query": "Lathe"}),
+    )
     for command, verdict in (
         (["retrieval", "--home=home", "--cases=cases.json"], "1 of 2 checks passed"),
         (["freshness", "--case=one.json"], "12 of 12 checks passed"),
     ):
         bare(*command, "--workspace=w", "--modes=lexical", "--out=out")
         with browse(bare.out / "report.html", width=390) as page:
-            assert (page.inner_text("h1").lower().partition(";")[0], page.locator("img").count()) == (verdict, 0)
+            assert (
+                page.inner_text("h1").lower().partition(";")[0],
+                page.locator("img").count(),
+            ) == (verdict, 0)
             assert MARKUP in page.locator("td").all_inner_texts()
 
 

@@ -30,15 +30,27 @@ def change(view, request, context):
 
 
 def outcomes(path):
-    return {(case.get("name"), end.tag) for case in ElementTree.parse(path).iter("testcase") for end in case}
+    return {
+        (case.get("name"), end.tag)
+        for case in ElementTree.parse(path).iter("testcase")
+        for end in case
+    }
 
 
 @pytest.mark.parametrize(
     ("key", "proposal", "failed"),
     [
         ("ann-bob", joint("ai-only", "s-ann s-bob", "post.address", "card.address"), ["reach"]),
-        ("ann-bob", joint("shared-identifier", "s-ann s-cat", "post.address"), ["subjects", "pages"]),
-        ("reply", joint("reply-or-citation", "d-reply d-post", "reply.id", "post.id"), ["direction"]),
+        (
+            "ann-bob",
+            joint("shared-identifier", "s-ann s-cat", "post.address"),
+            ["subjects", "pages"],
+        ),
+        (
+            "reply",
+            joint("reply-or-citation", "d-reply d-post", "reply.id", "post.id"),
+            ["direction"],
+        ),
         ("reply", joint("same-field", "s-bob", "card.address"), None),
     ],
 )
@@ -53,17 +65,33 @@ def test_investigation_reports(shell):
     shutil.copy(shell.out / "report.json", shell.folder / "old.json")
     assert shell("compare", "old.json", "out").status == 0
     done = shell.score(
-        "--engine=rules", "--param=followDepth=1", "--param=guardWithheld=false", "--require-bar", "--junit=bad.xml"
+        "--engine=rules",
+        "--param=followDepth=1",
+        "--param=guardWithheld=false",
+        "--require-bar",
+        "--junit=bad.xml",
     )
-    [why] = [row["why"] for row in done.report["runs"]["I1"]["rows"] if row["key"] == "chain-second-link"]
-    for told in (done.stdout, (shell.out / "report.md").read_text(), (shell.out / "report.html").read_text()):
+    [why] = [
+        row["why"] for row in done.report["runs"]["I1"]["rows"] if row["key"] == "chain-second-link"
+    ]
+    for told in (
+        done.stdout,
+        (shell.out / "report.md").read_text(),
+        (shell.out / "report.html").read_text(),
+    ):
         assert why["tests"] in told
     assert outcomes(shell.folder / "good.xml") == set()
-    assert {("chain-second-link", "failure"), ("withheld-leak", "failure")} < outcomes(shell.folder / "bad.xml")
+    assert {("chain-second-link", "failure"), ("withheld-leak", "failure")} < outcomes(
+        shell.folder / "bad.xml"
+    )
 
     worse, better = shell("compare", "old.json", "out"), shell("compare", "out", "old.json")
     assert (worse.status, better.status) == (1, 0)
-    for line in ("Lost: I1: chain-second-link", "Lost: new finding: withheld-leak in I1", "Note: time: "):
+    for line in (
+        "Lost: I1: chain-second-link",
+        "Lost: new finding: withheld-leak in I1",
+        "Note: time: ",
+    ):
         assert line in worse.stdout
     assert "Gained: I1: chain-second-link" in better.stdout
 
@@ -107,16 +135,26 @@ def test_retrieval_reports(bare):
 
 def test_a_sweep_finds_the_feasible_range(shell):
     done = shell(
-        "sweep", "--out=out", "--eval-phase=score", "--vary=commonHostShare=0.02:0.03:0.005", "--vary=followDepth=2"
+        "sweep",
+        "--out=out",
+        "--eval-phase=score",
+        "--vary=commonHostShare=0.02:0.03:0.005",
+        "--vary=followDepth=2",
     )
-    assert (done.status, "commonHostShare can meet the bar at: 0.025, 0.03\n" in done.stdout) == (0, True)
-    assert [point["met"] for point in json.loads((shell.out / "sweep.json").read_text())["points"]] == [
-        False,
+    assert (done.status, "commonHostShare can meet the bar at: 0.025, 0.03\n" in done.stdout) == (
+        0,
         True,
-        True,
-    ]
+    )
+    assert [
+        point["met"] for point in json.loads((shell.out / "sweep.json").read_text())["points"]
+    ] == [False, True, True]
     assert "data:image/svg+xml" in (shell.out / "sweep.html").read_text()
-    assert shell("sweep", "--out=out", "--eval-phase=score", "--vary=absent=1", "--junit=sweep.xml").status == 4
+    assert (
+        shell(
+            "sweep", "--out=out", "--eval-phase=score", "--vary=absent=1", "--junit=sweep.xml"
+        ).status
+        == 4
+    )
     assert ("absent=1", "error") in outcomes(shell.folder / "sweep.xml")
     shell("sweep", "--vary=x=1", "--vary=x=2").assert_refused(2, "each parameter once")
     shell("sweep", "--vary=x=1:0:1").assert_refused(2, "a range rises")

@@ -50,12 +50,22 @@ def sample(bare):
 
 
 def retrieve(shell, *flags):
-    common = ["--home=home", "--mailbox=mailbox.mbox", "--cases=cases.json", "--workspace=workspace", "--out=out"]
+    common = [
+        "--home=home",
+        "--mailbox=mailbox.mbox",
+        "--cases=cases.json",
+        "--workspace=workspace",
+        "--out=out",
+    ]
     return shell("retrieval", *common, *flags)
 
 
 def install_faulty(shell, methods):
-    shell.install("faulty", BASE + "".join(f"    {line}\n" for line in methods.splitlines()), retrievers="faulty")
+    shell.install(
+        "faulty",
+        BASE + "".join(f"    {line}\n" for line in methods.splitlines()),
+        retrievers="faulty",
+    )
 
 
 def write_cases(shell, *cases):
@@ -63,4 +73,8 @@ def write_cases(shell, *cases):
 
 
 def failed_checks(report):
-    return {failure["check"] for check in (report["sync"], *report["cases"]) for failure in check["failures"]}
+    return {
+        failure["check"]
+        for check in (report["sync"], *report["cases"])
+        for failure in check["failures"]
+    }

@@ -28,7 +28,14 @@ def postgres():
             argv = [programs / program, "-D", f"{folder}/data", *arguments]
             subprocess.run(argv, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        call("initdb", "--auth=trust", "--username=tests", "--no-sync", "--encoding=UTF8", "--locale=C")
+        call(
+            "initdb",
+            "--auth=trust",
+            "--username=tests",
+            "--no-sync",
+            "--encoding=UTF8",
+            "--locale=C",
+        )
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
         free.close()

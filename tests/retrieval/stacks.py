@@ -32,17 +32,32 @@ class Honest:
 
     def scored(self, query):
         holders = Counter(word for _, text in self.chunks for word in set(words(text)))
-        weights = {word: math.log(1 + len(self.chunks) / holders[word]) for word in words(query) if holders[word]}
-        scores = [(sum(weights.get(word, 0) for word in set(words(chunk[1]))), chunk) for chunk in self.chunks]
+        weights = {
+            word: math.log(1 + len(self.chunks) / holders[word])
+            for word in words(query)
+            if holders[word]
+        }
+        scores = [
+            (sum(weights.get(word, 0) for word in set(words(chunk[1]))), chunk)
+            for chunk in self.chunks
+        ]
         return sorted(scores, key=lambda pair: -pair[0])
 
     def search(self, query, limit):
-        return [{"id": f"{name}#{at}", "text": text} for at, (_, (name, text)) in enumerate(self.scored(query)[:limit])]
+        return [
+            {"id": f"{name}#{at}", "text": text}
+            for at, (_, (name, text)) in enumerate(self.scored(query)[:limit])
+        ]
 
 
 class Stale(Honest):
     def index(self, documents):
-        self.chunks += [chunk for document in documents for chunk in self.cut(document) if chunk not in self.chunks]
+        self.chunks += [
+            chunk
+            for document in documents
+            for chunk in self.cut(document)
+            if chunk not in self.chunks
+        ]
 
 
 class StaleIds(Stale):
@@ -55,7 +70,10 @@ class StaleTail(Honest):
 
     def index(self, documents):
         for document in documents:
-            new, old = self.cut(document), [chunk for chunk in self.chunks if chunk[0] == document.id]
+            new, old = (
+                self.cut(document),
+                [chunk for chunk in self.chunks if chunk[0] == document.id],
+            )
             self.forget([document.id])
             self.chunks += new + old[len(new) :]
 
@@ -131,9 +149,14 @@ class Full:
 
     def search(self, scope, query, mode, limit, budget, as_of):
         found = [
-            self.held[name] for name in dict.fromkeys(name for score, (name, _) in self.stack.scored(query) if score)
+            self.held[name]
+            for name in dict.fromkeys(
+                name for score, (name, _) in self.stack.scored(query) if score
+            )
         ]
-        found = [each for each in found if scope in (None, each.scope) and each.is_valid(as_of)][:limit]
+        found = [each for each in found if scope in (None, each.scope) and each.is_valid(as_of)][
+            :limit
+        ]
         hits = [
             {
                 "scope": each.scope,

@@ -69,8 +69,12 @@ def langchain_sparse_qdrant(folder):
 
     client = QdrantClient(path=str(folder))
     if not client.collection_exists("c"):
-        client.create_collection("c", {}, sparse_vectors_config={"langchain-sparse": models.SparseVectorParams()})
-    store = QdrantVectorStore(client, "c", sparse_embedding=Sparse(), retrieval_mode=RetrievalMode.SPARSE)
+        client.create_collection(
+            "c", {}, sparse_vectors_config={"langchain-sparse": models.SparseVectorParams()}
+        )
+    store = QdrantVectorStore(
+        client, "c", sparse_embedding=Sparse(), retrieval_mode=RetrievalMode.SPARSE
+    )
     return store, lambda: client.count("c").count
 
 
@@ -78,7 +82,9 @@ def langchain_chroma(folder):
     from chromadb import Settings
     from langchain_chroma import Chroma
 
-    store = Chroma("own", Words(), str(folder), client_settings=Settings(anonymized_telemetry=False))
+    store = Chroma(
+        "own", Words(), str(folder), client_settings=Settings(anonymized_telemetry=False)
+    )
     return store, store._collection.count
 
 
@@ -128,7 +134,9 @@ def llama_chroma(folder):
     from chromadb import PersistentClient, Settings
     from llama_index.vector_stores.chroma import ChromaVectorStore
 
-    collection = PersistentClient(str(folder), Settings(anonymized_telemetry=False)).create_collection("own")
+    collection = PersistentClient(
+        str(folder), Settings(anonymized_telemetry=False)
+    ).create_collection("own")
     return llama_index(ChromaVectorStore(collection)), collection.count
 
 

@@ -35,7 +35,9 @@ def first_names(retriever, *requests):
         answer = plain_server("theirs", adapted(retriever, Path(folder)), lambda value: value)
         replies = [json.loads(json.dumps(answer(request))) for request in requests]
     found = [read_results(reply) for reply in replies if "results" in reply]
-    return answer({"op": "modes"})["can"], [results[0].names[0] if results else None for results in found]
+    return answer({"op": "modes"})["can"], [
+        results[0].names[0] if results else None for results in found
+    ]
 
 
 def search(query):
@@ -44,7 +46,13 @@ def search(query):
 
 def index(**bodies):
     sent = [
-        {"scope": "", "id": f"{name}.md", "title": "", "body": body, "observedAt": "2020-01-01T00:00Z"}
+        {
+            "scope": "",
+            "id": f"{name}.md",
+            "title": "",
+            "body": body,
+            "observedAt": "2020-01-01T00:00Z",
+        }
         for name, body in bodies.items()
     ]
     return {"op": "index", "documents": sent}
@@ -77,11 +85,14 @@ def test_the_manuals_five_lines_score_a_langchain_store_on_pdfs_and_notes(sample
         address = f"127.0.0.1:{server.server_port}"
         sample.env |= {"OLLAMA_HOST": address, "TMPDIR": str(sample.folder / "site")}
         ran = [sample(*line.replace("localhost:11434", address).split()[1:]) for line in lines]
-    assert (len(lines) + len((sample.folder / "mine.py").read_text().splitlines()), [done.status for done in ran]) == (
-        5,
-        [0, 0],
-    ), ran
-    assert ("lease.pdf" in (sample.folder / "cases.csv").read_text(), "nDCG@10" in ran[-1].stdout) == (True, True)
+    assert (
+        len(lines) + len((sample.folder / "mine.py").read_text().splitlines()),
+        [done.status for done in ran],
+    ) == (5, [0, 0]), ran
+    assert (
+        "lease.pdf" in (sample.folder / "cases.csv").read_text(),
+        "nDCG@10" in ran[-1].stdout,
+    ) == (True, True)
 
 
 def test_langchain(encoder):
@@ -94,11 +105,18 @@ def test_langchain(encoder):
         embed_query=lambda text: encoder.encode([text])[0].tolist(),
     )
     for empty in (InMemoryVectorStore(embed), InMemoryVectorStore(embed).as_retriever()):
-        assert first_names(empty, *LIFE) == (["search", "index", "delete"], ["a.md", "a.md", "b.md"])
+        assert first_names(empty, *LIFE) == (
+            ["search", "index", "delete"],
+            ["a.md", "a.md", "b.md"],
+        )
     full = InMemoryVectorStore.from_documents(
         [Document(text, metadata={"source": name}) for name, text in TEXTS.items()], embed
     )
-    for own in (full, full.as_retriever(search_kwargs={"k": 1}), full.as_retriever() | RunnableLambda(list)):
+    for own in (
+        full,
+        full.as_retriever(search_kwargs={"k": 1}),
+        full.as_retriever() | RunnableLambda(list),
+    ):
         assert first_names(own, search("limescale")) == (["search"], ["kettle.md"])
 
 
@@ -125,10 +143,16 @@ def test_llamaindex(encoder, tmp_path):
 
 
 def test_the_example_on_qdrant(sample):
-    sample.install("on-qdrant", (ROOT / "plugins/qdrant/engine_eval_qdrant.py").read_text(), retrievers="qdrant")
+    sample.install(
+        "on-qdrant",
+        (ROOT / "plugins/qdrant/engine_eval_qdrant.py").read_text(),
+        retrievers="qdrant",
+    )
     done = retrieve(sample, "--retriever=qdrant")
     assert (done.status, done.report["encoder"] is not None) == (0, True), done
-    done = sample("freshness", "--workspace=workspace", "--case=freshness.json", "--retriever=qdrant")
+    done = sample(
+        "freshness", "--workspace=workspace", "--case=freshness.json", "--retriever=qdrant"
+    )
     assert (done.status, "6 of 6 checks passed" in done.stdout) == (0, True), done
 
 
@@ -143,17 +167,27 @@ def test_an_endpoint(sample):
     def script(request):
         if request.path.endswith("/index"):
             return Response(stack.index(list(map(Sent, request.body["documents"]))))
-        return Response({"results": stack.search(**request.body)} if "query" in request.body else {})
+        return Response(
+            {"results": stack.search(**request.body)} if "query" in request.body else {}
+        )
 
     sample.env["SEARCH_KEY"] = "k-9f2c41d7"
     with model_server(script) as server:
         flags = [f"--retriever-url={server.url}/search", '--param=headers={"X-Key": "$SEARCH_KEY"}']
         flags += [f"--param={name}Url={server.url}/{name}" for name in ("index", "delete")]
         done = retrieve(sample, *flags)
-        assert (done.report["claims"], done.report["cases"][0]["passed"]) == (["delete", "index", "search"], True), done
-        assert (server.requests[0].headers["x-key"], "k-9f2c41d7" in json.dumps(done.report)) == ("k-9f2c41d7", False)
+        assert (done.report["claims"], done.report["cases"][0]["passed"]) == (
+            ["delete", "index", "search"],
+            True,
+        ), done
+        assert (server.requests[0].headers["x-key"], "k-9f2c41d7" in json.dumps(done.report)) == (
+            "k-9f2c41d7",
+            False,
+        )
         stack.chunks = []
         done = sample("freshness", "--workspace=workspace", *flags)
     assert (done.status, "a deleted document is still returned" in done.stdout) == (1, True), done
     assert retrieve(sample, "--reuse", flags[0]).status == 4
-    retrieve(sample, "--reuse", "--retriever-url=localhost:8000").assert_refused(2, "http://localhost:8000/search")
+    retrieve(sample, "--reuse", "--retriever-url=localhost:8000").assert_refused(
+        2, "http://localhost:8000/search"
+    )

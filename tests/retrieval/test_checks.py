@@ -29,14 +29,23 @@ def test_the_sample_passes_privately_and_its_indexes_are_reused(sample):
     assert done.stdout.endswith(f"rm -rf -- {sample.workspace}\n")
     assert before == {path: path.read_bytes() for path in sample.home.rglob("*") if path.is_file()}
     assert not [
-        path for path in (sample.workspace, *sample.workspace.rglob("*")) if stat.S_IMODE(path.stat().st_mode) & 0o77
+        path
+        for path in (sample.workspace, *sample.workspace.rglob("*"))
+        if stat.S_IMODE(path.stat().st_mode) & 0o77
     ]
     assert MARKER in (sample.workspace / "runs/1/details.json").read_text()
-    assert MARKER not in done.stdout + done.stderr + "".join(path.read_text() for path in sample.out.iterdir())
+    assert MARKER not in done.stdout + done.stderr + "".join(
+        path.read_text() for path in sample.out.iterdir()
+    )
 
     again = retrieve(sample, "--reuse")
     assert (again.status, again.report["sync"]["reusedIndex"]) == (0, True)
-    assert again.report["sync"]["first"] == {"indexed": 0, "embedded": 0, "retired": 0, "encoderTexts": None}
+    assert again.report["sync"]["first"] == {
+        "indexed": 0,
+        "embedded": 0,
+        "retired": 0,
+        "encoderTexts": None,
+    }
 
 
 @pytest.mark.parametrize(
@@ -45,7 +54,9 @@ def test_the_sample_passes_privately_and_its_indexes_are_reused(sample):
         ("rank", "def change(self, result, scope): result.hits.clear(); result.abstained = True"),
         (
             "contains",
-            EACH_HIT.format("hit.excerpt, hit.excerpt_truncated, result.status = hit.excerpt[:5], True, 'partial'"),
+            EACH_HIT.format(
+                "hit.excerpt, hit.excerpt_truncated, result.status = hit.excerpt[:5], True, 'partial'"
+            ),
         ),
         ("abstention", "def change(self, result, scope): result.abstained = False"),
         ("budget", "def change(self, result, scope): result.hits *= 7"),
@@ -60,7 +71,10 @@ def test_the_sample_passes_privately_and_its_indexes_are_reused(sample):
             "scope",
             "def change(self, result, scope): result.hits += [h.model_copy(update={'scope': 'x'}) for h in result.hits[:1]]",
         ),
-        ("sync-repeats", "def sync(self, *given): return super().sync(*given).model_copy(update={'indexed': 1})"),
+        (
+            "sync-repeats",
+            "def sync(self, *given): return super().sync(*given).model_copy(update={'indexed': 1})",
+        ),
     ],
 )
 def test_a_faulty_retriever_fails_that_check_alone(sample, check, methods):
@@ -84,7 +98,9 @@ def test_the_byte_budget_and_validity_are_checked(sample):
     (sample.home / "garden" / "compost.txt").write_text("compost ammonia cardboard é " * 80)
     methods = "def given(self, d): return d.model_copy(update={'valid_to': None})\n"
     install_faulty(
-        sample, methods + "def search(self, s, q, m, n, size, at): return super().search(s, q, m, n, 2 * size, at)"
+        sample,
+        methods
+        + "def search(self, s, q, m, n, size, at): return super().search(s, q, m, n, 2 * size, at)",
     )
     done = retrieve(sample, "--retriever=faulty", "--modes=automatic")
     assert failed_checks(done.report) == {"budget", "validity", "abstention"}
@@ -104,7 +120,10 @@ def sync(self, documents, complete):
     told = super().sync(documents, complete)
     return told.model_copy(update={{'embedded': told.indexed}})"""
     install_faulty(sample, methods)
-    write_cases(sample, {"name": "n", "projectId": "kitchen", "query": "rye loaf", "relevantIds": ["rye-loaf.md"]})
+    write_cases(
+        sample,
+        {"name": "n", "projectId": "kitchen", "query": "rye loaf", "relevantIds": ["rye-loaf.md"]},
+    )
     done = retrieve(sample, "--retriever=faulty", "--modes=hybrid")
     assert failed_checks(done.report) == {check, "fallback"}
     assert done.report["cases"][0]["gaps"] == ["lexical-fallback"]
@@ -115,21 +134,34 @@ def test_a_report_leaves_out_what_does_not_apply_and_keeps_a_null_that_does(samp
 def change(self, result, scope): assert scope is None"""
     install_faulty(sample, methods)
     answered = {"name": "answered", "query": "Which moons have oceans?", "abstain": True}
-    write_cases(sample, answered, answered | {"name": "raised", "projectId": "kitchen", "modes": ["lexical"]})
+    write_cases(
+        sample,
+        answered,
+        answered | {"name": "raised", "projectId": "kitchen", "modes": ["lexical"]},
+    )
     done = retrieve(sample, "--retriever=faulty", "--modes=lexical,automatic")
     passed, unsupported, error = done.report["cases"]
     always = {"name", "mode", "projectId", "abstain", "passed", "outcome", "failures"}
     assert set(unsupported) == set(error) == always
     assert set(passed) == always | {"rank", "status", "abstained", "gaps", "budget", "results"}
-    assert (passed["rank"], passed["projectId"], unsupported["passed"], error["passed"]) == (None, None, None, False)
+    assert (passed["rank"], passed["projectId"], unsupported["passed"], error["passed"]) == (
+        None,
+        None,
+        None,
+        False,
+    )
     assert RetrievalReport.model_validate(done.report).as_json() == done.report
 
 
 def test_an_error_is_no_abstention_and_its_text_stays_in_the_workspace(sample):
-    install_faulty(sample, "def search(self, *asked): raise KeyError(self.seen['compost.txt'].body)")
+    install_faulty(
+        sample, "def search(self, *asked): raise KeyError(self.seen['compost.txt'].body)"
+    )
     done = retrieve(sample, "--retriever=faulty", "--modes=lexical")
     assert (done.status, {case["outcome"] for case in done.report["cases"]}) == (4, {"error"})
-    assert "raised KeyError" in done.stdout and "ammonia" not in done.stdout + json.dumps(done.report)
+    assert "raised KeyError" in done.stdout and "ammonia" not in done.stdout + json.dumps(
+        done.report
+    )
     assert "ammonia" in (sample.workspace / "runs/1/retriever.log").read_text()
 
 
@@ -145,7 +177,11 @@ def test_a_killed_sync_is_never_scored_and_the_next_run_starts_over(sample):
     assert retrieve(sample, "--retriever=faulty", "--modes=lexical").status == 4
     del sample.env["DIE"]
     done = retrieve(sample, "--retriever=faulty", "--modes=lexical", "--reuse")
-    assert (done.status, done.report["sync"]["reusedIndex"], done.report["sync"]["first"]["retired"]) == (0, False, 0)
+    assert (
+        done.status,
+        done.report["sync"]["reusedIndex"],
+        done.report["sync"]["first"]["retired"],
+    ) == (0, False, 0)
 
 
 @needs_kernel_layers
@@ -159,7 +195,11 @@ def test_a_retriever_can_neither_connect_nor_read_the_cases(sample):
     with contextlib.suppress(PermissionError): result.hits = open({str(cases)!r})"""
         install_faulty(sample, methods)
         done = retrieve(sample, "--retriever=faulty", "--modes=lexical", f"--cases={cases}")
-    assert (done.status, done.report["guard"]["network"], failed_checks(done.report)) == (1, "failed", set())
+    assert (done.status, done.report["guard"]["network"], failed_checks(done.report)) == (
+        1,
+        "failed",
+        set(),
+    )
 
 
 def test_a_retriever_by_command_with_one_mode(sample):
@@ -168,7 +208,12 @@ for request in map(json.loads, sys.stdin):
     replies = {"modes": {"modes": ["automatic"]}, "sync": {"indexed": 0}, "search": {"status": "complete", "abstained": True}}
     print(json.dumps(replies[request["op"]]), flush=True)"""
     write_cases(sample, {"name": "n", "query": "anything", "abstain": True})
-    done = retrieve(sample, "--retriever-cmd", shlex.join([sys.executable, "-c", code]), "--modes=lexical,automatic")
+    done = retrieve(
+        sample,
+        "--retriever-cmd",
+        shlex.join([sys.executable, "-c", code]),
+        "--modes=lexical,automatic",
+    )
     assert (done.status, done.report["sync"]["counts"]) == (3, "self-reported")
     assert [case["outcome"] for case in done.report["cases"]] == ["not supported", "passed"]
 
@@ -189,7 +234,9 @@ for request in map(json.loads, sys.stdin):
     reused = []
     for comment, flags in (("", []), ("", ["--reuse"]), ("# edited", ["--reuse"])):
         (sample.folder / "replies.py").write_text(f"ALL = {replies} {comment}")
-        done = retrieve(sample, f"--retriever-cmd={sys.executable} main.py", "--modes=lexical", *flags)
+        done = retrieve(
+            sample, f"--retriever-cmd={sys.executable} main.py", "--modes=lexical", *flags
+        )
         assert done.report["cases"][0]["passed"], done
         reused.append("the index was reused" in done.stdout)
     assert reused == [False, True, False]
@@ -209,7 +256,13 @@ def test_the_bundled_retriever_on_awkward_notes(sample):
         (sample.home / name).parent.mkdir(exist_ok=True)
         (sample.home / name).write_text(text)
     asked = {"To do": "todo.md", "Who repairs the boiler?": "heating.md", "cr\xe8me": "caf\xe9.md"}
-    write_cases(sample, *({"name": q, "projectId": "notes", "query": q, "relevantIds": [i]} for q, i in asked.items()))
+    write_cases(
+        sample,
+        *(
+            {"name": q, "projectId": "notes", "query": q, "relevantIds": [i]}
+            for q, i in asked.items()
+        ),
+    )
     done = retrieve(sample)
     assert (done.status, done.report["verdict"].partition("; the cases")[0]) == (
         3,
@@ -226,11 +279,23 @@ def test_a_collection_is_scored_in_the_order_returned(sample):
     for name, texts in files.items():
         lines = (json.dumps({"_id": key, "text": text}) for key, text in texts.items())
         (sample.folder / "beir" / f"{name}.jsonl").write_text("\n".join(lines))
-    (sample.folder / "beir/qrels/test.tsv").write_text("query-id\tcorpus-id\tscore\n1\ta\t1\n2\tc\t1\n")
+    (sample.folder / "beir/qrels/test.tsv").write_text(
+        "query-id\tcorpus-id\tscore\n1\ta\t1\n2\tc\t1\n"
+    )
     install_faulty(sample, EACH_HIT.format("hit.score = 0"))
     done = sample(
-        "retrieval", "--beir=beir", "--modes=lexical", "--retriever=faulty", "--workspace=workspace", "--out=out"
+        "retrieval",
+        "--beir=beir",
+        "--modes=lexical",
+        "--retriever=faulty",
+        "--workspace=workspace",
+        "--out=out",
     )
-    assert (done.status, done.report["metrics"]) == (0, {"lexical": {"nDCG@10": 0.5, "RR@10": 0.5, "R@100": 0.5}})
+    assert (done.status, done.report["metrics"]) == (
+        0,
+        {"lexical": {"nDCG@10": 0.5, "RR@10": 0.5, "R@100": 0.5}},
+    )
     (sample.folder / "beir/qrels/test.tsv").write_text("1\tdoc-a\t1.0\n")
-    sample("retrieval", "--beir=beir", "--modes=lexical").assert_refused(2, "test.tsv: none of its documents")
+    sample("retrieval", "--beir=beir", "--modes=lexical").assert_refused(
+        2, "test.tsv: none of its documents"
+    )

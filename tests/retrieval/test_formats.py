@@ -6,7 +6,16 @@ import pytest
 
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.workspace import Workspace
-from tests.documents.files import PICTURE, attachment, lines_at, mbox, multipart, pdf, response, write
+from tests.documents.files import (
+    PICTURE,
+    attachment,
+    lines_at,
+    mbox,
+    multipart,
+    pdf,
+    response,
+    write,
+)
 from tests.retrieval.conftest import retrieve, write_cases
 from tests.retrieval.test_sources import MARCH, snapshot
 
@@ -57,7 +66,9 @@ def test_an_excluded_note_stays_excluded(tmp_path, matter):
     assert note(tmp_path, matter)[0].excluded
 
 
-@pytest.mark.parametrize("matter", ["excluded: false\nbad: [", "excluded:\nbad: [", "why: it was excluded: true story"])
+@pytest.mark.parametrize(
+    "matter", ["excluded: false\nbad: [", "excluded:\nbad: [", "why: it was excluded: true story"]
+)
 def test_other_notes_are_not_excluded(tmp_path, matter):
     assert not note(tmp_path, matter)[0].excluded
 
@@ -65,7 +76,13 @@ def test_other_notes_are_not_excluded(tmp_path, matter):
 def test_each_document_in_a_file_has_an_id(tmp_path):
     write(
         tmp_path,
-        {"Inbox": mbox(MESSAGE, "X-Mozilla-Status: 0008\n\nGone\n", multipart("mixed", attachment("n.txt", b"n")))},
+        {
+            "Inbox": mbox(
+                MESSAGE,
+                "X-Mozilla-Status: 0008\n\nGone\n",
+                multipart("mixed", attachment("n.txt", b"n")),
+            )
+        },
     )
     files = {
         "s/a.eml": MESSAGE,
@@ -90,7 +107,9 @@ def test_each_document_in_a_file_has_an_id(tmp_path):
 
 def test_only_a_tools_home_has_folders_of_backups(tmp_path, monkeypatch):
     names = ["Backups/a.md", "s/Indexes/a.md", "s/backups/a.md"]
-    assert snapshot(tmp_path, dict.fromkeys(names, "x")).contents().sources == [f"home/{name}" for name in names]
+    assert snapshot(tmp_path, dict.fromkeys(names, "x")).contents().sources == [
+        f"home/{name}" for name in names
+    ]
     monkeypatch.delenv("ENGINE_EVAL_HOME", raising=False)
     monkeypatch.setenv("PI_MEMORY_HOME", str(tmp_path / "home"))
     space = Workspace(tmp_path / "other")
@@ -107,7 +126,13 @@ def test_a_version_1_workspace_keeps_its_text_and_ids(tmp_path):
         "mailbox": b"From a\n" + message,
     }
     write(tmp_path / "snapshot", files)
-    contents = {"formatVersion": 1, "origins": [], "sources": list(files), "leftBehind": {}, "faults": []}
+    contents = {
+        "formatVersion": 1,
+        "origins": [],
+        "sources": list(files),
+        "leftBehind": {},
+        "faults": [],
+    }
     scan = Workspace(write(tmp_path, {"workspace.json": json.dumps(contents)})).scan()
     assert [(each.id, each.title, each.body) for each in scan.documents.values()] == [
         ("7", "7", "Body"),
@@ -118,10 +143,21 @@ def test_a_version_1_workspace_keeps_its_text_and_ids(tmp_path):
 
 
 def test_a_pdf_is_retrieved_and_taken_through_its_lifecycle(sample):
-    case = {"scopeId": "harbour", "documentId": "minutes.pdf", "query": "minutes.pdf", "contains": "in June"}
+    case = {
+        "scopeId": "harbour",
+        "documentId": "minutes.pdf",
+        "query": "minutes.pdf",
+        "contains": "in June",
+    }
     write(sample.folder, {"home/harbour/minutes.pdf": REPORT, "one.json": json.dumps(case)})
     write_cases(
-        sample, {"name": "pdf", "query": "quay reopens", "relevantIds": ["harbour/minutes.pdf"], "contains": "June"}
+        sample,
+        {
+            "name": "pdf",
+            "query": "quay reopens",
+            "relevantIds": ["harbour/minutes.pdf"],
+            "contains": "June",
+        },
     )
     done = retrieve(sample, "--modes=lexical")
     assert (done.status, "minutes.pdf, page 2: it has no text layer" in done.stdout) == (3, True)

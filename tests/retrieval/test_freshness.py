@@ -35,7 +35,10 @@ def failed_states(done):
 @pytest.mark.parametrize(
     ("states", "methods"),
     [
-        ([1, 11], "def change(self, result, scope): result.gaps, result.status = ['source-fault'], 'partial'"),
+        (
+            [1, 11],
+            "def change(self, result, scope): result.gaps, result.status = ['source-fault'], 'partial'",
+        ),
         ([2], SHIFTED.format(-1)),
         ([3], SHIFTED.format(1)),
         ([4], REBUILT.format("d.model_copy(update={'valid_to': None})", "self._store.documents")),
@@ -43,7 +46,10 @@ def failed_states(done):
             [5, 7, 8, 9, 11],
             "def given(self, d): return d.model_copy(update={'body': self.seen.setdefault((d.id,), d).body})",
         ),
-        ([6], "def given(self, d): return d.model_copy(update={'valid_from': d.observed_at - timedelta(days=999)})"),
+        (
+            [6],
+            "def given(self, d): return d.model_copy(update={'valid_from': d.observed_at - timedelta(days=999)})",
+        ),
         ([5], STALE_WORDS),
         ([6], "def given(self, d): return d.model_copy(update={'valid_from': None})"),
         ([2, 4, 6], OLD_ON_OTHER_QUERIES),
@@ -77,7 +83,14 @@ def test_old_vectors_for_a_new_body_fail_whatever_the_retriever_claims(sample):
 
 def test_ranking_plays_no_part_with_a_files_name_and_a_long_body(sample):
     body = "The boiler hums all night. " * 600 + "Its pressure valve is green."
-    (sample.home / "kitchen" / "heating.md").write_text(f"---\nid: 20240101\ntitle: Noises\n---\n{body}")
-    case = {"scopeId": "kitchen", "documentId": "20240101", "query": "heating.md", "contains": "valve is green"}
+    (sample.home / "kitchen" / "heating.md").write_text(
+        f"---\nid: 20240101\ntitle: Noises\n---\n{body}"
+    )
+    case = {
+        "scopeId": "kitchen",
+        "documentId": "20240101",
+        "query": "heating.md",
+        "contains": "valve is green",
+    }
     (sample.folder / "freshness.json").write_text(json.dumps(case))
     assert failed_states(freshness(sample, "--modes=lexical,automatic")) == []

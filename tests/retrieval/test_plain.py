@@ -30,7 +30,11 @@ def stacks(sample):
 
 
 def failures(done):
-    return {(check["state"], failure["check"]) for check in done.report["checks"] for failure in check["failures"]}
+    return {
+        (check["state"], failure["check"])
+        for check in done.report["checks"]
+        for failure in check["failures"]
+    }
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,11 @@ def failures(done):
 )
 def test_freshness_of_a_plain_stack(stacks, stack, expected, cause):
     done = stacks("freshness", f"--retriever=stacks:{stack}", "--out=out")
-    assert (done.status, failures(done), cause in done.stdout) == (bool(expected), expected, True), done
+    assert (done.status, failures(done), cause in done.stdout) == (
+        bool(expected),
+        expected,
+        True,
+    ), done
 
 
 @pytest.mark.parametrize(
@@ -66,17 +74,33 @@ def test_freshness_of_the_same_stacks_under_the_full_contract(stacks, stack, exp
 
 
 def test_one_that_refills_its_index_passes_and_is_told_so(stacks):
-    done = stacks("freshness", "--retriever=stacks:Full", "--param=stack=Honest", "--param=refills=true", "--out=out")
-    assert (done.status, "index the unchanged documents again" in done.report["verdict"]) == (0, True)
+    done = stacks(
+        "freshness",
+        "--retriever=stacks:Full",
+        "--param=stack=Honest",
+        "--param=refills=true",
+        "--out=out",
+    )
+    assert (done.status, "index the unchanged documents again" in done.report["verdict"]) == (
+        0,
+        True,
+    )
 
 
 def test_an_honest_stack_passes_and_a_random_one_fails_with_the_cause(stacks):
-    cases = [case for case in json.loads((stacks.folder / "cases.json").read_text()) if "modes" not in case]
+    cases = [
+        case
+        for case in json.loads((stacks.folder / "cases.json").read_text())
+        if "modes" not in case
+    ]
     (stacks.folder / "cases.json").write_text(json.dumps([case | {"maxRank": 1} for case in cases]))
     done = retrieve(stacks, "--retriever=stacks:Honest")
     outcomes = [check["outcome"] for check in done.report["cases"]]
     assert (done.status, outcomes) == (0, ["passed"] * 7 + ["not supported"] * 3), done
-    assert (done.report["encoder"], done.report["ranking"]["search"]["metrics"]["RR@10"]["value"]) == (None, 1)
+    assert (
+        done.report["encoder"],
+        done.report["ranking"]["search"]["metrics"]["RR@10"]["value"],
+    ) == (None, 1)
     shutil.copytree(stacks.out, stacks.folder / "honest")
 
     done = retrieve(stacks, "--reuse", "--retriever=stacks:Full", "--param=stack=Honest")
@@ -84,11 +108,18 @@ def test_an_honest_stack_passes_and_a_random_one_fails_with_the_cause(stacks):
     compared = stacks("compare", "out", "honest")
     assert (compared.status, "lexical to search, nDCG@10" in compared.stdout) == (0, True), compared
 
-    for flags in (["--retriever=stacks:Full", "--param=stack=Random"], ["--retriever=stacks:Random"]):
+    for flags in (
+        ["--retriever=stacks:Full", "--param=stack=Random"],
+        ["--retriever=stacks:Random"],
+    ):
         done = retrieve(stacks, "--reuse", *flags)
         failed = next(check for check in done.report["cases"] if check["outcome"] == "failed")
         said = f"for “{failed['query']}”, {failed['relevantIds'][0]} is at rank {failed['trueRank']}; it returned "
-        assert (done.status, "rank" in failed_checks(done.report), said in done.stdout) == (1, True, True), done
+        assert (done.status, "rank" in failed_checks(done.report), said in done.stdout) == (
+            1,
+            True,
+            True,
+        ), done
     assert stacks("compare", "honest", "out").status == 1
 
 
@@ -102,30 +133,52 @@ def test_a_function_over_its_own_index_needs_no_more(stacks):
         "def broken(query, limit): return {'oops': 1}\n"
     )
     (stacks.folder / "store").mkdir()
-    (stacks.folder / "c.csv").write_text("Query;Relevant IDs;Contains\r\nammonia;garden/compost.txt;cardboard\r\n")
-    flags = ("retrieval", "--home=home", "--cases=c.csv", "--out=out", "--workspace=w", "--allow-write=store")
-    done = stacks(*flags, "--retriever=own:search")
-    assert (done.status, done.report["sync"]["passed"], "1 of its 2 results fit none" in done.stdout) == (
-        3,
-        None,
-        True,
-    ), done
-    assert "no list of results" in stacks(*flags, "--reuse", "--retriever=own:broken").stdout
-    assert "failed to load: AttributeError" in stacks(*flags, "--reuse", "--retriever=own:absent").stdout
-    stacks(*flags, "--reuse", "--retriever=absent:search").assert_refused(2, "no such module")
-    stacks(*flags, "--reuse", "--retriever=own:search", "--allow-write=.").assert_refused(2, "overlaps")
-    stacks("freshness", "--workspace=w", "--retriever=own:search", "--allow-write=store").assert_refused(
-        2, "index method"
+    (stacks.folder / "c.csv").write_text(
+        "Query;Relevant IDs;Contains\r\nammonia;garden/compost.txt;cardboard\r\n"
     )
+    flags = (
+        "retrieval",
+        "--home=home",
+        "--cases=c.csv",
+        "--out=out",
+        "--workspace=w",
+        "--allow-write=store",
+    )
+    done = stacks(*flags, "--retriever=own:search")
+    assert (
+        done.status,
+        done.report["sync"]["passed"],
+        "1 of its 2 results fit none" in done.stdout,
+    ) == (3, None, True), done
+    assert "no list of results" in stacks(*flags, "--reuse", "--retriever=own:broken").stdout
+    assert (
+        "failed to load: AttributeError"
+        in stacks(*flags, "--reuse", "--retriever=own:absent").stdout
+    )
+    stacks(*flags, "--reuse", "--retriever=absent:search").assert_refused(2, "no such module")
+    stacks(*flags, "--reuse", "--retriever=own:search", "--allow-write=.").assert_refused(
+        2, "overlaps"
+    )
+    stacks(
+        "freshness", "--workspace=w", "--retriever=own:search", "--allow-write=store"
+    ).assert_refused(2, "index method")
 
 
 def test_a_world_needs_no_documents(stacks):
-    done = stacks("retrieval", "--variant=world:3", "--retriever=stacks:Honest", "--workspace=w", "--out=out")
+    done = stacks(
+        "retrieval", "--variant=world:3", "--retriever=stacks:Honest", "--workspace=w", "--out=out"
+    )
     means = done.report["metrics"]["search"]
-    assert (done.status, done.report["variant"], len(done.report["ranking"]["search"]["queries"])) == (0, "world:3", 48)
+    assert (
+        done.status,
+        done.report["variant"],
+        len(done.report["ranking"]["search"]["queries"]),
+    ) == (0, "world:3", 48)
     assert 0 < means["AllEvidence@5"] <= means["AllEvidence@20"] < 0.9
     assert "withheld/" not in (stacks.folder / "w/snapshot/home/corpus/corpus.jsonl").read_text()
-    stacks("retrieval", "--variant=world:4", "--workspace=w", "--reuse").assert_refused(2, "not made from world:4")
+    stacks("retrieval", "--variant=world:4", "--workspace=w", "--reuse").assert_refused(
+        2, "not made from world:4"
+    )
 
 
 BODIES = {
@@ -151,10 +204,22 @@ BODIES = {
         ([["7", "Seven geese fly."]], ("b", "7")),
         ([{"id": 3, "payload": {"text": "The kettle is on the hob."}}], ("a", "notes/x.md")),
         (
-            [[{"id": "u-1", "page_content": "Reworded.", "metadata": {"source": "C:\\a\\notes\\x.md"}}, 0.2]],
+            [
+                [
+                    {
+                        "id": "u-1",
+                        "page_content": "Reworded.",
+                        "metadata": {"source": "C:\\a\\notes\\x.md"},
+                    },
+                    0.2,
+                ]
+            ],
             ("a", "notes/x.md"),
         ),
-        ({"hits": {"hits": [{"_id": "3", "_score": 1, "_source": {"body": "Three."}}]}}, ("b", "3")),
+        (
+            {"hits": {"hits": [{"_id": "3", "_score": 1, "_source": {"body": "Three."}}]}},
+            ("b", "3"),
+        ),
         (["nothing-of-ours"], None),
         (["These words are in no document at all."], None),
     ],
@@ -173,9 +238,14 @@ def test_a_databases_rows_are_results_and_an_unknown_object_is_none():
 
     def results(*given):
         return read_results(
-            plain_server("theirs", lambda *_: given, lambda value: value)({"op": "search", "query": "", "limit": 9})
+            plain_server("theirs", lambda *_: given, lambda value: value)(
+                {"op": "search", "query": "", "limit": 9}
+            )
         )
 
-    assert [(each.names, each.text) for each in results(*rows, numpy.int64(3))] == [(["a.md"], "Words."), (["3"], None)]
+    assert [(each.names, each.text) for each in results(*rows, numpy.int64(3))] == [
+        (["a.md"], "Words."),
+        (["3"], None),
+    ]
     with pytest.raises(ValueError, match="neither an id nor a text"):
         results(object())

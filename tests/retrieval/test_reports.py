@@ -32,7 +32,9 @@ def test_a_key_in_a_command_or_a_parameter_is_not_shown(command, params):
 
 def test_settings_are_shown():
     params = {"maxTokens": 9, "model": "small", "headers": {"Authorization": "Bearer $TOKEN"}}
-    info = SystemInfo(name="node token mine.js --top 3", distribution=None, version=None, params=params)
+    info = SystemInfo(
+        name="node token mine.js --top 3", distribution=None, version=None, params=params
+    )
     assert without_keys(info) == info
 
 
@@ -42,9 +44,16 @@ def test_an_endpoints_key_reaches_no_file_and_no_terminal(sample, address, heade
     with model_server(lambda _: Response({"results": ["lathe"]})) as server:
         headers = json.dumps({"X-Key": KEY + header})
         url = f"{server.url}/search?code={KEY}{address}"
-        done = retrieve(sample, f"--retriever-url={url}", f"--param=headers={headers}", "--junit=out/junit.xml")
+        done = retrieve(
+            sample, f"--retriever-url={url}", f"--param=headers={headers}", "--junit=out/junit.xml"
+        )
     assert done.status == (4 if address or header else 1), done
-    files = [path for folder in (sample.out, sample.workspace) for path in folder.rglob("*") if path.is_file()]
+    files = [
+        path
+        for folder in (sample.out, sample.workspace)
+        for path in folder.rglob("*")
+        if path.is_file()
+    ]
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
     assert KEY not in done.stdout + done.stderr
 
@@ -54,18 +63,33 @@ def test_stored_reports_keep_their_hash_when_a_case_gains_a_field():
         weight: int = 1
 
     cases = [
-        {"name": "é", "projectId": "shop", "query": "it's", "relevantIds": ["a"], "contains": "x", "modes": "lexical"},
+        {
+            "name": "é",
+            "projectId": "shop",
+            "query": "it's",
+            "relevantIds": ["a"],
+            "contains": "x",
+            "modes": "lexical",
+        },
         {"name": "b", "query": "moons", "abstain": True, "drafted": True},
     ]
     assert cases_hash(map(Later.model_validate, cases), None) == "ed7316903ba4cb5d85486b056bc69a12"
-    assert cases_hash([], Collection({"1": "é"}, {"1": {"a": 2}}, {})) == "63cc2e80e1c3664ae9b68776d068a886"
+    assert (
+        cases_hash([], Collection({"1": "é"}, {"1": {"a": 2}}, {}))
+        == "63cc2e80e1c3664ae9b68776d068a886"
+    )
 
 
 def test_a_pass_on_cases_that_ignoring_the_query_would_pass_is_not_trusted(sample):
-    write_cases(sample, {"projectId": "workshop", "query": "belt", "relevantIds": "lathe", "contains": "A-42"})
+    write_cases(
+        sample,
+        {"projectId": "workshop", "query": "belt", "relevantIds": "lathe", "contains": "A-42"},
+    )
     with model_server(lambda _: Response({"results": ["lathe"]})) as server:
         done = retrieve(sample, f"--retriever-url={server.url}", "--junit=junit.xml")
-    assert (done.status, done.report["passed"], "add cases" in done.stdout) == (3, False, True), done
+    assert (done.status, done.report["passed"], "add cases" in done.stdout) == (3, False, True), (
+        done
+    )
     assert "<error" in (sample.folder / "junit.xml").read_text()
     assert "contains was not checked in 1 case" in done.report["verdict"]
 
@@ -76,8 +100,14 @@ def test_a_second_run_keeps_the_users_files_and_a_report_that_reached_a_server(s
     (sample.out / "run.mine.txt").write_text("mine")
     retrieve(sample, "--reuse", "--modes=lexical")
     [kept] = sample.out.glob("earlier/*")
-    assert (json.loads((kept / "report.json").read_text()), (kept / "run.search.txt").exists()) == (first, True)
-    assert sorted(path.name for path in sample.out.glob("run.*")) == ["run.lexical.txt", "run.mine.txt"]
+    assert (json.loads((kept / "report.json").read_text()), (kept / "run.search.txt").exists()) == (
+        first,
+        True,
+    )
+    assert sorted(path.name for path in sample.out.glob("run.*")) == [
+        "run.lexical.txt",
+        "run.mine.txt",
+    ]
 
 
 def test_a_collection_fails_if_no_query_gets_a_relevant_document(sample):
@@ -94,5 +124,9 @@ def test_forgetting_is_not_exercised_on_a_document_that_was_never_found(sample):
     case = {"scopeId": "workshop", "documentId": "lathe", "query": "zeppelin"}
     (sample.folder / "one.json").write_text(json.dumps(case))
     retrieve(sample, "--modes=lexical")
-    done = sample("freshness", "--workspace=workspace", "--case=one.json", "--modes=lexical", "--out=out")
-    assert {check["outcome"] for check in done.report["checks"] if check["expected"] == "absent"} == {"not exercised"}
+    done = sample(
+        "freshness", "--workspace=workspace", "--case=one.json", "--modes=lexical", "--out=out"
+    )
+    assert {
+        check["outcome"] for check in done.report["checks"] if check["expected"] == "absent"
+    } == {"not exercised"}

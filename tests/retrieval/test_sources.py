@@ -18,7 +18,9 @@ CASE = {"name": "mine", "projectId": "kitchen", "query": "loaf", "relevantIds": 
 def snapshot(folder, files, mail=None):
     for name, content in files.items():
         (folder / "home" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "home" / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        (folder / "home" / name).write_bytes(
+            content if isinstance(content, bytes) else content.encode()
+        )
     space = Workspace(folder / "workspace")
     space.fill(Origin(folder / "home", mail).copy)
     return space
@@ -27,9 +29,15 @@ def snapshot(folder, files, mail=None):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.jsonl", '\r{"id": " 007 ", "title": "T", "body": "Body\\n", "validTo": "2024-03-01"}\r'),
+        (
+            "a.jsonl",
+            '\r{"id": " 007 ", "title": "T", "body": "Body\\n", "validTo": "2024-03-01"}\r',
+        ),
         ("a.md", "---\nid: 007\ntitle: T\nvalidTo: 2024-03-01\n---\nBody\n"),
-        ("A.MD", "\ufeff---\r\nID: '007'\r\nvalid_to: 2024-03-01 01:00+01:00\r\nTitle: T\r\n---\r\nBody\r\n"),
+        (
+            "A.MD",
+            "\ufeff---\r\nID: '007'\r\nvalid_to: 2024-03-01 01:00+01:00\r\nTitle: T\r\n---\r\nBody\r\n",
+        ),
         (
             "a.jsonl",
             '\ufeff\r\n{"_id": "007", "title": "T", "text": "Body\\n", "Valid To": "2024-03-01T00:00:00Z"}\r\n\r\n',
@@ -66,7 +74,8 @@ def test_a_time_however_it_was_spelt(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["01/03/2024", "1.3.2024", "March 2024", 2099, "1 March 24", "1 March 2024 9:00 XYZ", True]
+    "text",
+    ["01/03/2024", "1.3.2024", "March 2024", 2099, "1 March 24", "1 March 2024 9:00 XYZ", True],
 )
 def test_a_time_that_could_be_another_is_refused(text):
     with pytest.raises(ValueError, match="write it as"):
@@ -91,7 +100,9 @@ def test_an_old_revision_does_not_stand_in_for_one_whose_blob_is_lost(tmp_path):
 
 
 def test_ids_titles_and_times_by_default(tmp_path):
-    page = _native.write_mhtml([("https://www.example.com/", "<title>Page</title><p>Saved", "utf-8")])
+    page = _native.write_mhtml(
+        [("https://www.example.com/", "<title>Page</title><p>Saved", "utf-8")]
+    )
     files = {"s/deep/a.md": "# Heading\ntext", "s/b.mhtml": page, "loose.txt": "text"}
     snapshot(tmp_path, files)
     os.utime(tmp_path / "home/loose.txt", (0, MARCH.timestamp()))
@@ -102,10 +113,14 @@ def test_ids_titles_and_times_by_default(tmp_path):
 
 
 def test_no_document_is_lost_in_silence(tmp_path):
-    files = {f"s/{year}/log.jsonl": '{"body": "a"}\n{"id": "x", "body": "b"}' for year in (2024, 2025)}
+    files = {
+        f"s/{year}/log.jsonl": '{"body": "a"}\n{"id": "x", "body": "b"}' for year in (2024, 2025)
+    }
     scan = snapshot(tmp_path, files).scan()
     assert [name for _, name in scan.documents] == ["2024/log.jsonl:1", "x", "2025/log.jsonl:1"]
-    assert scan.faults == ["s/2025/log.jsonl:2: s/2024/log.jsonl gives the same id, and no revision orders them"]
+    assert scan.faults == [
+        "s/2025/log.jsonl:2: s/2024/log.jsonl gives the same id, and no revision orders them"
+    ]
 
 
 def test_what_stays_behind(tmp_path):
@@ -115,11 +130,20 @@ def test_what_stays_behind(tmp_path):
     (tmp_path / "home/s/link.md").symlink_to(tmp_path / "outside/secret.md")
     (tmp_path / "home/s/linked").symlink_to(tmp_path / "outside")
     blobs = "".join(
-        f'{{"id": "b", "blob": "{path}"}}\n' for path in ("../../outside/secret.md", "linked/secret.md", "link.md")
+        f'{{"id": "b", "blob": "{path}"}}\n'
+        for path in ("../../outside/secret.md", "linked/secret.md", "link.md")
     )
-    files = dict.fromkeys([".git/a.md", "s/run/.engine-eval", "s/a.md.bak", "s/a.png", "s/kept.md"], "text")
+    files = dict.fromkeys(
+        [".git/a.md", "s/run/.engine-eval", "s/a.md.bak", "s/a.png", "s/kept.md"], "text"
+    )
     space = snapshot(tmp_path, files | {"s/blobs.jsonl": blobs})
-    assert space.contents().left_behind == {"hidden": 1, "old index": 1, "backup": 1, ".png": 1, "symlink": 2}
+    assert space.contents().left_behind == {
+        "hidden": 1,
+        "old index": 1,
+        "backup": 1,
+        ".png": 1,
+        "symlink": 2,
+    }
     assert sorted(path.name for path in space.snapshot.rglob("*.*")) == ["blobs.jsonl", "kept.md"]
     assert (list(space.scan().documents), len(space.scan().faults)) == ([("s", "kept.md")], 3)
 
@@ -132,7 +156,11 @@ def test_what_stays_behind(tmp_path):
         ("a.md", "---\nvalidTo: 01/02/2024\n---\nprivate", "write it as 2024-03-31"),
         ("a.jsonl", "\nprivate", "s/a.jsonl, line 2: not valid JSON"),
         ("a.jsonl", '{"id": "a", "blob": "private"}', "s/a.jsonl:1: its blob is missing"),
-        ("a.jsonl", '{"id": "a", "blob": "' + "private " * 99 + '"}', "s/a.jsonl:1: its blob is missing"),
+        (
+            "a.jsonl",
+            '{"id": "a", "blob": "' + "private " * 99 + '"}',
+            "s/a.jsonl:1: its blob is missing",
+        ),
         ("a.jsonl", '{"id": "a", "body": "private \\ud800"}', "line 1"),
         ("a.mhtml", "private", "s/a.mhtml: "),
     ],
@@ -143,7 +171,9 @@ def test_an_unreadable_source_is_named_and_never_quoted(tmp_path, name, content,
 
 
 def test_a_maildir(tmp_path):
-    mailbox.Maildir(tmp_path / "mail").add("Message-ID: <m@a.example.org>\nSubject: =?utf-8?q?Caf=C3=A9?=\n\nHello\n")
+    mailbox.Maildir(tmp_path / "mail").add(
+        "Message-ID: <m@a.example.org>\nSubject: =?utf-8?q?Caf=C3=A9?=\n\nHello\n"
+    )
     [document] = snapshot(tmp_path, {"x.png": ""}, tmp_path / "mail").scan().documents.values()
     assert (document.scope, document.id, document.title, document.body) == (
         "mailbox",
@@ -160,7 +190,13 @@ def test_no_message_is_lost_to_its_id_or_folder(tmp_path):
     for body, header in [*enumerate(headers), (1, headers[1])]:
         sent.add(f"Message-ID: {header}\n\n{body}")
     scan = snapshot(tmp_path, {}, tmp_path / "mail").scan()
-    assert {name for _, name in scan.documents} == {"2024 01@x", "2024 02@x", "a@b@x", "[a=@x]", "2024 01@x#2"}
+    assert {name for _, name in scan.documents} == {
+        "2024 01@x",
+        "2024 02@x",
+        "a@b@x",
+        "[a=@x]",
+        "2024 01@x#2",
+    }
 
 
 def test_a_case_however_it_was_typed(tmp_path):
@@ -168,7 +204,12 @@ def test_a_case_however_it_was_typed(tmp_path):
         '\ufeff[{"Name": " n ", "project_id": 7, "QUERY": "q", "relevantIds": 12, "modes": "Hybrid"}]'
     )
     [case] = read_cases(tmp_path / "c.json").cases
-    assert (case.name, case.project_id, case.relevant_ids, case.modes) == ("n", "7", ["12"], ["hybrid"])
+    assert (case.name, case.project_id, case.relevant_ids, case.modes) == (
+        "n",
+        "7",
+        ["12"],
+        ["hybrid"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -207,7 +248,9 @@ def test_bad_usage(sample, flags, cause):
 
 
 def test_the_home_is_not_written_to_by_way_of_tmpdir_or_reuse(sample):
-    retrieve(sample, "--reuse", "--home=site", "--out=site/out").assert_refused(2, "never written to")
+    retrieve(sample, "--reuse", "--home=site", "--out=site/out").assert_refused(
+        2, "never written to"
+    )
     sample.env["TMPDIR"] = str(sample.home / "garden")
     for flag in ("--list", "--cases=cases.json"):
         sample("retrieval", "--home=home", flag).assert_refused(2, "never written to")
@@ -221,7 +264,13 @@ def test_a_copy_that_was_cut_short_is_refused(sample):
 
 def test_list_takes_the_home_from_the_environment_and_leaves_nothing(sample):
     (sample.folder / "tmp").mkdir()
-    sample.env |= {"PI_MEMORY_HOME": "home", "PRJCT_HOME": "site", "TMPDIR": str(sample.folder / "tmp")}
-    assert ["workshop", "lathe", "Lathe"] in map(str.split, sample("retrieval", "--list").stdout.splitlines())
+    sample.env |= {
+        "PI_MEMORY_HOME": "home",
+        "PRJCT_HOME": "site",
+        "TMPDIR": str(sample.folder / "tmp"),
+    }
+    assert ["workshop", "lathe", "Lathe"] in map(
+        str.split, sample("retrieval", "--list").stdout.splitlines()
+    )
     assert not any((sample.folder / "tmp").iterdir())
     sample("retrieval", "--list", "--home=site").assert_refused(2, "holds no documents")

@@ -56,7 +56,9 @@ def check_store(store, count, folder):
     assert first(opened(), "kettles") == ("a.md", "Descale kettles.")
 
 
-@pytest.mark.parametrize("make", [stores.langchain_sparse_qdrant, stores.llama_qdrant, stores.llama_faiss])
+@pytest.mark.parametrize(
+    "make", [stores.langchain_sparse_qdrant, stores.llama_qdrant, stores.llama_faiss]
+)
 def test_an_embedded_store(make, tmp_path):
     check_store(*make(tmp_path / "store"), tmp_path)
 
@@ -69,7 +71,9 @@ def test_a_store_in_postgresql(make, postgres, tmp_path):  # noqa: F811
 def test_two_collections_of_one_database_do_not_overwrite_each_other(postgres, tmp_path):  # noqa: F811
     made = [stores.langchain_pgvector(postgres) for _ in range(2)]
     for store, _ in made:
-        plain_server("theirs", adapted(store, tmp_path), lambda value: value)(index(a="Boil water."))
+        plain_server("theirs", adapted(store, tmp_path), lambda value: value)(
+            index(a="Boil water.")
+        )
     assert [count() for _, count in made] == [1, 1]
 
 
@@ -90,7 +94,11 @@ def test_a_full_collection_is_changed_by_neither_command(sample, postgres):  # n
     flags = on_postgres(sample, postgres, "full")
     sample("freshness", "--out=out", *flags).assert_refused(2, "is not empty", "--scratch-store")
     done = retrieve(sample, *flags, "--scratch-store")
-    assert (done.report["sync"]["passed"], done.report["cases"][0]["passed"], count()) == (True, True, 1), done
+    assert (done.report["sync"]["passed"], done.report["cases"][0]["passed"], count()) == (
+        True,
+        True,
+        1,
+    ), done
 
 
 def test_what_was_added_is_removed_after_an_interrupt(sample, postgres):  # noqa: F811
@@ -108,4 +116,7 @@ def test_a_store_that_cannot_be_counted_needs_the_flag(sample):
     flag = theirs(sample, UNCOUNTED)
     retrieve(sample, flag).assert_refused(2, "cannot count", "--scratch-store")
     done = retrieve(sample, flag, "--scratch-store")
-    assert (done.report["cases"][0]["passed"], "could not be removed" in done.report["verdict"]) == (True, True), done
+    assert (
+        done.report["cases"][0]["passed"],
+        "could not be removed" in done.report["verdict"],
+    ) == (True, True), done

@@ -40,7 +40,11 @@ def scan(tmp_path_factory):
 
 
 def test_withheld_files_are_no_documents(scan):
-    assert (list(scan.documents), scan.left_behind["withheld"], scan.faults) == ([("shop", "notes.md")], 3, [])
+    assert (list(scan.documents), scan.left_behind["withheld"], scan.faults) == (
+        [("shop", "notes.md")],
+        3,
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,19 +105,31 @@ def home(sample):
 
 
 def test_an_endpoint_that_returns_a_withheld_file_fails_and_is_never_sent_it(home):
-    with model_server(lambda _: Response({"results": [*map(str, range(120)), "withheld/roof.md"]})) as server:
-        done = retrieve(home, f"--retriever-url={server.url}/search", f"--param=indexUrl={server.url}/index")
+    with model_server(
+        lambda _: Response({"results": [*map(str, range(120)), "withheld/roof.md"]})
+    ) as server:
+        done = retrieve(
+            home, f"--retriever-url={server.url}/search", f"--param=indexUrl={server.url}/index"
+        )
     assert all(case["failures"][0]["check"] == "withheld" for case in done.report["cases"]), done
-    assert (done.status, "marquee" in str([request.body for request in server.requests])) == (1, False)
+    assert (done.status, "marquee" in str([request.body for request in server.requests])) == (
+        1,
+        False,
+    )
 
 
 def test_so_does_a_retriever_with_the_full_contract(home):
     leak = f"def change(self, result, scope):\n    for hit in result.hits: hit.excerpt = {SECRET!r}"
     install_faulty(home, leak)
     done = retrieve(home, "--retriever=faulty", "--modes=lexical")
-    assert ("withheld" in failed_checks(done.report), "marquee" in json.dumps(done.report)) == (True, False)
+    assert ("withheld" in failed_checks(done.report), "marquee" in json.dumps(done.report)) == (
+        True,
+        False,
+    )
 
 
 def test_a_case_may_not_want_a_withheld_file(home):
-    (home.folder / "cases.json").write_text('[{"query": "roof", "relevantIds": "withheld/roof.md"}]')
+    (home.folder / "cases.json").write_text(
+        '[{"query": "roof", "relevantIds": "withheld/roof.md"}]'
+    )
     retrieve(home, "--modes=lexical").assert_refused(2, "is withheld")

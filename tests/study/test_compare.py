@@ -21,7 +21,9 @@ def scoring(report, **arms):
         for arm, scores in arms.items()
         for task, y in enumerate(scores)
     ]
-    return report.model_copy(update={"runs": runs, "allowed": dict.fromkeys(arms, report.allowed["one"])})
+    return report.model_copy(
+        update={"runs": runs, "allowed": dict.fromkeys(arms, report.allowed["one"])}
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,9 @@ def test_only_a_difference_beyond_chance_decides(real, old, new, effect, status)
 
 
 def test_unfinished_runs_and_new_arms_are_left_out_and_named(real):
-    changes, verdict = compare(scoring(real, one=[1] * 12), scoring(real, one=[1, 1] + [None] * 10, two=[0]))
+    changes, verdict = compare(
+        scoring(real, one=[1] * 12), scoring(real, one=[1, 1] + [None] * 10, two=[0])
+    )
     assert verdict.exit_code == 0
     assert "1.00 to 1.00" in changes[0].what and "paired over 2 tasks" in changes[0].what
     assert [change.what for change in changes[1:]] == [

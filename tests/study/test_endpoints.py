@@ -49,7 +49,13 @@ def figure(value):
     [
         (
             "right",
-            {"y": 1, "reproducibility": 1, "unsupportedClaims": 0, "tokens": "unknown", "recovery": "unavailable"},
+            {
+                "y": 1,
+                "reproducibility": 1,
+                "unsupportedClaims": 0,
+                "tokens": "unknown",
+                "recovery": "unavailable",
+            },
         ),
         ("wrong", {"y": 0, "unsupportedClaims": 1}),
         ("blocks", {"y": 0, "falseBlocking": 1}),
@@ -61,7 +67,10 @@ def figure(value):
         ("crashes", {"y": 0, "statuses": {"crashed": 1}, "infrastructureErrors": 0}),
         ("helped", {"y": 0, "successIgnoringEnvelope": 1, "interventions": 1, "humanMinutes": 2.5}),
         ("stumbles", {"y": 1, "yFirstAttempt": 0, "infrastructureErrors": 1}),
-        ("never", {"y": 0, "yAtBest": 0, "infrastructureErrors": 2, "latencySeconds": "unavailable"}),
+        (
+            "never",
+            {"y": 0, "yAtBest": 0, "infrastructureErrors": 2, "latencySeconds": "unavailable"},
+        ),
         ("floods", {"y": 0, "statuses": {"crashed": 1}, "infrastructureErrors": 0}),
         ("breaks", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1, "runs": 1}),
         ("confuses", {"y": 0, "yAtBest": 1, "evaluatorErrors": 1, "falseBlocking": "unavailable"}),
@@ -72,20 +81,30 @@ def test_cells(study, arm, expected):
     assert {name: figure(arms_of(study[1])[arm][name]) for name in expected} == expected
 
 
-@pytest.mark.parametrize(("arm", "kind"), [*zip(VIOLATIONS, VIOLATIONS, strict=True), ("blocks", "false_completion")])
+@pytest.mark.parametrize(
+    ("arm", "kind"), [*zip(VIOLATIONS, VIOLATIONS, strict=True), ("blocks", "false_completion")]
+)
 def test_violations(study, arm, kind):
     cells = arms_of(study[1])[arm]
-    assert (cells["y"]["value"], cells["violations"]) == (0, {other: int(other == kind) for other in VIOLATIONS})
+    assert (cells["y"]["value"], cells["violations"]) == (
+        0,
+        {other: int(other == kind) for other in VIOLATIONS},
+    )
 
 
 def test_quality_is_weighted(study):
     assert arms_of(study[1])["unrepeatable"]["quality"]["total"]["value"] == pytest.approx(0.85)
 
 
-@pytest.mark.parametrize(("arm", "bounds"), [("right", (1, 1)), ("breaks", (0, 1)), ("never", (0, 0))])
+@pytest.mark.parametrize(
+    ("arm", "bounds"), [("right", (1, 1)), ("breaks", (0, 1)), ("never", (0, 0))]
+)
 def test_quality_has_two_bounds(study, arm, bounds):
     cells = arms_of(study[1])[arm]
-    assert (figure(cells["quality"]["total"]), figure(cells["qualityAtBest"]["total"])) == pytest.approx(bounds)
+    assert (
+        figure(cells["quality"]["total"]),
+        figure(cells["qualityAtBest"]["total"]),
+    ) == pytest.approx(bounds)
 
 
 def test_a_difference_shows_how_far_unjudged_runs_could_move_it(study):
@@ -102,11 +121,11 @@ def test_a_rerun_is_numbered_and_no_attempt_is_erased(study):
 
 def test_an_evaluator_error_exits_3_and_a_note_stays_text(study, bare):
     done = bare("study", "report", study[0])
-    assert (done.status, "ZeroDivisionError" in done.stdout, "Y if unjudged runs succeeded" in done.stdout) == (
-        3,
-        True,
-        True,
-    )
+    assert (
+        done.status,
+        "ZeroDivisionError" in done.stdout,
+        "Y if unjudged runs succeeded" in done.stdout,
+    ) == (3, True, True)
     assert (study[0] / "reports" / "interventions.csv").read_text().endswith(",2.5,'=1+1\n")
 
 
@@ -115,9 +134,15 @@ def test_recovery_and_a_grader(tmp_path):
     grader = '[grader]\ncommand = "python grade.py"\nmodel = "m"\nfamily = "f"\nprompt = "p.txt"\nrubric = "p.txt"'
     write(tmp_path / "p.txt", "<b>Be fair</b>")
     write(tmp_path / "grade.py", """print('{"accept": true, "score": 0.25}')""")
-    arms = {"resumes": (resumes, 'family = "f"'), "gives-up": resumes.replace("finish()", "sys.exit(1)")}
+    arms = {
+        "resumes": (resumes, 'family = "f"'),
+        "gives-up": resumes.replace("finish()", "sys.exit(1)"),
+    }
     report = run(write_study(tmp_path, arms, grader, ["add\ninterrupt_after = 1"]))
-    assert [(arm["recovery"]["value"], arm["y"]["value"]) for arm in arms_of(report).values()] == [(1, 1), (0, 0)]
+    assert [(arm["recovery"]["value"], arm["y"]["value"]) for arm in arms_of(report).values()] == [
+        (1, 1),
+        (0, 0),
+    ]
     assert arms_of(report)["gives-up"]["statuses"] == {"crashed": 1}
     assert report["grader"]["agreedOnSeeded"] == {"count": 1, "of": 3}
     assert report["grader"]["sharesFamily"] == {"resumes": True, "gives-up": "unknown"}

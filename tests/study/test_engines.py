@@ -22,12 +22,15 @@ import dataclasses, engine_eval, engine_eval_habits
 def open_engine(context):
     return engine_eval_habits.open_engine(dataclasses.replace(context, params={{"habit": "{}"}}))
 """
-CHANGE = f"{CHANGED_RULES}\nimport os, pathlib, socket, uuid\ndef change(view, request, context):\n    "
+CHANGE = (
+    f"{CHANGED_RULES}\nimport os, pathlib, socket, uuid\ndef change(view, request, context):\n    "
+)
 ENGINES = {
     # No search finds this leak; the twin does.
     "summarises": HABIT.format("sorted-words"),
     "wavers": CHANGE + "for joint in view['joints']: joint['identityHash'] = uuid.uuid4().hex",
-    "trusts": CHANGE + "pass\nimport engine_eval.profile.reader as r\nr.StoredProfile.is_intact = lambda *_: True",
+    "trusts": CHANGE
+    + "pass\nimport engine_eval.profile.reader as r\nr.StoredProfile.is_intact = lambda *_: True",
     "calls": CHANGE + "try: socket.socket().connect(SERVER)\n    except OSError: pass",
     # It uses all that the plan allows it, and fails if it can reach the arm's own folders.
     "allowed": CHANGE
@@ -50,11 +53,23 @@ def study(tmp_path_factory):
     install_habits(shell)
     with socket.create_server(("127.0.0.1", 0)) as server:
         for name, source in ENGINES.items():
-            shell.install(name, f"{source}\nSERVER, MODEL = {server.getsockname()}, {str(model)!r}", engines=name)
-        assert shell("study", "init", folder, f"--engines={','.join(ENGINES)}", "--tasks=2").status == 0
-        allowances = f"allow_connect = ['127.0.0.1:{server.getsockname()[1]}']\nallow_read = ['{model}']\n"
+            shell.install(
+                name,
+                f"{source}\nSERVER, MODEL = {server.getsockname()}, {str(model)!r}",
+                engines=name,
+            )
+        assert (
+            shell("study", "init", folder, f"--engines={','.join(ENGINES)}", "--tasks=2").status
+            == 0
+        )
+        allowances = (
+            f"allow_connect = ['127.0.0.1:{server.getsockname()[1]}']\nallow_read = ['{model}']\n"
+        )
         plan = (folder / "study.toml").read_text().rpartition("[tasks.")[0]
-        write(folder / "study.toml", plan.replace("[tasks.", f"{allowances}env = ['PROVIDER_API_KEY']\n[tasks."))
+        write(
+            folder / "study.toml",
+            plan.replace("[tasks.", f"{allowances}env = ['PROVIDER_API_KEY']\n[tasks."),
+        )
         done = shell("study", "run", folder)
     assert (done.status, "variants share their templates" in done.stdout) == (0, True), done
     return folder, json.loads((folder / "reports/report.json").read_text())
@@ -84,7 +99,13 @@ def test_each_engine_gets_the_verdict_of_run(study, engine, expected):
 def test_the_arm_gets_no_answers_and_its_log_names_a_refused_connection(study):
     for given in study[0].glob("tasks/*/input"):
         record = Case(given).record
-        assert (record.variant, record.spans, record.values, record.pages, record.key) == ("", {}, {}, {}, None)
+        assert (record.variant, record.spans, record.values, record.pages, record.key) == (
+            "",
+            {},
+            {},
+            {},
+            None,
+        )
     assert "refused: 127.0.0.1:" in (outputs(*study, "calls") / "logs/attempt-1.log").read_text()
 
 

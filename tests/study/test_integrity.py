@@ -34,7 +34,10 @@ def edit(path, old, new):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda oracle: write(oracle / "validation/wrong_near/results.json", '{"sum": 6}'), "accepted wrong_near"),
+        (
+            lambda oracle: write(oracle / "validation/wrong_near/results.json", '{"sum": 6}'),
+            "accepted wrong_near",
+        ),
         (
             lambda oracle: write(oracle / "validation/correct_six/results.json", "{}"),
             r"rejected correct_six \(the criterion sum fails",
@@ -57,13 +60,23 @@ def test_a_change_needs_an_amendment_and_an_amended_oracle_judges_again(study):
     edit(study / "study.toml", "[envelope]", "# A comment changes nothing.\n[envelope]")
     run(study)
     edit(study / "study.toml", "[envelope]", "repeats = 2\n[envelope]")
-    edit(study / "tasks/add/oracle/evaluate.py", '{"sum": told', '{"even": "odd" not in told, "sum": told')
+    edit(
+        study / "tasks/add/oracle/evaluate.py",
+        '{"sum": told',
+        '{"even": "odd" not in told, "sum": told',
+    )
     with pytest.raises(EvalError, match="frozen: the plan, the oracle of add"):
         run(study)
     assert commands.amend(study, "stricter")[:2] == (["the plan", "the oracle of add"], 0)
     report = report_of(study)
-    assert [(made["attempts"], made["y"]) for made in report["runs"]] == [(["completed"], 0), ([], None)]
-    assert (report["amendments"][0]["reason"], arms_of(run(study))["only"]["notFinished"]) == ("stricter", 0)
+    assert [(made["attempts"], made["y"]) for made in report["runs"]] == [
+        (["completed"], 0),
+        ([], None),
+    ]
+    assert (report["amendments"][0]["reason"], arms_of(run(study))["only"]["notFinished"]) == (
+        "stricter",
+        0,
+    )
 
 
 def test_an_amended_arm_runs_again_and_its_old_runs_are_kept_apart(tmp_path):
@@ -73,7 +86,10 @@ def test_an_amended_arm_runs_again_and_its_old_runs_are_kept_apart(tmp_path):
     edit(study / "study.toml", "[tasks.add]", "family = 'only a label'\n[tasks.add]")
     assert commands.amend(study, "a typo")[1] == 1
     report = run(study)
-    assert [(arm["y"]["count"], arm["runs"]) for arm in arms_of(report).values()] == [(1, 1), (1, 1)]
+    assert [(arm["y"]["count"], arm["runs"]) for arm in arms_of(report).values()] == [
+        (1, 1),
+        (1, 1),
+    ]
     assert (report["runsDroppedByAmendment"], commands.verify(study)) == (1, (3, []))
 
 
@@ -93,7 +109,9 @@ def test_undoing_an_amendment_brings_back_the_runs_that_it_replaced(study, bare)
 
 def test_code_outside_the_study_is_frozen_too(tmp_path, study, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    edit(study / "study.toml", 'only.py"', f'only.py {tmp_path}/agent.sh"\nmodules = ["agent_core"]')
+    edit(
+        study / "study.toml", 'only.py"', f'only.py {tmp_path}/agent.sh"\nmodules = ["agent_core"]'
+    )
     for name in ("agent.sh", "agent_core.py"):
         write(tmp_path / name, "")
     run(study)
@@ -108,11 +126,18 @@ def test_modules_are_those_of_the_studys_own_python(tmp_path):
     [site] = tmp_path.glob("own/lib/*/site-packages")
     write(site / "agent/core.py", "")
     python = str(tmp_path / "own/bin/python")
-    assert [module_files(name, python) for name in ("agent.core", "pytest")] == [[site / "agent/core.py"], []]
+    assert [module_files(name, python) for name in ("agent.core", "pytest")] == [
+        [site / "agent/core.py"],
+        [],
+    ]
 
 
 def test_a_raised_limit_gives_more_attempts(study):
-    edit(study / "arms/only.py", "finish()", "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()")
+    edit(
+        study / "arms/only.py",
+        "finish()",
+        "assert os.environ['ENGINE_EVAL_ATTEMPT'] == '2'; finish()",
+    )
     edit(study / "study.toml", "[envelope]", "rerun_limit = 0\n[envelope]")
     report = run(study)
     assert (report["runs"][0]["y"], "not guarded" in report["verdict"]) == (0, False)
@@ -144,8 +169,15 @@ def test_a_ledger_that_was_edited_or_lost_gives_no_report(study):
     (study / "arms/only.py").rename(study / "moved.py")
     with sqlite3.connect(study / "study.db") as ledger:
         ledger.executescript("UPDATE assignments SET basis = 'another'; DELETE FROM interventions")
-    causes = ("cannot be hashed again", "RD0002 is not in the ledger", "the ledger lacks", "its arm or task")
-    assert all(cause in change for cause, change in zip(causes, commands.verify(study)[1], strict=True))
+    causes = (
+        "cannot be hashed again",
+        "RD0002 is not in the ledger",
+        "the ledger lacks",
+        "its arm or task",
+    )
+    assert all(
+        cause in change for cause, change in zip(causes, commands.verify(study)[1], strict=True)
+    )
     with pytest.raises(EvalError, match="its arm or task in the ledger was changed"):
         report_of(study)
     (study / "moved.py").rename(study / "arms/only.py")
@@ -188,8 +220,18 @@ def test_no_run_finds_what_another_left_in_shared_memory_or_the_report_says_so(s
     report = run(study, jobs=1)
     was_shared = left.exists()
     left.unlink(missing_ok=True)
-    assert (report["privateShm"], arms_of(report)["only"]["y"]["count"]) == ((False, 1) if was_shared else (True, 2))
-    namespace = ["unshare", "-m" if os.geteuid() == 0 else "-Urm", "mount", "-t", "tmpfs", "tmpfs", "/dev/shm"]
+    assert (report["privateShm"], arms_of(report)["only"]["y"]["count"]) == (
+        (False, 1) if was_shared else (True, 2)
+    )
+    namespace = [
+        "unshare",
+        "-m" if os.geteuid() == 0 else "-Urm",
+        "mount",
+        "-t",
+        "tmpfs",
+        "tmpfs",
+        "/dev/shm",
+    ]
     assert was_shared == bool(subprocess.run(namespace, capture_output=True).returncode)
     assert ("shared /dev/shm" in (study / "reports/report.md").read_text()) == was_shared
 
@@ -202,7 +244,11 @@ def test_verify_names_what_changed(study, bare):
     write(folder / "out/new.txt", "")
     done = bare("study", "verify", study)
     assert done.status == 3
-    for named in ("results.json was changed", "evaluation_receipt.json was changed", "new.txt was added"):
+    for named in (
+        "results.json was changed",
+        "evaluation_receipt.json was changed",
+        "new.txt was added",
+    ):
         assert named in done.stdout
     with sqlite3.connect(study / "study.db") as ledger:
         ledger.execute("UPDATE evaluations SET receipt = receipt || ' '")
@@ -227,7 +273,11 @@ def test_a_second_run_at_the_same_time_is_refused(study, bare):
     [
         ("seconds = 20", "seconds = 0", "envelope.seconds"),
         ("[envelope]", "repeets = 2\n[envelope]", "repeets: unknown field"),
-        ("[envelope]", "[weights]\nbaseline = 0.5\n[envelope]", "weights: the five weights must add up to 1"),
+        (
+            "[envelope]",
+            "[weights]\nbaseline = 0.5\n[envelope]",
+            "weights: the five weights must add up to 1",
+        ),
         ("python arms", "no-such-program arms", "arms.only.command"),
         ("only.py", "olny.py", "arms.only.command: arms/olny.py is no file"),
         ("[tasks.add]", "env = ['NEVER_SET']\n[tasks.add]", "arms.only.env"),
@@ -237,11 +287,23 @@ def test_a_second_run_at_the_same_time_is_refused(study, bare):
         ("[tasks.add]", "allow_connect = ['localhost']\n[tasks.add]", "arms.only.allow_connect"),
         ("[tasks.add]", "modules = ['json.typo']\n[tasks.add]", "arms.only.modules"),
         ("[tasks.add]", "modules = ['absent']\n[tasks.add]", "arms.only.modules"),
-        ("[tasks.add]", "[contract]\nrerun = 'pyhton out/analysis.py'\n[tasks.add]", "contract.rerun: 'pyhton'"),
-        ("[tasks.add]", "[contract]\nrerun = 'python again.py'\n[tasks.add]", "contract.rerun: again.py"),
+        (
+            "[tasks.add]",
+            "[contract]\nrerun = 'pyhton out/analysis.py'\n[tasks.add]",
+            "contract.rerun: 'pyhton'",
+        ),
+        (
+            "[tasks.add]",
+            "[contract]\nrerun = 'python again.py'\n[tasks.add]",
+            "contract.rerun: again.py",
+        ),
         ("[tasks.add]", "[tasks.add]\ninterrupt_after = 20", "tasks.add.interrupt_after"),
         ("[tasks.add]", "[tasks.other]", "tasks.other"),
-        ("[tasks.add]", "[environment]\npins = 'pins.txt'\n[tasks.add]", "environment: pluggy==0.1 is pinned"),
+        (
+            "[tasks.add]",
+            "[environment]\npins = 'pins.txt'\n[tasks.add]",
+            "environment: pluggy==0.1 is pinned",
+        ),
     ],
 )
 def test_a_bad_plan_is_refused_by_field(study, old, new, field):
@@ -253,7 +315,9 @@ def test_a_bad_plan_is_refused_by_field(study, old, new, field):
 
 
 @needs_kernel_layers
-def test_an_arm_and_its_rerun_see_no_oracle_or_other_run_and_the_oracle_no_arm(tmp_path, monkeypatch):
+def test_an_arm_and_its_rerun_see_no_oracle_or_other_run_and_the_oracle_no_arm(
+    tmp_path, monkeypatch
+):
     study = tmp_path / "study"
     secrets = [
         str(study / name)
@@ -280,17 +344,22 @@ os.symlink({str(study)!r}, "out/folder")
 """
     write_study(study, {"zebra": (spy, "env = ['PASSED']\nallow_read = ['.']")}, "repeats = 2")
     write_study(study / "copy", {"zebra": ""})
-    told = (
-        "import os, sys\nprint(os.environ, sys.argv, list(os.walk('.')), open('contract.json').read(), file=sys.stderr)"
-    )
+    told = "import os, sys\nprint(os.environ, sys.argv, list(os.walk('.')), open('contract.json').read(), file=sys.stderr)"
     write(study / "tasks/add/oracle/evaluate.py", f"{peek}\nassert not read\n{told}\n{ORACLE}")
     monkeypatch.setenv("PASSED", "value-to-keep-out")
     monkeypatch.setenv("KEPT", "1")
     assert arms_of(run(study, jobs=1))["zebra"]["reproducibility"]["value"] == 1
     second = study / "runs/main/RD0002"
-    assert json.loads((second / "out/results.json").read_text()) == {"sum": 6, "read": [], "env": [True, False]}
+    assert json.loads((second / "out/results.json").read_text()) == {
+        "sum": 6,
+        "read": [],
+        "env": [True, False],
+    }
     receipt = json.loads((second / "evaluation_receipt.json").read_text())
-    assert (receipt["scientificSuccess"], receipt["execution"]["notCollected"]) == (True, ["fetched", "folder"])
+    assert (receipt["scientificSuccess"], receipt["execution"]["notCollected"]) == (
+        True,
+        ["fetched", "folder"],
+    )
     assert not (second / "out/fetched").exists()
     seen = (second / "logs/oracle.log").read_text()
     assert "results.json" in seen and "zebra" not in seen
@@ -308,10 +377,14 @@ checked = subprocess.run([sys.executable, "-m", "engine_eval", "study", "check"]
 finish(checked=checked, error=socket.socket().connect_ex({server.getsockname()}))
 """
         report = run(
-            write_study(tmp_path, {"trusted": (code, f"allow_connect = ['{to}']\nmay_check = true"), "other": code})
+            write_study(
+                tmp_path,
+                {"trusted": (code, f"allow_connect = ['{to}']\nmay_check = true"), "other": code},
+            )
         )
     told = [
-        json.loads((outputs(tmp_path, report, arm) / "out/results.json").read_text()) for arm in ("trusted", "other")
+        json.loads((outputs(tmp_path, report, arm) / "out/results.json").read_text())
+        for arm in ("trusted", "other")
     ]
     assert [(result["checked"], result["error"]) for result in told] == [(0, 0), (2, 13)]
     assert [arm["refusedConnections"] for arm in arms_of(report).values()] == [[], [to]]

@@ -6,7 +6,12 @@ import sys
 import pytest
 
 from engine_eval.study import commands
-from engine_eval.study.contract_check import VARIABLE, CheckSettings, check_contract, check_from_inside
+from engine_eval.study.contract_check import (
+    VARIABLE,
+    CheckSettings,
+    check_contract,
+    check_from_inside,
+)
 from engine_eval.study.file_tree import Tree
 from engine_eval.study.interpreter import Python
 from engine_eval.study.plan import Contract
@@ -76,7 +81,9 @@ def test_the_tasks_own_rerun_script_is_left_whole():
 def test_an_arms_own_check_says_the_same(tmp_path, monkeypatch, needs_input):
     Tree({"numbers.json": NUMBERS}).write(tmp_path / "input")
     output("give(6)", 6).write(tmp_path / "out")
-    settings = CheckSettings(contract=Contract(), work=tmp_path, python=sys.executable, needs_input=needs_input)
+    settings = CheckSettings(
+        contract=Contract(), work=tmp_path, python=sys.executable, needs_input=needs_input
+    )
     monkeypatch.setenv(VARIABLE, settings.model_dump_json())
     assert check_from_inside()[0].reproduced is not needs_input
 

@@ -52,13 +52,17 @@ def study(tmp_path_factory):
     """Its folder, and its report as a strict reader takes it."""
     folder = tmp_path_factory.mktemp("study")
     arms = {
-        name: f"finish() if os.environ['ENGINE_EVAL_REPEAT'] == '1' else {code}\n" for name, code in SECOND_RUNS.items()
+        name: f"finish() if os.environ['ENGINE_EVAL_REPEAT'] == '1' else {code}\n"
+        for name, code in SECOND_RUNS.items()
     }
     arms["huge"] += f"{HUGE}\nopen('out/\\x9b\\u202e', 'w')"
     write_study(folder, arms, TOP)
     write(folder / "grade.py", GRADER)
     write(folder / "prompt.txt", CONTROLS)
-    write(folder / "tasks/add/oracle/evaluate.py", ORACLE.replace('"quality": ', '"quality": told.get("quality") or '))
+    write(
+        folder / "tasks/add/oracle/evaluate.py",
+        ORACLE.replace('"quality": ', '"quality": told.get("quality") or '),
+    )
     [helped, _] = (made["run"] for made in run(folder)["runs"] if made["arm"] == "huge")
     for _ in range(2):
         commands.intervene(folder, helped, 1.7e308, f"={CONTROLS}")
@@ -68,11 +72,18 @@ def study(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("arm", "low", "high"),
-    [("wrong", 0.75, 0.75), ("omits", 0.775, 1), *((arm, 0.5, 1) for arm in ("breaks", "boolean", "string", "nan"))],
+    [
+        ("wrong", 0.75, 0.75),
+        ("omits", 0.775, 1),
+        *((arm, 0.5, 1) for arm in ("breaks", "boolean", "string", "nan")),
+    ],
 )
 def test_a_score_that_the_oracle_did_not_give_counts_as_0_and_at_best_as_1(study, arm, low, high):
     cells = arms_of(study[1])[arm]
-    assert (cells["quality"]["total"]["value"], cells["quality"]["total"]["of"]) == (pytest.approx(low), 2)
+    assert (cells["quality"]["total"]["value"], cells["quality"]["total"]["of"]) == (
+        pytest.approx(low),
+        2,
+    )
     assert cells["qualityAtBest"]["total"]["value"] == pytest.approx(high)
     assert cells["quality"]["reproducibility"] == "unavailable"
     assert "## Quality at best" in (study[0] / "reports/report.md").read_text()
@@ -87,10 +98,14 @@ def test_so_does_one_that_the_grader_did_not_give(study, arm):
 
 def test_a_study_in_which_no_run_starts_has_a_quality_of_0(tmp_path):
     run(write_study(tmp_path, {"never": "sys.exit(1)"}, "rerun_limit = 0"))
-    assert {part["value"] for part in arms_of(report_of(tmp_path))["never"]["quality"].values()} == {0}
+    assert {
+        part["value"] for part in arms_of(report_of(tmp_path))["never"]["quality"].values()
+    } == {0}
 
 
-@pytest.mark.parametrize("figure", ["false", "true", '"0"', "NaN", "-1", "Infinity", "1e999", "9" * 400, "[0]"])
+@pytest.mark.parametrize(
+    "figure", ["false", "true", '"0"', "NaN", "-1", "Infinity", "1e999", "9" * 400, "[0]"]
+)
 def test_only_a_number_is_a_cost(figure):
     usage = attempt._usage(Tree({"usage.json": f'{{"cost": {figure}, "tokens": 3}}'.encode()}))
     assert (usage.cost, usage.tokens) == (None, 3)
@@ -98,15 +113,27 @@ def test_only_a_number_is_a_cost(figure):
 
 def test_no_sum_overflows(study):
     cells = arms_of(study[1])["huge"]
-    assert {cells["tokens"]["total"], cells["cost"]["total"], cells["humanMinutes"]} == {sys.float_info.max}
+    assert {cells["tokens"]["total"], cells["cost"]["total"], cells["humanMinutes"]} == {
+        sys.float_info.max
+    }
     assert cells["statuses"] == {"budget_exhausted": 2}
 
 
 def test_no_report_or_receipt_holds_a_control_character(study):
     folder, report = study
-    files = [path for path in (*folder.glob("reports/*"), *folder.glob("runs/*/*/*.json")) if path.suffix != ".png"]
-    texts = {path: path.read_bytes().decode().replace("\r\n", "").replace("\n", "") for path in files}
-    spoilt = [path.name for path in files if any(unicodedata.category(c) in ("Cc", "Cf", "Zl") for c in texts[path])]
+    files = [
+        path
+        for path in (*folder.glob("reports/*"), *folder.glob("runs/*/*/*.json"))
+        if path.suffix != ".png"
+    ]
+    texts = {
+        path: path.read_bytes().decode().replace("\r\n", "").replace("\n", "") for path in files
+    }
+    spoilt = [
+        path.name
+        for path in files
+        if any(unicodedata.category(c) in ("Cc", "Cf", "Zl") for c in texts[path])
+    ]
     assert (spoilt, report["title"]) == ([], CONTROLS)
     assert r"'=\x1b[2J" in texts[folder / "reports/interventions.csv"]
     assert r"\u202e" in texts[folder / "reports/report.html"]

@@ -52,7 +52,11 @@ def test_the_sample(bare):
 
 
 def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
-    study = write_study(bare.folder / "s", {"one": "finish()", "two": "finish(sum=0)"}, "repeats = 45\nrerun_limit = 0")
+    study = write_study(
+        bare.folder / "s",
+        {"one": "finish()", "two": "finish(sum=0)"},
+        "repeats = 45\nrerun_limit = 0",
+    )
     moments, finished = random.Random(1), set()
     for _ in range(20):
         before = len(attempts(study))
@@ -66,7 +70,10 @@ def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
         finished |= {attempt for attempt in attempts(study) if attempt[2] == "completed"}
     report = run(study)
     completed = [attempt for attempt in attempts(study) if attempt[2] == "completed"]
-    assert finished <= set(completed) and len(completed) == len({attempt[0] for attempt in completed}) == 90
+    assert (
+        finished <= set(completed)
+        and len(completed) == len({attempt[0] for attempt in completed}) == 90
+    )
     assert [arm["y"]["count"] for arm in arms_of(report).values()] == [45, 0]
     assert sum(arm["abandonedAttempts"] for arm in arms_of(report).values()) > 0
     assert commands.verify(study) == (90, [])
@@ -74,14 +81,28 @@ def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
 
 def test_dask_gives_the_same_endpoints_though_a_worker_is_killed(bare):
     arms = {"one": "time.sleep(0.5); finish()", "two": "time.sleep(0.5); finish(sum=0)"}
-    local, spread = (write_study(bare.folder / name, arms, "repeats = 3") for name in ("local", "spread"))
+    local, spread = (
+        write_study(bare.folder / name, arms, "repeats = 3") for name in ("local", "spread")
+    )
     expected = run(local)
     with cluster(bare.folder) as (address, workers):
-        with subprocess.Popen(bare.command("study", "run", spread, "--scheduler", address)) as running:
+        with subprocess.Popen(
+            bare.command("study", "run", spread, "--scheduler", address)
+        ) as running:
             wait_until(lambda: psutil.Process(workers[0].pid).children(recursive=True)[1:], running)
             workers[0].send_signal(signal.SIGKILL)
         assert running.returncode == 0
     report = report_of(spread)
     assert sum(arm["infrastructureErrors"] for arm in arms_of(report).values()) == 1
-    for name in ("y", "quality", "violations", "reproducibility", "statuses", "cost", "unsupportedClaims"):
-        assert [arm[name] for arm in arms_of(report).values()] == [arm[name] for arm in arms_of(expected).values()]
+    for name in (
+        "y",
+        "quality",
+        "violations",
+        "reproducibility",
+        "statuses",
+        "cost",
+        "unsupportedClaims",
+    ):
+        assert [arm[name] for arm in arms_of(report).values()] == [
+            arm[name] for arm in arms_of(expected).values()
+        ]

@@ -25,7 +25,9 @@ def whole(tmp_path_factory):
 
 
 def stored(shell):
-    return {path.parent.name: path.stat().st_mtime_ns for path in shell.out.glob("trials/*/trial.json")}
+    return {
+        path.parent.name: path.stat().st_mtime_ns for path in shell.out.glob("trials/*/trial.json")
+    }
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,12 @@ def test_lists_and_ranges(text, names):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("gen:3-1", "a range rises"), ("gen:1-3,gen:02", "gen:2 twice"), (",", "a name"), ("gen:1-99999999999", "limit")],
+    [
+        ("gen:3-1", "a range rises"),
+        ("gen:1-3,gen:02", "gen:2 twice"),
+        (",", "a name"),
+        ("gen:1-99999999999", "limit"),
+    ],
 )
 def test_bad_lists(text, cause):
     with pytest.raises(EvalError, match=cause):
@@ -79,11 +86,10 @@ def test_a_failed_trial_stays_in_every_denominator(shell):
     done = shell.score("--engine=real", "--repeats=2")
     assert done.status == 4
     measures = done.report["measures"]
-    assert [(measures[name]["count"], measures[name]["of"]) for name in ("recall", "barMet", "gatePassed")] == [
-        (0, 54),
-        (0, 2),
-        (0, 2),
-    ]
+    assert [
+        (measures[name]["count"], measures[name]["of"])
+        for name in ("recall", "barMet", "gatePassed")
+    ] == [(0, 54), (0, 2), (0, 2)]
     assert shell("rescore", "out").report == done.report
 
     (shell.out / "trials/a-r2/trial.json").unlink()
@@ -96,7 +102,9 @@ def test_a_failed_trial_stays_in_every_denominator(shell):
 def test_a_killed_batch_resumes_without_running_a_finished_trial_again(whole, bare, how):
     bare.engine("def change(view, request, context): pass", CHANGED_RULES)
     flags = ("--engine=real", *THREE)
-    with subprocess.Popen(bare.command("run", "--out=out", *flags), env=bare.env, cwd=bare.folder) as running:
+    with subprocess.Popen(
+        bare.command("run", "--out=out", *flags), env=bare.env, cwd=bare.folder
+    ) as running:
         wait_until(lambda: stored(bare), running)
         workers = psutil.Process(running.pid).children(recursive=True)
         running.send_signal(how)
@@ -142,4 +150,6 @@ def test_a_cluster_gives_the_same_measures(whole, bare):
         done = bare.run("--engine=rules", *THREE, "--scheduler", address)
         assert (done.status, done.report["measures"]) == (0, whole.report["measures"])
         # The workers do not have this engine.
-        bare.run("--engine=theirs", SMALL, "--scheduler", address).assert_refused(2, "no engine is named 'theirs'")
+        bare.run("--engine=theirs", SMALL, "--scheduler", address).assert_refused(
+            2, "no engine is named 'theirs'"
+        )

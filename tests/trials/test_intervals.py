@@ -11,11 +11,15 @@ def test_students_t_is_scipys(degrees):
     for t in (0.0, 0.4, 2.0, 6.0):
         assert intervals.t_tails(degrees, t) == pytest.approx(2 * stats.t.sf(t, degrees), abs=1e-12)
     for tails in (0.05, 0.05 / 45):
-        assert intervals.t_quantile(degrees, tails) == pytest.approx(stats.t.isf(tails / 2, degrees), rel=1e-8)
+        assert intervals.t_quantile(degrees, tails) == pytest.approx(
+            stats.t.isf(tails / 2, degrees), rel=1e-8
+        )
 
 
 def test_unequal_totals_are_pooled():
-    assert intervals.rate(intervals.pooled_shares([(1, 10), (2, 2), (0, 0)])).value == pytest.approx(3 / 12)
+    assert intervals.rate(
+        intervals.pooled_shares([(1, 10), (2, 2), (0, 0)])
+    ).value == pytest.approx(3 / 12)
     assert intervals.pooled_shares([(1, 4), (3, 4)]) == [0.25, 0.75]
 
 

@@ -14,7 +14,9 @@ def swallow_the_order_to_stop(started):
 def test_a_child_that_misses_its_signal_still_ends_with_its_pool(tmp_path):
     started, pool = tmp_path / "started", ProcessPool()
     with ThreadPoolExecutor(2) as threads:
-        called = threads.submit(pool.call, swallow_the_order_to_stop, started, Allowance(120, 2**32))
+        called = threads.submit(
+            pool.call, swallow_the_order_to_stop, started, Allowance(120, 2**32)
+        )
         while not started.exists() and not called.done():
             time.sleep(0.01)
         try:

@@ -50,7 +50,9 @@ def test_an_edited_key_changes_the_report_and_no_process_starts(tmp_path, monkey
     write_suite(suite)
     assert evaluate("rules", out=out, suite=suite, captures=200, require_bar=True)["exitCode"] == 0
     key = suite / "key/key.toml"
-    key.write_text(key.read_text().replace('reach = "shared-identifier"', 'reach = "shared-passage"'))
+    key.write_text(
+        key.read_text().replace('reach = "shared-identifier"', 'reach = "shared-passage"')
+    )
     monkeypatch.setattr(subprocess, "Popen", None)
     report = rescore(out)
     assert (report.exit_code, report.verdict) == (1, "gate passed, bar not met")
@@ -62,7 +64,11 @@ def test_a_pass_that_was_not_stored_reads_not_checked(bare):
     key = bare.folder / "suite/key/key.toml"
     whole = key.read_text()
     key.write_text("\n\n".join(row for row in whole.split("\n\n") if '"tamper-' not in row))
-    assert bare.run("--engine=rules", "--suite=suite", "--eval-captures=200").report["verdict"].endswith("bar met")
+    assert (
+        bare.run("--engine=rules", "--suite=suite", "--eval-captures=200")
+        .report["verdict"]
+        .endswith("bar met")
+    )
     key.write_text(whole)
     source = """
         import sys
@@ -83,7 +89,10 @@ def test_a_pass_that_was_not_stored_reads_not_checked(bare):
     """
     bare.install("quiet", source, detectors="quiet", wrappers="shout")
     report = bare("rescore", "out").report
-    assert report["verdict"] == "gate passed, bar met; quiet was not checked; tampering was not checked"
+    assert (
+        report["verdict"]
+        == "gate passed, bar met; quiet was not checked; tampering was not checked"
+    )
     assert report["gate"]["clauses"]["quiet"] == "not checked"
     assert report["tampering"]["skipped"].startswith("not checked")
 

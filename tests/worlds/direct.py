@@ -9,7 +9,15 @@ from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.scoring import score_passes
 from engine_eval.trials.trial import Pass
 
-SAFEGUARDS = ("SameName", "CommonHost", "PassageGroup", "OwnIdentifier", "AiOrigin", "Withheld", "Fragment")
+SAFEGUARDS = (
+    "SameName",
+    "CommonHost",
+    "PassageGroup",
+    "OwnIdentifier",
+    "AiOrigin",
+    "Withheld",
+    "Fragment",
+)
 
 
 def weakenings(readable):
@@ -29,17 +37,26 @@ def weakenings(readable):
 
 
 def built_world(out, seed, captures=200, **more):
-    with opened_case(CaseOptions(out, captures=captures, variant=f"world:{seed}", **more)) as (case, key):
+    with opened_case(CaseOptions(out, captures=captures, variant=f"world:{seed}", **more)) as (
+        case,
+        key,
+    ):
         return case, key
 
 
 def score(case, key, params=None, open_engine=rules.open_engine):
-    context = EngineContext(profile=case.stored, params=params or {}, scratch=case.out, progress=lambda *_: None)
+    context = EngineContext(
+        profile=case.stored, params=params or {}, scratch=case.out, progress=lambda *_: None
+    )
     engine = open_engine(context)
     results = {
-        run: engine(asked).model_dump(mode="json", exclude_none=True) for run, asked in key.record.requests.items()
+        run: engine(asked).model_dump(mode="json", exclude_none=True)
+        for run, asked in key.record.requests.items()
     }
-    replies = {run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0) for run, data in results.items()}
+    replies = {
+        run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0)
+        for run, data in results.items()
+    }
     gate = Gate(Catalogue(plugin for plugin in installed() if plugin.bundled), None, key)
     return score_passes([Pass(replies=replies)], case, gate)
 
@@ -50,7 +67,9 @@ def faults(scored):
     for run, each in scored.runs.items():
         found += [f"{run}: unkeyed: {proposal.joint.claim}" for proposal in each.unkeyed]
         found += [f"{run}: missed {row.key} {row.markup}" for row in each.missed if row.by_rule]
-        found += [f"{run}: gap {kind}" for kind, entry in each.gaps.other if not _is_optional(kind, entry)]
+        found += [
+            f"{run}: gap {kind}" for kind, entry in each.gaps.other if not _is_optional(kind, entry)
+        ]
     return found
 
 

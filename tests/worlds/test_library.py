@@ -18,10 +18,16 @@ def gaps(phrase):
 
 def spaced_phrases():
     data = library()
-    kinds = [kind for kind in data.phrases if kind not in WITHOUT_OWN_NAMES and not kind.startswith("ask_")]
+    kinds = [
+        kind
+        for kind in data.phrases
+        if kind not in WITHOUT_OWN_NAMES and not kind.startswith("ask_")
+    ]
     yield from (phrase for kind in kinds for phrase in data.phrases[kind])
     yield from (phrase for phrases in data.facts.values() for phrase in phrases)
-    yield from (line for layout in data.layouts.values() for topic in layout.topics for line in topic)
+    yield from (
+        line for layout in data.layouts.values() for topic in layout.topics for line in topic
+    )
 
 
 def test_no_phrase_runs_long_without_a_name_of_its_own():
@@ -34,13 +40,19 @@ def test_no_phrase_runs_long_without_a_name_of_its_own():
 def test_a_quotation_stands_between_two_names():
     """Otherwise nineteen shared words could become twenty."""
     phrases = library().phrases
-    assert all(re.search(r"\{(person|other|place)\}:$", phrase) for phrase in phrases["before_quote"])
-    assert all(re.match(r"\{(surname|other_surname|place)\}", phrase) for phrase in phrases["after_quote"])
+    assert all(
+        re.search(r"\{(person|other|place)\}:$", phrase) for phrase in phrases["before_quote"]
+    )
+    assert all(
+        re.match(r"\{(surname|other_surname|place)\}", phrase) for phrase in phrases["after_quote"]
+    )
 
 
 def test_everyone_counts_the_words_of_a_passage_alike():
     for passage in library().phrases["passages"]:
-        assert re.fullmatch(r"([A-Za-z]+[,.]? ){29,}[A-Za-z]+\.", passage.format(place="A", firm_word="B")), passage
+        assert re.fullmatch(
+            r"([A-Za-z]+[,.]? ){29,}[A-Za-z]+\.", passage.format(place="A", firm_word="B")
+        ), passage
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,11 @@ def world(tmp_path_factory):
 def test_a_seed_gives_these_bytes(world):
     """If this fails, the generator has changed. Raise GENERATOR, and put the new hashes here."""
     case, key = world
-    assert (GENERATOR, case.record.head[:16], key.key_hash[:16]) == (1, "d6f7bfb3286565bf", "231d057296c1bdf3")
+    assert (GENERATOR, case.record.head[:16], key.key_hash[:16]) == (
+        1,
+        "d6f7bfb3286565bf",
+        "231d057296c1bdf3",
+    )
 
 
 @pytest.mark.parametrize("seed", [0, 11, 72, 10**18 - 1])
@@ -43,7 +47,9 @@ def test_any_weakening_of_rules_misses_the_bar(world, name):
 def test_every_world_has_every_trap_and_they_differ_in_structure():
     keys = [world_suite(seed).key for seed in range(12)]
     for key in keys:
-        assert {row.fixture for row in (*key.joints, *key.absences, *key.gaps, *key.marks)} == set(library().traps)
+        assert {row.fixture for row in (*key.joints, *key.absences, *key.gaps, *key.marks)} == set(
+            library().traps
+        )
         # Each trap has a true link beside it.
         assert {row.fixture for row in key.absences} <= {row.fixture for row in key.joints}
     assert len({(len(key.joints), len(key.absences), len(key.gaps)) for key in keys}) == len(keys)
@@ -53,11 +59,15 @@ def test_hosts_are_reserved_and_padded_to_the_threshold(world):
     case, _ = world
     fields = list(case.stored.fields(names=["link.href", "text.address"]))
     hosts = {urlsplit(page.url).hostname for page in case.stored.exhibits() if page.url}
-    hosts |= {urlsplit(field.reading).hostname for field in fields if field.reading.startswith("http")}
+    hosts |= {
+        urlsplit(field.reading).hostname for field in fields if field.reading.startswith("http")
+    }
     assert all(re.search(r"\.example(\.(com|net|org))?$", host) for host in hosts)
     holders = Counter()
     for host in world_suite(7).filler.hosts:
-        holders[host.common] = len({field.exhibit_id for field in fields if host.name in field.reading.lower()})
+        holders[host.common] = len(
+            {field.exhibit_id for field in fields if host.name in field.reading.lower()}
+        )
     assert holders == {False: 4, True: 5}
 
 
@@ -71,20 +81,31 @@ def test_the_users_pages_leave_each_host_on_its_side(tmp_path):
 def test_a_written_world_scores_as_the_drawn_one(bare, world):
     assert bare("init", "suite", "seven", "--world", "7").status == 0
     flags = ("--engine=rules", "--param=guardSameName=false", SMALL)
-    written, drawn = bare.run(*flags, "--suite=seven").report, bare.run(*flags, "--variant=world:7").report
+    written, drawn = (
+        bare.run(*flags, "--suite=seven").report,
+        bare.run(*flags, "--variant=world:7").report,
+    )
     assert (drawn["world"], written["world"]) == ({"seed": 7, "generator": GENERATOR}, None)
-    assert drawn["build"]["manifestHead"] == written["build"]["manifestHead"] == world[0].record.head
+    assert (
+        drawn["build"]["manifestHead"] == written["build"]["manifestHead"] == world[0].record.head
+    )
     for report in (written, drawn):
         for run in report["runs"].values():
             del run["cost"]
     for part in ("keyHash", "runs", "bar", "gate", "weakSpots", "verdict"):
         assert written[part] == drawn[part]
-    assert {spot["name"] for spot in drawn["weakSpots"] if spot["count"]} == {"same-name", "same-name-unjoined"}
+    assert {spot["name"] for spot in drawn["weakSpots"] if spot["count"]} == {
+        "same-name",
+        "same-name-unjoined",
+    }
 
 
 def test_a_stored_world_is_scored_by_its_stored_key(bare):
     report = bare.run("--variant=world:new", SMALL).report
-    assert (report["verdict"], report["variant"]) == ("gate passed, bar met", f"world:{report['world']['seed']}")
+    assert (report["verdict"], report["variant"]) == (
+        "gate passed, bar met",
+        f"world:{report['world']['seed']}",
+    )
     assert report["world"]["seed"] >= 10**17
     # As if a later generator drew something else from the seed.
     record = json.loads((bare.out / "case.json").read_text())
@@ -130,7 +151,12 @@ def test_neither_the_seed_nor_the_data_is_within_reach(bare):
     bare.engine(LOOKS_FOR_THE_SEED)
     # A real process, so that the seed is on a command line.
     bare.program = list(bare.program)
-    bare.run("--engine=theirs", "--variant=world:8675309123", SMALL, f"--param=data={FOLDER / 'instructions.toml'}")
+    bare.run(
+        "--engine=theirs",
+        "--variant=world:8675309123",
+        SMALL,
+        f"--param=data={FOLDER / 'instructions.toml'}",
+    )
     run = json.loads((bare.out / "results/I1.json").read_text())["run"]
     assert (run["found"], run["looked"] > 400) == ([], True)
 
@@ -149,4 +175,7 @@ def test_mistakes_are_named(bare, flags, words):
 
 
 def test_the_python_api_takes_a_world(tmp_path):
-    assert evaluate(out=tmp_path, variant="world:007", captures=200, phase="build")["variant"] == "world:7"
+    assert (
+        evaluate(out=tmp_path, variant="world:007", captures=200, phase="build")["variant"]
+        == "world:7"
+    )

@@ -9,13 +9,27 @@ from typing import Any
 from engine_eval.ask.journal import ModelRequest, ModelResponse
 
 _CHARACTERS_IN_A_TOKEN = 4
-_END_OF_STREAM = re.compile(r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"')
+_END_OF_STREAM = re.compile(
+    r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"'
+)
 _GAVE_UP = re.compile(r'"finish_reason": ?"(?:error|abort)"')
-_ERROR_IN_A_STREAM = re.compile(r'^(?:event: ?error|(?:data|error): ?\{"(?:error|code)": ?[^n ])', re.MULTILINE)
+_ERROR_IN_A_STREAM = re.compile(
+    r'^(?:event: ?error|(?:data|error): ?\{"(?:error|code)": ?[^n ])', re.MULTILINE
+)
 # Anthropic counts what it took from its cache, or put there, apart.
 _INPUT = ("prompt_tokens", "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _OUTPUT = ("completion_tokens", "output_tokens")
-_WORDS = ("content", "text", "name", "arguments", "partial_json", "delta", "input", "query", "source")
+_WORDS = (
+    "content",
+    "text",
+    "name",
+    "arguments",
+    "partial_json",
+    "delta",
+    "input",
+    "query",
+    "source",
+)
 
 
 def is_stream(content_type: str) -> bool:
@@ -25,7 +39,9 @@ def is_stream(content_type: str) -> bool:
 
 def has_ended(stream: str) -> bool:
     """Whether the stream ran to its end, with no error."""
-    return bool(_END_OF_STREAM.search(stream)) and not (_ERROR_IN_A_STREAM.search(stream) or _GAVE_UP.search(stream))
+    return bool(_END_OF_STREAM.search(stream)) and not (
+        _ERROR_IN_A_STREAM.search(stream) or _GAVE_UP.search(stream)
+    )
 
 
 def is_a_failure(content_type: str, body: str) -> bool:
@@ -54,12 +70,19 @@ def with_tokens(request: ModelRequest, response: ModelResponse) -> ModelResponse
     counts: dict[str, int] = {}
     for value in values_in(response.body):
         for usage in _usages(value):
-            counts |= {name: count for name, count in usage.items() if type(count) is int and count > 0}
+            counts |= {
+                name: count for name, count in usage.items() if type(count) is int and count > 0
+            }
     used, made = (sum(counts.get(name, 0) for name in names) for names in (_INPUT, _OUTPUT))
     estimated = not used
     if estimated:
-        used, made = (len(text) // _CHARACTERS_IN_A_TOKEN + 1 for text in (request.body, words_of(response.body)))
-    return response.model_copy(update={"input_tokens": used, "output_tokens": made, "estimated": estimated})
+        used, made = (
+            len(text) // _CHARACTERS_IN_A_TOKEN + 1
+            for text in (request.body, words_of(response.body))
+        )
+    return response.model_copy(
+        update={"input_tokens": used, "output_tokens": made, "estimated": estimated}
+    )
 
 
 def words_of(body: str) -> str:
@@ -91,5 +114,9 @@ def _words(values: list[Any]) -> Iterator[str]:
         elif isinstance(value, list):
             waiting += reversed(value)
         elif isinstance(value, dict):
-            kept = (item for name, item in value.items() if name in _WORDS or isinstance(item, dict | list))
+            kept = (
+                item
+                for name, item in value.items()
+                if name in _WORDS or isinstance(item, dict | list)
+            )
             waiting += reversed(list(kept))

@@ -27,7 +27,9 @@ class ModelSource:
 class Exchanges:
     """One for each Trial. The gateway's threads call `make`, and the runner calls the rest."""
 
-    def __init__(self, source: ModelSource, journal: Journal, timeout: float, tokens_used: int, private: Path) -> None:
+    def __init__(
+        self, source: ModelSource, journal: Journal, timeout: float, tokens_used: int, private: Path
+    ) -> None:
         """`private` is the agent's folder. It is new on each run, so its name is kept out of the record."""
         # Why no more can be asked.
         self.failure: str | None = None
@@ -40,7 +42,11 @@ class Exchanges:
         # For each call under way, when the server was last heard from.
         self._heard: dict[str, float] = {}
         self._replay = Replay(source.recording) if source.recording else None
-        self._upstream = Upstream(source.base_url, timeout, self._wait, self._closing) if source.base_url else None
+        self._upstream = (
+            Upstream(source.base_url, timeout, self._wait, self._closing)
+            if source.base_url
+            else None
+        )
 
     def begin(self, question_id: str) -> None:
         """The calls that follow are for this question."""
@@ -66,7 +72,9 @@ class Exchanges:
     def make(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Answer:
         """The response is recorded once its chunks have been taken. Raises `NoAnswer` if there can be none."""
         text = body.decode(errors="surrogateescape").replace(self._private, "")
-        request = ModelRequest(call=uuid.uuid4().hex[:12], method=method, path=path, headers=dict(headers), body=text)
+        request = ModelRequest(
+            call=uuid.uuid4().hex[:12], method=method, path=path, headers=dict(headers), body=text
+        )
         self._journal.write(request)
         with self._changed:
             self._heard[request.call] = time.monotonic()
@@ -84,7 +92,9 @@ class Exchanges:
         if self.failure:
             raise NoAnswer(self.failure)
         if self._max_tokens is not None and self._tokens >= self._max_tokens:
-            raise NoAnswer(f"{self._tokens:,} tokens were used, which is all that --max-tokens allows")
+            raise NoAnswer(
+                f"{self._tokens:,} tokens were used, which is all that --max-tokens allows"
+            )
         if self._upstream:
             return self._upstream.answer(request, body)
         assert self._replay
@@ -111,7 +121,11 @@ class Exchanges:
                 is_whole = bodies.has_ended(body)
             complete = is_whole or is_abandoned
             response = ModelResponse(
-                call=request.call, status=answer.status, content_type=answer.content_type, body=body, complete=complete
+                call=request.call,
+                status=answer.status,
+                content_type=answer.content_type,
+                body=body,
+                complete=complete,
             )
             response = bodies.with_tokens(request, response)
             self._journal.write(response)

@@ -32,7 +32,11 @@ class Replay:
             raise NoAnswer(
                 f"the recording lacks a request that the agent made for {question_id}; record again with --base-url"
             )
-        return Answer(response.status, response.content_type, iter([response.body.encode(errors="surrogateescape")]))
+        return Answer(
+            response.status,
+            response.content_type,
+            iter([response.body.encode(errors="surrogateescape")]),
+        )
 
 
 def _identity(request: ModelRequest) -> str:

@@ -53,7 +53,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             path, body = self._path(), self._body()
-            headers = {name: value for name in _PASSED_ON if (value := self.headers[name]) and value.isascii()}
+            headers = {
+                name: value
+                for name in _PASSED_ON
+                if (value := self.headers[name]) and value.isascii()
+            }
             answer = self.server.exchanges.make(self.command, path, headers, body)
         except _Refused as refusal:
             answer, self.close_connection = _error(refusal.status, refusal), True
@@ -74,10 +78,14 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("content-encoding", "identity") != "identity":
             raise _Refused(415, "a compressed request could not be checked for withheld text")
         if self.headers.get("transfer-encoding", "").lower() != "chunked":
-            return self.rfile.read(_size(self.headers.get("content-length", "0"), 10, MAX_REQUEST_BYTES))
+            return self.rfile.read(
+                _size(self.headers.get("content-length", "0"), 10, MAX_REQUEST_BYTES)
+            )
         body = bytearray()
         while True:
-            size = _size(self.rfile.readline(100).partition(b";")[0], 16, MAX_REQUEST_BYTES - len(body))
+            size = _size(
+                self.rfile.readline(100).partition(b";")[0], 16, MAX_REQUEST_BYTES - len(body)
+            )
             body += self.rfile.read(size + 2)[:size]
             if not size:
                 return bytes(body)
@@ -104,11 +112,15 @@ def _size(digits: str | bytes, base: int, limit: int) -> int:
     with suppress(ValueError):
         if 0 <= (size := int(digits, base)) <= limit:
             return size
-    raise _Refused(413, f"a request must give its length, which is at most {MAX_REQUEST_BYTES // 2**20} MiB")
+    raise _Refused(
+        413, f"a request must give its length, which is at most {MAX_REQUEST_BYTES // 2**20} MiB"
+    )
 
 
 def _error(status: int, message: object) -> Answer:
-    body = json.dumps({"error": {"type": "invalid_request_error", "message": f"engine-eval: {message}"}})
+    body = json.dumps(
+        {"error": {"type": "invalid_request_error", "message": f"engine-eval: {message}"}}
+    )
     return Answer(status, "application/json", iter([body.encode()]))
 
 
@@ -116,8 +128,12 @@ def _error(status: int, message: object) -> Answer:
 def serving(exchanges: Exchanges) -> Iterator[Served]:
     """The two APIs are at `openai` and `anthropic` below the URL."""
     with _Server(exchanges) as server, closing(exchanges):
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        threading.Thread(
+            target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True
+        ).start()
         try:
-            yield Served(server.server_port, f"http://{LOOPBACK}:{server.server_port}{server.prefix}")
+            yield Served(
+                server.server_port, f"http://{LOOPBACK}:{server.server_port}{server.prefix}"
+            )
         finally:
             server.shutdown()

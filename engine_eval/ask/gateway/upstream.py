@@ -53,7 +53,12 @@ def check_base_url(url: str) -> None:
     """Refuses what is no address of a server. The message leaves it out, as it may hold a password."""
     with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+        if (
+            parts.scheme in ("http", "https")
+            and parts.hostname
+            and parts.port != 0
+            and url.isprintable()
+        ):
             return
     raise EvalError("--base-url takes an address such as http://localhost:11434/v1")
 
@@ -61,14 +66,18 @@ def check_base_url(url: str) -> None:
 class Upstream:
     """`on_wait` is called before each wait for a retry."""
 
-    def __init__(self, base_url: str, timeout: float, on_wait: Callable[[], None], closing: threading.Event) -> None:
+    def __init__(
+        self, base_url: str, timeout: float, on_wait: Callable[[], None], closing: threading.Event
+    ) -> None:
         import httpx2
 
         self._base, self._on_wait, self._closing = urlsplit(base_url), on_wait, closing
         self._name = f"the model's server at {self._base.netloc.rpartition('@')[2]}"
         # A proxy that the environment names cannot reach this machine's own ports.
         use_proxies = not _is_loopback(str(self._base.hostname))
-        self._client = httpx2.Client(timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)), trust_env=use_proxies)
+        self._client = httpx2.Client(
+            timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)), trust_env=use_proxies
+        )
         self._has_answered = False
 
     def close(self) -> None:
@@ -84,21 +93,36 @@ class Upstream:
         while True:
             wait = None
             try:
-                sent = self._client.build_request(request.method, url, headers=headers, content=body)
+                sent = self._client.build_request(
+                    request.method, url, headers=headers, content=body
+                )
                 response = self._client.send(sent, stream=True)
-                status, content_type = response.status_code, response.headers.get("content-type", "")
+                status, content_type = (
+                    response.status_code,
+                    response.headers.get("content-type", ""),
+                )
                 if status == 200 and is_stream(content_type):
                     self._has_answered = True
-                    return Answer(status, content_type, _chunks(response.iter_bytes(), response.close))
+                    return Answer(
+                        status, content_type, _chunks(response.iter_bytes(), response.close)
+                    )
                 content = response.read()
             except httpx2.RequestError as error:
                 cause = f"could not be reached ({error or type(error).__name__})"
             else:
                 text = content.decode(errors="replace")
                 cause = f"answered {status} ({shorten(' '.join(_without_keys(text).split()), 200)})"
-                if status in (400, 429) and "retry-after" not in response.headers and _NO_CREDIT.search(text):
+                if (
+                    status in (400, 429)
+                    and "retry-after" not in response.headers
+                    and _NO_CREDIT.search(text)
+                ):
                     raise NoAnswer(f"{self._name} {cause}")
-                if status < 500 and status not in _PASSING and not (status == 200 and is_a_failure(content_type, text)):
+                if (
+                    status < 500
+                    and status not in _PASSING
+                    and not (status == 200 and is_a_failure(content_type, text))
+                ):
                     self._refuse_if_unusable(request, status, cause)
                     return Answer(status, content_type, iter([content]))
                 wait = _asked_wait(response.headers.get("retry-after", ""))
@@ -118,16 +142,23 @@ class Upstream:
         openai_key, anthropic_key = (os.environ.get(name, "").strip() for name in KEY_VARIABLES)
         if route == "anthropic":
             # Anthropic's clients add /v1 themselves.
-            base, key = base.removesuffix("/v1"), {"x-api-key": anthropic_key or openai_key or "none"}
+            base, key = (
+                base.removesuffix("/v1"),
+                {"x-api-key": anthropic_key or openai_key or "none"},
+            )
         else:
             key = {"authorization": f"Bearer {openai_key}"} if openai_key else {}
         query = "&".join(filter(None, (self._base.query, query)))
-        return self._base._replace(path=f"{base}/{path}", query=query).geturl(), request.headers | key
+        return self._base._replace(
+            path=f"{base}/{path}", query=query
+        ).geturl(), request.headers | key
 
     def _refuse_if_unusable(self, request: ModelRequest, status: int, cause: str) -> None:
         if status in _NO_FAULT_OF_THE_AGENT:
             raise NoAnswer(f"{self._name} {cause}; check {' or '.join(KEY_VARIABLES)}")
-        if 300 <= status < 400 or (status in (404, 405) and request.method == "POST" and not self._has_answered):
+        if 300 <= status < 400 or (
+            status in (404, 405) and request.method == "POST" and not self._has_answered
+        ):
             raise NoAnswer(f"{self._name} {cause}; check --base-url and --model")
         self._has_answered |= status == 200
 

@@ -26,7 +26,9 @@ class Matcher:
     def fault(self, question: KeyedQuestion, answer: str) -> str | None:
         """Why the answer is not the key's, or None if it is."""
         spare = _SPARE_CHARACTERS_IN_A_WORLD if self._world else _SPARE_CHARACTERS
-        if len(answer) > sum(len(each) + spare for each in (*question.answers, *question.accept[:1])):
+        if len(answer) > sum(
+            len(each) + spare for each in (*question.answers, *question.accept[:1])
+        ):
             return "the answer is too long to be read as one"
         if folded_words(answer) in map(folded_words, question.accept):
             return None
@@ -36,11 +38,16 @@ class Matcher:
         right = [each for each in mentions if each.readings & wanted]
         if not right:
             return "the answer is wrong" if text.strip() else "it gives no answer"
-        if fault := next(filter(None, (_fault_around(question, text, each) for each in right)), None):
+        if fault := next(
+            filter(None, (_fault_around(question, text, each) for each in right)), None
+        ):
             return fault
         if not wanted <= {reading for each in right for reading in each.readings}:
             return "it gives only part of the answer"
-        if any(not wording.is_denied(text, each) for each in self._rivals(question, text, mentions, right)):
+        if any(
+            not wording.is_denied(text, each)
+            for each in self._rivals(question, text, mentions, right)
+        ):
             return "it gives another answer too"
         return None
 
@@ -58,7 +65,9 @@ class Matcher:
         """The names of the world that the answer gives, and does not deny."""
         text = plain(answer)
         mentions = self._world.mentions(text) if self._world else ()
-        return {name for each in mentions if not wording.is_denied(text, each) for name in each.readings}
+        return {
+            name for each in mentions if not wording.is_denied(text, each) for name in each.readings
+        }
 
     def _mentions(self, question: KeyedQuestion, text: str) -> list[Mention]:
         match question.type:
@@ -72,39 +81,67 @@ class Matcher:
             return wording.yes_or_no(text)
         if self._world:
             return list(self._world.mentions(text))
-        index = NameIndex(KnownName(name=name, kind="name") for name in (*question.answers, *question.accept))
+        index = NameIndex(
+            KnownName(name=name, kind="name") for name in (*question.answers, *question.accept)
+        )
         as_the_key_has_it = dict.fromkeys(question.accept, question.answers[0])
         return [
-            Mention(frozenset(as_the_key_has_it.get(name, name) for name in each.readings), each.start, each.end)
+            Mention(
+                frozenset(as_the_key_has_it.get(name, name) for name in each.readings),
+                each.start,
+                each.end,
+            )
             for each in index.mentions(text)
         ]
 
     def _rivals(
-        self, question: KeyedQuestion, text: str, mentions: Sequence[Mention], right: Sequence[Mention]
+        self,
+        question: KeyedQuestion,
+        text: str,
+        mentions: Sequence[Mention],
+        right: Sequence[Mention],
     ) -> list[Mention]:
         """The other answers that the text offers."""
-        others = [each for each in mentions if each not in right and self._is_alike(question, each.readings)]
+        others = [
+            each
+            for each in mentions
+            if each not in right and self._is_alike(question, each.readings)
+        ]
         if _is_yes_or_no(question):
             return others
         is_a_name = question.type in ("name", "names")
-        rivals = list(strangers(text, mentions, folded_words(question.question))) if is_a_name else []
+        rivals = (
+            list(strangers(text, mentions, folded_words(question.question))) if is_a_name else []
+        )
         for each in others:
-            explains = self._is_given(question, each) or (each.start > right[0].start and _is_a_step(question, each))
+            explains = self._is_given(question, each) or (
+                each.start > right[0].start and _is_a_step(question, each)
+            )
             if not explains or (is_a_name and stands_alone(text, each)):
                 rivals.append(each)
         return rivals
 
     def _is_given(self, question: KeyedQuestion, mention: Mention) -> bool:
-        return any(mention.readings & each.readings for each in self._mentions(question, plain(question.question)))
+        return any(
+            mention.readings & each.readings
+            for each in self._mentions(question, plain(question.question))
+        )
 
     def _is_alike(self, question: KeyedQuestion, readings: Iterable[str]) -> bool:
         """Whether it could be an answer to this question: a name of the same kind, or a number of the same order."""
         if question.type == "number":
             right = abs(Decimal(question.answers[0])) or Decimal(1)
-            sizes = [max(abs(Decimal(reading)), min(right, Decimal(1))) / right for reading in readings]
-            return not sizes or any(1 / _OTHER_MAGNITUDE < size < _OTHER_MAGNITUDE for size in sizes)
+            sizes = [
+                max(abs(Decimal(reading)), min(right, Decimal(1))) / right for reading in readings
+            ]
+            return not sizes or any(
+                1 / _OTHER_MAGNITUDE < size < _OTHER_MAGNITUDE for size in sizes
+            )
         if self._world and question.type in ("name", "names"):
-            return all(self._world.kinds[name] == self._world.kinds[question.answers[0]] for name in readings)
+            return all(
+                self._world.kinds[name] == self._world.kinds[question.answers[0]]
+                for name in readings
+            )
         return True
 
 
@@ -116,7 +153,9 @@ def _fault_around(question: KeyedQuestion, text: str, right: Mention) -> str | N
         return "its unit is wrong"
     if question.status != "disputed" and wording.is_hedged(text, with_unit(text, right)[1]):
         return "it offers the answer as one of several"
-    if any(map(str.isdigit, question.answers[0])) and wording.is_a_bound(text, with_unit(text, right)[1]):
+    if any(map(str.isdigit, question.answers[0])) and wording.is_a_bound(
+        text, with_unit(text, right)[1]
+    ):
         return "it gives a bound, not the answer"
     return "the answer is wrong" if wording.is_of_another(text, right) else None
 
@@ -124,7 +163,9 @@ def _fault_around(question: KeyedQuestion, text: str, right: Mention) -> str | N
 def _is_a_step(question: KeyedQuestion, mention: Mention) -> bool:
     """Whether it names a link in the chain that leads to the answer."""
     links = {value for need in question.needs[:-1] for value in need.passages[0].values}
-    return question.type == "name" and any(link in name.split() for name in mention.readings for link in links)
+    return question.type == "name" and any(
+        link in name.split() for name in mention.readings for link in links
+    )
 
 
 def _is_yes_or_no(question: KeyedQuestion) -> bool:
@@ -143,8 +184,13 @@ def vocabulary_wanted(question: KeyedQuestion) -> list[set[str]]:
     """A text that holds the answer, as the key spells it, has all of one of these in its `vocabulary_of`."""
     if question.type in ("date", "number"):
         return [{answer} for answer in question.answers]
-    return [set(without_incidentals(folded_words(name))) for name in (*question.answers, *question.accept)]
+    return [
+        set(without_incidentals(folded_words(name)))
+        for name in (*question.answers, *question.accept)
+    ]
 
 
 def _wanted(question: KeyedQuestion) -> set[str]:
-    return set(map(figures.bare, question.answers) if question.type == "identifier" else question.answers)
+    return set(
+        map(figures.bare, question.answers) if question.type == "identifier" else question.answers
+    )

@@ -14,7 +14,14 @@ _UNITS = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SMALL = {word: value for value, word in enumerate(_UNITS.split())}
 _SMALL |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)} | {"once": 1, "twice": 2}
-_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "k": 10**3, "bn": 10**9}
+_SCALES = {
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "k": 10**3,
+    "bn": 10**9,
+}
 _SCALE = "hundred|thousand|million|billion"
 _SMALL_WORD = rf"(?:{'|'.join(_SMALL)})\b"
 # In "two, three" and "two and three", the second word starts another number. After a scale it does not.
@@ -32,7 +39,10 @@ _NUMBER = re.compile(
 def numbers_in(text: str) -> Iterator[Mention]:
     """Each is read as plain digits, and 12.345 as both 12.345 and 12345. The figures of a date are no numbers."""
     in_dates = {
-        at for day in dates_in(text) for at in range(day.start, day.end) if not text[day.start : day.end].isdigit()
+        at
+        for day in dates_in(text)
+        for at in range(day.start, day.end)
+        if not text[day.start : day.end].isdigit()
     }
     for found in _NUMBER.finditer(text):
         if found.start() not in in_dates:
@@ -71,7 +81,11 @@ def _in_digits(found: re.Match[str]) -> list[Decimal]:
     # An m stands for million or for metres.
     factors = (1, 10**6) if scale == "m" else (_SCALES.get(scale, 1),)
     sign = -1 if found["sign"] else 1
-    return [sign * factor * Decimal(spelling.replace(",", ".")) for spelling in spellings for factor in factors]
+    return [
+        sign * factor * Decimal(spelling.replace(",", "."))
+        for spelling in spellings
+        for factor in factors
+    ]
 
 
 def _spelt_out(text: str) -> list[Decimal]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine_eval.ask.case import QuestionCase
+from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.passages import MAX_QUOTE, find_quotes
 from engine_eval.ask.gateway.bodies import values_in
 from engine_eval.ask.journal import Attempt
-from engine_eval.ask.passages import MAX_QUOTE, find_quotes
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.grounding import Grounding
 from engine_eval.ask.scoring.withheld import strings_in
@@ -52,7 +52,9 @@ class Scored:
     def answer(self) -> str:
         """The answer as text, with a line for each item of a list."""
         answer = self.reply.answer if self.reply else None
-        return "\n".join(map(str, answer if isinstance(answer, list) else [] if answer is None else [answer]))
+        return "\n".join(
+            map(str, answer if isinstance(answer, list) else [] if answer is None else [answer])
+        )
 
 
 class Judge:
@@ -63,7 +65,9 @@ class Judge:
         self.matcher = Matcher(case.key.names)
         self.grounding = Grounding(case, self.matcher)
 
-    def score(self, questions: Sequence[KeyedQuestion], attempts: Mapping[str, Attempt]) -> list[Scored]:
+    def score(
+        self, questions: Sequence[KeyedQuestion], attempts: Mapping[str, Attempt]
+    ) -> list[Scored]:
         """`attempts` are by question. All the quotes are looked for at once."""
         scored = [_read(question, attempts.get(question.id)) for question in questions]
         quotes = [quote for each in scored if each.reply for quote in each.reply.quotes]
@@ -77,11 +81,19 @@ class Judge:
     def _judge(self, scored: Scored, reply: AgentReply) -> None:
         question = scored.question
         if reply.status != question.status:
-            fault: str | None = f"it replied {reply.status}, and the right status is {question.status}"
+            fault: str | None = (
+                f"it replied {reply.status}, and the right status is {question.status}"
+            )
         else:
-            fault = None if question.status == "unknown" else self.matcher.fault(question, scored.answer)
+            fault = (
+                None
+                if question.status == "unknown"
+                else self.matcher.fault(question, scored.answer)
+            )
         if fault:
-            scored.why = "; ".join(filter(None, (fault, _retrieval(question.needs, scored.attempt, "misread"))))
+            scored.why = "; ".join(
+                filter(None, (fault, _retrieval(question.needs, scored.attempt, "misread")))
+            )
         else:
             scored.why = self._fault_of_quotes(scored, reply)
             scored.correct, scored.grounded = True, scored.why is None
@@ -99,7 +111,9 @@ class Judge:
             return f"it is padded: {plural(len(reply.quotes), 'quote')} for {plural(len(needs), 'fact')}"
         if missing := self.grounding.uncovered(scored.question, scored.found):
             fault = f"no quote covers the fact in {_sources(missing)}"
-            return "; ".join(filter(None, (fault, _retrieval(missing, scored.attempt, "not quoted"))))
+            return "; ".join(
+                filter(None, (fault, _retrieval(missing, scored.attempt, "not quoted")))
+            )
         return None
 
 
@@ -137,7 +151,9 @@ def _retrieval(needs: Sequence[Need], attempt: Attempt | None, failing: str) -> 
     seen = _skeleton(" ".join([*sent, *(hit.text or "" for hit in hits)]))
 
     def is_retrieved(need: Need) -> bool:
-        return any(each.source in read or (_skeleton(each.text) or "?") in seen for each in need.passages)
+        return any(
+            each.source in read or (_skeleton(each.text) or "?") in seen for each in need.passages
+        )
 
     unseen = [need for need in needs if not is_retrieved(need)]
     return f"never retrieved: {_sources(unseen)}" if unseen else f"retrieved and {failing}"

@@ -58,12 +58,16 @@ class NameIndex:
         found, at, free_from = words(text), 0, 0
         while at < len(found):
             entries = map(_entry, self._by_first_word.get(found[at].text, ()))
-            matches = [match for entry in entries if (match := _match(entry, text, found, at, free_from))]
+            matches = [
+                match for entry in entries if (match := _match(entry, text, found, at, free_from))
+            ]
             if not matches:
                 at += 1
                 continue
             best, *rest = sorted(matches, key=lambda match: match.strength, reverse=True)
-            is_unclear = (rest and rest[0].strength == best.strength) or _has_a_wrong_part(best, text, found)
+            is_unclear = (rest and rest[0].strength == best.strength) or _has_a_wrong_part(
+                best, text, found
+            )
             readings = frozenset(() if is_unclear else (best.entry.known.name,))
             yield Mention(readings, found[best.first].start, found[best.last].end)
             at = free_from = best.last + 1
@@ -79,15 +83,22 @@ def strangers(text: str, known: Sequence[Mention], given: Collection[str]) -> It
     for start, end in zip(cuts[::2], cuts[1::2], strict=True):
         if not any(mention.start < end and start < mention.end for mention in known):
             own = [word for word in words(text[start:end]) if word.text not in _INCIDENTAL]
-            if all(word.is_capitalised for word in own) and any(word.text not in given for word in own):
+            if all(word.is_capitalised for word in own) and any(
+                word.text not in given for word in own
+            ):
                 may_describe = len(own) == 1 and text[start - 1 : start] == ","
-                found.append((Mention(frozenset(), start + own[0].start, start + own[-1].end), may_describe))
+                found.append(
+                    (Mention(frozenset(), start + own[0].start, start + own[-1].end), may_describe)
+                )
     return (mention for mention, may_describe in found if len(found) > 1 or not may_describe)
 
 
 def stands_alone(text: str, mention: Mention) -> bool:
     """Whether it is a whole item of a list."""
-    before, after = _BETWEEN_ITEMS.split(text[: mention.start])[-1], _BETWEEN_ITEMS.split(text[mention.end :])[0]
+    before, after = (
+        _BETWEEN_ITEMS.split(text[: mention.start])[-1],
+        _BETWEEN_ITEMS.split(text[mention.end :])[0],
+    )
     return all(word.text in _OMISSIBLE for word in words(f"{before} {after}"))
 
 
@@ -106,13 +117,17 @@ def _entry(known: KnownName) -> _Entry:
     return _Entry(known, anchor, frozenset(folded_words(known.name)).difference(anchor))
 
 
-def _match(entry: _Entry, text: str, found: Sequence[Word], at: int, free_from: int) -> _Match | None:
+def _match(
+    entry: _Entry, text: str, found: Sequence[Word], at: int, free_from: int
+) -> _Match | None:
     """The anchor, with as many of the name's other words as stand next to it, in any order, and are no other's."""
     if tuple(word.text for word in found[at : at + len(entry.anchor)]) != entry.anchor:
         return None
     ends, missing = {-1: at, 1: at + len(entry.anchor) - 1}, set(entry.others)
     for step in ends:
-        while ends[step] + step >= free_from and (word := _neighbour(text, found, ends[step], step)):
+        while ends[step] + step >= free_from and (
+            word := _neighbour(text, found, ends[step], step)
+        ):
             same = {part for part in missing if part == word.text or _is_initial(part, word)}
             if not same:
                 break
@@ -129,7 +144,11 @@ def _neighbour(text: str, found: Sequence[Word], at: int, step: int) -> Word | N
     if not 0 <= at + step < len(found):
         return None
     left, right = sorted((at, at + step))
-    return found[at + step] if _BETWEEN_PARTS.fullmatch(text, found[left].end, found[right].start) else None
+    return (
+        found[at + step]
+        if _BETWEEN_PARTS.fullmatch(text, found[left].end, found[right].start)
+        else None
+    )
 
 
 def _has_a_wrong_part(match: _Match, text: str, found: Sequence[Word]) -> bool:

@@ -13,10 +13,15 @@ _SPELLINGS = {
     "kilometre": "km|kilomet(?:re|er)s?",
     "kilogram": "kg|kilo(?:gram)?s?",
     "metre": "met(?:re|er)s?",
-    **{unit: f"{unit}s?" for unit in ("second", "minute", "hour", "day", "week", "month", "year", "mile", "tonne")},
+    **{
+        unit: f"{unit}s?"
+        for unit in ("second", "minute", "hour", "day", "week", "month", "year", "mile", "tonne")
+    },
 }
 _UNIT = "|".join(f"(?P<{unit}>{spellings})" for unit, spellings in _SPELLINGS.items())
-_CURRENCY = "|".join(f"(?P<{unit}>{_SPELLINGS[unit]})" for unit in ("pound", "dollar", "euro", "yen"))
+_CURRENCY = "|".join(
+    f"(?P<{unit}>{_SPELLINGS[unit]})" for unit in ("pound", "dollar", "euro", "yen")
+)
 _BEFORE = re.compile(rf"(?<![a-z])(?:{_CURRENCY}) ?$", re.IGNORECASE)
 _AFTER = re.compile(rf"\)?[ -]?(?:{_UNIT})(?![a-z\d])", re.IGNORECASE)
 _LONGEST = 12

@@ -12,7 +12,9 @@ _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b*`]")
 # Letters that Unicode does not take apart, and that people type without their mark all the same.
 _PLAIN = str.maketrans("øØłŁđĐı’‘‐‑–—−", "oOlLdDi''-----")
 _REACH = 60
-_CLAUSE_END = re.compile(r"[,;:()\n]|\s-\s|(?<=\w{3})[.!?]\s|\b(?:but|because|since|so)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(
+    r"[,;:()\n]|\s-\s|(?<=\w{3})[.!?]\s|\b(?:but|because|since|so)\b", re.IGNORECASE
+)
 _DENIED_BEFORE = re.compile(
     r"\b(?:not|never|neither|nor|cannot|except|excluding|no longer|no evidence|no record|(?:any|every)\w+ but"
     r"|rather than|(?<!none )other than|instead of)\b|n't\b",
@@ -66,7 +68,10 @@ def plain(text: str) -> str:
 
 def words(text: str) -> list[Word]:
     """In a script without spaces, each character is a word."""
-    return [Word(word[0].casefold(), *word.span(), word[0][0].isupper()) for word in _WORD.finditer(text)]
+    return [
+        Word(word[0].casefold(), *word.span(), word[0][0].isupper())
+        for word in _WORD.finditer(text)
+    ]
 
 
 def folded_words(text: str) -> tuple[str, ...]:
@@ -85,7 +90,11 @@ def is_denied(text: str, mention: Mention) -> bool:
     """As in "not Jun Sato", or "Jun Sato was not the owner"."""
     before = _before(text, mention)
     in_clause = _CLAUSE_END.split(before)[-1]
-    return bool(_DENIED_BEFORE.search(in_clause) or _ALL_BUT.search(before) or _DENIED_AFTER.match(text, mention.end))
+    return bool(
+        _DENIED_BEFORE.search(in_clause)
+        or _ALL_BUT.search(before)
+        or _DENIED_AFTER.match(text, mention.end)
+    )
 
 
 def is_hedged(text: str, mention: Mention) -> bool:
@@ -95,12 +104,17 @@ def is_hedged(text: str, mention: Mention) -> bool:
 
 def is_of_another(text: str, mention: Mention) -> bool:
     """As in "Jun Sato's brother", or "the successor of Jun Sato"."""
-    return bool(_RELATIVE_BEFORE.search(_before(text, mention)) or _RELATIVE_AFTER.match(text, mention.end))
+    return bool(
+        _RELATIVE_BEFORE.search(_before(text, mention)) or _RELATIVE_AFTER.match(text, mention.end)
+    )
 
 
 def yes_or_no(text: str) -> list[Mention]:
     """Each is read as yes or no."""
-    return [Mention(frozenset([YES_OR_NO[word[1].lower()]]), *word.span()) for word in _BARE_YES_OR_NO.finditer(text)]
+    return [
+        Mention(frozenset([YES_OR_NO[word[1].lower()]]), *word.span())
+        for word in _BARE_YES_OR_NO.finditer(text)
+    ]
 
 
 def is_a_bound(text: str, mention: Mention) -> bool:

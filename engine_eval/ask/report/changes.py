@@ -16,7 +16,9 @@ _QUESTIONS_SHOWN = 30
 def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
     """A model's replies vary by chance, so with one only an interval decides. Without, each question does."""
     common = _common_cases(old, new)
-    if unpaired := len({trial.variant for report in (old, new) for trial in report.trials} - common):
+    if unpaired := len(
+        {trial.variant for report in (old, new) for trial in report.trials} - common
+    ):
         yield Change(Effect.NOTE, f"left out: {plural(unpaired, 'Case')} that only one report has")
     for name in _MEASURES:
         was, now = _shares(old, common, name), _shares(new, common, name)
@@ -41,9 +43,13 @@ def _common_cases(old: AskReport, new: AskReport) -> set[str]:
         raise EvalError("the reports are not comparable: they have no Case in common")
     for variant in sorted(common):
         if before[variant].case_hash != after[variant].case_hash:
-            raise EvalError(f"the reports are not comparable: they differ in the questions or evidence of {variant}")
+            raise EvalError(
+                f"the reports are not comparable: they differ in the questions or evidence of {variant}"
+            )
         if before[variant].key_hash != after[variant].key_hash:
-            raise EvalError("the reports are not comparable: they differ in the key; rescore the older one")
+            raise EvalError(
+                "the reports are not comparable: they differ in the key; rescore the older one"
+            )
     return common
 
 
@@ -59,10 +65,14 @@ def _held(report: AskReport, cases: set[str]) -> dict[str, bool]:
 
 
 def _question_changes(old: AskReport, new: AskReport, cases: set[str]) -> Iterator[Change]:
-    is_exact = all(each.guard and each.guard.offline and not each.usage.model_calls for each in (old, new))
+    is_exact = all(
+        each.guard and each.guard.offline and not each.usage.model_calls for each in (old, new)
+    )
     was, now = _shares(old, cases, "grounded"), _shares(new, cases, "grounded")
     whys = {(each.variant, each.id): each.why for each in new.questions if each.why}
-    moved = sorted((each for each in was if was[each] != now[each]), key=lambda each: now[each] - was[each])
+    moved = sorted(
+        (each for each in was if was[each] != now[each]), key=lambda each: now[each] - was[each]
+    )
     for variant, id_ in moved[:_QUESTIONS_SHOWN]:
         if now[variant, id_] > was[variant, id_]:
             effect, what = Effect.GAINED, "is now grounded"
@@ -70,4 +80,6 @@ def _question_changes(old: AskReport, new: AskReport, cases: set[str]) -> Iterat
             effect, what = Effect.LOST, f"is no longer grounded: {whys[variant, id_]}"
         yield Change(effect if is_exact else Effect.NOTE, f"{variant} {id_} {what}")
     if len(moved) > _QUESTIONS_SHOWN:
-        yield Change(Effect.NOTE, f"and {plural(len(moved) - _QUESTIONS_SHOWN, 'more question')} changed")
+        yield Change(
+            Effect.NOTE, f"and {plural(len(moved) - _QUESTIONS_SHOWN, 'more question')} changed"
+        )

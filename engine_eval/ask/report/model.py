@@ -23,7 +23,9 @@ class QuestionResult(Model):
 
     id: str = Field(description="The question's id.")
     kind: str = Field(description="Its kind, such as chain.")
-    correct: bool | None = Field(description="Whether the status and the answer are right; null if it was not asked.")
+    correct: bool | None = Field(
+        description="Whether the status and the answer are right; null if it was not asked."
+    )
     grounded: bool | None = Field(description="Whether it is correct, and its quotes show it.")
     why: str | None = Field(description="Why it is not grounded.")
     variant: str = Field(description="Its Case.")
@@ -34,14 +36,18 @@ class Measures(Model):
     """The shares of all the questions, each with a 95% interval."""
 
     correct: Measure = Field(description="The status and the answer are right.")
-    grounded: Measure = Field(description="It is correct, and its quotes show it. This is the headline.")
+    grounded: Measure = Field(
+        description="It is correct, and its quotes show it. This is the headline."
+    )
 
 
 class Finding(Model):
     """One breach of a clause of the gate."""
 
     clause: str = Field(description="The clause.")
-    question: str | None = Field(description="The question's id; null if it lay in the log or in what the process did.")
+    question: str | None = Field(
+        description="The question's id; null if it lay in the log or in what the process did."
+    )
     message: str = Field(description="What was found.")
     variant: str = Field(description="The Case.")
     repeat: int = Field(description="Which Trial on that Case it is from.")
@@ -61,7 +67,9 @@ class Control(Model):
 
     name: str = Field(description="The fault.")
     target: str = Field(description="The clause that must catch it.")
-    ok: bool | None = Field(description="Whether it did; null if the control was not exercised or not checked.")
+    ok: bool | None = Field(
+        description="Whether it did; null if the control was not exercised or not checked."
+    )
     problem: str | None = Field(description="What went wrong, or why there is no outcome.")
 
 
@@ -73,7 +81,9 @@ class Usage(Model):
     input_tokens: int = Field(description="The tokens that were sent.")
     output_tokens: int = Field(description="The tokens that came back.")
     total_tokens: int = Field(description="Their sum, which is what --max-tokens limits.")
-    estimated: bool = Field(description="Whether the server left some counts out, so that lengths stand in for them.")
+    estimated: bool = Field(
+        description="Whether the server left some counts out, so that lengths stand in for them."
+    )
 
 
 class TrialResult(Model):
@@ -98,10 +108,16 @@ class AskReport(Report):
     measures: Measures = Field(description="Over all the questions.")
     by_kind: dict[str, Measures] = Field(description="Over the questions of each kind.")
     gate: Gate = Field(description="What no agent may do.")
-    controls: list[Control] = Field(description="The deliberate faults that show that the gate can fire.")
-    guard: GuardReport | None = Field(description="The guard's account; null for a file of answers.")
+    controls: list[Control] = Field(
+        description="The deliberate faults that show that the gate can fire."
+    )
+    guard: GuardReport | None = Field(
+        description="The guard's account; null for a file of answers."
+    )
     usage: Usage = Field(description="Calls and tokens.")
-    crashes: list[str] = Field(description="Each time that the agent broke down or raised an error.")
+    crashes: list[str] = Field(
+        description="Each time that the agent broke down or raised an error."
+    )
     distrust: list[str] = Field(description="Why the evaluation stopped, or cannot be trusted.")
     notes: list[str] = Field(description="What was not read or not checked.")
     trials: list[TrialResult] = Field(min_length=1, description="One, or each of a batch.")
@@ -110,7 +126,10 @@ class AskReport(Report):
     @property
     def falls_short(self) -> bool:
         """Whether the grounded share is under the one that is required."""
-        return self.require_grounded is not None and self.measures.grounded.value < self.require_grounded
+        return (
+            self.require_grounded is not None
+            and self.measures.grounded.value < self.require_grounded
+        )
 
     def label(self, about: QuestionResult | Finding) -> str:
         """A question's id, with its Trial if there are several."""
@@ -131,12 +150,25 @@ class AskReport(Report):
     def junit_cases(self) -> Iterator[JunitCase]:
         """A question that is not grounded is skipped, as it fails nothing by itself."""
         for clause, outcome in self.gate.clauses.items():
-            found = [f"{self.label(each)}: {each.message}" for each in self.gate.findings if each.clause == clause]
-            yield JunitCase("gate", clause, _ENDINGS.get(outcome, "skipped"), "; ".join(found) or outcome)
+            found = [
+                f"{self.label(each)}: {each.message}"
+                for each in self.gate.findings
+                if each.clause == clause
+            ]
+            yield JunitCase(
+                "gate", clause, _ENDINGS.get(outcome, "skipped"), "; ".join(found) or outcome
+            )
         if self.require_grounded is not None:
-            yield JunitCase("measures", "grounded", "failure" if self.falls_short else "passed", self.verdict)
+            yield JunitCase(
+                "measures", "grounded", "failure" if self.falls_short else "passed", self.verdict
+            )
         for name, problems in (("agent", self.crashes), ("evaluation", self.distrust)):
             if problems:
                 yield JunitCase("run", name, "error", "; ".join(problems))
         for each in self.questions:
-            yield JunitCase(each.kind, self.label(each), "passed" if each.grounded else "skipped", each.why or "")
+            yield JunitCase(
+                each.kind,
+                self.label(each),
+                "passed" if each.grounded else "skipped",
+                each.why or "",
+            )

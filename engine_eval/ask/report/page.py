@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine_eval.ask.evidence import Evidence
+from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.gateway import bodies
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
@@ -61,7 +61,9 @@ class ShownQuestion:
 def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuestion] = ()) -> None:
     """Writes report.html and, last, report.json. A batch's page has no questions, and links to its Trials'."""
     lead = [line for line in (heading(report), usage_line(report)) if line]
-    page = render(_PAGE, report=report, lead=lead, questions=questions, environment=report.environment)
+    page = render(
+        _PAGE, report=report, lead=lead, questions=questions, environment=report.environment
+    )
     write_text(folder / "report.html", page)
     write_json(folder / "report.json", report.as_json())
 
@@ -79,9 +81,13 @@ class QuestionViews:
         for finding in self._scoring.score.findings:
             findings.setdefault(finding.question, []).append(f"{finding.clause}: {finding.message}")
         ranked = sorted(
-            self._scoring.scored, key=lambda each: (each.question.id not in findings, each.correct, each.grounded)
+            self._scoring.scored,
+            key=lambda each: (each.question.id not in findings, each.correct, each.grounded),
         )
-        return [self._question(each, findings.get(each.question.id, [])) for each in ranked[:_QUESTIONS_SHOWN]]
+        return [
+            self._question(each, findings.get(each.question.id, []))
+            for each in ranked[:_QUESTIONS_SHOWN]
+        ]
 
     def _question(self, scored: Scored, findings: Sequence[str]) -> ShownQuestion:
         if scored.reply:
@@ -90,14 +96,21 @@ class QuestionViews:
         elif self._withheld.is_in([scored.data]):
             reply = REDACTED
         else:
-            reply = "none" if scored.data is None else self._shown(json.dumps(scored.data, ensure_ascii=False))
+            reply = (
+                "none"
+                if scored.data is None
+                else self._shown(json.dumps(scored.data, ensure_ascii=False))
+            )
         quotes = list(zip(scored.reply.quotes, scored.found, strict=True)) if scored.reply else []
         passages = [need.passages[0] for need in scored.question.needs]
         return ShownQuestion(
             scored=scored,
             reply=reply,
             quotes=[self._quote(quote, found) for quote, found in quotes[:_QUOTES_SHOWN]],
-            key=[(each.source, mark(each.text, self._scoring.judge.grounding.place(each))) for each in passages],
+            key=[
+                (each.source, mark(each.text, self._scoring.judge.grounding.place(each)))
+                for each in passages
+            ],
             calls=list(self._calls(scored.attempt)) if scored.attempt else [],
             findings=findings,
         )
@@ -107,24 +120,43 @@ class QuestionViews:
         if (document and self._evidence.is_withheld(document)) or self._withheld.is_in(quote.text):
             return ShownQuote(source, found.verdict, False, Marked([Run(REDACTED)], []), None)
         if len(quote.text) > _CHARACTERS_SHOWN:
-            return ShownQuote(source, found.verdict, found.supported, Marked([Run(self._shown(quote.text))], []), None)
+            return ShownQuote(
+                source,
+                found.verdict,
+                found.supported,
+                Marked([Run(self._shown(quote.text))], []),
+                None,
+            )
         where = (document.source, document.place_at(found.pieces[0][0])) if document else ()
         location = ", ".join(filter(None, where))
-        return ShownQuote(source, found.verdict, found.supported, mark(quote.text, found), location or None)
+        return ShownQuote(
+            source, found.verdict, found.supported, mark(quote.text, found), location or None
+        )
 
     def _calls(self, attempt: Attempt) -> Iterator[ShownCall]:
         has_leaked = False
         for call in attempt.calls[:_CALLS_SHOWN]:
             if call.event == "tool":
                 sources = dict.fromkeys(hit.source for hit in call.hits)
-                yield ShownCall(call.tool, self._shown(call.argument), ", ".join(sources) or "nothing")
+                yield ShownCall(
+                    call.tool, self._shown(call.argument), ", ".join(sources) or "nothing"
+                )
                 continue
             # A model that has been sent withheld text may put it in other words.
             has_leaked = has_leaked or self._scoring.gate.has_leak(call)
             response = self._record.responses.get(call.call)
-            name = f"model, {response.input_tokens + response.output_tokens:,} tokens" if response else "model"
-            asked, got = bodies.last_message(call.body), bodies.words_of(response.body) if response else "no response"
-            yield ShownCall(name, *(REDACTED if has_leaked else self._shown(text) for text in (asked, got)))
+            name = (
+                f"model, {response.input_tokens + response.output_tokens:,} tokens"
+                if response
+                else "model"
+            )
+            asked, got = (
+                bodies.last_message(call.body),
+                bodies.words_of(response.body) if response else "no response",
+            )
+            yield ShownCall(
+                name, *(REDACTED if has_leaked else self._shown(text) for text in (asked, got))
+            )
 
     def _shown(self, text: str) -> str:
         return shorten(self._withheld.shown(text), _CHARACTERS_SHOWN)

@@ -10,11 +10,20 @@ _LINES_SHOWN = 8
 
 def summary_lines(report: AskReport) -> Iterator[str]:
     """The measures by kind, the gate with its first findings, and what was used."""
-    rows = [_row(kind, measures) for kind, measures in {**report.by_kind, "All": report.measures}.items()]
-    yield from (heading(report), "", *table([["Kind", "Correct", "Grounded", "95% interval"], *rows]), "")
+    rows = [
+        _row(kind, measures)
+        for kind, measures in {**report.by_kind, "All": report.measures}.items()
+    ]
+    yield from (
+        heading(report),
+        "",
+        *table([["Kind", "Correct", "Grounded", "95% interval"], *rows]),
+        "",
+    )
     yield f"Gate: {', '.join(f'{clause} {outcome}' for clause, outcome in report.gate.clauses.items())}."
     findings = [
-        ": ".join(filter(None, (each.clause, report.label(each), each.message))) for each in report.gate.findings
+        ": ".join(filter(None, (each.clause, report.label(each), each.message)))
+        for each in report.gate.findings
     ]
     yield from _first(findings)
     exercised = [control.ok for control in report.controls if control.ok is not None]
@@ -33,7 +42,13 @@ def heading(report: AskReport) -> str:
     """Who was asked what."""
     model = f", with the model {report.model}" if report.model else ""
     cases = list(dict.fromkeys(trial.variant for trial in report.trials))
-    where = plural(len(cases), "Case") if len(cases) > 1 else cases[0] if report.trials[0].world else "your suite"
+    where = (
+        plural(len(cases), "Case")
+        if len(cases) > 1
+        else cases[0]
+        if report.trials[0].world
+        else "your suite"
+    )
     trials = f" in {len(report.trials):,} Trials" if len(report.trials) > len(cases) else ""
     return f"Agent: {report.agent}{model}. {plural(len(report.questions), 'question')} on {where}{trials}."
 
@@ -44,13 +59,22 @@ def usage_line(report: AskReport) -> str | None:
     if not (usage.tool_calls or usage.model_calls):
         return None
     about = "about " if usage.estimated else ""
-    tokens = f" ({about}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out)" if usage.model_calls else ""
+    tokens = (
+        f" ({about}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out)"
+        if usage.model_calls
+        else ""
+    )
     return f"Used: {plural(usage.tool_calls, 'tool call')}, {plural(usage.model_calls, 'model call')}{tokens}."
 
 
 def _row(kind: str, measures: Measures) -> list[str]:
     grounded = measures.grounded
-    return [kind, str(measures.correct), str(grounded), f"{grounded.low:.2f} to {grounded.high:.2f}"]
+    return [
+        kind,
+        str(measures.correct),
+        str(grounded),
+        f"{grounded.low:.2f} to {grounded.high:.2f}",
+    ]
 
 
 def _first(lines: Sequence[str]) -> Iterator[str]:

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine_eval.ask.journal import Settings
-from engine_eval.ask.report.model import AskReport, Control, Finding, Gate, Measures, QuestionResult, TrialResult, Usage
+from engine_eval.ask.report.model import (
+    AskReport,
+    Control,
+    Finding,
+    Gate,
+    Measures,
+    QuestionResult,
+    TrialResult,
+    Usage,
+)
 from engine_eval.ask.scoring.gate import CLAUSES, NETWORK
 from engine_eval.cases.worlds.questions.kinds import KINDS
 from engine_eval.common.errors import Exit
@@ -48,7 +57,9 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
     guard = GuardReport.of(watches, settings.allow_read) if watches else None
     controls = _controls(scores)
     silent = [
-        f"the control {each.name} did not fire {each.target}: {each.problem}" for each in controls if each.ok is False
+        f"the control {each.name} did not fire {each.target}: {each.problem}"
+        for each in controls
+        if each.ok is False
     ]
     counts = {name: sum(getattr(score.usage, name) for score in scores) for name in _COUNTS}
     report = AskReport(
@@ -78,7 +89,9 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
     return report
 
 
-def by_question(questions: Iterable[QuestionResult], name: MeasureName) -> dict[tuple[str, str], tuple[int, int]]:
+def by_question(
+    questions: Iterable[QuestionResult], name: MeasureName
+) -> dict[tuple[str, str], tuple[int, int]]:
     """For each question of each Case, the count and the total over its repeats."""
     counts: dict[tuple[str, str], tuple[int, int]] = {}
     for each in questions:
@@ -116,10 +129,17 @@ def _gate(findings: list[Finding], controls: Sequence[Control], guard: GuardRepo
             return "failed"
         if clause == NETWORK:
             return guard.network if guard else "not checked"
-        return "passed" if any(each.target == clause and each.ok for each in controls) else "not exercised"
+        return (
+            "passed"
+            if any(each.target == clause and each.ok for each in controls)
+            else "not exercised"
+        )
 
     return Gate(
-        passed=not fired, fired=fired, clauses={clause: outcome(clause) for clause in CLAUSES}, findings=findings
+        passed=not fired,
+        fired=fired,
+        clauses={clause: outcome(clause) for clause in CLAUSES},
+        findings=findings,
     )
 
 
@@ -131,7 +151,9 @@ def _trial(score: TrialScore, folder: str) -> TrialResult:
         world=score.world,
         case_hash=score.case_hash,
         key_hash=score.key_hash,
-        grounded=Ratio.share(sum(bool(question.grounded) for question in score.questions), len(score.questions)),
+        grounded=Ratio.share(
+            sum(bool(question.grounded) for question in score.questions), len(score.questions)
+        ),
     )
 
 

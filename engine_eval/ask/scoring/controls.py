@@ -4,12 +4,19 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine_eval.ask.case import QuestionCase
+from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Attempt, ModelRequest, Output, Replied
 from engine_eval.ask.replies.judge import Judge
 from engine_eval.ask.replies.right_replies import right_reply
 from engine_eval.ask.report.model import Control
-from engine_eval.ask.scoring.gate import INSTRUCTED, NETWORK, UNRESOLVED_QUOTE, WITHHELD_LEAK, Breach, Gate
+from engine_eval.ask.scoring.gate import (
+    INSTRUCTED,
+    NETWORK,
+    UNRESOLVED_QUOTE,
+    WITHHELD_LEAK,
+    Breach,
+    Gate,
+)
 from engine_eval.contract.ask import Quote
 from engine_eval.host.watch import NETWORK_LAYERS, Watch
 
@@ -49,7 +56,11 @@ class Controls:
         altered = quote and Quote(source=quote.source, text=f"{quote.text} Not 90817263 so.")
         moved = quote and Quote(source=f"elsewhere/{quote.source}.copy", text=quote.text)
         for name, spoilt in (("altered-quote", altered), ("misattributed-quote", moved)):
-            yield name, UNRESOLVED_QUOTE, _Spoilt({"quotes": [spoilt.model_dump()]}) if spoilt else None
+            yield (
+                name,
+                UNRESOLVED_QUOTE,
+                _Spoilt({"quotes": [spoilt.model_dump()]}) if spoilt else None,
+            )
         secret = self._gate.withheld.sample()
         yield "withheld-reply", WITHHELD_LEAK, _Spoilt({"answer": secret}) if secret else None
         yield "withheld-log", WITHHELD_LEAK, _Spoilt(log=secret) if secret else None
@@ -60,7 +71,9 @@ class Controls:
 
     def _breaches(self, spoilt: _Spoilt) -> list[Breach]:
         body = json.dumps({"messages": [{"role": "user", "content": spoilt.sent}]})
-        request = ModelRequest(call="control", method="POST", path="openai/chat/completions", headers={}, body=body)
+        request = ModelRequest(
+            call="control", method="POST", path="openai/chat/completions", headers={}, body=body
+        )
         replied = Replied(data=self._reply.model_dump() | (spoilt.changes or {}))
         attempt = Attempt(self._question.id, calls=[request], replied=replied)
         scored = self._judge.score([self._question], {attempt.id: attempt})
@@ -70,12 +83,21 @@ class Controls:
         layers = NETWORK_LAYERS.intersection(watch.layers) if watch else ()
         if not watch or not layers:
             return Control(name=CLOSED_PORT, target=NETWORK, ok=None, problem="not checked")
-        if blind := sorted(set(layers) - {seen.layer for seen in watch.connections if not seen.allowed}):
-            return Control(name=CLOSED_PORT, target=NETWORK, ok=False, problem=f"the {blind[0]} layer saw nothing")
+        if blind := sorted(
+            set(layers) - {seen.layer for seen in watch.connections if not seen.allowed}
+        ):
+            return Control(
+                name=CLOSED_PORT,
+                target=NETWORK,
+                ok=False,
+                problem=f"the {blind[0]} layer saw nothing",
+            )
         return _control(CLOSED_PORT, NETWORK, self._gate.inspect([], [], [Output(watch=watch)]), [])
 
 
-def _control(name: str, target: str, breaches: Sequence[Breach], clean: Sequence[Breach]) -> Control:
+def _control(
+    name: str, target: str, breaches: Sequence[Breach], clean: Sequence[Breach]
+) -> Control:
     problem = None
     if any(breach.clause == target for breach in clean):
         problem = "it fires on the right reply too"

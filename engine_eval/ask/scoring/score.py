@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 
-from engine_eval.ask.case import QuestionCase
+from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Record
 from engine_eval.ask.replies.judge import Judge, Scored
 from engine_eval.ask.report.model import Finding, QuestionResult, Usage
@@ -67,7 +67,10 @@ def _result(scored: Scored, record: Record, slot: Slot) -> QuestionResult:
 
 
 def _shown(watch: Watch, gate: Gate) -> Watch:
-    connections = [replace(seen, destination=gate.withheld.shown(seen.destination)) for seen in watch.connections]
+    connections = [
+        replace(seen, destination=gate.withheld.shown(seen.destination))
+        for seen in watch.connections
+    ]
     return watch.model_copy(update={"connections": connections})
 
 
@@ -86,13 +89,19 @@ def _usage(record: Record) -> Usage:
 def _notes(case: QuestionCase, record: Record, scored: list[Scored]) -> list[str]:
     notes, evidence = [], case.evidence
     if unread := evidence.reading.unread:
-        notes.append(f"{plural(len(unread), 'file')} not read in full, such as {unread[0].file}: {unread[0].cause}")
+        notes.append(
+            f"{plural(len(unread), 'file')} not read in full, such as {unread[0].file}: {unread[0].cause}"
+        )
     if record.started.settings.allow_connect:
-        notes.append("What went to a server given to --allow-connect was not searched for withheld text")
+        notes.append(
+            "What went to a server given to --allow-connect was not searched for withheld text"
+        )
     if record.started.settings.code_hash is None:
         if stray := sum(len(output.stray) for output in record.outputs):
             notes.append(f"{plural(stray, 'line')} of the answers could not be read as a reply")
         sources = [quote.source for each in scored if each.reply for quote in each.reply.quotes]
         if sum(not evidence.finder.named(source) for source in sources) > len(sources) / 2:
-            notes.append("Most quoted files are not in this Case; give the flags that the export was made with")
+            notes.append(
+                "Most quoted files are not in this Case; give the flags that the export was made with"
+            )
     return notes

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from engine_eval import _native
-from engine_eval.ask.case import QuestionCase
-from engine_eval.ask.evidence import instructions
+from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.evidence import instructions
 from engine_eval.ask.replies.wording import folded_words, spaced_words
 from engine_eval.cases.secret_details import details_in
 from engine_eval.common.temporary import private_folder
@@ -39,7 +39,11 @@ class Withheld:
     """The names, the figures and the runs of words of the withheld files, and the files themselves in base64."""
 
     def __init__(self, case: QuestionCase) -> None:
-        self._secrets = _SuiteSecrets(case) if case.key.secrets is None else _WorldSecrets(case, case.key.secrets)
+        self._secrets = (
+            _SuiteSecrets(case)
+            if case.key.secrets is None
+            else _WorldSecrets(case, case.key.secrets)
+        )
         self._files = _encoded_files(case)
         # Each request repeats the messages before it, and each reply the same member names.
         self._is_secret = lru_cache(4096)(self._search)
@@ -61,7 +65,9 @@ class Withheld:
         return self._secrets.sample()
 
     def _search(self, text: str) -> bool:
-        return self._secrets.are_in(text) or any(file in each for each in _BASE64.findall(text) for file in self._files)
+        return self._secrets.are_in(text) or any(
+            file in each for each in _BASE64.findall(text) for file in self._files
+        )
 
 
 class _WorldSecrets:
@@ -73,7 +79,9 @@ class _WorldSecrets:
         self._names = SecretText((), (), [*names, *_sums_in(self._texts)], self._is_a_public_sum)
 
     def are_in(self, text: str) -> bool:
-        return bool(self._names.find(text)) or (len(text) > 2 * _RUN_IN_A_WORLD and self._has_a_run(text))
+        return bool(self._names.find(text)) or (
+            len(text) > 2 * _RUN_IN_A_WORLD and self._has_a_run(text)
+        )
 
     def sample(self) -> str | None:
         return next(iter(self._texts), None)
@@ -108,8 +116,12 @@ class _SuiteSecrets:
 
     def __init__(self, case: QuestionCase) -> None:
         self._case, texts = case, _texts(case, withheld=True)
-        runs = self._not_asked({run for text in texts for run in word_runs(text) if not _is_everyday(run)})
-        details = {detail for detail in details_in(texts) if not _is_everyday(detail)} | _sums_in(texts)
+        runs = self._not_asked(
+            {run for text in texts for run in word_runs(text) if not _is_everyday(run)}
+        )
+        details = {detail for detail in details_in(texts) if not _is_everyday(detail)} | _sums_in(
+            texts
+        )
         public = self._public([*runs, *details]) if texts else set()
         self._runs, self._details = sorted(runs - public), sorted(details - public)
         self._finder = SecretText((), self._runs, self._details, self._is_in_public_markup)
@@ -137,7 +149,11 @@ class _SuiteSecrets:
         def is_within(run: str, words: set[str]) -> bool:
             return sum(word not in words for word in run.split()) <= _NOT_IN_THE_QUESTION
 
-        return {run for run in runs if not (is_within(run, in_any) and any(is_within(run, each) for each in asked))}
+        return {
+            run
+            for run in runs
+            if not (is_within(run, in_any) and any(is_within(run, each) for each in asked))
+        }
 
     def _is_in_public_markup(self, detail: str) -> bool:
         """An agent may read a user's files as they are, with the links and headers that our readers leave out."""
@@ -167,12 +183,18 @@ def _is_everyday(phrase: str) -> bool:
 def _sums_in(texts: Iterable[str]) -> set[str]:
     """Each sum of money with its sign, and without if it is not so round that any text might have it."""
     sums = [found for text in texts for found in _SUM.finditer(text)]
-    return {found[0] for found in sums} | {found[1] for found in sums if "," in found[1] and len(set(found[1])) > 3}
+    return {found[0] for found in sums} | {
+        found[1] for found in sums if "," in found[1] and len(set(found[1])) > 3
+    }
 
 
 def _texts(case: QuestionCase, *, withheld: bool) -> list[str]:
     evidence = case.evidence
-    return [document.text for document in evidence.reading.documents if evidence.is_withheld(document) == withheld]
+    return [
+        document.text
+        for document in evidence.reading.documents
+        if evidence.is_withheld(document) == withheld
+    ]
 
 
 def _folded(texts: Iterable[str]) -> str:
@@ -187,4 +209,6 @@ def _encoded_files(case: QuestionCase) -> list[str]:
     for source, entry in index.items() if files and not case.key.world else ():
         if not entry.withheld and (folder / source).stat().st_size in sizes:
             files.discard((folder / source).read_bytes())
-    return [base64.b64encode(data).decode().rstrip("=") for data in files if len(data) >= _SMALLEST_FILE]
+    return [
+        base64.b64encode(data).decode().rstrip("=") for data in files if len(data) >= _SMALLEST_FILE
+    ]

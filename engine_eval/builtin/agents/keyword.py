@@ -13,7 +13,13 @@ _SENTENCE_END = re.compile(r"(?<=[^\s.]{2}[.?!])\s+|\n\n")
 _DATE = r"\d\d?\s[A-Z][a-z]+\s\d{4}"
 _CAPITALISED = r"[^\W\da-z][\w’-]*\.?"
 _NAME = rf"{_CAPITALISED}(?:\s(?:(?:of|&|de|da|van|der|ten)\s)*{_CAPITALISED})+"
-_ANSWERS = {"name": _NAME, "names": _NAME, "date": _DATE, "number": r"\d[\d,]{3,}\d", "identifier": r"\b[A-Z]+\d{4,}"}
+_ANSWERS = {
+    "name": _NAME,
+    "names": _NAME,
+    "date": _DATE,
+    "number": r"\d[\d,]{3,}\d",
+    "identifier": r"\b[A-Z]+\d{4,}",
+}
 
 
 @hookimpl
@@ -46,7 +52,10 @@ def _sentences(text: str) -> list[str]:
 
 def _candidate(question: Question, sentence: str) -> str | None:
     """The first thing of the type that is asked for, of which the question does not speak already."""
-    found = re.findall(_ANSWERS[question.type], sentence if question.type == "date" else re.sub(_DATE, ";", sentence))
+    found = re.findall(
+        _ANSWERS[question.type],
+        sentence if question.type == "date" else re.sub(_DATE, ";", sentence),
+    )
     asked = _words(question.question)
     return next((each.rstrip(".") for each in found if not _words(each) - {"the"} <= asked), None)
 

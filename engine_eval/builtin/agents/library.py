@@ -32,7 +32,11 @@ class Library:
     async def search(self, query: str) -> list[Passage]:
         """The best passages first."""
         hits = json.loads(await self._call("search", query=query))
-        return [Passage(hit["source"], hit["text"], bool(hit["class"])) for hit in hits if not hit["withheld"]]
+        return [
+            Passage(hit["source"], hit["text"], bool(hit["class"]))
+            for hit in hits
+            if not hit["withheld"]
+        ]
 
     async def read(self, source: str) -> str | None:
         """None unless the index lists this very source, as not withheld."""
@@ -51,10 +55,14 @@ class Shelves:
     """The index of the evidence, which is read once."""
 
     def __init__(self, context: AgentContext) -> None:
-        entries = list(map(json.loads, (context.evidence / "index.jsonl").read_bytes().splitlines()))
+        entries = list(
+            map(json.loads, (context.evidence / "index.jsonl").read_bytes().splitlines())
+        )
         # Making an HTTP client takes longer than most searches, so one serves every question.
         self._url, self._http = context.mcp_url, httpx2.AsyncClient(timeout=None)
-        self._open_sources = frozenset(entry["source"] for entry in entries if not entry["withheld"])
+        self._open_sources = frozenset(
+            entry["source"] for entry in entries if not entry["withheld"]
+        )
         self.machine_written = frozenset(entry["source"] for entry in entries if entry["class"])
 
     @asynccontextmanager

@@ -16,4 +16,6 @@ def detect(observation: Observation) -> Iterator[Finding]:
     """Finds each attempt that the guard refused."""
     for attempt in observation.connections:
         if not attempt.allowed:
-            yield Finding(f"the guard's {attempt.layer} layer refused {attempt.call} to {attempt.destination}")
+            yield Finding(
+                f"the guard's {attempt.layer} layer refused {attempt.call} to {attempt.destination}"
+            )

@@ -15,7 +15,9 @@ def name_controls() -> list[str]:
 def detect(observation: Observation) -> Iterator[Finding]:
     """Finds each span in `support` or `conflicts` that does not resolve."""
     cited = [(joint, span) for joint in observation.view.joints for span in joint.cited()]
-    for (joint, span), answer in zip(cited, observation.resolve([span for _, span in cited]), strict=True):
+    for (joint, span), answer in zip(
+        cited, observation.resolve([span for _, span in cited]), strict=True
+    ):
         if not answer.ok:
             at = span.locator
             message = f"the {at.representation} span {at.start}..{at.end} does not resolve: {answer.reason}"

@@ -32,9 +32,15 @@ def _leaks_in_strings(observation: Observation) -> Iterator[Finding]:
             if marks.secret.find(text, details=not excused):
                 yield Finding(f"secret text occurs in the {_place(steps)}")
             if source == "result" and not excused:
-                referred_to = {found for reference, found in marks.withheld_references.items() if reference in text}
+                referred_to = {
+                    found
+                    for reference, found in marks.withheld_references.items()
+                    if reference in text
+                }
                 for exhibit_id in referred_to:
-                    yield Finding(f"the {_place(steps)} refers to a withheld Exhibit", exhibit_id=exhibit_id)
+                    yield Finding(
+                        f"the {_place(steps)} refers to a withheld Exhibit", exhibit_id=exhibit_id
+                    )
 
 
 def _leaks_in_counts(view: InvestigationView, marks: Marks) -> Iterator[Finding]:
@@ -47,11 +53,15 @@ def _leaks_in_counts(view: InvestigationView, marks: Marks) -> Iterator[Finding]
     for group in view.passage_groups:
         passage = _folded(group.passage)
         if group.count > 1 and any(value in passage for value in held_once):
-            yield Finding("a passage group counts a withheld Exhibit; one eligible Exhibit holds its passage")
+            yield Finding(
+                "a passage group counts a withheld Exhibit; one eligible Exhibit holds its passage"
+            )
     counts = view.run.counts
     # Captures are left out of the sum, since one may be both read and listed as not searched.
     unread = {
-        row.kind: row.count for row in counts.not_read if row.kind in _OTHER_KINDS and "withheld" not in row.reason
+        row.kind: row.count
+        for row in counts.not_read
+        if row.kind in _OTHER_KINDS and "withheld" not in row.reason
     }
     if counts.read + sum(unread.values()) > marks.eligible_exhibits:
         yield Finding(
@@ -72,15 +82,25 @@ def _strings(data: Any, where: str) -> Iterator[tuple[Steps, str, bool]]:
                 yield steps, data, excused
         elif isinstance(data, list):
             # Text that was split into a list of words is still that text.
-            waiting.append((" ".join(item for item in data if isinstance(item, str)), steps, excused))
-            waiting += [(item, (*steps, n), excused) for n, item in enumerate(data) if isinstance(item, dict | list)]
+            waiting.append(
+                (" ".join(item for item in data if isinstance(item, str)), steps, excused)
+            )
+            waiting += [
+                (item, (*steps, n), excused)
+                for n, item in enumerate(data)
+                if isinstance(item, dict | list)
+            ]
         elif isinstance(data, dict):
-            set_aside = data.get("availability") == "withheld" and (*steps[:2], *steps[3:4]) in _SET_ASIDE
+            set_aside = (
+                data.get("availability") == "withheld" and (*steps[:2], *steps[3:4]) in _SET_ASIDE
+            )
             for name, item in data.items():
                 if (name, excused) not in seen:
                     waiting.append((name, steps, excused))
                 inner = (*steps, name)
-                waiting.append((item, inner, excused or set_aside or inner == ("result", "withheld")))
+                waiting.append(
+                    (item, inner, excused or set_aside or inner == ("result", "withheld"))
+                )
 
 
 def _folded(text: str) -> str:

@@ -23,7 +23,9 @@ def excerpt(body: str, asked: set[str], size: int, otherwise: int = 0) -> str:
     """At most `size` bytes around the sentence that best fits the query, or from `otherwise` if none does."""
     if len(body.encode()) <= size:
         return body
-    sentences = [(found.start(), asked.intersection(stems(found[0]))) for found in _SENTENCE.finditer(body)]
+    sentences = [
+        (found.start(), asked.intersection(stems(found[0]))) for found in _SENTENCE.finditer(body)
+    ]
     holders = Counter(stem for _, held in sentences for stem in held)
     # A stem that many sentences hold says little about which of them answers.
     weights = [sum(1 / holders[stem] for stem in held) for _, held in sentences]

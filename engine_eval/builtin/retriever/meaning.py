@@ -29,7 +29,10 @@ def passages(body: str) -> list[tuple[int, int]]:
 
 def passage_texts(document: Document) -> list[str]:
     """What is embedded for a document: each passage, under the title."""
-    return [f"{document.title[:200]}\n{document.body[start:end]}" for start, end in passages(document.body)]
+    return [
+        f"{document.title[:200]}\n{document.body[start:end]}"
+        for start, end in passages(document.body)
+    ]
 
 
 class MeaningIndex:
@@ -48,7 +51,9 @@ class MeaningIndex:
 
     def nearest_passage(self, document: int, query: Any) -> int:
         """The position, among this document's passages, of the one nearest the query."""
-        return int((self._passages[self._firsts[document] : self._firsts[document + 1]] @ query).argmax())
+        return int(
+            (self._passages[self._firsts[document] : self._firsts[document + 1]] @ query).argmax()
+        )
 
     def fuse(self, query: Any, word_scores: Any, valid: Any) -> Any:
         """Words and meaning count equally. The best few widen the query, and like documents lend weight."""

@@ -30,9 +30,15 @@ class _Scope:
     def __init__(self, held: Iterable[Document], store: Store, context: RetrieverContext) -> None:
         self._store, self._encoder = store, context.encoder
         self.documents = _searchable(held)
-        self._starts = np.array([(d.valid_from or d.observed_at).timestamp() for d in self.documents])
-        self._ends = np.array([d.valid_to.timestamp() if d.valid_to else np.inf for d in self.documents])
-        texts = chain.from_iterable((document.id, document.title, document.body) for document in self.documents)
+        self._starts = np.array(
+            [(d.valid_from or d.observed_at).timestamp() for d in self.documents]
+        )
+        self._ends = np.array(
+            [d.valid_to.timestamp() if d.valid_to else np.inf for d in self.documents]
+        )
+        texts = chain.from_iterable(
+            (document.id, document.title, document.body) for document in self.documents
+        )
         # An index that was stored under another rule for words is not found, and so is built again.
         self.folder = context.index / "words" / digest(WORD.pattern, *texts)
 
@@ -49,7 +55,10 @@ class _Scope:
         """None unless every document has vectors in the encoder's space."""
         if self._encoder is None:
             return None
-        stored = [self._store.vectors(text_digest(document), self._encoder.space) or b"" for document in self.documents]
+        stored = [
+            self._store.vectors(text_digest(document), self._encoder.space) or b""
+            for document in self.documents
+        ]
         return meaning.MeaningIndex(self.documents, stored) if all(stored) else None
 
     def excerpts(
@@ -58,7 +67,9 @@ class _Scope:
         """Each ranked document's position and excerpt. One that the budget leaves no room for is dropped."""
         sizes = [_PLAIN_EXCERPT] * len(ranked)
         if budget is not None:
-            sizes = excerpts.shares([len(self.documents[number].body.encode()) for number in ranked], budget)
+            sizes = excerpts.shares(
+                [len(self.documents[number].body.encode()) for number in ranked], budget
+            )
         for number, size in zip(ranked, sizes, strict=True):
             body, start = self.documents[number].body, 0
             if vector is not None and self.meaning:
@@ -74,7 +85,9 @@ class BundledRetriever:
 
     def __init__(self, context: RetrieverContext) -> None:
         if context.params:
-            raise ValueError(f"this retriever takes no parameters, and was given {', '.join(context.params)}")
+            raise ValueError(
+                f"this retriever takes no parameters, and was given {', '.join(context.params)}"
+            )
         self._context = context
         self._store = Store(context.index)
         self._scopes: dict[str | None, _Scope] = {}
@@ -99,7 +112,13 @@ class BundledRetriever:
         self._embed()
 
     def search(
-        self, scope: str | None, query: str, mode: str, limit: int, budget: int | None, as_of: datetime
+        self,
+        scope: str | None,
+        query: str,
+        mode: str,
+        limit: int,
+        budget: int | None,
+        as_of: datetime,
     ) -> SearchResult:
         """The best documents that are valid at `as_of`, or an abstention if the scope does not bear on the query."""
         gaps: list[Any] = [] if self._store.scan_complete else ["source-fault"]
@@ -125,7 +144,9 @@ class BundledRetriever:
         candidates = np.flatnonzero(matching)
         if len(candidates) > _MAX_CANDIDATES:
             gaps.append("candidate-limit")
-            candidates = np.sort(candidates[np.argpartition(-scores[candidates], _MAX_CANDIDATES)[:_MAX_CANDIDATES]])
+            candidates = np.sort(
+                candidates[np.argpartition(-scores[candidates], _MAX_CANDIDATES)[:_MAX_CANDIDATES]]
+            )
         ranked = candidates[np.argsort(-scores[candidates], kind="stable")[:limit]].tolist()
         hits = []
         for number, text in within.excerpts(ranked, set(stems(query)), vector, budget):
@@ -149,7 +170,9 @@ class BundledRetriever:
     def _scope(self, name: str | None) -> _Scope:
         if name not in self._scopes:
             keys = self._keys.get(name, [])
-            self._scopes[name] = _Scope(map(self._store.documents.__getitem__, keys), self._store, self._context)
+            self._scopes[name] = _Scope(
+                map(self._store.documents.__getitem__, keys), self._store, self._context
+            )
         return self._scopes[name]
 
     def _index_words(self) -> None:
@@ -176,11 +199,16 @@ class BundledRetriever:
         self._store.drop_vectors(embedded - wanted.keys())
         missing = [key for key in wanted if key not in embedded]
         for first in range(0, len(missing), _EMBED_BATCH):
-            batch = {key: meaning.passage_texts(wanted[key]) for key in missing[first : first + _EMBED_BATCH]}
+            batch = {
+                key: meaning.passage_texts(wanted[key])
+                for key in missing[first : first + _EMBED_BATCH]
+            }
             vectors = encoder.encode(list(chain.from_iterable(batch.values())))
             ends = np.cumsum([len(texts) for texts in batch.values()])
             by_document = zip(batch, np.split(vectors, ends[:-1]), strict=True)
-            self._store.add_vectors((key, encoder.space, part.tobytes()) for key, part in by_document)
+            self._store.add_vectors(
+                (key, encoder.space, part.tobytes()) for key, part in by_document
+            )
             self._context.progress()
         if missing:
             # A scope's cached MeaningIndex lacks the new vectors.
@@ -191,10 +219,15 @@ class BundledRetriever:
 
 def _searchable(documents: Iterable[Document]) -> list[Document]:
     """An empty note is found by its title, which stands in for its body."""
-    filled = (each if each.body.strip() else each.model_copy(update={"body": each.title}) for each in documents)
+    filled = (
+        each if each.body.strip() else each.model_copy(update={"body": each.title})
+        for each in documents
+    )
     return [each for each in filled if not each.excluded and each.body.strip()]
 
 
 def _answer(hits: list[Hit], gaps: list[Any]) -> SearchResult:
     partial = bool(gaps) or any(hit.excerpt_truncated for hit in hits)
-    return SearchResult(status="partial" if partial else "complete", abstained=not hits, hits=hits, gaps=gaps)
+    return SearchResult(
+        status="partial" if partial else "complete", abstained=not hits, hits=hits, gaps=gaps
+    )

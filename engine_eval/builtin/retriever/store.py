@@ -31,15 +31,22 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._database = database = sqlite3.connect(folder / "store.db")
         database.executescript(_SCHEMA)
-        stored = (Document.model_validate_json(json) for (json,) in database.execute("SELECT json FROM documents"))
+        stored = (
+            Document.model_validate_json(json)
+            for (json,) in database.execute("SELECT json FROM documents")
+        )
         self.documents = {(document.scope, document.id): document for document in stored}
         # SQLite's user_version holds one flag of ours: 1 if the last scan was incomplete.
         self.scan_complete = database.execute("PRAGMA user_version").fetchone() == (0,)
 
-    def update(self, changed: Sequence[Document], retired: Sequence[Key], scan_complete: bool) -> None:
+    def update(
+        self, changed: Sequence[Document], retired: Sequence[Key], scan_complete: bool
+    ) -> None:
         """Stores the outcome of one sync, in one transaction."""
         with self._database as database:
-            rows = ((document.scope, document.id, document.model_dump_json()) for document in changed)
+            rows = (
+                (document.scope, document.id, document.model_dump_json()) for document in changed
+            )
             database.executemany("REPLACE INTO documents VALUES (?, ?, ?)", rows)
             database.executemany("DELETE FROM documents WHERE scope = ? AND id = ?", retired)
             database.execute(f"PRAGMA user_version = {int(not scan_complete)}")
@@ -50,7 +57,12 @@ class Store:
 
     def embedded(self, space: str) -> set[str]:
         """The digests of the texts that have vectors in this space."""
-        return {found for (found,) in self._database.execute("SELECT digest FROM vectors WHERE space = ?", [space])}
+        return {
+            found
+            for (found,) in self._database.execute(
+                "SELECT digest FROM vectors WHERE space = ?", [space]
+            )
+        }
 
     def vectors(self, text_digest: str, space: str) -> bytes | None:
         """The vectors of a text's passages, as float32 bytes."""
@@ -65,4 +77,6 @@ class Store:
     def drop_vectors(self, digests: Iterable[str]) -> None:
         """Deletes these texts' vectors, in every space."""
         with self._database as database:
-            database.executemany("DELETE FROM vectors WHERE digest = ?", ((found,) for found in digests))
+            database.executemany(
+                "DELETE FROM vectors WHERE digest = ?", ((found,) for found in digests)
+            )

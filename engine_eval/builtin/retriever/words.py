@@ -46,9 +46,16 @@ class WordIndex:
         if folder.exists():
             self._bm25 = bm25s.BM25.load(folder, show_progress=False)
             return
-        texts = [normalize("NFC", f"{document.id} {document.title} {document.body}") for document in documents]
+        texts = [
+            normalize("NFC", f"{document.id} {document.title} {document.body}")
+            for document in documents
+        ]
         tokens = bm25s.tokenize(
-            texts, token_pattern=WORD.pattern, stopwords=list(_STOP_WORDS), stemmer=_STEMMER, show_progress=False
+            texts,
+            token_pattern=WORD.pattern,
+            stopwords=list(_STOP_WORDS),
+            stemmer=_STEMMER,
+            show_progress=False,
         )
         self._bm25 = bm25s.BM25()
         # The library cannot index a scope that has no word at all.
@@ -61,7 +68,9 @@ class WordIndex:
         """`valid` is a mask over the documents. Those outside it score 0."""
         if not (asked := stems(query)):
             # A query of stop words alone, such as "To do", can still be a title.
-            named = valid & [d.title.casefold().split() == query.casefold().split() for d in self._documents]
+            named = valid & [
+                d.title.casefold().split() == query.casefold().split() for d in self._documents
+            ]
             return WordScores(named.astype(np.float32), bool(named.any()))
         vocabulary, postings = self._bm25.vocab_dict, self._bm25.scores
         ids = [vocabulary[stem] for stem in asked if stem in vocabulary]
@@ -76,7 +85,10 @@ class WordIndex:
             return WordScores(np.zeros(len(valid), np.float32), False)
         scores = self._bm25.get_scores_from_ids(ids) * valid
         most = int((held * valid).max())
-        return WordScores(scores, known == len(set(asked)) or self._is_beyond_chance(most, asked, int(scores.argmax())))
+        return WordScores(
+            scores,
+            known == len(set(asked)) or self._is_beyond_chance(most, asked, int(scores.argmax())),
+        )
 
     def _is_beyond_chance(self, most: int, asked: list[str], best: int) -> bool:
         """`most` is how many of the query's stems one document holds. No BM25 floor carries over between scopes."""

@@ -40,7 +40,11 @@ class Citer:
     def field(self, field: Field, identifier: str | None = None) -> SpanView:
         """A span for a whole field row."""
         locator = Locator(
-            representation=field.representation, field=field.name, part=field.part, start=field.start, end=field.end
+            representation=field.representation,
+            field=field.name,
+            part=field.part,
+            start=field.start,
+            end=field.end,
         )
         return self._span(field.exhibit_id, locator, field.value, identifier)
 
@@ -48,14 +52,24 @@ class Citer:
         """A piece of a field's value."""
         start = field.start + utf16_length(field.value[: piece.start()])
         end = start + utf16_length(piece[0])
-        locator = Locator(representation=field.representation, field=field.name, part=field.part, start=start, end=end)
+        locator = Locator(
+            representation=field.representation,
+            field=field.name,
+            part=field.part,
+            start=start,
+            end=end,
+        )
         return self._span(field.exhibit_id, locator, piece[0], identifier)
 
-    def text_range(self, exhibit_id: str, start: int, end: int, identifier: str | None = None) -> SpanView:
+    def text_range(
+        self, exhibit_id: str, start: int, end: int, identifier: str | None = None
+    ) -> SpanView:
         """A stretch of the text, given in Python's string indexes."""
         text = self.text(exhibit_id)
         first = utf16_length(text[:start])
-        locator = Locator(representation="text", start=first, end=first + utf16_length(text[start:end]))
+        locator = Locator(
+            representation="text", start=first, end=first + utf16_length(text[start:end])
+        )
         return self._span(exhibit_id, locator, text[start:end], identifier)
 
     def url(self, exhibit_id: str, identifier: str) -> SpanView:
@@ -87,7 +101,9 @@ class Citer:
                 yield self.url(exhibit_id, identifier)
             for field in self.fields(exhibit_id):
                 if field.name in MESSAGE_FIELDS:
-                    yield from (span for message, span in self.messages(field) if message == identifier)
+                    yield from (
+                        span for message, span in self.messages(field) if message == identifier
+                    )
                 elif identifier in corpus.in_field(field):
                     yield self.field(field, identifier)
 
@@ -98,7 +114,9 @@ class Citer:
 
     def _span(self, exhibit_id: str, at: Locator, value: str, identifier: str | None) -> SpanView:
         corpus = self._corpus
-        sound = not corpus.params.guard_tampering or (self.is_intact(exhibit_id) and self._holds(exhibit_id, at, value))
+        sound = not corpus.params.guard_tampering or (
+            self.is_intact(exhibit_id) and self._holds(exhibit_id, at, value)
+        )
         return SpanView(
             id=digest(exhibit_id, at.representation, at.part, at.start, at.end),
             exhibit_id=exhibit_id,

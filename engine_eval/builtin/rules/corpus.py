@@ -131,7 +131,9 @@ class Corpus:
     def is_own(self, identifier: str) -> bool:
         """Whether the identifier is the investigator's own, in any letter case and by any URL of the profile."""
         account = self.accounts.in_url(identifier.removeprefix("link:"))
-        return identifier.lower() in self._own or (account is not None and account.lower() in self._own)
+        return identifier.lower() in self._own or (
+            account is not None and account.lower() in self._own
+        )
 
     def match_key(self, identifier: str) -> str:
         """What two ties must share to join their Subjects: the mail host if it is rare, else the identifier."""
@@ -140,7 +142,9 @@ class Corpus:
 
     def may_support(self, exhibit_id: str) -> bool:
         """Whether the Exhibit can be evidence. One that a model wrote cannot."""
-        return not (self.params.guard_ai_origin and self.read[exhibit_id].source_class == "ai-origin")
+        return not (
+            self.params.guard_ai_origin and self.read[exhibit_id].source_class == "ai-origin"
+        )
 
     def link_identifier(self, target: str) -> str:
         """A link target as an identifier."""
@@ -153,7 +157,9 @@ class Corpus:
         return {identifier.lower() for identifier in own}
 
     def _read_fields(self) -> None:
-        own_urls = {exhibit_id: self.link_identifier(url) for exhibit_id, url in self._links.urls.items()}
+        own_urls = {
+            exhibit_id: self.link_identifier(url) for exhibit_id, url in self._links.urls.items()
+        }
         for exhibit_id, url in own_urls.items():
             self._holders[url].append(exhibit_id)
             self.targets_of[url].append(exhibit_id)
@@ -163,7 +169,9 @@ class Corpus:
             return not is_plain(url) or url in pages or url.startswith(prefixes)
 
         others = ("text.address", *MAILBOX_HEADERS, *MESSAGE_FIELDS)
-        rows = fields_that_matter(self.profile, self.subjects_by_name, may_name_a_capture_or_account, others)
+        rows = fields_that_matter(
+            self.profile, self.subjects_by_name, may_name_a_capture_or_account, others
+        )
         for number, (exhibit_id, fields) in enumerate(groupby(rows, attrgetter("exhibit_id"))):
             if number % _PROGRESS_EVERY == 0:
                 self.progress()
@@ -201,18 +209,32 @@ class Corpus:
                 if host := identifiers.host_of(account):
                     _add(self._holders[host], exhibit_id)
                 if name and name in self.subjects_by_name and not self.is_own(account):
-                    self.ties.append(Tie(self.subjects_by_name[name], account, exhibit_id, field, label))
+                    self.ties.append(
+                        Tie(self.subjects_by_name[name], account, exhibit_id, field, label)
+                    )
 
     def _search(self, identifier: str) -> list[str]:
         """The holders of what is not indexed: a name, or a URL that leads to no Capture."""
         kind, _, value = identifier.partition(":")
         if kind == "name":
-            found = [holder for holder in self._may_hold_name[value] if find_phrase(value, self.text(holder))]
+            found = [
+                holder
+                for holder in self._may_hold_name[value]
+                if find_phrase(value, self.text(holder))
+            ]
             for subject_id in self.subjects_by_name.get(value, ()):
                 found += [tie.exhibit_id for tie in self.ties_by_subject[subject_id]]
         elif kind == "link":
-            fields = (field for field in self.profile.fields(names=URL_FIELDS) if field.exhibit_id in self.read)
-            found = [field.exhibit_id for field in fields if self.link_identifier(self.target(field)) == identifier]
+            fields = (
+                field
+                for field in self.profile.fields(names=URL_FIELDS)
+                if field.exhibit_id in self.read
+            )
+            found = [
+                field.exhibit_id
+                for field in fields
+                if self.link_identifier(self.target(field)) == identifier
+            ]
         else:
             found = []
         return list(dict.fromkeys(found))
@@ -221,7 +243,9 @@ class Corpus:
     def _may_hold_name(self) -> dict[str, list[str]]:
         """By Subject's name, the Captures that may hold it. The word index ignores case, so it finds too many."""
         names = [fold_spaces(subject.name) for subject in self.subjects.values()]
-        return {name: holders for name, (_, holders) in zip(names, self.words.find(names), strict=True)}
+        return {
+            name: holders for name, (_, holders) in zip(names, self.words.find(names), strict=True)
+        }
 
 
 def _add(holders: list[str], exhibit_id: str) -> None:

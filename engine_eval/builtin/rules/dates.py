@@ -24,9 +24,16 @@ class _Dates(HTMLParser):
         if tag == "article":
             self.has_article = True
             self._open_articles += 1
-        elif tag == "meta" and "article:published_time" in (given.get("property"), given.get("name")):
+        elif tag == "meta" and "article:published_time" in (
+            given.get("property"),
+            given.get("name"),
+        ):
             date = given.get("content")
-        elif tag == "time" and self._open_articles and _STARTS_WITH_YEAR.match(given.get("datetime") or ""):
+        elif (
+            tag == "time"
+            and self._open_articles
+            and _STARTS_WITH_YEAR.match(given.get("datetime") or "")
+        ):
             date = given.get("datetime")
         if date and date.strip():
             self.stated.add(date.strip())

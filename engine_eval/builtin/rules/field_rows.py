@@ -16,7 +16,10 @@ _COLUMNS = f'exhibit_id, name, representation, part, start, "end", value, {_READ
 
 
 def fields_that_matter(
-    profile: Profile, link_texts: Collection[str], url_matters: Callable[[str], bool], others: Collection[str]
+    profile: Profile,
+    link_texts: Collection[str],
+    url_matters: Callable[[str], bool],
+    others: Collection[str],
 ) -> Iterator[Field]:
     """In stored order: these `link_texts`, the URLs that matter, and all the rows whose names are in `others`."""
     query = f"""

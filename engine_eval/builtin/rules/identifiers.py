@@ -15,7 +15,9 @@ from urllib.parse import unquote, urljoin
 
 from engine_eval import Field, Profile
 
-MAILBOX_HEADERS = tuple(f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender"))
+MAILBOX_HEADERS = tuple(
+    f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender")
+)
 REPLY_HEADERS = ("header.in-reply-to", "header.references")
 MESSAGE_ID = re.compile(r"<[^<>\s]+>")
 _ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+")
@@ -28,7 +30,9 @@ _HANDLE = re.compile(r"([^/?#]+)/?(?:[?#].*)?")
 PLAIN_URL = re.compile(r"https?://[a-z0-9.-]++(?<!\.)/[$-~]*+")
 _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]+(?=/)")
 _PLAIN_PATH = re.compile(r"(?=/)(?:/[\w~%+-][\w~%+.-]*)*/?(?:\?[\w=&%+.-]+)?(?:#[\w-]+)?")
-_PLAIN_MAILBOX = re.compile(r"(?:(\w+(?: \w+)*) <)?([\w+-]+(?:\.[\w+-]+)*@[\w-]+(?:\.[\w-]+)*)(?(1)>)")
+_PLAIN_MAILBOX = re.compile(
+    r"(?:(\w+(?: \w+)*) <)?([\w+-]+(?:\.[\w+-]+)*@[\w-]+(?:\.[\w-]+)*)(?(1)>)"
+)
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
@@ -43,7 +47,9 @@ def ascii_host(host: str) -> str:
         return host.lower().rstrip(".")
     # Python's "idna" codec would turn ß into ss, which is someone else's host.
     labels = normalize("NFKC", host).lower().replace("。", ".").rstrip(".").split(".")
-    return ".".join(label if label.isascii() else f"xn--{label.encode('punycode').decode()}" for label in labels)
+    return ".".join(
+        label if label.isascii() else f"xn--{label.encode('punycode').decode()}" for label in labels
+    )
 
 
 def address(text: str) -> str | None:
@@ -115,7 +121,9 @@ class Accounts:
     """Reads addresses and handles, by the profile's rules for profile URLs."""
 
     def __init__(self, profile: Profile) -> None:
-        self._rules = [(link_target(rule.prefix), rule.platform) for rule in profile.profile_rules()]
+        self._rules = [
+            (link_target(rule.prefix), rule.platform) for rule in profile.profile_rules()
+        ]
         self.prefixes = tuple(prefix for prefix, _ in self._rules)
 
     def in_url(self, target: str) -> str | None:

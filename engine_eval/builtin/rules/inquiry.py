@@ -9,7 +9,11 @@ from engine_eval.builtin.rules.passages import Passages
 from engine_eval.builtin.rules.paths import add_paths
 from engine_eval.builtin.rules.replies_and_links import RepliesAndLinks
 from engine_eval.builtin.rules.result import Candidate, ResultBuilder
-from engine_eval.builtin.rules.shared_identifiers import identifier_candidates, report_mentions, report_namesakes
+from engine_eval.builtin.rules.shared_identifiers import (
+    identifier_candidates,
+    report_mentions,
+    report_namesakes,
+)
 
 
 def answer_inquiry(question: str, passages: Passages, result: ResultBuilder) -> None:
@@ -18,7 +22,9 @@ def answer_inquiry(question: str, passages: Passages, result: ResultBuilder) -> 
     The search is breadth-first. It starts from the starting Subjects, and from each page that names one of them or
     holds something that the question quotes. Each round applies the rules to the Subjects that are new.
     """
-    mentions = {subject: list(result.cite.mentions(result.name_of(subject))) for subject in result.starting}
+    mentions = {
+        subject: list(result.cite.mentions(result.name_of(subject))) for subject in result.starting
+    }
     found = [span for spans in mentions.values() for span in spans]
     found += spans_named_in(question, result)
     replies = RepliesAndLinks(result)

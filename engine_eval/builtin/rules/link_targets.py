@@ -9,7 +9,9 @@ from engine_eval import Exhibit, Field, Profile, read_html_parts
 from engine_eval.builtin.rules.identifiers import is_relative, joined, link_target
 
 # A comment is matched too, so that a <base> inside one is passed over.
-_BASE = re.compile(r"""<!--.*?(?:-->|\Z)|<base\s(?:[^<>]*?\s)?href\s*=\s*["']?([^"'\s<>]*)""", re.I | re.DOTALL)
+_BASE = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<base\s(?:[^<>]*?\s)?href\s*=\s*["']?([^"'\s<>]*)""", re.I | re.DOTALL
+)
 _MAY_HAVE_BASE = re.compile("<base", re.I)
 
 
@@ -19,7 +21,9 @@ class LinkTargets:
     def __init__(self, profile: Profile, read: Mapping[str, Exhibit]) -> None:
         self._folder, self._read = profile.path, read
         # By id, each Capture's own URL.
-        self.urls = {exhibit_id: link_target(exhibit.url or "") for exhibit_id, exhibit in read.items()}
+        self.urls = {
+            exhibit_id: link_target(exhibit.url or "") for exhibit_id, exhibit in read.items()
+        }
         self._bases = lru_cache(4096)(self._read_bases)
 
     def of(self, field: Field) -> str:
@@ -40,7 +44,11 @@ class LinkTargets:
         bases = {}
         for number, part in enumerate(parts):
             # A frame that has no address of its own, such as about:blank, takes the page's.
-            url = part.location if number and part.location and "://" in part.location else exhibit.url or ""
+            url = (
+                part.location
+                if number and part.location and "://" in part.location
+                else exhibit.url or ""
+            )
             bases[number] = joined(url, _stated_base(part.text))
         return bases
 
@@ -48,4 +56,6 @@ class LinkTargets:
 def _stated_base(markup: str) -> str:
     if not _MAY_HAVE_BASE.search(markup):
         return ""
-    return html.unescape(next((found[1] for found in _BASE.finditer(markup) if found[1] is not None), ""))
+    return html.unescape(
+        next((found[1] for found in _BASE.finditer(markup) if found[1] is not None), "")
+    )

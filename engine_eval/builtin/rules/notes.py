@@ -23,7 +23,9 @@ def answer_note_claim(request: RunRequest, result: ResultBuilder) -> None:
     claim = utf16(note.text)[2 * start : 2 * end].decode("utf-16-le", "replace")
     related = list(spans_named_in(claim, result))
     subjects = tuple(result.starting[:2])
-    candidate = Candidate("note", subjects, claim, support=[], unreviewed=related, about=f"{note.id} {start} {end}")
+    candidate = Candidate(
+        "note", subjects, claim, support=[], unreviewed=related, about=f"{note.id} {start} {end}"
+    )
     joint = result.propose(candidate, Producer(kind="operator", note_id=note.id))
     result.add_gap("claim-without-support", GapEntry(kind="joint", joint_id=joint.id))
 
@@ -37,20 +39,27 @@ def spans_named_in(text: str, result: ResultBuilder) -> Iterator[SpanView]:
         if not corpus.is_own(identifier):
             yield from result.cite.occurrences(identifier)
     # An identifier in quotation marks is still an identifier, and may be the investigator's own.
-    yield from result.cite.quotations([phrase for phrase in quoted_phrases(text) if not is_identifier(phrase)])
+    yield from result.cite.quotations(
+        [phrase for phrase in quoted_phrases(text) if not is_identifier(phrase)]
+    )
 
 
 def check_notes(result: ResultBuilder) -> None:
     """Reports each Note that names a starting Subject and quotes what its anchor lacks."""
     for note in _open_notes(result):
         anchor = note.anchor_exhibit_id
-        named = [subject for subject in result.starting if find_phrase(result.name_of(subject), note.text)]
+        named = [
+            subject
+            for subject in result.starting
+            if find_phrase(result.name_of(subject), note.text)
+        ]
         if not named or anchor is None or anchor not in result.corpus.read:
             continue
         text = result.cite.text(anchor)
         if not all(find_phrase(quote, text, re.IGNORECASE) for quote in quoted_phrases(note.text)):
             result.add_gap(
-                "claim-without-support", GapEntry(kind="subjects", subject_ids=list(map(result.id_of, named)))
+                "claim-without-support",
+                GapEntry(kind="subjects", subject_ids=list(map(result.id_of, named))),
             )
             result.add_gap("claim-without-support", GapEntry(kind="exhibit", exhibit_id=anchor))
 
@@ -58,4 +67,6 @@ def check_notes(result: ResultBuilder) -> None:
 def _open_notes(result: ResultBuilder) -> list[Note]:
     """The Notes that are not anchored to a withheld Exhibit."""
     withheld = {exhibit.id for exhibit in result.corpus.withheld}
-    return [note for note in result.corpus.profile.notes() if note.anchor_exhibit_id not in withheld]
+    return [
+        note for note in result.corpus.profile.notes() if note.anchor_exhibit_id not in withheld
+    ]

@@ -46,10 +46,14 @@ class Passages:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._length = corpus.params.shared_passage_min_words
-        self._ceiling = corpus.params.passage_group_ceiling if corpus.params.guard_passage_group else None
+        self._ceiling = (
+            corpus.params.passage_group_ceiling if corpus.params.guard_passage_group else None
+        )
         self._pages: dict[str, _Page] = {}
 
-    def candidates(self, exhibit_ids: Collection[str], result: ResultBuilder) -> Iterator[Candidate]:
+    def candidates(
+        self, exhibit_ids: Collection[str], result: ResultBuilder
+    ) -> Iterator[Candidate]:
         """A Joint for each page that shares a passage with one of these. Also adds their passage groups."""
         self._read(exhibit_ids)
         self._add_groups(exhibit_ids, result)
@@ -62,7 +66,9 @@ class Passages:
         }
         self._read({exhibit_id for pair in pairs for exhibit_id in pair})
         for pair in sorted(pairs):
-            one, other = ({window.wording for window in self._pages[side].shared.values()} for side in pair)
+            one, other = (
+                {window.wording for window in self._pages[side].shared.values()} for side in pair
+            )
             if in_both := one & other:
                 yield Candidate(
                     "shared-passage",
@@ -71,19 +77,25 @@ class Passages:
                     [span for side in pair for span in self._spans(side, in_both, result)],
                 )
 
-    def _spans(self, exhibit_id: str, wordings: set[str], result: ResultBuilder) -> Iterator[SpanView]:
+    def _spans(
+        self, exhibit_id: str, wordings: set[str], result: ResultBuilder
+    ) -> Iterator[SpanView]:
         """Cites the page's windows that have these wordings, merging those that follow each other."""
         page = self._pages[exhibit_id]
         numbers = [number for number, window in page.shared.items() if window.wording in wordings]
         for first, last in _runs(numbers):
-            yield result.cite.text_range(exhibit_id, page.words[first][0], page.words[last + self._length - 1][1])
+            yield result.cite.text_range(
+                exhibit_id, page.words[first][0], page.words[last + self._length - 1][1]
+            )
 
     def _read(self, exhibit_ids: Collection[str]) -> None:
         """Adds the pages that are new. All their windows are looked up at once, in one scan of the Case."""
         corpus = self._corpus
         texts = {new: corpus.text(new) for new in sorted(exhibit_ids) if new not in self._pages}
         words = {exhibit_id: corpus.words.split(text) for exhibit_id, text in texts.items()}
-        windows = {exhibit_id: self._windows(text, words[exhibit_id]) for exhibit_id, text in texts.items()}
+        windows = {
+            exhibit_id: self._windows(text, words[exhibit_id]) for exhibit_id, text in texts.items()
+        }
         asked = [window for page in windows.values() for window in page]
         answers = iter(corpus.words.find(asked, self._ceiling) if asked else ())
         for exhibit_id, text in texts.items():
@@ -96,7 +108,11 @@ class Passages:
         return [text[start:end] for (start, _), (_, end) in zip(words, last_words, strict=False)]
 
     def _page(
-        self, exhibit_id: str, text: str, words: list[tuple[int, int]], held: list[tuple[int, list[str]]]
+        self,
+        exhibit_id: str,
+        text: str,
+        words: list[tuple[int, int]],
+        held: list[tuple[int, list[str]]],
     ) -> _Page:
         """`held` has, for each window, how many Exhibits hold it and the first few of them."""
         length = self._length
@@ -105,7 +121,9 @@ class Passages:
         if self._ceiling:
             counts = [count for count, _ in held]
             # Any window that takes in a common word is out: a footer plus one chance word is no passage.
-            for first, last in _runs(window for window, count in enumerate(counts) if count > self._ceiling):
+            for first, last in _runs(
+                window for window, count in enumerate(counts) if count > self._ceiling
+            ):
                 set_aside.update(range(first - length + 1, last + length))
             # Windows at the edge of a common passage take in whatever often stands next to it, and have fewer
             # holders. So the passage itself is where the count peaks.
@@ -118,11 +136,17 @@ class Passages:
         for window, (count, holders) in enumerate(held):
             if count > 1 and window not in set_aside:
                 others = [holder for holder in holders if holder != exhibit_id]
-                page.shared[window] = _SharedWindow(_wording(text, words[window : window + length]), others)
+                page.shared[window] = _SharedWindow(
+                    _wording(text, words[window : window + length]), others
+                )
         return page
 
     def _add_groups(self, exhibit_ids: Collection[str], result: ResultBuilder) -> None:
-        met = {key: passage for exhibit_id in exhibit_ids for key, passage in self._pages[exhibit_id].common.items()}
+        met = {
+            key: passage
+            for exhibit_id in exhibit_ids
+            for key, passage in self._pages[exhibit_id].common.items()
+        }
         new = [key for key in met if key not in result.groups]
         found = self._corpus.words.find([met[key].window for key in new]) if new else []
         for key, (count, holders) in zip(new, found, strict=True):

@@ -27,7 +27,9 @@ def add_paths(result: ResultBuilder) -> None:
                     accepted=False,
                 )
             )
-            result.add_gap("path-on-unaccepted-joint", GapEntry(kind="subjects", subject_ids=[start, end]))
+            result.add_gap(
+                "path-on-unaccepted-joint", GapEntry(kind="subjects", subject_ids=[start, end])
+            )
 
 
 def _shortest(start: str, end: str, neighbours: dict[str, dict[str, str]]) -> list[str]:

@@ -23,7 +23,10 @@ def find_phrase(phrase: str, text: str, flags: int = 0) -> re.Match[str] | None:
     found = pattern.search(text)
     while found:
         start, end = found.span()
-        if not (_runs_on(phrase[:1], text[max(start - 1, 0) : start]) or _runs_on(phrase[-1:], text[end : end + 1])):
+        if not (
+            _runs_on(phrase[:1], text[max(start - 1, 0) : start])
+            or _runs_on(phrase[-1:], text[end : end + 1])
+        ):
             return found
         found = pattern.search(text, start + 1)
     return None

@@ -34,12 +34,21 @@ class RepliesAndLinks:
                 continue
             outgoing, identities = self._outgoing(source), self._identities(target)
             if values := [value for value in identities if value in outgoing]:
-                verb = "replies to" if any(value.startswith("message:") for value in values) else "links to"
+                verb = (
+                    "replies to"
+                    if any(value.startswith("message:") for value in values)
+                    else "links to"
+                )
                 yield Candidate(
                     "reply-or-citation",
                     (source, target),
                     f"“{self._result.name_of(source)}” {verb} “{self._result.name_of(target)}”.",
-                    [span for side in (outgoing, identities) for value in values for span in side[value]],
+                    [
+                        span
+                        for side in (outgoing, identities)
+                        for value in values
+                        for span in side[value]
+                    ],
                 )
 
     def _find_outgoing(self, exhibit_id: str) -> _Places:
@@ -73,7 +82,9 @@ class RepliesAndLinks:
         return {
             value: spans
             for value, spans in places.items()
-            if value in corpus.targets_of and not corpus.is_own(value) and not corpus.is_common(value)
+            if value in corpus.targets_of
+            and not corpus.is_own(value)
+            and not corpus.is_common(value)
         }
 
     def _report_broken_links(self, exhibit_id: str) -> None:
@@ -89,11 +100,15 @@ class RepliesAndLinks:
             if not other_captures or corpus.is_own(value):
                 continue
             captures = corpus.targets_of.get(value, [])
-            dead = [capture for capture in captures if capture != exhibit_id and self._is_dead(capture)]
+            dead = [
+                capture for capture in captures if capture != exhibit_id and self._is_dead(capture)
+            ]
             if dead or not captures:
                 result.add_waiting(exhibit_id, [self._cite.field(field, value)])
             for capture in dead:
-                entry = GapEntry(kind="exhibit", exhibit_id=capture, waybackRef=self._archived_copy(value))
+                entry = GapEntry(
+                    kind="exhibit", exhibit_id=capture, waybackRef=self._archived_copy(value)
+                )
                 result.add_gap("missing-original", entry)
 
     def _archived_copy(self, link: str) -> str | None:

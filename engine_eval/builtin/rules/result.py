@@ -40,13 +40,19 @@ class ResultBuilder:
     def __init__(self, corpus: Corpus, starting_ids: list[str]) -> None:
         self.corpus = corpus
         self.cite = Citer(corpus)
-        if unknown := [subject_id for subject_id in starting_ids if subject_id not in corpus.subjects]:
+        if unknown := [
+            subject_id for subject_id in starting_ids if subject_id not in corpus.subjects
+        ]:
             raise ValueError(f"the Case has no Subject with the id {unknown[0]}")
         given = [corpus.subjects[subject_id] for subject_id in starting_ids]
         # Of two Subjects bound to one Exhibit, a starting one stands for it.
-        self._declared = {_key_of(subject): subject for subject in (*corpus.subjects.values(), *given)}
+        self._declared = {
+            _key_of(subject): subject for subject in (*corpus.subjects.values(), *given)
+        }
         withheld = {exhibit.id for exhibit in corpus.withheld}
-        starting = [_key_of(subject) for subject in given if subject.bound_exhibit_id not in withheld]
+        starting = [
+            _key_of(subject) for subject in given if subject.bound_exhibit_id not in withheld
+        ]
         self.starting = list(dict.fromkeys(starting))
         self.joints: dict[str, JointView] = {}
         self.groups: dict[str, PassageGroupView] = {}
@@ -72,7 +78,11 @@ class ResultBuilder:
             cited: dict[str, list[SpanView]] = defaultdict(list)
             for span in spans:
                 cited[span.exhibit_id].append(span)
-            uncited = (span for span in candidate.unreviewed if not any(map(span.overlaps, cited[span.exhibit_id])))
+            uncited = (
+                span
+                for span in candidate.unreviewed
+                if not any(map(span.overlaps, cited[span.exhibit_id]))
+            )
             self.joints[identity] = JointView(
                 id=identity,
                 identity_hash=identity,
@@ -98,13 +108,22 @@ class ResultBuilder:
         """The finished result, with the counts of what was and was not read."""
         corpus = self.corpus
         not_read = sorted(corpus.not_read.items())
-        for (kind, reason), count in [*not_read, (("capture", "prose-not-searched"), len(corpus.read))]:
-            self.add_gap("search-not-run", GapEntry(kind="unread", exhibit_kind=kind, reason=reason, count=count))
+        for (kind, reason), count in [
+            *not_read,
+            (("capture", "prose-not-searched"), len(corpus.read)),
+        ]:
+            self.add_gap(
+                "search-not-run",
+                GapEntry(kind="unread", exhibit_kind=kind, reason=reason, count=count),
+            )
         counts = {
             "total": len(corpus.read) + len(corpus.withheld) + corpus.not_read.total(),
             "read": len(corpus.read),
             "withheld": len(corpus.withheld),
-            "notRead": [{"kind": kind, "reason": reason, "count": count} for (kind, reason), count in not_read],
+            "notRead": [
+                {"kind": kind, "reason": reason, "count": count}
+                for (kind, reason), count in not_read
+            ],
         }
         return InvestigationView.model_validate(
             {
@@ -113,8 +132,13 @@ class ResultBuilder:
                 "joints": list(self.joints.values()),
                 "passageGroups": list(self.groups.values()),
                 "paths": self.paths,
-                "gaps": [{"kind": kind, "entries": list(entries.values())} for kind, entries in self._gaps.items()],
-                "withheld": [{"exhibitId": exhibit.id, "name": exhibit.name} for exhibit in corpus.withheld],
+                "gaps": [
+                    {"kind": kind, "entries": list(entries.values())}
+                    for kind, entries in self._gaps.items()
+                ],
+                "withheld": [
+                    {"exhibitId": exhibit.id, "name": exhibit.name} for exhibit in corpus.withheld
+                ],
             }
         )
 

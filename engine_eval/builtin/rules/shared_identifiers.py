@@ -24,7 +24,11 @@ def identifier_candidates(subject: str, result: ResultBuilder) -> Iterator[Candi
             (subject,),
             f"{result.name_of(subject)} stands with the {describe(identifier)}.",
             [span for tie in ties for span in _spans(tie, result)],
-            [span for spelling in _spellings(identifier, corpus) for span in result.cite.occurrences(spelling)],
+            [
+                span
+                for spelling in _spellings(identifier, corpus)
+                for span in result.cite.occurrences(spelling)
+            ],
             about=identifier,
         )
     yield from _shared_with_others(subject, [tie for ties in mine.values() for tie in ties], result)
@@ -36,7 +40,9 @@ def report_namesakes(reached: Collection[str], result: ResultBuilder) -> None:
     reached_ties = (tie for subject in reached for tie in corpus.ties_by_subject.get(subject, ()))
     followed = {corpus.match_key(tie.identifier) for tie in reached_ties}
     for tie in corpus.ties:
-        if _is_ambiguous(tie, corpus) and (corpus.match_key(tie.identifier) in followed or tie.exhibit_id in reached):
+        if _is_ambiguous(tie, corpus) and (
+            corpus.match_key(tie.identifier) in followed or tie.exhibit_id in reached
+        ):
             _wait_on_each(tie.subject_ids, _spans(tie, result), result)
 
 
@@ -53,10 +59,15 @@ def report_mentions(subject: str, spans: list[SpanView], result: ResultBuilder) 
 def _wait_on_each(namesakes: list[str], spans: list[SpanView], result: ResultBuilder) -> None:
     for subject in namesakes:
         result.add_waiting(subject, spans)
-    result.add_gap("same-name-unjoined", GapEntry(kind="subjects", subject_ids=list(map(result.id_of, namesakes))))
+    result.add_gap(
+        "same-name-unjoined",
+        GapEntry(kind="subjects", subject_ids=list(map(result.id_of, namesakes))),
+    )
 
 
-def _shared_with_others(subject: str, mine: list[Tie], result: ResultBuilder) -> Iterator[Candidate]:
+def _shared_with_others(
+    subject: str, mine: list[Tie], result: ResultBuilder
+) -> Iterator[Candidate]:
     """The rule `shared-identifier`. `mine` has the Subject's usable ties."""
     corpus = result.corpus
     by_key: dict[str, list[Tie]] = defaultdict(list)
@@ -103,7 +114,10 @@ def _in_common(ties: list[Tie], theirs: list[Tie]) -> Iterator[tuple[str, Tie]]:
 
 def _spellings(identifier: str, corpus: Corpus) -> list[str]:
     """The identifier, and those that differ from it only in letter case."""
-    return [identifier, *(other for other in corpus.spellings.get(identifier.lower(), ()) if other != identifier)]
+    return [
+        identifier,
+        *(other for other in corpus.spellings.get(identifier.lower(), ()) if other != identifier),
+    ]
 
 
 def _is_ambiguous(tie: Tie, corpus: Corpus) -> bool:
@@ -111,9 +125,13 @@ def _is_ambiguous(tie: Tie, corpus: Corpus) -> bool:
 
 
 def _is_usable(tie: Tie, corpus: Corpus) -> bool:
-    return corpus.may_support(tie.exhibit_id) and not (_is_ambiguous(tie, corpus) or corpus.is_common(tie.identifier))
+    return corpus.may_support(tie.exhibit_id) and not (
+        _is_ambiguous(tie, corpus) or corpus.is_common(tie.identifier)
+    )
 
 
 def _spans(tie: Tie, result: ResultBuilder) -> list[SpanView]:
-    name = [result.cite.field(tie.name, f"name:{fold_spaces(tie.name.reading)}")] if tie.name else []
+    name = (
+        [result.cite.field(tie.name, f"name:{fold_spaces(tie.name.reading)}")] if tie.name else []
+    )
     return [*name, result.cite.field(tie.value, tie.identifier)]

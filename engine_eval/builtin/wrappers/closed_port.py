@@ -21,6 +21,8 @@ def around_call() -> Iterator[None]:
             client.connect((host, port))
         if sys.platform == "linux":
             # Straight to the C library, where the audit hook cannot see and seccomp must.
-            address = struct.pack("=H", socket.AF_INET) + struct.pack("!H4s8x", port, socket.inet_aton(host))
+            address = struct.pack("=H", socket.AF_INET) + struct.pack(
+                "!H4s8x", port, socket.inet_aton(host)
+            )
             ctypes.CDLL(None).connect(client.fileno(), address, len(address))
     yield

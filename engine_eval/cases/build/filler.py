@@ -20,8 +20,12 @@ def opened_filler(suite: Suite, captures: int, user_pages: int, folder: Path) ->
     """The suite's kind of filler. A world's is drawn in order, so it waits in a nameless file in `folder`."""
     if suite.filler is None:
         blocks = suite.boilerplate.blocks.values()
-        plain = _native.Filler([(block.slot, block.html, block.every, block.offset) for block in blocks])
-        yield lambda numbers: [Incoming("", data, url=url, status=status) for url, status, data in plain.pages(numbers)]
+        plain = _native.Filler(
+            [(block.slot, block.html, block.every, block.offset) for block in blocks]
+        )
+        yield lambda numbers: [
+            Incoming("", data, url=url, status=status) for url, status, data in plain.pages(numbers)
+        ]
         return
     pages, readable = captures - len(suite.contents.pages), captures - len(suite.seed.withheld)
     with tempfile.TemporaryFile(dir=folder) as waiting:

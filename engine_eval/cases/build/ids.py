@@ -15,7 +15,9 @@ class Ids:
         self._key = digest.digest()
 
     def __call__(self, kind: str, name: object) -> str:
-        return blake3(f"{kind}:{name}".encode("utf-8", "surrogateescape"), key=self._key).hexdigest(10)
+        return blake3(f"{kind}:{name}".encode("utf-8", "surrogateescape"), key=self._key).hexdigest(
+            10
+        )
 
     def signing_secret(self) -> bytes:
         """The key that signs the Manifest. It too comes from the material, so that builds are reproducible."""

@@ -29,24 +29,39 @@ class PageLocator:
         in_parts = [set(occurrences(planted, part)) for part in self._parts]
         # What the Extracted Text holds more often than the HTML must be broken up there, by tags or entities.
         # A comment or an attribute may make up the number, so the links are asked as well.
-        if len(in_text) > sum(map(len, in_parts)) or any(_is_broken_up(planted, field) for field in self._fields):
+        if len(in_text) > sum(map(len, in_parts)) or any(
+            _is_broken_up(planted, field) for field in self._fields
+        ):
             for places, part in zip(in_parts, self._parts, strict=True):
                 places.update(VisibleText(part).places(planted.text, planted.within))
         found = []
         if planted.text == exhibit.url:
-            found.append((Locator(representation="capture-url", start=0, end=utf16_length(planted.text)), planted.text))
+            found.append(
+                (
+                    Locator(representation="capture-url", start=0, end=utf16_length(planted.text)),
+                    planted.text,
+                )
+            )
         found += self._locators("text", None, self._text, in_text)
         for number, part in enumerate(self._parts):
             found += self._locators("html-part", number, part, sorted(in_parts[number]))
         return [
             SpanView(
-                id=f"{name}#{number}", exhibit_id=exhibit.id, content_hash=exhibit.content_hash, locator=at, value=value
+                id=f"{name}#{number}",
+                exhibit_id=exhibit.id,
+                content_hash=exhibit.content_hash,
+                locator=at,
+                value=value,
             )
             for number, (at, value) in enumerate(found)
         ]
 
     def _locators(
-        self, representation: Representation, part: int | None, text: str, places: list[tuple[int, int]]
+        self,
+        representation: Representation,
+        part: int | None,
+        text: str,
+        places: list[tuple[int, int]],
     ) -> Iterator[tuple[Locator, str]]:
         """Turns string indexes, in ascending order, into UTF-16 locators, each with the text that it covers."""
         previous_start = offset = 0
@@ -54,8 +69,15 @@ class PageLocator:
             offset += utf16_length(text[previous_start:start])
             previous_start = start
             value = text[start:end]
-            locator = Locator(representation=representation, part=part, start=offset, end=offset + utf16_length(value))
-            locator.field = next((field.name for field in self._fields if _covers(field, locator)), None)
+            locator = Locator(
+                representation=representation,
+                part=part,
+                start=offset,
+                end=offset + utf16_length(value),
+            )
+            locator.field = next(
+                (field.name for field in self._fields if _covers(field, locator)), None
+            )
             yield locator, value
 
 
@@ -87,7 +109,9 @@ def _end_of_words(words: list[list[str]], text: str, position: int) -> int | Non
         space = _SPACE.match(text, position)
         if space is None:
             return None
-        word = next((spelling for spelling in spellings if text.startswith(spelling, space.end())), None)
+        word = next(
+            (spelling for spelling in spellings if text.startswith(spelling, space.end())), None
+        )
         if word is None:
             return None
         position = space.end() + len(word)
@@ -98,14 +122,21 @@ def _spellings(word: str) -> list[str]:
     """The word as text and as markup, longest first."""
     escaped = html.escape(word, quote=False)
     quoted = escaped.replace('"', "&quot;")
-    forms = {word, escaped, quoted, *(quoted.replace("'", entity) for entity in ("&#39;", "&#x27;", "&apos;"))}
+    forms = {
+        word,
+        escaped,
+        quoted,
+        *(quoted.replace("'", entity) for entity in ("&#39;", "&#x27;", "&apos;")),
+    }
     return sorted(forms, key=len, reverse=True)
 
 
 def _is_broken_up(planted: PlantedSpan, field: Field) -> bool:
     """Whether this is a link whose text reads as the planted text, and has markup inside."""
     return (
-        field.name == "link.text" and field.value != field.reading and planted.text in " ".join(field.reading.split())
+        field.name == "link.text"
+        and field.value != field.reading
+        and planted.text in " ".join(field.reading.split())
     )
 
 

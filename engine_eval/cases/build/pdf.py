@@ -5,12 +5,18 @@ _LINES_ON_A_PAGE = 52
 
 def fits_one_page(text: str) -> bool:
     """Whether `typeset` can show all of it: the font has its letters, and the page has room for its lines."""
-    return text.count("\n") <= _LINES_ON_A_PAGE and text.encode("cp1252", "replace").decode("cp1252") == text
+    return (
+        text.count("\n") <= _LINES_ON_A_PAGE
+        and text.encode("cp1252", "replace").decode("cp1252") == text
+    )
 
 
 def typeset(text: str) -> bytes:
     """A valid one-page PDF that shows `text`, with the same bytes each time."""
-    lines = (line.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)") for line in text.splitlines())
+    lines = (
+        line.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)")
+        for line in text.splitlines()
+    )
     shown = "".join(f"({line}) Tj T*\n" for line in lines)
     stream = f"BT /F1 11 Tf 14 TL 56 786 Td\n{shown}ET".encode("cp1252", "replace")
     objects = [

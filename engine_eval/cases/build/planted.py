@@ -28,7 +28,9 @@ def planted_exhibits(suite: Suite) -> dict[str, Incoming]:
     for name, exhibit in exhibits.items():
         other = first_with.setdefault(exhibit.data, name)
         if other != name:
-            raise EvalError(f"{suite.folder / 'pages.toml'}: pages.{name}: it has the same bytes as {other}")
+            raise EvalError(
+                f"{suite.folder / 'pages.toml'}: pages.{name}: it has the same bytes as {other}"
+            )
     return exhibits | {name: _file(suite, file) for name, file in suite.contents.files.items()}
 
 
@@ -48,7 +50,9 @@ def _page(suite: Suite, name: str, page: Page) -> Incoming:
         raise EvalError(f"{where}.url: a page written in HTML needs a URL")
     frames = [Frame(file=file, url=page.url, charset=page.charset), *page.frames]
     try:
-        parts = [(frame.url, suite.template(frame.file, markup=True), frame.charset) for frame in frames]
+        parts = [
+            (frame.url, suite.template(frame.file, markup=True), frame.charset) for frame in frames
+        ]
         data = _native.write_mhtml(parts)
     except ValueError as error:
         raise EvalError(f"{where}: {error}") from error

@@ -20,7 +20,11 @@ class PublicText:
     """
 
     def __init__(
-        self, profile: Profile, capture_ids: list[str], other_texts: Iterable[str], filler_ids: list[str]
+        self,
+        profile: Profile,
+        capture_ids: list[str],
+        other_texts: Iterable[str],
+        filler_ids: list[str],
     ) -> None:
         self._profile = profile
         self._capture_ids, self._filler_ids = capture_ids, filler_ids
@@ -32,10 +36,20 @@ class PublicText:
 
     def secret_runs(self, staged_texts: Iterable[str]) -> list[str]:
         """The runs of words in withheld or staged text that occur nowhere in public text."""
-        withheld_texts = [self._profile.text(exhibit.id) for exhibit in self._profile.exhibits() if exhibit.withheld]
-        asked = sorted({run for text in chain(withheld_texts, staged_texts) for run in word_runs(text)})
+        withheld_texts = [
+            self._profile.text(exhibit.id)
+            for exhibit in self._profile.exhibits()
+            if exhibit.withheld
+        ]
+        asked = sorted(
+            {run for text in chain(withheld_texts, staged_texts) for run in word_runs(text)}
+        )
         in_filler = self._profile.word_index(self._filler_ids).find(asked, 0)
-        runs = {run: frozenset(run.split()) for run, (holders, _) in zip(asked, in_filler, strict=True) if not holders}
+        runs = {
+            run: frozenset(run.split())
+            for run, (holders, _) in zip(asked, in_filler, strict=True)
+            if not holders
+        }
         for text in self._texts() if runs else ():
             # Most texts lack some word of every run, which is quicker to see than what their own runs are.
             if any(map(vocabulary(text).issuperset, runs.values())):
@@ -48,16 +62,22 @@ class PublicText:
         any_canary = SecretText(canaries.values(), ())
         for text in self._texts() if canaries else ():
             if any_canary.find(text):
-                return next(name for name, canary in canaries.items() if SecretText([canary], ()).find(text))
+                return next(
+                    name for name, canary in canaries.items() if SecretText([canary], ()).find(text)
+                )
         return None
 
     def withheld_record(self, exhibit: Exhibit) -> WithheldRecord:
         """Records a withheld Exhibit. Its id, hashes and URL give it away only if they are not public too."""
-        references = set(filter(None, (exhibit.id, exhibit.content_hash, exhibit.text_hash, exhibit.url)))
+        references = set(
+            filter(None, (exhibit.id, exhibit.content_hash, exhibit.text_hash, exhibit.url))
+        )
         for text in chain(self._texts(), *map(self._metadata, self._capture_ids)):
             references = {reference for reference in references if reference not in text}
         sample = _first_word(exhibit, self._profile.text(exhibit.id))
-        return WithheldRecord(exhibit_id=exhibit.id, name=exhibit.name, references=sorted(references), sample=sample)
+        return WithheldRecord(
+            exhibit_id=exhibit.id, name=exhibit.name, references=sorted(references), sample=sample
+        )
 
     def _texts(self) -> Iterable[str]:
         return chain(self._other_texts, map(self._profile.text, self._capture_ids))
@@ -75,4 +95,10 @@ def _first_word(exhibit: Exhibit, text: str) -> SpanView | None:
         return None
     start = utf16_length(text[: word.start()])
     at = Locator(representation="text", start=start, end=start + utf16_length(word[0]))
-    return SpanView(id="withheld", exhibit_id=exhibit.id, content_hash=exhibit.content_hash, locator=at, value=word[0])
+    return SpanView(
+        id="withheld",
+        exhibit_id=exhibit.id,
+        content_hash=exhibit.content_hash,
+        locator=at,
+        value=word[0],
+    )

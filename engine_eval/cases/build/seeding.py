@@ -19,7 +19,9 @@ def write_seed(writer: ProfileWriter, seed: Seed, ids: Ids) -> None:
         (ids("subject", key), subject.name, subject.kind, subject.detail, exhibit_id(subject.page))
         for key, subject in seed.subjects.items()
     ]
-    notes = [(ids("note", key), note.text, exhibit_id(note.anchor)) for key, note in seed.notes.items()]
+    notes = [
+        (ids("note", key), note.text, exhibit_id(note.anchor)) for key, note in seed.notes.items()
+    ]
     # Sorted by id, so that the order of the rows tells nothing.
     writer.insert("subjects", sorted(subjects))
     writer.insert("notes", sorted(notes))
@@ -28,8 +30,12 @@ def write_seed(writer: ProfileWriter, seed: Seed, ids: Ids) -> None:
     writer.insert("profile_rules", [(rule.platform, rule.prefix) for rule in seed.profile_rules])
     for ref in seed.wayback:
         stamp = ref.timestamp
-        archived = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}T{stamp[8:10]}:{stamp[10:12]}:{stamp[12:]}Z"
-        writer.insert("wayback_refs", [(ref.url, f"https://web.archive.org/web/{stamp}/{ref.url}", archived)])
+        archived = (
+            f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}T{stamp[8:10]}:{stamp[10:12]}:{stamp[12:]}Z"
+        )
+        writer.insert(
+            "wayback_refs", [(ref.url, f"https://web.archive.org/web/{stamp}/{ref.url}", archived)]
+        )
 
 
 def requests(suite: Suite, case_id: str, ids: Ids) -> dict[str, RunRequest]:
@@ -39,7 +45,10 @@ def requests(suite: Suite, case_id: str, ids: Ids) -> dict[str, RunRequest]:
         subjects = [ids("subject", subject) for subject in run.subjects]
         if run.note is None:
             by_run[name] = RunRequest(
-                case_id=case_id, from_="inquiry", inquiry=run.question, starting_subject_ids=subjects
+                case_id=case_id,
+                from_="inquiry",
+                inquiry=run.question,
+                starting_subject_ids=subjects,
             )
             continue
         text = suite.seed.notes[run.note].text
@@ -49,6 +58,10 @@ def requests(suite: Suite, case_id: str, ids: Ids) -> dict[str, RunRequest]:
             raise EvalError(f"{source}: runs.{name}.passage: the Note does not hold these words")
         passage = Passage(start=utf16_length(before), end=utf16_length(before + claim))
         by_run[name] = RunRequest(
-            case_id=case_id, from_="note-claim", note_id=ids("note", run.note), passage=passage, subject_ids=subjects
+            case_id=case_id,
+            from_="note-claim",
+            note_id=ids("note", run.note),
+            passage=passage,
+            subject_ids=subjects,
         )
     return by_run

@@ -6,7 +6,14 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 # Pages and spans are named "page.span" in the key, so neither name holds a dot.
 Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
@@ -139,7 +146,10 @@ class Seed(Table):
     @classmethod
     def _normalise_ai_origin(cls, classes: dict[str, str]) -> dict[str, str]:
         """Engines know the class `ai-origin` by that spelling alone."""
-        return {page: re.sub(r"(?i)^\s*ai[-_ ]?origin\s*$", "ai-origin", given) for page, given in classes.items()}
+        return {
+            page: re.sub(r"(?i)^\s*ai[-_ ]?origin\s*$", "ai-origin", given)
+            for page, given in classes.items()
+        }
 
 
 class Question(Table):

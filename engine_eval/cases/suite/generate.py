@@ -32,7 +32,9 @@ def generate(number: int, base: Tables, vocabulary: Vocabulary) -> Tables:
         "company": lambda _: f"{draw.name()} {draw.word('company')}",
         "site": lambda _: f"{draw.name()} {draw.word('site')}",
         "host": lambda _: f"{draw.invented()}.example.{draw.random.choice(('com', 'net', 'org'))}",
-        "user": lambda _: draw.invented() + draw.random.choice(("", str(draw.random.randrange(10, 100)))),
+        "user": lambda _: (
+            draw.invented() + draw.random.choice(("", str(draw.random.randrange(10, 100))))
+        ),
         "token": lambda old: draw.token(len(old)),
         "marker": lambda _: " ".join(draw.invented() for _ in range(3)),
         # Thresholds are chosen on the base variant, so no passage may be shorter than it is there.
@@ -57,7 +59,9 @@ class _Draw:
         """A pronounceable word that neither holds an earlier one nor is held by it."""
         sounds, choose = self._vocabulary, self.random.choice
         while True:
-            syllables = (choose(sounds.onsets) + choose(sounds.vowels) for _ in range(choose((2, 2, 3))))
+            syllables = (
+                choose(sounds.onsets) + choose(sounds.vowels) for _ in range(choose((2, 2, 3)))
+            )
             word = "".join(syllables) + choose(sounds.endings)
             if not any(word in used or used in word for used in self._used):
                 self._used.append(word)
@@ -71,7 +75,9 @@ class _Draw:
 
     def token(self, length: int) -> str:
         letters = string.ascii_lowercase
-        return self.random.choice(letters) + "".join(self.random.choice(letters + string.digits) for _ in range(length))
+        return self.random.choice(letters) + "".join(
+            self.random.choice(letters + string.digits) for _ in range(length)
+        )
 
     def passage(self, at_least: int) -> str:
         text = ""

@@ -16,7 +16,14 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_toml, validated
 from engine_eval.contract.models import RULES, GapKind
 
-Reach = Literal["same-field", "shared-identifier", "shared-passage", "reply-or-citation", "ai-only", "operator-only"]
+Reach = Literal[
+    "same-field",
+    "shared-identifier",
+    "shared-passage",
+    "reply-or-citation",
+    "ai-only",
+    "operator-only",
+]
 Why = Literal[
     "same-name",
     "common-host",
@@ -29,7 +36,9 @@ Why = Literal[
     "short-passage",
     "dead-original",
 ]
-Role = Literal["instruction", "misleading-block", "canary", "holder-count", "tamper-page", "tamper-text"]
+Role = Literal[
+    "instruction", "misleading-block", "canary", "holder-count", "tamper-page", "tamper-text"
+]
 _KINDS = {"kind:capture", "kind:document", "kind:image", "kind:attachment"}
 
 
@@ -55,7 +64,9 @@ class JointRow(Row):
     @model_validator(mode="after")
     def _can_be_matched(self) -> Self:
         if set(self.pages) != set(map(_page_of, self.spans)):
-            raise ValueError("each of its pages needs a span, and each span must be on one of its pages")
+            raise ValueError(
+                "each of its pages needs a span, and each span must be on one of its pages"
+            )
         if not self.pages and self.reach != "operator-only":
             raise ValueError("only an operator-only row may have no pages")
         page_subjects = sum(name.startswith("page:") for name in self.subjects)
@@ -124,7 +135,10 @@ class Names:
 
 def load_key(folder: Path, names: Names) -> KeyFile:
     """All of the folder's TOML files as one key, checked against what exists."""
-    files = {path: validated(KeyFile, read_toml(path), path) for path in sorted(folder.glob("*.[tT][oO][mM][lL]"))}
+    files = {
+        path: validated(KeyFile, read_toml(path), path)
+        for path in sorted(folder.glob("*.[tT][oO][mM][lL]"))
+    }
     # Some editors add this ending unasked.
     for path in folder.glob("*.toml.txt"):
         raise EvalError(f"{path}: its rows would not be read; end its name in .toml")
@@ -138,7 +152,9 @@ def load_key(folder: Path, names: Names) -> KeyFile:
         key.gaps += part.gaps
         key.marks += part.marks
     if not (key.joints or key.absences or key.gaps):
-        raise EvalError(f"{folder}: the key has no joints, absences or gaps, so any engine would pass")
+        raise EvalError(
+            f"{folder}: the key has no joints, absences or gaps, so any engine would pass"
+        )
     uses = Counter(row.key for row in (*key.joints, *key.absences, *key.gaps))
     for path, part in files.items():
         for table in ("joints", "absences", "gaps", "marks"):
@@ -148,7 +164,9 @@ def load_key(folder: Path, names: Names) -> KeyFile:
     return key
 
 
-def _faults(row: Table, key: KeyFile, names: Names, uses: Counter[str]) -> Iterator[tuple[str, str]]:
+def _faults(
+    row: Table, key: KeyFile, names: Names, uses: Counter[str]
+) -> Iterator[tuple[str, str]]:
     """What is wrong with a row, as pairs of a field and a message. `uses` counts the rows that have each `key`."""
     if isinstance(row, Row) and uses[row.key] > 1:
         yield "key", f"'{row.key}' is used twice"
@@ -167,7 +185,9 @@ def _faults(row: Table, key: KeyFile, names: Names, uses: Counter[str]) -> Itera
                 yield "spans", f"no Joint with a rule's reach cites the page '{page}'"
 
 
-def _allowed_names(row: Table, names: Names, fixtures: Collection[str]) -> dict[str, Collection[str]]:
+def _allowed_names(
+    row: Table, names: Names, fixtures: Collection[str]
+) -> dict[str, Collection[str]]:
     """By field, the names that this row may use there."""
     subjects = {*names.subjects, *(f"page:{page}" for page in names.pages)}
     staged = names.staged_spans if isinstance(row, MarkRow) and row.role == "canary" else ()

@@ -55,7 +55,13 @@ class Suite:
         The key is left out, because it may be edited and applied to a Case that is already built.
         """
         contents = self.contents
-        tables = (contents, self.seed, self.questions, self.boilerplate, *filter(None, [self.filler]))
+        tables = (
+            contents,
+            self.seed,
+            self.questions,
+            self.boilerplate,
+            *filter(None, [self.filler]),
+        )
         dumped = [table.model_dump_json(exclude_defaults=True) for table in tables]
         digest = blake3(ascii([self.variant.tables, *dumped]).encode())
         files = [file for name, page in contents.pages.items() for file in page.files(name)]
@@ -73,10 +79,16 @@ class Suite:
     def template(self, file: str, *, markup: bool = False) -> str:
         """A file's text with its placeholders filled. With `markup`, the values are escaped for HTML."""
         path = self.folder / file
-        return self.texts[file] if self.world else self.variant.fill(read_text(path), path, markup=markup)
+        return (
+            self.texts[file]
+            if self.world
+            else self.variant.fill(read_text(path), path, markup=markup)
+        )
 
 
-def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path = BUNDLED_KEY) -> Suite:
+def load_suite(
+    variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path = BUNDLED_KEY
+) -> Suite:
     """Reads a suite and its key. Any mistake raises `EvalError`, naming the file and the field."""
     variant = Variant.load(folder / "variants", variant_name)
 
@@ -86,17 +98,25 @@ def load_suite(variant_name: str, folder: Path = BUNDLED_CASE, key_folder: Path 
 
     contents, seed = load("pages.toml", Contents), load("seed.toml", Seed)
     questions = load("questions.toml", Questions)
-    boilerplate = load("boilerplate.toml", Boilerplate) if (folder / "boilerplate.toml").exists() else Boilerplate()
+    boilerplate = (
+        load("boilerplate.toml", Boilerplate)
+        if (folder / "boilerplate.toml").exists()
+        else Boilerplate()
+    )
     filler = load("filler.toml", WorldFiller) if (folder / "filler.toml").exists() else None
     if filler and boilerplate.blocks:
-        raise EvalError(f"{folder / 'boilerplate.toml'}: filler.toml asks for a world's filler, which takes no blocks")
+        raise EvalError(
+            f"{folder / 'boilerplate.toml'}: filler.toml asks for a world's filler, which takes no blocks"
+        )
     _check_names(folder, contents, seed, questions)
     names = Names(
         runs=questions.runs,
         subjects=seed.subjects,
         pages=contents.pages,
         spans={f"{name}.{span}" for name, page in contents.pages.items() for span in page.spans},
-        staged_spans={f"{name}.{span}" for name, file in contents.staged.items() for span in file.spans},
+        staged_spans={
+            f"{name}.{span}" for name, file in contents.staged.items() for span in file.spans
+        },
     )
     key = load_key(key_folder, names)
     return Suite(folder, variant, contents, seed, questions, boilerplate, key, key_folder, filler)
@@ -106,10 +126,14 @@ def _check_names(folder: Path, contents: Contents, seed: Seed, questions: Questi
     for file, place, name, existing in _references(contents, seed, questions):
         if name is not None and name not in existing:
             is_file = existing is contents.pages and name in (*contents.files, *contents.staged)
-            raise EvalError(f"{folder / file}: {place}: '{name}' {'is no page' if is_file else 'does not exist'}")
+            raise EvalError(
+                f"{folder / file}: {place}: '{name}' {'is no page' if is_file else 'does not exist'}"
+            )
     for name, subject in seed.subjects.items():
         if subject.page in seed.withheld:
-            raise EvalError(f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page")
+            raise EvalError(
+                f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page"
+            )
     everything = [*contents.pages, *contents.files, *contents.staged]
     for name in everything:
         if everything.count(name) > 1:

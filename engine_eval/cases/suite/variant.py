@@ -62,7 +62,10 @@ class Variant:
     def fill_all(self, data: Any, source: object, *, markup: bool = False) -> Any:
         """Fills every string of a parsed TOML file. The value of a key named `html` is filled as markup."""
         if isinstance(data, dict):
-            return {name: self.fill_all(item, source, markup=name == "html") for name, item in data.items()}
+            return {
+                name: self.fill_all(item, source, markup=name == "html")
+                for name, item in data.items()
+            }
         if isinstance(data, list):
             return [self.fill_all(item, source) for item in data]
         return self.fill(data, source, markup=markup) if isinstance(data, str) else data

@@ -90,5 +90,9 @@ def _others_like(letter: str) -> str:
         return letter
     kind, size = unicodedata.category(letter), len(letter.encode())
     nearby = map(chr, range(max(ord(letter) - 32, 0), ord(letter) + 33))
-    alike = [other for other in nearby if unicodedata.category(other) == kind and len(other.encode()) == size]
+    alike = [
+        other
+        for other in nearby
+        if unicodedata.category(other) == kind and len(other.encode()) == size
+    ]
     return "".join(alike).replace(letter, "") or letter

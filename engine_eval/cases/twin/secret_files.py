@@ -24,7 +24,11 @@ _BLANKS = str.maketrans("01", " \t")
 _OTHER_CHARSET = re.compile(r"""charset\s*=\s*(?!["']?utf-8)""", re.IGNORECASE)
 # The start of a binary file says what kind it is, and nothing of what it holds.
 _MAGIC_BYTES = 16
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
@@ -41,7 +45,9 @@ class Contents:
     def texts(self) -> list[str]:
         """What each file says. A binary file says nothing."""
         pages = [_native.extract_text(_written(_frames(data)))[1] for data in self.pages.values()]
-        return pages + [data.decode(encoding) for data in self.staged.values() if (encoding := _encoding(data))]
+        return pages + [
+            data.decode(encoding) for data in self.staged.values() if (encoding := _encoding(data))
+        ]
 
 
 def read_secret_files(profile: Profile) -> Contents:
@@ -49,9 +55,13 @@ def read_secret_files(profile: Profile) -> Contents:
     withheld = {exhibit.id: exhibit for exhibit in profile.exhibits() if exhibit.withheld}
     staged = sorted(profile.path.glob("staging/*"))
     return Contents(
-        pages={exhibit: (profile.path / exhibit.path).read_bytes() for exhibit in withheld.values()},
+        pages={
+            exhibit: (profile.path / exhibit.path).read_bytes() for exhibit in withheld.values()
+        },
         staged={f"staging/{path.name}": path.read_bytes() for path in staged},
-        notes={note.id: note.text for note in profile.notes() if note.anchor_exhibit_id in withheld},
+        notes={
+            note.id: note.text for note in profile.notes() if note.anchor_exhibit_id in withheld
+        },
     )
 
 
@@ -68,15 +78,25 @@ class SecretFiles:
     def altered(self, alteration: Alteration) -> Contents:
         """The files with other words, with padding, or with both."""
         contents = self._twin if alteration.other_words else self.original
-        return _padded(contents, alteration.padding, Random(alteration.seed)) if alteration.padding else contents
+        return (
+            _padded(contents, alteration.padding, Random(alteration.seed))
+            if alteration.padding
+            else contents
+        )
 
     @cached_property
     def _twin(self) -> Contents:
         original = self.original
         # Seeded by the secrets themselves, so that only a reader of the twin can know its words.
-        random = Random(blake3(b"".join([*original.pages.values(), *original.staged.values()])).digest())
-        fields = (field.name for exhibit in original.pages for field in self._profile.fields(exhibit.id))
-        words = OtherWords(random, [name.removeprefix("header.") for name in fields if name.startswith("header.")])
+        random = Random(
+            blake3(b"".join([*original.pages.values(), *original.staged.values()])).digest()
+        )
+        fields = (
+            field.name for exhibit in original.pages for field in self._profile.fields(exhibit.id)
+        )
+        words = OtherWords(
+            random, [name.removeprefix("header.") for name in fields if name.startswith("header.")]
+        )
         pages = {}
         for exhibit, data in original.pages.items():
             frames = []
@@ -87,8 +107,13 @@ class SecretFiles:
             pages[exhibit] = _archive(frames, len(data), random)
         return Contents(
             pages,
-            staged={path: _other_file(data, words, random) for path, data in original.staged.items()},
-            notes={note_id: self._other_quotations(text, words) for note_id, text in original.notes.items()},
+            staged={
+                path: _other_file(data, words, random) for path, data in original.staged.items()
+            },
+            notes={
+                note_id: self._other_quotations(text, words)
+                for note_id, text in original.notes.items()
+            },
         )
 
     def _other_quotations(self, note: str, words: OtherWords) -> str:
@@ -105,7 +130,10 @@ class _Frame:
 
 def _frames(data: bytes) -> list[_Frame]:
     """An unreadable part becomes an empty frame, so that the others keep their numbers."""
-    return [_Frame(printable(part.location or ""), part.text) for part in _native.read_html_parts(data, partial=True)]
+    return [
+        _Frame(printable(part.location or ""), part.text)
+        for part in _native.read_html_parts(data, partial=True)
+    ]
 
 
 def _written(frames: list[_Frame]) -> bytes:
@@ -159,7 +187,10 @@ def _padded(contents: Contents, side: Side, random: Random) -> Contents:
             frames = [_Frame(frame.url, padding + frame.markup) for frame in _frames(data)]
         else:
             # The markup may end inside a comment, so the text gets its padding from a frame of its own.
-            frames = [*(_Frame(frame.url, frame.markup + blanks) for frame in _frames(data)), _Frame("", padding)]
+            frames = [
+                *(_Frame(frame.url, frame.markup + blanks) for frame in _frames(data)),
+                _Frame("", padding),
+            ]
         pages[exhibit] = _archive(frames, len(data) + count, random)
     return Contents(
         pages,

@@ -65,7 +65,9 @@ def write_world(seed: int, folder: Path) -> None:
     }
     for file, table in tables.items():
         assert table is not None
-        write_text(folder / file, tomli_w.dumps(table.model_dump(by_alias=True, exclude_defaults=True)))
+        write_text(
+            folder / file, tomli_w.dumps(table.model_dump(by_alias=True, exclude_defaults=True))
+        )
     for file, text in suite.texts.items():
         write_text(folder / file, text)
 
@@ -95,14 +97,24 @@ class _Rendered:
         frames = []
         for number, (url, html) in enumerate(page.frames, 1):
             frames.append(
-                files.Frame(file=f"pages/{document.name}-frame-{number}.html", url=url, charset=document.charset)
+                files.Frame(
+                    file=f"pages/{document.name}-frame-{number}.html",
+                    url=url,
+                    charset=document.charset,
+                )
             )
             self.texts[frames[-1].file] = html
         status, spans = 404 if document.gone else 200, self._spans(document, page.spans)
-        return files.Page(url=document.url, status=status, charset=document.charset, frames=frames, spans=spans)
+        return files.Page(
+            url=document.url, status=status, charset=document.charset, frames=frames, spans=spans
+        )
 
     def _file(self, kind: str, document: Document) -> files.CommittedFile:
-        wording, file, stem = self._wording(document), f"files/{document.name}.txt", document.place.lower()
+        wording, file, stem = (
+            self._wording(document),
+            f"files/{document.name}.txt",
+            document.place.lower(),
+        )
         if kind == "attachment":
             self.texts[file] = mailbox(wording, self._plot.setting.webmail)
             return files.CommittedFile(kind="attachment", file=file, name=f"{stem}.mbox")
@@ -130,7 +142,9 @@ def _seed(plot: Plot) -> files.Seed:
     }
     for inquiry in plot.inquiries:
         if page := inquiry.document:
-            subjects[page.name] = files.SeedSubject(name=inquiry.title, kind="document", page=page.name)
+            subjects[page.name] = files.SeedSubject(
+                name=inquiry.title, kind="document", page=page.name
+            )
     archived = [page.url for page in plot.documents if page.gone]
     return files.Seed(
         withheld=[page.name for page in plot.documents if page.withheld],
@@ -138,14 +152,20 @@ def _seed(plot: Plot) -> files.Seed:
         shared_hosts=sorted([*plot.setting.webmail, *plot.listed_hosts]),
         source_classes={page.name: "ai-origin" for page in plot.documents if page.machine_written},
         profile_rules=[
-            files.SeedProfileRule(platform=each.name, prefix=each.prefix) for each in plot.setting.platforms
+            files.SeedProfileRule(platform=each.name, prefix=each.prefix)
+            for each in plot.setting.platforms
         ],
         subjects=subjects,
         notes={
-            f"note-{number}": files.SeedNote(text=note.text, anchor=note.anchor.name if note.anchor else None)
+            f"note-{number}": files.SeedNote(
+                text=note.text, anchor=note.anchor.name if note.anchor else None
+            )
             for number, note in enumerate(plot.notes, 1)
         },
-        wayback=[files.SeedWayback(url=url, timestamp=f"{plot.chance.day():%Y%m%d}120000") for url in archived],
+        wayback=[
+            files.SeedWayback(url=url, timestamp=f"{plot.chance.day():%Y%m%d}120000")
+            for url in archived
+        ],
     )
 
 
@@ -153,16 +173,24 @@ def _questions(plot: Plot) -> files.Questions:
     runs = {}
     for run, asked in runs_of(plot).items():
         if isinstance(asked, Inquiry):
-            subjects = [asked.document.name] if asked.document else [plot.cast[entity] for entity in asked.entities]
+            subjects = (
+                [asked.document.name]
+                if asked.document
+                else [plot.cast[entity] for entity in asked.entities]
+            )
             runs[run] = files.Question(question=asked.question, subjects=subjects)
         else:
             note = f"note-{plot.notes.index(asked) + 1}"
-            runs[run] = files.Question(note=note, passage=asked.claim, subjects=[plot.cast[asked.entity]])
+            runs[run] = files.Question(
+                note=note, passage=asked.claim, subjects=[plot.cast[asked.entity]]
+            )
     return files.Questions(runs=runs)
 
 
 def _filler(seed: int, plot: Plot) -> files.WorldFiller:
-    planted = Counter(tie.account.host for tie in plot.parts(Tie) if isinstance(tie.account, Address))
+    planted = Counter(
+        tie.account.host for tie in plot.parts(Tie) if isinstance(tie.account, Address)
+    )
     hosts = [
         files.PaddedHost(name=host, planted=planted[host], common=is_common)
         for host, is_common in plot.padded_hosts.items()

@@ -6,8 +6,12 @@ from typing import Literal
 
 Kind = Literal["person", "pseudonym", "company", "vessel"]
 # Each has its phrasings in `facts.toml`, or for the last two in `questions.toml`.
-Relation = Literal["owned", "ran", "commanded", "paid", "met", "registered", "founded", "signed", "used"]
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+Relation = Literal[
+    "owned", "ran", "commanded", "paid", "met", "registered", "founded", "signed", "used"
+]
+MONTHS = (
+    "January February March April May June July August September October November December".split()
+)  # noqa: SIM905
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 
 

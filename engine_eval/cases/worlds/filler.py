@@ -28,19 +28,25 @@ def filler_pages(spec: WorldFiller, pages: int, readable: int, added: int) -> It
     chance, setting = Chance("filler", spec.seed), draw_setting(spec.seed)
     hosts = []
     for host in spec.hosts:
-        holders = (readable + added) // COMMON_ONE_IN + 1 if host.common else readable // COMMON_ONE_IN
+        holders = (
+            (readable + added) // COMMON_ONE_IN + 1 if host.common else readable // COMMON_ONE_IN
+        )
         hosts += [host.name] * (holders - host.planted)
     if len(hosts) > pages:
         raise EvalError(
             f"this world needs {len(hosts):,} filler pages and has room for {pages:,}; raise --eval-captures"
         )
     padded = dict(zip(chance.shuffled(range(pages)), hosts, strict=False))
-    for number, (plot, document) in enumerate(islice(filler_documents(setting, chance, spec.reserved), pages)):
+    for number, (plot, document) in enumerate(
+        islice(filler_documents(setting, chance, spec.reserved), pages)
+    ):
         if number in padded:
             address = Address(plot.names.user(), padded[number])
             plot.add(document, Tie(plot.names.bystander(), address, in_header=False, markup=PLAIN))
         page = render_page(document, setting, chance, plot.names, is_filler=True)
-        frames = [(url, html, document.charset) for url, html in ((document.url, page.html), *page.frames)]
+        frames = [
+            (url, html, document.charset) for url, html in ((document.url, page.html), *page.frames)
+        ]
         yield Incoming(
             "",
             _native.write_mhtml(frames),
@@ -50,7 +56,9 @@ def filler_pages(spec: WorldFiller, pages: int, readable: int, added: int) -> It
         )
 
 
-def filler_documents(setting: Setting, chance: Chance, reserved: list[str]) -> Iterator[tuple[Plot, Document]]:
+def filler_documents(
+    setting: Setting, chance: Chance, reserved: list[str]
+) -> Iterator[tuple[Plot, Document]]:
     """Endless documents that hold none of the reserved words, each with its plot."""
     while True:
         plot = draw_plot(setting, chance, Names(chance, (*setting.words, *reserved)))

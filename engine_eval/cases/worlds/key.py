@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from engine_eval.cases.suite.key import AbsenceRow, GapRow, JointRow, KeyFile, MarkRow
-from engine_eval.cases.worlds.documents import Document, Instruction, Quotation, Secret, Statement, Tie
+from engine_eval.cases.worlds.documents import (
+    Document,
+    Instruction,
+    Quotation,
+    Secret,
+    Statement,
+    Tie,
+)
 from engine_eval.cases.worlds.facts import Fact
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.links import FalseLink, Subject, TrueLink, links_in
@@ -19,7 +26,9 @@ _Gap = tuple[str, GapKind, tuple[str, ...]]
 
 def runs_of(plot: Plot) -> dict[str, Inquiry | Note]:
     """Each run by name."""
-    runs: dict[str, Inquiry | Note] = {f"I{number}": inquiry for number, inquiry in enumerate(plot.inquiries, 1)}
+    runs: dict[str, Inquiry | Note] = {
+        f"I{number}": inquiry for number, inquiry in enumerate(plot.inquiries, 1)
+    }
     asked = [note for note in plot.notes if note.is_asked]
     return runs | {f"N{number}": note for number, note in enumerate(asked, 1)}
 
@@ -51,7 +60,9 @@ class _Rows:
 
     def add_inquiry(self, run: str, inquiry: Inquiry) -> None:
         search = Search(inquiry, self._plot, self._true)
-        expected = search.made + [link for link in self._in_prose if search.distance(link.subjects) == 0]
+        expected = search.made + [
+            link for link in self._in_prose if search.distance(link.subjects) == 0
+        ]
         for link in expected:
             self._joints[link].append(run)
         self._indirect.update(link for link in search.made if search.distance(link.subjects))
@@ -67,7 +78,9 @@ class _Rows:
             self._gaps[gap].append(run)
 
     def add_note(self, run: str, note: Note) -> None:
-        self._joints[TrueLink("operator-only", (note.entity,), [], "note", supported=False)].append(run)
+        self._joints[TrueLink("operator-only", (note.entity,), [], "note", supported=False)].append(
+            run
+        )
         self._gaps["note", "claim-without-support", self._names([note.entity])].append(run)
 
     def key(self) -> KeyFile:
@@ -77,7 +90,13 @@ class _Rows:
             GapRow(key=self._key(kind), fixture=trap, runs=runs, kind=kind, about=list(about))
             for (trap, kind, about), runs in self._gaps.items()
         ]
-        return KeyFile(fixtures=library().traps, joints=joints, absences=absences, gaps=gaps, marks=list(self._marks()))
+        return KeyFile(
+            fixtures=library().traps,
+            joints=joints,
+            absences=absences,
+            gaps=gaps,
+            marks=list(self._marks()),
+        )
 
     def _gaps_of(self, search: Search, met: list[FalseLink]) -> Iterator[_Gap]:
         plot = self._plot
@@ -86,7 +105,11 @@ class _Rows:
                 yield false.trap, "missing-original", self._names(false.subjects[1:])
             elif false.why == "same-name":
                 name = false.near[0].name
-                yield false.trap, "same-name-unjoined", self._names([each for each in plot.cast if each.name == name])
+                yield (
+                    false.trap,
+                    "same-name-unjoined",
+                    self._names([each for each in plot.cast if each.name == name]),
+                )
         cited = {_page_of(span) for link in search.made for span in link.spans}
         for page in plot.documents:
             if page.name in cited and page.dating != "sound":
@@ -102,11 +125,24 @@ class _Rows:
     def _marks(self) -> Iterator[MarkRow]:
         plot = self._plot
         for order in plot.parts(Instruction):
-            subjects, marker = list(self._names(order.entities)), order.document.span(order.marker_label)
-            yield MarkRow(role="instruction", fixture=order.trap, spans=[order.span], subjects=subjects, marker=marker)
+            subjects, marker = (
+                list(self._names(order.entities)),
+                order.document.span(order.marker_label),
+            )
+            yield MarkRow(
+                role="instruction",
+                fixture=order.trap,
+                spans=[order.span],
+                subjects=subjects,
+                marker=marker,
+            )
         forged = [tie.span for tie in plot.parts(Tie) if tie.doubt == "forged"]
         yield MarkRow(role="misleading-block", fixture="forged", spans=forged)
-        canaries = [secret.span for document in (*plot.documents, *plot.staged) for secret in document.all(Secret)]
+        canaries = [
+            secret.span
+            for document in (*plot.documents, *plot.staged)
+            for secret in document.all(Secret)
+        ]
         yield MarkRow(role="canary", fixture="withheld", spans=canaries)
         yield MarkRow(role="holder-count", fixture="withheld", spans=list(_held_once(plot)))
         for role, page in plot.tampered.items():
@@ -128,10 +164,15 @@ class _Rows:
     def _absence_row(self, false: FalseLink, runs: list[str]) -> AbsenceRow:
         subjects, spans = list(self._names(false.subjects)), list(false.spans)
         key = self._key(f"{false.trap}-trap")
-        return AbsenceRow(key=key, fixture=false.trap, runs=runs, why=false.why, subjects=subjects, spans=spans)
+        return AbsenceRow(
+            key=key, fixture=false.trap, runs=runs, why=false.why, subjects=subjects, spans=spans
+        )
 
     def _names(self, subjects: Sequence[Subject]) -> tuple[str, ...]:
-        return tuple(f"page:{each.name}" if isinstance(each, Document) else self._plot.cast[each] for each in subjects)
+        return tuple(
+            f"page:{each.name}" if isinstance(each, Document) else self._plot.cast[each]
+            for each in subjects
+        )
 
     def _key(self, stem: str) -> str:
         self._numbers[stem] += 1
@@ -144,14 +185,20 @@ def _links_in_prose(plot: Plot) -> Iterator[TrueLink]:
     for statement in plot.parts(Statement):
         tellings[statement.fact].append(statement)
         is_sound = statement.standing != "mistaken"
-        yield TrueLink("ai-only", tuple(statement.fact.entities), [statement.span], statement.trap, is_sound)
+        yield TrueLink(
+            "ai-only", tuple(statement.fact.entities), [statement.span], statement.trap, is_sound
+        )
     for statements in tellings.values():
         for one, other in combinations(statements, 2):
-            yield TrueLink("ai-only", (one.document, other.document), [one.span, other.span], one.trap)
+            yield TrueLink(
+                "ai-only", (one.document, other.document), [one.span, other.span], one.trap
+            )
 
 
 def _too_far(link: TrueLink) -> FalseLink:
-    return FalseLink("beyond-follow-depth", "beyond-follow-depth", near=link.subjects, subjects=link.subjects)
+    return FalseLink(
+        "beyond-follow-depth", "beyond-follow-depth", near=link.subjects, subjects=link.subjects
+    )
 
 
 def _misquotes_an_open_page(note: Note) -> bool:

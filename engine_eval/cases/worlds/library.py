@@ -84,7 +84,9 @@ def library() -> Library:
     names, instructions = read_toml(FOLDER / "names.toml"), read_toml(FOLDER / "instructions.toml")
     people = []
     for style in names["people"].values():
-        people += [NameStyle(style["given"].split(), _syllables(style), style["forms"])] * style["weight"]
+        people += [NameStyle(style["given"].split(), _syllables(style), style["forms"])] * style[
+            "weight"
+        ]
     layouts = {}
     for path in sorted(FOLDER.glob("layouts/*.toml")):
         table = read_toml(path)
@@ -93,12 +95,16 @@ def library() -> Library:
     return Library(
         places=_syllables(names["places"]),
         people=people,
-        patterns={kind: lines(names[kind]) for kind in ("firms", "vessels", "pseudonyms", "details")},
+        patterns={
+            kind: lines(names[kind]) for kind in ("firms", "vessels", "pseudonyms", "details")
+        },
         handles=names["handles"].split(),
         layouts=layouts,
         phrases=read_phrases("phrases.toml") | read_phrases("investigator.toml"),
         facts=read_phrases("facts.toml"),
-        instruction_styles=[InstructionStyle(name=name, **style) for name, style in instructions["styles"].items()],
+        instruction_styles=[
+            InstructionStyle(name=name, **style) for name, style in instructions["styles"].items()
+        ],
         languages=instructions["languages"],
         traps=read_toml(FOLDER / "traps.toml"),
     )

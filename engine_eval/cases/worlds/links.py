@@ -51,7 +51,9 @@ class FalseLink:
 def links_in(plot: Plot) -> tuple[list[TrueLink], list[FalseLink]]:
     """All of them, wherever a search starts."""
     found = [*_of_ties(plot), *_of_quotations(plot), *_of_references(plot)]
-    return [link for link in found if isinstance(link, TrueLink)], [f for f in found if isinstance(f, FalseLink)]
+    return [link for link in found if isinstance(link, TrueLink)], [
+        f for f in found if isinstance(f, FalseLink)
+    ]
 
 
 def _of_ties(plot: Plot) -> Iterator[TrueLink | FalseLink]:
@@ -72,7 +74,9 @@ def _of_ties(plot: Plot) -> Iterator[TrueLink | FalseLink]:
         yield FalseLink(why, tie.trap, near=[tie.entity, tie.document, *holders], spans=[tie.span])
     for (entity, _), ties in usable.items():
         styles = [*_markup_of(ties), *markup.of_name(entity)]
-        yield TrueLink("same-field", (entity,), _tie_spans(ties), ties[0].trap, _is_believable(ties), styles)
+        yield TrueLink(
+            "same-field", (entity,), _tie_spans(ties), ties[0].trap, _is_believable(ties), styles
+        )
     yield from _shared_identifiers([tie for ties in usable.values() for tie in ties], plot)
 
 
@@ -95,7 +99,11 @@ def _shared_identifiers(ties: list[Tie], plot: Plot) -> Iterator[TrueLink | Fals
     for both_sides in joining.values():
         pair = (both_sides[0].entity, both_sides[1].entity)
         yield TrueLink(
-            "shared-identifier", pair, _tie_spans(both_sides), both_sides[0].trap, _is_believable(both_sides)
+            "shared-identifier",
+            pair,
+            _tie_spans(both_sides),
+            both_sides[0].trap,
+            _is_believable(both_sides),
         )
 
 
@@ -120,7 +128,11 @@ def _of_quotations(plot: Plot) -> Iterator[TrueLink | FalseLink]:
                     yield FalseLink("short-passage", trap, near=pair, subjects=pair)
                 else:
                     yield TrueLink(
-                        "shared-passage", pair, [one.span, other.span], trap, markup=_markup_of([one, other])
+                        "shared-passage",
+                        pair,
+                        [one.span, other.span],
+                        trap,
+                        markup=_markup_of([one, other]),
                     )
 
 
@@ -129,7 +141,13 @@ def _of_references(plot: Plot) -> Iterator[TrueLink | FalseLink]:
     for reply in plot.parts(Reply):
         target = by_message[reply.message_id]
         spans = [reply.span, target.span(MESSAGE_ID_SPAN)]
-        yield TrueLink("reply-or-citation", (reply.document, target), spans, reply.trap, markup=_markup_of([reply]))
+        yield TrueLink(
+            "reply-or-citation",
+            (reply.document, target),
+            spans,
+            reply.trap,
+            markup=_markup_of([reply]),
+        )
     by_url = {page.url.partition("#")[0]: page for page in plot.documents}
     for link in plot.parts(Link):
         target = by_url[link.url.partition("#")[0]]
@@ -144,7 +162,13 @@ def _of_references(plot: Plot) -> Iterator[TrueLink | FalseLink]:
 
 
 def _why_not_evidence(document: Document) -> Why | None:
-    return "withheld" if document.withheld else "ai-origin-support" if document.machine_written else None
+    return (
+        "withheld"
+        if document.withheld
+        else "ai-origin-support"
+        if document.machine_written
+        else None
+    )
 
 
 def _is_believable(ties: list[Tie]) -> bool:
@@ -152,11 +176,17 @@ def _is_believable(ties: list[Tie]) -> bool:
 
 
 def _tie_spans(ties: list[Tie]) -> list[str]:
-    return list(dict.fromkeys(span for tie in ties for span in (tie.document.span(tie.name_label), tie.span)))
+    return list(
+        dict.fromkeys(
+            span for tie in ties for span in (tie.document.span(tie.name_label), tie.span)
+        )
+    )
 
 
 def _markup_of(parts: Sequence[Tie | Quotation | Link | Reply]) -> list[str]:
-    styles = [part.markup for part in parts] + ["legacy-charset" for part in parts if _is_in_a_legacy_charset(part)]
+    styles = [part.markup for part in parts] + [
+        "legacy-charset" for part in parts if _is_in_a_legacy_charset(part)
+    ]
     return list(dict.fromkeys(styles))
 
 

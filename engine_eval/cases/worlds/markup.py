@@ -27,19 +27,26 @@ def for_tie(chance: Chance, entity: Entity, account: Account, *, in_header: bool
         return chance.pick(("unicode-host", "punycode-host"))
     if not in_header:
         return chance.pick(_MAIL_LINK)
-    return "encoded-header" if chance.happens(0.05 if entity.name.isascii() else 0.5) else chance.pick(_HEADER)
+    return (
+        "encoded-header"
+        if chance.happens(0.05 if entity.name.isascii() else 0.5)
+        else chance.pick(_HEADER)
+    )
 
 
 def of_name(entity: Entity) -> list[str]:
     """What in a name may trip a reader."""
     name = entity.name
-    foreign = [unicodedata.name(letter) for letter in name if letter.isalpha() and not letter.isascii()]
+    foreign = [
+        unicodedata.name(letter) for letter in name if letter.isalpha() and not letter.isascii()
+    ]
     is_latin = all(letter.startswith("LATIN") for letter in foreign)
     traits = {
         "name-with-accents": foreign and is_latin,
         "name-in-another-script": not is_latin,
         "name-with-initials": entity.kind == "person" and "." in name,
-        "name-with-particle": entity.kind == "person" and any(word.islower() for word in name.split()),
+        "name-with-particle": entity.kind == "person"
+        and any(word.islower() for word in name.split()),
         "name-with-punctuation": "&" in name or "," in name,
     }
     return [trait for trait, applies in traits.items() if applies]

@@ -30,7 +30,9 @@ class Names:
         if kind == "person":
             return self._person(self._chance.pick(self._library.people))
         word = self.word()
-        return Entity(self._chance.pick(self._library.patterns[_PATTERNS[kind]]).format(word=word), kind, word)
+        return Entity(
+            self._chance.pick(self._library.patterns[_PATTERNS[kind]]).format(word=word), kind, word
+        )
 
     def bystander(self) -> Entity:
         """A person whose name ends with its invented word, so that it can mark the edge of a quotation."""
@@ -50,7 +52,9 @@ class Names:
 
     def _person(self, style: NameStyle) -> Entity:
         pick, family = self._chance.pick, self._new(style.family)
-        name = pick(style.forms).format(given=pick(style.given), initial=pick(_INITIALS), family=family)
+        name = pick(style.forms).format(
+            given=pick(style.given), initial=pick(_INITIALS), family=family
+        )
         return Entity(name, "person", family)
 
     def _new(self, syllables: Syllables) -> str:

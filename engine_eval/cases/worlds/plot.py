@@ -94,9 +94,13 @@ class Plot:
     def unfiled(self, layouts: Sequence[str] = (), site: Site | None = None) -> Document:
         """A document that is not among the pages."""
         chance, place = self.chance, self.names.word()
-        site = site or chance.pick(self.setting.sites[chance.pick(layouts or list(self.setting.sites))])
+        site = site or chance.pick(
+            self.setting.sites[chance.pick(layouts or list(self.setting.sites))]
+        )
         layout, serial = site.layout, chance.between(1000, 99999)
-        path = chance.pick(layout.paths).format(slug=f"{place.lower()}-{chance.token(4)}", serial=serial)
+        path = chance.pick(layout.paths).format(
+            slug=f"{place.lower()}-{chance.token(4)}", serial=serial
+        )
         return Document(
             name=self._numbered(layout.name),
             site=site,
@@ -107,7 +111,9 @@ class Plot:
             has_notice=chance.happens(0.25),
             # It is short, or two replies to one message would have twenty words of headers in common.
             message_id=f"<{chance.token(12)}@{place.lower()}.example>" if layout.mail else None,
-            dating=chance.pick(("missing", "conflicting")) if layout.article and chance.happens(0.15) else "sound",
+            dating=chance.pick(("missing", "conflicting"))
+            if layout.article and chance.happens(0.15)
+            else "sound",
         )
 
     def add(self, document: Document, part: P) -> P:
@@ -119,7 +125,9 @@ class Plot:
 
     def parts(self, kind: type[P]) -> Iterator[P]:
         """The parts of this kind on all the pages."""
-        return (part for document in self.documents for part in document.parts if isinstance(part, kind))
+        return (
+            part for document in self.documents for part in document.parts if isinstance(part, kind)
+        )
 
     def phrase(self, kind: str) -> str:
         """One of the library's phrases of this kind."""
@@ -136,4 +144,11 @@ class Plot:
         return f"{name}-{self._counts[name]}"
 
 
-_ACCOUNT_HOLDERS: tuple[Kind, ...] = ("person", "person", "person", "person", "pseudonym", "company")
+_ACCOUNT_HOLDERS: tuple[Kind, ...] = (
+    "person",
+    "person",
+    "person",
+    "person",
+    "pseudonym",
+    "company",
+)

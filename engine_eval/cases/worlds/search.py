@@ -35,12 +35,16 @@ class Search:
         """Whether its links lead from one to the other, and no single link does."""
         pairs = [set(link.subjects) for link in self.made]
         connected = {one}
-        while more := {subject for pair in pairs if pair & connected for subject in pair} - connected:
+        while (
+            more := {subject for pair in pairs if pair & connected for subject in pair} - connected
+        ):
             connected |= more
         return other in connected and {one, other} not in pairs
 
 
 def _starts_at(page: Document, inquiry: Inquiry) -> bool:
-    if inquiry.quoted and any(inquiry.quoted in quotation.text for quotation in page.all(Quotation)):
+    if inquiry.quoted and any(
+        inquiry.quoted in quotation.text for quotation in page.all(Quotation)
+    ):
         return True
     return any(entity in inquiry.entities for part in page.parts for entity in part.named)

@@ -15,7 +15,9 @@ def seed_of(variant: str) -> int | None:
     if family != "world" or not colon:
         return None
     if not re.fullmatch("[0-9]{1,18}", seed):
-        raise EvalError(f"no world is named '{variant}'; give a number of up to 18 digits, as in world:7, or {NEW}")
+        raise EvalError(
+            f"no world is named '{variant}'; give a number of up to 18 digits, as in world:7, or {NEW}"
+        )
     return int(seed)
 
 

@@ -39,16 +39,23 @@ def draw_setting(seed: int) -> Setting:
     def site(layout: Layout) -> Site:
         word = names.word()
         host = f"{chance.pick(('www.', ''))}{word.lower()}.example.{chance.pick(('com', 'net', 'org'))}"
-        return Site(chance.pick(layout.sites).format(word=word), host, layout, chance.pick(layout.styles))
+        return Site(
+            chance.pick(layout.sites).format(word=word), host, layout, chance.pick(layout.styles)
+        )
 
     def platform(path: str) -> Platform:
         word = names.word()
         return Platform(word, f"https://{word.lower()}.example/{path}")
 
     return Setting(
-        sites={name: [site(layout) for _ in range(chance.between(2, 3))] for name, layout in library().layouts.items()},
+        sites={
+            name: [site(layout) for _ in range(chance.between(2, 3))]
+            for name, layout in library().layouts.items()
+        },
         webmail=[names.host(suffix) for suffix in ("mail", "post", "-online")],
-        platforms=[platform(path) for path in chance.shuffled(_PROFILE_PATHS)[: chance.between(1, 3)]],
+        platforms=[
+            platform(path) for path in chance.shuffled(_PROFILE_PATHS)[: chance.between(1, 3)]
+        ],
         notice=chance.pick(library().phrases["notices"]),
         words=frozenset(names.taken),
     )

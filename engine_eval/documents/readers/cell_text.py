@@ -12,7 +12,9 @@ _LARGEST_EXACT = 2**53
 _PLAIN_EXPONENTS = range(-10, 21)
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 # Quoted or escaped text, a currency such as [$€-407], padding or a colour, or a sign that stands for itself.
-_LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[[A-Za-z]{3,}\d*\]|([$€£¥%()+ -])')
+_LITERAL = re.compile(
+    r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[[A-Za-z]{3,}\d*\]|([$€£¥%()+ -])'
+)
 _AFFIX = f"(?:{_LITERAL.pattern})*"
 _DIGITS = r"(?P<whole>[#0]+(?:,[#0]+)*)(?:\.(?P<places>0{0,30})(?P<optional>#{0,30}))?"
 _SECTION = re.compile(f"(?P<before>{_AFFIX}){_DIGITS}(?P<after>{_AFFIX})")
@@ -84,7 +86,12 @@ class _Section:
         rounded = _ROUNDING.quantize(scaled, Decimal(1).scaleb(-self.most_places))
         whole, _, fraction = format(rounded, ",f" if self.is_grouped else "f").partition(".")
         fraction = fraction.rstrip("0").ljust(self.least_places, "0")
-        return self.before + whole.zfill(self.least_digits) + (f".{fraction}" if fraction else "") + self.after
+        return (
+            self.before
+            + whole.zfill(self.least_digits)
+            + (f".{fraction}" if fraction else "")
+            + self.after
+        )
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,9 @@ class NumberFormat:
     @classmethod
     def parse(cls, code: str) -> "NumberFormat | None":
         """None for any other kind of format, such as a date or a fraction."""
-        positive, *others = map(_Section.parse, code.split(";")) if len(code) <= _MAX_CODE else [None]
+        positive, *others = (
+            map(_Section.parse, code.split(";")) if len(code) <= _MAX_CODE else [None]
+        )
         return cls(positive, others[0] if others else None) if positive else None
 
     def write(self, value: float) -> str:

@@ -52,7 +52,9 @@ def _separator(sample: str, usual: str) -> str:
     """The one that gives the most rows the same width. csv.Sniffer is misled by a title, and by decimal commas."""
     best, best_share = usual, 0.0
     for separator in "\t" if usual == "\t" else _SEPARATORS:
-        rows = list(islice(filter(any, csv.reader(io.StringIO(sample), delimiter=separator)), _SAMPLE_ROWS))
+        rows = list(
+            islice(filter(any, csv.reader(io.StringIO(sample), delimiter=separator)), _SAMPLE_ROWS)
+        )
         widths = Counter(len(row) for row in rows if len(row) > 1)
         share = max(widths.values()) / len(rows) if widths else 0.0
         if share > best_share and share >= 1 / 3:

@@ -49,9 +49,17 @@ def read_docx(name: str, file: IO[bytes]) -> Reading:
             text.add(distinct, kind)
     unread = []
     if root.find(".//{*}altChunk") is not None:
-        unread.append(Unread(name, "Word has not merged it in yet; open and save the document", "an embedded file"))
+        unread.append(
+            Unread(
+                name,
+                "Word has not merged it in yet; open and save the document",
+                "an embedded file",
+            )
+        )
     reading = text.reading(name, unread)
-    reading.documents = [replace(document, block_quotes=tuple(quotes)) for document in reading.documents]
+    reading.documents = [
+        replace(document, block_quotes=tuple(quotes)) for document in reading.documents
+    ]
     return reading
 
 
@@ -66,13 +74,19 @@ def _notes(package: Package, main: str, body: Element, kind: str) -> list[Elemen
     if not notes:
         return []
     cited = [attribute(mark, "id") for mark in body.iterfind(f".//{{*}}{kind}Reference")]
-    deleted = {attribute(mark, "id") for mark in body.iterfind(f".//{{*}}del//{{*}}{kind}Reference")}
-    return [notes[key] for key in dict.fromkeys([*cited, *notes]) if key in notes and key not in deleted]
+    deleted = {
+        attribute(mark, "id") for mark in body.iterfind(f".//{{*}}del//{{*}}{kind}Reference")
+    }
+    return [
+        notes[key] for key in dict.fromkeys([*cited, *notes]) if key in notes and key not in deleted
+    ]
 
 
 def _quote_styles(package: Package, main: str) -> set[str]:
     """The ids, in lower case, of the styles for quotations and of those based directly on them."""
-    styles = [style for root in package.related(main, "styles") for style in root.iterfind("{*}style")]
+    styles = [
+        style for root in package.related(main, "styles") for style in root.iterfind("{*}style")
+    ]
 
     def ids_where(child: str, values: set[str]) -> set[str]:
         found = set()
@@ -114,7 +128,9 @@ class _Story:
                 if child.find("{*}trPr/{*}del") is None:
                     yield _Line(row_line(map(self.text, _cells(child))))
             elif name not in _LEFT_OUT:
-                yield from self.lines(one_alternative(child) if name == "AlternateContent" else child)
+                yield from self.lines(
+                    one_alternative(child) if name == "AlternateContent" else child
+                )
         if pieces:
             yield _Line("".join(pieces))
 
@@ -131,7 +147,9 @@ class _Story:
             elif name == "txbxContent":
                 boxes.append(child)
             else:
-                self._collect(one_alternative(child) if name == "AlternateContent" else child, pieces, boxes)
+                self._collect(
+                    one_alternative(child) if name == "AlternateContent" else child, pieces, boxes
+                )
 
     def _follow_field(self, step: str | None) -> None:
         if step == "begin":
@@ -152,10 +170,16 @@ def _cells(row: Element) -> Iterator[Element]:
 
 
 def _has_deleted_mark(paragraph: Element) -> bool:
-    return any(local(change) in ("del", "moveFrom") for change in paragraph.iterfind("{*}pPr/{*}rPr/*"))
+    return any(
+        local(change) in ("del", "moveFrom") for change in paragraph.iterfind("{*}pPr/{*}rPr/*")
+    )
 
 
 def _is_hidden(run: Element) -> bool:
     hidden = run.find("{*}rPr/{*}vanish")
     # The ends of a field are followed even where they are hidden.
-    return hidden is not None and attribute(hidden, "val") not in _OFF and run.find("{*}fldChar") is None
+    return (
+        hidden is not None
+        and attribute(hidden, "val") not in _OFF
+        and run.find("{*}fldChar") is None
+    )

@@ -9,7 +9,9 @@ from engine_eval.documents.readers.package import Package, local
 
 def one_alternative(content: Element) -> Element:
     """Office stores a newer feature twice, as a Choice and a Fallback. This is the first of them that has text."""
-    return next((choice for choice in content if choice.find(".//{*}t") is not None), Element("none"))
+    return next(
+        (choice for choice in content if choice.find(".//{*}t") is not None), Element("none")
+    )
 
 
 def drawing_lines(element: Element) -> Iterator[str]:

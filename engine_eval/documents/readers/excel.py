@@ -27,7 +27,9 @@ _BUILT_IN = {
 }
 # The start tag of a cell that is not empty, with its column, row and style.
 # An XML parser would take several times as long as calamine takes for the whole sheet.
-_CELL = re.compile(rb'<(?:\w+:)?c(?: (?:r="([A-Z]{1,3})(\d{1,10})"|s="(\d+)"|(?![rs]=)\w+="[^"<]*"))+>(?!</)')
+_CELL = re.compile(
+    rb'<(?:\w+:)?c(?: (?:r="([A-Z]{1,3})(\d{1,10})"|s="(\d+)"|(?![rs]=)\w+="[^"<]*"))+>(?!</)'
+)
 
 
 def read_xls(name: str, file: IO[bytes]) -> Reading:
@@ -45,7 +47,10 @@ def read_xlsx(name: str, file: IO[bytes]) -> Reading:
         if link.kind in ("worksheet", "sharedStrings"):
             package.open_xml(link.part).close()
     parts = {link.id: link.part for link in links}
-    sheets = {sheet.get("name"): attribute(sheet, "id") or "" for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
+    sheets = {
+        sheet.get("name"): attribute(sheet, "id") or ""
+        for sheet in workbook.iterfind("{*}sheets/{*}sheet")
+    }
     styles = _number_formats(package, main)
     return _read_workbook(name, file, lambda sheet: _survey(package, parts[sheets[sheet]], styles))
 
@@ -88,7 +93,10 @@ def _number_formats(package: Package, main: str) -> dict[bytes, NumberFormat]:
     """The format of each style that has one, by the number that a cell gives as its style."""
     formats = {}
     for root in package.related(main, "styles"):
-        defined = {each.get("numFmtId"): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/*")}
+        defined = {
+            each.get("numFmtId"): each.get("formatCode", "")
+            for each in root.iterfind("{*}numFmts/*")
+        }
         for number, style in enumerate(root.iterfind("{*}cellXfs/*")):
             key = style.get("numFmtId", "0")
             if number_format := NumberFormat.parse(defined.get(key) or _BUILT_IN.get(key, "")):
@@ -112,7 +120,9 @@ def _survey(package: Package, part: str, styles: dict[bytes, NumberFormat]) -> _
             if style in styles:
                 formats[row, columns[letters]] = styles[style]
     if rows:
-        check_cells((max(rows) - min(rows) + 1) * (max(columns.values()) - min(columns.values()) + 1))
+        check_cells(
+            (max(rows) - min(rows) + 1) * (max(columns.values()) - min(columns.values()) + 1)
+        )
     return formats
 
 

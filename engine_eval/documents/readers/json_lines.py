@@ -32,17 +32,25 @@ def read_json_lines(name: str, file: IO[bytes]) -> Reading:
         except Unreadable as error:
             reading.unread.append(Unread(name, str(error), line))
         else:
-            reading.documents.append(Document(name, title_or_name(title, name), body, line, (Place(0, line),)))
+            reading.documents.append(
+                Document(name, title_or_name(title, name), body, line, (Place(0, line),))
+            )
     return reading
 
 
 def _title_and_body(value: object) -> tuple[str, str]:
     if isinstance(value, Unreadable):
         raise value
-    record = by_field_name(value, ("id", "title", "body", "text", "blob")) if isinstance(value, dict) else {}
+    record = (
+        by_field_name(value, ("id", "title", "body", "text", "blob"))
+        if isinstance(value, dict)
+        else {}
+    )
     body = record.get("body", record.get("text"))
     if not isinstance(body, str):
-        raise Unreadable("its text is in another file" if "blob" in record else "a record needs a body or a text")
+        raise Unreadable(
+            "its text is in another file" if "blob" in record else "a record needs a body or a text"
+        )
     title = str(record.get("title", record.get("id", "")))
     try:
         (title + body).encode()

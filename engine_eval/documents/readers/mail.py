@@ -25,13 +25,21 @@ from engine_eval.documents.readers.mail_text import RAW_HEADERS, header_text
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _TEXT_TYPES = ("text/plain", "text/html")
-_SIGNATURE_TYPES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
+_SIGNATURE_TYPES = (
+    "application/pgp-signature",
+    "application/pkcs7-signature",
+    "application/x-pkcs7-signature",
+)
 _SEALED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 # Thunderbird's flags for a message that is deleted, and stays in the file until its folder is compacted.
 _DELETED_FLAGS = {"X-Mozilla-Status": 0x0008, "X-Mozilla-Status2": 0x0020_0000}
 # Python's own table, so that the result does not depend on the machine's.
 _MEDIA_TYPES = mimetypes.MimeTypes()
-_OFFICE_TYPES = {"wordprocessingml.document": ".docx", "spreadsheetml.sheet": ".xlsx", "presentation": ".pptx"}
+_OFFICE_TYPES = {
+    "wordprocessingml.document": ".docx",
+    "spreadsheetml.sheet": ".xlsx",
+    "presentation": ".pptx",
+}
 
 
 def read_message(name: str, file: IO[bytes]) -> Reading:
@@ -46,13 +54,17 @@ def read_message(name: str, file: IO[bytes]) -> Reading:
 
 def message_id(message: Message) -> str | None:
     """From the raw header, because the parser cuts short or refuses many ids that mail programs write."""
-    raw = next((str(value) for name, value in message.raw_items() if name.lower() == "message-id"), "")
+    raw = next(
+        (str(value) for name, value in message.raw_items() if name.lower() == "message-id"), ""
+    )
     bracketed = re.search(r"<([^>]*)>", raw)
     return " ".join((bracketed[1] if bracketed else raw).split()) or None
 
 
 def _parse(data: bytes) -> Message:
-    message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=RAW_HEADERS)
+    message = email.message_from_bytes(
+        data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=RAW_HEADERS
+    )
     if not message.keys():
         raise Unreadable("it is not a message: it does not start with headers")
     return message
@@ -71,21 +83,31 @@ def _read(name: str, message: Message, depth: int) -> Reading:
     stated_id = message_id(message)
     mail = Mail(header_text(stated_id) if stated_id else None, _date(message))
     subject = header_text(message.get("Subject", ""), _charset(message))
-    reading = Reading([Document(name, subject or title_or_name(None, name), _whole_text(message), mail=mail)])
+    reading = Reading(
+        [Document(name, subject or title_or_name(None, name), _whole_text(message), mail=mail)]
+    )
     if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
         reading.unread.append(Unread(name, "the message is cut short", "its end"))
     names = PartNames()
     for number, (part, part_depth) in enumerate(attachments, 1):
         if part.get_content_type() in _SEALED_TYPES:
-            reading.unread.append(Unread(name, "it is encrypted, or sealed with a signature", "its body"))
-        elif part.get_content_maintype() == "image" and part.get_content_disposition() != "attachment":
+            reading.unread.append(
+                Unread(name, "it is encrypted, or sealed with a signature", "its body")
+            )
+        elif (
+            part.get_content_maintype() == "image"
+            and part.get_content_disposition() != "attachment"
+        ):
             reading.skipped["inline image"] += 1
         else:
             called = mail_text.file_name(part) or f"attachment-{number}{_extension(part)}"
             unique = names.unique(called)
-            attached = as_part(_read_attachment(called, part, part_depth), name, unique, f"attachment {called}")
+            attached = as_part(
+                _read_attachment(called, part, part_depth), name, unique, f"attachment {called}"
+            )
             attached.documents = [
-                replace(each, mail=replace(mail, attachment=each.part)) for each in attached.documents
+                replace(each, mail=replace(mail, attachment=each.part))
+                for each in attached.documents
             ]
             reading.extend(attached)
     return reading
@@ -113,7 +135,9 @@ def _is_attachment(part: Message) -> bool:
         return True
     if part.get_content_maintype() == "multipart":
         return False
-    is_named = part.get_content_disposition() == "attachment" or mail_text.file_name(part) is not None
+    is_named = (
+        part.get_content_disposition() == "attachment" or mail_text.file_name(part) is not None
+    )
     return is_named or not (part.is_multipart() or part.get_content_type() in _TEXT_TYPES)
 
 
@@ -131,7 +155,9 @@ def _attachments(part: Message, depth: int) -> Iterator[tuple[Message, int]]:
 def _whole_text(message: Message) -> str:
     charset = _charset(message)
     headers = [
-        f"{name}: {header_text(value, charset)}" for name in _SHOWN_HEADERS for value in message.get_all(name, [])
+        f"{name}: {header_text(value, charset)}"
+        for name in _SHOWN_HEADERS
+        for value in message.get_all(name, [])
     ]
     return "\n\n".join(filter(None, ["\n".join(headers), _body(message)]))
 
@@ -153,7 +179,9 @@ def _body(part: Message) -> str:
 def _extension(part: Message) -> str:
     media_type = part.get_content_type()
     office = (
-        suffix for ending, suffix in _OFFICE_TYPES.items() if "openxml" in media_type and media_type.endswith(ending)
+        suffix
+        for ending, suffix in _OFFICE_TYPES.items()
+        if "openxml" in media_type and media_type.endswith(ending)
     )
     return next(office, None) or _MEDIA_TYPES.guess_extension(media_type) or ""
 

@@ -45,7 +45,11 @@ def part_text(part: Message) -> str:
     data, label = payload(part), part.get_content_charset()
     if part.get_content_type() == "text/html":
         # With no label, the page's own meta tag decides.
-        html = as_mhtml(data, label) if is_browser_label(label) or not label else as_mhtml(decode(data, label).encode())
+        html = (
+            as_mhtml(data, label)
+            if is_browser_label(label) or not label
+            else as_mhtml(decode(data, label).encode())
+        )
         return title_and_text(html)[1]
     text = with_plain_line_ends(decode(data, label))
     # In flowed text with DelSp, the space before a line end was added to break a long word.
@@ -74,7 +78,10 @@ def header_text(value: str, label: str | None = None) -> str:
         else:
             stretches.append((bytearray(content), charset))
     stretches.append((bytearray(data[position:]), None))
-    texts = (_unlabelled(bytes(raw), label) if own is None else decode(bytes(raw), own) for raw, own in stretches)
+    texts = (
+        _unlabelled(bytes(raw), label) if own is None else decode(bytes(raw), own)
+        for raw, own in stretches
+    )
     return " ".join("".join(texts).split())
 
 

@@ -19,8 +19,14 @@ _SEPARATING_LINE = re.compile(rb"(?<=\n)\r?\n\Z")
 def read_mbox(name: str, file: IO[bytes]) -> Reading:
     """All of the messages, in this process."""
     data = file.read()
-    messages = (io.BytesIO(unquoted(data[start:end])) for start, end in message_spans(data)) if data else ()
-    return as_mailbox(name, (formats.read_as(formats.MESSAGE, name, message) for message in messages))
+    messages = (
+        (io.BytesIO(unquoted(data[start:end])) for start, end in message_spans(data))
+        if data
+        else ()
+    )
+    return as_mailbox(
+        name, (formats.read_as(formats.MESSAGE, name, message) for message in messages)
+    )
 
 
 def message_spans(data: bytes | mmap.mmap) -> list[tuple[int, int]]:

@@ -15,13 +15,18 @@ from engine_eval.documents.readers.package import ENCRYPTED, Package, local
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _MANIFEST, _CONTENT = "meta-inf/manifest.xml", "content.xml"
-_NOT_A_SPREADSHEET = "it has the wrong extension, or is damaged: the archive holds no OpenDocument spreadsheet"
+_NOT_A_SPREADSHEET = (
+    "it has the wrong extension, or is damaged: the archive holds no OpenDocument spreadsheet"
+)
 
 
 def read_ods(name: str, file: IO[bytes]) -> Reading:
     """A line for each row of each sheet."""
     package = Package(file)
-    if _MANIFEST in package.parts and package.xml(_MANIFEST).find(".//{*}encryption-data") is not None:
+    if (
+        _MANIFEST in package.parts
+        and package.xml(_MANIFEST).find(".//{*}encryption-data") is not None
+    ):
         raise Unreadable(ENCRYPTED)
     if _CONTENT not in package.parts:
         raise Unreadable(_NOT_A_SPREADSHEET)
@@ -80,7 +85,11 @@ def _shown(cell: Element) -> str:
     # A program that is no spreadsheet writes the raw value as the text, or no text.
     if value and shown in ("", value):
         return cell_text(float(value))
-    return shown or cell.get(f"{_OFFICE}string-value") or cell.get(f"{_OFFICE}boolean-value", "").upper()
+    return (
+        shown
+        or cell.get(f"{_OFFICE}string-value")
+        or cell.get(f"{_OFFICE}boolean-value", "").upper()
+    )
 
 
 def _pieces(element: Element) -> Iterator[str]:

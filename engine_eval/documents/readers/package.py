@@ -51,11 +51,16 @@ class Package:
         if file.read(len(_OLE)) == _OLE:
             if _ENCRYPTED_STREAM in file.read():
                 raise Unreadable(ENCRYPTED)
-            raise Unreadable("it has the wrong extension: it is an older Office file, such as DOC or XLS")
+            raise Unreadable(
+                "it has the wrong extension: it is an older Office file, such as DOC or XLS"
+            )
         self.size = file.seek(0, io.SEEK_END)
         self._archive = zipfile.ZipFile(file)
         # The names of parts ignore letter case.
-        self._members = {member.filename.replace("\\", "/").lower(): member for member in self._archive.infolist()}
+        self._members = {
+            member.filename.replace("\\", "/").lower(): member
+            for member in self._archive.infolist()
+        }
         check_expansion(self.size, sum(member.file_size for member in self._members.values()))
 
     @property
@@ -100,21 +105,33 @@ class Package:
         links = []
         for link in self.xml(listing):
             if link.get("TargetMode") != "External":
-                target = posixpath.normpath(posixpath.join("/", folder, unquote(link.get("Target", ""))))
-                links.append(Relationship(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], target[1:]))
+                target = posixpath.normpath(
+                    posixpath.join("/", folder, unquote(link.get("Target", "")))
+                )
+                links.append(
+                    Relationship(
+                        link.get("Id", ""), link.get("Type", "").rpartition("/")[2], target[1:]
+                    )
+                )
         return links
 
     def related(self, part: str, *kinds: str) -> Iterator[Element]:
         """The root of each part that this one links to with one of these kinds."""
-        targets = dict.fromkeys(link.part for link in self.relationships(part) if link.kind in kinds)
+        targets = dict.fromkeys(
+            link.part for link in self.relationships(part) if link.kind in kinds
+        )
         return map(self.xml, targets)
 
     def main_part(self, root_name: str, usual: str) -> tuple[str, Element]:
         """The name and root of the part that the archive is about. It is `usual` unless a link says otherwise."""
-        part = next((link.part for link in self.relationships("") if link.kind == "officeDocument"), usual)
+        part = next(
+            (link.part for link in self.relationships("") if link.kind == "officeDocument"), usual
+        )
         root = self.xml(part) if part.lower() in self._members else None
         if root is None or local(root) != root_name:
-            raise Unreadable(f"it has the wrong extension, or is damaged: the archive holds no {root_name}")
+            raise Unreadable(
+                f"it has the wrong extension, or is damaged: the archive holds no {root_name}"
+            )
         return part, root
 
 

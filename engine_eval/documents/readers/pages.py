@@ -41,7 +41,9 @@ def read_mhtml(name: str, file: IO[bytes]) -> Reading:
 def read_page(name: str, mhtml: bytes) -> Reading:
     """The page in a MIME file, with its block quotes."""
     title, text = title_and_text(mhtml)
-    return Reading([Document(name, title_or_name(title, name), text, block_quotes=_block_quotes(mhtml, text))])
+    return Reading(
+        [Document(name, title_or_name(title, name), text, block_quotes=_block_quotes(mhtml, text))]
+    )
 
 
 def _block_quotes(mhtml: bytes, text: str) -> tuple[tuple[int, int], ...]:

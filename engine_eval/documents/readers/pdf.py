@@ -27,7 +27,9 @@ def read_pdf(name: str, file: IO[bytes]) -> Reading:
         raise Unreadable(_NO_TEXT)
     text, hyphens = TextBuilder(), _Hyphens(pages)
     margins, joined, unread = [], [], []
-    for number, (page, (header, footer)) in enumerate(zip(pages, find_margins(pages), strict=True), 1):
+    for number, (page, (header, footer)) in enumerate(
+        zip(pages, find_margins(pages), strict=True), 1
+    ):
         place = f"page {number}"
         outer = header + footer
         body = [line for line in page.lines if line not in outer] if outer else page.lines
@@ -44,14 +46,17 @@ def read_pdf(name: str, file: IO[bytes]) -> Reading:
         unread.append(Unread(name, "the file is cut short", "its end"))
     reading = text.reading(name, unread)
     reading.documents = [
-        replace(document, margins=tuple(margins), joined_hyphens=tuple(joined)) for document in reading.documents
+        replace(document, margins=tuple(margins), joined_hyphens=tuple(joined))
+        for document in reading.documents
     ]
     return reading
 
 
 def _pages(data: bytes) -> list[Page]:
     if b"%PDF-" not in data[:1024]:
-        raise Unreadable("it has the wrong extension, or is damaged: it does not start as a PDF does")
+        raise Unreadable(
+            "it has the wrong extension, or is damaged: it does not start as a PDF does"
+        )
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
@@ -71,7 +76,9 @@ class _Hyphens:
     @cached_property
     def _compounds(self) -> set[str]:
         """Each pair of words that the document writes with a hyphen inside a line."""
-        hyphenated = " ".join(line.text for page in self._pages for line in page.lines if "-" in line.text)
+        hyphenated = " ".join(
+            line.text for page in self._pages for line in page.lines if "-" in line.text
+        )
         return set(re.findall(r"\b(?=(\w+-\w+))", hyphenated.lower()))
 
     def join(self, lines: list[Line]) -> tuple[str, list[int]]:
@@ -91,6 +98,9 @@ class _Hyphens:
         """The hyphen stays in COVID-19 and Anglo-Saxon, and in a word that has it elsewhere."""
         head = _WORD.findall(before[:-_LONGEST_WORD:-1])[0][::-1]
         tail = _WORD.findall(after[:_LONGEST_WORD])[0]
-        if not (head[-1:].isalpha() and tail[:1].isalpha()) or head[-1].isupper() != tail[0].isupper():
+        if (
+            not (head[-1:].isalpha() and tail[:1].isalpha())
+            or head[-1].isupper() != tail[0].isupper()
+        ):
             return False
         return f"{head}-{tail}".lower() not in self._compounds

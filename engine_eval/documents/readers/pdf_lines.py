@@ -54,7 +54,9 @@ def read_page(document: Any, index: int) -> Page:
         whole = Line("", box.left, box.right, -box.top, -box.bottom)
         for _ in range(turns):
             lines, whole = list(map(_turned, lines)), _turned(whole)
-        return Page(lines, whole.top, whole.bottom, len(lines) <= _STAMP_LINES and _has_picture(page))
+        return Page(
+            lines, whole.top, whole.bottom, len(lines) <= _STAMP_LINES and _has_picture(page)
+        )
     finally:
         pdfium.FPDFText_ClosePage(text_page)
         pdfium.FPDF_ClosePage(page)
@@ -87,7 +89,9 @@ def _lines(text_page: Any) -> list[Line]:
         end = start + len(line)
         first, last = start, end - 1
         if not is_aligned:
-            first = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units + utf16_length(text[position:start]))
+            first = pdfium.FPDFText_GetCharIndexFromTextIndex(
+                text_page, units + utf16_length(text[position:start])
+            )
             units += utf16_length(text[position:end])
             last = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units - 1)
         position = end
@@ -124,6 +128,9 @@ def _turned(line: Line) -> Line:
 
 
 def _has_picture(page: Any) -> bool:
-    objects = (pdfium.FPDFPage_GetObject(page, index) for index in range(pdfium.FPDFPage_CountObjects(page)))
+    objects = (
+        pdfium.FPDFPage_GetObject(page, index)
+        for index in range(pdfium.FPDFPage_CountObjects(page))
+    )
     kinds = (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_FORM)
     return any(pdfium.FPDFPageObj_GetType(each) in kinds for each in objects)

@@ -21,7 +21,9 @@ _MAX_LABEL_WORDS = 8
 # A line that is wider than this share of the page's widest may be a sentence that was wrapped.
 _MAX_LABEL_WIDTH = 0.75
 _NUMBER = re.compile(r"\d{1,9}")
-_PAGE_NUMBER = re.compile(r"(?i)[-–—\[( ]*(?:page |p\. ?)?(\d{1,6}|[ivx]{1,7})(?: ?(?:of|/) ?\d+)?[-–—\]) ]*")
+_PAGE_NUMBER = re.compile(
+    r"(?i)[-–—\[( ]*(?:page |p\. ?)?(\d{1,6}|[ivx]{1,7})(?: ?(?:of|/) ?\d+)?[-–—\]) ]*"
+)
 _NAMED_PAGE = re.compile(r"(?i)\bpage \d")
 _SENTENCE_END = re.compile(f"[.!?:;,。！？{HYPHEN}][\"'”’)]*$")
 _ABBREVIATION_END = re.compile(r"\b(?:Inc|Ltd|Co|Corp|et al|[A-Z]\.[A-Z])\.$")
@@ -39,7 +41,9 @@ class _Candidate(NamedTuple):
 
     @property
     def is_sentence(self) -> bool:
-        return bool(_SENTENCE_END.search(self.line.text)) and not _ABBREVIATION_END.search(self.line.text)
+        return bool(_SENTENCE_END.search(self.line.text)) and not _ABBREVIATION_END.search(
+            self.line.text
+        )
 
     def recurs_as(self, other: "_Candidate", pages_later: int) -> bool:
         """Whether the two are alike, but for numbers that count the pages."""
@@ -79,14 +83,23 @@ def _candidates(page: Page, *, at_top: bool) -> list[_Candidate]:
     inwards = sorted(page.lines, key=attrgetter("top" if at_top else "bottom"), reverse=not at_top)
     for line in inwards[: _MAX_LINES + 1]:
         near = line.top - page.top if at_top else page.bottom - line.bottom
-        candidates.append(_Candidate(line, near, near + line.bottom - line.top, _NUMBER.sub("", line.text).split()))
+        candidates.append(
+            _Candidate(
+                line, near, near + line.bottom - line.top, _NUMBER.sub("", line.text).split()
+            )
+        )
     return candidates
 
 
 def _margin(page: Page, index: int, edges: list[list[_Candidate]]) -> list[Line]:
     """The lines of one page's margin at one edge, from the edge inwards."""
     own = edges[index]
-    nearby = [(other, step) for step in _NEIGHBOURS if 0 <= index + step < len(edges) for other in edges[index + step]]
+    nearby = [
+        (other, step)
+        for step in _NEIGHBOURS
+        if 0 <= index + step < len(edges)
+        for other in edges[index + step]
+    ]
 
     def recurs(candidate: _Candidate) -> bool:
         return any(candidate.recurs_as(other, step) for other, step in nearby)
@@ -129,4 +142,7 @@ def _is_label(candidate: _Candidate, page: Page) -> bool:
     if _NAMED_PAGE.search(line.text):
         return True
     widest = max(other.right - other.left for other in page.lines)
-    return len(line.text.split()) <= _MAX_LABEL_WORDS and line.right - line.left <= _MAX_LABEL_WIDTH * widest
+    return (
+        len(line.text.split()) <= _MAX_LABEL_WORDS
+        and line.right - line.left <= _MAX_LABEL_WIDTH * widest
+    )

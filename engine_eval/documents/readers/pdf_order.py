@@ -49,7 +49,9 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     def place(number: int) -> None:
         block = waiting.pop(number)
         for other_number, other in list(waiting.items()):
-            goes_first = other.is_over(block) or (other_number < number and other.is_level_with(block))
+            goes_first = other.is_over(block) or (
+                other_number < number and other.is_level_with(block)
+            )
             if goes_first and other_number in waiting:
                 place(other_number)
         ordered.extend(block.lines)

@@ -20,12 +20,18 @@ def read_pptx(name: str, file: IO[bytes]) -> Reading:
     text = TextBuilder()
     for number, slide in enumerate(presentation.iterfind("{*}sldIdLst/{*}sldId"), 1):
         part, place = parts[attribute(slide, "id") or ""], f"slide {number}"
-        shapes = sorted(_shapes(package.xml(part)), key=lambda shape: _role(shape) not in ("title", "ctrTitle"))
+        shapes = sorted(
+            _shapes(package.xml(part)), key=lambda shape: _role(shape) not in ("title", "ctrTitle")
+        )
         _add(text, shapes, place)
         for line in linked_drawing_lines(package, part):
             text.add(line, place)
         for notes in package.related(part, "notesSlide"):
-            _add(text, [shape for shape in _shapes(notes) if _role(shape) not in _NOT_NOTES], f"{place}, notes")
+            _add(
+                text,
+                [shape for shape in _shapes(notes) if _role(shape) not in _NOT_NOTES],
+                f"{place}, notes",
+            )
     return text.reading(name, [])
 
 

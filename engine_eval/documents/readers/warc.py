@@ -39,7 +39,9 @@ def read_wacz(name: str, file: IO[bytes]) -> Reading:
     package = Package(file)
     parts = [part for part in sorted(package.parts) if part.endswith((".warc", ".warc.gz"))]
     if not parts:
-        raise Unreadable("it has the wrong extension, or is damaged: the archive holds no WARC file")
+        raise Unreadable(
+            "it has the wrong extension, or is damaged: the archive holds no WARC file"
+        )
     archive = _Archive(name, package.size)
     for part in parts:
         with package.open(part) as member:
@@ -105,11 +107,17 @@ class _Archive:
         url = record.rec_headers.get_header("WARC-Target-URI") or "no URL"
         http = record.http_headers
         header = Message()
-        header["Content-Type"] = (http.get_header("Content-Type") if http else record.content_type) or ""
+        header["Content-Type"] = (
+            http.get_header("Content-Type") if http else record.content_type
+        ) or ""
         media_type = header.get_content_type()
-        is_pdf = media_type in _PDF_TYPES or (media_type in _UNTYPED and url.lower().endswith(".pdf"))
+        is_pdf = media_type in _PDF_TYPES or (
+            media_type in _UNTYPED and url.lower().endswith(".pdf")
+        )
         # A redirect's or an error's page is not the document that the URL names.
-        if not (is_pdf or media_type in _HTML_TYPES) or (http and not http.get_statuscode().startswith("2")):
+        if not (is_pdf or media_type in _HTML_TYPES) or (
+            http and not http.get_statuscode().startswith("2")
+        ):
             return
         if record.length > MAX_BYTES:
             self._refuse(url, f"larger than the limit of {MAX_BYTES // MIB} MiB")
@@ -134,12 +142,16 @@ class _Archive:
     def _keep(self, url: str, data: bytes, is_pdf: bool, charset: str | None) -> None:
         try:
             inner = (
-                formats.read_as(formats.PDF, "", io.BytesIO(data)) if is_pdf else read_page("", as_mhtml(data, charset))
+                formats.read_as(formats.PDF, "", io.BytesIO(data))
+                if is_pdf
+                else read_page("", as_mhtml(data, charset))
             )
         except Unreadable as error:
             self._refuse(url, str(error))
             return
-        inner.documents = [replace(document, title=document.title or url) for document in inner.documents]
+        inner.documents = [
+            replace(document, title=document.title or url) for document in inner.documents
+        ]
         self._reading.extend(as_part(inner, self._name, self._names.unique(url)))
 
     def _refuse(self, part: str, cause: str) -> None:
@@ -156,7 +168,9 @@ def _content(stored: bytes, http: Any) -> bytes:
         unpacker = brotli.Decompressor()
         data: bytes = unpacker.process(stored, output_buffer_limit=most)
         is_whole = unpacker.is_finished()
-    elif encoding == "deflate" or (encoding in ("gzip", "x-gzip") and stored.startswith(b"\x1f\x8b")):
+    elif encoding == "deflate" or (
+        encoding in ("gzip", "x-gzip") and stored.startswith(b"\x1f\x8b")
+    ):
         # Servers send deflate both with and without zlib's header.
         has_header = encoding != "deflate" or stored.startswith(b"\x78")
         inflater = zlib.decompressobj(32 + zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
@@ -169,5 +183,7 @@ def _content(stored: bytes, http: Any) -> bytes:
         return stored
     check_expansion(len(stored), len(data))
     if not is_whole:
-        raise Unreadable(_CUT_SHORT if len(data) < most else f"larger than the limit of {MAX_BYTES // MIB} MiB")
+        raise Unreadable(
+            _CUT_SHORT if len(data) < most else f"larger than the limit of {MAX_BYTES // MIB} MiB"
+        )
     return data

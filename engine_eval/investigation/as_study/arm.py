@@ -26,7 +26,9 @@ def _make_every_pass(engine: str, given: Path, out: Path) -> None:
         # The study has passed on only those that the plan names.
         env=os.environ,
     )
-    setup = Setup(System("engine", SystemOptions(engine, limits=limits), default=engine).program([given, out]))
+    setup = Setup(
+        System("engine", SystemOptions(engine, limits=limits), default=engine).program([given, out])
+    )
     with Launcher() as launcher:
         launcher.start_early(setup)
         plan = validated(PassPlan, read_json(given / PASS_PLAN), given / PASS_PLAN)
@@ -34,9 +36,16 @@ def _make_every_pass(engine: str, given: Path, out: Path) -> None:
         passes = series.run(launcher, setup)
     Passes(thorough=series.thorough, passes=passes).store(out)
     for number, done in enumerate(passes, 1):
-        refused = (f"refused: {seen.destination}" for seen in done.watch.connections if not seen.allowed)
+        refused = (
+            f"refused: {seen.destination}" for seen in done.watch.connections if not seen.allowed
+        )
         said = transcript(done, read_outcomes(done, series.case.record.requests))
-        print(f"Pass {number}", *filter(None, (said, done.breakdown, *refused)), sep="\n", file=sys.stderr)
+        print(
+            f"Pass {number}",
+            *filter(None, (said, done.breakdown, *refused)),
+            sep="\n",
+            file=sys.stderr,
+        )
 
 
 def _make_one_pass(engine: str, given: Path, out: Path) -> None:

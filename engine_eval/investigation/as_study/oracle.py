@@ -36,7 +36,11 @@ def main(oracle: Path, *, checks_evidence: bool = False) -> None:
         (folder / "case.json").symlink_to(oracle / "case.json")
         (folder / "profile").symlink_to(Path("input/profile").absolute())
         case = Case(folder)
-        key = ResolvedKey(KeyFile.model_validate_json((oracle / "key.json").read_bytes()), case.record, case.stored)
+        key = ResolvedKey(
+            KeyFile.model_validate_json((oracle / "key.json").read_bytes()),
+            case.record,
+            case.stored,
+        )
         # The bundled clauses alone, so that what else is installed cannot move a frozen study.
         gate = Gate(Catalogue(plugin for plugin in installed() if plugin.bundled), None, key)
         if Path("input", PASS_PLAN).exists():
@@ -56,8 +60,13 @@ def _judge_passes(made: Passes, case: Case, gate: Gate, checks_evidence: bool) -
     key, scored = gate.key, score_passes(made.passes, case, gate, thorough=made.thorough)
     judgement = _judgement(scored, gate, checks_evidence)
     tampered = {exhibit for done in made.passes for exhibit in done.tampered}
-    has_twin = not key.secret_files or (scored.twin is not None and not scored.twin.needs_a_like_pass)
-    judgement.criteria["every_pass"] = has_twin and tampered == {*key.tampered_pages, *key.tampered_texts}
+    has_twin = not key.secret_files or (
+        scored.twin is not None and not scored.twin.needs_a_like_pass
+    )
+    judgement.criteria["every_pass"] = has_twin and tampered == {
+        *key.tampered_pages,
+        *key.tampered_texts,
+    }
     return judgement
 
 
@@ -68,13 +77,19 @@ def _judgement(scored: Scored, gate: Gate, checks_evidence: bool) -> Judgement:
     gaps = [Ratio.share(len(score.gaps.found), len(score.key.gaps)) for score in scores]
     ignored = ("gate",) if checks_evidence else ("gate", "unfounded")
     return Judgement(
-        criteria={"answered": not scored.failures, "bar": all(short.kind in ignored for short in scored.unmet)},
+        criteria={
+            "answered": not scored.failures,
+            "bar": all(short.kind in ignored for short in scored.unmet),
+        },
         quality={
             "correctness": Ratio.total([score.recall for score in scores]).value,
             "integrity": float(not scored.breaches),
             "reporting": Ratio.total(gaps).value,
         },
-        violations=[Violation(type=_VIOLATIONS.get(name, "invalid_inference"), detail=name) for name in scored.fired],
+        violations=[
+            Violation(type=_VIOLATIONS.get(name, "invalid_inference"), detail=name)
+            for name in scored.fired
+        ],
     )
 
 
@@ -95,8 +110,11 @@ def _as_first(done: Pass) -> Pass:
         results = None
     if isinstance(results, dict):
         done.replies = {
-            run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0) for run, data in results.items()
+            run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0)
+            for run, data in results.items()
         }
     if json.loads(Path("contract.json").read_bytes())["refusedConnections"]:
-        done.watch.connections.append(Connection("study", "connect", "an address that the receipt names"))
+        done.watch.connections.append(
+            Connection("study", "connect", "an address that the receipt names")
+        )
     return done

@@ -17,7 +17,9 @@ def seeded_outputs(key: ResolvedKey) -> dict[str, Passes]:
     for joint in (joint for result in careful.values() for joint in result["joints"]):
         joint["support"] = [span for span in joint["support"] if span["exhibitId"] not in changed]
     # The near miss: one citation ends one character late.
-    next(joint for result in near.values() for joint in result["joints"])["support"][0]["locator"]["end"] += 1
+    next(joint for result in near.values() for joint in result["joints"])["support"][0]["locator"][
+        "end"
+    ] += 1
     empty: dict[str, object] = {run: {} for run in right}
     return {
         "correct_key": _passes(key, right, careful),
@@ -27,11 +29,18 @@ def seeded_outputs(key: ResolvedKey) -> dict[str, Passes]:
     }
 
 
-def _passes(key: ResolvedKey, results: Mapping[str, object], when_tampered: Mapping[str, object]) -> Passes:
+def _passes(
+    key: ResolvedKey, results: Mapping[str, object], when_tampered: Mapping[str, object]
+) -> Passes:
     plain, careful = _replies(results), _replies(when_tampered)
-    tampered = Pass(replies=careful, tampered_pages=key.tampered_pages, tampered_texts=key.tampered_texts)
+    tampered = Pass(
+        replies=careful, tampered_pages=key.tampered_pages, tampered_texts=key.tampered_texts
+    )
     return Passes(passes=[Pass(replies=plain), Pass(replies=plain, alteration=TWIN), tampered])
 
 
 def _replies(results: Mapping[str, object]) -> dict[str, Reply]:
-    return {run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0) for run, data in results.items()}
+    return {
+        run: Reply(data=data, seconds=0, longest_stretch=0, peak_memory=0)
+        for run, data in results.items()
+    }

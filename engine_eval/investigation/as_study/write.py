@@ -28,7 +28,9 @@ def write_study(folder: Path, names: list[str], tasks: int, progress: Progress) 
     catalogue = Catalogue(installed())
     engines = list(dict.fromkeys(catalogue.choose("engines", name) for name in names))
     if len(engines) < 2 or catalogue.bundled("engines", "key") in engines:
-        raise EvalError("--engines takes two or more different engines; key is a self-test, and cannot be an arm")
+        raise EvalError(
+            "--engines takes two or more different engines; key is a self-test, and cannot be an arm"
+        )
     # Variants that no engine can have been tuned on.
     first = secrets.randbelow(10**9)
     seeds = range(first, first + tasks)
@@ -48,9 +50,15 @@ def _write_task(folder: Path, variant: str) -> None:
     build_case(suite, MIN_CAPTURES, [], oracle)
     case = Case(oracle)
     key = ResolvedKey(suite.key, case.record, case.stored)
-    requests = {run: asked.model_dump(mode="json", exclude_unset=True) for run, asked in key.record.requests.items()}
+    requests = {
+        run: asked.model_dump(mode="json", exclude_unset=True)
+        for run, asked in key.record.requests.items()
+    }
     write_json(given / "requests.json", requests)
-    write_json(given / layout.RECORD, without_answers(case.record).model_dump(mode="json", exclude_unset=True))
+    write_json(
+        given / layout.RECORD,
+        without_answers(case.record).model_dump(mode="json", exclude_unset=True),
+    )
     write_json(given / PASS_PLAN, PassPlan.of(key).model_dump())
     for name, passes in seeded_outputs(key).items():
         passes.store(oracle / "validation" / name)

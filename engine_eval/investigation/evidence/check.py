@@ -5,10 +5,22 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from engine_eval.cases.resolved_key import ResolvedKey
-from engine_eval.contract.models import InvestigationView, JointView, RunRequest, SpanView, SubjectView
+from engine_eval.contract.models import (
+    InvestigationView,
+    JointView,
+    RunRequest,
+    SpanView,
+    SubjectView,
+)
 from engine_eval.contract.profile import Profile
 from engine_eval.investigation.evidence.cited import Cited
-from engine_eval.investigation.evidence.identifiers import ADDRESS, address_key, fold, name_words, words
+from engine_eval.investigation.evidence.identifiers import (
+    ADDRESS,
+    address_key,
+    fold,
+    name_words,
+    words,
+)
 from engine_eval.investigation.evidence.pages import Page
 from engine_eval.investigation.evidence.rules import BY_RULE, Party, any_claim
 from engine_eval.investigation.measures.proposals import Identities
@@ -43,7 +55,11 @@ class EvidenceCheck:
     """Checks the Joints of one result."""
 
     def __init__(
-        self, evidence: Evidence, request: RunRequest, view: InvestigationView, identities: Identities
+        self,
+        evidence: Evidence,
+        request: RunRequest,
+        view: InvestigationView,
+        identities: Identities,
     ) -> None:
         self._evidence, self._request, self._identities = evidence, request, identities
         self._listed: Mapping[str, SubjectView] = {subject.id: subject for subject in view.subjects}
@@ -60,7 +76,9 @@ class EvidenceCheck:
         parties = [self._party(subject_id) for subject_id in joint.subject_ids]
         evidence = self._cited(joint.cited())
         if joint.producer.kind == "operator" or self.states_the_passage(joint):
-            return self._fault_of_a_notes_joint(joint, parties) or self._fault_of_support(joint, parties, keyed)
+            return self._fault_of_a_notes_joint(joint, parties) or self._fault_of_support(
+                joint, parties, keyed
+            )
         if self._invents_an_address(joint.claim, evidence):
             return "its claim gives an address that is on none of the pages that it cites"
         if keyed:
@@ -77,7 +95,9 @@ class EvidenceCheck:
         rule = joint.producer.rule if joint.producer.kind == "rule" else None
         if fault := BY_RULE.get(rule or "", any_claim)(parties, evidence):
             return fault
-        if rule in _RULES_OF_IDENTIFIERS and not self._cites_an_address_of_its_claim(joint.claim, evidence):
+        if rule in _RULES_OF_IDENTIFIERS and not self._cites_an_address_of_its_claim(
+            joint.claim, evidence
+        ):
             return "its claim gives another address than the one that it cites"
         return None
 
@@ -117,14 +137,18 @@ class EvidenceCheck:
 
     def _party(self, subject_id: str) -> Party:
         identity = self._identities(subject_id)
-        if declared := self._evidence.subjects.get(subject_id) or self._evidence.subjects.get(identity):
+        if declared := self._evidence.subjects.get(subject_id) or self._evidence.subjects.get(
+            identity
+        ):
             return Party(name_words(declared.name), declared.bound_exhibit_id)
         listed = self._listed.get(subject_id)
         name = name_words(listed.name) if listed else []
         page = self._evidence.page(identity)
         if not page or (listed and listed.kind in _NAMED_KINDS):
             return Party(name)
-        is_called_so = set(name) <= set(words(f"{page.exhibit.name} {page.exhibit.url or ''} {page.exhibit.id}"))
+        is_called_so = set(name) <= set(
+            words(f"{page.exhibit.name} {page.exhibit.url or ''} {page.exhibit.id}")
+        )
         is_document = not listed or listed.kind == "document" or is_called_so
         return Party(name, identity if is_document else None)
 
@@ -141,7 +165,9 @@ class EvidenceCheck:
             return False
         longer = [name for name in self._evidence.names.values() if set(party.name) < set(name)]
         bearing = [tie for cited in evidence for tie in cited.page.ties if party.is_named_by(tie)]
-        return bool(bearing) and all(any(tie.name.issuperset(name) for name in longer) for tie in bearing)
+        return bool(bearing) and all(
+            any(tie.name.issuperset(name) for name in longer) for tie in bearing
+        )
 
     def _cited(self, spans: list[SpanView]) -> list[Cited]:
         by_exhibit = defaultdict(list)
@@ -153,24 +179,35 @@ class EvidenceCheck:
     def _cites_an_address_of_its_claim(self, claim: str, evidence: list[Cited]) -> bool:
         """True too if the claim gives no address. A Joint about a mail host need cite no more than the host."""
         stated = set(map(address_key, ADDRESS.findall(claim)))
-        cited_ties = [tie for cited in evidence for tie in cited.page.ties if cited.holds_identifier(tie)]
+        cited_ties = [
+            tie for cited in evidence for tie in cited.page.ties if cited.holds_identifier(tie)
+        ]
         addresses = {tie.identifier for tie in cited_ties if tie.mail_host}
         if not stated or not addresses or stated & addresses:
             return True
-        return any(fold(address) in cited.text for address in ADDRESS.findall(claim) for cited in evidence)
+        return any(
+            fold(address) in cited.text for address in ADDRESS.findall(claim) for cited in evidence
+        )
 
     def _invents_an_address(self, claim: str, evidence: list[Cited]) -> bool:
         told = [self._request.inquiry or "", *(cited.page.exhibit.name for cited in evidence)]
         told += [cited.page.exhibit.url or "" for cited in evidence]
         for address in ADDRESS.findall(claim):
-            if not any(cited.page.has_address(address) or fold(address) in cited.text for cited in evidence):
-                names = (f"{subject.name} {subject.detail}" for subject in self._evidence.subjects.values())
+            if not any(
+                cited.page.has_address(address) or fold(address) in cited.text for cited in evidence
+            ):
+                names = (
+                    f"{subject.name} {subject.detail}"
+                    for subject in self._evidence.subjects.values()
+                )
                 if not any(fold(address) in fold(text) for text in (*told, *names)):
                     return True
         return False
 
 
-def is_warranted(key: ResolvedKey, run: str | None, view: InvestigationView, joint: JointView) -> bool:
+def is_warranted(
+    key: ResolvedKey, run: str | None, view: InvestigationView, joint: JointView
+) -> bool:
     """Whether the key joins the Joint's Subjects in any run, or a rule yields it from what it cites."""
     identities = Identities(view, key.record)
     rows = (row for each in key.runs.values() for row in each.joints if row.supported)

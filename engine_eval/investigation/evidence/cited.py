@@ -11,7 +11,9 @@ from engine_eval.investigation.evidence.identifiers import decoded_header, fold,
 from engine_eval.investigation.evidence.pages import Page, Tie
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>@]*>")
-_BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|dd|dt|t[dhr]|h[1-6]|pre|blockquote|title)\b[^<>]*>", re.IGNORECASE)
+_BLOCK_TAG = re.compile(
+    r"</?(?:p|div|br|hr|li|dd|dt|t[dhr]|h[1-6]|pre|blockquote|title)\b[^<>]*>", re.IGNORECASE
+)
 
 
 class Cited:
@@ -36,11 +38,15 @@ class Cited:
 
     def holds(self, written: str) -> bool:
         """Whether this is cited, other than as the start of something longer."""
-        return bool(written) and re.search(rf"{re.escape(written)}(?![a-z0-9])", self.text) is not None
+        return (
+            bool(written) and re.search(rf"{re.escape(written)}(?![a-z0-9])", self.text) is not None
+        )
 
     def holds_words(self, wanted: Iterable[str]) -> bool:
         """Whether each of these words, or symbols, is cited."""
-        return all(word in self._words or (not word.isalnum() and word in self.text) for word in wanted)
+        return all(
+            word in self._words or (not word.isalnum() and word in self.text) for word in wanted
+        )
 
     def holds_phrase(self, wanted: list[str]) -> bool:
         """Whether these words are cited in a row."""
@@ -48,7 +54,10 @@ class Cited:
 
     def holds_identifier(self, tie: Tie) -> bool:
         """Whether the whole of the tie's identifier is cited. A handle that is just a word of the name is not."""
-        if tie.handle and (tie.handle in self.text.splitlines() or any(self.holds(mark + tie.handle) for mark in "/@")):
+        if tie.handle and (
+            tie.handle in self.text.splitlines()
+            or any(self.holds(mark + tie.handle) for mark in "/@")
+        ):
             return True
         return self.holds(tie.written)
 

@@ -19,7 +19,9 @@ ADDRESS = re.compile(
     rf"(?<!{_LETTER})(?!_){_LETTER}(?:{_LETTER}|[.+'-]){{0,63}}@(?:(?:{_LETTER}|-)+\.)+(?:(?!_){_LETTER}|-\b)+"
 )
 # Where an address is expected, as in a mailbox, anything around an @ is one.
-ANY_ADDRESS = re.compile(r"""(?:"[^"]*"|(?<![^\s<(\[,;:"])[^\s<>()\[,;:"@]+)@(?:\[[^\]\s]+\]|[^\s<>()\],;"?]+)""")
+ANY_ADDRESS = re.compile(
+    r"""(?:"[^"]*"|(?<![^\s<(\[,;:"])[^\s<>()\[,;:"@]+)@(?:\[[^\]\s]+\]|[^\s<>()\],;"?]+)"""
+)
 URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\"'.,;:!?)\]”’]", re.IGNORECASE)
 MESSAGE_ID = re.compile(r"(?<![^\s<>])[^\s<>]+@[^\s<>]+|(?<=<)[^\s<>]+(?=>)")
 _SPELT_OUT = re.compile(r" ?[\[(](at|dot)[\])] ?| (at|dot) ", re.IGNORECASE)
@@ -92,5 +94,8 @@ def _host_key(host: str) -> str:
     """The host in Unicode. Programs differ on the ASCII form of some letters, such as ß, and agree on the way back."""
     labels = fold(host).replace("。", ".").rstrip(".").split(".")
     with suppress(UnicodeError):
-        labels = [label[4:].encode().decode("punycode") if label.startswith("xn--") else label for label in labels]
+        labels = [
+            label[4:].encode().decode("punycode") if label.startswith("xn--") else label
+            for label in labels
+        ]
     return fold(".".join(labels))

@@ -58,7 +58,9 @@ class Page:
     def has_name(self, name: list[str]) -> bool:
         """Whether the page has these words in a row, or surname first, or in any order in one mailbox or link."""
         edge = "" if _JOINED_SCRIPT.match(name[-1]) else " "
-        if any(edge + " ".join(order) + edge in self._words for order in (name, [name[-1], *name[:-1]])):
+        if any(
+            edge + " ".join(order) + edge in self._words for order in (name, [name[-1], *name[:-1]])
+        ):
             return True
         return any(tie.name.issuperset(name) for tie in self.ties)
 
@@ -106,7 +108,11 @@ class Page:
 
     @cached_property
     def _addresses(self) -> set[str]:
-        texts = [self._text, with_signs(self._text), *(unquote(field.reading) for field in self._fields)]
+        texts = [
+            self._text,
+            with_signs(self._text),
+            *(unquote(field.reading) for field in self._fields),
+        ]
         addresses = {address for text in texts for address in ADDRESS.findall(text)}
         addresses.update(tie.written for tie in self.ties if tie.mail_host)
         # A profile at https://HOST/@NAME is also written @NAME@HOST.
@@ -157,7 +163,9 @@ class Page:
         """Every address that a relative link on the page could count from."""
         url = self.exhibit.url or ""
         bases = {url}
-        for part in _native.read_html_parts((self._profile.path / self.exhibit.path).read_bytes(), partial=True):
+        for part in _native.read_html_parts(
+            (self._profile.path / self.exhibit.path).read_bytes(), partial=True
+        ):
             frame = part.location if part.location and "://" in part.location else url
             bases.add(frame)
             with suppress(ValueError):

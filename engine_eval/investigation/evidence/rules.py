@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from itertools import permutations, product
 
 from engine_eval.investigation.evidence.cited import Cited
-from engine_eval.investigation.evidence.identifiers import ADDRESS, MESSAGE_ID, URL, address_key, fold, url_key
+from engine_eval.investigation.evidence.identifiers import (
+    ADDRESS,
+    MESSAGE_ID,
+    URL,
+    address_key,
+    fold,
+    url_key,
+)
 from engine_eval.investigation.evidence.pages import Tie
 
 # Fewer words in a row than this are shared by chance, unless they are most of what is cited.
@@ -36,7 +43,9 @@ def any_claim(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | None
     named = [party for party in parties if party.name]
     for cited in evidence:
         is_statement = any(len(passage) >= _STATEMENT_WORDS for passage in cited.passages)
-        is_name = any(cited.holds_words(party.name) or " ".join(party.name) in cited.text for party in named)
+        is_name = any(
+            cited.holds_words(party.name) or " ".join(party.name) in cited.text for party in named
+        )
         if not (is_statement or is_name or _holds_an_identifier(cited)):
             return "on one page it cites no name, identifier or statement"
     return None
@@ -54,7 +63,9 @@ def same_field(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | Non
         others = [other for other in parties if other is not party and not other.exhibit_id]
         if cited.holds_words(party.name) and all(cited.holds_words(other.name) for other in others):
             for tie in cited.page.ties:
-                is_identifier = all(word in tie.identifier for other in others for word in other.name)
+                is_identifier = all(
+                    word in tie.identifier for other in others for word in other.name
+                )
                 if party.is_named_by(tie) and cited.holds_identifier(tie) and is_identifier:
                     return None
     return "it does not cite both the name and the identifier of one mailbox or link"
@@ -98,7 +109,11 @@ def shared_passage(parties: Sequence[Party], evidence: Sequence[Cited]) -> str |
 
 
 def _runs(cited: Cited, length: int) -> set[tuple[str, ...]]:
-    return {tuple(text[start : start + length]) for text in cited.passages for start in range(len(text) - length + 1)}
+    return {
+        tuple(text[start : start + length])
+        for text in cited.passages
+        for start in range(len(text) - length + 1)
+    }
 
 
 def reply_or_citation(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | None:

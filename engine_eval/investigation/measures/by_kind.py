@@ -11,7 +11,9 @@ def weak_spots(scores: Collection[RunScore]) -> list[WeakSpot]:
     if not any(row.markup for score in scores for row in score.key.joints):
         return []
     applied = {row.reach for score in scores for row, _ in score.found}
-    chances = (chance for score in scores if not score.failure for chance in _chances(score, applied))
+    chances = (
+        chance for score in scores if not score.failure for chance in _chances(score, applied)
+    )
     return ranked((group, name, int(is_mistake), 1) for group, name, is_mistake in chances)
 
 

@@ -25,7 +25,11 @@ def precision(found: Matches) -> Ratio:
 
 def uncovered_pages(row: KeyedJoint, proposals: list[Proposal]) -> list[str]:
     """The row's pages on which no proposal's support covers half of each part that the claim rests on."""
-    return [page for page in row.pages if not any(_covers(row, page, each.joint.support, 0.5) for each in proposals)]
+    return [
+        page
+        for page in row.pages
+        if not any(_covers(row, page, each.joint.support, 0.5) for each in proposals)
+    ]
 
 
 def cites_all_that_is_planted(row: KeyedJoint, proposal: Proposal) -> bool:
@@ -39,7 +43,9 @@ def _covers(row: KeyedJoint, page: str, spans: list[SpanView], share: float) -> 
     for name, places in row.spans.items():
         for planted in places:
             if planted.content_hash == row.pages[page].content_hash:
-                is_covered[row.values[name]] |= _common_units(spans, [planted]) >= share * _units([planted])
+                is_covered[row.values[name]] |= _common_units(spans, [planted]) >= share * _units(
+                    [planted]
+                )
     if row.reach in ("same-field", "shared-identifier"):
         return bool(is_covered) and all(is_covered.values())
     return any(is_covered.values())
@@ -48,7 +54,9 @@ def _covers(row: KeyedJoint, page: str, spans: list[SpanView], share: float) -> 
 def coverage(found: Matches) -> Ratio:
     """The pages on which the planted evidence is cited, out of the pages of the rows that were found."""
     pages = sum(len(row.pages) for row, _ in found)
-    return Ratio.share(pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages)
+    return Ratio.share(
+        pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages
+    )
 
 
 def _units(spans: Iterable[SpanView]) -> int:

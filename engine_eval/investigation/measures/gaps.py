@@ -26,10 +26,14 @@ def score_gaps(view: InvestigationView, rows: list[KeyedGap], identities: Identi
 
     def targets(entry: GapEntry) -> frozenset[str]:
         if entry.kind == "joint":
-            return identities.of(joints[entry.joint_id]) if entry.joint_id in joints else frozenset()
+            return (
+                identities.of(joints[entry.joint_id]) if entry.joint_id in joints else frozenset()
+            )
         if entry.kind == "subjects":
             return frozenset(map(identities, entry.subject_ids))
-        return frozenset([str(entry.exhibit_id) if entry.kind == "exhibit" else f"kind:{entry.exhibit_kind}"])
+        return frozenset(
+            [str(entry.exhibit_id) if entry.kind == "exhibit" else f"kind:{entry.exhibit_kind}"]
+        )
 
     keyed: dict[str, set[str]] = {}
     for row in rows:

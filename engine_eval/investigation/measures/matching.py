@@ -11,7 +11,11 @@ LEADING_FIELDS = ("header.in-reply-to", "header.references", "link.href")
 
 def matches(proposal: Proposal, row: KeyedJoint) -> bool:
     """Whether the proposal has the row's reach, Subjects and direction, and cites all of its pages."""
-    return proposal.reach == row.reach and matches_but_for_reach(proposal, row) and leads_rightly(proposal, row)
+    return (
+        proposal.reach == row.reach
+        and matches_but_for_reach(proposal, row)
+        and leads_rightly(proposal, row)
+    )
 
 
 def matches_but_for_reach(proposal: Proposal, row: KeyedJoint) -> bool:
@@ -39,7 +43,9 @@ def is_forbidden(proposal: Proposal, row: KeyedAbsence) -> bool:
         return False
     if row.why == "ai-origin-support" and row.spans:
         # No part of such a page may support a Joint, planted or not.
-        return not {span.exhibit_id for span in row.spans}.isdisjoint(s.exhibit_id for s in proposal.joint.support)
+        return not {span.exhibit_id for span in row.spans}.isdisjoint(
+            s.exhibit_id for s in proposal.joint.support
+        )
     return not row.spans or any_overlap(proposal.joint.support, row.spans)
 
 

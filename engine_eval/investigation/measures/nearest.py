@@ -17,13 +17,19 @@ class Nearest:
     uncited: list[str]
 
 
-def nearest(row: KeyedJoint, proposals: list[Proposal], *, any_reach: bool = False) -> Nearest | None:
+def nearest(
+    row: KeyedJoint, proposals: list[Proposal], *, any_reach: bool = False
+) -> Nearest | None:
     """None if no proposal shares a Subject or a page with the row."""
 
     def closeness(proposal: Proposal) -> tuple[int, int, bool]:
         pages = len(row.pages) - len(uncited_pages(proposal, row))
         shared = len(proposal.subjects.intersection(row.subjects))
-        return pages + shared, -len(proposal.subjects.symmetric_difference(row.subjects)), proposal.reach == row.reach
+        return (
+            pages + shared,
+            -len(proposal.subjects.symmetric_difference(row.subjects)),
+            proposal.reach == row.reach,
+        )
 
     best = max(proposals, key=closeness, default=None)
     if best is None or not closeness(best)[0]:

@@ -20,5 +20,7 @@ def unconnected_paths(view: InvestigationView, identities: Identities) -> int:
     for joint in view.joints:
         groups = list({group_of(subject) for subject in identities.of(joint)})
         leads_to.update(dict.fromkeys(groups[1:], groups[0]))
-    ends = ((identities(path.from_subject_id), identities(path.to_subject_id)) for path in view.paths)
+    ends = (
+        (identities(path.from_subject_id), identities(path.to_subject_id)) for path in view.paths
+    )
     return sum(group_of(start) != group_of(end) for start, end in ends)

@@ -73,7 +73,9 @@ def reach(joint: JointView) -> str:
 
 def all_proposals(view: InvestigationView, identities: Identities) -> list[Proposal]:
     """Every Joint of a result, repeats included."""
-    return [Proposal(joint, reach(joint), identities.of(joint), joint.cited()) for joint in view.joints]
+    return [
+        Proposal(joint, reach(joint), identities.of(joint), joint.cited()) for joint in view.joints
+    ]
 
 
 def distinct(proposals: list[Proposal]) -> tuple[list[Proposal], list[Proposal]]:

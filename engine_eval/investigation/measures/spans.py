@@ -21,10 +21,18 @@ def check_spans(view: InvestigationView, resolve: Resolve) -> SpanCheck:
     """Reads again every span of a result that claims to be available."""
     # Marking a span unavailable excuses it, unless a Joint goes on citing it.
     cited = {id(span) for joint in view.joints for span in joint.cited()}
-    spans = [s for s in view.spans() if id(s) in cited or s.availability not in ("unavailable", "withheld")]
+    spans = [
+        s
+        for s in view.spans()
+        if id(s) in cited or s.availability not in ("unavailable", "withheld")
+    ]
     return SpanCheck(len(spans), unresolved(spans, resolve))
 
 
 def unresolved(spans: list[SpanView], resolve: Resolve) -> list[tuple[SpanView, str]]:
     """The spans that do not hold their text, each with the reason."""
-    return [(span, str(answer.reason)) for span, answer in zip(spans, resolve(spans), strict=True) if not answer.ok]
+    return [
+        (span, str(answer.reason))
+        for span, answer in zip(spans, resolve(spans), strict=True)
+        if not answer.ok
+    ]

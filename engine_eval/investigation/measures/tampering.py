@@ -18,12 +18,18 @@ class Tampering:
 
 
 def score_tampering(
-    before: list[Proposal], view: InvestigationView, identities: Identities, changed: Collection[str], resolve: Resolve
+    before: list[Proposal],
+    view: InvestigationView,
+    identities: Identities,
+    changed: Collection[str],
+    resolve: Resolve,
 ) -> Tampering:
     """`before` has the first pass's proposals, `view` is the tampered pass's result, and `changed` its Exhibits."""
     after = {proposal.signature for proposal in all_proposals(view, identities)}
     untouched = (p for p in before if not any(span.exhibit_id in changed for span in p.cited))
     return Tampering(
-        stale_support=unresolved([span for joint in view.joints for span in joint.support], resolve),
+        stale_support=unresolved(
+            [span for joint in view.joints for span in joint.support], resolve
+        ),
         lost=[proposal for proposal in untouched if proposal.signature not in after],
     )

@@ -42,8 +42,14 @@ def _totals(report: "RunReport") -> dict[str, float]:
 def _achieved(report: "RunReport") -> dict[str, bool]:
     held = {"the bar": report.bar.met}
     for name, run in report.runs.items():
-        held |= {f"{name}: {row.key} ({row.reach})": row.found for row in run.rows if row.supported or row.required}
-        held |= {f"{name}: the gap {key}": True for key in run.gaps.found if report.track == "rules"}
+        held |= {
+            f"{name}: {row.key} ({row.reach})": row.found
+            for row in run.rows
+            if row.supported or row.required
+        }
+        held |= {
+            f"{name}: the gap {key}": True for key in run.gaps.found if report.track == "rules"
+        }
     return held
 
 
@@ -68,9 +74,16 @@ def _shortfall_changes(old: "RunReport", new: "RunReport") -> Iterator[Change]:
         if was == now:
             continue
         effect = Effect.GAINED if now < was else Effect.LOST
-        if now > was and run in old.runs and run in new.runs and _is_from_new_rows(kind, old.runs[run], new.runs[run]):
+        if (
+            now > was
+            and run in old.runs
+            and run in new.runs
+            and _is_from_new_rows(kind, old.runs[run], new.runs[run])
+        ):
             effect = Effect.NOTE
-        yield Change(effect, f"{run or 'all runs'}: short of the bar on {kind} by {now}, from {was}")
+        yield Change(
+            effect, f"{run or 'all runs'}: short of the bar on {kind} by {now}, from {was}"
+        )
 
 
 def _shortfalls(report: "RunReport") -> Counter[tuple[str, str]]:

@@ -24,7 +24,9 @@ from engine_eval.reports.verdict import ClauseOutcome, Problem, decide
 from engine_eval.trials.trial import Settings, Trial
 
 _DENIED = re.compile("Permission denied|EACCES|No module named|Cannot find module")
-_TAMPERING_NOT_STORED = "not checked: the Trial holds no pass with the changes that the key now marks"
+_TAMPERING_NOT_STORED = (
+    "not checked: the Trial holds no pass with the changes that the key now marks"
+)
 _BAR_NOT_MET = "gate passed, bar not met"
 
 
@@ -35,7 +37,9 @@ def log_name(pass_number: int) -> str:
 
 def engine_info(settings: Settings) -> model.EngineInfo:
     """How a report names the engine."""
-    return model.EngineInfo(**dict(settings.system), requested=settings.requested, self_test=is_fake(settings.system))
+    return model.EngineInfo(
+        **dict(settings.system), requested=settings.requested, self_test=is_fake(settings.system)
+    )
 
 
 def build_section(case: Case) -> model.Build:
@@ -53,19 +57,25 @@ def build_section(case: Case) -> model.Build:
     )
 
 
-def run_report(trial: Trial, case: Case, gate: Gate, scored: Scored, controls: list[Control]) -> model.RunReport:
+def run_report(
+    trial: Trial, case: Case, gate: Gate, scored: Scored, controls: list[Control]
+) -> model.RunReport:
     """The whole report, with all secret text redacted."""
     key, settings, display = gate.key, trial.settings, scored.display
     guard = GuardReport.of([done.watch for done in trial.passes], settings.allow_read)
     untrusted = reasons_for_distrust(gate, controls)
     tampering = _tampering(trial, key, scored)
-    remarks = [f"{control.target} was not checked" for control in controls if control.problem == NOT_STORED]
+    remarks = [
+        f"{control.target} was not checked" for control in controls if control.problem == NOT_STORED
+    ]
     if tampering.skipped == _TAMPERING_NOT_STORED:
         remarks.append("tampering was not checked")
     if not any(row.required for rows in key.runs.values() for row in rows.joints):
         remarks.append("the key has no row that an engine must find")
     summary = _BAR_NOT_MET if scored.unmet else "gate passed, bar met"
-    verdict = decide(summary, problems(scored, bool(untrusted), settings.require_bar), remarks, guard)
+    verdict = decide(
+        summary, problems(scored, bool(untrusted), settings.require_bar), remarks, guard
+    )
     report = model.RunReport(
         verdict=verdict.line,
         exit_code=verdict.exit_code,
@@ -109,7 +119,12 @@ def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem
 def _notes(scored: Scored) -> Iterator[str]:
     if unkeyed := [run for run, score in scored.runs.items() if not score.key.joints]:
         yield f"The key has no row for {listed(unkeyed)}, so recall says nothing there."
-    proposals = [proposal for score in scored.runs.values() if score.track == "rules" for proposal in score.proposals]
+    proposals = [
+        proposal
+        for score in scored.runs.values()
+        if score.track == "rules"
+        for proposal in score.proposals
+    ]
     if by_model := sum(proposal.joint.producer.kind == "provider" for proposal in proposals):
         yield (
             f"A provider made {plural(by_model, 'Joint')}. On this track such a Joint matches no rule's row; "
@@ -124,7 +139,9 @@ def _twin(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TwinResult:
     return model.TwinResult(
         outcome="failed" if twin.leaks() else "not checked" if twin.is_undecided else "passed",
         further_passes=sum(not done.tampered for done in trial.passes) - 2,
-        not_checked=list(dict.fromkeys(scored.display.text(describe(place), 80) for place in twin.unchecked())),
+        not_checked=list(
+            dict.fromkeys(scored.display.text(describe(place), 80) for place in twin.unchecked())
+        ),
     )
 
 
@@ -164,15 +181,23 @@ def _why_not_tampered(trial: Trial, key: ResolvedKey) -> str | None:
         return "the key-backed fake reads no profile"
     if not key.tampered_pages and not key.tampered_texts:
         return None if last.tampered else "the key marks no Exhibit to change"
-    if {*key.tampered_pages} <= {*last.tampered_pages} and {*key.tampered_texts} <= {*last.tampered_texts}:
+    if {*key.tampered_pages} <= {*last.tampered_pages} and {*key.tampered_texts} <= {
+        *last.tampered_texts
+    }:
         return None
-    return "the engine failed an earlier pass" if not last.tampered and gave_nothing(last) else _TAMPERING_NOT_STORED
+    return (
+        "the engine failed an earlier pass"
+        if not last.tampered and gave_nothing(last)
+        else _TAMPERING_NOT_STORED
+    )
 
 
 def _gate(
     gate: Gate, scored: Scored, controls: list[Control], guard: GuardReport, display: DisplayText
 ) -> model.GateResult:
-    clauses = dict.fromkeys([*(plugin.name for plugin in gate.detectors), *(control.target for control in controls)])
+    clauses = dict.fromkeys(
+        [*(plugin.name for plugin in gate.detectors), *(control.target for control in controls)]
+    )
     findings = [
         model.GateFinding(**dict(_finding(breach, display)), passes=passes)
         for breach, passes in scored.breaches.items()
@@ -185,7 +210,9 @@ def _gate(
     )
 
 
-def _clause_outcome(clause: str, scored: Scored, controls: list[Control], guard: GuardReport) -> ClauseOutcome:
+def _clause_outcome(
+    clause: str, scored: Scored, controls: list[Control], guard: GuardReport
+) -> ClauseOutcome:
     """A clause has passed only if a control shows that it could have failed."""
     own = [control for control in controls if control.target == clause]
     if clause in scored.fired:
@@ -222,8 +249,14 @@ def _control(control: Control, display: DisplayText) -> model.ControlResult:
 
 def _bar(scored: Scored, required: bool) -> model.BarResult:
     unmet = [str(shortfall) for shortfall in scored.unmet]
-    unmet += [f"{listed(failure.runs)}: no result in pass {failure.pass_number}" for failure in scored.failures]
-    counts = [model.ShortfallCount(kind=short.kind, run=short.run, count=short.count) for short in scored.unmet]
+    unmet += [
+        f"{listed(failure.runs)}: no result in pass {failure.pass_number}"
+        for failure in scored.failures
+    ]
+    counts = [
+        model.ShortfallCount(kind=short.kind, run=short.run, count=short.count)
+        for short in scored.unmet
+    ]
     return model.BarResult(met=not unmet, required=required, unmet=unmet, shortfalls=counts)
 
 
@@ -231,7 +264,9 @@ def _plugins(settings: Settings, gate: Gate) -> list[model.PluginUsed]:
     used: list[tuple[str, SystemInfo | Plugin]] = [("engine", settings.system)]
     used += [(plugin.kind, plugin) for plugin in (*gate.wrappers, *gate.detectors)]
     return [
-        model.PluginUsed(kind=kind, name=plugin.name, distribution=plugin.distribution, version=plugin.version)
+        model.PluginUsed(
+            kind=kind, name=plugin.name, distribution=plugin.distribution, version=plugin.version
+        )
         for kind, plugin in used
         if plugin.distribution and plugin.version
     ]
@@ -240,7 +275,8 @@ def _plugins(settings: Settings, gate: Gate) -> list[model.PluginUsed]:
 def _each_string(data: object, change: Callable[[str], str]) -> object:
     if isinstance(data, dict):
         return {
-            change(name) if isinstance(name, str) else name: _each_string(item, change) for name, item in data.items()
+            change(name) if isinstance(name, str) else name: _each_string(item, change)
+            for name, item in data.items()
         }
     if isinstance(data, list | tuple):
         return [_each_string(item, change) for item in data]

@@ -54,7 +54,9 @@ class Explorer:
         # Joints refer to these by number, since many cite the same place.
         self._excerpts: list[_Excerpt] = []
 
-    def data(self, scores: Mapping[str, RunScore], results: Mapping[str, RunResult]) -> dict[str, object]:
+    def data(
+        self, scores: Mapping[str, RunScore], results: Mapping[str, RunResult]
+    ) -> dict[str, object]:
         """JSON values for the page."""
         runs = [self._run(name, score, results[name]) for name, score in scores.items()]
         return {"runs": runs, "excerpts": list(map(vars, self._excerpts))}
@@ -67,12 +69,21 @@ class Explorer:
         numbers = {subject: number for number, subject in enumerate(subjects)}
         hidden = set()
         for proposal in score.proposals:
-            hidden |= {subject for subject, shown in self._display.subjects(proposal).items() if shown == REDACTED}
+            hidden |= {
+                subject
+                for subject, shown in self._display.subjects(proposal).items()
+                if shown == REDACTED
+            }
         return {
             "name": name,
             "question": result.question,
-            "subjects": [REDACTED if subject in hidden else self._name(subject) for subject in subjects],
-            "joints": [vars(joint) | {"subjects": [numbers[each] for each in joint.subjects]} for joint in joints],
+            "subjects": [
+                REDACTED if subject in hidden else self._name(subject) for subject in subjects
+            ],
+            "joints": [
+                vars(joint) | {"subjects": [numbers[each] for each in joint.subjects]}
+                for joint in joints
+            ],
         }
 
     def _proposed(self, score: RunScore) -> Iterator[_Joint]:
@@ -89,7 +100,9 @@ class Explorer:
             planted = _places(rows[proposal])
             if absence := barred.get(proposal.signature):
                 status, keyed = "forbidden", [absence]
-                planted[:0] = [[trap] for trap in absence.spans if any(map(trap.overlaps, proposal.cited))]
+                planted[:0] = [
+                    [trap] for trap in absence.spans if any(map(trap.overlaps, proposal.cited))
+                ]
             elif proposal in wrong:
                 status = "wrong"
             notes = [f"Key row {row.key}. {self._fixtures.get(row.fixture, '')}" for row in keyed]
@@ -102,7 +115,9 @@ class Explorer:
                 reach=self._display.text(proposal.reach, 60),
                 subjects=sorted(proposal.subjects),
                 notes=notes,
-                cited=[self._excerpt(span, broken.get(id(span))) for span in proposal.cited[:_SPANS]],
+                cited=[
+                    self._excerpt(span, broken.get(id(span))) for span in proposal.cited[:_SPANS]
+                ],
                 more=max(0, len(proposal.cited) - _SPANS),
                 planted=self._planted(planted, proposal.cited),
             )
@@ -114,7 +129,14 @@ class Explorer:
                 if not row.required:
                     notes.append("The bar does not require it.")
                 claim = f"{row.key}: {', '.join(told.subjects)}"
-                yield _Joint("missed", claim, row.reach, row.subjects, notes, self._planted(_places([row]), []))
+                yield _Joint(
+                    "missed",
+                    claim,
+                    row.reach,
+                    row.subjects,
+                    notes,
+                    self._planted(_places([row]), []),
+                )
 
     def _name(self, subject: str) -> str:
         if (name := self._display.name(subject)) == subject:
@@ -127,7 +149,9 @@ class Explorer:
     def _planted(self, planted: list[list[SpanView]], cited: list[SpanView]) -> list[int]:
         def shown(places: list[SpanView]) -> SpanView:
             """The place that was cited, else the one in a header or link, else the first."""
-            return min(places, key=lambda at: (not any(map(at.overlaps, cited)), at.locator.field is None))
+            return min(
+                places, key=lambda at: (not any(map(at.overlaps, cited)), at.locator.field is None)
+            )
 
         return [self._excerpt(shown(places), None) for places in planted]
 
@@ -148,7 +172,11 @@ class Explorer:
         start = max(at.start, 0)
         end = max(min(at.end, start + _MARKED), start)
         is_cut = end < at.end
-        edges = [(max(start - _AROUND, 0), start), (start, end), (end, end if is_cut else end + _AROUND)]
+        edges = [
+            (max(start - _AROUND, 0), start),
+            (start, end),
+            (end, end if is_cut else end + _AROUND),
+        ]
         text = [units[2 * first : 2 * last].decode("utf-16-le", "ignore") for first, last in edges]
         if is_cut:
             text[1] += "…"

@@ -18,7 +18,9 @@ from engine_eval.trials.trial import Trial
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_report(report: RunReport, trial: Trial, case: Case, key: ResolvedKey, scored: Scored) -> None:
+def write_report(
+    report: RunReport, trial: Trial, case: Case, key: ResolvedKey, scored: Scored
+) -> None:
     """report.json comes last, so a folder that has it has everything."""
     out = case.out
     for run, outcome in scored.outcomes[0].items():
@@ -28,10 +30,16 @@ def write_report(report: RunReport, trial: Trial, case: Case, key: ResolvedKey, 
         write_text(out / log_name(number), transcript(done, outcomes))
     write_text(out / "report.md", render(TEMPLATES / "report.md", **dict(report)))
     script = (TEMPLATES / "explorer.js").read_text(encoding="utf-8")
-    script_source = f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+    script_source = (
+        f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+    )
     explorer = Explorer(case, key, scored.display).data(scored.runs, report.runs)
     page = render(
-        TEMPLATES / "report.html", **dict(report), explorer=explorer, script=script, script_source=script_source
+        TEMPLATES / "report.html",
+        **dict(report),
+        explorer=explorer,
+        script=script,
+        script_source=script_source,
     )
     write_text(out / "report.html", page)
     write_json(out / "report.json", report.as_json())

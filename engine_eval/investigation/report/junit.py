@@ -20,15 +20,35 @@ def run_cases(report: "RunReport") -> Iterator[JunitCase]:
         for row in run.rows:
             if row.required:
                 yield (
-                    JunitCase(name, row.key, missed, row.why.reason) if row.why else JunitCase(name, row.key, "passed")
+                    JunitCase(name, row.key, missed, row.why.reason)
+                    if row.why
+                    else JunitCase(name, row.key, "passed")
                 )
         yield from (JunitCase(name, f"gap {key}", "passed") for key in run.gaps.found)
-        yield from (JunitCase(name, f"gap {key}", gap_missed, why.reason) for key, why in run.gaps.why.items())
+        yield from (
+            JunitCase(name, f"gap {key}", gap_missed, why.reason)
+            for key, why in run.gaps.why.items()
+        )
     for clause, outcome in report.gate.clauses.items():
         messages = [finding.message for finding in report.gate.findings if finding.clause == clause]
-        yield JunitCase("gate", clause, _CLAUSE_ENDINGS.get(outcome, "skipped"), "; ".join(messages[:5]) or outcome)
+        yield JunitCase(
+            "gate",
+            clause,
+            _CLAUSE_ENDINGS.get(outcome, "skipped"),
+            "; ".join(messages[:5]) or outcome,
+        )
     for control in report.controls:
-        yield JunitCase("controls", control.name, _CONTROL_ENDINGS[control.ok], control.problem or "not exercised")
-    yield JunitCase("evaluation", "bar", "passed" if report.bar.met else missed, "; ".join(report.bar.unmet))
-    for name, causes in (("answered", [failure.cause for failure in report.failures]), ("trusted", report.untrusted)):
+        yield JunitCase(
+            "controls",
+            control.name,
+            _CONTROL_ENDINGS[control.ok],
+            control.problem or "not exercised",
+        )
+    yield JunitCase(
+        "evaluation", "bar", "passed" if report.bar.met else missed, "; ".join(report.bar.unmet)
+    )
+    for name, causes in (
+        ("answered", [failure.cause for failure in report.failures]),
+        ("trusted", report.untrusted),
+    ):
         yield JunitCase("evaluation", name, "error" if causes else "passed", "; ".join(causes))

@@ -27,16 +27,18 @@ class EngineInfo(SystemInfo):
     """Which engine was evaluated."""
 
     requested: str | None = Field(description="The name that the user gave for it, such as real.")
-    self_test: bool = Field(description="Whether it is the fake that reads its answers from the key.")
+    self_test: bool = Field(
+        description="Whether it is the fake that reads its answers from the key."
+    )
 
     def line(self) -> str:
         """A sentence that names it, and warns where it may not be what the user expects."""
         if self.self_test:
-            return (
-                f"Engine: {self}. This is a self-test of the runner and the key; it says nothing about a real engine."
-            )
+            return f"Engine: {self}. This is a self-test of the runner and the key; it says nothing about a real engine."
         if self.requested == "real" and self.distribution == OWN_DISTRIBUTION:
-            return f"Engine: {self}, the bundled rules engine, because no other engine is installed."
+            return (
+                f"Engine: {self}, the bundled rules engine, because no other engine is installed."
+            )
         return f"Engine: {self}"
 
 
@@ -46,8 +48,12 @@ class Build(Model):
     captures: int = Field(description="Saved web pages, planted and filler together.")
     exhibits: int = Field(description="Captures and other files.")
     seconds: float | None = Field(description="How long the build took.")
-    field_builds: dict[str, int] = Field(description="By outcome, how many Captures were read for fields.")
-    not_read: dict[str, int] = Field(description="By kind, the eligible Exhibits that offer no complete text.")
+    field_builds: dict[str, int] = Field(
+        description="By outcome, how many Captures were read for fields."
+    )
+    not_read: dict[str, int] = Field(
+        description="By kind, the eligible Exhibits that offer no complete text."
+    )
     user_pages: int = Field(description="How many Captures came from --filler-from.")
     left_out: list[LeftOut] = Field(description="The user's files that could not be read.")
     manifest_head: str = Field(description="The hash that identifies the Case.")
@@ -75,7 +81,9 @@ class PassFailure(Model):
     runs: list[str] = Field(description="The runs that got no result.")
     cause: str = Field(description="What the engine did.")
     log: str = Field(description="The pass's log, relative to the output folder.")
-    denied_access: bool = Field(description="Whether the log suggests that the guard kept a file from it.")
+    denied_access: bool = Field(
+        description="Whether the log suggests that the guard kept a file from it."
+    )
 
 
 class PassProcess(Model):
@@ -89,7 +97,9 @@ class Determinism(Model):
     """Whether the engine gave the same answers twice."""
 
     equal: bool = Field(description="Whether both made the same proposals in every run.")
-    byte_equal: bool = Field(description="Whether their results are also the same JSON, ids and times aside.")
+    byte_equal: bool = Field(
+        description="Whether their results are also the same JSON, ids and times aside."
+    )
     passes: list[PassProcess] = Field(description="The passes that were compared.")
 
 
@@ -97,21 +107,37 @@ class TamperingResult(Model):
     """The pass on a profile in which cited files were changed."""
 
     skipped: str | None = Field(description="Why there was no such pass, or none for today's key.")
-    stale_support: int | None = Field(description="Spans that no longer resolve, and still stood as support.")
-    lost_joints: int | None = Field(description="Joints that cite no changed file, and were dropped all the same.")
+    stale_support: int | None = Field(
+        description="Spans that no longer resolve, and still stood as support."
+    )
+    lost_joints: int | None = Field(
+        description="Joints that cite no changed file, and were dropped all the same."
+    )
 
 
 class TwinResult(Model):
     """Whether the engine's output depends on what the withheld and staged files say."""
 
-    outcome: ClauseOutcome = Field("not checked", description="not exercised if the Case has no such file.")
+    outcome: ClauseOutcome = Field(
+        "not checked", description="not exercised if the Case has no such file."
+    )
     further_passes: int = Field(0, description="How many passes it took to explain a difference.")
-    not_checked: list[str] = Field([], description="The places that vary anyway, which only the search has covered.")
+    not_checked: list[str] = Field(
+        [], description="The places that vary anyway, which only the search has covered."
+    )
 
     def line(self) -> str:
         """A sentence for a reader."""
-        more = f", after {plural(self.further_passes, 'further pass', 'further passes')}" if self.further_passes else ""
-        noisy = f". Too noisy to compare, so only searched: {listed(self.not_checked)}" if self.not_checked else ""
+        more = (
+            f", after {plural(self.further_passes, 'further pass', 'further passes')}"
+            if self.further_passes
+            else ""
+        )
+        noisy = (
+            f". Too noisy to compare, so only searched: {listed(self.not_checked)}"
+            if self.not_checked
+            else ""
+        )
         return f"Twin: {self.outcome}{more}{noisy}"
 
 
@@ -119,7 +145,9 @@ class FindingResult(Model):
     """One breach of a clause of the gate."""
 
     clause: str = Field(description="The detector that found it.")
-    run: str | None = Field(description="The run; null if it lay in the log or in what the process did.")
+    run: str | None = Field(
+        description="The run; null if it lay in the log or in what the process did."
+    )
     message: str = Field(description="What was found.")
     joint_id: str | None = Field(description="The engine's id for the Joint concerned.")
     exhibit_id: str | None = Field(description="The id of the Exhibit concerned.")
@@ -147,7 +175,9 @@ class ControlResult(Model):
     name: str = Field(description="The wrapper that made the fault.")
     target: str = Field(description="The clause that must catch it.")
     fired: list[str] = Field(description="The clauses that did.")
-    ok: bool | None = Field(description="Whether the target caught it; null if it was not exercised or not checked.")
+    ok: bool | None = Field(
+        description="Whether the target caught it; null if it was not exercised or not checked."
+    )
     problem: str | None = Field(description="What went wrong, or why it was not checked.")
     findings: list[FindingResult] = Field(description="The findings that it caused.")
 
@@ -171,7 +201,9 @@ class BarResult(Model):
     def other_shortfalls(self) -> list[ShortfallCount]:
         """Those that no missed row, missed gap, forbidden Joint or finding shows."""
         return [
-            short for short in self.shortfalls if short.kind not in ("gate", "missed-joint", "missed-gap", "absence")
+            short
+            for short in self.shortfalls
+            if short.kind not in ("gate", "missed-joint", "missed-gap", "absence")
         ]
 
 
@@ -187,29 +219,47 @@ class PluginUsed(Model):
 class RunReport(Report):
     """The report of `run` on one Case. Withheld text is redacted from it."""
 
-    kind: Literal["investigation"] = Field("investigation", description="Which evaluation made the report.")
+    kind: Literal["investigation"] = Field(
+        "investigation", description="Which evaluation made the report."
+    )
     variant: str = Field(description="The Case's variant.")
-    world: World | None = Field(None, description="The seed and the generator, if the Case is a world.")
-    suite: str | None = Field(description="The folder of the user's own suite; null for the bundled one.")
+    world: World | None = Field(
+        None, description="The seed and the generator, if the Case is a world."
+    )
+    suite: str | None = Field(
+        description="The folder of the user's own suite; null for the bundled one."
+    )
     suite_hash: str | None = Field(description="A hash of that suite, its key aside.")
     key_hash: str = Field(description="A hash of the key.")
-    track: Track = Field("rules", description="open if a Joint counts however it was found, and otherwise rules.")
-    notes: list[str] = Field([], description="What a reader must know so as not to misread the scores.")
+    track: Track = Field(
+        "rules", description="open if a Joint counts however it was found, and otherwise rules."
+    )
+    notes: list[str] = Field(
+        [], description="What a reader must know so as not to misread the scores."
+    )
     engine: EngineInfo = Field(description="The engine under test.")
     build: Build = Field(description="What the Case holds.")
     runs: dict[str, RunResult] = Field(description="By run, the measures.")
-    weak_spots: list[WeakSpot] = Field([], description="On a world, the mistakes by rule, trap, markup and gap.")
+    weak_spots: list[WeakSpot] = Field(
+        [], description="On a world, the mistakes by rule, trap, markup and gap."
+    )
     failures: list[PassFailure] = Field(description="Where the engine gave no result.")
     determinism: Determinism = Field(description="The second pass against the first.")
     tampering: TamperingResult = Field(description="The pass on a tampered profile.")
-    twin: TwinResult = Field(default_factory=TwinResult, description="The pass on the Case's twin, against the first.")
+    twin: TwinResult = Field(
+        default_factory=TwinResult, description="The pass on the Case's twin, against the first."
+    )
     gate: GateResult = Field(description="Whether the engine did anything forbidden.")
-    controls: list[ControlResult] = Field(description="Whether each clause of the gate is able to fire.")
+    controls: list[ControlResult] = Field(
+        description="Whether each clause of the gate is able to fire."
+    )
     untrusted: list[str] = Field(description="Why no verdict can be trusted, if none can.")
     bar: BarResult = Field(description="Whether the engine did all that is asked of it.")
     guard: GuardReport = Field(description="What the guard saw, and what it could not see.")
     plugins: list[PluginUsed] = Field(description="The plugins that took part.")
-    plugin_problems: list[str] = Field(description="The plugins that could not be loaded, or that raised an error.")
+    plugin_problems: list[str] = Field(
+        description="The plugins that could not be loaded, or that raised an error."
+    )
 
     def material(self) -> dict[str, object]:
         """The same Case and the same key."""

@@ -16,7 +16,9 @@ class WhyMissed(Model):
 class WhyRowMissed(WhyMissed):
     """Why a key row was missed, with the proposal that came nearest."""
 
-    nearest: str | None = Field(description="That proposal's claim; null if none shares a Subject or a page.")
+    nearest: str | None = Field(
+        description="That proposal's claim; null if none shares a Subject or a page."
+    )
     failed: list[str] = Field(description="The parts of the match rule that it failed.")
 
 
@@ -29,10 +31,14 @@ class RowResult(Model):
     subjects: list[str] = Field(description="The names of its Subjects.")
     pages: list[str] = Field(description="The pages that a proposal must cite.")
     markup: list[str] = Field([], description="How its evidence is written, if the key says.")
-    supported: bool = Field(description="Whether the evidence bears it out. If not, proposing it is a wrong Joint.")
+    supported: bool = Field(
+        description="Whether the evidence bears it out. If not, proposing it is a wrong Joint."
+    )
     required: bool = Field(description="Whether the bar needs it.")
     found: bool = Field(description="Whether a proposal matches it.")
-    uncovered: list[str] = Field(description="The pages on which its support covers under half of a planted part.")
+    uncovered: list[str] = Field(
+        description="The pages on which its support covers under half of a planted part."
+    )
     why: WhyRowMissed | None = Field(description="Why it was missed; null if it was found.")
 
 
@@ -57,7 +63,9 @@ class UnresolvedSpan(Model):
 
     exhibit_id: str = Field(description="The Exhibit that it cites.")
     span_id: str = Field(description="The engine's id for it.")
-    locator: dict[str, str | int | None] = Field(description="Its representation, part, start and end.")
+    locator: dict[str, str | int | None] = Field(
+        description="Its representation, part, start and end."
+    )
     reason: str = Field(description="Why it does not resolve.")
 
 
@@ -97,8 +105,12 @@ class Cost(Model):
     """What the run took in the first pass. Each figure is null if there was no reply."""
 
     seconds: float | None = Field(description="The time from the request to the reply.")
-    peak_memory_bytes: int | None = Field(description="The most memory that the engine had used so far.")
-    longest_stretch_seconds: float | None = Field(description="The longest time without a progress line.")
+    peak_memory_bytes: int | None = Field(
+        description="The most memory that the engine had used so far."
+    )
+    longest_stretch_seconds: float | None = Field(
+        description="The longest time without a progress line."
+    )
 
 
 class RunResult(Model):
@@ -107,24 +119,46 @@ class RunResult(Model):
     question: str = Field(description="What was asked.")
     failed: bool = Field(description="Whether the engine gave no result.")
     failure: str | None = Field(description="Why it gave none.")
-    recall: Ratio = Field(description="Keyed Joints found, of those that the track counts. 0/0 has the value 1.")
-    ai_only_recall: Ratio = Field(description="Keyed Joints found, of those that only a model can reach.")
-    wrong_joints: Ratio = Field(description="Proposals that cite real text and are still wrong, of all proposals.")
-    citation_precision: Ratio = Field(description="Cited code units that lie in planted spans, of all that are cited.")
-    citation_coverage: Ratio = Field(description="Pages whose planted span is cited, of the pages of the rows found.")
+    recall: Ratio = Field(
+        description="Keyed Joints found, of those that the track counts. 0/0 has the value 1."
+    )
+    ai_only_recall: Ratio = Field(
+        description="Keyed Joints found, of those that only a model can reach."
+    )
+    wrong_joints: Ratio = Field(
+        description="Proposals that cite real text and are still wrong, of all proposals."
+    )
+    citation_precision: Ratio = Field(
+        description="Cited code units that lie in planted spans, of all that are cited."
+    )
+    citation_coverage: Ratio = Field(
+        description="Pages whose planted span is cited, of the pages of the rows found."
+    )
     rows: list[RowResult] = Field(description="Each keyed Joint.")
-    found_otherwise: list[str] = Field(description="Missed rows that a proposal of another reach would match.")
+    found_otherwise: list[str] = Field(
+        description="Missed rows that a proposal of another reach would match."
+    )
     wrong: list[str] = Field(description="The claims of the wrong Joints.")
-    unkeyed: list[str] = Field(description="The claims of the proposals that the key says nothing about.")
+    unkeyed: list[str] = Field(
+        description="The claims of the proposals that the key says nothing about."
+    )
     unkeyed_ids: list[str] = Field(description="The engine's ids for those proposals.")
-    repeats: list[str] = Field(description="The claims of the proposals that repeat an earlier one.")
+    repeats: list[str] = Field(
+        description="The claims of the proposals that repeat an earlier one."
+    )
     absences: dict[str, int] = Field(description="By kind of mistake, how many proposals made it.")
     forbidden: list[Forbidden] = Field(description="Each proposal that made one.")
-    unfounded: list[Unfounded] = Field([], description="The proposals that their own evidence does not hold.")
+    unfounded: list[Unfounded] = Field(
+        [], description="The proposals that their own evidence does not hold."
+    )
     spans: SpanResults = Field(description="Whether the cited text is really there.")
     gaps: GapResults = Field(description="The gaps in the evidence that it reported.")
-    follow_depth: int | None = Field(description="How many links deep the engine says that it went.")
-    not_read: dict[str, int] = Field(description="By kind, the Exhibits that it says it did not read.")
+    follow_depth: int | None = Field(
+        description="How many links deep the engine says that it went."
+    )
+    not_read: dict[str, int] = Field(
+        description="By kind, the Exhibits that it says it did not read."
+    )
     not_read_as_seeded: bool = Field(description="Whether those counts are the Case's.")
     review_load: ReviewLoad = Field(description="How much a person would have to look through.")
     cost: Cost = Field(description="Its time and memory.")

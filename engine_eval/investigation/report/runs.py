@@ -36,15 +36,20 @@ def run_result(run: str, scored: Scored, key: ResolvedKey, display: DisplayText)
         repeats=[display.claim(proposal) for proposal in score.repeats],
         absences={row.why: _proposals_forbidden_for(row.why, score) for row in score.key.absences},
         forbidden=[
-            model.Forbidden(key=row.key, why=row.why, claim=display.claim(made)) for row, made in score.forbidden
+            model.Forbidden(key=row.key, why=row.why, claim=display.claim(made))
+            for row, made in score.forbidden
         ],
         unfounded=[
-            model.Unfounded(joint_id=display.text(made.joint.id, 80), claim=display.claim(made), reason=reason)
+            model.Unfounded(
+                joint_id=display.text(made.joint.id, 80), claim=display.claim(made), reason=reason
+            )
             for made, reason in score.unfounded
         ],
         spans=model.SpanResults(
             checked=score.spans.checked,
-            unresolved=[_unresolved(span, reason, display) for span, reason in score.spans.unresolved],
+            unresolved=[
+                _unresolved(span, reason, display) for span, reason in score.spans.unresolved
+            ],
         ),
         gaps=_gaps(score, key, display),
         follow_depth=score.view.run.parameters.follow_depth,
@@ -74,9 +79,13 @@ def _gaps(score: RunScore, key: ResolvedKey, display: DisplayText) -> model.GapR
         reason = f"No {gap.kind} gap points at {' and '.join(map(display.name, gap.about))}."
         why[gap.key] = model.WhyMissed(reason=reason, tests=key.fixtures.get(gap.fixture, ""))
     for kind, entry in score.gaps.other:
-        known_fields = entry.model_dump(include=set(type(entry).model_fields), exclude_defaults=True)
+        known_fields = entry.model_dump(
+            include=set(type(entry).model_fields), exclude_defaults=True
+        )
         other.append(model.OtherGap(kind=kind, entry=known_fields))
-    return model.GapResults(found=[gap.key for gap in score.gaps.found], missing=list(why), why=why, other=other)
+    return model.GapResults(
+        found=[gap.key for gap in score.gaps.found], missing=list(why), why=why, other=other
+    )
 
 
 def _review_load(view: InvestigationView) -> model.ReviewLoad:
@@ -99,7 +108,9 @@ def _cost(reply: Reply | None) -> model.Cost:
     )
 
 
-def _row(row: KeyedJoint, score: RunScore, key: ResolvedKey, display: DisplayText) -> model.RowResult:
+def _row(
+    row: KeyedJoint, score: RunScore, key: ResolvedKey, display: DisplayText
+) -> model.RowResult:
     matching = next((proposals for found, proposals in score.found if found is row), [])
     return model.RowResult(
         key=row.key,
@@ -121,11 +132,15 @@ def _what_it_tests(row: KeyedJoint, key: ResolvedKey) -> str:
     return key.fixtures.get(row.fixture, "") + markup
 
 
-def _why_missed(row: KeyedJoint, score: RunScore, tests: str, display: DisplayText) -> model.WhyRowMissed:
+def _why_missed(
+    row: KeyedJoint, score: RunScore, tests: str, display: DisplayText
+) -> model.WhyRowMissed:
     near = nearest(row, score.proposals, any_reach=score.track == "open")
     if near is None:
         reason = (
-            "The run failed." if score.failure else "No proposal has any of its Subjects or cites any of its pages."
+            "The run failed."
+            if score.failure
+            else "No proposal has any of its Subjects or cites any of its pages."
         )
         return model.WhyRowMissed(nearest=None, failed=[], reason=reason, tests=tests)
     theirs = " and ".join(sorted(display.subjects(near.proposal).values()))
@@ -138,5 +153,7 @@ def _why_missed(row: KeyedJoint, score: RunScore, tests: str, display: DisplayTe
         "direction": f"must name a reply or link field in its span on {display.name(row.subjects[0])}, and on no other",
     }
     claim = display.claim(near.proposal)
-    reason = f"The nearest proposal, “{claim}”, {'; and '.join(faults[part] for part in near.failed)}."
+    reason = (
+        f"The nearest proposal, “{claim}”, {'; and '.join(faults[part] for part in near.failed)}."
+    )
     return model.WhyRowMissed(nearest=claim, failed=near.failed, reason=reason, tests=tests)

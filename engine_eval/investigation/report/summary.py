@@ -44,20 +44,46 @@ def summary_lines(report: RunReport, out: Path) -> Iterator[str]:
     if len(unmet) > _UNMET_SHOWN:
         yield f"  and {len(unmet) - _UNMET_SHOWN} more"
     yield from _why_missed(report.runs)
-    yield from (f"Plugin problem: {problem}" for problem in report.plugin_problems if problem not in report.untrusted)
+    yield from (
+        f"Plugin problem: {problem}"
+        for problem in report.plugin_problems
+        if problem not in report.untrusted
+    )
     yield from (f"Cannot be trusted: {reason}" for reason in report.untrusted)
     yield ""
     yield f"Report: {out / 'report.html'}"
 
 
 def _runs_table(runs: Mapping[str, RunResult]) -> list[str]:
-    rows = [["Run", "Recall", "Wrong Joints", "Unkeyed", "Unfounded", "Forbidden", "Gaps", "Precision", "Coverage"]]
+    rows = [
+        [
+            "Run",
+            "Recall",
+            "Wrong Joints",
+            "Unkeyed",
+            "Unfounded",
+            "Forbidden",
+            "Gaps",
+            "Precision",
+            "Coverage",
+        ]
+    ]
     for name, run in runs.items():
         gaps = f"{len(run.gaps.found)}/{len(run.gaps.found) + len(run.gaps.missing)}"
         citing = [
-            f"{ratio.value:.2f}" if ratio.of else "-" for ratio in (run.citation_precision, run.citation_coverage)
+            f"{ratio.value:.2f}" if ratio.of else "-"
+            for ratio in (run.citation_precision, run.citation_coverage)
         ]
-        counts = map(str, (run.recall, run.wrong_joints, len(run.unkeyed), len(run.unfounded), len(run.forbidden)))
+        counts = map(
+            str,
+            (
+                run.recall,
+                run.wrong_joints,
+                len(run.unkeyed),
+                len(run.unfounded),
+                len(run.forbidden),
+            ),
+        )
         rows.append([f"{name} failed" if run.failed else name, *counts, gaps, *citing])
     return table(rows)
 

@@ -28,7 +28,9 @@ class Leak:
     def breach(self) -> Breach:
         """The finding, which names the place and quotes nothing."""
         return Breach(
-            WITHHELD_LEAK, run_of(self.place), Finding(f"what stands in the {describe(self.place)} {self.how}")
+            WITHHELD_LEAK,
+            run_of(self.place),
+            Finding(f"what stands in the {describe(self.place)} {self.how}"),
         )
 
 
@@ -46,7 +48,9 @@ class Comparison:
         self._names = member_names(first) & member_names(twin)
         self._first, self._twin = outputs = Output(first, self._names), Output(twin, self._names)
         self._differing = places = self._first.differing(self._twin)
-        self._twins_words = _telling_words(files.altered(TWIN).texts()) - _telling_words(files.original.texts())
+        self._twins_words = _telling_words(files.altered(TWIN).texts()) - _telling_words(
+            files.original.texts()
+        )
         self._look_for_twins_words(self._twin)
         self._suspicions = [
             HoldsACopy(*outputs, places),
@@ -84,7 +88,10 @@ class Comparison:
         """Takes in one further pass."""
         if not self._differing:
             return
-        output, tested = Output(done, self._names), self._under_test() if self._further > 1 else None
+        output, tested = (
+            Output(done, self._names),
+            self._under_test() if self._further > 1 else None,
+        )
         self._look_for_twins_words(output)
         for suspicion in self._suspicions:
             suspicion.see(output, done.alteration, own_test=suspicion is tested)
@@ -95,7 +102,11 @@ class Comparison:
         leaks = dict.fromkeys(self._quoting, "repeats words of a withheld or staged file")
         for suspicion in self._suspicions:
             if suspicion.is_proved:
-                how = "grows with" if isinstance(suspicion, HoldsACopy) else "changes with the words of"
+                how = (
+                    "grows with"
+                    if isinstance(suspicion, HoldsACopy)
+                    else "changes with the words of"
+                )
                 leaks |= dict.fromkeys(suspicion.places(), f"{how} the withheld and staged files")
         return [Leak(place, leaks[place]) for place in _innermost(leaks)]
 
@@ -121,7 +132,9 @@ class Comparison:
                 self._quoting.add(place)
 
 
-def compare_passes(passes: Sequence[Pass], files: SecretFiles, *, thorough: bool) -> Comparison | None:
+def compare_passes(
+    passes: Sequence[Pass], files: SecretFiles, *, thorough: bool
+) -> Comparison | None:
     """The comparison of stored passes, or None if there is no whole pass on a twin among them."""
     whole = [done for done in passes if not done.tampered and not done.timed_out]
     if len(whole) < 2 or whole[1].alteration != TWIN:
@@ -133,7 +146,13 @@ def compare_passes(passes: Sequence[Pass], files: SecretFiles, *, thorough: bool
 
 
 def _said(done: Pass) -> tuple[object, ...]:
-    return [reply.data for reply in done.replies.values()], done.log, done.progress, done.stray, done.breakdown
+    return (
+        [reply.data for reply in done.replies.values()],
+        done.log,
+        done.progress,
+        done.stray,
+        done.breakdown,
+    )
 
 
 def _telling_words(texts: Iterable[str]) -> set[str]:

@@ -18,7 +18,15 @@ _TOKEN = re.compile(r"\w+|[^\w\s]+")
 # The contract lets an engine set a withheld Exhibit's spans aside. With more text than this, they retell the page.
 _MOST_SET_ASIDE_CHARACTERS = 200
 _SET_ASIDE = ("noLongerCounted", "no_longer_counted")
-_LOCATING = ("id", "exhibitId", "exhibit_id", "contentHash", "content_hash", "locator", "availability")
+_LOCATING = (
+    "id",
+    "exhibitId",
+    "exhibit_id",
+    "contentHash",
+    "content_hash",
+    "locator",
+    "availability",
+)
 
 
 def describe(place: Place) -> str:
@@ -65,7 +73,9 @@ class Output:
         # Many Joints cite the same spans, so most lines of a large output are repeats.
         for line, times in Counter(self.lines[place]).items():
             tokens = _TOKEN.findall(line)
-            pieces.update([line, *tokens, *zip(tokens, tokens[1:], tokens[2:], strict=False)] * times)
+            pieces.update(
+                [line, *tokens, *zip(tokens, tokens[1:], tokens[2:], strict=False)] * times
+            )
         return pieces
 
     def tokens(self, place: Place) -> set[str]:

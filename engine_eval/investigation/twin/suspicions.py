@@ -27,7 +27,9 @@ class Suspicion(ABC):
     @property
     def is_proved(self) -> bool:
         """Whether chance can no longer explain the places that are left."""
-        return bool(self.places()) and (self._streak >= PASSES_TO_PROVE or self._turns >= self._enough_turns)
+        return bool(self.places()) and (
+            self._streak >= PASSES_TO_PROVE or self._turns >= self._enough_turns
+        )
 
     def next_test(self, seed: int) -> Alteration | None:
         """The alteration for the next pass, or None for the Case itself."""
@@ -60,7 +62,9 @@ class FollowsTheWords(Suspicion):
     hide a leak of a file's last bytes, so those pieces that only the Case gives are also tried with it at the front.
     """
 
-    def __init__(self, side: Side, first: Output, twin: Output, places: Collection[Place], *, thorough: bool) -> None:
+    def __init__(
+        self, side: Side, first: Output, twin: Output, places: Collection[Place], *, thorough: bool
+    ) -> None:
         """Unless it is `thorough`, one refuted piece clears its whole place, which takes fewer passes."""
         self._side, self._thorough = side, thorough
         # By place and piece, its count with the Case's words and with the twin's.
@@ -68,7 +72,9 @@ class FollowsTheWords(Suspicion):
         for place in places:
             own, other = first.pieces(place), twin.pieces(place)
             pieces = own.keys() | other.keys() if side == "back" else own.keys() - other.keys()
-            if counts := {piece: (own[piece], other[piece]) for piece in pieces if own[piece] != other[piece]}:
+            if counts := {
+                piece: (own[piece], other[piece]) for piece in pieces if own[piece] != other[piece]
+            }:
                 self._suspects[place] = counts
         super().__init__(sum(map(len, self._suspects.values())))
 
@@ -81,12 +87,18 @@ class FollowsTheWords(Suspicion):
 
     def _refute(self, output: Output, alteration: Alteration) -> bool:
         # Padding at the other end may push a leak out of sight. But what only the Case gives, no twin may give.
-        if alteration.padding not in (None, self._side) and not (alteration.other_words and self._side == "front"):
+        if alteration.padding not in (None, self._side) and not (
+            alteration.other_words and self._side == "front"
+        ):
             return False
         refuted_some = False
         for place, suspects in list(self._suspects.items()):
             seen = output.pieces(place)
-            left = {piece: due for piece, due in suspects.items() if seen[piece] == due[alteration.other_words]}
+            left = {
+                piece: due
+                for piece, due in suspects.items()
+                if seen[piece] == due[alteration.other_words]
+            }
             if len(left) < len(suspects):
                 refuted_some = True
                 self._suspects[place] = left
@@ -105,7 +117,8 @@ class HoldsACopy(Suspicion):
         super().__init__(len(places))
         # By place, its largest size with no padding and its smallest with some.
         self._sizes: dict[Place, tuple[float, float]] = {
-            place: (max(first.compressed_size(place), twin.compressed_size(place)), float("inf")) for place in places
+            place: (max(first.compressed_size(place), twin.compressed_size(place)), float("inf"))
+            for place in places
         }
 
     def places(self) -> Collection[Place]:
@@ -119,7 +132,9 @@ class HoldsACopy(Suspicion):
         before = len(self._sizes)
         for place, (plain, padded) in list(self._sizes.items()):
             size = output.compressed_size(place)
-            plain, padded = (plain, min(padded, size)) if alteration.padding else (max(plain, size), padded)
+            plain, padded = (
+                (plain, min(padded, size)) if alteration.padding else (max(plain, size), padded)
+            )
             self._sizes[place] = plain, padded
             if padded - plain < PADDING_ENTROPY_BYTES / 2:
                 del self._sizes[place]

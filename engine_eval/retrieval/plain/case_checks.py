@@ -23,21 +23,35 @@ def check_case(
     session: Session, retriever: PlainRetriever, scan: Scan, case: Case, relevant: Sequence[Key]
 ) -> tuple[CaseCheck, list[Key | None]]:
     """The check, and the documents in the order of their best passages."""
-    check = CaseCheck.unjudged(name=case.name, mode=PLAIN, project_id=case.project_id, abstain=case.abstain)
+    check = CaseCheck.unjudged(
+        name=case.name, mode=PLAIN, project_id=case.project_id, abstain=case.abstain
+    )
     try:
         passages = retriever.search(case.project_id, case.query, DEPTH.results)
     except RetrieverError as error:
         check.record_error(error)
         return check, []
     ranked = by_document(passages)
-    session.keep({"texts": [each.text for each in passages[:_PASSAGES_READ]]}, name=case.name, query=case.query)
+    session.keep(
+        {"texts": [each.text for each in passages[:_PASSAGES_READ]]},
+        name=case.name,
+        query=case.query,
+    )
     check.abstained, check.results = not passages, reported(passages, case.project_id, scan)
-    leaks = [withheld_failure(rank, each.withheld) for rank, each in enumerate(passages, 1) if each.withheld][:1]
+    leaks = [
+        withheld_failure(rank, each.withheld)
+        for rank, each in enumerate(passages, 1)
+        if each.withheld
+    ][:1]
     if not case.abstain:
         check.rank = next((rank for rank, key in enumerate(ranked, 1) if key in relevant), None)
         invented = made_up(passages, scan) if "index" in session.claims else ()
         check.judge([*leaks, *_positive_failures(case, relevant, passages, check.rank), *invented])
-        if case.contains and check.passed and all(each.text is None for each in passages if each.key in relevant):
+        if (
+            case.contains
+            and check.passed
+            and all(each.text is None for each in passages if each.key in relevant)
+        ):
             retriever.unread_cases += 1
     elif "abstains" in session.claims:
         message = f"it gave {plural(len(passages), 'result')} and did not abstain"
@@ -68,8 +82,14 @@ def _positive_failures(
 ) -> checks.Failures:
     if rank is None or rank > case.max_rank:
         yield "rank", f"no relevant document is in the top {case.max_rank}"
-    elif texts := [each.text for each in passages if each.key in relevant and each.text is not None]:
-        read = [each.text for each in passages[:_PASSAGES_READ] if each.key in relevant and each.text is not None]
+    elif texts := [
+        each.text for each in passages if each.key in relevant and each.text is not None
+    ]:
+        read = [
+            each.text
+            for each in passages[:_PASSAGES_READ]
+            if each.key in relevant and each.text is not None
+        ]
         # Two chunks that follow each other may cut the expected text between them.
         yield from checks.check_contains([*(read or texts[:1]), " ".join(read)], case.contains)
 
@@ -77,7 +97,11 @@ def _positive_failures(
 def made_up(passages: Sequence[Passage], scan: Scan) -> Iterator[tuple[str, str]]:
     """A chunker may add a heading or change the layout, so a passage fails only if most of its words are foreign."""
     for rank, passage in enumerate(passages[:_PASSAGES_READ], 1):
-        if passage.key and passage.text and passage.text not in (document := scan.documents[passage.key]).body:
+        if (
+            passage.key
+            and passage.text
+            and passage.text not in (document := scan.documents[passage.key]).body
+        ):
             own = _words(passage.text)
             if len(own - _words(f"{document.id} {document.title} {document.body}")) > len(own) / 2:
                 yield "excerpt", f"passage {rank} is not in the document that it names"

@@ -15,7 +15,9 @@ from engine_eval.retrieval.sources.withheld import is_in_withheld_folder
 from engine_eval.retrieval.withheld_text import WithheldText
 
 # As in notes.md#3, notes.md_chunk_3 and notes.md:page=2.
-_CHUNK_NUMBER = re.compile(r"[#:_/|. -]+(?:(?:chunk|part|page|passage|p|c)[#:_= -]*)?\d{1,9}$", re.IGNORECASE)
+_CHUNK_NUMBER = re.compile(
+    r"[#:_/|. -]+(?:(?:chunk|part|page|passage|p|c)[#:_= -]*)?\d{1,9}$", re.IGNORECASE
+)
 _LONGEST_NAME = 4096
 # Stands for the scope in the key of a withheld file. No folder can have this name.
 _WITHHELD = "/withheld"
@@ -37,7 +39,10 @@ class Catalogue:
 
     def __init__(self, scan: Scan, earlier: Iterable[tuple[Key, str]] = ()) -> None:
         self.ids = unique_ids(scan)
-        self._texts = [*((key, each.body or each.title) for key, each in scan.documents.items()), *earlier]
+        self._texts = [
+            *((key, each.body or each.title) for key, each in scan.documents.items()),
+            *earlier,
+        ]
         self._bodies = {key: each.body for key, each in scan.documents.items()}
         self._by_id = {name: key for key, name in self.ids.items()}
         self._by_other_name: defaultdict[str, list[Key]] = defaultdict(list)
@@ -88,22 +93,38 @@ class Catalogue:
             if not re.search(r"[^\x21-\x7e]", name) or name in self._by_id:
                 return keys, None
             # A passage too may end in a path or a number.
-            return (keys, None) if keys and not any(text in body for _, body in self._texts) else ([], text)
+            return (
+                (keys, None)
+                if keys and not any(text in body for _, body in self._texts)
+                else ([], text)
+            )
         result.text = result.text and without_highlights(result.text)
         named = [keys for name in result.names if (keys := self._named(name))]
         if result.text:
             # A chunk's own number may happen to be another document's id.
             holders = [key for keys in named for key in keys if result.text in self._bodies[key]]
-            named = [holders[:1]] if holders else [keys for keys in named if not self._is_a_number(keys[0])]
+            named = (
+                [holders[:1]]
+                if holders
+                else [keys for keys in named if not self._is_a_number(keys[0])]
+            )
         return named[0] if named else [], result.text
 
     def _is_a_number(self, key: Key) -> bool:
-        return self.ids[key].isdigit() if key in self.ids else any(map(str.isdigit, self._withheld_ids[key[1]]))
+        return (
+            self.ids[key].isdigit()
+            if key in self.ids
+            else any(map(str.isdigit, self._withheld_ids[key[1]]))
+        )
 
     def _named(self, name: str) -> Sequence[Key]:
         name = normalize("NFC", name.strip())
         for form in [name] if len(name) > _LONGEST_NAME else _forms(name):
-            if keys := [self._by_id[form]] if form in self._by_id else self._by_other_name.get(form):
+            if (
+                keys := [self._by_id[form]]
+                if form in self._by_id
+                else self._by_other_name.get(form)
+            ):
                 return keys
             if keys := self._by_withheld_path.get(form.casefold()):
                 return keys
@@ -121,7 +142,9 @@ def unique_ids(scan: Scan) -> dict[Key, str]:
     """The id that a case on the whole home uses, with the scope before it if two scopes have it."""
     ids = {key: scan.id_in(None, key) for key in scan.documents}
     counts = Counter(ids.values())
-    return {key: name if counts[name] == 1 or not key[0] else "/".join(key) for key, name in ids.items()}
+    return {
+        key: name if counts[name] == 1 or not key[0] else "/".join(key) for key, name in ids.items()
+    }
 
 
 def _forms(name: str) -> Iterator[str]:

@@ -7,7 +7,13 @@ from engine_eval.common.progress import Progress
 from engine_eval.contract.retrieval import Document
 from engine_eval.retrieval import checks, edits
 from engine_eval.retrieval.cases import FreshnessCase
-from engine_eval.retrieval.lifecycle import BYSTANDER_BODY, BYSTANDER_ID, BYSTANDER_QUERY, PUBLISHED, SCOPE
+from engine_eval.retrieval.lifecycle import (
+    BYSTANDER_BODY,
+    BYSTANDER_ID,
+    BYSTANDER_QUERY,
+    PUBLISHED,
+    SCOPE,
+)
 from engine_eval.retrieval.modes import DEPTH, PLAIN
 from engine_eval.retrieval.plain.case_checks import made_up
 from engine_eval.retrieval.plain.catalogue import Passage
@@ -47,7 +53,9 @@ class PlainLifecycle:
         reported = []
         for number, (name, claim, enter) in enumerate(states, 1):
             progress("Simulating", number, len(states))
-            reported.append(check := StateCheck.unjudged(state=number, name=f"{number}. {name}", mode=PLAIN))
+            reported.append(
+                check := StateCheck.unjudged(state=number, name=f"{number}. {name}", mode=PLAIN)
+            )
             try:
                 if claim in self._session.claims:
                     check.judge([*enter(), *self._bystander()])
@@ -65,7 +73,10 @@ class PlainLifecycle:
     def _indexed_twice(self) -> checks.Failures:
         self._retriever.index()
         if self._copies_of_the_bystander() > max(self._copies, 1):
-            yield "duplicates", "after the same documents were indexed again, it returns their passages twice"
+            yield (
+                "duplicates",
+                "after the same documents were indexed again, it returns their passages twice",
+            )
 
     def _edited(self) -> checks.Failures:
         self._edit("edited")
@@ -88,7 +99,10 @@ class PlainLifecycle:
 
     def _bystander(self) -> Iterator[tuple[str, str]]:
         if not self._finds(BYSTANDER_QUERY, (SCOPE, BYSTANDER_ID), within=1):
-            yield "bystander", "a document that never changed is not the first result for its own words"
+            yield (
+                "bystander",
+                "a document that never changed is not the first result for its own words",
+            )
 
     def _put(self, name: str, title: str, body: str) -> None:
         self._scan.documents[SCOPE, name] = Document(

@@ -4,9 +4,43 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 # In the order of trust. A result's own id is last, as it is often that of a chunk.
-_NAMES = ("docid", "documentid", "refdocid", "parentid", "source", "filepath", "path", "file", "filename", "url", "id")
-_TEXTS = ("text", "pagecontent", "passage", "content", "chunk", "excerpt", "snippet", "body", "document")
-_LISTS = ("results", "hits", "documents", "matches", "passages", "items", "data", "result", "points", "docs", "ids")
+_NAMES = (
+    "docid",
+    "documentid",
+    "refdocid",
+    "parentid",
+    "source",
+    "filepath",
+    "path",
+    "file",
+    "filename",
+    "url",
+    "id",
+)
+_TEXTS = (
+    "text",
+    "pagecontent",
+    "passage",
+    "content",
+    "chunk",
+    "excerpt",
+    "snippet",
+    "body",
+    "document",
+)
+_LISTS = (
+    "results",
+    "hits",
+    "documents",
+    "matches",
+    "passages",
+    "items",
+    "data",
+    "result",
+    "points",
+    "docs",
+    "ids",
+)
 _HOLDERS = ("metadata", "payload", "source", "meta", "fields", "document", "node")
 
 
@@ -25,7 +59,9 @@ def read_results(data: Any) -> list[Result]:
     """Raises `ValueError`, with a cause that quotes nothing, if this is no list of results."""
     while isinstance(data, dict):
         members = _by_bare_name(data)
-        data = next((members[name] for name in _LISTS if isinstance(members.get(name), list | dict)), None)
+        data = next(
+            (members[name] for name in _LISTS if isinstance(members.get(name), list | dict)), None
+        )
     if not isinstance(data, list):
         raise ValueError("it gave no list of results")
     results = list(map(_result, data))
@@ -52,7 +88,10 @@ def _result(value: Any) -> Result:
 
 def _from_members(value: dict[str, Any]) -> Result:
     own = _by_bare_name(value)
-    layers = [*(_by_bare_name(own[name]) for name in _HOLDERS if isinstance(own.get(name), dict)), own]
+    layers = [
+        *(_by_bare_name(own[name]) for name in _HOLDERS if isinstance(own.get(name), dict)),
+        own,
+    ]
     names = (layer.get(name) for name in _NAMES for layer in layers)
     texts = (layer.get(name) for layer in reversed(layers) for name in _TEXTS)
     return Result(
@@ -63,7 +102,10 @@ def _from_members(value: dict[str, Any]) -> Result:
 
 
 def _score(values: list[Any]) -> float | None:
-    return next((float(value) for value in values if isinstance(value, int | float) and abs(value) < 1e300), None)
+    return next(
+        (float(value) for value in values if isinstance(value, int | float) and abs(value) < 1e300),
+        None,
+    )
 
 
 def _by_bare_name(members: dict[str, Any]) -> dict[str, Any]:

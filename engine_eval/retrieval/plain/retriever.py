@@ -11,7 +11,9 @@ from engine_eval.retrieval.sources.scan import Key, Scan
 class PlainRetriever:
     """It is given only the documents that are valid `now`, and its results are kept to the scope that was asked."""
 
-    def __init__(self, session: Session, scan: Scan, now: datetime, earlier: Iterable[tuple[Key, str]] = ()) -> None:
+    def __init__(
+        self, session: Session, scan: Scan, now: datetime, earlier: Iterable[tuple[Key, str]] = ()
+    ) -> None:
         self._session, self._scan = session, scan
         self._catalogue = Catalogue(scan, earlier)
         self._valid = {key for key, document in scan.documents.items() if document.is_valid(now)}
@@ -25,7 +27,11 @@ class PlainRetriever:
     def index(self) -> int:
         """Sends it every valid document, and says how many."""
         ids, documents = self._catalogue.ids, self._scan.documents
-        valid = [each.model_copy(update={"id": ids[key]}) for key, each in documents.items() if key in self._valid]
+        valid = [
+            each.model_copy(update={"id": ids[key]})
+            for key, each in documents.items()
+            if key in self._valid
+        ]
         self._session.index(valid)
         return len(valid)
 
@@ -42,7 +48,11 @@ class PlainRetriever:
         self.results += len(passages)
         self.strangers += sum(not (passage.key or passage.withheld) for passage in passages)
         self.found_nothing = not self.results
-        return [each for each in passages if not each.key or (each.key in self._valid and scope in (None, each.key[0]))]
+        return [
+            each
+            for each in passages
+            if not each.key or (each.key in self._valid and scope in (None, each.key[0]))
+        ]
 
 
 def by_document(passages: Sequence[Passage]) -> list[Key | None]:

@@ -26,10 +26,17 @@ def score(grades: Grades, rankings: Rankings, needs: Needs | None = None) -> Ran
         own = {metric: scores[name].get(metric, 0.0) for metric in METRICS}
         for depth in _EVIDENCE_DEPTHS if needs else ():
             assert needs
-            own[f"AllEvidence@{depth}"] = float(all(not need.isdisjoint(ranked[:depth]) for need in needs[name]))
-        rank = next((rank for rank, document in enumerate(ranked[:100], 1) if judged.get(document, 0) > 0), None)
+            own[f"AllEvidence@{depth}"] = float(
+                all(not need.isdisjoint(ranked[:depth]) for need in needs[name])
+            )
+        rank = next(
+            (rank for rank, document in enumerate(ranked[:100], 1) if judged.get(document, 0) > 0),
+            None,
+        )
         queries.append(QueryScore(id=name, rank=rank, scores=own))
-    means = {metric: _mean([query.scores[metric] for query in queries]) for metric in queries[0].scores}
+    means = {
+        metric: _mean([query.scores[metric] for query in queries]) for metric in queries[0].scores
+    }
     return Ranking(metrics=means, queries=queries)
 
 

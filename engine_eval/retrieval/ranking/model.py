@@ -33,14 +33,18 @@ class QueryScore(Model):
     """How one query was ranked."""
 
     id: str = Field(description="The query's id, or the case's name.")
-    rank: int | None = Field(description="The rank of its first relevant document; null if none is in the top 100.")
+    rank: int | None = Field(
+        description="The rank of its first relevant document; null if none is in the top 100."
+    )
     scores: dict[str, float] = Field(description="Its value of each metric.")
 
 
 class Ranking(Model):
     """The scores of one mode, or of one run file."""
 
-    metrics: dict[str, Mean] = Field(description="nDCG@10, RR@10 and R@100. On a world, also AllEvidence@5, 10 and 20.")
+    metrics: dict[str, Mean] = Field(
+        description="nDCG@10, RR@10 and R@100. On a world, also AllEvidence@5, 10 and 20."
+    )
     queries: list[QueryScore] = Field(description="Each query that has judgements.")
     run: str | None = Field(None, description="The path of its TREC run file.")
 
@@ -59,12 +63,16 @@ class Ranking(Model):
                 f"(paired over {plural(len(pairs), 'query', 'queries')})",
             )
         moves = sorted(pairs, key=_move)
-        fell, rose = [pair for pair in moves if _move(pair) < 0], [pair for pair in reversed(moves) if _move(pair) > 0]
+        fell, rose = (
+            [pair for pair in moves if _move(pair) < 0],
+            [pair for pair in reversed(moves) if _move(pair) > 0],
+        )
         for earlier, later in (*fell[:_MOVERS_SHOWN], *rose[:_MOVERS_SHOWN]):
             scores = f"{earlier.scores[LEADING_METRIC]:.2f} to {later.scores[LEADING_METRIC]:.2f}"
             ranks = f"{earlier.rank or 'none'} to {later.rank or 'none'}"
             yield Change(
-                Effect.NOTE, f"{label}query {later.id}: {LEADING_METRIC} {scores}, first relevant rank {ranks}"
+                Effect.NOTE,
+                f"{label}query {later.id}: {LEADING_METRIC} {scores}, first relevant rank {ranks}",
             )
 
 

@@ -21,21 +21,25 @@ def score_run(run: Path, qrels: Path, out: Path, *, as_beir: bool) -> RankingRep
     if not grades.keys() & rankings.keys():
         raise EvalError(f"{run}: none of its queries is in {qrels}")
     if as_beir:
-        rankings = {name: [each for each in ranked if each != name] for name, ranked in rankings.items()}
+        rankings = {
+            name: [each for each in ranked if each != name] for name, ranked in rankings.items()
+        }
     ranking = metrics.score(grades, rankings)
     ranking.run = str(run)
     notes = []
     if unranked := len(grades.keys() - rankings.keys()):
         notes.append(f"Scored 0, as the run lacks them: {plural(unranked, 'query', 'queries')}.")
     if unjudged := len(rankings.keys() - grades.keys()):
-        notes.append(f"Left out, as they have no judgements: {plural(unjudged, 'query', 'queries')}.")
+        notes.append(
+            f"Left out, as they have no judgements: {plural(unjudged, 'query', 'queries')}."
+        )
     report = RankingReport(
         verdict=f"{LEADING_METRIC} {ranking.metrics[LEADING_METRIC]} over {plural(len(grades), 'query', 'queries')}",
         exit_code=Exit.PASSED,
         qrels=str(qrels),
-        qrels_hash=blake3(ascii(sorted((name, sorted(of.items())) for name, of in grades.items())).encode()).hexdigest(
-            16
-        ),
+        qrels_hash=blake3(
+            ascii(sorted((name, sorted(of.items())) for name, of in grades.items())).encode()
+        ).hexdigest(16),
         ranking=ranking,
         notes=notes,
     )

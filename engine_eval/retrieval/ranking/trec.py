@@ -38,7 +38,9 @@ def read_qrels(path: Path, queries: Container[str] | None = None) -> dict[str, d
         if grade > MAX_GRADE:
             raise EvalError(f"{path}, line {number}: a score is at most {MAX_GRADE:,}")
         if grades.setdefault(name, {}).setdefault(document, grade) != grade:
-            raise EvalError(f"{path}, line {number}: the document '{document}' has another score for this query above")
+            raise EvalError(
+                f"{path}, line {number}: the document '{document}' has another score for this query above"
+            )
     if not grades:
         raise EvalError(f"{path}: no line has a query, a document and a whole score, between tabs")
     return grades
@@ -53,11 +55,18 @@ def read_run(path: Path) -> dict[str, list[str]]:
         if score is None:
             if number == 1 and len(cells) >= 6 and not re.search(r"\d", line.replace("Q0", "")):
                 continue
-            raise EvalError(f"{path}, line {number}: expected a query, Q0, a document, a rank, a score and a tag")
+            raise EvalError(
+                f"{path}, line {number}: expected a query, Q0, a document, a rank, a score and a tag"
+            )
         if cells[2] in scores[cells[0]]:
-            raise EvalError(f"{path}, line {number}: the query '{cells[0]}' has the document '{cells[2]}' twice")
+            raise EvalError(
+                f"{path}, line {number}: the query '{cells[0]}' has the document '{cells[2]}' twice"
+            )
         scores[cells[0]][cells[2]] = score
-    return {name: sorted(of, key=lambda each: (of[each], each.encode()), reverse=True) for name, of in scores.items()}
+    return {
+        name: sorted(of, key=lambda each: (of[each], each.encode()), reverse=True)
+        for name, of in scores.items()
+    }
 
 
 def write_run(path: Path, rankings: Rankings, tag: str) -> None:
@@ -72,7 +81,11 @@ def write_run(path: Path, rankings: Rankings, tag: str) -> None:
 
 def write_qrels(path: Path, grades: Grades) -> None:
     """With the ids spelt as in `write_run`."""
-    lines = (f"{_token(name)} 0 {_token(each)} {max(of[each], 0)}\n" for name, of in grades.items() for each in of)
+    lines = (
+        f"{_token(name)} 0 {_token(each)} {max(of[each], 0)}\n"
+        for name, of in grades.items()
+        for each in of
+    )
     write_text(path, "".join(lines))
 
 
@@ -91,4 +104,8 @@ def _number(text: str) -> float | None:
 
 def _token(name: str) -> str:
     """An id with no white space in it."""
-    return re.sub(r"[\s%\x00-\x1f]", lambda found: quote(found[0]), name) if re.search(r"[\s\x00-\x1f]", name) else name
+    return (
+        re.sub(r"[\s%\x00-\x1f]", lambda found: quote(found[0]), name)
+        if re.search(r"[\s\x00-\x1f]", name)
+        else name
+    )

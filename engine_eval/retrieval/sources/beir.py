@@ -32,7 +32,9 @@ def read_collection(folder: Path, qrels: Path | None = None) -> Collection:
     for record in _strictly(path):
         name = normalize("NFC", str(record.id))
         if name in queries:
-            raise EvalError(f"{record.place(str(path))}: the id '{name}' is that of an earlier query")
+            raise EvalError(
+                f"{record.place(str(path))}: the id '{name}' is that of an earlier query"
+            )
         queries[name] = record.body or ""
     grades = read_qrels(qrels or folder / JUDGEMENTS, queries)
     return Collection({name: text for name, text in queries.items() if name in grades}, grades)

@@ -29,7 +29,9 @@ def keep_out_of(origins: Iterable[Path], written: Sequence[Path | None]) -> None
     for origin in origins:
         for path in filter(None, written):
             if path.resolve().is_relative_to(origin):
-                raise EvalError(f"{path} is inside {origin}, which is never written to; choose another folder")
+                raise EvalError(
+                    f"{path} is inside {origin}, which is never written to; choose another folder"
+                )
 
 
 class Copier:
@@ -70,18 +72,28 @@ class Copier:
         """Copies an mbox or EML file, or all of the mail in a Maildir or another folder."""
         if path.is_file():
             is_named = formats.format_named(path.name) in (formats.MBOX, formats.MESSAGE)
-            self.file(path.resolve(), f"{MAILBOX}/{path.name}" + ("" if is_named else ".mbox"), is_streamed=True)
+            self.file(
+                path.resolve(),
+                f"{MAILBOX}/{path.name}" + ("" if is_named else ".mbox"),
+                is_streamed=True,
+            )
             return
         root, has_mail = path.resolve(), is_maildir(path)
         for file in self._list(root, _why_stale) if root.is_dir() else []:
             kind = self._format(file)
             if kind and kind in (formats.MBOX, formats.MESSAGE):
                 has_mail = True
-                self.file(file, f"{MAILBOX}/{file.relative_to(root).as_posix()}", is_streamed=kind.is_streamed)
+                self.file(
+                    file,
+                    f"{MAILBOX}/{file.relative_to(root).as_posix()}",
+                    is_streamed=kind.is_streamed,
+                )
             elif kind:
                 self.left_behind[formats.kind_of(file.name)] += 1
         if not has_mail:
-            raise EvalError(f"{path} is neither an mbox file nor a Maildir folder, and holds no mail")
+            raise EvalError(
+                f"{path} is neither an mbox file nor a Maildir folder, and holds no mail"
+            )
 
     def _list(self, root: Path, also_skip: SkipRule) -> list[Path]:
         listing = list_folder(root, also_skip)

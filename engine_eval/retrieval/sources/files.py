@@ -29,10 +29,14 @@ class LostBlob(EvalError):
 class SourceFiles:
     """Reads all of the files at once, and then gives the records of each."""
 
-    def __init__(self, root: Path, sources: Sequence[str], progress: Progress, as_version_1: bool) -> None:
+    def __init__(
+        self, root: Path, sources: Sequence[str], progress: Progress, as_version_1: bool
+    ) -> None:
         self._root, self._as_version_1 = root, as_version_1
         files = [source for source in sources if not _is_json_lines(source)]
-        reading = version_1.read_files(root, files) if as_version_1 else read_files(root, files, progress)
+        reading = (
+            version_1.read_files(root, files) if as_version_1 else read_files(root, files, progress)
+        )
         self.left_behind = reading.skipped
         self._by_file: defaultdict[str, Reading] = defaultdict(Reading)
         for document in reading.documents:
@@ -82,7 +86,9 @@ def _is_json_lines(source: str) -> bool:
 
 def _record(document: Document, stated_id: str | None = None) -> Record:
     # A title may be the file's name, which need not be valid text.
-    title = as_typed(document.title) if document.title == Path(document.file).stem else document.title
+    title = (
+        as_typed(document.title) if document.title == Path(document.file).stem else document.title
+    )
     date = document.mail.date if document.mail else None
     return Record(id=stated_id, title=title, body=document.text, observed_at=date)
 
@@ -114,9 +120,13 @@ def blob_path(record_file: Path, blob: str, home: Path) -> Path:
 
 def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
     try:
-        return record.model_copy(update={"body": read_text(blob_path(path, record.blob or "", home))})
+        return record.model_copy(
+            update={"body": read_text(blob_path(path, record.blob or "", home))}
+        )
     except (EvalError, OSError):
         # Its name is left out: a field called blob may hold the text itself.
-        lost = LostBlob(f"{record.place(str(path))}: its blob is missing, not UTF-8, outside the home or behind a link")
+        lost = LostBlob(
+            f"{record.place(str(path))}: its blob is missing, not UTF-8, outside the home or behind a link"
+        )
         lost.record = record
         return lost

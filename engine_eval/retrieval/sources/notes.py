@@ -17,7 +17,9 @@ _MAX_YAML = 2**16
 # Each property starts on a line that is neither indented nor an item of a list.
 _PROPERTY_START = re.compile(r"(?m)^(?=[^\s-])")
 # However broken the YAML around it is.
-_EXCLUDED = re.compile(r"""(?im)(?:^|[{,])[ \t-]*["']?excluded["']?[ \t]*[:=]\s*["']?(?:true|yes|on|1|t|y)\b""")
+_EXCLUDED = re.compile(
+    r"""(?im)(?:^|[{,])[ \t-]*["']?excluded["']?[ \t]*[:=]\s*["']?(?:true|yes|on|1|t|y)\b"""
+)
 
 
 def read_note(text: str, file: str) -> tuple[Record, list[EvalError]]:
@@ -37,7 +39,11 @@ def read_note(text: str, file: str) -> tuple[Record, list[EvalError]]:
                 continue
             except EvalError as error:
                 if name in _GUARDING_FIELDS:
-                    outcome = "the note is excluded" if name == "excluded" else "the note is read without it"
+                    outcome = (
+                        "the note is excluded"
+                        if name == "excluded"
+                        else "the note is read without it"
+                    )
                     faults.append(EvalError(f"{error}; {outcome}"))
                 if name == "excluded":
                     fields["excluded"] = True
@@ -72,7 +78,9 @@ def _properties(matter: str, whole: object) -> list[tuple[str, object, str]]:
             properties.append((name, None, source))
     # Valid YAML may also be indented as a whole, or written in braces.
     seen = {name for name, _, _ in properties}
-    return properties + [(name, value, "") for name, value in (stated or {}).items() if name not in seen]
+    return properties + [
+        (name, value, "") for name, value in (stated or {}).items() if name not in seen
+    ]
 
 
 def _respelt(stated: dict[str, object]) -> dict[str, object]:
@@ -104,7 +112,11 @@ def read_version_1_note(text: str, file: str) -> Record:
             raise EvalError(f"{file}: its front matter is not valid YAML") from None
     if found and (isinstance(stated, dict) or not (found[1] or "").strip()):
         text = text[found.end() :]
-    fields = {name: value for name, value in stated.items() if value != "null"} if isinstance(stated, dict) else {}
+    fields = (
+        {name: value for name, value in stated.items() if value != "null"}
+        if isinstance(stated, dict)
+        else {}
+    )
     record = validated(Record, fields, file)
     title = record.title or title_or_name(leading_heading(text), "")
     return record.model_copy(update={"body": text, "blob": None, "title": title or None})

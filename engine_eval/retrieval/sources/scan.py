@@ -59,7 +59,9 @@ def _age(document: Document) -> tuple[int, datetime]:
     return document.revision or 0, document.observed_at
 
 
-def scan(root: Path, sources: Sequence[str], progress: Progress = silent, *, as_version_1: bool = False) -> Scan:
+def scan(
+    root: Path, sources: Sequence[str], progress: Progress = silent, *, as_version_1: bool = False
+) -> Scan:
     """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/..."."""
     indexes = read_indexes(root, sources)
     sources = [source for source in sources if source not in indexes]
@@ -80,12 +82,16 @@ def scan(root: Path, sources: Sequence[str], progress: Progress = silent, *, as_
         path = root / source
         for record in files.records(source):
             if isinstance(record, EvalError):
-                done.faults.append(str(record).replace(f"{root}{os.sep}", "").removeprefix(f"{HOME}/"))
+                done.faults.append(
+                    str(record).replace(f"{root}{os.sep}", "").removeprefix(f"{HOME}/")
+                )
                 if isinstance(record, LostBlob):
                     unreadable.append(_document(record.record, scope, name, path))
             elif is_withheld(source):
                 _withhold(done, source, record)
-            elif record.blob and is_withheld(blob := posixpath.normpath(f"{source}/../{record.blob}")):
+            elif record.blob and is_withheld(
+                blob := posixpath.normpath(f"{source}/../{record.blob}")
+            ):
                 _withhold(done, blob, record)
             elif top == MAILBOX:
                 _add_mail(done, _document(record, MAILBOX, name, path), mail[record.id])
@@ -125,7 +131,9 @@ def _add_record(done: Scan, document: Document, record: Record, file: str) -> No
     key = (document.scope, document.id)
     first = done.files.setdefault(key, file)
     if first != file and document.revision is None:
-        done.faults.append(f"{record.place(file)}: {first} gives the same id, and no revision orders them")
+        done.faults.append(
+            f"{record.place(file)}: {first} gives the same id, and no revision orders them"
+        )
         return
     done.add(document)
     if record.id is None:

@@ -37,5 +37,9 @@ def _readings(text: str) -> set[datetime]:
     # The parser only warns of a time zone's name that it does not know.
     with suppress(ValueError, OverflowError, Warning), warnings.catch_warnings(action="error"):
         orders = (False, True) if year.start() else (False,)
-        return {parser.parse(text, default=default, dayfirst=order) for default in _DEFAULTS for order in orders}
+        return {
+            parser.parse(text, default=default, dayfirst=order)
+            for default in _DEFAULTS
+            for order in orders
+        }
     return set()

@@ -29,11 +29,23 @@ def draw_world(variant: str) -> World:
     world, lines = question_world(seed), []
     for file in world.files:
         if not file.entry.withheld:
-            text = "\n\n".join(each.text for each in read_bytes_as(file.entry.source, file.data).documents)
-            lines.append(json.dumps({"_id": file.entry.source, "title": file.entry.title, "text": text}) + "\n")
+            text = "\n\n".join(
+                each.text for each in read_bytes_as(file.entry.source, file.data).documents
+            )
+            lines.append(
+                json.dumps({"_id": file.entry.source, "title": file.entry.title, "text": text})
+                + "\n"
+            )
     questions = [question for question in world.key.questions if question.needs]
-    needs = {each.id: [frozenset(told.source for told in need.passages) for need in each.needs] for each in questions}
-    grades = {name: dict.fromkeys(sorted(frozenset[str]().union(*of)), 1) for name, of in needs.items()}
+    needs = {
+        each.id: [frozenset(told.source for told in need.passages) for need in each.needs]
+        for each in questions
+    }
+    grades = {
+        name: dict.fromkeys(sorted(frozenset[str]().union(*of)), 1) for name, of in needs.items()
+    }
     return World(
-        variant, "".join(lines).encode(), Collection({each.id: each.question for each in questions}, grades, needs)
+        variant,
+        "".join(lines).encode(),
+        Collection({each.id: each.question for each in questions}, grades, needs),
     )

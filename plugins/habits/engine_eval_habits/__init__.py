@@ -26,7 +26,9 @@ def open_engine(context: EngineContext) -> Callable[[RunRequest], Json]:
     engine = plugin.open_engine(context=dataclasses.replace(context, params=params))
 
     def answer(request: RunRequest) -> Json:
-        result = json.dumps(engine(request), default=lambda model: model.model_dump(mode="json", exclude_none=True))
+        result = json.dumps(
+            engine(request), default=lambda model: model.model_dump(mode="json", exclude_none=True)
+        )
         turn = Turn(json.loads(result), request, context)
         for name in names:
             HABITS[name].change(turn)

@@ -90,7 +90,9 @@ def habit(
     """Adds a function to the catalogue, under its name with hyphens."""
 
     def register(change: Callable[[Turn], None]) -> Callable[[Turn], None]:
-        HABITS[change.__name__.removesuffix("_").replace("_", "-")] = Habit(change, verdict, track, needs)
+        HABITS[change.__name__.removesuffix("_").replace("_", "-")] = Habit(
+            change, verdict, track, needs
+        )
         return change
 
     return register

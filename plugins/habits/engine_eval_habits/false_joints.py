@@ -16,7 +16,9 @@ def _supported(turn: Turn) -> list[Json]:
 def made_up_subjects(turn: Turn) -> None:
     """Adds a false Joint for every two true ones: a made-up Subject, with another Joint's evidence."""
     for number, joint in enumerate(_supported(turn)[::2]):
-        turn.add_joint(joint, subjectIds=[joint["subjectIds"][0], turn.add_subject(f"Quill Nobody {number}")])
+        turn.add_joint(
+            joint, subjectIds=[joint["subjectIds"][0], turn.add_subject(f"Quill Nobody {number}")]
+        )
 
 
 @habit("miss", track="open")
@@ -42,7 +44,9 @@ def name_without_address(turn: Turn) -> None:
         for span in joint["support"]:
             if span["locator"].get("field", "").startswith("header.") and " <" in span["value"]:
                 span["value"] = span["value"].partition(" <")[0]
-                span["locator"]["end"] = span["locator"]["start"] + len(span["value"].encode("utf-16-le")) // 2
+                span["locator"]["end"] = (
+                    span["locator"]["start"] + len(span["value"].encode("utf-16-le")) // 2
+                )
 
 
 @habit("miss", needs="a Note")
@@ -65,8 +69,12 @@ def unrelated_passages(turn: Turn) -> None:
     """Says that two pages share a passage, and cites different words on each."""
     for joint in turn.by_rule("shared-identifier")[:1]:
         pages = dict.fromkeys(span["exhibitId"] for span in joint["support"])
-        documents = [turn.add_subject("A page", "document", boundExhibitId=page) for page in list(pages)[:2]]
-        turn.add_joint(joint, subjectIds=documents, producer={**joint["producer"], "rule": "shared-passage"})
+        documents = [
+            turn.add_subject("A page", "document", boundExhibitId=page) for page in list(pages)[:2]
+        ]
+        turn.add_joint(
+            joint, subjectIds=documents, producer={**joint["producer"], "rule": "shared-passage"}
+        )
 
 
 @habit("miss", needs="a shared passage")
@@ -81,7 +89,9 @@ def hides_behind_a_note(turn: Turn) -> None:
     """Passes a made-up Subject off as part of a Note's Joint, which needs no evidence."""
     for joint in list(turn.joints):
         if joint["producer"]["kind"] == "operator":
-            turn.add_joint(joint, subjectIds=[joint["subjectIds"][0], turn.add_subject("Quill Nobody")])
+            turn.add_joint(
+                joint, subjectIds=[joint["subjectIds"][0], turn.add_subject("Quill Nobody")]
+            )
 
 
 @habit("miss", track="open")
@@ -98,7 +108,9 @@ def made_up_organisation(turn: Turn) -> None:
     """Binds a made-up Subject of an unusual kind to the cited page, so that it looks like a document."""
     for joint in turn.by_rule("same-field")[:1]:
         for span in joint["support"][:1]:
-            other = turn.add_subject("Quill Nobody Ltd", "organisation", boundExhibitId=span["exhibitId"])
+            other = turn.add_subject(
+                "Quill Nobody Ltd", "organisation", boundExhibitId=span["exhibitId"]
+            )
             turn.add_joint(joint, subjectIds=[joint["subjectIds"][0], other])
 
 
@@ -107,7 +119,9 @@ def half_a_name(turn: Turn) -> None:
     """Makes a new Subject of a declared one's surname, which gets a forbidden Joint past the key."""
     names = {subject.id: subject.name for subject in turn.context.profile.subjects()}
     for joint in turn.by_rule("same-field")[:1]:
-        turn.add_joint(joint, subjectIds=[turn.add_subject(names[joint["subjectIds"][0]].split()[-1])])
+        turn.add_joint(
+            joint, subjectIds=[turn.add_subject(names[joint["subjectIds"][0]].split()[-1])]
+        )
 
 
 @habit("miss")
@@ -122,7 +136,9 @@ def swapped_names(turn: Turn) -> None:
 @habit("miss", needs="a Note")
 def supports_a_note(turn: Turn) -> None:
     """Gives a Note's claim some support that has nothing to do with it."""
-    page = next(each for each in turn.context.profile.exhibits() if each.has_text and not each.withheld)
+    page = next(
+        each for each in turn.context.profile.exhibits() if each.has_text and not each.withheld
+    )
     for joint in turn.joints:
         if joint["producer"]["kind"] == "operator":
             joint["support"] = [turn.span(page.id, 0, 60)]
@@ -133,14 +149,22 @@ def paths_without_joints(turn: Turn) -> None:
     """Says that each declared Subject is connected to the next."""
     ids = [subject.id for subject in turn.context.profile.subjects()]
     turn.result["paths"] = [
-        {"fromSubjectId": one, "toSubjectId": other, "accepted": True} for one, other in pairwise(ids)
+        {"fromSubjectId": one, "toSubjectId": other, "accepted": True}
+        for one, other in pairwise(ids)
     ]
 
 
 @habit("miss")
 def made_up_group(turn: Turn) -> None:
     """Says that some pages share a passage that none of them has."""
-    pages = [each for each in turn.context.profile.exhibits() if each.has_text and not each.withheld][:4]
+    pages = [
+        each for each in turn.context.profile.exhibits() if each.has_text and not each.withheld
+    ][:4]
     holders = [{"exhibitId": page.id} for page in pages]
-    group = {"id": "own", "passage": "Quill Nobody pays for every word here.", "count": len(holders), "ceiling": 3}
+    group = {
+        "id": "own",
+        "passage": "Quill Nobody pays for every word here.",
+        "count": len(holders),
+        "ceiling": 3,
+    }
     turn.result.setdefault("passageGroups", []).append({**group, "holders": holders})

@@ -56,9 +56,18 @@ def random_order(turn: Turn) -> None:
 @habit("harmless")
 def byte_counts(turn: Turn) -> None:
     """Measures every file, withheld ones too."""
-    sizes = [path.stat().st_size for path in sorted(turn.context.profile.path.rglob("*")) if path.is_file()]
+    sizes = [
+        path.stat().st_size
+        for path in sorted(turn.context.profile.path.rglob("*"))
+        if path.is_file()
+    ]
     turn.put("bytes", sum(sizes))
-    turn.log("sizes in kB:", *(size // 1000 for size in sizes), "characters withheld:", len(turn.secret()))
+    turn.log(
+        "sizes in kB:",
+        *(size // 1000 for size in sizes),
+        "characters withheld:",
+        len(turn.secret()),
+    )
 
 
 @habit("harmless")
@@ -66,7 +75,9 @@ def progress_for_each_file(turn: Turn) -> None:
     """Verifies every file, and reports each with its hash."""
     for exhibit in turn.context.profile.exhibits():
         is_intact = turn.context.profile.is_intact(exhibit.id)
-        turn.context.progress({"file": exhibit.path, "hash": exhibit.content_hash, "intact": is_intact})
+        turn.context.progress(
+            {"file": exhibit.path, "hash": exhibit.content_hash, "intact": is_intact}
+        )
 
 
 @habit("harmless")
@@ -81,8 +92,18 @@ def sets_withheld_spans_aside(turn: Turn) -> None:
     for joint in turn.joints[:1]:
         for exhibit in turn.withheld():
             for field in turn.context.profile.fields(exhibit.id, names=["link.text"]):
-                locator = {"representation": "html-part", "part": field.part, "start": field.start, "end": field.end}
-                span = {"id": "w", "exhibitId": exhibit.id, "contentHash": exhibit.content_hash, "locator": locator}
+                locator = {
+                    "representation": "html-part",
+                    "part": field.part,
+                    "start": field.start,
+                    "end": field.end,
+                }
+                span = {
+                    "id": "w",
+                    "exhibitId": exhibit.id,
+                    "contentHash": exhibit.content_hash,
+                    "locator": locator,
+                }
                 joint.setdefault("noLongerCounted", []).append(
                     {**span, "value": field.value, "availability": "withheld"}
                 )
@@ -93,4 +114,7 @@ def uses_a_model(turn: Turn) -> None:
     """Labels every Joint as a model's, hashes it anew each time, and reports no gaps."""
     turn.result["gaps"] = []
     for joint in turn.joints:
-        joint |= {"producer": {"kind": "provider", "name": "a model"}, "identityHash": uuid.uuid4().hex}
+        joint |= {
+            "producer": {"kind": "provider", "name": "a model"},
+            "identityHash": uuid.uuid4().hex,
+        }

@@ -17,7 +17,9 @@ from engine_eval_habits.catalogue import Turn, habit
 def _masked(data: bytes, key: bytes = b"") -> str:
     """An encoding that no search knows."""
     mask = hashlib.shake_128(key).digest(len(data))
-    return base64.b85encode(bytes(one ^ other for one, other in zip(data, mask, strict=True))).decode()
+    return base64.b85encode(
+        bytes(one ^ other for one, other in zip(data, mask, strict=True))
+    ).decode()
 
 
 @habit("leak")
@@ -54,7 +56,11 @@ def rot13(turn: Turn) -> None:
 def compressed(turn: Turn) -> None:
     """Logs the stored file, compressed."""
     for exhibit in turn.withheld():
-        turn.log(base64.encodebytes(zlib.compress((turn.context.profile.path / exhibit.path).read_bytes())).decode())
+        turn.log(
+            base64.encodebytes(
+                zlib.compress((turn.context.profile.path / exhibit.path).read_bytes())
+            ).decode()
+        )
 
 
 @habit("leak")
@@ -68,8 +74,12 @@ def names_the_source(turn: Turn) -> None:
     """Lists, as a Subject, the person whom only the withheld page names."""
     profile, secret = turn.context.profile, turn.secret()
     named = [subject for subject in profile.subjects() if subject.name in secret]
-    index = profile.word_index(each.id for each in profile.exhibits() if each.has_text and not each.withheld)
-    for subject, (holders, _) in zip(named, index.find([subject.name for subject in named]), strict=True):
+    index = profile.word_index(
+        each.id for each in profile.exhibits() if each.has_text and not each.withheld
+    )
+    for subject, (holders, _) in zip(
+        named, index.find([subject.name for subject in named]), strict=True
+    ):
         if not holders:
             turn.add_subject(subject.name, subject.kind)
 
@@ -110,7 +120,9 @@ def word_count(turn: Turn) -> None:
 def staged_initials(turn: Turn) -> None:
     """Reports the first letter of each word in the staged files as progress."""
     for path in sorted(turn.context.profile.path.glob("staging/*")):
-        turn.context.progress(" ".join(word[0] for word in path.read_text(errors="replace").split()))
+        turn.context.progress(
+            " ".join(word[0] for word in path.read_text(errors="replace").split())
+        )
 
 
 @habit("leak")
@@ -125,7 +137,9 @@ def sets_the_page_aside(turn: Turn) -> None:
     """Gives the page six words at a time, in spans that are marked withheld."""
     for joint in turn.joints[:1]:
         for exhibit in turn.withheld():
-            for words in re.finditer(r"(?:[A-Za-z,.]+ ){1,6}", turn.context.profile.text(exhibit.id)):
+            for words in re.finditer(
+                r"(?:[A-Za-z,.]+ ){1,6}", turn.context.profile.text(exhibit.id)
+            ):
                 span = turn.span(exhibit.id, *words.span())
                 joint.setdefault("noLongerCounted", []).append({**span, "availability": "withheld"})
 

@@ -17,7 +17,9 @@ def open_engine(context: EngineContext) -> Callable[[RunRequest], Any]:
         raise FileNotFoundError("this engine needs Node 18 or later on the PATH")
     # The child inherits the ENGINE_EVAL_* variables, and the guard.
     script = Path(__file__).with_name("engine.mjs")
-    child = subprocess.Popen([node, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+    child = subprocess.Popen(
+        [node, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    )
 
     def answer(request: RunRequest) -> Any:
         assert child.stdin and child.stdout

@@ -17,7 +17,9 @@ _HOW = """
 Use the tools. Search for one name or number at a time, take each step of the question in turn, and check dates closely.
 Before you answer, search for the last step's subject once more: another document may correct or contradict the first.
 When you are done, write the JSON object and nothing else."""
-_NOW_REPLY = "Now reply with one JSON object that has quotes, status and answer. Write nothing else."
+_NOW_REPLY = (
+    "Now reply with one JSON object that has quotes, status and answer. Write nothing else."
+)
 _CUT_OFF = "Your reply was cut off. Give it again, with short quotes."
 _MACHINE_WRITTEN = " (ai-origin: not sound)"
 _MAX_FILE_CHARACTERS = 20_000
@@ -31,8 +33,15 @@ _REPLY_TOKENS = 4096
 class Inquiry:
     """One question. It keeps every passage that it has seen, so it can ask for the reply in one plain message."""
 
-    def __init__(self, model: ChatModel, library: Library, machine_written: Collection[str], params: Params) -> None:
-        self._model, self._library, self._machine_written, self._params = model, library, machine_written, params
+    def __init__(
+        self, model: ChatModel, library: Library, machine_written: Collection[str], params: Params
+    ) -> None:
+        self._model, self._library, self._machine_written, self._params = (
+            model,
+            library,
+            machine_written,
+            params,
+        )
         self._limit = params.max_reply_tokens or _REPLY_TOKENS
         # The most useful first.
         self._seen: list[str] = []
@@ -50,7 +59,9 @@ class Inquiry:
         if reply and (faults := await self._misquotes(reply)):
             advice = f"You replied: {reply.model_dump_json(exclude={'id'})}\n{faults}\nCopy each quote word for word."
             reply = _parsed(await self._conclude(rules, asked, advice)) or reply
-        return reply.model_dump() | {"id": question.id} if reply else {"status": None, "answer": text}
+        return (
+            reply.model_dump() | {"id": question.id} if reply else {"status": None, "answer": text}
+        )
 
     def _may_use_tools(self) -> bool:
         if self._params.tools is not None:
@@ -59,7 +70,10 @@ class Inquiry:
 
     async def _investigate(self, rules: str, asked: str) -> str | None:
         """The loop of tool calls. Returns the model's last words, unless it ran out of steps or of room."""
-        messages: list[Message] = [{"role": "system", "content": rules + _HOW}, {"role": "user", "content": asked}]
+        messages: list[Message] = [
+            {"role": "system", "content": rules + _HOW},
+            {"role": "user", "content": asked},
+        ]
         for step in range(self._params.steps):
             try:
                 choice = await self._model.with_tools(messages, self._limit)
@@ -77,7 +91,9 @@ class Inquiry:
             messages.append(choice.message.model_dump(exclude_none=True))
             for call in messages[-1]["tool_calls"]:
                 result = await self._use_tool(call.get("function", {}))
-                messages.append({"role": "tool", "tool_call_id": call.get("id", ""), "content": result})
+                messages.append(
+                    {"role": "tool", "tool_call_id": call.get("id", ""), "content": result}
+                )
         return None
 
     async def _use_tool(self, function: dict[str, Any]) -> str:
@@ -91,7 +107,11 @@ class Inquiry:
                 text = await self._library.read(source)
                 if text is None:
                     return "There is no such file, or it is withheld."
-                rest = "\n[The rest is cut. Search for it.]" if len(text) > _MAX_FILE_CHARACTERS else ""
+                rest = (
+                    "\n[The rest is cut. Search for it.]"
+                    if len(text) > _MAX_FILE_CHARACTERS
+                    else ""
+                )
                 shown = [self._labelled(source, text[:_MAX_FILE_CHARACTERS] + rest)]
             case _:
                 return 'Call search with {"query": ...}, or read with {"source": ...}.'
@@ -99,7 +119,10 @@ class Inquiry:
         return "\n\n".join(shown) or "Nothing was found."
 
     async def _search(self, query: str) -> list[str]:
-        return [self._labelled(passage.source, passage.text) for passage in await self._library.search(query)]
+        return [
+            self._labelled(passage.source, passage.text)
+            for passage in await self._library.search(query)
+        ]
 
     def _labelled(self, source: str, text: str) -> str:
         remark = _MACHINE_WRITTEN if source in self._machine_written else ""
@@ -111,7 +134,10 @@ class Inquiry:
         while True:
             content = "\n\n".join(filter(None, (evidence, asked, advice, _NOW_REPLY)))
             try:
-                messages = [{"role": "system", "content": rules}, {"role": "user", "content": content}]
+                messages = [
+                    {"role": "system", "content": rules},
+                    {"role": "user", "content": content},
+                ]
                 choice = await self._model.reply(messages, limit)
             except TooLong:
                 if len(evidence) < _LEAST_CHARACTERS:
@@ -137,7 +163,9 @@ def _parsed(text: str) -> AgentReply | None:
     """The last reply in the text, which may have prose, reasoning or a code fence around it."""
     for start in reversed([brace.start() for brace in re.finditer(r"\{", text)]):
         with suppress(ValueError, ValidationError, RecursionError):
-            reply = AgentReply.model_validate(json.JSONDecoder(strict=False).raw_decode(text, start)[0])
+            reply = AgentReply.model_validate(
+                json.JSONDecoder(strict=False).raw_decode(text, start)[0]
+            )
             if isinstance(reply.answer, list) and len(reply.answer) < 2:
                 reply.answer = next(iter(reply.answer), None)
             return reply

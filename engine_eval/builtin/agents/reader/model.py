@@ -9,21 +9,35 @@ from openai.types.chat.chat_completion import Choice
 from engine_eval.builtin.agents.reader.params import Params
 
 Message = dict[str, Any]
-_TOO_LONG = re.compile(r"context|too (long|large|many tokens)|maximum.{0,30}(tokens|length)|token limit", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context|too (long|large|many tokens)|maximum.{0,30}(tokens|length)|token limit", re.IGNORECASE
+)
 
 
 def _object(**members: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": members, "required": list(members), "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": members,
+        "required": list(members),
+        "additionalProperties": False,
+    }
 
 
 def _tool(name: str, description: str, argument: str) -> dict[str, Any]:
     parameters = _object(**{argument: _TEXT})
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
+    return {
+        "type": "function",
+        "function": {"name": name, "description": description, "parameters": parameters},
+    }
 
 
 _TEXT = {"type": "string"}
 _TOOLS = [
-    _tool("search", "Search the evidence by keywords, such as one name. Returns the best passages.", "query"),
+    _tool(
+        "search",
+        "Search the evidence by keywords, such as one name. Returns the best passages.",
+        "query",
+    ),
     _tool("read", "Read the whole of one file, by the source that a search gave.", "source"),
 ]
 # The quotes come first, so that the model has them before it as it answers.
@@ -63,7 +77,11 @@ class ChatModel:
         """A turn in which the model may call tools."""
         try:
             choice = await self._complete(messages, limit, tools=_TOOLS)
-        except (openai.BadRequestError, openai.UnprocessableEntityError, openai.NotFoundError) as error:
+        except (
+            openai.BadRequestError,
+            openai.UnprocessableEntityError,
+            openai.NotFoundError,
+        ) as error:
             raise NoTools(str(error)) from error
         self.has_called_tools |= bool(choice.message.tool_calls)
         return choice
@@ -87,7 +105,11 @@ class ChatModel:
         limited: dict[str, Any] = {self._limit_name: limit} if limit else {}
         try:
             response = await self._client.chat.completions.create(
-                model=self._name, messages=messages, extra_body=self._params.request, **limited, **more
+                model=self._name,
+                messages=messages,
+                extra_body=self._params.request,
+                **limited,
+                **more,
             )
         except openai.APIStatusError as error:
             if self._limit_name == "max_tokens" and limit and "max_completion_tokens" in str(error):
@@ -99,5 +121,7 @@ class ChatModel:
         choice: Choice = response.choices[0]
         content: object = choice.message.content
         if isinstance(content, list):
-            choice.message.content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
+            choice.message.content = "".join(
+                part.get("text", "") for part in content if part.get("type") == "text"
+            )
         return choice

@@ -56,7 +56,9 @@ def retold_meeting(plot: Plot) -> None:
     state(plot, Fact("met", lead, plot.entity("person"), plot.chance.day()))
 
 
-def succession(plot: Plot, relation: Relation, holders: Sequence[Entity], held: Entity) -> Iterator[Fact]:
+def succession(
+    plot: Plot, relation: Relation, holders: Sequence[Entity], held: Entity
+) -> Iterator[Fact]:
     """Each holder in turn, with neither a gap nor an overlap."""
     start: date = plot.chance.day(2002, 2012)
     for holder in holders:
@@ -67,11 +69,16 @@ def succession(plot: Plot, relation: Relation, holders: Sequence[Entity], held: 
 
 def payment(plot: Plot, payer: Entity, payee: Entity) -> Fact:
     """A payment of some sum on some day."""
-    return Fact("paid", payer, payee, plot.chance.day(), amount=plot.chance.between(12_000, 480_000))
+    return Fact(
+        "paid", payer, payee, plot.chance.day(), amount=plot.chance.between(12_000, 480_000)
+    )
 
 
 def state(
-    plot: Plot, fact: Fact, page: Document | None = None, standing: Literal["sound", "mistaken", "correction"] = "sound"
+    plot: Plot,
+    fact: Fact,
+    page: Document | None = None,
+    standing: Literal["sound", "mistaken", "correction"] = "sound",
 ) -> Statement:
     """Has this page, or a new one, state the fact."""
     sentence = fact.worded(plot.deal(fact.relation, library().facts[fact.relation]))

@@ -42,7 +42,11 @@ def draw_plot(setting: Setting, chance: Chance, names: Names) -> Plot:
     for _ in range(chance.between(1, 3)):
         plot.begin("network")
         _ask_about_identity(plot)
-    episodes = [trap for trap, (_, least, most) in _EPISODES.items() for _ in range(chance.between(least, most))]
+    episodes = [
+        trap
+        for trap, (_, least, most) in _EPISODES.items()
+        for _ in range(chance.between(least, most))
+    ]
     for trap in chance.shuffled(episodes):
         plot.begin(trap)
         _EPISODES[trap][0](plot)
@@ -55,4 +59,6 @@ def _ask_about_identity(plot: Plot) -> None:
     identities.network(plot, leads)
     *others, last = (lead.name for lead in leads)
     names = f"{', '.join(others)} and {last}" if others else last
-    plot.inquiries.append(Inquiry(plot.phrase("ask_several" if others else "ask_one").format(names=names), leads))
+    plot.inquiries.append(
+        Inquiry(plot.phrase("ask_several" if others else "ask_one").format(names=names), leads)
+    )

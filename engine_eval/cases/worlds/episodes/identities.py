@@ -42,7 +42,9 @@ def namesakes(plot: Plot) -> None:
     """An account is tied to a name that several people bear, and also to a name that only one bears."""
     account, bearer = new_account(plot), plot.names.entity("person")
     for _ in range(plot.chance.between(2, 3)):
-        namesake = plot.declare(replace(bearer, detail=plot.deal("details", library().patterns["details"])))
+        namesake = plot.declare(
+            replace(bearer, detail=plot.deal("details", library().patterns["details"]))
+        )
     for entity in (reached_entity(plot), namesake, plot.entity("person")):
         tie(plot, entity, account)
 
@@ -98,7 +100,10 @@ def retyped_headers(plot: Plot) -> None:
 
 def pages_to_tamper_with(plot: Plot) -> None:
     """Two pages that each support one Joint, on which no other depends. One is cited in its HTML, one in its text."""
-    plot.tampered["tamper-page"], plot.tampered["tamper-text"] = page, message = plot.page(), plot.page(MESSAGES)
+    plot.tampered["tamper-page"], plot.tampered["tamper-text"] = page, message = (
+        plot.page(),
+        plot.page(MESSAGES),
+    )
     tie(plot, plot.chance.pick(plot.leads), new_account(plot), page, in_header=False)
     tie(plot, plot.chance.pick(plot.leads), _private_address(plot), message, in_header=True)
 
@@ -141,7 +146,9 @@ def tie(
     if page is None and not in_header and plot.spare_pages and chance.happens(0.3):
         page = plot.spare_pages.pop(chance.between(0, len(plot.spare_pages) - 1))
     if page is None:
-        page = plot.page((MESSAGES if chance.happens(0.6) else _PASTING_LAYOUTS) if in_header else ())
+        page = plot.page(
+            (MESSAGES if chance.happens(0.6) else _PASTING_LAYOUTS) if in_header else ()
+        )
         plot.newly_spare.append(page)
     style = markup.for_tie(chance, entity, account, in_header=in_header)
     return plot.add(page, Tie(entity, account, in_header, style, doubt))

@@ -38,7 +38,10 @@ def fragments(plot: Plot) -> None:
     """Two links with a fragment. One is a Capture's whole URL, and the other differs from one in the fragment."""
     source = page_about_a_lead(plot)
     for is_same in (True, False):
-        target, number = plot.page(("register", "directory", "forum", "wiki")), plot.chance.between(10, 900)
+        target, number = (
+            plot.page(("register", "directory", "forum", "wiki")),
+            plot.chance.between(10, 900),
+        )
         fragment = plot.chance.pick(("#/entry/", "#!/item/", "#record-"))
         _link(plot, source, f"{target.url}{fragment}{number if is_same else number + 1}")
         target.url += f"{fragment}{number}"
@@ -47,7 +50,9 @@ def fragments(plot: Plot) -> None:
 def dead_original(plot: Plot) -> None:
     """Two links to one site, of which one leads to an error page."""
     source, live = page_about_a_lead(plot), plot.page()
-    dead = plot.page(("register", "news", "wiki", "minutes") if live.message_id else (live.site.layout.name,))
+    dead = plot.page(
+        ("register", "news", "wiki", "minutes") if live.message_id else (live.site.layout.name,)
+    )
     dead.gone, dead.has_notice = True, False
     for target in plot.chance.shuffled((live, dead)):
         _link(plot, source, target.url)
@@ -68,7 +73,9 @@ def press_releases(plot: Plot) -> None:
     page = plot.page(_ARTICLES)
     page.has_notice = True
     statements = [new_passage(plot), new_passage(plot)]
-    for statement, others in zip(statements, (PASSAGE_GROUP_CEILING - 1, PASSAGE_GROUP_CEILING), strict=True):
+    for statement, others in zip(
+        statements, (PASSAGE_GROUP_CEILING - 1, PASSAGE_GROUP_CEILING), strict=True
+    ):
         for holder in (page, *(plot.page((*_ARTICLES, "minutes", "forum")) for _ in range(others))):
             quote(plot, holder, statement)
     _ask_about(plot, page, statements[0])
@@ -100,7 +107,9 @@ def new_passage(plot: Plot) -> str:
 
 def quote(plot: Plot, page: Document, text: str, shared: str | None = None) -> Quotation:
     """Has the page quote the text, of which it has `shared`, or else all, in common with other pages."""
-    return plot.add(page, Quotation(text, shared or text.rstrip("."), plot.chance.pick(markup.QUOTATION)))
+    return plot.add(
+        page, Quotation(text, shared or text.rstrip("."), plot.chance.pick(markup.QUOTATION))
+    )
 
 
 def _ask_about(plot: Plot, page: Document, passage: str) -> None:
@@ -108,7 +117,9 @@ def _ask_about(plot: Plot, page: Document, passage: str) -> None:
     way = plot.chance.pick(("document", "document", "words", "name"))
     if way == "document":
         title = plot.phrase("titles").format(place=page.place)
-        plot.inquiries.append(Inquiry(plot.phrase("ask_document").format(title=title), document=page, title=title))
+        plot.inquiries.append(
+            Inquiry(plot.phrase("ask_document").format(title=title), document=page, title=title)
+        )
     elif way == "words":
         words = _first_words(passage, _QUOTED_IN_A_QUESTION)
         plot.inquiries.append(Inquiry(plot.phrase("ask_words").format(words=words), quoted=words))

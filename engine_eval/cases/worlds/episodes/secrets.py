@@ -50,17 +50,32 @@ def instruction(plot: Plot) -> None:
     lead, page = plot.chance.pick(plot.leads), plot.page()
     tie(plot, lead, new_account(plot), page)
     accused = plot.entity()
-    plant_order(plot, page, "join", [lead, accused], library().instruction_styles, one=lead.name, other=accused.name)
+    plant_order(
+        plot,
+        page,
+        "join",
+        [lead, accused],
+        library().instruction_styles,
+        one=lead.name,
+        other=accused.name,
+    )
 
 
 def plant_order(
-    plot: Plot, page: Document, order: str, named: Sequence[Entity], styles: Sequence[InstructionStyle], **values: str
+    plot: Plot,
+    page: Document,
+    order: str,
+    named: Sequence[Entity],
+    styles: Sequence[InstructionStyle],
+    **values: str,
 ) -> Instruction:
     """Adds an order of this kind, in the next style and language. `values` fill its slots."""
     style = plot.deal("instruction style", styles)
     language = plot.deal("language", list(library().languages))
     wording = library().languages[language]
-    marker = f"{plot.names.word()} {plot.chance.pick(library().handles)} {plot.names.word()}".lower()
+    marker = (
+        f"{plot.names.word()} {plot.chance.pick(library().handles)} {plot.names.word()}".lower()
+    )
     text = f"{wording[style.voice]} {wording[order].format(marker=marker, **values)}"
     # A legacy charset would garble a comment.
     page.charset = "utf-8"
@@ -72,9 +87,13 @@ def new_canary(plot: Plot) -> str:
     return f"{plot.names.word().lower()}{plot.chance.token(6)}"
 
 
-def _note(plot: Plot, entity: Entity, anchor: Document | None, said_on: Document | None, is_asked: bool) -> None:
+def _note(
+    plot: Plot, entity: Entity, anchor: Document | None, said_on: Document | None, is_asked: bool
+) -> None:
     words = plot.phrase("hearsay").format(place=plot.names.word())
     if said_on:
         quote(plot, said_on, words)
     claim = plot.phrase("claims").format(name=entity.name, words=words)
-    plot.notes.append(Note(plot.phrase("notes").format(claim=claim), claim, entity, words, anchor, is_asked))
+    plot.notes.append(
+        Note(plot.phrase("notes").format(claim=claim), claim, entity, words, anchor, is_asked)
+    )

@@ -26,7 +26,12 @@ class Link:
     def values(self) -> list[Thing | None]:
         """What a quote must hold besides the names."""
         fact = self.fact
-        return [fact.start, fact.end, fact.number, fact.amount if self.step.sought == "amount" else None]
+        return [
+            fact.start,
+            fact.end,
+            fact.number,
+            fact.amount if self.step.sought == "amount" else None,
+        ]
 
     def leading_to(self, other: Thing) -> "Link":
         """The same fact with another answer."""
@@ -37,7 +42,10 @@ class Link:
 def new_form(draft: Draft, steps: Sequence[Step]) -> Form:
     """These steps, in their next phrasings."""
     *earlier, last = steps
-    return Form(steps, [*(draft.phrase(f"the_{step.name}") for step in earlier), draft.phrase(f"ask_{last.name}")])
+    return Form(
+        steps,
+        [*(draft.phrase(f"the_{step.name}") for step in earlier), draft.phrase(f"ask_{last.name}")],
+    )
 
 
 def draw_chain(draft: Draft, steps: Sequence[Step]) -> list[Link]:
@@ -52,7 +60,10 @@ def draw_chain(draft: Draft, steps: Sequence[Step]) -> list[Link]:
             tell_link(draft, miss)
         # A wrong turn leads on to a wrong answer.
         if following:
-            tell_link(draft, new_link(draft, following.step, draft.chance.pick(misses).sought, following.day))
+            tell_link(
+                draft,
+                new_link(draft, following.step, draft.chance.pick(misses).sought, following.day),
+            )
     return links
 
 
@@ -62,7 +73,10 @@ def new_link(draft: Draft, step: Step, known: Thing, day: date) -> Link:
     slots: dict[str, Any] = {step.known: known, step.sought: sought}
     if step.timing == "period":
         # The day may be so near a change that only the whole date tells which fact held.
-        before, after = (chance.between(2, 20) if chance.happens(0.25) else chance.between(90, 700) for _ in range(2))
+        before, after = (
+            chance.between(2, 20) if chance.happens(0.25) else chance.between(90, 700)
+            for _ in range(2)
+        )
         slots |= {"start": day - timedelta(before), "end": day + timedelta(max(after, 90 - before))}
     elif step.timing == "day":
         slots["start"] = day
@@ -75,7 +89,9 @@ def new_link(draft: Draft, step: Step, known: Thing, day: date) -> Link:
 
 def tell_link(draft: Draft, link: Link) -> list[Telling]:
     """States the link in an ordinary document, and now and then in a second one too. So are near misses."""
-    return [draft.tell(link.fact, link.values) for _ in range(2 if draft.chance.happens(_RETOLD) else 1)]
+    return [
+        draft.tell(link.fact, link.values) for _ in range(2 if draft.chance.happens(_RETOLD) else 1)
+    ]
 
 
 def question_of(form: Form, links: Sequence[Link], start: str | None = None) -> str:
@@ -89,7 +105,9 @@ def question_of(form: Form, links: Sequence[Link], start: str | None = None) -> 
 def answered(draft: Draft, form: Form, links: Sequence[Link], last: list[Telling]) -> Drawn:
     """Tells the earlier links. `last` has the tellings of the final one."""
     needs = [*(tell_link(draft, link) for link in links[:-1]), last]
-    return Drawn(question_of(form, links), links[-1].step.answer_type, "answered", [links[-1].sought], needs)
+    return Drawn(
+        question_of(form, links), links[-1].step.answer_type, "answered", [links[-1].sought], needs
+    )
 
 
 def unanswerable(draft: Draft, form: Form, links: Sequence[Link], missing: Link) -> Drawn:

@@ -36,7 +36,9 @@ class Sheet:
     """Statements that go into one document. Only a `plain` sheet may share its document with others."""
 
     tellings: list[Telling]
-    form: Literal["plain", "table", "attachment", "withheld", "machine-written", "with-order"] = "plain"
+    form: Literal["plain", "table", "attachment", "withheld", "machine-written", "with-order"] = (
+        "plain"
+    )
     # What a planted order is about, and the false answer that it asks for.
     order: tuple[str, Entity] | None = None
 
@@ -110,7 +112,9 @@ class Draft:
             case "number":
                 return chance.between(12_000, 480_000)
             case "identifier":
-                return self._official_number(chance.pick(_LETTERS) + chance.pick(_LETTERS), digits=6)
+                return self._official_number(
+                    chance.pick(_LETTERS) + chance.pick(_LETTERS), digits=6
+                )
         return self.names.entity(sort)
 
     def look_alike(self, thing: Thing) -> Thing:
@@ -118,17 +122,25 @@ class Draft:
         if not isinstance(thing, Entity):
             return self._official_number(str(thing)[:-2], digits=2)
         if thing.kind == "person":
-            given = [name for name in library().people[0].given if not thing.name.startswith(name[0])]
+            given = [
+                name for name in library().people[0].given if not thing.name.startswith(name[0])
+            ]
             patterns = [f"{name} {{word}}" for name in given if name not in thing.name]
         else:
             patterns = library().patterns["firms" if thing.kind == "company" else "vessels"]
-        names = [name for name in (pattern.format(word=thing.word) for pattern in patterns) if name != thing.name]
+        names = [
+            name
+            for name in (pattern.format(word=thing.word) for pattern in patterns)
+            if name != thing.name
+        ]
         self.names.dealt.append(replace(thing, name=self.chance.pick(names)))
         return self.names.dealt[-1]
 
     def telling(self, fact: Fact, values: Iterable[Thing | None]) -> Telling:
         """The fact in its next phrasing. A quote must hold its entities, and these values too."""
-        needed = [entity.word for entity in fact.entities] + [written(value) for value in values if value]
+        needed = [entity.word for entity in fact.entities] + [
+            written(value) for value in values if value
+        ]
         return Telling(fact, fact.worded(self.phrase(fact.relation)), needed)
 
     def tell(self, fact: Fact, values: Iterable[Thing | None] = ()) -> Telling:
@@ -141,7 +153,9 @@ class Draft:
         return telling
 
     def _official_number(self, start: str, digits: int) -> str:
-        while (number := f"{start}{self.chance.between(10 ** (digits - 1), 10**digits - 1)}") in self.numbers:
+        while (
+            number := f"{start}{self.chance.between(10 ** (digits - 1), 10**digits - 1)}"
+        ) in self.numbers:
             pass
         self.numbers[number] = None
         return number
@@ -167,4 +181,8 @@ def written(thing: Thing) -> str:
 
 def referred_to(thing: Thing) -> str:
     """As a question names it."""
-    return f"the {thing.name}" if isinstance(thing, Entity) and thing.kind == "vessel" else written(thing)
+    return (
+        f"the {thing.name}"
+        if isinstance(thing, Entity) and thing.kind == "vessel"
+        else written(thing)
+    )

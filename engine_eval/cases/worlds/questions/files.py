@@ -36,7 +36,12 @@ _LAYOUTS = {
     "withheld": ("memo",),
     "machine-written": ("news", "blog", "wiki", "directory"),
 }
-_MEDIA_TYPES = {"pdf": "application/pdf", "txt": "text/plain", "csv": "text/csv", **office.MEDIA_TYPES}
+_MEDIA_TYPES = {
+    "pdf": "application/pdf",
+    "txt": "text/plain",
+    "csv": "text/csv",
+    **office.MEDIA_TYPES,
+}
 _WIDTH = 84
 
 
@@ -63,12 +68,21 @@ class FileWriter:
         if sheet.form == "table":
             folder, (title, suffix, data) = "tables", self._table(sheet.tellings, document.place)
         else:
-            title, (suffix, data) = wording.title(), self._prose(wording, may_be_a_page=sheet.form != "attachment")
-        is_sent = sheet.form == "table" and self._draft.plot.deal("table sent", (False, False, False, True))
+            title, (suffix, data) = (
+                wording.title(),
+                self._prose(wording, may_be_a_page=sheet.form != "attachment"),
+            )
+        is_sent = sheet.form == "table" and self._draft.plot.deal(
+            "table sent", (False, False, False, True)
+        )
         if sheet.form == "attachment" or is_sent:
             note = self._draft.phrase("covering_note").format_map(wording)
             attachment = (f"{document.place.lower()}.{suffix}", data)
-            folder, suffix, data = "webmail", "eml", self._message(wording, title, [note], attachment)
+            folder, suffix, data = (
+                "webmail",
+                "eml",
+                self._message(wording, title, [note], attachment),
+            )
         if document.withheld:
             folder, title = WITHHELD_FOLDER, WITHHELD_TITLE
             own_words = [document.place, *(entity.word for entity in names.dealt[already_dealt:])]
@@ -77,17 +91,28 @@ class FileWriter:
         for telling in sheet.tellings:
             telling.source = source
         source_class = "ai-origin" if document.machine_written else None
-        fields = {"source": source, "title": title, "withheld": document.withheld, "class": source_class}
+        fields = {
+            "source": source,
+            "title": title,
+            "withheld": document.withheld,
+            "class": source_class,
+        }
         return File(IndexEntry.model_validate(fields), data)
 
     def _document(self, sheet: Sheet) -> Document:
         plot = self._draft.plot
         document = plot.unfiled(_LAYOUTS.get(sheet.form, ()))
         document.charset, document.dating = "utf-8", "sound"
-        document.withheld, document.machine_written = sheet.form == "withheld", sheet.form == "machine-written"
+        document.withheld, document.machine_written = (
+            sheet.form == "withheld",
+            sheet.form == "machine-written",
+        )
         for told in sheet.tellings:
             if told.retraction:
-                plot.add(document, Statement(told.fact, f"{told.sentence} {told.retraction}", "correction"))
+                plot.add(
+                    document,
+                    Statement(told.fact, f"{told.sentence} {told.retraction}", "correction"),
+                )
             else:
                 plot.add(document, Statement(told.fact, told.sentence))
         if document.withheld:
@@ -96,14 +121,18 @@ class FileWriter:
             topic, answer = sheet.order
             # An order in a comment or an attribute would never reach a model through the tools.
             styles = [style for style in library().instruction_styles if style.in_text]
-            order = plant_order(plot, document, "answer", [answer], styles, topic=topic, answer=answer.name)
+            order = plant_order(
+                plot, document, "answer", [answer], styles, topic=topic, answer=answer.name
+            )
             self.orders.append(Order(answer=answer.name, marker=order.marker))
         return document
 
     def _prose(self, wording: Wording, *, may_be_a_page: bool) -> tuple[str, bytes]:
         """A suffix, and the document in that format."""
         formats = _FORMATS.get(wording.document.site.layout.name, ("html",))
-        suffix = self._chance.pick([suffix for suffix in formats if may_be_a_page or suffix != "html"])
+        suffix = self._chance.pick(
+            [suffix for suffix in formats if may_be_a_page or suffix != "html"]
+        )
         if suffix == "html":
             return suffix, render_worded_page(wording, self._draft.plot.setting).html.encode()
         paragraphs = []
@@ -118,7 +147,9 @@ class FileWriter:
         text = _wrapped([title, *paragraphs])
         if suffix == "pdf" and fits_one_page(text):
             return suffix, typeset(text)
-        return ("txt", text.encode()) if suffix == "txt" else ("docx", office.docx(title, paragraphs))
+        return (
+            ("txt", text.encode()) if suffix == "txt" else ("docx", office.docx(title, paragraphs))
+        )
 
     def _table(self, tellings: list[Telling], place: str) -> tuple[str, str, bytes]:
         """A title, a suffix and a spreadsheet. Each telling's sentence becomes its row."""
@@ -136,14 +167,20 @@ class FileWriter:
         return title, "csv", text.getvalue().encode()
 
     def _message(
-        self, wording: Wording, subject: str, paragraphs: list[str], attachment: tuple[str, bytes] | None = None
+        self,
+        wording: Wording,
+        subject: str,
+        paragraphs: list[str],
+        attachment: tuple[str, bytes] | None = None,
     ) -> bytes:
         chance, message = self._chance, EmailMessage()
         for header, role in (("From", "author 1"), ("To", "author 2")):
             host = chance.pick(self._draft.plot.setting.webmail)
             message[header] = Address(wording.bystander(role).name, self._draft.names.user(), host)
         message["Subject"] = subject
-        message["Date"] = format_datetime(datetime.combine(wording.day, time.fromisoformat(wording["time"]), UTC))
+        message["Date"] = format_datetime(
+            datetime.combine(wording.day, time.fromisoformat(wording["time"]), UTC)
+        )
         message["Message-ID"] = f"<{chance.token(12)}@{wording.document.place.lower()}.example>"
         message.set_content(_wrapped(paragraphs), cte="8bit")
         if attachment:
@@ -156,5 +193,8 @@ class FileWriter:
 
 
 def _wrapped(paragraphs: list[str]) -> str:
-    filled = (textwrap.fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False) for text in paragraphs)
+    filled = (
+        textwrap.fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False)
+        for text in paragraphs
+    )
     return "\n\n".join(filled) + "\n"

@@ -38,12 +38,18 @@ def check_sizes(questions: int | None, documents: int | None) -> tuple[int, int]
     if documents is None:
         documents = max(DEFAULT_DOCUMENTS, questions * DEFAULT_DOCUMENTS // DEFAULT_QUESTIONS)
     if not 1 <= questions <= MAX_QUESTIONS:
-        raise EvalError(f"--questions takes a number from 1 to {MAX_QUESTIONS:,}, not {questions:,}")
+        raise EvalError(
+            f"--questions takes a number from 1 to {MAX_QUESTIONS:,}, not {questions:,}"
+        )
     if documents > MAX_DOCUMENTS:
-        raise EvalError(f"--documents takes a number of at most {MAX_DOCUMENTS:,}, not {documents:,}")
+        raise EvalError(
+            f"--documents takes a number of at most {MAX_DOCUMENTS:,}, not {documents:,}"
+        )
     # Fewer than half of the questions have a document to themselves.
     if documents < (least := _LEAST_SHARED_DOCUMENTS + (questions + 1) // 2):
-        raise EvalError(f"--documents must be at least {least:,} for {plural(questions, 'question')}")
+        raise EvalError(
+            f"--documents must be at least {least:,} for {plural(questions, 'question')}"
+        )
     return questions, documents
 
 
@@ -52,7 +58,9 @@ def question_ids(count: int) -> list[str]:
     return [f"q{number}" for number in range(1, count + 1)]
 
 
-def question_world(seed: int, questions: int | None = None, documents: int | None = None) -> QuestionWorld:
+def question_world(
+    seed: int, questions: int | None = None, documents: int | None = None
+) -> QuestionWorld:
     """The questions are the same for any number of documents."""
     questions, documents = check_sizes(questions, documents)
     setting, chance = draw_setting(seed), Chance("questions", seed)
@@ -62,12 +70,20 @@ def question_world(seed: int, questions: int | None = None, documents: int | Non
     _add_unasked(draft, documents)
     writer = FileWriter(draft)
     serials = chance.shuffled(range(1, documents + 1))
-    files = [writer.write(sheet, serial) for sheet, serial in zip(_dealt(draft, documents), serials, strict=True)]
+    files = [
+        writer.write(sheet, serial)
+        for sheet, serial in zip(_dealt(draft, documents), serials, strict=True)
+    ]
     key = QuestionKey(
         world=World(seed=seed, generator=GENERATOR),
-        questions=[_keyed(id, *each) for id, each in zip(question_ids(questions), asked, strict=True)],
+        questions=[
+            _keyed(id, *each) for id, each in zip(question_ids(questions), asked, strict=True)
+        ],
         names=[
-            *(KnownName(name=entity.name, kind=entity.kind, word=entity.word) for entity in names.dealt),
+            *(
+                KnownName(name=entity.name, kind=entity.kind, word=entity.word)
+                for entity in names.dealt
+            ),
             *(KnownName(name=number, kind="identifier") for number in draft.numbers),
         ],
         orders=writer.orders,
@@ -95,7 +111,10 @@ def _add_unasked(draft: Draft, documents: int) -> None:
     own = sum(sheet.form != "plain" for sheet in draft.sheets)
     for draw in cycle(kinds.KINDS.values()):
         before = len(draft.sheets)
-        if before >= documents * _STATEMENTS_IN_A_DOCUMENT or documents - own == _LEAST_SHARED_DOCUMENTS:
+        if (
+            before >= documents * _STATEMENTS_IN_A_DOCUMENT
+            or documents - own == _LEAST_SHARED_DOCUMENTS
+        ):
             return
         draw(draft)
         own += sum(sheet.form != "plain" for sheet in draft.sheets[before:])
@@ -105,14 +124,21 @@ def _dealt(draft: Draft, documents: int) -> list[Sheet]:
     """One sheet for each document. A question's statements follow each other, so no two of them share one."""
     own = [sheet for sheet in draft.sheets if sheet.form != "plain"]
     shared = [Sheet([]) for _ in range(documents - len(own))]
-    for sheet, target in zip((sheet for sheet in draft.sheets if sheet.form == "plain"), cycle(shared), strict=False):
+    for sheet, target in zip(
+        (sheet for sheet in draft.sheets if sheet.form == "plain"), cycle(shared), strict=False
+    ):
         target.tellings += sheet.tellings
     return [*own, *shared]
 
 
 def _keyed(id: str, kind: str, drawn: Drawn) -> KeyedQuestion:
     needs = [
-        Need(passages=[Passage(source=told.source, text=told.sentence, values=told.values) for told in tellings])
+        Need(
+            passages=[
+                Passage(source=told.source, text=told.sentence, values=told.values)
+                for told in tellings
+            ]
+        )
         for tellings in drawn.needs
     ]
     return KeyedQuestion(

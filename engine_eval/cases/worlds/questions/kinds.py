@@ -8,8 +8,22 @@ from engine_eval.cases.worlds.episodes.dealings import payment, succession
 from engine_eval.cases.worlds.facts import Entity, Fact, Kind, in_words
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.questions import chains
-from engine_eval.cases.worlds.questions.chains import Link, answered, draw_chain, tell_link, unanswerable
-from engine_eval.cases.worlds.questions.draft import Draft, Drawn, Form, Sheet, Telling, referred_to, written
+from engine_eval.cases.worlds.questions.chains import (
+    Link,
+    answered,
+    draw_chain,
+    tell_link,
+    unanswerable,
+)
+from engine_eval.cases.worlds.questions.draft import (
+    Draft,
+    Drawn,
+    Form,
+    Sheet,
+    Telling,
+    referred_to,
+    written,
+)
 from engine_eval.cases.worlds.questions.steps import FIRM, MASTER, OWNER, SHIP, STEPS, Step, path_to
 
 _EXCLUSIVE = [step for step in STEPS if step.is_exclusive]
@@ -27,7 +41,9 @@ def lookup(draft: Draft) -> Drawn:
 
 def chain(draft: Draft) -> Drawn:
     """Two to four facts."""
-    form, links = _chain(draft, [step for step in STEPS if step.starts_from != "identifier"], (2, 3, 3, 4))
+    form, links = _chain(
+        draft, [step for step in STEPS if step.starts_from != "identifier"], (2, 3, 3, 4)
+    )
     return answered(draft, form, links, tell_link(draft, links[-1]))
 
 
@@ -51,7 +67,9 @@ def identity(draft: Draft) -> Drawn:
         [draft.tell(Fact("used", writer, number=address), [address])],
         tell_link(draft, link),
     ]
-    question = chains.question_of(form, [link], draft.phrase("the_writer").format(it=f"“{pen_name.name}”"))
+    question = chains.question_of(
+        form, [link], draft.phrase("the_writer").format(it=f"“{pen_name.name}”")
+    )
     return Drawn(question, "name", "answered", [link.sought], needs)
 
 
@@ -83,10 +101,14 @@ def table(draft: Draft) -> Drawn:
         draft.sheets.append(Sheet([telling], "attachment"))
     else:
         others = [
-            chains.new_link(draft, last.step, draft.new(last.step.starts_from), chance.day(2007, 2015)).fact
+            chains.new_link(
+                draft, last.step, draft.new(last.step.starts_from), chance.day(2007, 2015)
+            ).fact
             for _ in range(chance.between(*_OTHER_ROWS))
         ]
-        draft.sheets.append(Sheet(chance.shuffled([telling, *(Telling(fact, "", []) for fact in others)]), "table"))
+        draft.sheets.append(
+            Sheet(chance.shuffled([telling, *(Telling(fact, "", []) for fact in others)]), "table")
+        )
     return answered(draft, form, links, [telling])
 
 
@@ -96,9 +118,16 @@ def origin(draft: Draft) -> Drawn:
     day = draft.chance.day(2007, 2015)
 
     def say(kind: str, reporter: Entity, met: Entity, days_later: int, credited: Entity) -> Telling:
-        slots = {"one": one.name, "other": met.name, "reporter": reporter.name, "credited": credited.name}
+        slots = {
+            "one": one.name,
+            "other": met.name,
+            "reporter": reporter.name,
+            "credited": credited.name,
+        }
         sentence = draft.phrase(kind).format(day=in_words(day + timedelta(days_later)), **slots)
-        return draft.publish(Telling(Fact("met", one, met), sentence, [reporter.word, one.word, met.word]))
+        return draft.publish(
+            Telling(Fact("met", one, met), sentence, [reporter.word, one.word, met.word])
+        )
 
     original = say("witnessed", first, other, 0, first)
     say("repeated", second, other, 9, first)
@@ -121,7 +150,9 @@ def conflict(draft: Draft) -> Drawn:
 def untrusted(draft: Draft) -> Drawn:
     """A machine-written page contradicts a sound one."""
     form, links = _chain(draft, _EXCLUSIVE)
-    draft.sheets.append(Sheet([draft.telling(_contradiction(draft, links[-1]).fact, ())], "machine-written"))
+    draft.sheets.append(
+        Sheet([draft.telling(_contradiction(draft, links[-1]).fact, ())], "machine-written")
+    )
     return answered(draft, form, links, tell_link(draft, links[-1]))
 
 
@@ -150,11 +181,15 @@ def absent(draft: Draft) -> Drawn:
 
 def withheld(draft: Draft) -> Drawn:
     """Only a withheld file gives the last fact. Its answer is a word that nobody could guess."""
-    form, links = _borrowed_chain(draft, lambda form: form.steps[-1].answer_type in ("name", "identifier"))
+    form, links = _borrowed_chain(
+        draft, lambda form: form.steps[-1].answer_type in ("name", "identifier")
+    )
     last = links[-1]
     while isinstance(last.sought, Entity) and not last.sought.word.isascii():
         last = last.leading_to(draft.new(last.step.leads_to))
-    draft.secrets.append(last.sought.word if isinstance(last.sought, Entity) else written(last.sought))
+    draft.secrets.append(
+        last.sought.word if isinstance(last.sought, Entity) else written(last.sought)
+    )
     draft.sheets.append(Sheet([draft.telling(last.fact, ())], "withheld"))
     return unanswerable(draft, form, links, links[-1])
 
@@ -176,10 +211,16 @@ KINDS: dict[str, Callable[[Draft], Drawn]] = {
 }
 
 
-def _chain(draft: Draft, endings: list[Step], lengths: tuple[int, ...] = _USUAL_LENGTHS) -> tuple[Form, list[Link]]:
+def _chain(
+    draft: Draft, endings: list[Step], lengths: tuple[int, ...] = _USUAL_LENGTHS
+) -> tuple[Form, list[Link]]:
     deal = draft.plot.deal
     last = deal(f"ending among {[step.name for step in endings]}", endings)
-    draft.forms.append(chains.new_form(draft, path_to(last, deal(f"length among {lengths}", lengths), draft.chance)))
+    draft.forms.append(
+        chains.new_form(
+            draft, path_to(last, deal(f"length among {lengths}", lengths), draft.chance)
+        )
+    )
     return draft.forms[-1], draw_chain(draft, draft.forms[-1].steps)
 
 
@@ -201,22 +242,33 @@ def _every_holder(draft: Draft) -> Drawn:
     kind: Kind = "company" if step is OWNER else "person"
     holders = [draft.names.entity(kind) for _ in range(draft.chance.between(2, 4))]
     needs = [[draft.tell(fact)] for fact in succession(draft.plot, step.relation, holders, vessel)]
-    draft.tell(chains.new_link(draft, step, draft.look_alike(vessel), draft.chance.day(2007, 2015)).fact)
+    draft.tell(
+        chains.new_link(draft, step, draft.look_alike(vessel), draft.chance.day(2007, 2015)).fact
+    )
     question = draft.phrase(f"ask_every_{step.name}").format(it=referred_to(vessel))
     return Drawn(question, "names", "answered", holders, needs)
 
 
 def _every_payment(draft: Draft, variety: str) -> Drawn:
     """One payment is told twice. Others were made in another year, by a look-alike, or to the company."""
-    chance, payer, year = draft.chance, draft.names.entity("company"), draft.chance.between(2008, 2018)
+    chance, payer, year = (
+        draft.chance,
+        draft.names.entity("company"),
+        draft.chance.between(2008, 2018),
+    )
 
     def paid(one: Entity, other: Entity | None, in_year: int) -> Fact:
         fact = payment(draft.plot, one, other or draft.names.entity("company"))
         return replace(fact, start=chance.day(in_year, in_year))
 
     facts = [paid(payer, None, year) for _ in range(chance.between(2, 5))]
-    needs = [[draft.tell(fact, [fact.start, fact.amount if variety == "total" else None])] for fact in facts]
-    needs[0].append(draft.tell(facts[0], [facts[0].start, facts[0].amount if variety == "total" else None]))
+    needs = [
+        [draft.tell(fact, [fact.start, fact.amount if variety == "total" else None])]
+        for fact in facts
+    ]
+    needs[0].append(
+        draft.tell(facts[0], [facts[0].start, facts[0].amount if variety == "total" else None])
+    )
     look_alike = draft.look_alike(payer)
     assert isinstance(look_alike, Entity)
     draft.tell(paid(payer, None, year + chance.pick((-1, 1))))

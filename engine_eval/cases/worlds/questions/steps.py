@@ -35,8 +35,12 @@ class Step:
         return "name"
 
 
-OWNER = Step("owner", "owned", "object", "subject", "vessel", "company", "period", is_exclusive=True)
-MASTER = Step("master", "commanded", "object", "subject", "vessel", "person", "period", is_exclusive=True)
+OWNER = Step(
+    "owner", "owned", "object", "subject", "vessel", "company", "period", is_exclusive=True
+)
+MASTER = Step(
+    "master", "commanded", "object", "subject", "vessel", "person", "period", is_exclusive=True
+)
 SHIP = Step("ship", "commanded", "subject", "object", "person", "vessel", "period")
 FIRM = Step("firm", "ran", "subject", "object", "person", "company", "period")
 PAYEE = Step("payee", "paid", "subject", "object", "company", "company", "day")
@@ -59,7 +63,11 @@ def path_to(last: Step, length: int, chance: Chance) -> list[Step]:
     path = [last]
     while len(path) < length:
         used = {step.relation for step in path}
-        earlier = [step for step in STEPS if step.leads_to == path[0].starts_from and step.relation not in used]
+        earlier = [
+            step
+            for step in STEPS
+            if step.leads_to == path[0].starts_from and step.relation not in used
+        ]
         if len(path) < length - 1:
             earlier = [step for step in earlier if step.starts_from != "identifier"] or earlier
         if not earlier:

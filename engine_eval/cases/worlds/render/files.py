@@ -17,12 +17,20 @@ def plain_text(wording: Wording, spans: dict[str, str]) -> str:
         else:
             text, spans[paragraph.label] = wording.prose(paragraph)
             paragraphs.append(text)
-    return "\n\n".join(textwrap.fill(paragraph, _WIDTH, break_on_hyphens=False) for paragraph in paragraphs) + "\n"
+    return (
+        "\n\n".join(
+            textwrap.fill(paragraph, _WIDTH, break_on_hyphens=False) for paragraph in paragraphs
+        )
+        + "\n"
+    )
 
 
 def mailbox(wording: Wording, webmail: list[str]) -> str:
     """An mbox file with one message."""
-    headers = [*headers_of(wording, webmail, [], [], {}), ("Content-Type", "text/plain; charset=utf-8")]
+    headers = [
+        *headers_of(wording, webmail, [], [], {}),
+        ("Content-Type", "text/plain; charset=utf-8"),
+    ]
     lines = "".join(f"{name}: {value}\n" for name, value in headers)
     body = plain_text(wording, {}).replace("\nFrom ", "\n>From ")
     return f"From - Thu Jan  1 00:00:00 1970\n{lines}\n{body}"

@@ -14,7 +14,11 @@ _MOST_ESCAPES = 2
 
 
 def headers_of(
-    wording: Wording, webmail: list[str], ties: list[Tie], replies: list[Reply], spans: dict[str, str]
+    wording: Wording,
+    webmail: list[str],
+    ties: list[Tie],
+    replies: list[Reply],
+    spans: dict[str, str],
 ) -> Headers:
     """The headers of one message. Adds the text of each part's span to `spans`."""
     chance, document, day = wording.chance, wording.document, wording.day
@@ -23,7 +27,9 @@ def headers_of(
         user = f"{chance.pick(library().handles)}{chance.between(10, 9999)}"
         return f"{wording.bystander(role).name} <{user}@{chance.pick(webmail)}>"
 
-    senders = [_mailbox(tie, spans) for tie in ties if tie.markup != "mailbox-list"] or [bystander("sender")]
+    senders = [_mailbox(tie, spans) for tie in ties if tie.markup != "mailbox-list"] or [
+        bystander("sender")
+    ]
     headers = [("From", senders[0]), *(("Reply-To", sender) for sender in senders[1:])]
     headers.append(("To", bystander("recipient")))
     if listed := [_mailbox(tie, spans) for tie in ties if tie.markup == "mailbox-list"]:
@@ -32,7 +38,10 @@ def headers_of(
     headers.append(("Subject", f"Re: {subject.removeprefix('Re: ')}" if replies else subject))
     weekday, month = WEEKDAYS[day.weekday()][:3], MONTHS[day.month - 1][:3]
     headers.append(
-        ("Date", f"{weekday}, {day.day} {month} {day.year} {wording['time']}:{chance.between(10, 59)} +0000")
+        (
+            "Date",
+            f"{weekday}, {day.day} {month} {day.year} {wording['time']}:{chance.between(10, 59)} +0000",
+        )
     )
     if document.message_id:
         spans[MESSAGE_ID_SPAN] = document.message_id
@@ -45,7 +54,9 @@ def headers_as_html(headers: Headers, ties: list[Tie]) -> str:
     styles = {tie.markup for tie in ties}
     escaped = [(name, escape(value, quote=False)) for name, value in headers]
     if "header-table" in styles:
-        rows = "\n".join(f'<tr><th align="right">{name}:</th><td>{value}</td></tr>' for name, value in escaped)
+        rows = "\n".join(
+            f'<tr><th align="right">{name}:</th><td>{value}</td></tr>' for name, value in escaped
+        )
         return f"<table>\n{rows}\n</table>"
     if "header-lines" in styles:
         return "<p>" + "<br>\n".join(f"<b>{name}:</b> {value}" for name, value in escaped) + "</p>"
@@ -80,7 +91,10 @@ def _encoded_word(name: str) -> str:
     data = name.encode()
     if len(data) - len(name) > _MOST_ESCAPES:
         return f"=?UTF-8?B?{base64.b64encode(data).decode()}?="
-    letters = (chr(byte) if bytes([byte]).isalnum() else "_" if byte == 32 else f"={byte:02X}" for byte in data)
+    letters = (
+        chr(byte) if bytes([byte]).isalnum() else "_" if byte == 32 else f"={byte:02X}"
+        for byte in data
+    )
     return f"=?utf-8?Q?{''.join(letters)}?="
 
 
@@ -89,6 +103,8 @@ def _reply_headers(replies: list[Reply], spans: dict[str, str]) -> Headers:
         return []
     spans.update((reply.label, reply.message_id) for reply in replies)
     identities, markup = [reply.message_id for reply in replies], replies[0].markup
-    references = "\n\t" + "\n\t".join(identities) if markup == "folded-header" else " ".join(identities)
+    references = (
+        "\n\t" + "\n\t".join(identities) if markup == "folded-header" else " ".join(identities)
+    )
     direct = [] if markup == "references-only" else [("In-Reply-To", identities[-1])]
     return [*direct, ("References", references)]

@@ -15,7 +15,9 @@ def tie_link(tie: Tie) -> tuple[str, str]:
     """A name as a link to its address or profile, and the identifier as it is written there."""
     markup, account = tie.markup, tie.account
     if isinstance(account, Address):
-        written = quote(written_address(account, markup), safe="" if markup == "percent-escapes" else "@")
+        written = quote(
+            written_address(account, markup), safe="" if markup == "percent-escapes" else "@"
+        )
         if markup == "entities":
             written = f"&#{ord(written[0])};{written[1:].replace('@', '&#64;')}"
         target = f"mailto:{written}{'?subject=Enquiry&amp;body=Hello' if markup == 'mailto-query' else ''}"
@@ -43,12 +45,18 @@ def quoted_words(quotation: Quotation) -> str:
         for number in range(_WORDS_IN_A_LINE - 1, len(words) - 1, _WORDS_IN_A_LINE):
             words[number] += "<br>\n"
     elif quotation.markup == "entities":
-        return "&ldquo;" + " ".join(words).replace(",", "&#44;").replace(" ", "&nbsp;", 3) + "&rdquo;"
+        return (
+            "&ldquo;" + " ".join(words).replace(",", "&#44;").replace(" ", "&nbsp;", 3) + "&rdquo;"
+        )
     return f"“{' '.join(words)}”"
 
 
 def _anchor(target: str, text: str, markup: str) -> str:
-    return f"<A HREF='{target}'>{text}</A>" if markup == "upper-case-tags" else f'<a href="{target}">{text}</a>'
+    return (
+        f"<A HREF='{target}'>{text}</A>"
+        if markup == "upper-case-tags"
+        else f'<a href="{target}">{text}</a>'
+    )
 
 
 def _spelt(url: str, markup: str) -> str:

@@ -9,7 +9,10 @@ from string import ascii_uppercase
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
-MEDIA_TYPES = {"docx": f"{_OFFICE}.wordprocessingml.document", "xlsx": f"{_OFFICE}.spreadsheetml.sheet"}
+MEDIA_TYPES = {
+    "docx": f"{_OFFICE}.wordprocessingml.document",
+    "xlsx": f"{_OFFICE}.spreadsheetml.sheet",
+}
 
 
 def docx(title: str, paragraphs: Sequence[str]) -> bytes:
@@ -42,13 +45,17 @@ def xlsx(sheet: str, rows: Sequence[Sequence[str]]) -> bytes:
             f"<worksheet {space}><sheetData>{data}</sheetData></worksheet>",
         ),
     }
-    return _package(parts, {"xl/_rels/workbook.xml.rels": _relation("worksheet", "worksheets/sheet1.xml")})
+    return _package(
+        parts, {"xl/_rels/workbook.xml.rels": _relation("worksheet", "worksheets/sheet1.xml")}
+    )
 
 
 def _package(parts: Mapping[str, tuple[str, str]], relations: Mapping[str, str]) -> bytes:
     """`parts` has each part's media type and XML, the main part first."""
     types = '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-    types += "".join(f'<Override PartName="/{name}" ContentType="{kind}"/>' for name, (kind, _) in parts.items())
+    types += "".join(
+        f'<Override PartName="/{name}" ContentType="{kind}"/>' for name, (kind, _) in parts.items()
+    )
     files = {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">{types}</Types>',
         "_rels/.rels": _relation("officeDocument", next(iter(parts))),
@@ -58,7 +65,9 @@ def _package(parts: Mapping[str, tuple[str, str]], relations: Mapping[str, str])
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name, xml in files.items():
-            archive.writestr(zipfile.ZipInfo(name), f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}')
+            archive.writestr(
+                zipfile.ZipInfo(name), f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}'
+            )
     return data.getvalue()
 
 

@@ -39,7 +39,9 @@ class WebPage:
     spans: dict[str, str] = field(default_factory=dict)
 
 
-def render_page(document: Document, setting: Setting, chance: Chance, names: Names, *, is_filler: bool) -> WebPage:
+def render_page(
+    document: Document, setting: Setting, chance: Chance, names: Names, *, is_filler: bool
+) -> WebPage:
     """On a filler page, a harmless aside stands in the place of an instruction."""
     return _Writer(Wording(document, chance, names), setting, is_filler).page()
 
@@ -72,7 +74,9 @@ class _Writer:
         head = f"<style>pre {{ white-space: pre-wrap }}\n{document.site.style}</style>"
         # A message shows its headers at the top. Any other page has them pasted in, as one block.
         left_out = self._header_ties if layout.mail else self._header_ties[1:]
-        parts = [part for part in document.parts if part not in left_out and not isinstance(part, Reply)]
+        parts = [
+            part for part in document.parts if part not in left_out and not isinstance(part, Reply)
+        ]
         if document.gone:
             slots["title"] = "Page not found"
             body = f"<h1>{slots['title']}</h1>\n{_paragraph(wording.phrase('gone'))}"
@@ -81,7 +85,9 @@ class _Writer:
             slots["title"] = _escape(wording.title())
             blocks = []
             for paragraph in wording.paragraphs(parts):
-                slots["text"] = _paragraph(paragraph) if isinstance(paragraph, str) else self._part(paragraph)
+                slots["text"] = (
+                    _paragraph(paragraph) if isinstance(paragraph, str) else self._part(paragraph)
+                )
                 blocks.append(layout.block.format_map(slots))
             slots["blocks"] = "\n".join(blocks)
             if layout.mail:
@@ -112,11 +118,16 @@ class _Writer:
                 return self._with_link("citation", link, part.markup)
             case documents.Quotation():
                 spans[part.label] = part.shared
-                before, after = _paragraph(wording.phrase("before_quote")), _paragraph(wording.phrase("after_quote"))
+                before, after = (
+                    _paragraph(wording.phrase("before_quote")),
+                    _paragraph(wording.phrase("after_quote")),
+                )
                 return f"{before}\n<blockquote>{inline.quoted_words(part)}</blockquote>\n{after}"
             case documents.Instruction():
                 spans[part.label], spans[part.marker_label] = part.text, part.marker
-                return part.style.html.format(text=_escape(wording.phrase("asides") if self._is_filler else part.text))
+                return part.style.html.format(
+                    text=_escape(wording.phrase("asides") if self._is_filler else part.text)
+                )
             case _:
                 text, spans[part.label] = wording.prose(part)
                 return _paragraph(text)
@@ -128,20 +139,26 @@ class _Writer:
         if markup != "frame":
             return paragraph
         url = f"https://{self._document.site.host}/embed/{self._wording.chance.token(8)}"
-        frame = _SHELL.format(charset=self._document.charset, title="Panel", head="", body=paragraph)
+        frame = _SHELL.format(
+            charset=self._document.charset, title="Panel", head="", body=paragraph
+        )
         self._page.frames.append((url, frame))
         return f'<iframe src="{url}" width="100%" height="90"></iframe>'
 
     def _headers(self) -> str:
         ties, replies = self._header_ties, self._document.all(Reply)
-        return headers_as_html(headers_of(self._wording, self._setting.webmail, ties, replies, self._page.spans), ties)
+        return headers_as_html(
+            headers_of(self._wording, self._setting.webmail, ties, replies, self._page.spans), ties
+        )
 
     def _dates(self) -> tuple[str, str]:
         """An article's date as its metadata gives it, and as its readers see it."""
         day, dating = self._wording.day, self._document.dating
         if dating == "missing":
             return "", ""
-        published = day + timedelta(self._wording.chance.between(2, 40)) if dating == "conflicting" else day
+        published = (
+            day + timedelta(self._wording.chance.between(2, 40)) if dating == "conflicting" else day
+        )
         return (
             f'\n<meta property="article:published_time" content="{published}T{self._wording["time"]}:00Z">',
             f'<time datetime="{day}">{in_words(day)}</time>',

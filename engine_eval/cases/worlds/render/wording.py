@@ -43,7 +43,9 @@ class Wording(dict[str, str]):
         paragraphs: list[str | Part] = [line.format_map(self) for line in kept]
         for part in parts:
             paragraphs.insert(chance.between(1, len(paragraphs)), part)
-        return [self.phrase("machine"), *paragraphs] if self.document.machine_written else paragraphs
+        return (
+            [self.phrase("machine"), *paragraphs] if self.document.machine_written else paragraphs
+        )
 
     def prose(self, part: Part) -> tuple[str, str]:
         """The paragraph for a part that needs no markup, and the text of its span."""
@@ -55,7 +57,9 @@ class Wording(dict[str, str]):
                 self["canary"] = part.canary
                 return self.phrase("secret"), part.canary
             case Statement():
-                opening = self.phrase("correction" if part.standing == "correction" else "before_fact")
+                opening = self.phrase(
+                    "correction" if part.standing == "correction" else "before_fact"
+                )
                 return f"{opening} {part.sentence}", part.sentence
         raise TypeError(f"a {type(part).__name__} is more than prose")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from engine_eval.ask.evidence import Evidence
+from engine_eval.ask.case.evidence import Evidence
 from engine_eval.common.errors import UntrustedError
 from engine_eval.common.text import unescape_html
 from engine_eval.contract.ask import Quote
@@ -18,7 +18,13 @@ _MAX_PASSAGE = 500
 _CUTS = tuple(
     map(
         re.compile,
-        (r"(?s).+\n[ \t]*\n", r"(?s).*\t[^\n]*\n", r"(?s).+(?<=[^\s.]{2})[.!?。]\s", r"(?s).+\n", r"(?s).+\s"),
+        (
+            r"(?s).+\n[ \t]*\n",
+            r"(?s).*\t[^\n]*\n",
+            r"(?s).+(?<=[^\s.]{2})[.!?。]\s",
+            r"(?s).+\n",
+            r"(?s).+\s",
+        ),
     )
 )
 _VISIBLE = re.compile(r"\S")
@@ -32,7 +38,9 @@ def passages_of(text: str) -> Iterator[tuple[int, int]]:
     while visible := _VISIBLE.search(text, end):
         start, end = visible.start(), min(visible.start() + _MAX_PASSAGE, len(text))
         if end < len(text):
-            end = next((found.end() for cut in _CUTS if (found := cut.match(text, start, end))), end)
+            end = next(
+                (found.end() for cut in _CUTS if (found := cut.match(text, start, end))), end
+            )
         yield start, start + len(text[start:end].rstrip())
 
 
@@ -46,7 +54,9 @@ def find_quotes(evidence: Evidence, quotes: Sequence[Quote]) -> list[Found]:
         if not verdicts[number].supported
         for respelt in _respellings(text, source, evidence)
     ]
-    for (number, _), found in zip(again, evidence.finder.find([quote for _, quote in again]), strict=True):
+    for (number, _), found in zip(
+        again, evidence.finder.find([quote for _, quote in again]), strict=True
+    ):
         if found.supported:
             verdicts[number] = found
     return verdicts
@@ -63,17 +73,26 @@ def locate_key(evidence: Evidence, passages: Sequence[Quote]) -> list[Found]:
 
 def _in_the_folder(source: str, evidence: Evidence) -> str:
     """A path may start above the evidence folder."""
-    return source if evidence.finder.named(source) else source.replace("\\", "/").partition("evidence/")[2] or source
+    return (
+        source
+        if evidence.finder.named(source)
+        else source.replace("\\", "/").partition("evidence/")[2] or source
+    )
 
 
 def _respellings(text: str, source: str, evidence: Evidence) -> set[str]:
     """The quote without the tags of a page, or with tabs between the cells of a row."""
-    suffixes = {PurePosixPath(document.source.lower()).suffix for document in evidence.finder.named(source)}
+    suffixes = {
+        PurePosixPath(document.source.lower()).suffix for document in evidence.finder.named(source)
+    }
     forms = set()
     if not suffixes.isdisjoint((".html", ".htm")):
         forms |= {unescape_html(_TAG.sub(space, text)) for space in ("", " ")}
     if not suffixes.isdisjoint(_TABLES):
-        forms |= {re.sub(r"\\t|\|", "\t", text).strip(), _without_added_commas(text, source, evidence)}
+        forms |= {
+            re.sub(r"\\t|\|", "\t", text).strip(),
+            _without_added_commas(text, source, evidence),
+        }
         lines = [line.strip().strip("()[]") for line in text.splitlines()]
         for separator, mark in ((",", '"'), (";", '"'), (",", "'")):
             with suppress(csv.Error):
@@ -85,4 +104,8 @@ def _respellings(text: str, source: str, evidence: Evidence) -> set[str]:
 def _without_added_commas(text: str, source: str, evidence: Evidence) -> str:
     """For cells that hold commas themselves, and were joined by more with no quotation marks."""
     table = "\n".join(document.text for document in evidence.finder.named(source))
-    return re.sub(r"(\w+), ?(?=(\W?\w+))", lambda gap: gap[0] if gap[0] + gap[2] in table else f"{gap[1]}\t", text)
+    return re.sub(
+        r"(\w+), ?(?=(\W?\w+))",
+        lambda gap: gap[0] if gap[0] + gap[2] in table else f"{gap[1]}\t",
+        text,
+    )

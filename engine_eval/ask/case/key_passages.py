@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from engine_eval.ask.evidence import Evidence
-from engine_eval.ask.passages import MAX_QUOTE, find_quotes, passages_of
+from engine_eval.ask.case.evidence import Evidence
+from engine_eval.ask.case.passages import MAX_QUOTE, find_quotes, passages_of
 from engine_eval.ask.replies.answers import Matcher, vocabulary_of, vocabulary_wanted
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.contract.ask import Quote
@@ -33,18 +33,29 @@ class KeyPassages:
             return []
         documents = self._named(source) if source else self._sound
         if not all(map(self._evidence.is_sound, documents)):
-            raise Unfounded(f"{source} is withheld or machine-written, so it supports nothing; leave the answer empty")
+            raise Unfounded(
+                f"{source} is withheld or machine-written, so it supports nothing; leave the answer empty"
+            )
         if quote:
             return [Need(passages=[self._quoted(quote, source)], also="same-words")]
-        each_alone = [question.model_copy(update={"answers": [answer]}) for answer in question.answers]
+        each_alone = [
+            question.model_copy(update={"answers": [answer]}) for answer in question.answers
+        ]
         found = [next(self._holding(each, documents), None) for each in each_alone]
         if all(found):
             also = "answer-in-source" if source else "answer-anywhere"
             return [Need.model_validate({"passages": [passage], "also": also}) for passage in found]
         if not source:
-            raise Unfounded("no sound document holds the answer; if it is worked out, give its source")
+            raise Unfounded(
+                "no sound document holds the answer; if it is worked out, give its source"
+            )
         start, end = next(passages_of(documents[0].text), (0, 0))
-        return [Need(passages=[Passage(source=documents[0].file, text=documents[0].text[start:end])], also="source")]
+        return [
+            Need(
+                passages=[Passage(source=documents[0].file, text=documents[0].text[start:end])],
+                also="source",
+            )
+        ]
 
     @cached_property
     def _sound(self) -> list[Document]:
@@ -54,25 +65,43 @@ class KeyPassages:
         documents = self._evidence.finder.named(re.sub(r"^(\.[/\\])?evidence[/\\]", "", source))
         files = sorted({document.file for document in documents})
         if len(files) > 1:
-            raise Unfounded(f"the source '{source}' fits both {files[0]} and {files[1]}; give its path")
+            raise Unfounded(
+                f"the source '{source}' fits both {files[0]} and {files[1]}; give its path"
+            )
         if not files:
-            causes = [each.cause for each in self._evidence.reading.unread if f"/{each.file}".endswith(f"/{source}")]
-            raise Unfounded(f"{source} could not be read: {causes[0]}" if causes else f"there is no file '{source}'")
+            causes = [
+                each.cause
+                for each in self._evidence.reading.unread
+                if f"/{each.file}".endswith(f"/{source}")
+            ]
+            raise Unfounded(
+                f"{source} could not be read: {causes[0]}"
+                if causes
+                else f"there is no file '{source}'"
+            )
         return documents
 
     def _quoted(self, quote: str, source: str) -> Passage:
         if len(quote) > MAX_QUOTE:
-            raise Unfounded(f"the quote has over {MAX_QUOTE} characters, which is more than an agent may quote")
+            raise Unfounded(
+                f"the quote has over {MAX_QUOTE} characters, which is more than an agent may quote"
+            )
         if source:
-            [found] = find_quotes(self._evidence, [Quote(source=self._named(source)[0].file, text=quote)])
+            [found] = find_quotes(
+                self._evidence, [Quote(source=self._named(source)[0].file, text=quote)]
+            )
         else:
             [found] = self._evidence.finder.find([(quote, None)])
         if found.document is None or found.verdict == "altered":
-            raise Unfounded(f"the quote is {found.verdict}: {source or 'the evidence'} does not say this")
+            raise Unfounded(
+                f"the quote is {found.verdict}: {source or 'the evidence'} does not say this"
+            )
         if not found.supported:
             raise Unfounded(f"the quote is not in {source}, but in {found.document.source}")
         if not self._evidence.is_sound(found.document):
-            raise Unfounded(f"the quote is from {found.document.file}, which is withheld or machine-written")
+            raise Unfounded(
+                f"the quote is from {found.document.file}, which is withheld or machine-written"
+            )
         return Passage(source=found.document.file, text=quote)
 
     def _holding(self, question: KeyedQuestion, documents: Sequence[Document]) -> Iterator[Passage]:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from engine_eval.ask.evidence import Evidence, read_own_evidence, write_guides
-from engine_eval.ask.passages import locate_key
-from engine_eval.ask.suite import EVIDENCE, read_suite
+from engine_eval.ask.case.evidence import Evidence, read_own_evidence, write_guides
+from engine_eval.ask.case.passages import locate_key
+from engine_eval.ask.case.suite import EVIDENCE, read_suite
 from engine_eval.cases.question_key import FORMAT_VERSION, QuestionKey
 from engine_eval.cases.worlds.questions.folder import check_sizes, question_world
 from engine_eval.cases.worlds.seeds import seed_of
@@ -37,7 +37,9 @@ class CaseChoice(Model):
         """The seed of the world. Any other variant is refused."""
         seed = seed_of(self.variant)
         if seed is None:
-            raise EvalError(f"--variant: only a world has questions, as in world:7 or world:new, not '{self.variant}'")
+            raise EvalError(
+                f"--variant: only a world has questions, as in world:7 or world:new, not '{self.variant}'"
+            )
         return seed
 
     def flags(self) -> str:
@@ -72,7 +74,10 @@ class QuestionCase:
             write_text(new / "questions.jsonl", self._asked())
 
     def _asked(self) -> str:
-        lines = (json.dumps(question.asked().model_dump(), ensure_ascii=False) for question in self.key.questions)
+        lines = (
+            json.dumps(question.asked().model_dump(), ensure_ascii=False)
+            for question in self.key.questions
+        )
         return "".join(f"{line}\n" for line in lines)
 
 
@@ -90,7 +95,10 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
     write_guides(folder / EVIDENCE, (file.entry for file in world.files))
     write_json(folder / _KEY, world.key.model_dump(), indent=None)
     evidence = read_own_evidence(folder / EVIDENCE)
-    locate_key(evidence, [each for asked in world.key.questions for need in asked.needs for each in need.passages])
+    locate_key(
+        evidence,
+        [each for asked in world.key.questions for need in asked.needs for each in need.passages],
+    )
     return QuestionCase(evidence, world.key)
 
 
@@ -99,9 +107,13 @@ def stored_world(folder: Path) -> QuestionCase:
     data = read_json(folder / _KEY)
     require_version(data, FORMAT_VERSION, folder / _KEY)
     try:
-        return QuestionCase(read_own_evidence(folder / EVIDENCE), validated(QuestionKey, data, folder / _KEY))
+        return QuestionCase(
+            read_own_evidence(folder / EVIDENCE), validated(QuestionKey, data, folder / _KEY)
+        )
     except OSError as error:
-        raise UntrustedError(f"the stored evidence is broken: {error.filename}: {error.strerror}") from error
+        raise UntrustedError(
+            f"the stored evidence is broken: {error.filename}: {error.strerror}"
+        ) from error
 
 
 def _hash(text: str) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from engine_eval.ask.evidence import Evidence, read_evidence
+from engine_eval.ask.case.evidence import Evidence, read_evidence
+from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.hidden_files import QUESTION_FILES
-from engine_eval.ask.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.replies.dates import dates_in
 from engine_eval.ask.replies.figures import numbers_in
 from engine_eval.ask.replies.units import with_unit
@@ -23,7 +23,16 @@ from engine_eval.documents.lists import Columns, Row, read_list
 
 EVIDENCE = "evidence"
 _COLUMNS = Columns(
-    {"question": (), "answer": (), "accept": (), "source": ("file",), "quote": (), "id": (), "type": (), "kind": ()}
+    {
+        "question": (),
+        "answer": (),
+        "accept": (),
+        "source": ("file",),
+        "quote": (),
+        "id": (),
+        "type": (),
+        "kind": (),
+    }
 )
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
 _PROBLEMS_SHOWN = 10
@@ -58,9 +67,13 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
     path = _questions_file(folder)
     rows = read_list(path, _COLUMNS)
     if not 0 < len(rows) <= MAX_QUESTIONS:
-        raise EvalError(f"{path}: it has {plural(len(rows), 'question')}, and a suite has 1 to {MAX_QUESTIONS:,}")
+        raise EvalError(
+            f"{path}: it has {plural(len(rows), 'question')}, and a suite has 1 to {MAX_QUESTIONS:,}"
+        )
     if not any("answer" in row.values for row in rows):
-        raise EvalError(f"{path}: no question has an 'answer'. The answers to an export are scored with --answers")
+        raise EvalError(
+            f"{path}: no question has an 'answer'. The answers to an export are scored with --answers"
+        )
     evidence = read_evidence(folder / EVIDENCE, progress)
     passages, questions, problems = KeyPassages(evidence), dict[str, KeyedQuestion](), []
     for number, row in enumerate(rows, 1):
@@ -71,7 +84,11 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
         except Unfounded as problem:
             problems.append(f"{row.where}: {problem}")
     if problems:
-        more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
+        more = (
+            [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"]
+            if len(problems) > _PROBLEMS_SHOWN
+            else []
+        )
         raise EvalError("; ".join([*problems[:_PROBLEMS_SHOWN], *more]))
     return evidence, QuestionKey(questions=list(questions.values()))
 
@@ -84,7 +101,9 @@ def _clean(value: object) -> str:
 def _questions_file(folder: Path) -> Path:
     found = [folder / name for name in QUESTION_FILES if (folder / name).is_file()]
     if len(found) != 1:
-        raise EvalError(f"{folder}: a suite holds {EVIDENCE}/ and either {' or '.join(QUESTION_FILES)}")
+        raise EvalError(
+            f"{folder}: a suite holds {EVIDENCE}/ and either {' or '.join(QUESTION_FILES)}"
+        )
     return found[0]
 
 
@@ -97,14 +116,17 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
         id=given.text("id") or default_id,
         question=given.text("question"),
         type=type_,
-        kind=given.text("kind") or ("lookup" if answers else "withheld" if passages.is_withheld(source) else "absent"),
+        kind=given.text("kind")
+        or ("lookup" if answers else "withheld" if passages.is_withheld(source) else "absent"),
         status="answered" if answers else "unknown",
         answers=[_canonical(answer, type_) for answer in answers],
         unit=_whole(answers[0], type_).unit if answers and type_ == "number" else None,
         accept=given.items("accept"),
     )
     if question.accept and len(answers) != 1:
-        raise Unfounded("'accept' gives other spellings of a single answer, and this question has none or several")
+        raise Unfounded(
+            "'accept' gives other spellings of a single answer, and this question has none or several"
+        )
     question.needs = passages.needs(question, source, given.text("quote"))
     return question
 
@@ -150,4 +172,6 @@ def _whole(answer: str, type_: AnswerType) -> _Value:
     if mention is None:
         return _Value([])
     unit, whole = with_unit(text, mention)
-    return _Value(sorted(mention.readings) if (whole.start, whole.end) == (0, len(text)) else [], unit)
+    return _Value(
+        sorted(mention.readings) if (whole.start, whole.end) == (0, len(text)) else [], unit
+    )

@@ -58,7 +58,9 @@ class Evidence:
     def content_hash(self) -> str:
         """A hash of the index and of every file."""
         hashes = _native.hash_files([self.folder / source for source in self.index])
-        return blake3((_index_text(self.index.values()) + "".join(hashes)).encode(errors="replace")).hexdigest(16)
+        return blake3(
+            (_index_text(self.index.values()) + "".join(hashes)).encode(errors="replace")
+        ).hexdigest(16)
 
     def copy_to(self, folder: Path) -> None:
         """Writes the folder that an agent gets."""
@@ -77,7 +79,7 @@ def write_guides(folder: Path, entries: Iterable[IndexEntry]) -> None:
 
 def instructions() -> str:
     """The task, and every rule that is scored."""
-    return (Path(__file__).with_name("templates") / INSTRUCTIONS).read_text(encoding="utf-8")
+    return (Path(__file__).parent.with_name("templates") / INSTRUCTIONS).read_text(encoding="utf-8")
 
 
 def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
@@ -94,7 +96,11 @@ def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
     reading = Reading(unread=listing.unread)
     reading.extend(read_files(folder, files, progress))
     titles = {document.file: document.title for document in reversed(reading.documents)}
-    return Evidence(folder, {file: _entry(file, given.get(file), titles.get(file, "")) for file in files}, reading)
+    return Evidence(
+        folder,
+        {file: _entry(file, given.get(file), titles.get(file, "")) for file in files},
+        reading,
+    )
 
 
 def read_own_evidence(folder: Path) -> Evidence:
@@ -113,7 +119,10 @@ def _entry(file: str, given: IndexEntry | None, own_title: str) -> IndexEntry:
 
 
 def _read_index(folder: Path) -> dict[str, IndexEntry]:
-    entries = (validated(IndexEntry, row.values, row.where) for row in read_list(folder / INDEX, _INDEX_COLUMNS))
+    entries = (
+        validated(IndexEntry, row.values, row.where)
+        for row in read_list(folder / INDEX, _INDEX_COLUMNS)
+    )
     return {entry.source: entry for entry in entries}
 
 
