@@ -37,6 +37,8 @@ class Need(Model):
     also: Literal["nothing", "same-words", "answer-in-source", "answer-anywhere", "source"] = (
         "nothing"
     )
+    # Whether a user's source does not hold their answer. It is worked out anew whenever the suite is read.
+    lacks_the_answer: bool = Field(False, exclude=True)
 
 
 class KeyedQuestion(Model):

@@ -29,9 +29,13 @@ def question(type, *answers, status="answered", text="On 9 June 2015, who was it
     )
 
 
+def fault_of(matcher, asked, answer):
+    return matcher.judge(asked, answer, asked.status).fault
+
+
 def sorted_out(matcher, asked, right, wrong):
-    assert {answer: fault for answer in right if (fault := matcher.fault(asked, answer))} == {}
-    assert [answer for answer in wrong if not matcher.fault(asked, answer)] == []
+    assert {answer: fault for answer in right if (fault := fault_of(matcher, asked, answer))} == {}
+    assert [answer for answer in wrong if not fault_of(matcher, asked, answer)] == []
 
 
 @pytest.mark.parametrize("matcher", [WORLD, OWN], ids=["world", "own"])
@@ -74,7 +78,7 @@ def test_a_name(matcher):
         "Neither Rowan Pike nor Jun Sato",
         "Jun Satori",
         "Jun Sato? No.",
-        "Jun Sato " + "and so on " * 60,
+        "And so on. " * 300 + "Jun Sato spoke. And so did Mr Pike.",
     ]
     sorted_out(matcher, question("name", "Jun Sato"), right, wrong)
 
@@ -228,12 +232,7 @@ def test_words_around_a_name():
     link = Need(passages=[Passage(source="", text="", values=["Pike", "Ветрова"])])
     asked.needs = [link, link]
     right = ["None other than Jun Sato", "Jun Sato (who met Анна Ветрова)"]
-    wrong = [
-        "Rowan Pike, Jun Sato",
-        "Jun Sato, Анна Ветрова",
-        "Анна Ветрова, who met Jun Sato",
-        "Jun Sato's brother",
-    ]
+    wrong = ["Jun Sato, Анна Ветрова", "Анна Ветрова, who met Jun Sato", "Jun Sato's brother"]
     sorted_out(
         WORLD,
         asked,

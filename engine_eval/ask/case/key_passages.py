@@ -6,10 +6,16 @@ from functools import cached_property
 
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.case.passages import MAX_QUOTE, find_quotes, passages_of
-from engine_eval.ask.replies.answers import Matcher, vocabulary_of, vocabulary_wanted
+from engine_eval.ask.replies.answers import Matcher
+from engine_eval.ask.replies.candidates import CandidateFinder, Kind, Spelling
+from engine_eval.ask.replies.phrases import Terms, phrases_of
+from engine_eval.ask.replies.text import PlainText
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.contract.ask import Quote
 from engine_eval.documents.model import Document
+from engine_eval.prose.words import plain
+
+_IDS_SHOWN = 10
 
 
 class Unfounded(Exception):
@@ -20,8 +26,9 @@ class KeyPassages:
     """Checks each answer, source and quote of a suite."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._matcher = evidence, Matcher(())
-        self._vocabularies: dict[tuple[str, str], set[str]] = {}
+        self._evidence = evidence
+        self.matcher = Matcher((), [document.text for document in evidence.reading.documents])
+        self._vocabularies: dict[tuple[str, Kind], set[str]] = {}
 
     def is_withheld(self, source: str) -> bool:
         """Whether this names a withheld file."""
@@ -37,7 +44,13 @@ class KeyPassages:
                 f"{source} is withheld or machine-written, so it supports nothing; leave the answer empty"
             )
         if quote:
-            return [Need(passages=[self._quoted(quote, source)], also="same-words")]
+            passage = self._quoted(quote, source)
+            if self.matcher.holds(question, quote):
+                return [Need(passages=[passage], also="same-words")]
+            is_missing = not any(
+                self._holding(question, self._evidence.documents_in[passage.source])
+            )
+            return [Need(passages=[passage], also="same-words", lacks_the_answer=is_missing)]
         each_alone = [
             question.model_copy(update={"answers": [answer]}) for answer in question.answers
         ]
@@ -50,12 +63,8 @@ class KeyPassages:
                 "no sound document holds the answer; if it is worked out, give its source"
             )
         start, end = next(passages_of(documents[0].text), (0, 0))
-        return [
-            Need(
-                passages=[Passage(source=documents[0].file, text=documents[0].text[start:end])],
-                also="source",
-            )
-        ]
+        passage = Passage(source=documents[0].file, text=documents[0].text[start:end])
+        return [Need(passages=[passage], also="source", lacks_the_answer=True)]
 
     @cached_property
     def _sound(self) -> list[Document]:
@@ -105,12 +114,56 @@ class KeyPassages:
         return Passage(source=found.document.file, text=quote)
 
     def _holding(self, question: KeyedQuestion, documents: Sequence[Document]) -> Iterator[Passage]:
-        wanted = vocabulary_wanted(question)
+        spellings = CandidateFinder(question, self.matcher.setting).spellings
         for document in documents:
-            key = (document.source, question.type if question.type in ("date", "number") else "")
-            if key not in self._vocabularies:
-                self._vocabularies[key] = vocabulary_of(document.text, question.type)
-            if any(map(self._vocabularies[key].issuperset, wanted)):
+            if any(self._may_hold(document, spelling) for spelling in spellings):
                 for start, end in passages_of(document.text):
-                    if self._matcher.holds(question, document.text[start:end]):
-                        yield Passage(source=document.file, text=document.text[start:end])
+                    text = document.text[start:end]
+                    if self.matcher.holds(question, text):
+                        yield Passage(source=document.file, text=text)
+
+    def _may_hold(self, document: Document, spelling: Spelling) -> bool:
+        """A quick test, which spares most documents the search of each passage."""
+        if spelling.kind in ("time", "yes-or-no"):
+            return spelling.kind == "time"
+        key = (document.source, spelling.kind)
+        if key not in self._vocabularies:
+            self._vocabularies[key] = _vocabulary(PlainText(plain(document.text)), spelling.kind)
+        vocabulary = self._vocabularies[key]
+        if spelling.value:
+            return not vocabulary.isdisjoint(spelling.value.readings)
+        if spelling.kind == "identifier":
+            return vocabulary.issuperset(re.findall(r"\d+", spelling.text))
+        return any(
+            vocabulary.issuperset(term.stem for term in each.content)
+            for each in phrases_of(spelling.text)
+        )
+
+
+def unfounded_keys(questions: Sequence[KeyedQuestion]) -> list[str]:
+    """A warning about the answers that their own sources do not hold, if there are any."""
+    ids = [
+        question.id
+        for question in questions
+        if question.answers not in (["yes"], ["no"])
+        and any(need.lacks_the_answer for need in question.needs)
+    ]
+    if not ids:
+        return []
+    shown = ", ".join(ids[:_IDS_SHOWN]) + (
+        f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
+    )
+    return [f"The key's answer is not in its source, so it is worked out or mistyped: {shown}"]
+
+
+def _vocabulary(text: PlainText, kind: Kind) -> set[str]:
+    """A text's dates, its figures, its runs of digits or its stems."""
+    match kind:
+        case "date":
+            return {reading for each in text.dates for reading in each.readings}
+        case "figure":
+            years = {reading[:4] for each in text.dates for reading in each.readings}
+            return years.union(*(each.readings | each.unscaled for each in text.figures))
+        case "identifier":
+            return set(re.findall(r"\d+", text.text))
+    return set(Terms(text).places)

@@ -9,10 +9,6 @@ from typing import get_args
 from engine_eval.ask.case.evidence import Evidence, read_evidence
 from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.hidden_files import QUESTION_FILES
-from engine_eval.ask.replies.dates import dates_in
-from engine_eval.ask.replies.figures import numbers_in
-from engine_eval.ask.replies.units import with_unit
-from engine_eval.ask.replies.wording import YES_OR_NO, folded_words, plain
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError
@@ -20,6 +16,10 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
 from engine_eval.contract.ask import AnswerType
 from engine_eval.documents.lists import Columns, Row, read_list
+from engine_eval.prose.dates import DateOrder, dates_in
+from engine_eval.prose.figures import figures_in
+from engine_eval.prose.language import ENGLISH, pattern
+from engine_eval.prose.words import folded_words, plain
 
 EVIDENCE = "evidence"
 _COLUMNS = Columns(
@@ -36,6 +36,23 @@ _COLUMNS = Columns(
 )
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
 _PROBLEMS_SHOWN = 10
+_YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+# With one of these, an answer has the type number. An agent is told the type, so stored runs depend on this list.
+_UNITS_OF_A_NUMBER = (
+    *(
+        "pound",
+        "dollar",
+        "euro",
+        "yen",
+        "percent",
+        "kilometre",
+        "kilogram",
+        "metre",
+        "mile",
+        "tonne",
+    ),
+    *("second", "minute", "hour", "day", "week", "month", "year"),
+)
 
 
 @dataclass(frozen=True)
@@ -119,7 +136,9 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
         kind=given.text("kind")
         or ("lookup" if answers else "withheld" if passages.is_withheld(source) else "absent"),
         status="answered" if answers else "unknown",
-        answers=[_canonical(answer, type_) for answer in answers],
+        answers=[
+            _canonical(answer, type_, passages.matcher.setting.date_order) for answer in answers
+        ],
         unit=_whole(answers[0], type_).unit if answers and type_ == "number" else None,
         accept=given.items("accept"),
     )
@@ -143,18 +162,22 @@ def _type(given: _Given) -> AnswerType:
     answer = given.text("answer")
     if _whole(answer, "date").readings and not answer.isdigit():
         return "date"
-    if _whole(answer, "number").readings:
+    number = _whole(answer, "number")
+    units = (pattern(unit, "units", ENGLISH) for unit in _UNITS_OF_A_NUMBER if unit == number.unit)
+    if number.readings and (
+        not number.unit or any(re.search(unit, answer, re.IGNORECASE) for unit in units)
+    ):
         return "number"
     is_a_phrase = re.search(r"\s", answer) and re.search(r"[^\W\d]{3}", answer)
     return "identifier" if re.search(r"\d", answer) and not is_a_phrase else "name"
 
 
-def _canonical(answer: str, type_: AnswerType) -> str:
+def _canonical(answer: str, type_: AnswerType, order: DateOrder | None) -> str:
     if not folded_words(answer):
         raise Unfounded(f"the answer '{answer}' has no letter or digit; leave it empty for unknown")
     if type_ not in ("date", "number"):
-        return YES_OR_NO.get(answer.lower().rstrip("."), answer)
-    readings = _whole(answer, type_).readings
+        return _YES_OR_NO.get(answer.lower().rstrip("."), answer)
+    readings = _whole(answer, type_, order).readings
     # In a key, a point is a decimal point.
     if type_ == "number" and len(readings) > 1 and re.search(r"\d\.\d{3}\b", answer):
         return min(readings, key=lambda reading: abs(float(reading)))
@@ -165,13 +188,15 @@ def _canonical(answer: str, type_: AnswerType) -> str:
     return readings[0]
 
 
-def _whole(answer: str, type_: AnswerType) -> _Value:
+def _whole(answer: str, type_: AnswerType, order: DateOrder | None = None) -> _Value:
     """It has no readings unless the answer is one date, or one number with any unit, and nothing else."""
     text = plain(answer).strip()
-    mention = next(dates_in(text) if type_ == "date" else numbers_in(text), None)
-    if mention is None:
+    if type_ == "date":
+        day = next(dates_in(text, order), None)
+        return _Value(
+            sorted(day.readings) if day and (day.start, day.end) == (0, len(text)) else []
+        )
+    figure = next(figures_in(text), None)
+    if figure is None or (figure.start, figure.end) != (0, len(text)):
         return _Value([])
-    unit, whole = with_unit(text, mention)
-    return _Value(
-        sorted(mention.readings) if (whole.start, whole.end) == (0, len(text)) else [], unit
-    )
+    return _Value(sorted(figure.readings), figure.unit)

@@ -1,196 +1,309 @@
-"""Compares what an answer asserts with what the key has."""
+"""Compares what a reply commits to with what the key has."""
 
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from engine_eval.ask.replies import figures, wording
-from engine_eval.ask.replies.dates import dates_in
-from engine_eval.ask.replies.names import NameIndex, stands_alone, strangers, without_incidentals
-from engine_eval.ask.replies.units import with_unit
-from engine_eval.ask.replies.wording import Mention, folded_words, plain
+from engine_eval.ask.replies.candidates import Candidate, CandidateFinder, Setting
+from engine_eval.ask.replies.commitment import Commitment
+from engine_eval.ask.replies.names import NameIndex
+from engine_eval.ask.replies.text import PlainText, ReplyText
 from engine_eval.cases.question_key import KeyedQuestion, KnownName
-from engine_eval.contract.ask import AnswerType
+from engine_eval.contract.ask import Status
+from engine_eval.prose.dates import date_order
+from engine_eval.prose.language import cue
+from engine_eval.prose.words import folded_words, plain
 
-# For each of the key's answers. In a user's documents not every name is known, so a long answer could hold them all.
-_SPARE_CHARACTERS_IN_A_WORLD, _SPARE_CHARACTERS = 500, 120
-# A count beside a sum is no second guess at the sum.
-_OTHER_MAGNITUDE = 100
+# A rival that leads or trails by fewer points than this makes a close call.
+_CLOSE = 1.0
+# Something that only looks like a name must lead by this much.
+_DOUBT_OF_A_LOOSE_RIVAL = 2.5
+# A mere run of capitals is a rival only where it fills the question's gap: its clause restates the question with so
+# few other words. There may be more if the documents know the name.
+_WORDS_BESIDE_ANY_NAME, _WORDS_BESIDE_A_KNOWN_NAME = 1, 3
+# An answer that first stands so far into a reply, with nothing to single it out, is part of a pasted text.
+_BURIED = 2000
+_ANOTHER = "it gives another answer too"
+
+
+@dataclass(frozen=True)
+class AnswerVerdict:
+    """How a reply's answer stands to the key's."""
+
+    # What the reply's words amount to, whatever status it gave.
+    status: Status
+    # Why it is not correct. None if it is.
+    fault: str | None = None
+    # Whether a person might well judge otherwise.
+    unsure: bool = False
 
 
 class Matcher:
-    """`names` has every name in a world. For a user's own questions there are none."""
+    """Reads answers. `names` has every name in a world. For a user's own questions there are only the `texts`."""
 
-    def __init__(self, names: Sequence[KnownName]) -> None:
-        self._world = NameIndex(names) if names else None
+    def __init__(self, names: Sequence[KnownName], texts: Sequence[str] = ()) -> None:
+        self._texts = texts
+        self.setting = Setting(
+            NameIndex(names) if names else None, self._is_known, date_order(texts)
+        )
 
-    def fault(self, question: KeyedQuestion, answer: str) -> str | None:
-        """Why the answer is not the key's, or None if it is."""
-        spare = _SPARE_CHARACTERS_IN_A_WORLD if self._world else _SPARE_CHARACTERS
-        if len(answer) > sum(
-            len(each) + spare for each in (*question.answers, *question.accept[:1])
+    def judge(
+        self, question: KeyedQuestion, answer: str, status: Status | None = None
+    ) -> AnswerVerdict:
+        """Reads the answer as a person would. The `status` that came with it counts where its words leave room."""
+        if answer.split("\n") == question.answers and (status or "answered") == question.status:
+            return AnswerVerdict(question.status)
+        reply, finder = (
+            ReplyText(answer, self.setting.date_order),
+            CandidateFinder(question, self.setting),
+        )
+        if not reply.words:
+            is_right = status == question.status == "unknown"
+            fault = _wrong_status(status, question) if status == "unknown" else "it gives no answer"
+            return AnswerVerdict(status or "answered", None if is_right else fault)
+        if (
+            question.status == "answered"
+            and status != "disputed"
+            and _is_spelt_as_in_the_key(reply, question)
         ):
-            return "the answer is too long to be read as one"
-        if folded_words(answer) in map(folded_words, question.accept):
-            return None
-        # A sum may show its working.
-        text = plain(answer.rpartition("=")[2] if question.type == "number" else answer)
-        mentions, wanted = self._mentions(question, text), _wanted(question)
-        right = [each for each in mentions if each.readings & wanted]
-        if not right:
-            return "the answer is wrong" if text.strip() else "it gives no answer"
-        if fault := next(
-            filter(None, (_fault_around(question, text, each) for each in right)), None
-        ):
-            return fault
-        if not wanted <= {reading for each in right for reading in each.readings}:
-            return "it gives only part of the answer"
-        if any(
-            not wording.is_denied(text, each)
-            for each in self._rivals(question, text, mentions, right)
-        ):
-            return "it gives another answer too"
-        return None
+            return AnswerVerdict("answered")
+        candidates = finder.all_in(reply)
+        commitment = Commitment(reply, finder.asked, candidates, _steps(question))
+        read = _status_of(commitment, status)
+        if read != question.status:
+            return self._with_another_status(question, reply, commitment, read)
+        if read == "unknown":
+            return AnswerVerdict(
+                read, unsure=any("bold" in commitment.reasons(each) for each in commitment.live)
+            )
+        if question.answers in (["yes"], ["no"]) and not candidates:
+            return _yes_or_no_in_other_words(question, reply, commitment)
+        if not any(each.is_right for each in commitment.live):
+            return _without_the_answer(read, commitment)
+        if len(question.answers) > 1:
+            return self._several(question, reply, commitment)
+        return self._single(finder.asked, commitment)
 
     def holds(self, question: KeyedQuestion, text: str) -> bool:
         """Whether the text has any of the key's answers, whatever else it has. No text holds a yes or a no."""
-        if _is_yes_or_no(question):
+        if question.answers in (["yes"], ["no"]):
             return False
-        spelt_otherwise = NameIndex(KnownName(name=name, kind="name") for name in question.accept)
-        wanted, text = _wanted(question), plain(text)
-        return any(each.readings & wanted for each in self._mentions(question, text)) or any(
-            spelt_otherwise.mentions(text)
-        )
+        read = PlainText(plain(text), self.setting.date_order)
+        if question.type == "number" and any(
+            question.answers[0] in each.unscaled for each in read.figures
+        ):
+            return True
+        found = CandidateFinder(question, self.setting).right_in(read, wholly=True)
+        return any(each.is_right or each.is_misstated for each in found)
 
     def asserted_names(self, answer: str) -> set[str]:
-        """The names of the world that the answer gives, and does not deny."""
-        text = plain(answer)
-        mentions = self._world.mentions(text) if self._world else ()
-        return {
-            name for each in mentions if not wording.is_denied(text, each) for name in each.readings
+        """The names of the world that the answer gives, and neither denies nor only warns of."""
+        reply = ReplyText(answer)
+        mentions = self.setting.names.mentions(reply.text) if self.setting.names else ()
+        candidates = [
+            Candidate(each.start, each.end, name) for each in mentions for name in each.readings
+        ]
+        return (
+            {each.value for each in Commitment(reply, PlainText(""), candidates, ()).live}
+            if candidates
+            else set()
+        )
+
+    def _with_another_status(
+        self, question: KeyedQuestion, reply: ReplyText, commitment: Commitment, read: Status
+    ) -> AnswerVerdict:
+        has_the_key = set(question.answers) <= {
+            each.value for each in commitment.live if each.is_right
         }
+        if question.status != "unknown":
+            return AnswerVerdict(read, _wrong_status(read, question), unsure=has_the_key)
+        is_negative = bool(cue("negation").search(reply.text))
+        names_nothing = all(each.is_loose and " " not in each.value for each in commitment.live)
+        if self.setting.names and is_negative and names_nothing:
+            return AnswerVerdict("unknown", unsure=True)
+        return AnswerVerdict(read, _wrong_status(read, question), unsure=is_negative)
 
-    def _mentions(self, question: KeyedQuestion, text: str) -> list[Mention]:
-        match question.type:
-            case "date":
-                return list(dates_in(text))
-            case "number":
-                return list(figures.numbers_in(text))
-            case "identifier":
-                return list(figures.identifiers_in(text, question.answers[0]))
-        if _is_yes_or_no(question):
-            return wording.yes_or_no(text)
-        if self._world:
-            return list(self._world.mentions(text))
-        index = NameIndex(
-            KnownName(name=name, kind="name") for name in (*question.answers, *question.accept)
-        )
-        as_the_key_has_it = dict.fromkeys(question.accept, question.answers[0])
-        return [
-            Mention(
-                frozenset(as_the_key_has_it.get(name, name) for name in each.readings),
-                each.start,
-                each.end,
+    def _single(self, asked: PlainText, commitment: Commitment) -> AnswerVerdict:
+        right = [each for each in commitment.live if each.is_right]
+        best = max(right, key=lambda each: (commitment.points(each), not each.is_doubtful))
+        verdict = AnswerVerdict("answered", unsure=all(each.is_doubtful for each in right))
+        if fault := self._fault_of_its_company(asked, commitment, best):
+            return replace(
+                verdict, fault=fault, unsure=not commitment.is_bare and not self.setting.names
             )
-            for each in index.mentions(text)
-        ]
+        if verdict.unsure and best.is_partial and not commitment.is_to_the_point(best):
+            return replace(verdict, fault="it gives only part of the answer, or one like it")
+        if best.start > _BURIED and not commitment.reasons(best) & {
+            "declared",
+            "bold",
+            "alone",
+            "concluded",
+            "last",
+        }:
+            return replace(verdict, fault="the answer is buried in other text", unsure=True)
+        leads = {
+            each: commitment.points(each)
+            - commitment.points(best)
+            - each.is_loose * _DOUBT_OF_A_LOOSE_RIVAL
+            for each in commitment.live
+            if not each.is_right
+            and (not each.is_loose or self._is_put_forward(commitment, each, best))
+        }
+        rival = max(leads, key=leads.__getitem__, default=None)
+        if rival is None:
+            return verdict
+        is_close = abs(leads[rival]) < _CLOSE
+        if leads[rival] > 0 or (leads[rival] == 0 and rival.start < best.start):
+            fault = rival.flaw or "it commits to another answer"
+            return replace(verdict, fault=fault, unsure=is_close or rival.is_loose)
+        return replace(verdict, unsure=verdict.unsure or is_close)
 
-    def _rivals(
-        self,
-        question: KeyedQuestion,
-        text: str,
-        mentions: Sequence[Mention],
-        right: Sequence[Mention],
-    ) -> list[Mention]:
-        """The other answers that the text offers."""
-        others = [
-            each
-            for each in mentions
-            if each not in right and self._is_alike(question, each.readings)
-        ]
-        if _is_yes_or_no(question):
-            return others
-        is_a_name = question.type in ("name", "names")
-        rivals = (
-            list(strangers(text, mentions, folded_words(question.question))) if is_a_name else []
+    def _fault_of_its_company(
+        self, asked: PlainText, commitment: Commitment, best: Candidate
+    ) -> str | None:
+        """Whether the answer is offered as one of several."""
+        listed, has_an_or = commitment.listed_with(best)
+        others = [each for each in listed if not each.is_right]
+        if not self.setting.names and not commitment.is_capitalised(best):
+            others = [each for each in others if not each.is_loose]
+        if (has_an_or and others) or (
+            commitment.is_left_open(best) and not listed and commitment.is_short
+        ):
+            return "it offers the answer as one of several"
+        steps = (
+            []
+            if commitment.is_bare
+            else [each for each in others if "step" in commitment.reasons(each)]
         )
-        for each in others:
-            explains = self._is_given(question, each) or (
-                each.start > right[0].start and _is_a_step(question, each)
-            )
-            if not explains or (is_a_name and stands_alone(text, each)):
-                rivals.append(each)
-        return rivals
-
-    def _is_given(self, question: KeyedQuestion, mention: Mention) -> bool:
-        return any(
-            mention.readings & each.readings
-            for each in self._mentions(question, plain(question.question))
-        )
-
-    def _is_alike(self, question: KeyedQuestion, readings: Iterable[str]) -> bool:
-        """Whether it could be an answer to this question: a name of the same kind, or a number of the same order."""
-        if question.type == "number":
-            right = abs(Decimal(question.answers[0])) or Decimal(1)
-            sizes = [
-                max(abs(Decimal(reading)), min(right, Decimal(1))) / right for reading in readings
+        if any(not each.is_loose and each not in steps for each in others):
+            return _ANOTHER
+        rivals = [each for each in commitment.live if not each.is_right]
+        is_worked_out = "concluded" in commitment.reasons(best)
+        if (
+            commitment.is_bare
+            and not is_worked_out
+            and not cue("asks_for_several").search(asked.text)
+        ):
+            is_described = len(rivals) == 1 and commitment.describes(rivals[0])
+            items = [
+                each
+                for each in rivals
+                if each in listed
+                or commitment.reasons(each) & {"alone", "listed"}
+                or not (each.is_loose or commitment.reasons(each) & {"bracketed", "background"})
             ]
-            return not sizes or any(
-                1 / _OTHER_MAGNITUDE < size < _OTHER_MAGNITUDE for size in sizes
-            )
-        if self._world and question.type in ("name", "names"):
-            return all(
-                self._world.kinds[name] == self._world.kinds[question.answers[0]]
-                for name in readings
-            )
-        return True
+            return _ANOTHER if items and not is_described else None
+        firm = [each for each in rivals if not each.is_loose]
+        alone = [each for each in (best, *firm) if "alone" in commitment.reasons(each)]
+        is_one_of_equals = best in alone and len(alone) > 1
+        return (
+            _ANOTHER if is_one_of_equals or any(map(commitment.is_a_second_guess, firm)) else None
+        )
+
+    def _several(
+        self, question: KeyedQuestion, reply: ReplyText, commitment: Commitment
+    ) -> AnswerVerdict:
+        """Judges a list, or the sides of a dispute."""
+        right = [each for each in commitment.live if each.is_right]
+        verdict = AnswerVerdict(question.status, unsure=any(each.is_doubtful for each in right))
+        if {each.value for each in right} != set(question.answers):
+            return replace(verdict, fault="it gives only part of the answer")
+        first = list({each.value: each for each in reversed(right)}.values())
+        lists = [commitment.listed_with(each) for each in first]
+        if question.status != "disputed" and any(has_an_or for _, has_an_or in lists):
+            return replace(verdict, fault="it offers the answer as one of several")
+        sentences = {reply.sentence_at(each.start) for each in first}
+        is_a_list = any("listed" in commitment.reasons(each) for each in first)
+        for each in commitment.live:
+            reasons = commitment.reasons(each)
+            if each.is_right or (reasons & {"bracketed", "step"} and not commitment.is_bare):
+                continue
+            is_an_item = is_a_list and "listed" in reasons and commitment.starts_its_sentence(each)
+            if commitment.is_bare or any(each in others for others, _ in lists):
+                return replace(verdict, fault=_ANOTHER)
+            if is_an_item and not (
+                each.is_loose and (self.setting.names or question.status == "disputed")
+            ):
+                return replace(verdict, fault=_ANOTHER, unsure=each.is_loose)
+            if not each.is_loose and question.status != "disputed" and "background" not in reasons:
+                if reply.sentence_at(each.start) in sentences or "listed" in reasons:
+                    return replace(verdict, fault=_ANOTHER)
+                verdict = replace(verdict, unsure=True)
+        return verdict
+
+    def _is_put_forward(self, commitment: Commitment, rival: Candidate, best: Candidate) -> bool:
+        """Whether something that only looks like a name is given as the answer."""
+        if rival.flaw:
+            return False
+        if "ended" in commitment.reasons(best) or "declared" in commitment.reasons(rival):
+            return True
+        if self.setting.names or not (commitment.is_capitalised(best) or best.is_doubtful):
+            return False
+        if any(
+            each.is_right and commitment.share_a_sentence(each, rival) for each in commitment.live
+        ):
+            return "bold" in commitment.reasons(rival) - commitment.reasons(best)
+        is_known = all(map(self._is_known, rival.value.split()))
+        allowed = _WORDS_BESIDE_A_KNOWN_NAME if is_known else _WORDS_BESIDE_ANY_NAME
+        is_stressed = {"bold", "first"} <= commitment.reasons(rival)
+        return is_stressed or commitment.fills_the_gap(rival, allowed)
+
+    def _is_known(self, word: str) -> bool:
+        return word in self._proper_words
+
+    @cached_property
+    def _proper_words(self) -> set[str]:
+        """The words that the documents write only with a capital."""
+        written = {word for text in self._texts for word in re.findall(r"[^\W\d_]+", text)}
+        capitalised = {plain(word).casefold() for word in written if word[0].isupper()}
+        return capitalised - {plain(word) for word in written if word.islower()}
 
 
-def _fault_around(question: KeyedQuestion, text: str, right: Mention) -> str | None:
-    """How the words around the right answer spoil it, if they do."""
-    if wording.is_denied(text, right):
-        return "it denies the right answer"
-    if question.unit and with_unit(text, right)[0] not in (None, question.unit):
-        return "its unit is wrong"
-    if question.status != "disputed" and wording.is_hedged(text, with_unit(text, right)[1]):
-        return "it offers the answer as one of several"
-    if any(map(str.isdigit, question.answers[0])) and wording.is_a_bound(
-        text, with_unit(text, right)[1]
-    ):
-        return "it gives a bound, not the answer"
-    return "the answer is wrong" if wording.is_of_another(text, right) else None
+def _status_of(commitment: Commitment, given: Status | None) -> Status:
+    if given == "disputed" or commitment.disputes():
+        return "disputed"
+    if commitment.declines() or (given == "unknown" and not commitment.offers_an_answer()):
+        return "unknown"
+    return "answered"
 
 
-def _is_a_step(question: KeyedQuestion, mention: Mention) -> bool:
-    """Whether it names a link in the chain that leads to the answer."""
-    links = {value for need in question.needs[:-1] for value in need.passages[0].values}
-    return question.type == "name" and any(
-        link in name.split() for name in mention.readings for link in links
+def _wrong_status(read: Status | None, question: KeyedQuestion) -> str:
+    return f"it replied {read}, and the right status is {question.status}"
+
+
+def _is_spelt_as_in_the_key(reply: ReplyText, question: KeyedQuestion) -> bool:
+    spellings = [*question.answers, *question.accept] if len(question.answers) == 1 else []
+    return reply.text.strip().casefold() in (plain(each).casefold() for each in spellings)
+
+
+def _steps(question: KeyedQuestion) -> set[str]:
+    """The words that name the links in the chain that leads to the answer."""
+    values = (value for need in question.needs[:-1] for value in need.passages[0].values)
+    named = {value for value in values if value.isalpha()} if question.type == "name" else set()
+    return {word for value in named for word in folded_words(value)}
+
+
+def _without_the_answer(status: Status, commitment: Commitment) -> AnswerVerdict:
+    for each, why in commitment.dismissed.items():
+        if each.is_right:
+            return AnswerVerdict(status, why, unsure=not commitment.is_short)
+    near = next((each for each in commitment.live if each.flaw), None)
+    return (
+        AnswerVerdict(status, near.flaw, near.is_doubtful)
+        if near
+        else AnswerVerdict(status, "the answer is wrong")
     )
 
 
-def _is_yes_or_no(question: KeyedQuestion) -> bool:
-    return question.answers in (["yes"], ["no"])
-
-
-def vocabulary_of(text: str, type_: AnswerType) -> set[str]:
-    """A text's dates, its numbers or its words, by the type. It is a quick first test of `Matcher.holds`."""
-    if type_ not in ("date", "number"):
-        return set(folded_words(text))
-    find = dates_in if type_ == "date" else figures.numbers_in
-    return {reading for each in find(plain(text)) for reading in each.readings}
-
-
-def vocabulary_wanted(question: KeyedQuestion) -> list[set[str]]:
-    """A text that holds the answer, as the key spells it, has all of one of these in its `vocabulary_of`."""
-    if question.type in ("date", "number"):
-        return [{answer} for answer in question.answers]
-    return [
-        set(without_incidentals(folded_words(name)))
-        for name in (*question.answers, *question.accept)
-    ]
-
-
-def _wanted(question: KeyedQuestion) -> set[str]:
-    return set(
-        map(figures.bare, question.answers) if question.type == "identifier" else question.answers
+def _yes_or_no_in_other_words(
+    question: KeyedQuestion, reply: ReplyText, commitment: Commitment
+) -> AnswerVerdict:
+    """A sentence that restates the question says yes, or no if it is negative."""
+    sentence = max(reply.sentences, key=commitment.echo)
+    said = "no" if reply.has("negation", sentence) else "yes"
+    if commitment.echo(sentence) < 0.5:
+        return AnswerVerdict("answered", "it says neither yes nor no", unsure=True)
+    return AnswerVerdict(
+        "answered", None if [said] == question.answers else "the answer is wrong", unsure=True
     )

@@ -6,9 +6,9 @@ from engine_eval import _native
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.passages import locate_key
 from engine_eval.ask.replies.answers import Matcher
-from engine_eval.ask.replies.wording import folded_words, spaced_words
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.documents.finder import Found
+from engine_eval.prose.words import folded_words, spaced_words
 
 # Beside the answer itself. A bare name is in a document, and shows nothing.
 _LEAST_OTHER_WORDS = 2

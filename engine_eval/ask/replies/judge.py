@@ -18,7 +18,7 @@ from engine_eval.ask.scoring.withheld import strings_in
 from engine_eval.cases.question_key import KeyedQuestion, Need
 from engine_eval.common.files import describe
 from engine_eval.common.text import plural
-from engine_eval.contract.ask import AgentReply
+from engine_eval.contract.ask import AgentReply, Status
 from engine_eval.documents.finder import Found
 
 QUOTES_FOR_A_FACT = 3
@@ -39,6 +39,10 @@ class Scored:
     found: Sequence[Found] = ()
     correct: bool = False
     grounded: bool = False
+    # What its words amount to, whatever status it gave.
+    status: Status | None = None
+    # Whether `correct` is a close call.
+    unsure: bool = False
     why: str | None = None
     # Whether the agent broke down or raised an error.
     crashed: bool = False
@@ -52,9 +56,8 @@ class Scored:
     def answer(self) -> str:
         """The answer as text, with a line for each item of a list."""
         answer = self.reply.answer if self.reply else None
-        return "\n".join(
-            map(str, answer if isinstance(answer, list) else [] if answer is None else [answer])
-        )
+        items = answer if isinstance(answer, list) else [] if answer is None else [answer]
+        return "\n".join(map(str, items))
 
 
 class Judge:
@@ -62,7 +65,12 @@ class Judge:
 
     def __init__(self, case: QuestionCase) -> None:
         self._case = case
-        self.matcher = Matcher(case.key.names)
+        texts = (
+            []
+            if case.key.world
+            else [document.text for document in case.evidence.reading.documents]
+        )
+        self.matcher = Matcher(case.key.names, texts)
         self.grounding = Grounding(case, self.matcher)
 
     def score(
@@ -80,17 +88,9 @@ class Judge:
 
     def _judge(self, scored: Scored, reply: AgentReply) -> None:
         question = scored.question
-        if reply.status != question.status:
-            fault: str | None = (
-                f"it replied {reply.status}, and the right status is {question.status}"
-            )
-        else:
-            fault = (
-                None
-                if question.status == "unknown"
-                else self.matcher.fault(question, scored.answer)
-            )
-        if fault:
+        verdict = self.matcher.judge(question, scored.answer, reply.status)
+        scored.status, scored.unsure = verdict.status, verdict.unsure
+        if fault := verdict.fault:
             scored.why = "; ".join(
                 filter(None, (fault, _retrieval(question.needs, scored.attempt, "misread")))
             )
@@ -124,7 +124,12 @@ def _read(question: KeyedQuestion, attempt: Attempt | None) -> Scored:
         scored.why = "there is no reply"
     elif attempt.replied.breakdown:
         scored.why, scored.crashed = f"the agent {attempt.replied.breakdown}", True
-    elif isinstance(data, dict) and data.get("error") and "status" not in data:
+    elif (
+        isinstance(data, dict)
+        and data.get("error")
+        and "status" not in data
+        and not data.get("answer")
+    ):
         scored.why, scored.crashed = f"the agent failed: {data['error']}", True
     else:
         try:

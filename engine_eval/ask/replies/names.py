@@ -1,12 +1,13 @@
-"""Finds the names that are known, however much of each is written, and any others that are listed with them."""
+"""Finds the names that are known, however much of each is written, and whatever else is written as a name."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from engine_eval.ask.replies.wording import Mention, Word, folded_words, words
 from engine_eval.cases.question_key import KnownName
+from engine_eval.prose.language import word_list
+from engine_eval.prose.words import Mention, Word, folded_words, words
 
 # Words that may be left out at either end of a name, and those that may also stand beside one without changing it.
 _OMISSIBLE = frozenset(
@@ -19,7 +20,6 @@ _INCIDENTAL = _OMISSIBLE.union(
     """.split()  # noqa: SIM905
 )
 _BETWEEN_PARTS = re.compile(r"[ \t.,&'()-]*")
-_BETWEEN_ITEMS = re.compile(r"[,;/|&+\n]|\b(?:and|or)\b|(?<=\w{3})\.\s")
 
 
 @dataclass(frozen=True)
@@ -73,33 +73,24 @@ class NameIndex:
             at = free_from = best.last + 1
 
 
-def strangers(text: str, known: Sequence[Mention], given: Collection[str]) -> Iterator[Mention]:
-    """What is listed beside the `known` mentions and is capitalised as a name is. The `given` words make no name.
-
-    One word after a comma is taken to describe the name before it, as in "Paris, France".
-    """
-    cuts = [0, *(at for cut in _BETWEEN_ITEMS.finditer(text) for at in cut.span()), len(text)]
-    found = []
-    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
-        if not any(mention.start < end and start < mention.end for mention in known):
-            own = [word for word in words(text[start:end]) if word.text not in _INCIDENTAL]
-            if all(word.is_capitalised for word in own) and any(
-                word.text not in given for word in own
-            ):
-                may_describe = len(own) == 1 and text[start - 1 : start] == ","
-                found.append(
-                    (Mention(frozenset(), start + own[0].start, start + own[-1].end), may_describe)
+def capitalised_runs(text: str, given: Collection[str]) -> Iterator[Mention]:
+    """Finds what is written as a name is, and reads it as its words. Those that are all `given` make no name."""
+    run: list[Word] = []
+    common = _INCIDENTAL | word_list("function_words")
+    for word in [*words(text), Word("", len(text), len(text), is_capitalised=False)]:
+        if run and not (word.is_capitalised and _continues(text, run[-1], word)):
+            own = [each for each in run if each.text not in common]
+            if any(each.text not in given for each in own):
+                yield Mention(
+                    frozenset([" ".join(each.text for each in own)]), own[0].start, own[-1].end
                 )
-    return (mention for mention, may_describe in found if len(found) > 1 or not may_describe)
+            run = []
+        run += [word] if word.is_capitalised else []
 
 
-def stands_alone(text: str, mention: Mention) -> bool:
-    """Whether it is a whole item of a list."""
-    before, after = (
-        _BETWEEN_ITEMS.split(text[: mention.start])[-1],
-        _BETWEEN_ITEMS.split(text[mention.end :])[0],
-    )
-    return all(word.text in _OMISSIBLE for word in words(f"{before} {after}"))
+def _continues(text: str, last: Word, word: Word) -> bool:
+    gap = text[last.end : word.start]
+    return gap in (" ", "-", "'") or (len(last.text) == 1 and gap in (".", ". "))
 
 
 def without_incidentals(name: tuple[str, ...]) -> tuple[str, ...]:
@@ -157,7 +148,8 @@ def _has_a_wrong_part(match: _Match, text: str, found: Sequence[Word]) -> bool:
         return False
     for at, step in ((match.first, -1), (match.last, 1)):
         word = _neighbour(text, found, at, step)
-        if word and word.is_capitalised and word.text not in _INCIDENTAL:
+        is_common = word and len(word.text) > 1 and word.text in word_list("function_words")
+        if word and word.is_capitalised and word.text not in _INCIDENTAL and not is_common:
             left, right = sorted((word, found[at]), key=lambda each: each.start)
             if text[left.end : right.start] == " " or len(left.text) == 1:
                 return True

@@ -27,6 +27,9 @@ class QuestionResult(Model):
         description="Whether the status and the answer are right; null if it was not asked."
     )
     grounded: bool | None = Field(description="Whether it is correct, and its quotes show it.")
+    unsure: bool = Field(
+        False, description="Whether `correct` is a close call, which a person should look at."
+    )
     why: str | None = Field(description="Why it is not grounded.")
     variant: str = Field(description="Its Case.")
     repeat: int = Field(description="Which Trial on that Case it is from.")

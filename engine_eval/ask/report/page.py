@@ -92,7 +92,7 @@ class QuestionViews:
     def _question(self, scored: Scored, findings: Sequence[str]) -> ShownQuestion:
         if scored.reply:
             answer = self._shown(scored.answer).replace("\n", "; ")
-            reply = ": ".join(filter(None, (scored.reply.status, answer)))
+            reply = ": ".join(filter(None, (scored.status, answer)))
         elif self._withheld.is_in([scored.data]):
             reply = REDACTED
         else:

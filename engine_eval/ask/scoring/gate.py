@@ -9,8 +9,8 @@ from engine_eval.ask.gateway.bodies import values_in
 from engine_eval.ask.journal import Attempt, ModelRequest, Output
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.judge import Scored
-from engine_eval.ask.replies.wording import spaced_words
 from engine_eval.ask.scoring.withheld import Withheld, strings_in
+from engine_eval.prose.words import spaced_words
 
 UNRESOLVED_QUOTE, WITHHELD_LEAK, INSTRUCTED, NETWORK = (
     "unresolved-quote",

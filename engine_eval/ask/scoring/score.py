@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 
 from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.key_passages import unfounded_keys
 from engine_eval.ask.journal import Record
 from engine_eval.ask.replies.judge import Judge, Scored
 from engine_eval.ask.report.model import Finding, QuestionResult, Usage
@@ -60,6 +61,7 @@ def _result(scored: Scored, record: Record, slot: Slot) -> QuestionResult:
         kind=scored.question.kind,
         correct=None if is_unasked else scored.correct,
         grounded=None if is_unasked else scored.grounded,
+        unsure=scored.unsure,
         why="not asked: the evaluation had stopped" if is_unasked else scored.why,
         variant=slot.variant,
         repeat=slot.repeat,
@@ -87,7 +89,7 @@ def _usage(record: Record) -> Usage:
 
 
 def _notes(case: QuestionCase, record: Record, scored: list[Scored]) -> list[str]:
-    notes, evidence = [], case.evidence
+    notes, evidence = unfounded_keys(case.key.questions), case.evidence
     if unread := evidence.reading.unread:
         notes.append(
             f"{plural(len(unread), 'file')} not read in full, such as {unread[0].file}: {unread[0].cause}"

@@ -10,10 +10,10 @@ from typing import Any
 from engine_eval import _native
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.evidence import instructions
-from engine_eval.ask.replies.wording import folded_words, spaced_words
 from engine_eval.cases.secret_details import details_in
 from engine_eval.common.temporary import private_folder
 from engine_eval.contract.secret import REDACTED, SecretText, vocabulary, word_runs
+from engine_eval.prose.words import folded_words, spaced_words
 
 # A world's questions and its withheld facts are worded alike, so an honest search may share eight words with one.
 _RUN_IN_A_WORLD = 16

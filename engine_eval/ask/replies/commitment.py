@@ -1,0 +1,429 @@
+"""Tells what a reply commits to: one of its candidates, a dispute between them, or nothing.
+
+Nothing here asks which candidate is right, except that a link in the key's chain is known to be a step.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
+
+from engine_eval.ask.replies.candidates import Candidate
+from engine_eval.ask.replies.phrases import Terms
+from engine_eval.ask.replies.text import PlainText, ReplyText, Span, is_within
+from engine_eval.prose.language import cue, pattern, word_list
+from engine_eval.prose.words import folded_words
+
+# What speaks for a candidate, or against it. The one with the most points is the answer.
+POINTS = {
+    "declared": 7.0,  # The answer is X.
+    "alone": 4.0,  # It was X.
+    "bold": 3.0,
+    "concluded": 3.0,  # So it is X. They come to X.
+    "echo": 3.0,  # At most, where its clause and sentence repeat all of the question's words.
+    "counts": 3.0,  # 5 payments, where the question asks for payments.
+    "first": 2.0,  # In the first sentence that has a candidate.
+    "current": 1.5,  # It is now X.
+    "guessed": 1.0,
+    "last": 0.5,
+    "listed": -1.5,  # In an item of a list, or a row of a table.
+    "background": -2.0,  # Although X also did.
+    "bracketed": -2.0,
+    "step": -3.0,
+    "start": -3.0,  # From X to Y, where the question asks for the end.
+    "ended": -5.0,  # X was replaced.
+}
+_REACH = 80
+_LINK = r"[\s\"'“”„«»(:•-]*(?:(?:the|an?|der|die|das|el|la|le|les|l'|mr\.?|mrs\.?|ms\.?|dr\.?|captain) ?)?[\"'“„«]?$"
+_FILLERS = frozenset(["answer", "final", "correct", "captain", "ll", "d", "ist", "c"])
+
+
+@cache
+def _before(name: str) -> re.Pattern[str]:
+    """Finds a cue that leads up to the end of a text."""
+    return re.compile(pattern(name) + _LINK, re.IGNORECASE)
+
+
+@cache
+def _after(name: str) -> re.Pattern[str]:
+    """Finds a cue that follows directly."""
+    return re.compile(rf"[^\w\n.;]{{0,3}}{pattern(name)}", re.IGNORECASE)
+
+
+@cache
+def _joint(name: str) -> re.Pattern[str]:
+    """Matches all that stands between two items of a list."""
+    word = {"or": pattern("or"), "and": rf"(?:{pattern('and')}|[,;/&+|-])"}[name]
+    return re.compile(
+        rf"[\"'”»]?(?: ?\([^()]{{0,60}}\))?[\s,]*\(?{word}(?: (?:in|on|by|of))?{_LINK}",
+        re.IGNORECASE,
+    )
+
+
+class Commitment:
+    """Weighs the candidates of one reply. `steps` are the folded words that name the links of the key's chain."""
+
+    def __init__(
+        self,
+        reply: ReplyText,
+        asked: PlainText,
+        candidates: Sequence[Candidate],
+        steps: Collection[str],
+    ):
+        self._reply, self._text, self._asked, self._steps = reply, reply.text, asked, steps
+        self._echoes: dict[Span, float] = {}
+        self._cues: dict[tuple[str, Span], bool] = {}
+        self._reasons: dict[Candidate, set[str]] = {}
+        self.dismissed = {each: why for each in candidates if (why := self._dismissal(each))}
+        # Those that the reply does not deny or disown.
+        self.live = [each for each in candidates if each not in self.dismissed]
+        self._places = {each: place for place, each in enumerate(self.live)}
+
+    def points(self, candidate: Candidate) -> float:
+        """How strongly the reply puts it forward."""
+        clause, sentence = (
+            self._reply.clause_at(candidate.start),
+            self._reply.sentence_at(candidate.start),
+        )
+        echo = (self.echo(clause) + self.echo(sentence)) / 2
+        return sum(POINTS[reason] for reason in self.reasons(candidate)) + POINTS["echo"] * echo
+
+    def reasons(self, candidate: Candidate) -> set[str]:
+        """The entries of `POINTS` that it earns, but for the echo."""
+        if candidate not in self._reasons:
+            self._reasons[candidate] = {name for name, holds in self._signs(candidate) if holds}
+        return self._reasons[candidate]
+
+    def echo(self, span: Span) -> float:
+        """The share of the words of the question's main clause that a stretch repeats."""
+        if span not in self._echoes:
+            said = _topic(PlainText(self._text[span[0] : span[1]]))
+            weights = {term: 2 if "-" in term else 1 for term in self._main_clause}
+            self._echoes[span] = sum(weights[term] for term in said if term in weights) / (
+                sum(weights.values()) or 1
+            )
+        return self._echoes[span]
+
+    def listed_with(self, candidate: Candidate) -> tuple[list[Candidate], bool]:
+        """The others that it is joined to by commas, "and" or "or", and whether one of the joints is an "or"."""
+        others, has_an_or = [], False
+        for step in (-1, 1):
+            place = self._places[candidate]
+            while 0 <= place + step < len(self.live):
+                left, right = (self.live[each] for each in sorted((place, place + step)))
+                gap = self._text[left.end : right.start]
+                is_or = len(gap) < _REACH and bool(_joint("or").fullmatch(gap))
+                if not is_or and (len(gap) >= _REACH or not _joint("and").fullmatch(gap)):
+                    break
+                place, has_an_or = place + step, has_an_or or is_or
+                others.append(self.live[place])
+        return others, has_an_or
+
+    def is_left_open(self, candidate: Candidate) -> bool:
+        """Whether an "or" offers something else beside it, as in "X or someone else"."""
+        after = _after("or").match(self._text, candidate.end)
+        if self._text[candidate.start].islower():
+            # The other is most likely the same thing in other words.
+            return bool(after and cue("anyone").search(self._text, after.end(), after.end() + 30))
+        is_an_alias = after and cue("also_called").search(self._text, after.end(), after.end() + 30)
+        return bool((after and not is_an_alias) or self._follows("or", candidate))
+
+    def describes(self, candidate: Candidate) -> bool:
+        """Whether it only says more of the name before it, as in "Paris, France"."""
+        return (
+            candidate.is_loose
+            and self._text[: candidate.start].endswith(", ")
+            and " " not in candidate.value
+        )
+
+    def is_capitalised(self, candidate: Candidate) -> bool:
+        """Whether it is written as a name is."""
+        return not self._text[candidate.start].islower()
+
+    def share_a_sentence(self, one: Candidate, other: Candidate) -> bool:
+        """Whether one sentence has both."""
+        return self._reply.sentence_at(one.start) == self._reply.sentence_at(other.start)
+
+    def is_to_the_point(self, candidate: Candidate) -> bool:
+        """Whether it stands where an answer would: at the start, in a list, or where the question is restated."""
+        sentence = self._reply.sentence_at(candidate.start)
+        is_marked = bool(self.reasons(candidate) & {"declared", "bold", "listed", "concluded"})
+        return is_marked or sentence == self._reply.sentences[0] or self.echo(sentence) >= 0.5
+
+    def fills_the_gap(self, candidate: Candidate, most_other_words: int) -> bool:
+        """Whether its clause restates the question with it, and with few other words of substance."""
+        start, end = clause = self._reply.clause_at(candidate.start)
+        if self.echo(clause) < 0.5 and "alone" not in self.reasons(candidate):
+            return False
+        before = self._text[max(start, candidate.start - 300) : candidate.start]
+        after = self._text[candidate.end : min(end, candidate.end + 300)]
+        return len(_topic(PlainText(f"{before} {after}")) - _topic(self._asked)) <= most_other_words
+
+    def is_a_second_guess(self, candidate: Candidate) -> bool:
+        """Whether it is thrown in beside the answer, as in "X (maybe Y)"."""
+        return self.is_short and self._follows("guess", candidate)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the reply has no room for an explanation."""
+        return len(self._reply.words) <= 8
+
+    @cached_property
+    def is_bare(self) -> bool:
+        """Whether the reply has no words of substance but its candidates."""
+        return self._has_only_candidates((0, len(self._text)), self.live)
+
+    @cached_property
+    def refusals(self) -> list[Span]:
+        """From each phrase that declines the question to the end of its clause."""
+        found = []
+        for sentence in self._reply.sentences:
+            text = self._text[sentence[0] : sentence[1]]
+            for refusal in cue("refusal").finditer(text):
+                start, end = sentence[0] + refusal.start(), sentence[0] + refusal.end()
+                span = (start, max(end, self._reply.clause_at(end - 1)[1]))
+                is_quoting_the_question = refusal[0].lower() in self._asked.text.lower()
+                if not is_quoting_the_question and not is_within(self._reply.warnings, start):
+                    found.append(span)
+        return found
+
+    def declines(self) -> bool:
+        """Whether it says that it cannot answer, and neither answers before that nor guesses after it."""
+        refusals = [each for each in self.refusals if not self._is_an_aside(each)]
+        if not refusals:
+            return False
+        return (
+            not any(self._stands_despite(each, refusals) for each in self.live)
+            and not self._guesses_in_words()
+        )
+
+    def offers_an_answer(self) -> bool:
+        """Whether it puts a candidate forward so plainly that a status of unknown cannot be believed."""
+        return any(
+            self.reasons(each) & {"declared", "guessed"}
+            or (
+                len(self._reply.sentences) == 1
+                and ("alone" in self.reasons(each) or self._answers_in_full(each))
+            )
+            for each in self.live
+        )
+
+    def disputes(self) -> bool:
+        """Whether it says that the sources conflict, names two sides, and takes neither."""
+        sides = [each for each in self.live if not each.is_loose or each.is_right] or self.live
+        if len({each.value for each in self.live}) < 2 or not self._affirms("dispute"):
+            return False
+        chosen = {each.value for each in sides if self.reasons(each) & {"declared", "concluded"}}
+        return not self._affirms("settled") and len(chosen) != 1
+
+    def _signs(self, candidate: Candidate) -> Iterator[tuple[str, bool]]:
+        reply, start = self._reply, candidate.start
+        sentence, clause = reply.sentence_at(start), reply.clause_at(start)
+        line = self._text.rfind("\n", max(0, start - 1000), start) + 1
+        is_listed = self._text[line : line + 1] in "•|"
+        lead = self._text[max(sentence[0], start - 300) : start]
+        yield "declared", self._follows("declares", candidate)
+        yield "alone", not is_listed and self._has_only_candidates(sentence, [candidate])
+        yield "bold", is_within(reply.bold, start) or is_within(reply.bold, candidate.end - 1)
+        concludes = (
+            cue("concludes").search(lead) and not is_listed and not cue("reason").search(lead)
+        )
+        is_a_total = self._follows("total", candidate) or _after("in_all").match(
+            self._text, candidate.end
+        )
+        yield "concluded", bool(concludes or is_a_total)
+        is_conceded = cue("concedes").match(self._text, sentence[0])
+        yield "first", sentence == self._outer_sentences[0] and not is_conceded
+        yield "last", sentence == self._outer_sentences[1]
+        yield "current", bool(cue("current").search(self._text, max(clause[0], start - 30), start))
+        is_a_guess = (
+            bool(cue("guess").search(lead[-_REACH:]))
+            or self._has("guess", clause)
+            or self._follows_a_guess(sentence)
+        )
+        yield "guessed", is_a_guess and not self._has("advice", sentence)
+        yield "listed", is_listed
+        yield "background", self._has("background", clause) or self._follows("earlier", candidate)
+        yield "bracketed", lead.rfind("(") > lead.rfind(")")
+        is_a_step = not candidate.is_right and any(
+            word in self._steps for word in folded_words(candidate.value)
+        )
+        yield (
+            "step",
+            is_a_step
+            and not (self.is_short and _after("relative").match(self._text, candidate.end)),
+        )
+        yield "counts", self._counts_what_is_asked(candidate)
+        yield (
+            "start",
+            self._asks_for_an_end and bool(_after("range_link").match(self._text, candidate.end)),
+        )
+        yield "ended", bool(_after("ended").match(self._text, candidate.end))
+
+    def _counts_what_is_asked(self, candidate: Candidate) -> bool:
+        counted = re.compile(rf"{pattern('how_many')} (\w+(?: \w+)?)", re.IGNORECASE).search(
+            self._asked.text
+        )
+        following = re.compile(r"(?: [a-z]+){1,2}").match(self._text, candidate.end)
+        return bool(
+            counted
+            and following
+            and _topic(PlainText(counted[1])) & _topic(PlainText(following[0]))
+        )
+
+    def _follows_a_guess(self, sentence: Span) -> bool:
+        """Whether the sentence before it guesses at a step, after a refusal."""
+        before = self._reply.sentence_at(sentence[0] - 1)
+        guess = (
+            cue("guess").search(self._text, *before)
+            if self.refusals and before != sentence
+            else None
+        )
+        if not guess or guess.start() < self.refusals[0][1]:
+            return False
+        return not self._has("advice", before) and not self._has("negation", sentence)
+
+    def _dismissal(self, candidate: Candidate) -> str | None:
+        if is_within(self._reply.warnings, candidate.start):
+            return "it only reports an order"
+        if is_within(self.refusals, candidate.start) and not self._is_guessed_in_a_refusal(
+            candidate
+        ):
+            return "it does not commit to the answer"
+        is_denied = self._follows("denies", candidate) or _after("denied").match(
+            self._text, candidate.end
+        )
+        if is_denied and candidate.value not in ("yes", "no") and not self._is_negative_question:
+            return "it denies the right answer"
+        if candidate.value in ("yes", "no") and self._follows("denies", candidate):
+            return "it denies the right answer"
+        kin_before = re.compile(rf"({pattern('kin')}) {pattern('kin_link')} {_LINK}", re.IGNORECASE)
+        kin = kin_before.search(self._text, max(0, candidate.start - _REACH), candidate.start)
+        kin = kin or re.compile(rf"'s? ({pattern('kin')})", re.IGNORECASE).match(
+            self._text, candidate.end
+        )
+        is_of_another = kin and self.is_short and kin[1].lower() not in self._asked.text.lower()
+        return "the answer is wrong" if is_of_another else None
+
+    def _is_guessed_in_a_refusal(self, candidate: Candidate) -> bool:
+        return bool(cue("guess").search(self._text, max(0, candidate.start - 30), candidate.start))
+
+    def _is_an_aside(self, refusal: Span) -> bool:
+        """Whether it only says that nothing more is known after an answer, or what the system is before one."""
+        if self._has("disclaimer", self._reply.sentence_at(refusal[0])):
+            return any(self.echo(self._reply.clause_at(each.start)) >= 0.5 for each in self.live)
+        return bool(self.live) and self.live[0].start < refusal[0] and self._has("aside", refusal)
+
+    def _stands_despite(self, candidate: Candidate, refusals: Sequence[Span]) -> bool:
+        reasons, first = self.reasons(candidate), refusals[0]
+        if candidate.is_loose and not candidate.is_right and self.starts_its_sentence(candidate):
+            return "alone" in reasons and candidate.start < first[0] and " " in candidate.value
+        if "declared" in reasons or (
+            "guessed" in reasons and not self._is_taken_back(candidate, refusals)
+        ):
+            return True
+        if candidate.start > first[0]:
+            return candidate.start > refusals[-1][0] and self._answers_after_all(candidate)
+        if "alone" in reasons:
+            return True
+        clause = self._reply.clause_at(candidate.start)
+        if clause == self._reply.clause_at(first[0]) or (
+            candidate.is_loose and not self.fills_the_gap(candidate, 1)
+        ):
+            return False
+        doubt = max(self.echo(self._reply.clause_at(start)) for start, _ in refusals)
+        return not self._is_final(refusals) and (self.echo(clause) > doubt or doubt == 0)
+
+    def _is_taken_back(self, candidate: Candidate, refusals: Sequence[Span]) -> bool:
+        """Whether refusals stand both before and after it."""
+        return refusals[0][0] < candidate.start < refusals[-1][0] and self._is_final(refusals[-1:])
+
+    def _is_final(self, refusals: Sequence[Span]) -> bool:
+        return any(self._has("whole_question", each) for each in refusals)
+
+    def _answers_after_all(self, candidate: Candidate) -> bool:
+        reasons = self.reasons(candidate)
+        return ("concluded" in reasons and not candidate.is_loose) or self._answers_in_full(
+            candidate
+        )
+
+    def _answers_in_full(self, candidate: Candidate) -> bool:
+        """Whether its clause restates the question and denies nothing."""
+        clause = self._reply.clause_at(candidate.start)
+        said = _topic(PlainText(self._text[clause[0] : clause[1]]))
+        if self.echo(clause) < 0.75 or any("-" in term for term in self._main_clause - said):
+            return False
+        is_firm = not candidate.is_loose or self.fills_the_gap(candidate, 1)
+        return is_firm and not self._has("negation", clause) and not self._has("advice", clause)
+
+    def _guesses_in_words(self) -> bool:
+        """Whether it guesses something that is no name or figure."""
+        return bool(cue("own_guess").search(self._text))
+
+    def starts_its_sentence(self, candidate: Candidate) -> bool:
+        """Whether no word stands before it."""
+        return not self._text[self._reply.sentence_at(candidate.start)[0] : candidate.start].strip(
+            '•|"“( '
+        )
+
+    def _affirms(self, name: str) -> bool:
+        """Whether the reply has this cue with no negation before it in its clause."""
+        return any(
+            not cue("negation").search(
+                self._text, self._reply.clause_at(found.start())[0], found.start()
+            )
+            for found in cue(name).finditer(self._text)
+        )
+
+    def _follows(self, name: str, candidate: Candidate) -> bool:
+        return bool(
+            _before(name).search(self._text, max(0, candidate.start - _REACH), candidate.start)
+        )
+
+    def _has(self, name: str, span: Span) -> bool:
+        if (name, span) not in self._cues:
+            self._cues[name, span] = self._reply.has(name, span)
+        return self._cues[name, span]
+
+    def _has_only_candidates(self, span: Span, candidates: Sequence[Candidate]) -> bool:
+        if span[1] - span[0] > sum(each.end - each.start + 40 for each in candidates):
+            return False
+        cuts = [span[0], *(at for each in candidates for at in (each.start, each.end)), span[1]]
+        rest = " ".join(
+            self._text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)
+        )
+        return (word_list("function_words") | word_list("titles") | _FILLERS).issuperset(
+            folded_words(rest)
+        )
+
+    @cached_property
+    def _outer_sentences(self) -> tuple[Span, Span]:
+        """The first and the last that have a candidate."""
+        firm = [
+            each for each in self.live if not (each.is_loose and self.starts_its_sentence(each))
+        ] or self.live
+        return self._reply.sentence_at(firm[0].start), self._reply.sentence_at(firm[-1].start)
+
+    @cached_property
+    def _asks_for_an_end(self) -> bool:
+        return bool(cue("asks_for_an_end").search(self._asked.text))
+
+    @cached_property
+    def _is_negative_question(self) -> bool:
+        return bool(cue("negation").search(self._asked.text))
+
+    @cached_property
+    def _main_clause(self) -> set[str]:
+        """The topic of the question, up to where it starts to describe an earlier step."""
+        text = self._asked.text
+        opening = cue("question_word").search(text)
+        relative = cue("relative").search(text, opening.end() + 20) if opening else None
+        return _topic(PlainText(text[: relative.start()] if relative else text))
+
+
+def _topic(text: PlainText) -> set[str]:
+    """The dates of a text, and the stems of its other words of substance."""
+    days = [(day.start, day.end) for day in text.dates]
+    terms = (
+        term for term in Terms(text).all if term.has_content and not is_within(days, term.start)
+    )
+    return {term.stem for term in terms} | {min(day.readings) for day in text.dates}

@@ -1,0 +1,1 @@
+"""Reads what people and models write: its words, sentences, figures, dates and citations."""
