@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from engine_eval._native import IDEOGRAPHS, Resolution, locate, read_html_parts
     from engine_eval.common.errors import EvalError
-    from engine_eval.contract.ask import AgentReply, Question, Quote
+    from engine_eval.contract.ask import AgentReply, Question, Quote, Source
     from engine_eval.contract.gate import Finding, Marks, Observation
     from engine_eval.contract.hooks import AgentContext, EngineContext, RetrieverContext, hookimpl
     from engine_eval.contract.models import (
@@ -66,6 +66,7 @@ __all__ = [
     "RunRequest",
     "RunView",
     "SearchResult",
+    "Source",
     "SpanView",
     "Subject",
     "SubjectView",
@@ -80,7 +81,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "_native": ("IDEOGRAPHS", "Resolution", "locate", "read_html_parts"),
     "common.errors": ("EvalError",),
-    "contract.ask": ("AgentReply", "Question", "Quote"),
+    "contract.ask": ("AgentReply", "Question", "Quote", "Source"),
     "contract.gate": ("Finding", "Marks", "Observation"),
     "contract.hooks": ("AgentContext", "EngineContext", "RetrieverContext", "hookimpl"),
     "contract.profile": ("Exhibit", "Field", "Note", "Profile", "Subject"),

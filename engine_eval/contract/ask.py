@@ -29,7 +29,7 @@ class Quote(Model):
     text: str = Field(description="The words, as the file has them.")
 
 
-class CitedSource(Model):
+class Source(Model):
     """A file that a reply rests on, with the chunk of it that the system read."""
 
     source: str = Field(description="The file's path, its bare name or a URL that ends in it.")
@@ -54,7 +54,7 @@ class AgentReply(Model):
     quotes: list[Quote] = Field(
         [], description="The words that show each fact that the answer needs."
     )
-    sources: list[CitedSource] = Field(
+    sources: list[Source] = Field(
         [],
         description="What marks such as [1] in the answer refer to. With no marks, all are cited.",
         exclude_if=lambda sources: not sources,
