@@ -7,7 +7,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.text import plural, shorten
 from engine_eval.documents.lists import JSON_SUFFIXES, Columns, Row, read_list, sheet_list
 from engine_eval.documents.reading import read_files
-from engine_eval.quotes.in_prose import MIN_WORDS, quotations_in
+from engine_eval.prose.quotations import MIN_WORDS, quotations_in
 
 _COLUMNS = Columns(
     {"text": ["quote", "quotation"], "source": ["file", "file name", "document", "path"]}

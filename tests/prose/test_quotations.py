@@ -3,7 +3,7 @@
 import pytest
 
 from engine_eval.documents.model import Document
-from engine_eval.quotes.in_prose import quotations_in
+from engine_eval.prose.quotations import quotations_in
 
 SAID = "the ferry left at nine"
 

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from engine_eval import _native
 from engine_eval.documents.model import Document
 from engine_eval.documents.quotable import without_margins
-from engine_eval.quotes.quotation_marks import find_quoted
+from engine_eval.prose.quotation_marks import find_quoted
 
 # Anything shorter is mostly a term or a title.
 MIN_WORDS = 4
