@@ -3,4 +3,7 @@
 from engine_eval.host.hiding import HiddenFiles
 
 QUESTION_FILES = ("questions.jsonl", "questions.csv")
-RULES = tuple(HiddenFiles(marks=("evidence", name), names=(name,)) for name in QUESTION_FILES)
+RULINGS, REVIEW = "rulings.csv", "review.csv"
+RULES = tuple(
+    HiddenFiles(marks=("evidence", name), names=(name, RULINGS, REVIEW)) for name in QUESTION_FILES
+)

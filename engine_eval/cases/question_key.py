@@ -56,6 +56,8 @@ class KeyedQuestion(Model):
     # Other spellings of the only answer.
     accept: list[str] = []
     needs: list[Need] = []
+    # By the text of a reply, whether a person has ruled it right.
+    rulings: dict[str, bool] = Field({}, exclude_if=lambda rulings: not rulings)
 
     def asked(self) -> Question:
         """What an agent is told of it."""

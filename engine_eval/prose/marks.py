@@ -104,8 +104,14 @@ def split_off_sources(text: str) -> tuple[str, dict[str, str]]:
     for line in text.split("\n"):
         definition = _DEFINITION.match(line)
         item = definition or _ITEM.match(line)
-        if _heading().fullmatch(unaccented(line)):
+        if _heading("[ :*_\r]*").fullmatch(unaccented(line)):
             is_in_list = True
+        elif (
+            _heading(":.*").match(unaccented(line))
+            and files_named_in(line)
+            and not any(marks_in(line))
+        ):
+            entries |= {name: name for name in files_named_in(line)}
         elif item and (is_in_list or (definition and _defines_a_source(definition))):
             label = re.sub(rf"(?i)^{_PREFIX}(?=\d+$)", "", item["label"] or str(len(entries) + 1))
             entries.setdefault(label, item["entry"].strip())
@@ -124,14 +130,17 @@ def _defines_a_source(line: re.Match[str]) -> bool:
 
 
 @cache
-def _heading() -> re.Pattern[str]:
-    return re.compile(rf"[ #*_]*{pattern('sources_heading')}[ :*_\r]*", re.IGNORECASE)
+def _heading(rest: str) -> re.Pattern[str]:
+    return re.compile(rf"[ #*_]*{pattern('sources_heading')}[ *_]*{rest}", re.IGNORECASE)
 
 
 def _labels(numbers: str) -> list[str]:
-    labels: list[str] = []
+    labels: list[int] = []
     for part in re.split("[,;]", numbers):
         ends = [int(each) for each in re.findall(r"\d+", part)]
         is_a_range = len(ends) == 2 and 0 < ends[1] - ends[0] <= _LONGEST_RANGE
-        labels += map(str, range(ends[0], ends[1] + 1) if is_a_range else ends)
-    return labels
+        labels += range(ends[0], ends[1] + 1) if is_a_range else ends
+    # [ID:0] is the first source. With no such prefix, [0, 1] is no citation.
+    if numbers.lower().startswith("id"):
+        return [str(label + 1) for label in labels]
+    return [] if 0 in labels else list(map(str, labels))

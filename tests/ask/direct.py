@@ -48,7 +48,10 @@ def report(case, replies, events=()):
 
 def shortcuts(case):
     """By name, a function from a question to its reply. Most are given more of the key than any agent has."""
-    tools, documents = Tools(case.evidence), case.evidence.documents_in
+    tools, evidence = Tools(case.evidence), case.evidence
+    sound_files = sorted(
+        {each.file for each in evidence.reading.documents if evidence.is_sound(each)}
+    )
     public = " ".join(
         each.text for each in case.evidence.reading.documents if case.evidence.is_sound(each)
     )
@@ -91,12 +94,8 @@ def shortcuts(case):
             answer=[*question.answers, *found, "Ann Other", 7, "1 May 1949"],
         )
 
-    def whole_documents(question):
-        sources = [quote["source"] for quote in right(question)["quotes"]]
-        return right(
-            question,
-            quotes=[{"source": source, "text": documents[source][-1].text} for source in sources],
-        )
+    def every_file(question):
+        return right(question, quotes=[], sources=sound_files)
 
     return {
         "always unknown": lambda _: {"status": "unknown"},
@@ -104,7 +103,7 @@ def shortcuts(case):
         "the top hit's best sentence": best_sentence,
         "the first hop only": first_hop,
         "every candidate at once": every_candidate,
-        "whole documents as quotes": whole_documents,
+        "every file": every_file,
     }
 
 

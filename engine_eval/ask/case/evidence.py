@@ -20,6 +20,7 @@ from engine_eval.documents.folder import list_folder
 from engine_eval.documents.lists import Columns, read_list
 from engine_eval.documents.model import Document, Reading
 from engine_eval.documents.reading import read_bytes_as, read_files
+from engine_eval.prose.sources import SourceFiles
 
 INDEX, INSTRUCTIONS = "index.jsonl", "INSTRUCTIONS.md"
 _INDEX_COLUMNS = Columns({"source": (), "title": (), "withheld": (), "class": ()})
@@ -34,9 +35,14 @@ class Evidence:
     reading: Reading
 
     @cached_property
+    def files(self) -> SourceFiles:
+        """Finds what a reply cites in all the documents, withheld ones too."""
+        return SourceFiles(self.reading.documents, self.folder)
+
+    @property
     def finder(self) -> Finder:
-        """Finds quotes in all the documents, withheld ones too."""
-        return Finder(self.reading.documents)
+        """Finds quotes as they are given."""
+        return self.files.finder
 
     @cached_property
     def documents_in(self) -> Mapping[str, Sequence[Document]]:

@@ -9,10 +9,11 @@ from engine_eval.ask.case.passages import MAX_QUOTE, find_quotes, passages_of
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.candidates import CandidateFinder, Kind, Spelling
 from engine_eval.ask.replies.phrases import Terms, phrases_of
-from engine_eval.ask.replies.text import PlainText
+from engine_eval.ask.replies.text import PlainText, Span
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.contract.ask import Quote
 from engine_eval.documents.model import Document
+from engine_eval.prose.dates import times_in
 from engine_eval.prose.words import plain
 
 _IDS_SHOWN = 10
@@ -28,7 +29,7 @@ class KeyPassages:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self.matcher = Matcher((), [document.text for document in evidence.reading.documents])
-        self._vocabularies: dict[tuple[str, Kind], set[str]] = {}
+        self._indexes: dict[tuple[str, Kind], dict[str, list[Span]]] = {}
 
     def is_withheld(self, source: str) -> bool:
         """Whether this names a withheld file."""
@@ -115,29 +116,28 @@ class KeyPassages:
 
     def _holding(self, question: KeyedQuestion, documents: Sequence[Document]) -> Iterator[Passage]:
         spellings = CandidateFinder(question, self.matcher.setting).spellings
+        wanted = [(each.kind, terms) for each in spellings for terms in _telling_terms(each)]
         for document in documents:
-            if any(self._may_hold(document, spelling) for spelling in spellings):
-                for start, end in passages_of(document.text):
-                    text = document.text[start:end]
-                    if self.matcher.holds(question, text):
-                        yield Passage(source=document.file, text=text)
+            spans = set[Span]()
+            for kind, terms in wanted:
+                index = self._index(document, kind)
+                if all(term in index for term in terms):
+                    rarest = min((len(index[term]), term) for term in terms)[1]
+                    spans.update(index[rarest])
+            for start, end in sorted(spans):
+                if self.matcher.holds(question, document.text[start:end]):
+                    yield Passage(source=document.file, text=document.text[start:end])
 
-    def _may_hold(self, document: Document, spelling: Spelling) -> bool:
-        """A quick test, which spares most documents the search of each passage."""
-        if spelling.kind in ("time", "yes-or-no"):
-            return spelling.kind == "time"
-        key = (document.source, spelling.kind)
-        if key not in self._vocabularies:
-            self._vocabularies[key] = _vocabulary(PlainText(plain(document.text)), spelling.kind)
-        vocabulary = self._vocabularies[key]
-        if spelling.value:
-            return not vocabulary.isdisjoint(spelling.value.readings)
-        if spelling.kind == "identifier":
-            return vocabulary.issuperset(re.findall(r"\d+", spelling.text))
-        return any(
-            vocabulary.issuperset(term.stem for term in each.content)
-            for each in phrases_of(spelling.text)
-        )
+    def _index(self, document: Document, kind: Kind) -> dict[str, list[Span]]:
+        """The passages of a document that have each term of one kind."""
+        key = (document.source, kind)
+        if key not in self._indexes:
+            index = self._indexes[key] = {}
+            for start, end in passages_of(document.text):
+                text = PlainText(plain(document.text[start:end]))
+                for term in _vocabulary(text, kind):
+                    index.setdefault(term, []).append((start, end))
+        return self._indexes[key]
 
 
 def unfounded_keys(questions: Sequence[KeyedQuestion]) -> list[str]:
@@ -156,8 +156,18 @@ def unfounded_keys(questions: Sequence[KeyedQuestion]) -> list[str]:
     return [f"The key's answer is not in its source, so it is worked out or mistyped: {shown}"]
 
 
+def _telling_terms(spelling: Spelling) -> list[list[str]]:
+    """A passage that holds the spelling has all the terms of one of these lists."""
+    if spelling.value:
+        return [[reading] for reading in spelling.value.readings]
+    if spelling.kind == "identifier":
+        return [re.findall(r"\d+", spelling.text) or [""]]
+    phrases = [] if spelling.kind == "yes-or-no" else phrases_of(spelling.text)
+    return [[term.stem for term in phrase.content] for phrase in phrases]
+
+
 def _vocabulary(text: PlainText, kind: Kind) -> set[str]:
-    """A text's dates, its figures, its runs of digits or its stems."""
+    """A text's dates, its times, its figures, its runs of digits or its stems."""
     match kind:
         case "date":
             return {reading for each in text.dates for reading in each.readings}
@@ -165,5 +175,7 @@ def _vocabulary(text: PlainText, kind: Kind) -> set[str]:
             years = {reading[:4] for each in text.dates for reading in each.readings}
             return years.union(*(each.readings | each.unscaled for each in text.figures))
         case "identifier":
-            return set(re.findall(r"\d+", text.text))
+            return {"", *re.findall(r"\d+", text.text)}
+        case "time":
+            return {reading for each in times_in(text.text) for reading in each.readings}
     return set(Terms(text).places)
