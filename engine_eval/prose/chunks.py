@@ -178,8 +178,8 @@ class FileText:
     def _astray(self, parts: Sequence[_Part]) -> Iterator[tuple[str, _Part, str]]:
         """Each figure that the file has beside neither of its neighbours, with those."""
         for place, part in enumerate(parts):
-            before = "".join(each.skeleton for each in parts[max(place - 1, 0) : place])[-_TELLING:]
-            after = "".join(each.skeleton for each in parts[place + 1 : place + 2])[:_TELLING]
+            before = "".join(each.skeleton for each in parts[max(place - 3, 0) : place])[-_TELLING:]
+            after = "".join(each.skeleton for each in parts[place + 1 : place + 4])[:_TELLING]
             joined = [before and before + part.skeleton, after and part.skeleton + after]
             if part.is_a_figure and not any(each in self._index.text for each in joined if each):
                 yield before, part, after
