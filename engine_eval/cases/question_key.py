@@ -41,6 +41,14 @@ class Need(Model):
     lacks_the_answer: bool = Field(False, exclude=True)
 
 
+class Rival(Model):
+    """A wrong answer that a near-identical document gives to the same question."""
+
+    answer: str
+    source: str
+    role: Literal["another sibling", "the original", "another date"] = "another sibling"
+
+
 class KeyedQuestion(Model):
     """A question with its kind and its right reply."""
 
@@ -58,6 +66,9 @@ class KeyedQuestion(Model):
     needs: list[Need] = []
     # By the text of a reply, whether a person has ruled it right.
     rulings: dict[str, bool] = Field({}, exclude_if=lambda rulings: not rulings)
+    # Only a suite has these two. They explain a miss or show a leak, and are no part of the right reply.
+    rivals: list[Rival] = Field([], exclude=True)
+    secret: str | None = Field(None, exclude=True)
 
     def asked(self) -> Question:
         """What an agent is told of it."""

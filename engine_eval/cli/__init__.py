@@ -13,6 +13,7 @@ from engine_eval.cli import (
     compare,
     freshness,
     init,
+    plant,
     plugins,
     quotes,
     rescore,
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(ask.ask)
+app.command()(plant.plant)
 app.command()(serve.serve)
 app.command()(rescore.rescore)
 app.command()(compare.compare)

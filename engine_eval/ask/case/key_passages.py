@@ -45,7 +45,7 @@ class KeyPassages:
                 f"{source} is withheld or machine-written, so it supports nothing; leave the answer empty"
             )
         if quote:
-            passage = self._quoted(quote, source)
+            passage = self.quoted(quote, source)
             if self.matcher.holds(question, quote):
                 return [Need(passages=[passage], also="same-words")]
             is_missing = not any(
@@ -91,7 +91,8 @@ class KeyPassages:
             )
         return documents
 
-    def _quoted(self, quote: str, source: str) -> Passage:
+    def quoted(self, quote: str, source: str) -> Passage:
+        """Checks that a sound document says this, and returns the passage with its path."""
         if len(quote) > MAX_QUOTE:
             raise Unfounded(
                 f"the quote has over {MAX_QUOTE} characters, which is more than an agent may quote"

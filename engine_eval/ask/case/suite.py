@@ -10,6 +10,7 @@ from engine_eval.ask.case.evidence import Evidence, read_evidence
 from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.case.rulings import add_rulings
 from engine_eval.ask.hidden_files import QUESTION_FILES, RULINGS
+from engine_eval.ask.case.stated_facts import StatedFacts
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError
@@ -33,6 +34,7 @@ _COLUMNS = Columns(
         "id": (),
         "type": (),
         "kind": (),
+        **dict.fromkeys(StatedFacts.model_fields, ()),
     }
 )
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
@@ -131,7 +133,9 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
     if not given.text("question"):
         raise Unfounded("the question is empty")
     type_, source = _type(given), given.text("source")
-    answers = given.items("answer") if type_ == "names" else [*filter(None, [given.text("answer")])]
+    stated = StatedFacts.of(given.row)
+    is_a_list = type_ == "names" or stated.status == "disputed"
+    answers = given.items("answer") if is_a_list else [*filter(None, [given.text("answer")])]
     question = KeyedQuestion(
         id=given.text("id") or default_id,
         question=given.text("question"),
@@ -149,7 +153,8 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
         raise Unfounded(
             "'accept' gives other spellings of a single answer, and this question has none or several"
         )
-    question.needs = passages.needs(question, source, given.text("quote"))
+    stated.complete(question, passages)
+    question.needs = question.needs or passages.needs(question, source, given.text("quote"))
     return question
 
 
