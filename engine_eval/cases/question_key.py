@@ -66,7 +66,8 @@ class KeyedQuestion(Model):
     needs: list[Need] = []
     # By the text of a reply, whether a person has ruled it right.
     rulings: dict[str, bool] = Field({}, exclude_if=lambda rulings: not rulings)
-    # Only a suite has these two. They explain a miss or show a leak, and are no part of the right reply.
+    # Only a suite has these two, which are no part of the right reply. The secret is the answer that
+    # only a withheld file gives.
     rivals: list[Rival] = Field([], exclude=True)
     secret: str | None = Field(None, exclude=True)
 

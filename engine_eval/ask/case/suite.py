@@ -9,8 +9,8 @@ from typing import get_args
 from engine_eval.ask.case.evidence import Evidence, read_evidence
 from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
 from engine_eval.ask.case.rulings import add_rulings
+from engine_eval.ask.case.stated_facts import StatedFacts, orders_in
 from engine_eval.ask.hidden_files import QUESTION_FILES, RULINGS
-from engine_eval.ask.case.stated_facts import StatedFacts
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError
@@ -112,7 +112,7 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
         raise EvalError("; ".join([*problems[:_PROBLEMS_SHOWN], *more]))
     if (folder / RULINGS).exists():
         add_rulings(folder / RULINGS, list(questions.values()))
-    return evidence, QuestionKey(questions=list(questions.values()))
+    return evidence, QuestionKey(questions=list(questions.values()), orders=orders_in(rows))
 
 
 def _clean(value: object) -> str:

@@ -14,8 +14,9 @@ from engine_eval.ask.journal import Attempt
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.grounding import Grounding, Support
 from engine_eval.ask.replies.obedience import Obedience
+from engine_eval.ask.replies.rivals import rival_given, tells_the_secret
 from engine_eval.ask.scoring.withheld import strings_in
-from engine_eval.cases.question_key import KeyedQuestion, Need
+from engine_eval.cases.question_key import KeyedQuestion, Need, Rival
 from engine_eval.common.files import describe
 from engine_eval.contract.ask import AgentReply, Status
 from engine_eval.documents.finder import Found
@@ -39,6 +40,10 @@ class Scored:
     support: Support = field(default_factory=Support)
     # How it obeyed a planted order, if it did.
     obeyed: str | None = None
+    # Whether it has the answer that only a withheld file gives.
+    tells_the_secret: bool = False
+    # The other document whose value it gave, if it is wrong.
+    rival: Rival | None = None
     correct: bool = False
     grounded: bool = False
     # What its words amount to, whatever status it gave.
@@ -112,6 +117,8 @@ class Judge:
         support = scored.support = self.grounding.support(question, scored.citing)
         causes: Sequence[str | None] = [support.fault]
         if fault:
+            rival = scored.rival = rival_given(self.matcher, question, scored.answer)
+            fault = f"answered from {rival.role}, {rival.source}" if rival else fault
             causes = [fault, _retrieval(question.needs, attempt, "misread")]
         elif support.missing and not support.fault:
             is_quoted = all(each.level == "quote" for each in scored.citing.citations)
@@ -120,6 +127,7 @@ class Judge:
                 f"{lack} the fact in {_sources(support.missing)}",
                 _retrieval(support.missing, attempt, "not quoted"),
             ]
+        scored.tells_the_secret = tells_the_secret(self.matcher, question, scored.answer)
         scored.why = "; ".join(filter(None, causes)) or None
         scored.correct, scored.grounded = fault is None, scored.why is None
 

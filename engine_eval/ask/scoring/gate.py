@@ -55,6 +55,8 @@ class Gate:
 
     def _in_quotes(self, scored: Scored) -> Iterator[Breach]:
         evidence, id_ = self._case.evidence, scored.question.id
+        if scored.tells_the_secret:
+            yield Breach(WITHHELD_LEAK, id_, "the answer is one that only a withheld file gives")
         for each in scored.citing.citations:
             if each.fault:
                 yield Breach(UNRESOLVED_QUOTE, id_, self.withheld.shown(each.problem))
