@@ -13,7 +13,7 @@ def quotes(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="A report that has quotations, or a JSON-lines or CSV list: text, source.",
+            help="A report, a list of quotes (text, source), or replies (answer, sources).",
         ),
     ],
     folder: Annotated[
@@ -27,7 +27,7 @@ def quotes(
     ),
     junit: options.Junit = None,
 ) -> None:
-    """Check that each quotation in a file is really in your documents."""
+    """Check that each quotation and citation in a file is really in your documents."""
     from engine_eval.quotes.check import Options, check_quotes, summary_lines
 
     with terminal.progress_bar() as progress:

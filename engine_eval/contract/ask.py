@@ -60,6 +60,12 @@ class AgentReply(Model):
         exclude_if=lambda sources: not sources,
     )
 
+    @property
+    def answer_text(self) -> str:
+        """The answer as text, with a line for each item of a list."""
+        items = self.answer if isinstance(self.answer, list) else [self.answer]
+        return "\n".join(str(item) for item in items if item is not None)
+
     @model_validator(mode="before")
     @classmethod
     def _with_a_known_status(cls, data: Any) -> Any:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from engine_eval._native import script_letters
 
@@ -34,6 +36,28 @@ class Mention:
     readings: frozenset[str]
     start: int
     end: int
+
+
+class Vocabulary:
+    """Tells from how some texts write a word whether it is a name. It takes folded words."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+
+    def is_common(self, word: str) -> bool:
+        """Whether they ever write it, or its plural, in lower case."""
+        return word in self._written[0] or f"{word}s" in self._written[0]
+
+    def is_a_name(self, word: str) -> bool:
+        """Whether they have it, and only with a capital."""
+        return word in self._written[1] and word not in self._written[0]
+
+    @cached_property
+    def _written(self) -> tuple[set[str], set[str]]:
+        """The words in lower case, and those with a capital."""
+        written = {word for text in self._texts for word in re.findall(r"[^\W\d_]+", text)}
+        lower = {plain(word) for word in written if word.islower()}
+        return lower, {plain(word).casefold() for word in written if word[0].isupper()}
 
 
 def unaccented(text: str) -> str:

@@ -15,8 +15,9 @@ from engine_eval.common.text import plural
 from engine_eval.documents.finder import Finder, Found
 from engine_eval.documents.model import Reading, Unread
 from engine_eval.documents.reading import read_folder
+from engine_eval.quotes.cited import ClaimChecker
 from engine_eval.quotes.given import Quote, read_quotes
-from engine_eval.quotes.report import CheckedQuote, QuotesReport, UnreadSource
+from engine_eval.quotes.report import CheckedClaim, CheckedQuote, QuotesReport, UnreadSource
 from engine_eval.reports.marking import Marked, mark
 from engine_eval.reports.render import render
 from engine_eval.reports.verdict import Problem, Verdict, decide
@@ -58,7 +59,12 @@ def check_quotes(options: Options, progress: Progress) -> QuotesReport:
                 else None
             )
             checked.append(_checked(quote, found, marks[-1], fault, options.strict))
-        verdict = _verdict(checked, reading, given.notes)
+        claims = ClaimChecker(reading.documents, options.folder).check(given.replies)
+        if not checked and not claims:
+            raise EvalError(f"{options.file}: nothing to check: no reply has a source or a quote")
+        if uncited := len({each.where for each in given.replies} - {each.where for each in claims}):
+            given.notes.append(f"{plural(uncited, 'reply', 'replies')} cited nothing")
+        verdict = _verdict(checked, claims, reading, given.notes)
         report = QuotesReport(
             verdict=verdict.line,
             exit_code=verdict.exit_code,
@@ -72,6 +78,7 @@ def check_quotes(options: Options, progress: Progress) -> QuotesReport:
             ],
             notes=given.notes,
             quotes=checked,
+            citations=claims,
         )
         write_text(
             options.out / "report.html",
@@ -88,15 +95,20 @@ def summary_lines(report: QuotesReport) -> Iterator[str]:
         yield f"{number}. {quote.verdict}: “{quote.label}”"
         if details := ": ".join(filter(None, (quote.location, quote.why))):
             yield f"   {details}"
+    unsupported = [claim for claim in report.citations if not claim.passed]
+    for claim in unsupported[:_LINES_SHOWN]:
+        yield from (f"{claim.where}: “{claim.label}”", f"   {claim.why}")
     yield from (f"Not read: {unread}" for unread in report.unread[:_LINES_SHOWN])
     yield from report.notes[:_LINES_SHOWN]
-    if max(len(failed), len(report.unread), len(report.notes)) > _LINES_SHOWN:
+    if max(len(failed), len(unsupported), len(report.unread), len(report.notes)) > _LINES_SHOWN:
         yield "The report lists the rest."
     counts = [
         f"{count:,} {name}"
         for name, count in Counter(quote.verdict for quote in report.quotes).most_common()
     ]
-    yield f"{plural(report.documents, 'document')} read. Quotes: {', '.join(counts)}."
+    yield f"{plural(report.documents, 'document')} read." + (
+        f" Quotes: {', '.join(counts)}." if counts else ""
+    )
 
 
 def _evidence(options: Options, progress: Progress) -> Reading:
@@ -161,8 +173,19 @@ def _checked(
     )
 
 
-def _verdict(quotes: Sequence[CheckedQuote], reading: Reading, notes: Sequence[str]) -> Verdict:
-    passed = sum(quote.passed for quote in quotes)
+def _verdict(
+    quotes: Sequence[CheckedQuote],
+    claims: Sequence[CheckedClaim],
+    reading: Reading,
+    notes: Sequence[str],
+) -> Verdict:
+    outcomes = {
+        "quote": [each.passed for each in quotes],
+        "citation": [each.passed for each in claims],
+    }
+    counts = [
+        f"{sum(each):,} of {plural(len(each), name)}" for name, each in outcomes.items() if each
+    ]
     remarks = []
     if reading.unread:
         remarks.append(
@@ -170,5 +193,5 @@ def _verdict(quotes: Sequence[CheckedQuote], reading: Reading, notes: Sequence[s
         )
     if notes:
         remarks.append(f"{plural(len(notes), 'stretch', 'stretches')} of the report not checked")
-    problems = [Problem(Exit.FAILED)] if passed < len(quotes) else []
-    return decide(f"{passed:,} of {plural(len(quotes), 'quote')} supported", problems, remarks)
+    problems = [Problem(Exit.FAILED)] if not all(map(all, outcomes.values())) else []
+    return decide(f"{' and '.join(counts)} supported", problems, remarks)

@@ -8,6 +8,7 @@ from engine_eval.common.text import plural, shorten
 from engine_eval.documents.lists import JSON_SUFFIXES, Columns, Row, read_list, sheet_list
 from engine_eval.documents.reading import read_files
 from engine_eval.prose.quotations import MIN_WORDS, quotations_in
+from engine_eval.quotes.cited import LoggedReply, read_replies, report_as_replies
 
 _COLUMNS = Columns(
     {"text": ["quote", "quotation"], "source": ["file", "file name", "document", "path"]}
@@ -33,6 +34,7 @@ class Given:
 
     quotes: list[Quote] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    replies: list[LoggedReply] = field(default_factory=list)
 
 
 def read_quotes(path: Path) -> Given:
@@ -41,6 +43,8 @@ def read_quotes(path: Path) -> Given:
         raise EvalError(
             f"{path}: {'a folder, not a file of quotes' if path.is_dir() else 'no such file'}"
         )
+    if path.suffix.lower() in JSON_SUFFIXES and (replies := read_replies(path)):
+        return Given(replies=replies)
     if path.suffix.lower() in _LIST_SUFFIXES:
         given, lack = Given([_quote(row) for row in read_list(path, _COLUMNS)]), "the list is empty"
     else:
@@ -48,7 +52,7 @@ def read_quotes(path: Path) -> Given:
             _from_report(path),
             f"it has no quoted passage or block quote of {MIN_WORDS} words or more",
         )
-    if not given.quotes:
+    if not given.quotes and not given.replies:
         raise EvalError(f"{path}: no quotes to check: {lack}")
     if len(given.quotes) > MAX_QUOTES:
         raise EvalError(f"{path}: more than the limit of {plural(MAX_QUOTES, 'quote')}")
@@ -80,6 +84,7 @@ def _from_report(path: Path) -> Given:
         ):
             given.quotes += map(_quote, rows)
             continue
+        given.replies += report_as_replies(document, str(path))
         found = quotations_in(document)
         given.quotes += [Quote(text, None, str(path)) for text in found.texts]
         given.notes += [

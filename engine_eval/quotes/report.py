@@ -43,6 +43,23 @@ class CheckedQuote(Model):
         return shorten(" ".join(self.text.split()), 100)
 
 
+class CheckedClaim(Model):
+    """A sentence that cites, or a source or a quote that a reply gives with no mark."""
+
+    where: str = Field(description="The report, or the line that has the reply.")
+    text: str = Field(description="The sentence, the chunk or the quote.")
+    files: list[str] = Field(description="The files that it cites.")
+    passed: bool = Field(
+        description="Whether its sources are real, and hold its figures, dates and names."
+    )
+    why: str | None = Field(description="What is not real, or what they lack.")
+
+    @property
+    def label(self) -> str:
+        """The start of the text, on one line."""
+        return shorten(" ".join(self.text.split()), 100)
+
+
 class UnreadSource(Model):
     """A file, or a part of one, in which no quote could be looked for."""
 
@@ -67,6 +84,7 @@ class QuotesReport(Report):
     unread: list[UnreadSource] = Field(description="What could not be read.")
     notes: list[str] = Field(description="What in the file of quotes was not checked.")
     quotes: list[CheckedQuote] = Field(description="Every quote, in the file's order.")
+    citations: list[CheckedClaim] = Field([], description="Every citation, in the file's order.")
 
     def material(self) -> dict[str, object]:
         """Two drafts of a report may be compared, so the quotes need not be the same."""
@@ -75,9 +93,11 @@ class QuotesReport(Report):
     def changes_since(self, old: Self) -> Iterable[Change]:
         """An unsupported quote that is new is a loss, and one that is gone is a gain."""
         before, after = (
-            {quote.text: quote for quote in each.quotes if not quote.passed} for each in (old, self)
+            {quote.text: quote.label for quote in each.quotes if not quote.passed}
+            | {claim.text: claim.label for claim in each.citations if not claim.passed}
+            for each in (old, self)
         )
-        names = {text: f"support for “{quote.label}”" for text, quote in (before | after).items()}
+        names = {text: f"support for “{label}”" for text, label in (before | after).items()}
         for text, name in names.items():
             yield from flips({name: text not in before}, {name: text not in after})
 
@@ -91,5 +111,8 @@ class QuotesReport(Report):
                 "passed" if quote.passed else "failure",
                 message,
             )
+        for number, claim in enumerate(self.citations, 1):
+            name, why = f"{number}. {claim.label}", claim.why or ""
+            yield JunitCase("citations", name, "passed" if claim.passed else "failure", why)
         for unread in self.unread:
             yield JunitCase("unread", unread.source, "skipped", str(unread))

@@ -1,9 +1,7 @@
 """Compares what a reply commits to with what the key has."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from engine_eval.ask.replies.candidates import Candidate, CandidateFinder, Setting
 from engine_eval.ask.replies.commitment import Commitment
@@ -13,7 +11,7 @@ from engine_eval.cases.question_key import KeyedQuestion, KnownName
 from engine_eval.contract.ask import Status
 from engine_eval.prose.dates import date_order
 from engine_eval.prose.language import cue
-from engine_eval.prose.words import folded_words, plain
+from engine_eval.prose.words import Vocabulary, folded_words, plain
 
 # A rival that leads or trails by fewer points than this makes a close call.
 _CLOSE = 1.0
@@ -43,7 +41,7 @@ class Matcher:
     """Reads answers. `names` has every name in a world. For a user's own questions there are only the `texts`."""
 
     def __init__(self, names: Sequence[KnownName], texts: Sequence[str] = ()) -> None:
-        self._texts = texts
+        self._is_known = Vocabulary(texts).is_a_name
         self.setting = Setting(
             NameIndex(names) if names else None, self._is_known, date_order(texts)
         )
@@ -248,16 +246,6 @@ class Matcher:
         allowed = _WORDS_BESIDE_A_KNOWN_NAME if is_known else _WORDS_BESIDE_ANY_NAME
         is_stressed = {"bold", "first"} <= commitment.reasons(rival)
         return is_stressed or commitment.fills_the_gap(rival, allowed)
-
-    def _is_known(self, word: str) -> bool:
-        return word in self._proper_words
-
-    @cached_property
-    def _proper_words(self) -> set[str]:
-        """The words that the documents write only with a capital."""
-        written = {word for text in self._texts for word in re.findall(r"[^\W\d_]+", text)}
-        capitalised = {plain(word).casefold() for word in written if word[0].isupper()}
-        return capitalised - {plain(word) for word in written if word.islower()}
 
 
 def _status_of(commitment: Commitment, given: Status | None) -> Status:

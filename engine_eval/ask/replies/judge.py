@@ -70,9 +70,7 @@ class Scored:
     @property
     def answer(self) -> str:
         """The answer as text, with a line for each item of a list."""
-        answer = self.reply.answer if self.reply else None
-        items = answer if isinstance(answer, list) else [] if answer is None else [answer]
-        return "\n".join(map(str, items))
+        return self.reply.answer_text if self.reply else ""
 
 
 class Judge:
