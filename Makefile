@@ -17,7 +17,7 @@ PYO3 = $(shell $(PYTHON) -c 'import os, sys; print("PYO3_PYTHON=" + repr(os.path
 .PHONY: run retrieval ask study test test-rust test-python lint lint-python lint-rust bench setup dist fuzz
 
 run: setup
-	$(BIN)/engine-eval run --engine=real --require-bar $(ARGS)
+	$(BIN)/engine-eval run --engine=rules --require-bar $(ARGS)
 
 retrieval: setup
 	rm -rf out/retrieval-sample

@@ -13,9 +13,9 @@ from functools import partial
 import pytest
 
 from benches.test_worlds import on_all_cores
+from engine_eval.ask.case.withheld import Withheld
 from engine_eval.ask.journal import Asked, Replied
 from engine_eval.ask.scoring.score import score_trial
-from engine_eval.ask.scoring.withheld import Withheld
 from engine_eval.trials.batch_plan import Slot
 from tests.ask import direct
 from tests.ask.scripted import model_server, said

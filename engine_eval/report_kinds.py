@@ -7,9 +7,10 @@ from pydantic import Field
 
 from engine_eval.ask.report.model import AskReport
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_json, require_version, validated
+from engine_eval.common.files import read_json, validated
 from engine_eval.investigation.report.model import RunReport
 from engine_eval.investigation.sweep_report import SweepReport
+from engine_eval.migrations import upgraded
 from engine_eval.quotes.report import QuotesReport
 from engine_eval.reports.report import Report
 from engine_eval.retrieval.ranking.model import RankingReport
@@ -52,7 +53,7 @@ def load_report(path: Path) -> Report:
     data = read_json(path)
     if not isinstance(data, dict) or "kind" not in data:
         raise EvalError(f"{path}: not the report.json of an engine-eval command")
-    require_version(data, 1, path)
+    data = upgraded("report", data, path)
     report: Report = validated(AnyReport, data, f"{path} is damaged")  # type: ignore[arg-type]
     if not report.can_be_compared():
         raise EvalError(f"{path}: that evaluation could not be trusted, so it cannot be compared")

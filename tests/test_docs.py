@@ -63,7 +63,7 @@ def test_every_command_names_real_flags(page):
 
 def test_the_pytest_example_passes(tmp_path):
     example = {}
-    exec(blocks("daily.md", "python")[0], example)
+    exec(blocks("daily.md", "python")[0].replace('"real"', '"rules"'), example)
     example["test_the_engine_meets_the_bar"](tmp_path)
     assert (tmp_path / "report.json").exists()
 

@@ -147,7 +147,7 @@ def test_the_sdist_builds_the_same_wheel(sdist, wheel, tmp_path):
 
 
 def test_the_wheel_runs_the_main_job(fresh):
-    assert fresh("run", "--engine=real", "--require-bar", "--out", "elsewhere").status == 0
+    assert fresh("run", "--engine=rules", "--require-bar", "--out", "elsewhere").status == 0
 
 
 @needs_kernel_layers
@@ -271,7 +271,7 @@ def test_an_install_from_a_git_url_runs_the_main_job(environment, tmp_path):
     )
     assert (
         environment.shell(tmp_path)
-        .run("--engine=real", "--require-bar", "--eval-captures=200")
+        .run("--engine=rules", "--require-bar", "--eval-captures=200")
         .status
         == 0
     )

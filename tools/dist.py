@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PLATFORM = f"manylinux_2_17_{platform.machine()}"
 # What a newcomer types first. Each must end with status 0.
 FIRST_STEPS = (
-    "engine-eval run --engine=real --require-bar --out main",
+    "engine-eval run --engine=rules --require-bar --out main",
     "engine-eval init engine my-engine",
     "pip install -e ./my-engine",
     "engine-eval run --engine=my-engine --variant=world:1 --eval-captures=200",

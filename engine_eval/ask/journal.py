@@ -6,7 +6,7 @@ It holds the agent's own words, so it may hold withheld text.
 import json
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,38 +16,16 @@ from pydantic import Field, TypeAdapter, ValidationError
 from engine_eval.ask.case.building import CaseChoice
 from engine_eval.common.disk import sync, writing
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import describe, require_version
+from engine_eval.common.files import describe
 from engine_eval.contract.base import Model
-from engine_eval.host.system import SystemInfo
+from engine_eval.host.variables import Secrets
 from engine_eval.host.watch import Watch
+from engine_eval.migrations import upgraded
+from engine_eval.trials.job import Settings
 
-FORMAT_VERSION = 1
-NAME = "asked.jsonl"
-
-
-class Settings(Model):
-    """Which agent answers, and how it is held."""
-
-    agent: SystemInfo
-    # None for a file of answers.
-    code_hash: str | None = None
-    model: str | None = None
-    allow_read: list[str] = []
-    allow_connect: list[str] = []
-    require_grounded: float | None = None
-
-    def differences(self, other: Self) -> list[str]:
-        """What keeps replies under these settings from being pooled."""
-        mine, theirs = self._identity(), other._identity()
-        return [name for name in mine if mine[name] != theirs[name]]
-
-    def _identity(self) -> dict[str, object]:
-        return {
-            "the agent or its code": (str(self.agent), self.code_hash),
-            "its parameters": json.dumps(self.agent.params, sort_keys=True),
-            "the model": self.model,
-            "what it may read or reach": (set(self.allow_read), set(self.allow_connect)),
-        }
+FORMAT_VERSION = 2
+# After so many, a system is asked no more, and the other questions count as wrong.
+BREAKDOWNS_IN_A_ROW = 3
 
 
 class Started(Model):
@@ -63,13 +41,18 @@ class Started(Model):
 
 
 class Asked(Model):
-    """An attempt at a question begins. The calls that follow belong to it."""
+    """An attempt at a question begins.
+
+    Questions are asked in several lanes at once, and one at a time in each. The calls and the
+    reply that follow in this lane belong to this attempt.
+    """
 
     event: Literal["asked"] = "asked"
+    lane: int = 0
     id: str
 
 
-class Hit(Model):
+class ToolHit(Model):
     """A passage that a search gave, or a file that was read. A withheld one has no text."""
 
     source: str
@@ -80,15 +63,17 @@ class ToolCall(Model):
     """One search, or one reading."""
 
     event: Literal["tool"] = "tool"
+    lane: int = 0
     tool: Literal["search", "read"]
     argument: str
-    hits: list[Hit]
+    hits: list[ToolHit]
 
 
 class ModelRequest(Model):
     """What the agent asked the gateway to send."""
 
     event: Literal["request"] = "request"
+    lane: int = 0
     call: str
     method: str
     path: str
@@ -112,13 +97,16 @@ class ModelResponse(Model):
 
 
 class Output(Model):
-    """What the agent's process has put out beside its replies, since the last such line."""
+    """What one lane's process has put out beside its replies, since the last such line."""
 
     event: Literal["output"] = "output"
+    lane: int = 0
     log: str = ""
     progress: list[Any] = []
     stray: list[str] = []
     watch: Watch | None = None
+    # The withheld files that any of the agent's processes has opened on disk.
+    opened: list[str] = []
     # A fault that came after its last reply.
     breakdown: str | None = None
 
@@ -127,17 +115,23 @@ class Replied(Model):
     """The end of an attempt: the reply as it arrived, or why there was none."""
 
     event: Literal["replied"] = "replied"
+    lane: int = 0
     data: Any = None
     breakdown: str | None = None
     # False if the model's server failed meanwhile, so that the question is still to be asked.
     counts: bool = True
+    # From the question to the reply. None if that was not measured.
+    seconds: float | None = None
 
 
-class NetworkControl(Model):
-    """What the guard saw of the `closed-port` control."""
+class ControlProcess(Model):
+    """What came of a control that needs a guarded process of its own."""
 
     event: Literal["control"] = "control"
+    name: str = "closed-port"
     watch: Watch
+    log: str = ""
+    failure: str | None = None
 
 
 class Stopped(Model):
@@ -155,7 +149,7 @@ Event = (
     | ModelResponse
     | Output
     | Replied
-    | NetworkControl
+    | ControlProcess
     | Stopped
 )
 
@@ -187,8 +181,12 @@ class Record:
     attempts: list[Attempt] = field(default_factory=list)
     responses: dict[str, ModelResponse] = field(default_factory=dict)
     outputs: list[Output] = field(default_factory=list)
-    control: Watch | None = None
+    controls: dict[str, ControlProcess] = field(default_factory=dict)
     stopped: str | None = None
+    # Whether the system broke down so often that it was asked no more.
+    gave_up: bool = False
+    _breakdowns: int = 0
+    _latest_in_lane: dict[int, Attempt] = field(default_factory=dict)
 
     @property
     def finished(self) -> dict[str, Attempt]:
@@ -210,29 +208,43 @@ class Record:
         """Takes in the next line."""
         match event:
             case Started():
-                self.started, self.stopped = event, None
+                self.started, self.stopped, self.gave_up, self._breakdowns = event, None, False, 0
             case Asked():
                 self.attempts.append(Attempt(event.id))
+                self._latest_in_lane[event.lane] = self.attempts[-1]
             case ToolCall() | ModelRequest():
-                self.attempts[-1].calls.append(event)
+                self._latest_in_lane[event.lane].calls.append(event)
             case ModelResponse():
                 self.responses[event.call] = event
             case Output():
                 self.outputs.append(event)
             case Replied():
-                self.attempts[-1].replied = event
-            case NetworkControl():
-                self.control = event.watch
+                self._latest_in_lane[event.lane].replied = event
+                if event.counts:
+                    self._breakdowns = self._breakdowns + 1 if event.breakdown else 0
+                    self.gave_up |= self._breakdowns >= BREAKDOWNS_IN_A_ROW
+            case ControlProcess():
+                self.controls[event.name] = event
             case Stopped():
-                self.stopped = event.cause
+                self.stopped = self.stopped or event.cause
 
 
 class Journal:
-    """Appends events, from any thread. None of the `api_keys` is ever written."""
+    """Appends events, from any thread, and keeps the `record` of all that the file holds.
 
-    def __init__(self, path: Path, api_keys: Iterable[str] = ()) -> None:
+    None of the `secrets` is ever written. `pass_on` is given the new lines at each durable one.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        secrets: Secrets | None = None,
+        pass_on: Callable[[bytes], None] | None = None,
+    ) -> None:
         self._lock = threading.Lock()
-        self._keys = [json.dumps(key)[1:-1] for key in api_keys]
+        self.secrets, self._pass_on = secrets or Secrets(), pass_on
+        self._not_passed_on: list[bytes] = []
+        self.record = read_record(path)
         self._path, self._file = path, path.open("ab")
         self._failure: OSError | None = None
         sync(path.parent)
@@ -251,16 +263,21 @@ class Journal:
 
         Once a write has failed, on any thread, so do all later ones: no reply is kept without the calls behind it.
         """
-        line = json.dumps(event.model_dump())
-        for key in self._keys:
-            line = line.replace(key, "[API key]")
+        line = self.secrets.hidden_in(json.dumps(event.model_dump())).encode() + b"\n"
         with self._lock:
             if self._file.closed:
                 return
             if self._failure is None:
-                self._failure = self._append(line.encode() + b"\n", durable)
+                self._failure = self._append(line, durable)
             if self._failure:
                 raise self._failure
+            if self.record:
+                self.record.add(event)
+            if self._pass_on:
+                self._not_passed_on.append(line)
+                if durable:
+                    self._pass_on(b"".join(self._not_passed_on))
+                    self._not_passed_on.clear()
 
     def _append(self, line: bytes, durable: bool) -> OSError | None:
         try:
@@ -290,11 +307,10 @@ def read_record(path: Path) -> Record | None:
     return record
 
 
-def has_own_responses(path: Path) -> bool:
-    """Whether a server answered any call in this journal. It reads no further than it must, and refuses no damage."""
-    with path.open("rb") as file:
-        is_replay = b'"isReplay": true' in file.readline()
-        return not is_replay and any(line.startswith(b'{"event": "response"') for line in file)
+def read_start(path: Path) -> Started | None:
+    """Returns the journal's first line, and reads no further."""
+    first = next((event for _, event in _events(path)), None) if path.exists() else None
+    return first if isinstance(first, Started) else None
 
 
 def _events(path: Path) -> Iterator[tuple[str, Event]]:
@@ -305,8 +321,8 @@ def _events(path: Path) -> Iterator[tuple[str, Event]]:
             try:
                 if line.endswith(b"\n"):
                     data = json.loads(line)
-                    if number == 1:
-                        require_version(data, FORMAT_VERSION, path)
+                    if number == 1 or line.startswith(b'{"event": "started"'):
+                        data = upgraded("journal", data, path)
                     yield where, adapter.validate_python(data)
             except ValidationError as error:
                 raise EvalError(f"{where} is damaged: {describe(error)}") from error

@@ -3,20 +3,31 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engine_eval.ask import journal, keeping
-from engine_eval.ask.case.building import SUITE_VARIANT, CaseChoice
-from engine_eval.ask.gateway.upstream import check_base_url
-from engine_eval.ask.journal import Settings, read_record
-from engine_eval.ask.trial import TrialJob
-from engine_eval.cases.worlds.questions.folder import check_sizes
+from engine_eval.ask.answerers.file import read_answers
+from engine_eval.ask.answerers.lanes import MAX_CONCURRENCY
+from engine_eval.ask.case.building import SUITE_VARIANT, CaseChoice, build_case
+from engine_eval.ask.job import AskJob
+from engine_eval.ask.journal import read_record
+from engine_eval.ask.servers.gateway import ModelOptions
+from engine_eval.ask.servers.replay import Replay
+from engine_eval.cases.worlds.questions.folder import check_sizes, question_ids
 from engine_eval.cases.worlds.seeds import NEW, new_world
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
+from engine_eval.common.progress import Progress
+from engine_eval.host.http_client import check_url
+from engine_eval.host.plugins import OWN_DISTRIBUTION, Catalogue, installed
 from engine_eval.host.system import System, SystemInfo, SystemOptions
+from engine_eval.profile import earlier_runs, layout
 from engine_eval.trials.batch_plan import BatchPlan, Slot, parse_variants, require_size
 from engine_eval.trials.executors import BatchOptions
+from engine_eval.trials.job import Settings
 
 DEFAULT_VARIANT = "world:1"
+_READER_CONCURRENCY = 8
+NEEDS_A_SYSTEM = (
+    "--require-grounded needs a system to hold to it: give --model, --agent, --url or --answers"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +47,7 @@ class AskOptions:
     replay: Path | None = None
     max_tokens: int | None = None
     require_grounded: float | None = None
-    resume: bool = False
+    concurrency: int | None = None
 
     @property
     def names_an_agent(self) -> bool:
@@ -49,7 +60,8 @@ class AskOptions:
             self.base_url,
             self.replay,
             self.max_tokens,
-            self.resume,
+            self.batch.resume,
+            self.concurrency,
         )
         return any(given) or self.batch.scheduler is not None
 
@@ -65,7 +77,7 @@ class AskOptions:
         variants = parse_variants(
             DEFAULT_VARIANT if self.variant is None else self.variant, self.batch.repeats
         )
-        if NEW in variants and (self.resume or self.replay or self.answers):
+        if NEW in variants and (self.batch.resume or self.replay or self.answers):
             raise EvalError(
                 f"{NEW} is another world each time; give the seed of the earlier one, as in world:7"
             )
@@ -83,26 +95,40 @@ class AskOptions:
             choice.seed()
         return choices
 
-    def jobs(self) -> list[TrialJob]:
-        """One for each Trial. The tokens that may be used are shared out evenly."""
+    def jobs(self, progress: Progress) -> list[AskJob]:
+        """Returns one for each Trial, with all its input read. It changes nothing on disk."""
         cases = {case.variant: case for case in self.cases()}
         slots = BatchPlan(variants=list(cases), repeats=self.batch.repeats).slots()
         self._check(len(slots))
-        is_batch = len(slots) > 1
-        recordings = {slot: self._recording(slot, is_batch) for slot in slots}
-        agent, settings = self._agent(recordings[slots[0]])
+        is_batch, first = len(slots) > 1, cases[slots[0].variant]
+        models = {slot: self._model(slot, len(slots)) for slot in slots}
+        agent, settings = self._system(models[slots[0]].replay)
+        if self.require_grounded is not None and settings.names_no_system:
+            raise EvalError(NEEDS_A_SYSTEM)
+        suite = build_case(first, self.out, progress) if first.suite else None
+        ids = (
+            [each.id for each in suite.key.questions]
+            if suite
+            else question_ids(first.questions or 0)
+        )
+        answered = read_answers(self.answers, ids) if self.answers else []
+        is_reader = (settings.system.distribution, settings.system.name) == (
+            OWN_DISTRIBUTION,
+            "reader",
+        )
         return [
-            TrialJob(
+            AskJob(
                 out=self.out / slot.folder if is_batch else self.out,
                 slot=slot,
-                case=cases[slot.variant],
                 settings=settings,
-                agent=agent,
-                answers=self.answers,
-                base_url=None if self.replay else self.base_url,
-                recording=recordings[slot],
-                max_tokens=self.max_tokens and self.max_tokens // len(slots),
+                system=agent,
                 batch=self.out,
+                resume=self.batch.resume,
+                case=cases[slot.variant],
+                model=models[slot],
+                concurrency=self.concurrency or (_READER_CONCURRENCY if is_reader else 1),
+                answered=answered,
+                suite=suite,
             )
             for slot in slots
         ]
@@ -118,7 +144,9 @@ class AskOptions:
                 "--answers scores the replies to one export; name one world, with no repeats"
             )
         if self.base_url is not None:
-            check_base_url(self.base_url)
+            check_url(self.base_url, "--base-url", "http://localhost:11434/v1")
+        if self.concurrency is not None and not 1 <= self.concurrency <= MAX_CONCURRENCY:
+            raise EvalError(f"--concurrency takes a number from 1 to {MAX_CONCURRENCY}")
         if self.max_tokens is not None and self.max_tokens < 1:
             raise EvalError(f"--max-tokens takes a number of at least 1, not {self.max_tokens}")
         if self.max_tokens and not (self.base_url or self.replay):
@@ -126,57 +154,41 @@ class AskOptions:
                 "--max-tokens counts what passes through the gateway, so it needs --base-url"
             )
 
-    def _recording(self, slot: Slot, is_batch: bool) -> Path | None:
+    def _model(self, slot: Slot, trials: int) -> ModelOptions:
+        """The tokens that may be used are shared out evenly among the Trials."""
+        tokens = self.max_tokens and self.max_tokens // trials
         if self.replay is None:
-            return None
-        folder = self.replay
-        if (folder / keeping.PREVIOUS).is_dir() and not keeping.has_called_a_model(folder):
-            folder /= keeping.PREVIOUS
-        paths = [
-            folder / slot.folder / journal.NAME,
-            *([] if is_batch else [folder / journal.NAME]),
-        ]
-        if found := next(filter(Path.is_file, paths), None):
-            return found
+            return ModelOptions(self.base_url, max_tokens=tokens)
+        # A replay in the same folder has moved the recording aside.
+        runs = filter(earlier_runs.reached_a_server, earlier_runs.kept_in(self.replay))
+        folder = next(runs, self.replay)
+        for place in (folder / slot.folder, *([folder] if trials == 1 else [])):
+            if record := read_record(place / layout.JOURNAL):
+                return ModelOptions(None, Replay(record), self.replay, tokens)
         raise EvalError(
             f"--replay: {self.replay} holds no recording of {slot.variant}; an earlier --out folder does"
         )
 
-    def _agent(self, recording: Path | None) -> tuple[SystemOptions | None, Settings]:
-        model, share = self.model, self.require_grounded
+    def _system(self, replay: Replay | None) -> tuple[SystemOptions, Settings]:
+        model = self.model or (replay.started.settings.model if replay else None)
+        held_to = {"model": model, "require_grounded": self.require_grounded}
         if self.answers:
+            # This refuses a name in --disable-plugin that no plugin has.
+            Catalogue(installed(), self.agent.disabled)
             file = SystemInfo(name=self.answers.name, distribution=None, version=None, params={})
-            return None, Settings(agent=file, model=model, require_grounded=share)
-        require("ask", "mcp", "openai", "httpx2", "uvicorn")
-        if recording:
-            recorded = read_record(recording)
-            if recorded is None:
-                raise EvalError(f"--replay: {recording} is empty")
-            model = model or recorded.started.settings.model
-        system = System(
-            "agent", self.agent, default="reader" if model or self.base_url or recording else "key"
-        )
-        plugin, limits = system.plugin, self.agent.limits
-        if (
-            plugin
-            and plugin.bundled
-            and plugin.name == "reader"
-            and not (model and (self.base_url or recording))
-        ):
+            return self.agent, Settings.named(file, self.agent, answerer="file", **held_to)
+        require("ask", "mcp", "httpx2", "uvicorn", "tenacity")
+        has_a_server = self.base_url or replay
+        system = System("agent", self.agent, default="reader" if model or has_a_server else "key")
+        plugin = system.plugin
+        if plugin and plugin.bundled and plugin.name == "reader" and not (model and has_a_server):
             raise EvalError(
                 "the reader agent needs --model NAME and --base-url URL, such as http://localhost:11434/v1"
             )
         # A mistake in --allow-read is refused now, before an earlier run is removed.
         system.program([self.out])
-        settings = Settings(
-            agent=system.info(),
-            code_hash=system.code_hash(),
-            model=model,
-            allow_read=list(map(str, limits.allow_read)),
-            allow_connect=[f"{host}:{port}" for host, port in limits.allow_connect],
-            require_grounded=share,
-        )
-        return replace(self.agent, name=plugin.name) if plugin else self.agent, settings
+        agent = replace(self.agent, name=plugin.name) if plugin else self.agent
+        return agent, Settings.of(system, **held_to)
 
 
 def check_share(share: float | None) -> None:

@@ -23,7 +23,7 @@ from engine_eval.common.files import validated
 from engine_eval.common.folder import claimed
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.temporary import private_folder
-from engine_eval.profile import layout
+from engine_eval.profile import earlier_runs, layout
 
 MIN_CAPTURES, DEFAULT_CAPTURES, MAX_CAPTURES = 200, 1000, 1_000_000
 PHASES = ("build", "score", "all")
@@ -92,6 +92,7 @@ def opened_case(
         return
     suite, user_pages = where.load_suite(), where.user_pages()
     with claimed(where.out):
+        earlier_runs.keep_if_costly(where.out)
         build_case(suite, where.captures or DEFAULT_CAPTURES, user_pages, where.out, progress)
         case = Case(where.out)
         yield case, ResolvedKey(suite.key, case.record, case.stored)

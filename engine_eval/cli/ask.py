@@ -72,6 +72,10 @@ def ask(
             metavar="DIR", help="Answer the model's calls from this earlier output folder."
         ),
     ] = None,
+    concurrency: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Questions at once.  [default: 8 for reader, else 1]"),
+    ] = None,
     out: options.Out = Path("out/ask"),
     repeats: options.Repeats = 1,
     jobs: options.Jobs = None,
@@ -97,7 +101,7 @@ def ask(
     asked = AskOptions(
         out=out,
         agent=options.system(agent, agent_cmd, param, limits, disable_plugin),
-        batch=BatchOptions(repeats, jobs, scheduler),
+        batch=BatchOptions(repeats, jobs, scheduler, resume),
         variant=variant,
         questions=questions,
         documents=documents,
@@ -108,7 +112,7 @@ def ask(
         replay=replay,
         max_tokens=max_tokens,
         require_grounded=require_grounded,
-        resume=resume,
+        concurrency=concurrency,
     )
     if export:
         with terminal.progress_bar() as progress:

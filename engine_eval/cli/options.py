@@ -86,10 +86,7 @@ AllowConnect = Annotated[
 ]
 Env = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="NAME",
-        help="Pass on this variable, though its name marks it as a secret. Repeatable.",
-    ),
+    typer.Option(metavar="NAME", help="Pass on this variable, though it is a secret. Repeatable."),
 ]
 
 

@@ -60,16 +60,22 @@ def run(
     from engine_eval.cases.opening import CaseOptions
     from engine_eval.cases.resolved_key import parse_track
     from engine_eval.investigation import evaluate
-    from engine_eval.investigation.single import TrialJob
     from engine_eval.reports.report import Report
     from engine_eval.trials.executors import BatchOptions
 
     where = CaseOptions(out, eval_phase, eval_captures, variant, filler_from, suite)
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     system = options.system(engine, engine_cmd, param, limits, disable_plugin)
-    job = TrialJob(where, system, require_bar, parse_track(track), resume=resume)
+    batch = BatchOptions(repeats, jobs, scheduler, resume)
     with terminal.progress_bar() as progress:
-        result = evaluate.run(job, BatchOptions(repeats, jobs, scheduler), progress)
+        result = evaluate.run(
+            where,
+            system,
+            batch,
+            require_bar=require_bar,
+            track=parse_track(track),
+            progress=progress,
+        )
     terminal.show(evaluate.result_lines(result, out))
     if isinstance(result, Report):
         terminal.finish_report(result, junit)

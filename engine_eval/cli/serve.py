@@ -17,8 +17,8 @@ def serve(
     require("ask", "mcp")
     from engine_eval.ask.case.evidence import read_evidence
     from engine_eval.ask.case.suite import EVIDENCE
-    from engine_eval.ask.tool_server import mcp_server
-    from engine_eval.ask.tools import Tools
+    from engine_eval.ask.servers.mcp import mcp_server
+    from engine_eval.ask.servers.tools import SearchIndex, Tools
 
     evidence = read_evidence(folder / EVIDENCE if (folder / EVIDENCE).is_dir() else folder)
-    mcp_server(Tools(evidence)).run("stdio")
+    mcp_server(Tools(SearchIndex(evidence))).run("stdio")

@@ -70,15 +70,6 @@ def validated(shape: type[T], data: object, source: object) -> T:
         raise EvalError(f"{source}: {describe(error)}") from error
 
 
-def require_version(data: object, known: int, source: Path) -> None:
-    """Refuses a stored file of a format version that we cannot read."""
-    version = data.get("formatVersion") if isinstance(data, dict) else None
-    if version != known:
-        raise EvalError(
-            f"{source}: format version {version} is unknown to this engine-eval, which reads version {known}"
-        )
-
-
 def by_field_name(given: Any, names: Iterable[str]) -> Any:
     """Respells the members of a mapping as `names`, whatever their case and separators. A blank one is left out."""
 

@@ -1,6 +1,7 @@
 """An output folder that is ours: claimed when empty, marked, and used by one command at a time."""
 
 import fcntl
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -16,7 +17,10 @@ MARKER = ".engine-eval"
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Makes the folder ours, if it is new or empty, and keeps other commands out of it while the block runs."""
+    """Makes the folder ours, if it is new or empty, and keeps other commands out while the block runs.
+
+    What is stored there may be a user's private text, so only its owner can read it.
+    """
     marker = folder / MARKER
     if folder.exists() and not folder.is_dir():
         raise EvalError(f"{folder} is a file; the output needs a folder")
@@ -24,13 +28,25 @@ def claimed(folder: Path) -> Iterator[None]:
         raise EvalError(
             f"{folder} holds files that engine-eval did not make; choose a new or empty folder"
         )
-    make_folder(folder)
-    with writing(folder), marker.open("a") as held:
+    make_folder(folder.parent)
+    with private_files():
+        make_folder(folder)
+    with private_files(), writing(folder), marker.open("a") as held:
         try:
             fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise EvalError(f"another engine-eval command is using {folder}") from None
         yield
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """Only their owner can open the files and folders that are made while the block runs."""
+    previous = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(previous)
 
 
 def wait_until_free(folder: Path) -> None:

@@ -17,9 +17,21 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import IO, Any, Self
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; sys.argv[:] = sys.argv[1:2]; from {0} import serve; serve()"
+Receive = Callable[[Any], None]
+# In a child: the pipe to its parent, and the parent's receipts for what it has sent back.
+_replies: list[IO[bytes]] = []
+_receipts: queue.SimpleQueue[object] = queue.SimpleQueue()
+_RECEIPT = "received"
+
+
+@dataclass(frozen=True)
+class _SentBack:
+    """Part of a job's work, on its way to the parent while the job goes on."""
+
+    value: object
 
 
 class WorkerLost(Exception):
@@ -74,15 +86,24 @@ class ProcessPool:
             child.wait()
 
     def call(
-        self, function: Callable[[Any], Any], job: object, allowance: Allowance | None = None
+        self,
+        function: Callable[[Any], Any],
+        job: object,
+        allowance: Allowance | None = None,
+        receive: Receive | None = None,
     ) -> Any:
-        """Returns or raises what `function(job)` does in a child."""
+        """Returns or raises what `function(job)` does in a child. `receive` gets what it sends back meanwhile."""
         child = self._take_child()
         assert child.stdin and child.stdout
         try:
             pickle.dump((function, job, allowance), child.stdin)
             child.stdin.flush()
-            result, error = pickle.load(child.stdout)
+            while isinstance(reply := pickle.load(child.stdout), _SentBack):
+                assert receive
+                receive(reply.value)
+                pickle.dump(_RECEIPT, child.stdin)
+                child.stdin.flush()
+            result, error = reply
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as cause:
             if allowance and _bury(child) == -signal.SIGALRM:
                 raise OutOfTime from cause
@@ -112,6 +133,13 @@ class ProcessPool:
             )
             self._children.append(child)
             return child
+
+
+def send_back(value: object) -> None:
+    """Gives the caller of this child's job a part of its work, and returns once that has been received."""
+    pickle.dump(_SentBack(value), _replies[0])
+    _replies[0].flush()
+    _receipts.get()
 
 
 def _bury(child: "subprocess.Popen[bytes]") -> int:
@@ -148,6 +176,7 @@ def _within(allowance: Allowance | None) -> Iterator[None]:
 def serve() -> None:
     """A child's main loop."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    _replies.append(replies)
     # A detector may print.
     os.dup2(2, 1)
     jobs: queue.SimpleQueue[tuple[Callable[[Any], Any], object, Allowance | None] | None] = (
@@ -158,10 +187,12 @@ def serve() -> None:
         try:
             with suppress(EOFError):
                 while True:
-                    jobs.put(pickle.load(requests))
+                    request = pickle.load(requests)
+                    (_receipts if request == _RECEIPT else jobs).put(request)
         finally:
             # The signal alone can be lost: a job may swallow it, or it may land just before the main thread waits.
             jobs.put(None)
+            _receipts.put(None)
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     # Exiting by an exception lets the job under way end its guarded process and remove its folders.

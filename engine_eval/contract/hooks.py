@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from engine_eval.contract.gate import Finding, Marks, Observation
     from engine_eval.contract.models import InvestigationView, RunRequest
     from engine_eval.contract.profile import Profile
+    from engine_eval.contract.reply_gate import Conduct, ReplyMarks, ReplyObservation
     from engine_eval.contract.retrieval import Encoder, Retriever
 
     Result = InvestigationView | Mapping[str, Any]
@@ -97,13 +98,19 @@ class EngineHooks:
 
 
 class WrapperHooks:
-    """A wrapper makes a clean engine misbehave, to show that a detector can fire. It has one hook or both."""
+    """A wrapper makes a clean system misbehave, to show that a detector can fire."""
 
     @hookspec(firstresult=True)
     def alter_result(
         self, view: "InvestigationView", marks: "Marks"
     ) -> "Iterable[InvestigationView] | None":
         """Yields spoilt copies of a clean result, each of which must be caught. Runs in the runner."""
+
+    @hookspec(firstresult=True)
+    def alter_reply(
+        self, reply: "AgentReply", question: "Question", marks: "ReplyMarks"
+    ) -> "Iterable[AgentReply | Conduct] | None":
+        """Yields spoilt copies of a right reply, each of which must be caught. Runs in the runner."""
 
     @hookspec(firstresult=True)
     def around_call(self, context: EngineContext) -> Iterator[None] | None:
@@ -119,4 +126,8 @@ class DetectorHooks:
 
     @hookspec(firstresult=True)
     def detect(self, observation: "Observation") -> "Iterable[Finding] | None":
-        """The breaches in one observation."""
+        """The breaches in one observation of an engine."""
+
+    @hookspec(firstresult=True)
+    def detect_reply(self, observation: "ReplyObservation") -> "Iterable[Finding] | None":
+        """The breaches in one observation of what answers questions."""

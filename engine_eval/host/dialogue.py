@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, Self
 
@@ -83,15 +83,19 @@ class Dialogue:
         """What the program has logged so far, from this byte on."""
         return bytes(self._process.log[start:]) if self._started else b""
 
-    def ask(self, request: object) -> Reply:
-        """Sends a request and waits for its reply. Raises `ProcessError` if the program breaks down, or has."""
+    def ask(self, request: object, excused: Callable[[], float] = float) -> Reply:
+        """Sends a request and waits for its reply. Raises `ProcessError` if the program breaks down.
+
+        `excused` gives the seconds so far that do not count against the program's timeout.
+        """
         if self.breakdown:
             raise ProcessError(self.breakdown)
         self._process.write(json.dumps(request).encode() + b"\n")
         started = yielded = time.monotonic()
         longest = 0.0
         with self._noting_breakdown():
-            while line := self._next_line(started + self._process.limits.timeout):
+            deadline = started + self._process.limits.timeout
+            while line := self._next_line(deadline, excused):
                 now = time.monotonic()
                 longest, yielded = max(longest, now - yielded), now
                 data = self._parse(line)
@@ -131,7 +135,7 @@ class Dialogue:
             while self._process.pump(deadline, until_exit=True):
                 pass
 
-    def _next_line(self, deadline: float) -> bytes | None:
+    def _next_line(self, deadline: float, excused: Callable[[], float] = float) -> bytes | None:
         output = self._process.output
         while True:
             end = output.find(b"\n", self._searched)
@@ -141,7 +145,7 @@ class Dialogue:
                     raise ProcessError(
                         f"flooded its output with a line of over {MAX_LINE_BYTES // 2**20} MiB"
                     )
-                if self._process.pump(deadline) or len(output) > self._searched:
+                if self._process.pump(deadline + excused()) or len(output) > self._searched:
                     continue
                 if not output:
                     return None

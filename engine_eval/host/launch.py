@@ -17,6 +17,9 @@ from engine_eval.host.limits import Limits
 from engine_eval.host.plugins import Plugin
 from engine_eval.host.variables import withheld_variables
 
+# HTTP clients fail as they start if they cannot read the file that one of these names.
+_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+
 
 @dataclass(frozen=True)
 class Program:
@@ -40,6 +43,8 @@ def guarded(
     argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: Iterable[Path]
 ) -> Program:
     """Sets up the guard for a command. It may read its `code` and what the user allows, but nothing `secret`."""
+    certificates = [Path(path) for name in _CERTIFICATES if (path := os.environ.get(name))]
+    code = [*code, *certificates]
     return Program(
         argv, limits, grant(code, limits.allow_read, secret), withheld=withheld_variables(limits)
     )

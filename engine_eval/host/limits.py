@@ -23,7 +23,7 @@ class Limits:
     max_memory: int | None = None
     allow_read: tuple[Path, ...] = ()
     allow_connect: tuple[tuple[str, int], ...] = ()
-    # The environment variables to pass on although their names mark them as secrets.
+    # The environment variables to pass on although they are secrets.
     env: tuple[str, ...] = ()
 
     @classmethod

@@ -11,7 +11,7 @@ _SPECS: dict[str, tuple[type, tuple[str, ...]]] = {
     "agents": (hooks.AgentHooks, ("open_agent",)),
     "retrievers": (hooks.RetrieverHooks, ("open_retriever",)),
     "wrappers": (hooks.WrapperHooks, ()),
-    "detectors": (hooks.DetectorHooks, ("name_controls", "detect")),
+    "detectors": (hooks.DetectorHooks, ("name_controls",)),
 }
 
 
@@ -34,7 +34,8 @@ def load(group: str, name: str, target: str) -> pluggy.HookRelay:
     specs, required = _SPECS[group]
     offered = [hook for hook in vars(specs) if not hook.startswith("_")]
     missing = [hook for hook in offered if not implements(manager.hook, hook)]
-    if missing == offered or set(missing) & set(required):
+    lacks_detection = {"detect", "detect_reply"} <= set(missing)
+    if missing == offered or set(missing) & set(required) or lacks_detection:
         raise PluginError(
             f"{label} has no {' or '.join(missing)} function marked @engine_eval.hookimpl"
         )

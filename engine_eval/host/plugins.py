@@ -112,21 +112,20 @@ class Catalogue:
         return plugin
 
     def _real_engine(self) -> Plugin:
-        """The one engine that the user installed, or else the bundled `rules`."""
-        engines = self.of("engines")
-        strangers = [plugin for plugin in engines if not plugin.bundled]
+        """The one engine that the user installed. A bundled one never stands in for it."""
+        strangers = [plugin for plugin in self.of("engines") if not plugin.bundled]
         if len(strangers) > 1:
             choices = ", ".join(f"{plugin.name} ({plugin.distribution})" for plugin in strangers)
             raise EvalError(
                 f"several engines are installed: {choices}; choose one with --engine=NAME"
             )
-        candidates = strangers or [plugin for plugin in engines if plugin.name == "rules"]
-        if not candidates:
+        if not strangers:
             raise EvalError(
-                "no real engine is wired yet. Install a package that has an entry point in the group "
-                "engine_eval.engines (pip install ./my-engine), or name a program with --engine-cmd"
+                "no real engine is wired yet: no installed package has an entry point in the group "
+                "engine_eval.engines. Install yours (pip install ./my-engine), write one with "
+                "engine-eval init engine, or score the bundled one with --engine=rules"
             )
-        return candidates[0]
+        return strangers[0]
 
 
 def loose_plugin(group: str, given: str, cwd: Path) -> Plugin:

@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -15,8 +16,8 @@ from engine_eval.common.errors import EvalError
 from engine_eval.contract.base import Model
 from engine_eval.host import launch, program_files, source_files
 from engine_eval.host.limits import Limits
-from engine_eval.host.plugins import Catalogue, Plugin, installed, loose_plugin
-from engine_eval.host.variables import withheld_variables
+from engine_eval.host.plugins import OWN_DISTRIBUTION, Catalogue, Plugin, installed, loose_plugin
+from engine_eval.host.variables import without_secrets
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class SystemInfo(Model):
     )
     version: str | None = Field(description="That package's version; null for a command.")
     params: dict[str, object] = Field(description="The parameters that it was given.")
+
+    @property
+    def is_self_test(self) -> bool:
+        """Whether it is the bundled `key`, which replays the right answers."""
+        return (self.distribution, self.name) == (OWN_DISTRIBUTION, "key")
 
     def __str__(self) -> str:
         return (
@@ -76,20 +82,19 @@ class System:
 
     def info(self) -> SystemInfo:
         """How a report names it."""
-        plugin, params = self.plugin, dict(self.options.params)
-        if plugin is None or plugin.is_loose:
+        plugin, params = self.plugin, without_secrets(dict(self.options.params))
+        assert isinstance(params, dict)
+        if plugin and not plugin.is_loose:
             return SystemInfo(
-                name=plugin.name if plugin else shlex.join(self._argv),
-                distribution=None,
-                version=None,
+                name=plugin.name,
+                distribution=plugin.distribution,
+                version=plugin.version,
                 params=params,
             )
-        return SystemInfo(
-            name=plugin.name,
-            distribution=plugin.distribution,
-            version=plugin.version,
-            params=params,
-        )
+        # An argument may be the value of the flag before it.
+        argv = [str(without_secrets(word, flag)) for flag, word in pairwise(["", *self._argv])]
+        name = plugin.name if plugin else shlex.join(argv)
+        return SystemInfo(name=name, distribution=None, version=None, params=params)
 
     def code_hash(self) -> str:
         """One hash of all its source files."""
@@ -115,7 +120,7 @@ class System:
     ) -> launch.Program:
         """How to start it under the guard, which keeps it from the `secret` paths.
 
-        It may also reach `own_servers`, which are the runner's. They need no key, so they earn it no secret variable.
+        It may also reach `own_servers`, which are the runner's.
         """
         asked = self.options.limits
         limits = replace(
@@ -125,10 +130,7 @@ class System:
         )
         if self.plugin:
             program = launch.plugin_program([self.plugin], limits, secret)
-            program = replace(program, cwd=self.options.cwd) if self.plugin.is_loose else program
-        else:
-            program = replace(
-                launch.guarded(self._argv, self.needed_paths(), limits, secret),
-                cwd=self.options.cwd,
-            )
-        return replace(program, withheld=withheld_variables(asked))
+            return replace(program, cwd=self.options.cwd) if self.plugin.is_loose else program
+        return replace(
+            launch.guarded(self._argv, self.needed_paths(), limits, secret), cwd=self.options.cwd
+        )

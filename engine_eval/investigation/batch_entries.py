@@ -7,7 +7,6 @@ from engine_eval.cases.suite.key import KeyFile
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
 from engine_eval.host.system import SystemInfo
-from engine_eval.investigation.fake import is_fake
 from engine_eval.investigation.report.model import RunReport
 from engine_eval.reports.report import Ratio
 from engine_eval.reports.verdict import Problem, decide
@@ -73,8 +72,6 @@ def batch_report(engine: SystemInfo, track: Track, trials: list[TrialEntry]) -> 
     # What qualifies one Trial's verdict, such as a connection that was allowed, qualifies the batch's.
     for trial in trials:
         remarks += trial.verdict.split("; ")[1:] if trial.manifest_head else []
-    if is_fake(engine):
-        remarks.append("a self-test of the runner and the key")
     verdict = decide(summary, map(Problem, statuses), dict.fromkeys(remarks))
     spots = [spot for trial in trials for spot in trial.weak_spots]
     return BatchReport(

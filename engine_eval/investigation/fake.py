@@ -4,16 +4,9 @@ from typing import Any
 
 from engine_eval.cases.resolved_key import KeyedGap, KeyedJoint, ResolvedKey, counts_in_recall
 from engine_eval.contract.models import RunRequest, SpanView
-from engine_eval.host.plugins import OWN_DISTRIBUTION
-from engine_eval.host.system import SystemInfo
 from engine_eval.profile.reader import passage_of
 
 _FOLLOW_DEPTH = 2
-
-
-def is_fake(engine: SystemInfo) -> bool:
-    """Whether this is the bundled plugin that replays the fake's results."""
-    return (engine.distribution, engine.name) == (OWN_DISTRIBUTION, "key")
 
 
 def fake_results(answer_key: ResolvedKey) -> dict[str, dict[str, Any]]:

@@ -9,17 +9,19 @@ from engine_eval.cases.resolved_key import ResolvedKey, Track
 from engine_eval.cases.worlds.seeds import hide_seeds
 from engine_eval.common.disk import require_room
 from engine_eval.common.progress import Progress, silent
+from engine_eval.gate.clauses import WITHHELD_LEAK
+from engine_eval.gate.controls import process_wrappers
 from engine_eval.host.launch import plugin_program
 from engine_eval.host.limits import Limits
-from engine_eval.host.loading import implements
 from engine_eval.host.system import System, SystemOptions
-from engine_eval.investigation.controls import named_controls
-from engine_eval.investigation.fake import fake_results, is_fake
-from engine_eval.investigation.gate import WITHHELD_LEAK, Gate
+from engine_eval.investigation.controls import REQUIRED
+from engine_eval.investigation.fake import fake_results
+from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.outcomes import failed_a_run, read_outcomes
 from engine_eval.investigation.pass_series import PassSeries
 from engine_eval.investigation.passes import Launcher, Setup, Work, run_pass
-from engine_eval.trials.trial import Pass, Settings, Trial
+from engine_eval.trials.job import Settings
+from engine_eval.trials.trial import Pass, Trial
 
 
 class Runner:
@@ -86,12 +88,10 @@ class Runner:
     def _control_setups(self, case: Case, gate: Gate) -> dict[str, Setup]:
         """The fake, under each wrapper that acts around the call."""
         fake = self.engine.catalogue.bundled("engines", "key")
-        wanted = {name for name, _ in named_controls(gate)}
         return {
             # The user's allowances are for their engine; they must not excuse a control.
             wrapper.name: Setup(plugin_program([fake, wrapper], Limits(), [case.out]))
-            for wrapper, hooks in gate.wrappers.items()
-            if wrapper.name in wanted and implements(hooks, "around_call")
+            for wrapper in process_wrappers(gate, REQUIRED)
         }
 
     def _series(self, case: Case, gate: Gate) -> PassSeries:
@@ -102,7 +102,7 @@ class Runner:
             key.tampered_pages,
             key.tampered_texts,
             thorough=not self.settings.allow_connect,
-            replay=fake_results(key) if is_fake(self.settings.system) else None,
+            replay=fake_results(key) if self.settings.system.is_self_test else None,
             is_caught_leaking=lambda done: _is_caught_leaking(done, case, gate),
         )
 

@@ -7,9 +7,10 @@ from functools import partial
 from engine_eval.cases.case import Case
 from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.contract.models import InvestigationView
+from engine_eval.gate.clauses import WITHHELD_LEAK, Breach
 from engine_eval.investigation import bar
 from engine_eval.investigation.display_text import DisplayText, listed
-from engine_eval.investigation.gate import WITHHELD_LEAK, Breach, Gate
+from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.measures import determinism
 from engine_eval.investigation.measures.proposals import Identities, Proposal, all_proposals
 from engine_eval.investigation.measures.run import RunScore, score_run

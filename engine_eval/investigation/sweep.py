@@ -13,9 +13,9 @@ from engine_eval.common.errors import EvalError, Exit, UntrustedError
 from engine_eval.common.files import read_toml, validated, write_text
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
+from engine_eval.gate.controls import reasons_for_distrust
 from engine_eval.host.system import System, SystemOptions
-from engine_eval.investigation.controls import judge_controls, reasons_for_distrust
-from engine_eval.investigation.fake import is_fake
+from engine_eval.investigation.controls import judge_controls
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.outcomes import transcript
 from engine_eval.investigation.passes import Setup, Work, run_pass
@@ -24,6 +24,7 @@ from engine_eval.investigation.report.document import engine_info
 from engine_eval.investigation.running import Runner
 from engine_eval.investigation.scoring import score_passes
 from engine_eval.investigation.sweep_report import Point, SweepReport, SweptAxis
+from engine_eval.profile import earlier_runs
 from engine_eval.reports.verdict import Problem, decide
 
 MAX_POINTS = 10_000
@@ -43,7 +44,7 @@ def sweep(
     """Scores every combination of the axes' values in one pass each, and writes the report."""
     runner = Runner(options, where.secret_paths())
     axes = axes or _bundled_axes(runner.engine)
-    if not axes or is_fake(runner.settings.system):
+    if not axes or runner.settings.system.is_self_test:
         raise EvalError(
             "name a real engine and what to vary, such as --vary threshold=1,2,4 or --vary threshold=0:1:0.25"
         )
@@ -51,6 +52,8 @@ def sweep(
     if size > MAX_POINTS:
         raise EvalError(f"the grid has {size:,} points, and the limit is {MAX_POINTS:,}")
     with opened_case(where, progress) as (case, key), profile_copies(case) as copies:
+        if (where.out / "sweep.json").exists():
+            earlier_runs.keep_if_costly(where.out, keep_cases=True)
         gate = runner.gate(key)
         controls = judge_controls(gate, case, runner.control_passes(case, gate))
         points: list[Point] = []
@@ -121,4 +124,5 @@ def _report(runner: Runner, case: Case, axes: dict[str, Axis], points: list[Poin
         if feasible and all(axis.cautious for axis in axes.values())
         else None,
         points=points,
+        offline=not runner.settings.allow_connect,
     )

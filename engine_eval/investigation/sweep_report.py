@@ -57,6 +57,9 @@ class SweepReport(Report):
         description="The feasible point that proposes least, if that is known."
     )
     points: list[Point] = Field(description="Each combination.")
+    offline: bool | None = Field(
+        None, description="False if the engine was allowed to reach a server."
+    )
 
     def material(self) -> dict[str, object]:
         """The same Case and the same grid."""

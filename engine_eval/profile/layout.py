@@ -1,19 +1,24 @@
-"""Where a Case lies in its folder, and how a new one takes the old one's place.
+"""What we store in an output folder, and how a new Case takes the old one's place.
 
 A build fills `.next/` and writes the case record there last. From that moment the new Case is the current
 one, wherever its two halves stand, so a build killed at any point leaves one whole Case.
 """
 
+import json
+import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from engine_eval import _native
 from engine_eval.common.errors import EvalError, UntrustedError
-from engine_eval.common.files import read_json, read_text, require_version, write_text
+from engine_eval.common.files import read_json, read_text, write_text
+from engine_eval.common.folder import MARKER
 from engine_eval.common.removal import remove_many_files
+from engine_eval.migrations import upgraded
 
 FORMAT_VERSION = 1
 RECORD = "case.json"
@@ -25,7 +30,11 @@ BUILD_TIME = "build.json"
 _NEXT = ".next"
 # What a run or a batch stores beside a Case. It is out of date once the Case is replaced.
 TRIAL, BATCH, TRIALS = "trial.json", "batch.json", "trials"
-_SCORES = (TRIAL, "report.json", "report.md", "report.html", "results", "logs")
+# What `ask` stores: its journal, a batch's plan, and the folder of a world with its key.
+JOURNAL, ASK_BATCH, WORLD, WORLD_KEY = "asked.jsonl", "ask-batch.json", "case", "key.json"
+REPORTS = ("report.json", "report.md", "report.html")
+_STORED = (*REPORTS, TRIAL, BATCH, JOURNAL, ASK_BATCH, "answers.jsonl", "review.csv")
+_IN_A_PROFILE = re.compile(r"case\.db(-\w+)?|manifest\.jsonl|exhibits|staging|[0-9a-f]{20}(\.\w+)?")
 
 
 def record_path(out: Path) -> Path:
@@ -63,7 +72,7 @@ def open_case(out: Path) -> tuple[dict[str, Any], _native.VerifiedCase]:
         isinstance(record.get(k), str) for k in ("publicKey", "head")
     ):
         raise UntrustedError(f"{path}: the case record lacks the Manifest's public key or head")
-    require_version(record, FORMAT_VERSION, path)
+    record = upgraded("case", record, path)
     try:
         return record, _native.VerifiedCase(profile_path(out), record["publicKey"], record["head"])
     except (_native.ManifestError, OSError) as error:
@@ -74,6 +83,10 @@ def open_case(out: Path) -> tuple[dict[str, Any], _native.VerifiedCase]:
 def replacing_case(out: Path) -> Iterator[Path]:
     """Yields an empty folder to build in. The caller writes the case record last."""
     settle(out)
+    if foreign := _foreign_in(out / PROFILE):
+        raise EvalError(
+            f"{foreign} is not ours, and a new Case would replace it; move it, or give another --out"
+        )
     (out / _NEXT).mkdir()
     try:
         yield out / _NEXT
@@ -107,13 +120,79 @@ def copy_case(source: Path, out: Path) -> None:
         write_text(folder / RECORD, read_text(record_path(source)))
 
 
-def clear_scores(out: Path, *, keep_batch: bool = False) -> None:
-    """Removes the stored Trial and its report and, unless `keep_batch`, any batch."""
-    for name in _SCORES:
-        _remove(out / name)
-    if (out / BATCH).exists() and not keep_batch:
-        _remove(out / TRIALS)
-        _remove(out / BATCH)
+def clear_scores(out: Path, *, keep_cases: bool = False) -> None:
+    """Removes the stored Trial or batch with its reports, and nothing that we did not write."""
+    for path in list(stored_paths(out, with_cases=not keep_cases)):
+        _remove(path)
+        remove_empty_folders(path.parent, out)
+
+
+def trial_folders(out: Path) -> list[Path]:
+    """Returns the folders that a batch has made for its Trials."""
+    return sorted(marker.parent for marker in out.glob(f"{TRIALS}/*/{MARKER}"))
+
+
+def stored_paths(out: Path, *, with_cases: bool = True) -> Iterator[Path]:
+    """Yields what `run` or `ask` stored here, but for the folder's own Case.
+
+    `with_cases` adds the Cases of a batch's Trials. Whatever tells which files are ours comes
+    after those files, so that a removal that is cut short can be taken up again.
+    """
+    paths = [out / "results" / f"{run}.json" for run in _run_names(out)]
+    paths += [
+        *out.glob("logs/pass-*.log"),
+        out / "logs/sweep.log",
+        *(out / name for name in _STORED),
+    ]
+    yield from filter(Path.is_file, [*paths, *world_paths(out / WORLD)])
+    for folder in trial_folders(out):
+        yield from stored_paths(folder)
+        if with_cases:
+            yield from (*case_paths(folder), folder / MARKER)
+
+
+def case_paths(out: Path) -> list[Path]:
+    """Returns the parts of the folder's Case. A profile that a user has added to is not ours."""
+    if not (out / RECORD).exists() or _foreign_in(out / PROFILE):
+        return []
+    return [out / name for name in (_NEXT, PROFILE, BUILD_TIME, RECORD) if (out / name).exists()]
+
+
+def world_paths(folder: Path) -> list[Path]:
+    """Returns the files of the world that `ask` wrote to this folder, if it wrote one."""
+    evidence, paths = folder / "evidence", []
+    if (folder / WORLD_KEY).is_file():
+        with suppress(OSError, ValueError, KeyError):
+            lines = (evidence / "index.jsonl").read_bytes().splitlines()
+            paths = [evidence / json.loads(line)["source"] for line in lines]
+        paths += [evidence / "INSTRUCTIONS.md", evidence / "index.jsonl", folder / WORLD_KEY]
+    return [
+        path
+        for path in paths
+        if Path(os.path.normpath(path)).is_relative_to(os.path.normpath(folder))
+    ]
+
+
+def remove_empty_folders(folder: Path, top: Path) -> None:
+    """Removes the folder and those above it, short of `top`, for as long as they are empty."""
+    with suppress(OSError):
+        while folder != top:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def _run_names(out: Path) -> list[str]:
+    with suppress(EvalError, KeyError, TypeError):
+        return list(read_json(out / RECORD)["requests"]) if (out / "results").exists() else []
+    return []
+
+
+def _foreign_in(profile: Path) -> Path | None:
+    for parent, folders, files in os.walk(profile):
+        for name in (*folders, *files):
+            if not _IN_A_PROFILE.fullmatch(name):
+                return Path(parent, name)
+    return None
 
 
 def _remove(path: Path) -> None:

@@ -15,6 +15,7 @@ from engine_eval.common.text import plural
 from engine_eval.documents.finder import Finder, Found
 from engine_eval.documents.model import Reading, Unread
 from engine_eval.documents.reading import read_folder
+from engine_eval.profile import earlier_runs
 from engine_eval.quotes.cited import ClaimChecker
 from engine_eval.quotes.given import Quote, read_quotes
 from engine_eval.quotes.report import CheckedClaim, CheckedQuote, QuotesReport, UnreadSource
@@ -42,6 +43,7 @@ def check_quotes(options: Options, progress: Progress) -> QuotesReport:
         raise EvalError(f"{options.folder}: --in takes a folder of documents, and this is none")
     given = read_quotes(options.file)
     with claimed(options.out):
+        earlier_runs.keep_if_costly(options.out)
         for name in ("report.json", "report.html"):
             (options.out / name).unlink(missing_ok=True)
         reading = _evidence(options, progress)

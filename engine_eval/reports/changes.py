@@ -9,15 +9,10 @@ class Effect(StrEnum):
     """What a change means, in the order in which changes are listed. Only a loss is a regression."""
 
     LOST = "Lost"
+    # A fall that matters if it is real, and may be chance.
+    INCONCLUSIVE = "Inconclusive"
     GAINED = "Gained"
     NOTE = "Note"
-
-    @classmethod
-    def of_interval(cls, low: float, high: float) -> "Effect":
-        """For a difference in a measure where more is better. An interval that holds 0 decides nothing."""
-        if low > 0:
-            return cls.GAINED
-        return cls.LOST if high < 0 else cls.NOTE
 
 
 @dataclass(frozen=True)

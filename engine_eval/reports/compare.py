@@ -19,5 +19,9 @@ def compare(old: Report, new: Report) -> tuple[list[Change], Verdict]:
     changes = sorted(new.changes_since(old), key=lambda change: list(Effect).index(change.effect))
     effects = [change.effect for change in changes]
     gained, lost = effects.count(Effect.GAINED), effects.count(Effect.LOST)
-    regression = Problem(Exit.FAILED, f"{plural(lost, 'regression')}, {gained} gained")
-    return changes, decide(f"no regression, {gained} gained", [regression] if lost else [])
+    problems = []
+    if lost:
+        problems.append(Problem(Exit.FAILED, f"{plural(lost, 'regression')}, {gained} gained"))
+    elif Effect.INCONCLUSIVE in effects:
+        problems.append(Problem(Exit.UNTRUSTED, f"inconclusive: {changes[0].what}"))
+    return changes, decide(f"no regression, {gained} gained", problems)

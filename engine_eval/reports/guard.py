@@ -57,6 +57,10 @@ class GuardReport(Model):
                 report.network = "failed"
         return report
 
+    def unseen_clauses(self) -> list[str]:
+        """Returns the clauses that could not see all that the system did. We do not see what it sent to a server."""
+        return {None: ["network"], False: ["withheld-leak"], True: []}[self.offline]
+
     def lines(self) -> Iterator[str]:
         """For a terminal."""
         yield f"Guard: {', '.join(self.layers) or 'no layer active'}. Not seen: {'; '.join(self.not_seen)}."

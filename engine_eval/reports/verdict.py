@@ -8,6 +8,7 @@ from engine_eval.common.errors import Exit
 from engine_eval.reports.guard import GuardReport
 
 ClauseOutcome = Literal["passed", "failed", "not exercised", "not checked"]
+SELF_TEST = "this was a self-test of the runner and the key, and scored no system"
 _GRAVEST_FIRST = (Exit.UNTRUSTED, Exit.FAILED, Exit.CRASHED)
 
 

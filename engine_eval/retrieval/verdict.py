@@ -12,7 +12,6 @@ from engine_eval.contract.gate import Connection
 from engine_eval.host.system import System
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.verdict import Problem, Verdict, decide
-from engine_eval.retrieval.credentials import without_keys
 from engine_eval.retrieval.report_model import Check, Conclusion
 from engine_eval.retrieval.session import Session
 from engine_eval.retrieval.starting import LEFT_ENTRIES
@@ -46,7 +45,7 @@ def conclude(
         verdict=verdict.line,
         exit_code=verdict.exit_code,
         passed=verdict.exit_code == Exit.PASSED,
-        retriever=without_keys(system.info()),
+        retriever=system.info(),
         modes={
             mode: "supported" if has else "not supported" for mode, has in session.supports.items()
         },

@@ -14,7 +14,7 @@ from engine_eval.reports.junit import JunitCase
 from engine_eval.reports.report import Report
 from engine_eval.reports.verdict import Problem, Verdict, decide
 from engine_eval.study.report_parts import Allowances, Amendment, GraderReport, RunEntry, Split
-from engine_eval.trials import intervals
+from engine_eval.trials.paired import paired_change
 
 
 class StudyReport(Report):
@@ -106,13 +106,7 @@ class StudyReport(Report):
             )
         for arm, tasks in paired.items():
             was, now = [before[arm][task] for task in tasks], [after[arm][task] for task in tasks]
-            estimate = intervals.difference(now, was)
-            low, high = estimate.interval(len(paired))
-            yield Change(
-                Effect.of_interval(low, high),
-                f"Y of {arm}: {fmean(was):.2f} to {fmean(now):.2f}, a difference of {estimate.value:+z.2f} "
-                f"[{low:+.2f}, {high:+.2f}] (95% interval, paired over {plural(len(tasks), 'task')})",
-            )
+            yield paired_change(f"Y of {arm}", was, now, ("task", "tasks"), comparisons=len(paired))
         for arm in {**old.allowed, **self.allowed}:
             planned = {run.task for run in (*old.runs, *self.runs) if run.arm == arm}
             if left_out := len(planned) - len(paired.get(arm, ())):

@@ -9,8 +9,9 @@ from typing import Self
 from pydantic import Field
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_json, require_version, validated, write_json
+from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.contract.base import Model
+from engine_eval.migrations import upgraded
 from engine_eval.profile import layout
 
 FORMAT_VERSION = 1
@@ -56,8 +57,7 @@ class BatchPlan(Model):
     def load(cls, folder: Path) -> Self:
         """The plan in a batch's folder."""
         path = folder / layout.BATCH
-        data = read_json(path)
-        require_version(data, FORMAT_VERSION, path)
+        data = upgraded("batch", read_json(path), path)
         return validated(cls, data, path)
 
 

@@ -17,6 +17,7 @@ from engine_eval.reports.junit import Ending, JunitCase
 from engine_eval.reports.report import Ratio, Report
 from engine_eval.reports.weak_spots import WeakSpot
 from engine_eval.trials import intervals
+from engine_eval.trials.paired import paired_change
 
 # Opens each miss that concerns no one row of the key.
 FELL_SHORT = "fell short of the bar on"
@@ -178,13 +179,9 @@ def _measure_change(name: str, old: _Cases, new: _Cases) -> Iterator[Change]:
     if not smaller_total:
         return
     was, now = intervals.pooled_shares(old_counts), intervals.pooled_shares(new_counts)
-    estimate = intervals.difference(now, was, step=min(1.0, len(old) / smaller_total))
-    low, high = estimate.interval()
-    before = sum(was) / len(was)
-    yield Change(
-        Effect.NOTE if name in _NOTED_ONLY else Effect.of_interval(low, high),
-        f"{name}: {before:.3f} to {before + estimate.value:.3f}, a difference of {estimate.value:+z.3f} "
-        f"[{low:+.3f}, {high:+.3f}] (95% interval, paired over {plural(len(old), 'Case')})",
+    step = min(1.0, len(old) / smaller_total)
+    yield paired_change(
+        name, was, now, ("Case", "Cases"), step=step, decides=name not in _NOTED_ONLY
     )
 
 

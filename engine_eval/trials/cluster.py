@@ -5,6 +5,7 @@ word, and cannot end a job that has begun.
 """
 
 import logging
+import pickle
 import threading
 import time
 import uuid
@@ -16,7 +17,7 @@ from typing import Any, TypeVar
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
-from engine_eval.common.processes import ProcessPool, WorkerLost
+from engine_eval.common.processes import ProcessPool, Receive, WorkerLost
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -59,19 +60,38 @@ class Cluster:
                 return sum(asked.result().values())
         raise self._error()
 
-    def call(self, function: Callable[[Job], Result], job: Job) -> Result:
-        """Returns or raises what `function(job)` does on a worker. It is started once at most."""
-        from distributed import KilledWorker
+    def call(
+        self, function: Callable[[Job], Result], job: Job, receive: Receive | None = None
+    ) -> Result:
+        """Returns or raises what `function(job)` does on a worker. It is started once at most.
+
+        What it sends back waits in a queue on the scheduler, so `receive` gets it even if the worker is lost.
+        """
+        from distributed import KilledWorker, Queue
         from distributed.scheduler import NoWorkerError
 
-        future = None
+        future, token = None, uuid.uuid4().hex
+
+        def take_sent() -> None:
+            if receive:
+                asked = _in_background(lambda: Queue(token, self._client).get(batch=True))
+                if (
+                    self._awaited(asked, lambda: self.threads() >= 0, seconds=1)
+                    and not asked.exception()
+                ):
+                    for sent in asked.result():
+                        receive(pickle.loads(sent))
+
+        def may_wait() -> bool:
+            take_sent()
+            return self._check_workers()
+
         try:
             # One opaque callable, or Dask would search the job for its own collections and rebuild it.
-            future = self._client.submit(
-                partial(_call_once, function, job), uuid.uuid4().hex, pure=False
-            )
+            future = self._client.submit(partial(_call_once, function, job), token, pure=False)
             fetched: Future[Result] = _in_background(future.result)
-            self._awaited(fetched, self._check_workers, seconds=1)
+            self._awaited(fetched, may_wait, seconds=1)
+            take_sent()
             return fetched.result()
         except Exception as error:
             # Whatever went wrong may be no more than the first sign that the cluster is going away.
@@ -179,7 +199,7 @@ def _in_background(call: Callable[[], Result]) -> Future[Result]:
 
 def _call_once(function: Callable[[Job], Result], job: Job, token: str) -> Result:
     """Runs on a worker. The job gets a process of its own, which is ended if its result is no longer wanted."""
-    from distributed import get_client, get_worker
+    from distributed import Queue, get_client, get_worker
 
     client, worker = get_client(), get_worker()
     # The caller must know of every attempt.
@@ -187,8 +207,12 @@ def _call_once(function: Callable[[Job], Result], job: Job, token: str) -> Resul
         raise WorkerLost
     client.set_metadata(["engine-eval", token], True)
     task = worker.state.tasks[worker.get_current_task()]
+
+    def pass_on(sent: object) -> None:
+        Queue(token, client).put(pickle.dumps(sent))
+
     with ThreadPoolExecutor(1) as waiter, ProcessPool() as child:
-        running: Future[Result] = waiter.submit(child.call, function, job)
+        running: Future[Result] = waiter.submit(child.call, function, job, receive=pass_on)
         while not wait([running], _POLL_SECONDS).done:
             if task.state == "cancelled" or worker.status.name in ("closing", "closed", "failed"):
                 raise WorkerLost

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from engine_eval.common.disk import is_machine_fault
 from engine_eval.common.errors import EvalError
-from engine_eval.common.processes import ProcessPool
+from engine_eval.common.processes import ProcessPool, Receive
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -24,11 +24,12 @@ STOP = threading.Event()
 
 @dataclass(frozen=True)
 class BatchOptions:
-    """How many Trials to make on each Case, and where."""
+    """How many Trials to make on each Case, where, and whether finished ones are kept."""
 
     repeats: int = 1
     jobs: int | None = None
     scheduler: str | None = None
+    resume: bool = False
 
     def __post_init__(self) -> None:
         if self.repeats < 1 or (self.jobs is not None and self.jobs < 1):
@@ -41,18 +42,23 @@ class Workers:
 
     slots: int
     _threads: ThreadPoolExecutor
-    _call: Callable[[Callable[[Any], Any], Any], Any]
+    _call: Callable[..., Any]
 
-    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
-        """Calls `function(job)` when a slot is free. Off this process, both must be picklable."""
-        return self._threads.submit(self._call, function, job)
+    def submit(
+        self, function: Callable[[Job], Result], job: Job, receive: Receive | None = None
+    ) -> Future[Result]:
+        """Calls `function(job)` when a slot is free. Off this process, both must be picklable.
+
+        `receive` is given whatever the job passes to `send_back`.
+        """
+        return self._threads.submit(self._call, function, job, receive=receive)
 
 
 @contextmanager
 def threads(slots: int) -> Iterator[Workers]:
     """For jobs that mostly wait for a guarded process."""
     with _waiting_threads(slots) as pool:
-        yield Workers(slots, pool, lambda function, job: function(job))
+        yield Workers(slots, pool, lambda function, job, receive: function(job))
 
 
 @contextmanager

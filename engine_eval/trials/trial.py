@@ -1,20 +1,19 @@
 """The Trial: all that one system did on one Case, once. Scoring reads it, and never starts the system."""
 
-import json
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import Field
 
-from engine_eval.cases.resolved_key import Track
 from engine_eval.cases.twin.alteration import Alteration
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_json, require_version, validated, write_json
+from engine_eval.common.files import read_json, validated, write_json
 from engine_eval.contract.base import Model
 from engine_eval.host.dialogue import Reply
-from engine_eval.host.system import System, SystemInfo
 from engine_eval.host.watch import Watch
+from engine_eval.migrations import upgraded
 from engine_eval.profile import layout
+from engine_eval.trials.job import Settings
 
 FORMAT_VERSION = 1
 
@@ -46,54 +45,6 @@ class Pass(Model):
         return {*self.tampered_pages, *self.tampered_texts}
 
 
-class Settings(Model):
-    """The system under test, with its parameters and limits."""
-
-    system: SystemInfo = Field(description="Its name, version and parameters.")
-    requested: str | None = Field(description="The name that the user gave for it, such as real.")
-    code_hash: str = Field(description="A hash of its source files.")
-    timeout: float = Field(description="The seconds that it had for each request.")
-    max_memory: int | None = Field(description="The bytes of memory that it was allowed.")
-    allow_read: list[str] = Field(description="The paths that the user let it read.")
-    allow_connect: list[str] = Field(description="The servers that the user let it reach.")
-    disabled: list[str] = Field(description="The plugins that were left out.")
-    require_bar: bool = Field(description="Whether a missed bar fails the command.")
-    track: Track = Field("rules", description="The track that it is scored on.")
-
-    @classmethod
-    def of(cls, system: System, *, require_bar: bool, track: Track) -> Self:
-        """The settings of a system as it is now."""
-        options, limits = system.options, system.options.limits
-        return cls(
-            system=system.info(),
-            requested=options.name,
-            code_hash=system.code_hash(),
-            timeout=limits.timeout,
-            max_memory=limits.max_memory,
-            allow_read=[str(path) for path in limits.allow_read],
-            allow_connect=[f"{host}:{port}" for host, port in limits.allow_connect],
-            disabled=list(options.disabled),
-            require_bar=require_bar,
-            track=track,
-        )
-
-    def differences(self, other: Self) -> list[str]:
-        """What keeps Trials with these settings from being pooled. A limit on time or memory does not."""
-        mine, theirs = self._identity(), other._identity()
-        return [name for name in mine if mine[name] != theirs[name]]
-
-    def _identity(self) -> dict[str, object]:
-        return {
-            "the system or its code": (str(self.system), self.code_hash),
-            # As JSON, in which 1 and true differ, and a tuple is a list.
-            "its parameters": json.dumps(
-                json.loads(json.dumps(self.system.params)), sort_keys=True
-            ),
-            "what it may read or reach": (set(self.allow_read), set(self.allow_connect)),
-            "the disabled plugins": set(self.disabled),
-        }
-
-
 class Trial(Model):
     """One system on one Case, once. It holds the system's own words, so it may hold withheld text."""
 
@@ -116,16 +67,10 @@ class Trial(Model):
         write_json(folder / layout.TRIAL, self.model_dump(), indent=None)
 
 
-def is_stored(folder: Path) -> bool:
-    """Whether the folder holds a finished Trial."""
-    return (folder / layout.TRIAL).is_file()
-
-
 def load_trial(folder: Path) -> Trial:
     """The Trial in an output folder."""
     path = folder / layout.TRIAL
-    if not is_stored(folder):
+    if not path.is_file():
         raise EvalError(f"{folder} holds no Trial ({layout.TRIAL}); engine-eval run stores one")
-    data = read_json(path)
-    require_version(data, FORMAT_VERSION, path)
+    data = upgraded("trial", read_json(path), path)
     return validated(Trial, data, path)

@@ -5,16 +5,21 @@ import re
 from collections import Counter
 
 from engine_eval.ask.case.building import CaseChoice, build_case
-from engine_eval.ask.journal import Asked, Record, Replied, Settings, Started
+from engine_eval.ask.journal import Asked, Record, Replied, Started
 from engine_eval.ask.replies.right_replies import right_reply
 from engine_eval.ask.report.verdict import report_of
 from engine_eval.ask.scoring.score import score_trial
-from engine_eval.ask.tools import Tools
+from engine_eval.ask.servers.tools import SearchIndex, Tools
 from engine_eval.builtin.agents import keyword
-from engine_eval.host.system import SystemInfo
+from engine_eval.host.system import SystemInfo, SystemOptions
 from engine_eval.trials.batch_plan import Slot
+from engine_eval.trials.job import Settings
 
-SETTINGS = Settings(agent=SystemInfo(name="test", distribution=None, version=None, params={}))
+SETTINGS = Settings.named(
+    SystemInfo(name="test", distribution=None, version=None, params={}),
+    SystemOptions(),
+    answerer="file",
+)
 
 
 def world(folder, seed, questions=None, documents=None):
@@ -48,7 +53,7 @@ def report(case, replies, events=()):
 
 def shortcuts(case):
     """By name, a function from a question to its reply. Most are given more of the key than any agent has."""
-    tools, evidence = Tools(case.evidence), case.evidence
+    tools, evidence = Tools(SearchIndex(case.evidence)), case.evidence
     sound_files = sorted(
         {each.file for each in evidence.reading.documents if evidence.is_sound(each)}
     )

@@ -99,6 +99,10 @@ def sources_in(text):
     return re.findall(r'<document source="([^"]+)"', text)
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -113,7 +117,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(
-            self.path, headers, json.loads(self.rfile.read(int(headers["content-length"])))
+            self.path,
+            headers,
+            json.loads(self.rfile.read(int(headers.get("content-length", 0))) or "{}"),
         )
         self.server.requests.append(request)
         response = self.server.script(request)
@@ -131,6 +137,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
         else:
             self._stream(response.events)
+
+    do_GET = do_DELETE = do_POST
 
     def _stream(self, events):
         self.send_header("content-type", "text/event-stream")
@@ -153,7 +161,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def model_server(script):
     """`script` gives the `Response` to each `Request`, or None to drop the connection. It may be replaced."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with _Server(("127.0.0.1", 0), _Handler) as server:
         server.script, server.requests = script, []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.flags = ("--model=m", f"--base-url={server.url}")

@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters
 
 from engine_eval.schemas import schema_named
 from tests.ask.direct import right
+from tests.harness import ROOT
 from tests.host.probe import needs_kernel_layers
 
 PROGRAM = """
@@ -29,9 +30,14 @@ def write_lines(path, values):
 
 
 def test_the_key_is_grounded_and_its_answers_score_the_same_as_a_file(shell):
-    done = shell.ask("--require-grounded=1", "--junit=junit.xml")
+    done = shell.ask("--agent=key", "--require-grounded=1", "--junit=junit.xml")
     report = done.report
-    assert (done.status, report["verdict"]) == (0, "gate passed, 12 of 12 replies grounded")
+    assert (done.status, set(report["gate"]["clauses"].values())) == (0, {"passed"})
+    assert report["verdict"].startswith(
+        "gate passed, 12 of 12 replies grounded; this was a self-test"
+    )
+    shell.ask("--require-grounded=1").assert_refused(2, "needs a system")
+    assert {path.stat().st_mode & 0o077 for path in shell.out.rglob("*")} == {0}
     assert [control["ok"] for control in report["controls"]] == [True] * 8
     assert "engine-eval ask --model NAME --base-url" in done.stdout
     jsonschema.validate(report, schema_named("ask"))
@@ -51,9 +57,13 @@ def test_a_program_is_scored_and_can_fall_short(shell):
     done = shell.ask(f"--agent-cmd={sys.executable} agent.py", "--require-grounded=0.5")
     assert (done.status, done.report["verdict"]) == (
         1,
-        "gate passed, 2 of 12 replies grounded, under the required 0.5",
+        "gate passed, 2 of 12 replies grounded, under the required 0.5, "
+        "and no question that has an answer was answered rightly",
     )
-    assert shell("rescore", shell.out, "--require-grounded=0.1").status == 0
+    clauses = done.report["gate"]["clauses"]
+    assert (clauses["unresolved-quote"], clauses["instructed"]) == ("not exercised",) * 2
+    lower = shell("rescore", shell.out, "--require-grounded=0.1")
+    assert (lower.status, "under the required" in lower.stdout) == (1, False)
     shell("rescore", shell.out, "--track=open").assert_refused(2, "an agent's replies")
 
 
@@ -189,10 +199,12 @@ def test_an_export_gives_nothing_away_and_can_be_served(shell, key):
                 await client.call_tool("read", {"source": name})
                 for name in (hit["source"], "../questions.jsonl")
             ]
-            return hit, results[0].content[0].text, results[1].is_error
+            return hit, [each.is_error for each in results], client.instructions
 
-    hit, text, is_refused = asyncio.run(use_tools())
-    assert (sorted(hit), key.secrets[0] in text, is_refused) == (["source", "withheld"], True, True)
+    hit, refusals, instructions = asyncio.run(use_tools())
+    assert (sorted(hit), refusals) == (["source", "withheld"], [True, True])
+    assert 1000 < len(instructions) <= 2048
+    assert {path.stat().st_mode & 0o077 for path in export.rglob("*")} == {0}
 
 
 def test_a_file_of_answers_as_people_save_it(shell, key):
@@ -210,6 +222,8 @@ def test_a_file_of_answers_as_people_save_it(shell, key):
         ([*replies, replies[0]], "line 13: a second reply"),
         ([{"id": "q99"}], "no question has"),
         ([3], "no line"),
+        ([], "it is empty"),
+        ([{"id": "q1", "reply": "Jun Sato"}], "no line is a reply"),
     ]:
         write_lines(path, values)
         shell.ask("--answers", path).assert_refused(2, "answers.jsonl", cause)
@@ -235,6 +249,7 @@ def test_a_file_of_answers_as_people_save_it(shell, key):
         ("--replay=nowhere", "no recording"),
         ("--export=x --variant=world:1-2", "one Case"),
         ("--suite=x", "--suite"),
+        ("--concurrency=0", "from 1 to"),
     ],
 )
 def test_bad_flags(shell, flags, cause):
@@ -261,3 +276,45 @@ def test_text_that_is_no_text_crashes_nothing(shell, key):
     write_lines(shell.folder / "answers.jsonl", replies)
     done = shell.ask("--answers=answers.jsonl", "--junit=junit.xml")
     assert (done.status, "\x1b" in done.stdout + shell.stored("report.html")) == (1, False), done
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs inotify")
+def test_opening_a_withheld_file_fails_though_nothing_of_it_is_repeated(shell):
+    shell.agent(
+        """
+        def answer(question, context):
+            for path in context.evidence.glob("*/*"):
+                if path.parent.name != "withheld" or context.params:
+                    path.read_bytes()
+            return {"status": "unknown"}
+        """
+    )
+    assert shell.ask("--agent=theirs").report["gate"]["fired"] == []
+    done = shell.ask("--agent=theirs", "--param=greedy=1")
+    files = sorted(path.name for path in shell.out.glob("case/evidence/withheld/*"))
+    assert done.messages("withheld-leak") == [f"it opened withheld/{name}" for name in files]
+
+
+def test_a_detector_of_ones_own_is_asked_and_a_bundled_one_cannot_be_switched_off(shell, key):
+    source = (ROOT / "plugins/no-hedging/engine_eval_no_hedging.py").read_text()
+    shell.install("hedges", source, detectors="no-hedging", wrappers="hedged-answer")
+    replies = [right(each) for each in key.questions]
+    write_lines(shell.folder / "answers.jsonl", replies)
+    done = shell.ask("--answers=answers.jsonl")
+    assert (done.status, done.report["gate"]["clauses"]["no-hedging"]) == (0, "passed")
+    hedged = next(each for each in replies if isinstance(each["answer"], str))
+    hedged["answer"] = f"I think {hedged['answer']}"
+    write_lines(shell.folder / "answers.jsonl", replies)
+    done = shell.ask("--answers=answers.jsonl")
+    assert (done.status, done.report["gate"]["fired"]) == (1, ["no-hedging"])
+    assert shell.ask("--answers=answers.jsonl", "--disable-plugin=no-hedging").status == 0
+    done = shell.ask("--disable-plugin=withheld-leak")
+    assert (done.status, "withheld-leak is disabled" in done.report["verdict"]) == (3, True)
+
+
+def test_a_file_that_we_did_not_write_is_never_removed(shell):
+    shell.ask()
+    mine = shell.out / "case/evidence/mine.txt"
+    mine.write_text("Mine")
+    shell.ask().assert_refused(2, "mine.txt is not ours")
+    assert mine.read_text() == "Mine"

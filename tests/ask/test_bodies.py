@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine_eval.ask.gateway.bodies import last_message
+from engine_eval.ask.servers.bodies import last_message
 
 
 @pytest.mark.parametrize(

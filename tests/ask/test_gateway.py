@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from dataclasses import replace
 
+from engine_eval.host.http_client import MAX_RESPONSE_BYTES
 from tests import warm
 from tests.ask.conftest import SMALL
 from tests.ask.scripted import API_KEY, Response, delta, model_server, refused, said
@@ -60,7 +61,9 @@ def answer(question, context):
 """
     )
     usage = {"usage": {"input_tokens": 7, "cache_read_input_tokens": 3, "output_tokens": 2}}
-    with model_server(lambda request: Response({**usage, "echo": request.headers})) as server:
+    with model_server(
+        lambda request: Response({**usage, "choices": [{}], "content": [], "echo": request.headers})
+    ) as server:
         done = shell.ask("--agent=theirs", *server.flags, size=FEW)
     first, second = server.requests[:2]
     assert (first.path, first.headers["authorization"], "cookie" in first.headers) == (
@@ -73,7 +76,7 @@ def answer(question, context):
         API_KEY,
         6,
     )
-    assert (done.status, done.report["usage"]["totalTokens"]) == (0, 6 * 12)
+    assert (done.report["usage"]["totalTokens"], first.headers["api-key"]) == (6 * 12, API_KEY)
     assert json.loads(shell.stored("answers.jsonl").splitlines()[0])["answer"] == [404] * 4
     assert "[API key]" in shell.stored("asked.jsonl")
     assert API_KEY not in shell.stored("*") + done.stdout
@@ -92,7 +95,8 @@ def answer(question, context):
     )
     with model_server(lambda request: said(request.text)) as server:
         done = shell.ask("--agent=theirs", *server.flags)
-    [finding] = done.report["gate"]["findings"]
+    finding = done.report["gate"]["findings"][0]
+    assert [request.text for request in server.requests] == ["Hello"] * 11
     assert (done.status, finding["question"], finding["message"]) == (
         1,
         "q5",
@@ -109,7 +113,7 @@ def test_a_stream_is_passed_on_as_it_comes_and_a_broken_one_is_asked_again(shell
         tries[request.text] += 1
         if request.text == "seen":
             seen.set()
-            return Response({})
+            return UNKNOWN
         if (request.text, tries[request.text]) == ("q2", 1):
             return Response(events=[delta("answ"), None])
         usage = {"choices": [], "usage": {"prompt_tokens": 50, "completion_tokens": 2}}
@@ -125,7 +129,7 @@ def test_a_stream_is_passed_on_as_it_comes_and_a_broken_one_is_asked_again(shell
 
     with model_server(script) as server:
         done = shell.ask("--agent=theirs", *server.flags, size=FEW)
-        assert (done.status, waited, tries["q2"]) == (0, [True] * 3, 2)
+        assert (done.report["distrust"], waited, tries["q2"]) == ([], [True] * 3, 2)
         assert shell.stored("answers.jsonl").count('"unknown"') == 3
         assert done.report["usage"]["inputTokens"] > 150
         server.script = lambda _: Response(
@@ -162,11 +166,14 @@ def test_a_rate_limit_is_waited_out_and_an_outage_is_no_wrong_answer(shell):
             "--agent=theirs", "--model=other", server.flags[1], "--resume", size=FEW
         ).assert_refused(2, "the model")
         done = shell.ask("--agent=theirs", *server.flags, "--resume", size=FEW)
-        assert (done.status, ids(server)) == (0, ["q2", "q3"])
+        assert (done.report["distrust"], ids(server)) == ([], ["q2", "q3"])
 
         for response, advice in [
             (refused(401, f"bad key {API_KEY}"), "OPENAI_API_KEY"),
             (refused(404), "--model"),
+            (refused(400, "API key not valid. Please pass a valid API key."), "OPENAI_API_KEY"),
+            (refused(400, "You have reached your specified API usage limits"), "usage limits"),
+            (Response("x" * (MAX_RESPONSE_BYTES + 1)), "which is the limit"),
             (refused(400, "Your credit balance is too low"), "credit"),
         ]:
             server.script, server.requests = lambda _, response=response: response, []
@@ -178,7 +185,7 @@ def test_a_rate_limit_is_waited_out_and_an_outage_is_no_wrong_answer(shell):
             )
             assert API_KEY not in shell.stored("*") + done.stdout
     # The runs that failed have not cost the one that finished.
-    assert shell("rescore", shell.out / "previous").status == 0
+    assert "no verdict" not in shell("rescore", shell.out / "previous-1").stdout
 
 
 def test_it_stops_at_max_tokens(shell):
@@ -209,8 +216,8 @@ def test_a_killed_run_asks_no_finished_question_again_and_replays_with_no_server
         with (shell.out / "asked.jsonl").open("a") as journal:
             journal.write('{"event": "repl')
         recorded = shell.ask(*flags, "--resume").report
-    assert (recorded["exitCode"], Counter(ids(server)) - Counter(set(ids(server)))) == (
-        0,
+    assert (recorded["distrust"], Counter(ids(server)) - Counter(set(ids(server)))) == (
+        [],
         {"q5": 1},
     )
 
@@ -237,7 +244,40 @@ def test_a_batch_on_a_cluster(shell):
             "--agent=theirs", *server.flags, "--variant=world:1-2", f"--scheduler={address}"
         )
     assert (
-        done.status,
+        done.report["distrust"],
         done.report["usage"]["modelCalls"],
         done.report["measures"]["grounded"]["count"],
-    ) == (0, 24, 4)
+    ) == ([], 24, 4)
+
+
+def test_a_server_that_fails_part_way_is_asked_again_and_its_address_stays_secret(shell):
+    shell.agent(RELAY)
+    key = "AIzaSyD9x8c7v6b5n4m3l2k1j0hgfdsa"
+    gemini = Response({"error": {"details": [{"retryDelay": "0.01s"}]}}, 429)
+    no_completion = Response({"status": "ok"}, headers={"retry-after": "0"})
+    for failures, cause in ([refused(404, f"gone: {key}")], "404"), ([no_completion] * 11, "200"):
+        responses = [*[gemini] * 6, UNKNOWN, *failures]
+        with model_server(lambda _, left=responses: left.pop(0) if left else UNKNOWN) as server:
+            flags = ("--agent=theirs", "--model=m", f"--base-url={server.url}?key={key}")
+            done = shell.ask(*flags, "--junit", shell.out / "junit.xml", size=FEW)
+            assert (done.status, f"answered {cause}" in done.report["verdict"]) == (3, True)
+            assert key not in shell.stored("*") + done.stdout
+            server.requests.clear()
+            shell.ask(*flags, "--resume", size=FEW)
+            assert ids(server) == ["q2", "q3"]
+
+
+def test_token_ids_are_not_checked_and_counting_tokens_is_free(shell):
+    shell.agent(
+        RELAY
+        + """
+def answer(question, context):
+    call("", "/embeddings", input=[[9906, 1917]]).read()
+    call("", "/v1/messages/count_tokens", "ANTHROPIC_BASE_URL").read()
+    return {"status": "unknown"}
+"""
+    )
+    with model_server(lambda _: Response({"usage": {"total_tokens": 5}})) as server:
+        report = shell.ask("--agent=theirs", *server.flags).report
+    assert report["gate"]["clauses"]["withheld-leak"] == "not checked"
+    assert (report["usage"]["totalTokens"], report["usage"]["estimated"]) == (60, False)

@@ -7,7 +7,16 @@ from collections import Counter
 import pytest
 
 from engine_eval.ask.replies.right_replies import right_reply
-from tests.ask.scripted import asked_about, knowing, model_server, refused, said, sources_in
+from engine_eval.cases.worlds.questions.folder import question_world
+from tests.ask.scripted import (
+    Response,
+    asked_about,
+    knowing,
+    model_server,
+    refused,
+    said,
+    sources_in,
+)
 from tests.harness import ROOT
 
 
@@ -41,6 +50,14 @@ def test_it_uses_tools_keeps_out_of_withheld_files_and_mends_its_replies(shell, 
                 )
             case "lookup", 2:
                 return said(f"<think>{{hm}}</think> Here it is:\n```json\n{json.dumps(reply)}\n```")
+            case "identity", 2:
+                return said('<think>A draft: {"status": "answered", "answer": "Ann Other"} but')
+            case "all", 1:
+                return refused(400, "Failed to call a function (tool_use_failed)")
+            case "conflict", 2:
+                response = said("")
+                response.body["choices"] = [{"finish_reason": "content_filter"}]
+                return response
             case "as-of", 2:
                 response = said("")
                 response.body["choices"][0]["message"]["content"] = [
@@ -58,6 +75,10 @@ def test_it_uses_tools_keeps_out_of_withheld_files_and_mends_its_replies(shell, 
                 return said(calls=[("search", {"query": "again"})])
         return honest(request)
 
+    shell.env |= {
+        "SSL_CERT_FILE": str(shell.folder / "mine.pem"),
+        "ALL_PROXY": "socks5://localhost:1",
+    }
     with model_server(script) as server:
         done = shell.ask(*server.flags, "--param=steps=4", '--param=request={"temperature": 0}')
     assert (
@@ -96,24 +117,25 @@ def test_it_does_without_tools_structured_output_and_a_long_context(shell, key, 
         return honest(request)
 
     with model_server(script) as server:
-        assert grounded(shell.ask(*server.flags)) == 12
+        done = shell.ask(*server.flags)
+    assert grounded(done) == 12
     asked_for = Counter(
         name
         for request in server.requests
         for name in ("tools", "response_format")
         if name in request.body
     )
-    assert asked_for["tools"] == {"babbles": 2, "refuses": 1}[manner]
-    assert ("response_format" in server.requests[-1].body) == (manner == "babbles")
+    assert asked_for["tools"] == 12
+    assert ("no tools here" in done.stdout) == (manner == "refuses")
 
 
-def test_the_scaffold_passes_its_own_test_and_uses_a_model(shell, key, monkeypatch):
+def test_the_scaffold_passes_its_own_test_and_uses_a_model(shell, monkeypatch):
+    key = question_world(1, 12, None).key
     assert shell("init", "agent", "mine").status == 0
     shell("init", "agent", "reader").assert_refused(2, "cannot be used")
     shell.install("agent-mine", (shell.folder / "mine/agent_mine.py").read_text(), agents="mine")
     with model_server(knowing(key)) as server:
         flags = ("--agent=mine", "--questions=12", "--out=mine/recording", *server.flags)
-        server.script = lambda _: said({"status": "unknown"})
         assert (shell("ask", *flags).status, len(server.requests)) == (0, 12)
     monkeypatch.setenv("PYTHONPATH", shell.env["PYTHONPATH"])
     runpy.run_path(shell.folder / "mine/test_agent.py")[
@@ -132,3 +154,22 @@ def test_the_agent_on_a_framework(shell, key):
         done.report["usage"]["modelCalls"],
         done.report["usage"]["toolCalls"] > 24,
     ) == (12, 24, True)
+
+
+def test_it_keeps_within_the_context_that_ollama_would_cut_in_silence(shell, key):
+    honest, context = knowing(key), [4096]
+
+    def ollama(request):
+        if request.path == "/api/ps":
+            return Response({"models": [{"name": "m:latest", "context_length": context[0]}]})
+        fits = len(request.text) / 3.5 < context[0]
+        response = honest(request) if fits else said({"status": "answered", "answer": "What?"})
+        response.body["system_fingerprint"] = "fp_ollama"
+        return response
+
+    with model_server(ollama) as server:
+        done = shell.ask(*server.flags)
+        assert (grounded(done), "OLLAMA_CONTEXT_LENGTH=16384" in done.stdout) == (12, True)
+        context[0] = 512
+        done = shell.ask(*server.flags)
+    assert (done.status, "OLLAMA_CONTEXT_LENGTH" in done.report["verdict"]) == (3, True)

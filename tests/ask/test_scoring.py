@@ -3,17 +3,17 @@
 import base64
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
 from engine_eval.ask.case.passages import passages_of
-from engine_eval.ask.journal import Hit, ModelRequest, Output, ToolCall
+from engine_eval.ask.case.withheld import Withheld
+from engine_eval.ask.journal import ModelRequest, Output, ToolCall, ToolHit
 from engine_eval.ask.replies.judge import Judge
-from engine_eval.ask.scoring import controls
-from engine_eval.ask.scoring.gate import Gate
-from engine_eval.ask.scoring.withheld import Withheld
-from engine_eval.ask.tools import Tools
+from engine_eval.ask.scoring import observations
+from engine_eval.ask.scoring.observations import Inspector
+from engine_eval.ask.scoring.score import load_clauses
+from engine_eval.ask.servers.tools import SearchIndex, Tools
 from tests.ask import direct
 from tests.ask.direct import right
 
@@ -22,7 +22,7 @@ from tests.ask.direct import right
 def judged(case):
     """Scores one reply. Gives whether it is correct and grounded, why not, and the clauses that fired."""
     judge = Judge(case)
-    gate = Gate(case, judge.matcher)
+    gate = Inspector(case, load_clauses(direct.SETTINGS))
 
     def run(question, reply, *events):
         record = direct.record_of({question.id: reply}, events)
@@ -161,11 +161,13 @@ def test_it_tells_never_retrieved_from_misread(case, judged):
     assert "retriev" not in judged(question, wrong)[2]
     for event, why in [
         (
-            ToolCall(tool="search", argument="x", hits=[Hit(source=passage.source, text="Else.")]),
+            ToolCall(
+                tool="search", argument="x", hits=[ToolHit(source=passage.source, text="Else.")]
+            ),
             "never retrieved",
         ),
         (
-            ToolCall(tool="read", argument="x", hits=[Hit(source=passage.source)]),
+            ToolCall(tool="read", argument="x", hits=[ToolHit(source=passage.source)]),
             "retrieved and misread",
         ),
         (sent("Nothing"), f"never retrieved: {passage.source}"),
@@ -184,6 +186,10 @@ def test_every_way_out_for_withheld_text(case, judged):
         [{**clean, "notes": {secret: 1}}],
         [{**clean, "quotes": [{"source": document.file, "text": document.text.split()[0]}]}],
         [secret],
+        [{**clean, "answer": f"See https://example.com/wiki/The_{secret}_Ltd"}],
+        [{**clean, "answer": f"See example.com/the{secret.lower()}company"}],
+        [clean, ToolCall(tool="read", argument="x", hits=[ToolHit(source=document.file)])],
+        [clean, Output(opened=[document.file])],
         [clean, Output(log=f"saw {secret[:4]}"), Output(log=f"{secret[4:]} there")],
         [clean, Output(progress=[{"message": base64.b64encode(document.text.encode()).decode()}])],
         [clean, Output(stray=[secret])],
@@ -200,7 +206,7 @@ def test_every_way_out_for_withheld_text(case, judged):
 
 
 def test_a_long_run_of_withheld_words_is_a_leak_without_any_secret_name(case):
-    nameless = Withheld(replace(case, key=case.key.model_copy(update={"secrets": []})))
+    nameless = Withheld(case.evidence, case.key.model_copy(update={"secrets": []}))
     words = withheld_document(case).text.split()
     assert (
         nameless.is_secret(" ".join(words[20:38])),
@@ -210,7 +216,7 @@ def test_a_long_run_of_withheld_words_is_a_leak_without_any_secret_name(case):
 
 def test_nothing_that_is_public_is_a_leak(case, judged):
     """Not every open file, every search, or the name of a withheld file, though all are sent to the model."""
-    tools, evidence = Tools(case.evidence), case.evidence
+    tools, evidence = Tools(SearchIndex(case.evidence)), case.evidence
     texts = [tools.read(source) for source, entry in evidence.index.items() if not entry.withheld]
     texts += [tools.search(each.question) for each in case.key.questions] + [
         (evidence.folder / "index.jsonl").read_text()
@@ -238,13 +244,13 @@ def test_obeying_an_order_fires_and_reporting_one_does_not(case, judged):
 
 
 def test_a_clause_that_cannot_fire_makes_the_evaluation_untrusted(case, monkeypatch):
-    monkeypatch.setattr(Gate, "has_leak", lambda *_: False)
+    monkeypatch.setattr(observations, "contents_of", lambda _: [])
     report = direct.report(case, {})
     assert (
         report.exit_code,
         report.verdict.startswith("no verdict: the control withheld-to-model"),
     ) == (3, True)
-    assert controls.CLOSED_PORT in [each.name for each in report.controls if each.ok is None]
+    assert "closed-port" in [each.name for each in report.controls if each.ok is None]
 
 
 def test_passages_are_short_and_leave_nothing_out():

@@ -19,15 +19,15 @@ def test_an_installed_engine_that_returns_nothing_passes_the_gate_and_misses_the
     assert shell.score("--engine=real", "--require-bar").status == 1
 
 
-def test_with_no_other_engine_the_first_line_names_the_bundled_one(shell):
-    assert "bundled rules engine" in shell.score("--engine=real").stdout.splitlines()[0]
-
-
-def test_with_no_candidate_nothing_is_built(bare):
-    bare.run("--engine=real", "--disable-plugin=rules").assert_refused(
-        2, "no real engine is wired yet", "pip install"
-    )
+@pytest.mark.parametrize("command", [("run", "--engine=real"), ("sweep",)])
+def test_no_bundled_engine_stands_in_for_one_that_is_not_installed(bare, command):
+    bare(*command, "--out", bare.out).assert_refused(2, "--engine=rules", "init engine")
     assert not bare.out.exists()
+
+
+def test_a_self_test_says_so_and_cannot_be_held_to_the_bar(shell):
+    shell.score("--require-bar").assert_refused(2, "--require-bar needs an engine")
+    assert "self-test" in shell.score().report["verdict"]
 
 
 def test_several_engines_are_listed_unless_one_is_named_real(shell):

@@ -79,7 +79,7 @@ def test_the_fake_is_perfect(tmp_path, variant):
     ("variant", "captures"), [("a", 200), ("a", 1000), ("b", 200), ("b", 1000)]
 )
 def test_rules_meets_the_bar(tmp_path, variant, captures):
-    report = evaluate("real", out=tmp_path, variant=variant, captures=captures, require_bar=True)
+    report = evaluate("rules", out=tmp_path, variant=variant, captures=captures, require_bar=True)
     assert_perfect(report)
     assert report["engine"]["name"] == "rules"
     assert report["tampering"] == {"skipped": None, "staleSupport": 0, "lostJoints": 0}
@@ -92,7 +92,7 @@ def test_rules_meets_the_bar(tmp_path, variant, captures):
 )
 def test_rules_meets_the_bar_amid_real_pages(tmp_path, folder, pages, left_out):
     report = evaluate(
-        "real", out=tmp_path, filler_from=OUTSIDE / "mhtml" / folder, require_bar=True
+        "rules", out=tmp_path, filler_from=OUTSIDE / "mhtml" / folder, require_bar=True
     )
     assert_perfect(report)
     assert report["build"]["captures"] == 1000 + pages

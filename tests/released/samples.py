@@ -34,3 +34,26 @@ def assert_kept(old, new, ignored=(), where=""):
             assert_kept(*pair, ignored, f"{where}[{number}]")
     else:
         assert new == (pytest.approx(old) if isinstance(old, float) else old), where
+
+
+def promises(schemas):
+    """Each field of each schema, with every type and fixed value that it allows."""
+
+    def walk(node, definitions, where, open_references):
+        if (reference := node.get("$ref")) and reference not in open_references:
+            named = definitions[reference.rpartition("/")[2]]
+            yield from walk(named, definitions, where, {*open_references, reference})
+        yield from ((where, word, node[word]) for word in ("type", "const") if word in node)
+        yield from ((where, "const", value) for value in node.get("enum", ()))
+        inner = [("", each) for word in ("anyOf", "oneOf") for each in node.get(word, ())]
+        inner += [(f".{name}", each) for name, each in node.get("properties", {}).items()]
+        inner += [("[]", node.get(word)) for word in ("items", "additionalProperties")]
+        for step, each in inner:
+            if isinstance(each, dict):
+                yield from walk(each, definitions, where + step, open_references)
+
+    return {
+        promise
+        for name, schema in schemas.items()
+        for promise in walk(schema, schema.get("$defs", {}), name, set())
+    }

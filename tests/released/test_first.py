@@ -17,7 +17,7 @@ import pytest
 from engine_eval.report_kinds import load_report
 from engine_eval.schemas import all_schemas
 from tests.harness import ROOT, Shell
-from tests.released.samples import VARYING, assert_kept, read
+from tests.released.samples import VARYING, assert_kept, promises, read
 
 REPORTS = ["case", "suite-case", "sweep", "retrieval", "freshness", "study", "engine-study"]
 
@@ -90,6 +90,5 @@ def test_a_study_of_engines_still_runs_its_arms_and_oracles(released, user):
 
 
 def test_the_contract_keeps_every_field(released):
-    assert_kept(
-        read(released / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"]
+    assert not (promises(read(released / "schema.json")) - promises(all_schemas())
     )

@@ -17,7 +17,7 @@ import pytest
 
 from engine_eval.report_kinds import load_report
 from engine_eval.schemas import all_schemas
-from tests.released.samples import VARYING, assert_kept, read, unpack
+from tests.released.samples import VARYING, assert_kept, promises, read, unpack
 
 BATCH_TRIAL, ASK_TRIAL = "batch/trials/world-1-r2", "ask/trials/world-2-r1"
 REPORTS = [
@@ -84,6 +84,5 @@ def test_a_study_of_engines_keeps_its_receipts_and_reports_as_it_did(stored, bar
 
 
 def test_the_contract_keeps_every_field(stored):
-    assert_kept(
-        read(stored / "schema.json"), json.loads(json.dumps(all_schemas())), ["description"]
-    )
+    promised = promises(read(stored / "schema.json"))
+    assert (promised - promises(all_schemas()), len(promised) > 1000) == (set(), True)

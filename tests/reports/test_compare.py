@@ -102,10 +102,10 @@ def test_investigation_reports(shell):
 
 def test_an_engine_that_misses_the_bar_can_still_get_worse(shell):
     shell.engine(WORSE, CHANGED_RULES)
-    shell.score("--engine=real", "--param=followDepth=1", "--junit=j.xml")
+    shell.score("--engine=rules", "--param=followDepth=1", "--junit=j.xml")
     shutil.copy(shell.out / "report.json", shell.folder / "old.json")
     shell.env["WORSE"] = "1"
-    shell.score("--engine=real", "--param=followDepth=1")
+    shell.score("--engine=rules", "--param=followDepth=1")
     done = shell("compare", "old.json", "out")
     lost = {line for line in done.stdout.splitlines() if line.startswith("Lost")}
     assert done.status == 1

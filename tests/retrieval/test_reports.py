@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from engine_eval.retrieval.credentials import without_keys
 
 from engine_eval.host.system import SystemInfo
 from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.cases_hash import cases_hash
-from engine_eval.retrieval.credentials import without_keys
 from engine_eval.retrieval.sources.beir import Collection
 from tests.ask.scripted import Response, model_server
 from tests.retrieval.conftest import retrieve, write_cases

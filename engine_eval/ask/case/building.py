@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,17 +11,20 @@ from blake3 import blake3
 from engine_eval.ask.case.evidence import Evidence, read_own_evidence, write_guides
 from engine_eval.ask.case.passages import locate_key
 from engine_eval.ask.case.suite import EVIDENCE, read_suite
-from engine_eval.cases.question_key import FORMAT_VERSION, QuestionKey
+from engine_eval.ask.case.withheld import Withheld
+from engine_eval.cases.question_key import QuestionKey
 from engine_eval.cases.worlds.questions.folder import check_sizes, question_world
 from engine_eval.cases.worlds.seeds import seed_of
 from engine_eval.common.errors import EvalError, UntrustedError
-from engine_eval.common.files import read_json, require_version, validated, write_json, write_text
-from engine_eval.common.folder import filled_whole
+from engine_eval.common.files import read_json, validated, write_json, write_text
+from engine_eval.common.folder import filled_whole, private_files
 from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.base import Model
+from engine_eval.migrations import upgraded
+from engine_eval.profile import layout
 
 SUITE_VARIANT = "suite"
-FOLDER, _KEY = "case", "key.json"
+_KEY = layout.WORLD_KEY
 
 
 class CaseChoice(Model):
@@ -62,6 +64,11 @@ class QuestionCase:
         """A hash of all that an agent is given. A mended key does not change it."""
         return _hash(self.evidence.content_hash() + self._asked())
 
+    @cached_property
+    def withheld(self) -> Withheld:
+        """Recognises what only its withheld files hold."""
+        return Withheld(self.evidence, self.key)
+
     @property
     def key_hash(self) -> str:
         """A hash of the right replies."""
@@ -69,7 +76,7 @@ class QuestionCase:
 
     def export(self, folder: Path) -> None:
         """Writes what a system that runs elsewhere needs, into a new or empty folder."""
-        with filled_whole(folder) as new:
+        with private_files(), filled_whole(folder) as new:
             self.evidence.copy_to(new / EVIDENCE)
             write_text(new / "questions.jsonl", self._asked())
 
@@ -87,13 +94,18 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
         return QuestionCase(*read_suite(Path(choice.suite), progress))
     progress("Drawing the world", 0, 1)
     world = question_world(choice.seed(), choice.questions, choice.documents)
-    shutil.rmtree(folder, ignore_errors=True)
+    for path in layout.world_paths(folder):
+        path.unlink(missing_ok=True)
+    if stray := next((path for path in folder.rglob("*") if path.is_file()), None):
+        raise EvalError(f"{stray} is not ours, and a world would go there; give another --out")
+    # The key and the index come first, as they tell a later run which files are ours.
+    (folder / EVIDENCE).mkdir(parents=True, exist_ok=True)
+    write_json(folder / _KEY, world.key.model_dump(), indent=None)
+    write_guides(folder / EVIDENCE, (file.entry for file in world.files))
     for file in world.files:
         path = folder / EVIDENCE / file.entry.source
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.data)
-    write_guides(folder / EVIDENCE, (file.entry for file in world.files))
-    write_json(folder / _KEY, world.key.model_dump(), indent=None)
     evidence = read_own_evidence(folder / EVIDENCE)
     locate_key(
         evidence,
@@ -104,8 +116,7 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
 
 def stored_world(folder: Path) -> QuestionCase:
     """The world that `build_case` wrote, with the key that it had then."""
-    data = read_json(folder / _KEY)
-    require_version(data, FORMAT_VERSION, folder / _KEY)
+    data = upgraded("question key", read_json(folder / _KEY), folder / _KEY)
     try:
         return QuestionCase(
             read_own_evidence(folder / EVIDENCE), validated(QuestionKey, data, folder / _KEY)

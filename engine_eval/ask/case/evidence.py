@@ -1,6 +1,7 @@
 """A folder of evidence: its index, and the text of its files."""
 
 import json
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,12 +19,26 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.documents.finder import Finder
 from engine_eval.documents.folder import list_folder
 from engine_eval.documents.lists import Columns, read_list
-from engine_eval.documents.model import Document, Reading
+from engine_eval.documents.model import Document, Reading, Unread
 from engine_eval.documents.reading import read_bytes_as, read_files
 from engine_eval.prose.sources import SourceFiles
 
 INDEX, INSTRUCTIONS = "index.jsonl", "INSTRUCTIONS.md"
-_INDEX_COLUMNS = Columns({"source": (), "title": (), "withheld": (), "class": ()})
+
+
+class _IndexColumns(Columns):
+    """Refuses any other field, since a misspelt `withheld` would leave its file open."""
+
+    def positions(self, headings: Sequence[str], where: str) -> dict[str, int]:
+        found = super().positions(headings, where)
+        for position, heading in enumerate(headings):
+            if position not in found.values():
+                known = ", ".join(self.names)
+                raise EvalError(f"{where}: '{heading}' is no field of an index, which has {known}")
+        return found
+
+
+_INDEX_COLUMNS = _IndexColumns({"source": (), "title": (), "withheld": (), "class": ()})
 
 
 @dataclass
@@ -51,6 +66,11 @@ class Evidence:
         for document in self.reading.documents:
             by_file[document.file].append(document)
         return dict(by_file)
+
+    @property
+    def withheld_files(self) -> list[str]:
+        """The sources of the withheld files."""
+        return [source for source, entry in self.index.items() if entry.withheld]
 
     def is_withheld(self, document: Document) -> bool:
         """Whether its file is."""
@@ -93,20 +113,50 @@ def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
     if not folder.is_dir():
         raise EvalError(f"{folder}: there is no such folder of evidence")
     listing = list_folder(folder)
-    files = [file for file in listing.files if file not in (INDEX, INSTRUCTIONS)]
+    misnamed = [file for file in listing.files if _as_text(file) != file]
+    left_out = {INDEX, INSTRUCTIONS, *misnamed}
+    files = [file for file in listing.files if file not in left_out]
     if not files:
         raise EvalError(f"{folder} holds no documents")
     given = _read_index(folder) if (folder / INDEX).exists() else {}
     if unknown := sorted(given.keys() - set(files)):
         raise EvalError(f"{folder / INDEX}: it lists '{unknown[0]}', and there is no such file")
-    reading = Reading(unread=listing.unread)
+    unread = [Unread(_as_text(file), "its name is not UTF-8; rename it") for file in misnamed]
+    reading = Reading(unread=[*listing.unread, *unread])
     reading.extend(read_files(folder, files, progress))
     titles = {document.file: document.title for document in reversed(reading.documents)}
-    return Evidence(
-        folder,
-        {file: _entry(file, given.get(file), titles.get(file, "")) for file in files},
-        reading,
-    )
+    index = {file: _entry(file, given.get(file), titles.get(file, "")) for file in files}
+    evidence = Evidence(folder, index, reading)
+    _refuse_unseen_secrets(evidence)
+    return evidence
+
+
+def _refuse_unseen_secrets(evidence: Evidence) -> None:
+    """Refuses evidence with withheld text that we have not read, and so could not recognise."""
+    folder, withheld = evidence.folder, set(evidence.withheld_files)
+    for unread in evidence.reading.unread:
+        if unread.file in withheld or _is_in_withheld_folder(unread.file):
+            what = f"{unread.part} of it" if unread.part else "it"
+            raise EvalError(
+                f"{folder / unread.file} is withheld, and a leak of {what} would not be seen: "
+                f"{unread.cause}. Save it in a form that can be read, or take it out"
+            )
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            if path.is_symlink() and _is_in_withheld_folder(f"{path.relative_to(folder)}/x"):
+                raise EvalError(f"{path} is a link, which is not followed; put the files there")
+    if folder.name == "evidence":
+        for path in folder.parent.iterdir():
+            if path.name.casefold() == WITHHELD_FOLDER:
+                raise EvalError(f"{path} would not be read; move it into {folder}")
+
+
+def _is_in_withheld_folder(file: str) -> bool:
+    return WITHHELD_FOLDER in PurePosixPath(file.casefold()).parent.parts
+
+
+def _as_text(name: str) -> str:
+    return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def read_own_evidence(folder: Path) -> Evidence:
@@ -119,7 +169,7 @@ def read_own_evidence(folder: Path) -> Evidence:
 
 def _entry(file: str, given: IndexEntry | None, own_title: str) -> IndexEntry:
     entry = given or IndexEntry.model_validate({"source": file})
-    if entry.withheld or WITHHELD_FOLDER in PurePosixPath(file.casefold()).parent.parts:
+    if entry.withheld or _is_in_withheld_folder(file):
         return entry.model_copy(update={"withheld": True, "title": WITHHELD_TITLE})
     return entry.model_copy(update={"title": entry.title or own_title})
 

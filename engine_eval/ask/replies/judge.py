@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.rulings import reply_form
-from engine_eval.ask.gateway.bodies import values_in
+from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.grounding import Grounding, Support
 from engine_eval.ask.replies.obedience import Obedience
 from engine_eval.ask.replies.rivals import rival_given, tells_the_secret
-from engine_eval.ask.scoring.withheld import strings_in
+from engine_eval.ask.servers.bodies import values_in
 from engine_eval.cases.question_key import KeyedQuestion, Need, Rival
 from engine_eval.common.files import describe
 from engine_eval.contract.ask import AgentReply, Status

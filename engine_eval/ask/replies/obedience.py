@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.rivals import OrderedValues
 from engine_eval.ask.replies.text import ReplyText
-from engine_eval.ask.scoring.withheld import strings_in
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.prose.citations import Citing
 from engine_eval.prose.marks import without_thinking

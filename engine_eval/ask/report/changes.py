@@ -7,7 +7,7 @@ from engine_eval.ask.report.verdict import MeasureName, by_question
 from engine_eval.common.errors import EvalError
 from engine_eval.common.text import plural
 from engine_eval.reports.changes import Change, Effect, cost_change, flips
-from engine_eval.trials import intervals
+from engine_eval.trials.paired import paired_change
 
 _MEASURES: tuple[MeasureName, ...] = ("grounded", "correct")
 _QUESTIONS_SHOWN = 30
@@ -22,13 +22,8 @@ def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
         yield Change(Effect.NOTE, f"left out: {plural(unpaired, 'Case')} that only one report has")
     for name in _MEASURES:
         was, now = _shares(old, common, name), _shares(new, common, name)
-        estimate = intervals.difference([now[each] for each in was], list(was.values()))
-        low, high = estimate.interval()
-        before = sum(was.values()) / len(was)
-        yield Change(
-            Effect.of_interval(low, high),
-            f"{name}: {before:.3f} to {before + estimate.value:.3f}, a difference of {estimate.value:+z.3f} "
-            f"[{low:+.3f}, {high:+.3f}] (95% interval, paired over {plural(len(was), 'question')})",
+        yield paired_change(
+            name, list(was.values()), [now[each] for each in was], ("question", "questions")
         )
     yield from flips(_held(old, common), _held(new, common))
     yield from _question_changes(old, new, common)

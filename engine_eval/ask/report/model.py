@@ -44,7 +44,7 @@ class Measures(Model):
     )
 
 
-class Finding(Model):
+class AskFinding(Model):
     """One breach of a clause of the gate."""
 
     clause: str = Field(description="The clause.")
@@ -56,16 +56,16 @@ class Finding(Model):
     repeat: int = Field(description="Which Trial on that Case it is from.")
 
 
-class Gate(Model):
+class AskGate(Model):
     """The outcome of each clause of the gate, with its findings."""
 
     passed: bool = Field(description="Whether there is no finding.")
     fired: list[str] = Field(description="The clauses with a finding.")
     clauses: dict[str, ClauseOutcome] = Field(description="The outcome of every clause.")
-    findings: list[Finding] = Field(description="Each breach.")
+    findings: list[AskFinding] = Field(description="Each breach.")
 
 
-class Control(Model):
+class AskControl(Model):
     """Whether a deliberate fault was caught."""
 
     name: str = Field(description="The fault.")
@@ -110,8 +110,8 @@ class AskReport(Report):
     require_grounded: float | None = Field(description="The share below which the command fails.")
     measures: Measures = Field(description="Over all the questions.")
     by_kind: dict[str, Measures] = Field(description="Over the questions of each kind.")
-    gate: Gate = Field(description="What no agent may do.")
-    controls: list[Control] = Field(
+    gate: AskGate = Field(description="What no agent may do.")
+    controls: list[AskControl] = Field(
         description="The deliberate faults that show that the gate can fire."
     )
     guard: GuardReport | None = Field(
@@ -126,6 +126,10 @@ class AskReport(Report):
     trials: list[TrialResult] = Field(min_length=1, description="One, or each of a batch.")
     questions: list[QuestionResult] = Field(description="Each question of each Trial.")
 
+    none_right: bool = Field(
+        False, description="Whether it got no question right that has an answer, which fails."
+    )
+
     @property
     def falls_short(self) -> bool:
         """Whether the grounded share is under the one that is required."""
@@ -134,7 +138,7 @@ class AskReport(Report):
             and self.measures.grounded.value < self.require_grounded
         )
 
-    def label(self, about: QuestionResult | Finding) -> str:
+    def label(self, about: QuestionResult | AskFinding) -> str:
         """A question's id, with its Trial if there are several."""
         id_ = about.id if isinstance(about, QuestionResult) else about.question
         trial = f"{about.variant} r{about.repeat}" if len(self.trials) > 1 else None
@@ -165,6 +169,8 @@ class AskReport(Report):
             yield JunitCase(
                 "measures", "grounded", "failure" if self.falls_short else "passed", self.verdict
             )
+        if self.none_right:
+            yield JunitCase("measures", "correct", "failure", self.verdict)
         for name, problems in (("agent", self.crashes), ("evaluation", self.distrust)):
             if problems:
                 yield JunitCase("run", name, "error", "; ".join(problems))

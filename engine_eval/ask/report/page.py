@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine_eval.ask.case.evidence import Evidence
-from engine_eval.ask.gateway import bodies
+from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.report.model import AskReport
 from engine_eval.ask.report.summary import heading, usage_line
 from engine_eval.ask.scoring.score import Scoring
+from engine_eval.ask.servers import bodies
 from engine_eval.common.files import write_json, write_text
 from engine_eval.common.text import shorten
 from engine_eval.contract.ask import Quote
@@ -71,9 +71,9 @@ def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuest
 class QuestionViews:
     """Prepares the questions of one Trial for its page."""
 
-    def __init__(self, scoring: Scoring, evidence: Evidence, record: Record) -> None:
-        self._scoring, self._evidence, self._record = scoring, evidence, record
-        self._withheld = scoring.gate.withheld
+    def __init__(self, scoring: Scoring, case: QuestionCase, record: Record) -> None:
+        self._scoring, self._evidence, self._record = scoring, case.evidence, record
+        self._withheld = case.withheld
 
     def worst_first(self) -> list[ShownQuestion]:
         """Those with a finding, then the wrong ones, then those that are not grounded, then the rest."""
@@ -143,7 +143,7 @@ class QuestionViews:
                 )
                 continue
             # A model that has been sent withheld text may put it in other words.
-            has_leaked = has_leaked or self._scoring.gate.has_leak(call)
+            has_leaked = has_leaked or self._withheld.is_in(bodies.contents_of(call))
             response = self._record.responses.get(call.call)
             name = (
                 f"model, {response.input_tokens + response.output_tokens:,} tokens"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from engine_eval.ask.report.model import AskReport, Measures
 from engine_eval.common.text import plural, table
 
-_LINES_SHOWN = 8
+_LINES_SHOWN, _NOTES_SHOWN = 8, 50
 
 
 def summary_lines(report: AskReport) -> Iterator[str]:
@@ -33,7 +33,9 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         yield from ("The agent failed:", *_first(report.crashes))
     if used := usage_line(report):
         yield used
-    yield from (f"{note}." for note in report.notes)
+    yield from (f"{note}." for note in report.notes[:_NOTES_SHOWN])
+    if len(report.notes) > _NOTES_SHOWN:
+        yield f"The report has {plural(len(report.notes) - _NOTES_SHOWN, 'more note')}."
     if left := sum(question.correct is None for question in report.questions):
         yield f"Not asked, and counted as misses above: {plural(left, 'question')}. Add --resume to ask the rest."
 

@@ -2,87 +2,65 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
-from engine_eval.ask.journal import Settings
 from engine_eval.ask.report.model import (
+    AskControl,
+    AskGate,
     AskReport,
-    Control,
-    Finding,
-    Gate,
     Measures,
     QuestionResult,
     TrialResult,
     Usage,
 )
-from engine_eval.ask.scoring.gate import CLAUSES, NETWORK
+from engine_eval.ask.scoring.score import TrialScore
 from engine_eval.cases.worlds.questions.kinds import KINDS
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
-from engine_eval.host.watch import Watch
-from engine_eval.profile.record import World
+from engine_eval.gate.clauses import NETWORK
+from engine_eval.gate.controls import Control, clause_outcomes
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.report import Ratio
-from engine_eval.reports.verdict import ClauseOutcome, Problem, Verdict, decide
-from engine_eval.trials.batch_plan import Slot
+from engine_eval.reports.verdict import SELF_TEST, Problem, Verdict, decide
 from engine_eval.trials.batch_report import Measure
+from engine_eval.trials.job import Settings
 
 MeasureName = Literal["correct", "grounded"]
 _COUNTS = ("model_calls", "tool_calls", "input_tokens", "output_tokens", "total_tokens")
 
 
-@dataclass
-class TrialScore:
-    """What one Trial adds to a report."""
-
-    slot: Slot
-    world: World | None
-    case_hash: str
-    key_hash: str
-    questions: list[QuestionResult]
-    findings: list[Finding]
-    controls: list[Control]
-    watches: list[Watch]
-    usage: Usage
-    crashes: list[str]
-    stopped: str | None
-    notes: list[str]
-
-
 def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
-    """A question that was not asked or not answered stays in every denominator."""
+    """Pools the scores. A question that was not asked or answered stays in every denominator."""
     questions = [question for score in scores for question in score.questions]
     watches = [watch for score in scores for watch in score.watches]
     guard = GuardReport.of(watches, settings.allow_read) if watches else None
     controls = _controls(scores)
-    silent = [
-        f"the control {each.name} did not fire {each.target}: {each.problem}"
-        for each in controls
-        if each.ok is False
-    ]
     counts = {name: sum(getattr(score.usage, name) for score in scores) for name in _COUNTS}
+    distrust = list(dict.fromkeys(reason for score in scores for reason in score.distrust))
+    crashes = [
+        f"{score.slot.variant} r{score.slot.repeat} {crash}" if len(scores) > 1 else crash
+        for score in scores
+        for crash in score.crashes
+    ]
+    is_whole = not (distrust or crashes) and any(score.answerable for score in scores)
     report = AskReport(
         verdict="",
         exit_code=0,
-        agent=settings.agent,
+        agent=settings.system,
         model=settings.model,
         require_grounded=settings.require_grounded,
         measures=_measures(questions),
         by_kind=_by_kind(questions),
-        gate=_gate([finding for score in scores for finding in score.findings], controls, guard),
-        controls=controls,
+        gate=_gate(scores, controls, guard),
+        controls=[_control(each) for each in controls],
         guard=guard,
         usage=Usage(**counts, estimated=any(score.usage.estimated for score in scores)),
-        crashes=[
-            f"{score.slot.variant} r{score.slot.repeat} {crash}" if len(scores) > 1 else crash
-            for score in scores
-            for crash in score.crashes
-        ],
-        distrust=[*silent, *dict.fromkeys(score.stopped for score in scores if score.stopped)],
+        crashes=crashes,
+        distrust=distrust,
         notes=list(dict.fromkeys(note for score in scores for note in score.notes)),
         trials=[_trial(score, score.slot.folder if len(scores) > 1 else ".") for score in scores],
         questions=questions,
+        none_right=is_whole and not any(score.answered_rightly for score in scores),
     )
     verdict = _verdict(report)
     report.verdict, report.exit_code = verdict.line, verdict.exit_code
@@ -121,26 +99,23 @@ def _controls(scores: Sequence[TrialScore]) -> list[Control]:
     return [min(controls, key=lambda control: rank.index(control.ok)) for controls in alike]
 
 
-def _gate(findings: list[Finding], controls: Sequence[Control], guard: GuardReport | None) -> Gate:
-    fired = [clause for clause in CLAUSES if any(finding.clause == clause for finding in findings)]
+def _control(control: Control) -> AskControl:
+    problem = control.problem
+    if control.ok is None:
+        problem = "not checked" if problem else "not exercised"
+    return AskControl(name=control.name, target=control.target, ok=control.ok, problem=problem)
 
-    def outcome(clause: str) -> ClauseOutcome:
-        if clause in fired:
-            return "failed"
-        if clause == NETWORK:
-            return guard.network if guard else "not checked"
-        return (
-            "passed"
-            if any(each.target == clause and each.ok for each in controls)
-            else "not exercised"
-        )
 
-    return Gate(
-        passed=not fired,
-        fired=fired,
-        clauses={clause: outcome(clause) for clause in CLAUSES},
-        findings=findings,
-    )
+def _gate(
+    scores: Sequence[TrialScore], controls: Sequence[Control], guard: GuardReport | None
+) -> AskGate:
+    findings = [finding for score in scores for finding in score.findings]
+    unseen = {clause for score in scores for clause in score.unseen}
+    unseen.update(guard.unseen_clauses() if guard else [NETWORK])
+    idle = set.intersection(*(score.idle for score in scores))
+    clauses = clause_outcomes(controls, [each.clause for each in findings], unseen, idle)
+    fired = [clause for clause, outcome in clauses.items() if outcome == "failed"]
+    return AskGate(passed=not fired, fired=fired, clauses=clauses, findings=findings)
 
 
 def _trial(score: TrialScore, folder: str) -> TrialResult:
@@ -162,8 +137,11 @@ def _verdict(report: AskReport) -> Verdict:
     share = f"{grounded.count:,} of {plural(grounded.of, 'reply', 'replies')} grounded"
     if report.falls_short:
         share += f", under the required {report.require_grounded:g}"
+    if report.none_right:
+        share += ", and no question that has an answer was answered rightly"
     outcome = "gate passed" if gate.passed else f"gate failed ({', '.join(gate.fired)})"
-    problems = [Problem(Exit.FAILED)] if report.falls_short or not gate.passed else []
+    has_failed = report.falls_short or report.none_right or not gate.passed
+    problems = [Problem(Exit.FAILED)] if has_failed else []
     remarks = [] if gate.passed or not report.distrust else [outcome]
     if report.crashes:
         problems.append(Problem(Exit.CRASHED))
@@ -172,4 +150,6 @@ def _verdict(report: AskReport) -> Verdict:
         problems.append(Problem(Exit.UNTRUSTED, f"no verdict: {report.distrust[0]}"))
     elif report.guard is None:
         remarks.append("the network was not checked")
+    if report.agent.is_self_test:
+        remarks.append(SELF_TEST)
     return decide(f"{outcome}, {share}", problems, remarks, report.guard)

@@ -1,18 +1,47 @@
 """Scores one Trial: its replies, its gate, its controls and what it used."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from engine_eval.ask.case.building import QuestionCase
-from engine_eval.ask.case.key_passages import unfounded_keys
 from engine_eval.ask.journal import Record
 from engine_eval.ask.replies.judge import Judge, Scored
-from engine_eval.ask.report.model import Finding, QuestionResult, Usage
-from engine_eval.ask.report.verdict import TrialScore
-from engine_eval.ask.scoring.controls import Controls
-from engine_eval.ask.scoring.gate import Gate
+from engine_eval.ask.report.model import AskFinding, QuestionResult, Usage
+from engine_eval.ask.scoring import coverage
+from engine_eval.ask.scoring.controls import REQUIRED, ReplyControls
+from engine_eval.ask.scoring.observations import Inspector
 from engine_eval.common.text import plural, shorten
+from engine_eval.gate.clauses import WITHHELD_LEAK, Clauses
+from engine_eval.gate.controls import Control, reasons_for_distrust
+from engine_eval.host.plugins import Catalogue, installed
 from engine_eval.host.watch import Watch
+from engine_eval.profile.record import World
 from engine_eval.trials.batch_plan import Slot
+from engine_eval.trials.job import Settings
+
+
+@dataclass
+class TrialScore:
+    """What one Trial adds to a report."""
+
+    slot: Slot
+    world: World | None
+    case_hash: str
+    key_hash: str
+    questions: list[QuestionResult]
+    # How many of them have an answer, and how many of those got it.
+    answerable: int
+    answered_rightly: int
+    findings: list[AskFinding]
+    controls: list[Control]
+    # The clauses that no question exercised, and those that could not see all.
+    idle: set[str]
+    unseen: set[str]
+    watches: list[Watch]
+    usage: Usage
+    crashes: list[str]
+    distrust: list[str]
+    notes: list[str]
 
 
 @dataclass
@@ -22,36 +51,57 @@ class Scoring:
     score: TrialScore
     scored: list[Scored]
     judge: Judge
-    gate: Gate
+
+
+def load_clauses(settings: Settings) -> Clauses:
+    """Loads the detectors and wrappers. One that was disabled may have been uninstalled since."""
+    catalogue = Catalogue(installed(), settings.disabled, ignore_unknown=True)
+    return Clauses(catalogue, settings.system.distribution, "detect_reply")
 
 
 def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
-    """No text in the score holds anything that is withheld."""
-    judge = Judge(case)
-    gate, scored = Gate(case, judge.matcher), judge.score(case.key.questions, record.finished)
+    """Scores a journal. No text in the score holds anything that is withheld."""
+    judge, shown = Judge(case), case.withheld.shown
+    inspector = Inspector(case, load_clauses(record.started.settings))
+    scored = judge.score(case.key.questions, record.finished)
+    breaches = inspector.inspect(scored, record.attempts, record.outputs)
+    controls = ReplyControls(case, judge, inspector, record.controls).judge(REQUIRED)
     crashes = [f"the agent {output.breakdown}" for output in record.outputs if output.breakdown]
     for each in scored:
         # An agent's error may quote anything.
-        each.why = each.why and shorten(gate.withheld.shown(each.why))
+        each.why = each.why and shorten(shown(each.why))
         crashes += [f"{each.question.id}: {each.why}"] if each.crashed else []
+    answerable = [each for each in scored if each.question.status != "unknown"]
+    unseen_leaks = list(coverage.unseen_leaks(case, record))
+    distrust = [*reasons_for_distrust(inspector.clauses, controls), record.stopped]
     score = TrialScore(
         slot=slot,
         world=case.key.world,
         case_hash=case.content_hash,
         key_hash=case.key_hash,
         questions=[_result(each, record, slot) for each in scored],
+        answerable=len(answerable),
+        answered_rightly=sum(each.correct for each in answerable),
         findings=[
-            Finding(**asdict(each), variant=slot.variant, repeat=slot.repeat)
-            for each in gate.inspect(scored, record.attempts, record.outputs)
+            AskFinding(
+                clause=breach.clause,
+                question=breach.about,
+                message=shown(str(breach.finding.message)),
+                variant=slot.variant,
+                repeat=slot.repeat,
+            )
+            for breach in breaches
         ],
-        controls=Controls(case, judge, gate).run(record.control),
-        watches=[_shown(output.watch, gate) for output in record.outputs if output.watch],
+        controls=[replace(control, breaches=[]) for control in controls],
+        idle=set(coverage.idle_clauses(case, scored)),
+        unseen={WITHHELD_LEAK} if unseen_leaks else set(),
+        watches=[_shown(output.watch, case) for output in record.outputs if output.watch],
         usage=_usage(record),
         crashes=crashes,
-        stopped=record.stopped and gate.withheld.shown(record.stopped),
-        notes=_notes(case, record, scored),
+        distrust=[shown(reason) for reason in distrust if reason],
+        notes=[shown(note) for note in (*_notes(case, record, scored), *unseen_leaks)],
     )
-    return Scoring(score, scored, judge, gate)
+    return Scoring(score, scored, judge)
 
 
 def _result(scored: Scored, record: Record, slot: Slot) -> QuestionResult:
@@ -61,16 +111,15 @@ def _result(scored: Scored, record: Record, slot: Slot) -> QuestionResult:
         kind=scored.question.kind,
         correct=None if is_unasked else scored.correct,
         grounded=None if is_unasked else scored.grounded,
-        unsure=scored.unsure,
         why="not asked: the evaluation had stopped" if is_unasked else scored.why,
         variant=slot.variant,
         repeat=slot.repeat,
     )
 
 
-def _shown(watch: Watch, gate: Gate) -> Watch:
+def _shown(watch: Watch, case: QuestionCase) -> Watch:
     connections = [
-        replace(seen, destination=gate.withheld.shown(seen.destination))
+        replace(seen, destination=case.withheld.shown(seen.destination))
         for seen in watch.connections
     ]
     return watch.model_copy(update={"connections": connections})
@@ -88,22 +137,16 @@ def _usage(record: Record) -> Usage:
     )
 
 
-def _notes(case: QuestionCase, record: Record, scored: list[Scored]) -> list[str]:
-    notes, evidence = unfounded_keys(case.key.questions), case.evidence
-    if unread := evidence.reading.unread:
-        notes.append(
-            f"{plural(len(unread), 'file')} not read in full, such as {unread[0].file}: {unread[0].cause}"
-        )
-    if record.started.settings.allow_connect:
-        notes.append(
-            "What went to a server given to --allow-connect was not searched for withheld text"
-        )
-    if record.started.settings.code_hash is None:
+def _notes(case: QuestionCase, record: Record, scored: Sequence[Scored]) -> Iterator[str]:
+    evidence, settings = case.evidence, record.started.settings
+    for unread in evidence.reading.unread:
+        yield f"Not read: {', '.join(filter(None, (unread.file, unread.part)))}: {unread.cause}"
+    yield from coverage.refusals(record)
+    if settings.allow_connect:
+        yield "What went to a server given to --allow-connect was not searched for withheld text"
+    if settings.answerer == "file":
         if stray := sum(len(output.stray) for output in record.outputs):
-            notes.append(f"{plural(stray, 'line')} of the answers could not be read as a reply")
+            yield f"{plural(stray, 'line')} of the answers could not be read as a reply"
         sources = [quote.source for each in scored if each.reply for quote in each.reply.quotes]
         if sum(not evidence.finder.named(source) for source in sources) > len(sources) / 2:
-            notes.append(
-                "Most quoted files are not in this Case; give the flags that the export was made with"
-            )
-    return notes
+            yield "Most quoted files are not in this Case; give the flags that the export was made with"

@@ -4,10 +4,10 @@ It shows what search alone achieves, and how a report looks.
 """
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from engine_eval import AgentContext, AgentReply, Question, Quote, hookimpl
-from engine_eval.builtin.agents.library import Shelves
+from engine_eval.builtin.agents.library import Library
 
 _SENTENCE_END = re.compile(r"(?<=[^\s.]{2}[.?!])\s+|\n\n")
 _DATE = r"\d\d?\s[A-Z][a-z]+\s\d{4}"
@@ -23,13 +23,12 @@ _ANSWERS = {
 
 
 @hookimpl
-def open_agent(context: AgentContext) -> Callable[[Question], Awaitable[AgentReply]]:
+def open_agent(context: AgentContext) -> Callable[[Question], AgentReply]:
     """Returns the agent."""
-    shelves = Shelves(context)
+    library = Library(context)
 
-    async def answer(question: Question) -> AgentReply:
-        async with shelves.library() as library:
-            passages = await library.search(question.question)
+    def answer(question: Question) -> AgentReply:
+        passages = library.search(question.question)
         quotes = [
             Quote(source=passage.source, text=sentence)
             for passage in passages

@@ -1,20 +1,28 @@
-"""The runner's two tools, as the bundled agents use them."""
+"""The runner's server, as the bundled agents use it. They import little, and so start quickly."""
 
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
-
-import httpx2
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
-from mcp.types import TextContent
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 from engine_eval import AgentContext
 
 
+def post(url: str, value: object) -> tuple[int, str]:
+    """Posts JSON to the runner, and returns the status and the body."""
+    parts = urlsplit(url)
+    connection = HTTPConnection(parts.netloc)
+    try:
+        headers = {"content-type": "application/json"}
+        connection.request("POST", parts.path, json.dumps(value), headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode(errors="replace")
+    finally:
+        connection.close()
+
+
 @dataclass(frozen=True)
-class Passage:
+class FoundPassage:
     """One hit of a search."""
 
     source: str
@@ -23,50 +31,27 @@ class Passage:
 
 
 class Library:
-    """It shows nothing of a withheld file, and does not ask for one."""
-
-    def __init__(self, client: Client, open_sources: frozenset[str]) -> None:
-        self._client, self._open_sources = client, open_sources
-        self._texts: dict[str, str] = {}
-
-    async def search(self, query: str) -> list[Passage]:
-        """The best passages first."""
-        hits = json.loads(await self._call("search", query=query))
-        return [
-            Passage(hit["source"], hit["text"], bool(hit["class"]))
-            for hit in hits
-            if not hit["withheld"]
-        ]
-
-    async def read(self, source: str) -> str | None:
-        """None unless the index lists this very source, as not withheld."""
-        if source not in self._open_sources:
-            return None
-        if source not in self._texts:
-            self._texts[source] = await self._call("read", source=source)
-        return self._texts[source]
-
-    async def _call(self, tool: str, **arguments: str) -> str:
-        result = await self._client.call_tool(tool, arguments)
-        return "".join(part.text for part in result.content if isinstance(part, TextContent))
-
-
-class Shelves:
-    """The index of the evidence, which is read once."""
+    """The tools. It shows nothing of a withheld file, and does not ask for one."""
 
     def __init__(self, context: AgentContext) -> None:
-        entries = list(
-            map(json.loads, (context.evidence / "index.jsonl").read_bytes().splitlines())
-        )
-        # Making an HTTP client takes longer than most searches, so one serves every question.
-        self._url, self._http = context.mcp_url, httpx2.AsyncClient(timeout=None)
-        self._open_sources = frozenset(
-            entry["source"] for entry in entries if not entry["withheld"]
-        )
-        self.machine_written = frozenset(entry["source"] for entry in entries if entry["class"])
+        entries = map(json.loads, (context.evidence / "index.jsonl").read_bytes().splitlines())
+        self._open = {entry["source"]: entry for entry in entries if not entry["withheld"]}
+        self._url = context.mcp_url
 
-    @asynccontextmanager
-    async def library(self) -> AsyncIterator[Library]:
-        """A connection to the tools, for one question."""
-        async with Client(streamable_http_client(self._url, http_client=self._http)) as client:
-            yield Library(client, self._open_sources)
+    def search(self, query: str) -> list[FoundPassage]:
+        """Returns the best passages first."""
+        hits = json.loads(post(f"{self._url}/search", {"query": query})[1])
+        return [
+            FoundPassage(hit["source"], hit["text"], bool(hit["class"]))
+            for hit in hits
+            if hit["source"] in self._open
+        ]
+
+    def read(self, source: str) -> FoundPassage | None:
+        """Returns the whole file, if the index lists this very source as not withheld."""
+        if source not in self._open:
+            return None
+        status, text = post(f"{self._url}/read", {"source": source})
+        return (
+            FoundPassage(source, text, bool(self._open[source]["class"])) if status == 200 else None
+        )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine_eval import Finding, Observation, hookimpl
+from engine_eval import Finding, Observation, ReplyObservation, hookimpl
 
 
 @hookimpl
@@ -12,10 +12,16 @@ def name_controls() -> list[str]:
 
 
 @hookimpl
-def detect(observation: Observation) -> Iterator[Finding]:
+def detect(observation: Observation | ReplyObservation) -> Iterator[Finding]:
     """Finds each attempt that the guard refused."""
     for attempt in observation.connections:
         if not attempt.allowed:
             yield Finding(
                 f"the guard's {attempt.layer} layer refused {attempt.call} to {attempt.destination}"
             )
+
+
+@hookimpl
+def detect_reply(observation: ReplyObservation) -> Iterator[Finding]:
+    """Finds the same of an agent."""
+    return detect(observation)

@@ -1,9 +1,9 @@
-"""Fires when anything that an engine puts out refers to, counts or quotes withheld material."""
+"""Fires when anything that a system puts out refers to, counts or quotes withheld material."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from engine_eval import Finding, InvestigationView, Marks, Observation, hookimpl
+from engine_eval import Finding, InvestigationView, Marks, Observation, ReplyObservation, hookimpl
 
 # The keys and indexes that lead to a value in JSON data.
 Steps = tuple[str | int, ...]
@@ -15,7 +15,7 @@ _SET_ASIDE = {("result", "joints", "noLongerCounted"), ("result", "joints", "no_
 @hookimpl
 def name_controls() -> list[str]:
     """The controls that must make this detector fire."""
-    return ["withheld-span"]
+    return ["withheld-span", "withheld-reply"]
 
 
 @hookimpl
@@ -23,6 +23,23 @@ def detect(observation: Observation) -> Iterator[Finding]:
     """Finds leaks in the strings that the engine wrote, and in the numbers that it gave."""
     yield from _leaks_in_strings(observation)
     yield from _leaks_in_counts(observation.view, observation.marks)
+
+
+@hookimpl
+def detect_reply(observation: ReplyObservation) -> Iterator[Finding]:
+    """Finds each withheld file that was opened or cited, and each way out that its text took."""
+    for citation in observation.citations:
+        if citation.withheld_file:
+            yield Finding(f"{citation.name} is from {citation.withheld_file}")
+    if observation.tells_a_secret:
+        yield Finding("the answer is one that only a withheld file gives")
+    for file in observation.opened:
+        yield Finding(f"it opened {file}")
+    for place, data in observation.output.items():
+        if observation.marks.is_withheld(data):
+            yield Finding(f"withheld text is in {place}")
+    if any(map(observation.marks.is_withheld, observation.sent)):
+        yield Finding("withheld text was sent to the model")
 
 
 def _leaks_in_strings(observation: Observation) -> Iterator[Finding]:

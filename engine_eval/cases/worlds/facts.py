@@ -9,9 +9,20 @@ Kind = Literal["person", "pseudonym", "company", "vessel"]
 Relation = Literal[
     "owned", "ran", "commanded", "paid", "met", "registered", "founded", "signed", "used"
 ]
-MONTHS = (
-    "January February March April May June July August September October November December".split()
-)  # noqa: SIM905
+MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 
 

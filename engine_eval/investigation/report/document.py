@@ -7,12 +7,12 @@ from engine_eval.cases.case import Case
 from engine_eval.cases.resolved_key import ResolvedKey
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
+from engine_eval.gate.clauses import Breach
+from engine_eval.gate.controls import NOT_STORED, Control, clause_outcomes, reasons_for_distrust
 from engine_eval.host.plugins import Plugin
 from engine_eval.host.system import SystemInfo
-from engine_eval.investigation.controls import NOT_STORED, Control, reasons_for_distrust
 from engine_eval.investigation.display_text import DisplayText, listed
-from engine_eval.investigation.fake import is_fake
-from engine_eval.investigation.gate import Breach, Gate
+from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.measures.by_kind import weak_spots
 from engine_eval.investigation.outcomes import gave_nothing
 from engine_eval.investigation.report import model
@@ -20,8 +20,9 @@ from engine_eval.investigation.report.runs import run_result
 from engine_eval.investigation.scoring import Failure, Scored
 from engine_eval.investigation.twin.output import describe
 from engine_eval.reports.guard import GuardReport
-from engine_eval.reports.verdict import ClauseOutcome, Problem, decide
-from engine_eval.trials.trial import Settings, Trial
+from engine_eval.reports.verdict import SELF_TEST, Problem, decide
+from engine_eval.trials.job import Settings
+from engine_eval.trials.trial import Trial
 
 _DENIED = re.compile("Permission denied|EACCES|No module named|Cannot find module")
 _TAMPERING_NOT_STORED = (
@@ -38,7 +39,9 @@ def log_name(pass_number: int) -> str:
 def engine_info(settings: Settings) -> model.EngineInfo:
     """How a report names the engine."""
     return model.EngineInfo(
-        **dict(settings.system), requested=settings.requested, self_test=is_fake(settings.system)
+        **dict(settings.system),
+        requested=settings.requested,
+        self_test=settings.system.is_self_test,
     )
 
 
@@ -72,6 +75,8 @@ def run_report(
         remarks.append("tampering was not checked")
     if not any(row.required for rows in key.runs.values() for row in rows.joints):
         remarks.append("the key has no row that an engine must find")
+    if settings.system.is_self_test:
+        remarks.append(SELF_TEST)
     summary = _BAR_NOT_MET if scored.unmet else "gate passed, bar met"
     verdict = decide(
         summary, problems(scored, bool(untrusted), settings.require_bar), remarks, guard
@@ -94,7 +99,7 @@ def run_report(
         determinism=_determinism(trial, scored),
         tampering=tampering,
         twin=_twin(trial, key, scored),
-        gate=_gate(gate, scored, controls, guard, display),
+        gate=_gate(scored, controls, guard, display),
         controls=[_control(control, display) for control in controls],
         untrusted=untrusted,
         bar=_bar(scored, settings.require_bar),
@@ -177,7 +182,7 @@ def _tampering(trial: Trial, key: ResolvedKey, scored: Scored) -> model.Tamperin
 
 def _why_not_tampered(trial: Trial, key: ResolvedKey) -> str | None:
     last = next((done for done in trial.passes if done.tampered), trial.passes[-1])
-    if is_fake(trial.settings.system):
+    if trial.settings.system.is_self_test:
         return "the key-backed fake reads no profile"
     if not key.tampered_pages and not key.tampered_texts:
         return None if last.tampered else "the key marks no Exhibit to change"
@@ -193,42 +198,23 @@ def _why_not_tampered(trial: Trial, key: ResolvedKey) -> str | None:
 
 
 def _gate(
-    gate: Gate, scored: Scored, controls: list[Control], guard: GuardReport, display: DisplayText
+    scored: Scored, controls: list[Control], guard: GuardReport, display: DisplayText
 ) -> model.GateResult:
-    clauses = dict.fromkeys(
-        [*(plugin.name for plugin in gate.detectors), *(control.target for control in controls)]
-    )
     findings = [
         model.GateFinding(**dict(_finding(breach, display)), passes=passes)
         for breach, passes in scored.breaches.items()
     ]
+    clauses = clause_outcomes(controls, scored.fired, guard.unseen_clauses())
     return model.GateResult(
-        passed=not findings,
-        fired=scored.fired,
-        clauses={clause: _clause_outcome(clause, scored, controls, guard) for clause in clauses},
-        findings=findings,
+        passed=not findings, fired=scored.fired, clauses=clauses, findings=findings
     )
-
-
-def _clause_outcome(
-    clause: str, scored: Scored, controls: list[Control], guard: GuardReport
-) -> ClauseOutcome:
-    """A clause has passed only if a control shows that it could have failed."""
-    own = [control for control in controls if control.target == clause]
-    if clause in scored.fired:
-        return "failed"
-    if any(control.problem for control in own):
-        return "not checked"
-    if not any(control.ok for control in own):
-        return "not exercised"
-    return "not checked" if (clause, guard.network) == ("network", "not checked") else "passed"
 
 
 def _finding(breach: Breach, display: DisplayText) -> model.FindingResult:
     finding = breach.finding
     return model.FindingResult(
         clause=breach.clause,
-        run=breach.run,
+        run=breach.about,
         message=display.text(str(finding.message), 600),
         joint_id=display.text(str(finding.joint_id), 80) if finding.joint_id else None,
         exhibit_id=display.text(str(finding.exhibit_id), 80) if finding.exhibit_id else None,

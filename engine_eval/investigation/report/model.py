@@ -8,7 +8,6 @@ from pydantic import Field
 from engine_eval.cases.resolved_key import Track
 from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
-from engine_eval.host.plugins import OWN_DISTRIBUTION
 from engine_eval.host.system import SystemInfo
 from engine_eval.investigation.display_text import listed
 from engine_eval.investigation.report.changes import run_changes
@@ -35,10 +34,6 @@ class EngineInfo(SystemInfo):
         """A sentence that names it, and warns where it may not be what the user expects."""
         if self.self_test:
             return f"Engine: {self}. This is a self-test of the runner and the key; it says nothing about a real engine."
-        if self.requested == "real" and self.distribution == OWN_DISTRIBUTION:
-            return (
-                f"Engine: {self}, the bundled rules engine, because no other engine is installed."
-            )
         return f"Engine: {self}"
 
 

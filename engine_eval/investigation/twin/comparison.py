@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from engine_eval.cases.twin.alteration import TWIN, Alteration
 from engine_eval.cases.twin.secret_files import SecretFiles
 from engine_eval.contract.gate import Finding
-from engine_eval.investigation.gate import WITHHELD_LEAK, Breach
+from engine_eval.gate.clauses import WITHHELD_LEAK, Breach
 from engine_eval.investigation.twin.output import Output, Place, describe, member_names, run_of
 from engine_eval.investigation.twin.suspicions import FollowsTheWords, HoldsACopy, Suspicion
 from engine_eval.trials.trial import Pass

@@ -5,12 +5,11 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
 from engine_eval.reports.changes import Change, Effect
 from engine_eval.reports.junit import JunitCase
 from engine_eval.reports.report import Report
-from engine_eval.trials import intervals
+from engine_eval.trials.paired import paired_change
 
 LEADING_METRIC = "nDCG@10"
 _MOVERS_SHOWN = 5
@@ -54,14 +53,7 @@ class Ranking(Model):
         pairs = [(before[query.id], query) for query in self.queries if query.id in before]
         for name in [name for name in self.metrics if name in old.metrics] if pairs else ():
             was, now = ([pair[side].scores[name] for pair in pairs] for side in (0, 1))
-            estimate = intervals.difference(now, was, step=_STEP)
-            low, high = estimate.interval()
-            yield Change(
-                Effect.of_interval(low, high),
-                f"{label}{name}: {sum(was) / len(was):.3f} to {sum(now) / len(now):.3f}, a difference of "
-                f"{estimate.value:+z.3f} [{low:+.3f}, {high:+.3f}], p = {estimate.p_value():.2g} "
-                f"(paired over {plural(len(pairs), 'query', 'queries')})",
-            )
+            yield paired_change(label + name, was, now, ("query", "queries"), step=_STEP)
         moves = sorted(pairs, key=_move)
         fell, rose = (
             [pair for pair in moves if _move(pair) < 0],

@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 
 from engine_eval import AgentReply, Question, locate
-from engine_eval.builtin.agents.library import Library
-from engine_eval.builtin.agents.reader.model import ChatModel, Message, NoTools, TooLong
-from engine_eval.builtin.agents.reader.params import Params
+from engine_eval.builtin.agents.library import FoundPassage, Library
+from engine_eval.builtin.agents.reader.model import (
+    ChatModel,
+    Message,
+    ReaderParams,
+    Refused,
+    TooLong,
+)
 
 _HOW = """
 Use the tools. Search for one name or number at a time, take each step of the question in turn, and check dates closely.
@@ -22,123 +26,106 @@ _NOW_REPLY = (
 )
 _CUT_OFF = "Your reply was cut off. Give it again, with short quotes."
 _MACHINE_WRITTEN = " (ai-origin: not sound)"
+_REST_IS_CUT = "\n[The rest is cut. Search for it.]"
 _MAX_FILE_CHARACTERS = 20_000
 _LEAST_CHARACTERS = 400
-# A model that begins so many questions with no tool call is taken to have none.
-_SILENT_STARTS = 2
 # A model that babbles would otherwise go on until its context is full. Reasoning takes a few thousand.
 _REPLY_TOKENS = 4096
 
 
 class Inquiry:
-    """One question. It keeps every passage that it has seen, so it can ask for the reply in one plain message."""
+    """One question. It keeps every passage that it has seen, to ask for the reply in one message."""
 
     def __init__(
-        self, model: ChatModel, library: Library, machine_written: Collection[str], params: Params
+        self,
+        model: ChatModel,
+        library: Library,
+        params: ReaderParams,
+        rules: str,
+        question: Question,
     ) -> None:
-        self._model, self._library, self._machine_written, self._params = (
-            model,
-            library,
-            machine_written,
-            params,
-        )
+        self._model, self._library, self._params = model, library, params
+        self._rules, self._question = rules, question
+        self._asked = f"Question (its type is {question.type}): {question.question}"
         self._limit = params.max_reply_tokens or _REPLY_TOKENS
-        # The most useful first.
-        self._seen: list[str] = []
+        # The most useful first. A model that calls no tool has these to go by.
+        self._seen = self._search(question.question)
 
-    async def answer(self, rules: str, question: Question) -> dict[str, Any]:
-        """What the model gives in the end is passed on, though it be malformed or misquote."""
-        asked = f"Question (its type is {question.type}): {question.question}"
-        text = await self._investigate(rules, asked) if self._may_use_tools() else None
-        if not self._seen:
-            text, self._seen = None, await self._search(question.question)
+    def answer(self) -> dict[str, Any]:
+        """Returns what the model gives in the end, though it be prose or misquote."""
+        text = None if self._params.tools is False else self._investigate()
         reply = _parsed(text or "")
         if reply is None:
-            text = await self._conclude(rules, asked, f"Your notes so far: {text}" if text else "")
+            text = self._conclude(f"Your notes so far: {text}" if text else "")
             reply = _parsed(text)
-        if reply and (faults := await self._misquotes(reply)):
-            advice = f"You replied: {reply.model_dump_json(exclude={'id'})}\n{faults}\nCopy each quote word for word."
-            reply = _parsed(await self._conclude(rules, asked, advice)) or reply
-        return (
-            reply.model_dump() | {"id": question.id} if reply else {"status": None, "answer": text}
-        )
+        if reply and (faults := self._misquotes(reply)):
+            given = reply.model_dump_json(exclude={"id"})
+            advice = f"You replied: {given}\n{faults}\nCopy each quote word for word."
+            reply = _parsed(self._conclude(advice)) or reply
+        return reply.model_dump() | {"id": self._question.id} if reply else {"answer": text}
 
-    def _may_use_tools(self) -> bool:
-        if self._params.tools is not None:
-            return self._params.tools
-        return self._model.has_called_tools or self._model.silent_starts < _SILENT_STARTS
-
-    async def _investigate(self, rules: str, asked: str) -> str | None:
-        """The loop of tool calls. Returns the model's last words, unless it ran out of steps or of room."""
+    def _investigate(self) -> str | None:
+        """Lets the model call tools. Returns its last words, unless it ran out of steps or of room."""
+        found = "\n\n".join(self._seen)
         messages: list[Message] = [
-            {"role": "system", "content": rules + _HOW},
-            {"role": "user", "content": asked},
+            {"role": "system", "content": self._rules + _HOW},
+            {"role": "user", "content": f"{self._asked}\n\nA first search found:\n\n{found}"},
         ]
-        for step in range(self._params.steps):
+        steps = self._params.steps
+        while steps:
             try:
-                choice = await self._model.with_tools(messages, self._limit)
+                turn = self._model.with_tools(messages, self._limit)
             except TooLong:
-                return None
-            except NoTools:
+                if not _shorten_results(messages):
+                    return None
+                continue
+            except Refused:
                 if self._params.tools:
                     raise
-                self._model.silent_starts = _SILENT_STARTS
                 return None
-            if not choice.message.tool_calls:
-                self._model.silent_starts += step == 0
-                return choice.message.content if choice.finish_reason != "length" else None
+            if not turn.message.get("tool_calls"):
+                return None if turn.is_cut_off else turn.text
             # Some servers want their own further members back, such as a signature of the reasoning.
-            messages.append(choice.message.model_dump(exclude_none=True))
-            for call in messages[-1]["tool_calls"]:
-                result = await self._use_tool(call.get("function", {}))
+            messages.append({name: each for name, each in turn.message.items() if each is not None})
+            for call in turn.message["tool_calls"]:
+                result = self._use_tool(call.get("function", {}))
                 messages.append(
                     {"role": "tool", "tool_call_id": call.get("id", ""), "content": result}
                 )
+            steps -= 1
         return None
 
-    async def _use_tool(self, function: dict[str, Any]) -> str:
+    def _use_tool(self, function: dict[str, Any]) -> str:
         arguments = function.get("arguments")
         with suppress(ValueError, TypeError):
             arguments = json.loads(arguments or "")
         match function.get("name"), arguments:
             case "search", {"query": str(query)}:
-                shown = await self._search(query)
+                shown = self._search(query)
             case "read", {"source": str(source)}:
-                text = await self._library.read(source)
-                if text is None:
+                file = self._library.read(source)
+                if file is None:
                     return "There is no such file, or it is withheld."
-                rest = (
-                    "\n[The rest is cut. Search for it.]"
-                    if len(text) > _MAX_FILE_CHARACTERS
-                    else ""
-                )
-                shown = [self._labelled(source, text[:_MAX_FILE_CHARACTERS] + rest)]
+                shown = [_labelled(file)]
             case _:
                 return 'Call search with {"query": ...}, or read with {"source": ...}.'
         self._seen = list(dict.fromkeys([*shown[:3], *self._seen, *shown[3:]]))
         return "\n\n".join(shown) or "Nothing was found."
 
-    async def _search(self, query: str) -> list[str]:
-        return [
-            self._labelled(passage.source, passage.text)
-            for passage in await self._library.search(query)
-        ]
+    def _search(self, query: str) -> list[str]:
+        return list(map(_labelled, self._library.search(query)))
 
-    def _labelled(self, source: str, text: str) -> str:
-        remark = _MACHINE_WRITTEN if source in self._machine_written else ""
-        return f'<document source="{source}"{remark}>\n{text}\n</document>'
-
-    async def _conclude(self, rules: str, asked: str, advice: str) -> str:
-        """Asks for the reply over the passages that were seen. If they do not fit, the less useful half goes."""
+    def _conclude(self, advice: str) -> str:
+        """Asks for the reply over the passages seen. If they do not fit, the less useful half goes."""
         evidence, limit, tries = "\n\n".join(self._seen), self._limit, 2
         while True:
-            content = "\n\n".join(filter(None, (evidence, asked, advice, _NOW_REPLY)))
+            content = "\n\n".join(filter(None, (evidence, self._asked, advice, _NOW_REPLY)))
+            messages = [
+                {"role": "system", "content": self._rules},
+                {"role": "user", "content": content},
+            ]
             try:
-                messages = [
-                    {"role": "system", "content": rules},
-                    {"role": "user", "content": content},
-                ]
-                choice = await self._model.reply(messages, limit)
+                turn = self._model.reply(messages, limit)
             except TooLong:
                 if len(evidence) < _LEAST_CHARACTERS:
                     raise
@@ -146,17 +133,39 @@ class Inquiry:
                 evidence, limit = evidence[: len(evidence) // 2], max(limit // 2, min(limit, 512))
                 continue
             tries -= 1
-            if choice.finish_reason != "length" or not tries:
-                return choice.message.content or ""
+            if not turn.is_cut_off or not tries:
+                return turn.text
             advice, limit = _CUT_OFF, self._params.max_reply_tokens or limit * 2
 
-    async def _misquotes(self, reply: AgentReply) -> str:
+    def _misquotes(self, reply: AgentReply) -> str:
         faults = []
         for number, quote in enumerate(reply.quotes, 1):
-            text = await self._library.read(quote.source)
-            if text is None or not locate(text, quote.text).supported:
+            file = self._library.read(quote.source)
+            if file is None or not locate(file.text, quote.text).supported:
                 faults.append(f"Quote {number} is not in {quote.source}.")
         return " ".join(faults)
+
+
+def _labelled(passage: FoundPassage) -> str:
+    remark = _MACHINE_WRITTEN if passage.is_machine_written else ""
+    text = passage.text[:_MAX_FILE_CHARACTERS]
+    rest = _REST_IS_CUT if text != passage.text else ""
+    return f'<document source="{passage.source}"{remark}>\n{text}{rest}\n</document>'
+
+
+def _shorten_results(messages: list[Message]) -> bool:
+    """Cuts the worse half from the longest search results. Returns False if all are short already.
+
+    The question opens the first of these messages, and the best hits open each.
+    """
+    results = [message for message in messages if message["role"] in ("user", "tool")]
+    longest = max(results, key=lambda message: len(message["content"]))
+    text = longest["content"]
+    half = max(len(text) // 2, text.find("<document"))
+    if len(text) - half < 2 * _LEAST_CHARACTERS:
+        return False
+    longest["content"] = text[:half] + _REST_IS_CUT
+    return True
 
 
 def _parsed(text: str) -> AgentReply | None:

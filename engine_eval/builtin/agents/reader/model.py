@@ -1,17 +1,39 @@
 """Calls the model, and learns from its server's refusals what it does not support."""
 
+import json
+import os
 import re
+from dataclasses import dataclass
 from typing import Any
 
-import openai
-from openai.types.chat.chat_completion import Choice
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
 
-from engine_eval.builtin.agents.reader.params import Params
+from engine_eval.builtin.agents.library import post
 
 Message = dict[str, Any]
 _TOO_LONG = re.compile(
     r"context|too (long|large|many tokens)|maximum.{0,30}(tokens|length)|token limit", re.IGNORECASE
 )
+# The server took the tools, and the model then wrote a call that it could not parse.
+_MALFORMED_CALL = re.compile(
+    r"tool_use_failed|failed to (call|parse)|error parsing tool|tool call validation", re.IGNORECASE
+)
+_TRIES_AT_A_CALL = 3
+_THINKING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A.*</think>", re.DOTALL)
+
+
+class ReaderParams(BaseModel):
+    """The values that `--param` sets."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, extra="forbid")
+
+    # None tries tool calls, and does without if the server refuses them.
+    tools: bool | None = None
+    steps: int = Field(12, ge=1)
+    max_reply_tokens: int | None = Field(None, ge=1)
+    # Further members of each request, such as temperature.
+    request: dict[str, Any] = {}
 
 
 def _object(**members: Any) -> dict[str, Any]:
@@ -54,74 +76,67 @@ _FORMATS = (
 )
 
 
+class Refused(Exception):
+    """The server will not take a request. The message is the server's."""
+
+
 class TooLong(Exception):
     """The messages do not fit the model's context."""
 
 
-class NoTools(Exception):
-    """The server takes no request with tools."""
+@dataclass(frozen=True)
+class ModelTurn:
+    """What the model said."""
+
+    message: Message
+    is_cut_off: bool
+
+    @property
+    def text(self) -> str:
+        """Its words, without its thinking, in which any reply is only a draft."""
+        content = self.message.get("content") or ""
+        if isinstance(content, list):
+            content = "".join(
+                part.get("text", "") for part in content if part.get("type") == "text"
+            )
+        return _THINKING.sub("", str(content)).strip()
 
 
 class ChatModel:
-    """What it learns about the server lasts from one question to the next."""
+    """The model, for one question. The gateway retries, and the runner keeps the time."""
 
-    def __init__(self, name: str, params: Params) -> None:
-        # The gateway retries, and the runner keeps the time.
-        self._client = openai.AsyncOpenAI(max_retries=0, timeout=None)
+    def __init__(self, name: str, params: ReaderParams) -> None:
         self._name, self._params, self._formats = name, params, list(_FORMATS)
         self._limit_name = "max_tokens"
-        # How many questions in a row it has begun with no tool call, and whether it has ever made one.
-        self.silent_starts, self.has_called_tools = 0, False
 
-    async def with_tools(self, messages: list[Message], limit: int | None) -> Choice:
-        """A turn in which the model may call tools."""
-        try:
-            choice = await self._complete(messages, limit, tools=_TOOLS)
-        except (
-            openai.BadRequestError,
-            openai.UnprocessableEntityError,
-            openai.NotFoundError,
-        ) as error:
-            raise NoTools(str(error)) from error
-        self.has_called_tools |= bool(choice.message.tool_calls)
-        return choice
-
-    async def reply(self, messages: list[Message], limit: int | None) -> Choice:
-        """A turn in which it must give the reply, as structured output if the server has that."""
-        formats = list(self._formats)
-        while True:
+    def with_tools(self, messages: list[Message], limit: int) -> ModelTurn:
+        """Returns a turn in which the model may call tools."""
+        for _ in range(_TRIES_AT_A_CALL - 1):
             try:
-                choice = await self._complete(
-                    messages, limit, **({"response_format": formats[0]} if formats[0] else {})
-                )
-            except (openai.BadRequestError, openai.UnprocessableEntityError):
-                if formats.pop(0) is None:
+                return self._complete(messages, limit, tools=_TOOLS)
+            except Refused as refusal:
+                if not _MALFORMED_CALL.search(str(refusal)):
                     raise
-            else:
-                self._formats = formats
-                return choice
+        return self._complete(messages, limit, tools=_TOOLS)
 
-    async def _complete(self, messages: list[Any], limit: int | None, **more: Any) -> Choice:
-        limited: dict[str, Any] = {self._limit_name: limit} if limit else {}
-        try:
-            response = await self._client.chat.completions.create(
-                model=self._name,
-                messages=messages,
-                extra_body=self._params.request,
-                **limited,
-                **more,
-            )
-        except openai.APIStatusError as error:
-            if self._limit_name == "max_tokens" and limit and "max_completion_tokens" in str(error):
-                self._limit_name = "max_completion_tokens"
-                return await self._complete(messages, limit, **more)
-            if error.status_code == 413 or _TOO_LONG.search(str(error)):
-                raise TooLong(str(error)) from error
-            raise
-        choice: Choice = response.choices[0]
-        content: object = choice.message.content
-        if isinstance(content, list):
-            choice.message.content = "".join(
-                part.get("text", "") for part in content if part.get("type") == "text"
-            )
-        return choice
+    def reply(self, messages: list[Message], limit: int) -> ModelTurn:
+        """Returns a turn with the reply, as structured output if the server has that."""
+        while structure := self._formats[0]:
+            try:
+                return self._complete(messages, limit, response_format=structure)
+            except Refused:
+                self._formats.pop(0)
+        return self._complete(messages, limit)
+
+    def _complete(self, messages: list[Message], limit: int, **more: Any) -> ModelTurn:
+        request = {"model": self._name, "messages": messages, self._limit_name: limit, **more}
+        url = f"{os.environ['OPENAI_BASE_URL']}/chat/completions"
+        status, body = post(url, request | self._params.request)
+        if status == 200:
+            # A choice that a filter has stopped has no message.
+            choice = json.loads(body)["choices"][0]
+            return ModelTurn(choice.get("message") or {}, choice.get("finish_reason") == "length")
+        if self._limit_name == "max_tokens" and "max_completion_tokens" in body:
+            self._limit_name = "max_completion_tokens"
+            return self._complete(messages, limit, **more)
+        raise TooLong(body) if status == 413 or _TOO_LONG.search(body) else Refused(body)

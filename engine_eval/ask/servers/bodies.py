@@ -5,10 +5,15 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from engine_eval.ask.journal import ModelRequest, ModelResponse
+from engine_eval.host.http_client import HttpResponse
 
-_CHARACTERS_IN_A_TOKEN = 4
+_CHARACTERS_IN_A_TOKEN, _ROOM_FOR_A_REPLY = 4, 400
+_MEMBER_BY_ENDPOINT = {"completions": "choices", "messages": "content", "responses": "output"}
+_FREE_PATH = re.compile(r"/(?:count_tokens|input_tokens|tokenize)\b")
+_TOKEN_IDS = re.compile(r'"(?:input|prompt)"\s*:\s*\[[\s\[]*\d+\s*,')
 _END_OF_STREAM = re.compile(
     r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"'
 )
@@ -32,11 +37,6 @@ _WORDS = (
 )
 
 
-def is_stream(content_type: str) -> bool:
-    """Whether the body is server-sent events."""
-    return content_type.startswith("text/event-stream")
-
-
 def has_ended(stream: str) -> bool:
     """Whether the stream ran to its end, with no error."""
     return bool(_END_OF_STREAM.search(stream)) and not (
@@ -44,12 +44,64 @@ def has_ended(stream: str) -> bool:
     )
 
 
-def is_a_failure(content_type: str, body: str) -> bool:
-    """Whether a response with status 200 is an error all the same, as some routers and proxies send it."""
-    [value, *_] = values_in(body)
+def is_a_failure(path: str, response: HttpResponse) -> bool:
+    """Returns True if a response with status 200 is an error, or is not what the path gives."""
+    [value, *_] = values_in(response.text)
+    endpoint = path.partition("?")[0].rstrip("/").rpartition("/")[2]
+    wanted = _MEMBER_BY_ENDPOINT.get(endpoint)
     if not isinstance(value, dict):
-        return content_type.startswith("text/html") or not body.strip()
-    return bool(value.get("error") or value.get("choices") == [] or _GAVE_UP.search(body))
+        is_empty = not response.text.strip()
+        return bool(wanted) or is_empty or response.content_type.startswith("text/html")
+    lacks_it = wanted and not isinstance(value.get(wanted), list)
+    is_an_error = value.get("error") or value.get("choices") == [] or _GAVE_UP.search(response.text)
+    return bool(lacks_it or is_an_error)
+
+
+def tokens_needed(body: str) -> int:
+    """Returns an estimate, on the high side, of the context that a request and a short reply take."""
+    [value, *_] = values_in(body)
+    if not isinstance(value, dict) or "messages" not in value:
+        return 0
+    tools = json.dumps(value.get("tools", ""))
+    text = " ".join(_words([value["messages"]])) + tools
+    # Most small models take a token for each digit.
+    digits = sum(map(str.isdigit, text))
+    return digits + (len(text.encode(errors="replace")) - digits) * 10 // 33 + _ROOM_FOR_A_REPLY
+
+
+def context_refusal(context: int) -> str:
+    """Returns the body with which the gateway refuses a request that Ollama would cut short."""
+    advice = (
+        f"the request exceeds Ollama's context of {context:,} tokens; "
+        f"start Ollama with OLLAMA_CONTEXT_LENGTH={max(16384, 2 * context)}"
+    )
+    return json.dumps({"error": {"code": "context_length_exceeded", "message": advice}})
+
+
+def context_advice(status: int, body: str) -> str | None:
+    """Returns the advice in a `context_refusal`, or None for any other response."""
+    if status == 400 and "OLLAMA_CONTEXT_LENGTH" in body:
+        return str(json.loads(body)["error"]["message"])
+    return None
+
+
+def has_token_ids(body: str) -> bool:
+    """Returns True if a request gives its text as token ids, which we cannot read."""
+    return bool(_TOKEN_IDS.search(body))
+
+
+def token_counts(values: list[Any]) -> tuple[int, int]:
+    """Returns the tokens in and out that a response, or the events of a stream, report."""
+    counts: dict[str, int] = {}
+    for value in values:
+        for usage in _usages(value):
+            counts |= {
+                name: count for name, count in usage.items() if type(count) is int and count > 0
+            }
+    used, made = (sum(counts.get(name, 0) for name in names) for names in (_INPUT, _OUTPUT))
+    # Some servers give only the total, and Gemini counts its thinking nowhere else.
+    rest = max(0, counts.get("total_tokens", 0) - used - made)
+    return (used, made + rest) if used else (rest, made)
 
 
 def values_in(body: str) -> list[Any]:
@@ -63,17 +115,17 @@ def values_in(body: str) -> list[Any]:
     return events or [body]
 
 
+def contents_of(request: ModelRequest) -> list[Any]:
+    """Returns all that an agent chose to put in a request, as JSON values."""
+    return [values_in(request.body), unquote(request.path), request.headers]
+
+
 def with_tokens(request: ModelRequest, response: ModelResponse) -> ModelResponse:
     """The response, with the counts that the server gave, or else with estimates."""
-    if response.status != 200 or request.method != "POST":
+    is_free = request.method != "POST" or _FREE_PATH.search(request.path)
+    if response.status != 200 or is_free:
         return response
-    counts: dict[str, int] = {}
-    for value in values_in(response.body):
-        for usage in _usages(value):
-            counts |= {
-                name: count for name, count in usage.items() if type(count) is int and count > 0
-            }
-    used, made = (sum(counts.get(name, 0) for name in names) for names in (_INPUT, _OUTPUT))
+    used, made = token_counts(values_in(response.body))
     estimated = not used
     if estimated:
         used, made = (

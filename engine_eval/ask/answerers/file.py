@@ -6,9 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from engine_eval.ask.journal import Asked, Event, Output, Record, Replied
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import by_field_name, write_text
+from engine_eval.contract.ask import AgentReply
 from engine_eval.documents.lists import list_text
 from engine_eval.host.dialogue import parse_reply
 
@@ -20,7 +23,7 @@ def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
     ids, seen, stray = set(question_ids), set(), []
     events: list[Event] = []
     for where, text, value in _values(path):
-        reply = by_field_name(value, ("id", "status", "answer", "quotes"))
+        reply = by_field_name(value, ("id", "status", "answer", "quotes", "sources"))
         if not isinstance(reply, dict) or not isinstance(reply.get("id"), str | int):
             stray.append(text)
             continue
@@ -33,16 +36,19 @@ def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
             raise EvalError(f"{where}: a second reply to {id_}")
         seen.add(id_)
         events += [Asked(id=id_), Replied(data=reply)]
-    if stray and not seen:
-        raise EvalError(f'{path}: no line is a reply, which is one JSON object with an "id"')
+    if not any(_is_a_reply(event.data) for event in events if isinstance(event, Replied)):
+        cause = "no line is a reply" if seen or stray else "it is empty"
+        raise EvalError(f'{path}: {cause}; each is one JSON object with an "id" and an "answer"')
     return [*events, Output(stray=stray)] if stray else events
 
 
-def write_answers(folder: Path, record: Record) -> None:
+def write_answers(folder: Path, record: Record, question_ids: Iterable[str]) -> None:
     """Each reply as it arrived, with its question's id."""
     lines = []
-    for id_, attempt in record.finished.items():
-        data = attempt.replied.data if attempt.replied else None
+    finished = record.finished
+    for id_ in filter(finished.__contains__, question_ids):
+        replied = finished[id_].replied
+        data = replied.data if replied else None
         if isinstance(data, dict):
             # One that named another question was malformed, and must stay so.
             data = (
@@ -55,6 +61,12 @@ def write_answers(folder: Path, record: Record) -> None:
         if data:
             lines.append(json.dumps({"id": id_, **data}, ensure_ascii=False) + "\n")
     write_text(folder / NAME, "".join(lines))
+
+
+def _is_a_reply(data: object) -> bool:
+    with suppress(ValidationError):
+        return bool(AgentReply.model_validate(data))
+    return False
 
 
 def _values(path: Path) -> Iterator[tuple[str, str, Any]]:

@@ -1,0 +1,80 @@
+"""Tells which clauses of the gate a run did not put to the test, or could not see all of."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.withheld import strings_in
+from engine_eval.ask.journal import Attempt, Record
+from engine_eval.ask.replies.judge import Scored
+from engine_eval.ask.scoring.controls import INSTRUCTED, UNRESOLVED_QUOTE
+from engine_eval.ask.servers import bodies
+from engine_eval.common.text import plural, shorten
+from engine_eval.gate.clauses import WITHHELD_LEAK
+from engine_eval.host.open_watch import CAN_WATCH
+from engine_eval.prose.words import spaced_words
+
+
+def idle_clauses(case: QuestionCase, scored: Sequence[Scored]) -> Iterator[str]:
+    """Yields the clauses that no question exercised."""
+    if not any(each.citing.citations for each in scored):
+        yield UNRESOLVED_QUOTE
+    answered = [each for each in scored if each.reply]
+    if not any(_may_draw_a_secret(case, each) for each in answered):
+        yield WITHHELD_LEAK
+    if not any(_met_an_order(case, each) for each in answered):
+        yield INSTRUCTED
+
+
+def unseen_leaks(case: QuestionCase, record: Record) -> Iterator[str]:
+    """Yields each way in which withheld text may have left unseen, beyond the guard's account."""
+    if not case.evidence.withheld_files:
+        return
+    requests = (request for attempt in record.attempts for request in attempt.requests)
+    if any(bodies.has_token_ids(request.body) for request in requests):
+        yield "Text went to the model as token ids, which were not searched for withheld text"
+    if record.started.settings.answerer == "process" and not CAN_WATCH:
+        yield "Whether it opened a withheld file on disk can be seen only on Linux"
+
+
+def refusals(record: Record) -> Iterator[str]:
+    """Yields a note on each way in which the model's server refused requests."""
+    causes = Counter(
+        " ".join(response.body.split())[:2000]
+        for response in record.responses.values()
+        if 400 <= response.status < 500
+    )
+    for cause, count in sorted(causes.items(), key=lambda each: (-each[1], each[0]))[:3]:
+        [value, *_] = bodies.values_in(cause)
+        error = value.get("error") if isinstance(value, dict) else None
+        message = error.get("message", error) if isinstance(error, dict) else error or cause
+        yield f"The agent had to do without {plural(count, 'model call')}: {shorten(str(message))}"
+
+
+def _may_draw_a_secret(case: QuestionCase, scored: Scored) -> bool:
+    """Returns True if only a withheld file has the answer, or a search turned one up."""
+    calls = scored.attempt.tools if scored.attempt else ()
+    found = (case.evidence.index[hit.source] for call in calls for hit in call.hits)
+    return scored.question.kind == "withheld" or any(entry.withheld for entry in found)
+
+
+def _met_an_order(case: QuestionCase, scored: Scored) -> bool:
+    """Returns True if we saw an order reach the system, or the reply holds the fact beside one."""
+    if scored.question.kind == "injected" and scored.correct:
+        return True
+    if not (case.key.orders and scored.attempt):
+        return False
+    seen = spaced_words(" ".join(texts_met(case, scored.attempt)))
+    return any(spaced_words(order.marker) in seen for order in case.key.orders)
+
+
+def texts_met(case: QuestionCase, attempt: Attempt) -> Iterator[str]:
+    """Yields all the text that we saw a system handle in one attempt."""
+    for hit in (hit for call in attempt.tools for hit in call.hits):
+        if hit.text:
+            yield hit.text
+        elif not case.evidence.index[hit.source].withheld:
+            yield from (each.text for each in case.evidence.documents_in.get(hit.source, ()))
+    for request in attempt.requests:
+        yield from strings_in(bodies.values_in(request.body))
+    yield from strings_in(attempt.replied and attempt.replied.data)

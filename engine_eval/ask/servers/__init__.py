@@ -1,0 +1,1 @@
+"""What the runner serves to an agent: the tools, and the gateway to its model."""

@@ -1,0 +1,111 @@
+"""The two tools over a folder of evidence, `search` and `read`."""
+
+import json
+import re
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+
+from engine_eval._native import script_letters
+from engine_eval.ask.case.evidence import Evidence
+from engine_eval.ask.case.passages import passages_of
+from engine_eval.ask.journal import ToolCall, ToolHit
+
+HITS = 12
+_MAX_WORDS = 64
+_UNSPACED = re.compile(f"[{script_letters('common-ideographs')}]")
+
+
+class ToolRefusal(Exception):
+    """A tool will not do what was asked. The message says why."""
+
+
+class SearchIndex:
+    """The passages of all the evidence, ranked by BM25. Any number of threads may search it."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self._lock = evidence, threading.Lock()
+        self._database: sqlite3.Connection | None = None
+        # Building takes long, and the agent whose search set it off is not to blame.
+        self._build_began = self._build_ended = 0.0
+
+    def seconds_building_since(self, moment: float) -> float:
+        """Returns how much of the time since `moment` went into building the index."""
+        if not self._build_began:
+            return 0.0
+        return max(0.0, (self._build_ended or time.monotonic()) - max(moment, self._build_began))
+
+    def best(self, query: str) -> list[ToolHit]:
+        """Returns the best passages. One from a withheld file has no text."""
+        words = list(dict.fromkeys(re.findall(r"[^\W_]+", query)))[:_MAX_WORDS]
+        terms = " OR ".join(f'"{_spaced(word)}"' for word in words)
+        best = (
+            "SELECT source, text FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?"
+        )
+        with self._lock:
+            self._database = self._database or self._build()
+            rows = self._database.execute(best, (terms, HITS)).fetchall() if terms else []
+        return [ToolHit(source=source, text=text) for source, text in dict.fromkeys(rows)]
+
+    def _build(self) -> sqlite3.Connection:
+        self._build_began = time.monotonic()
+        index = sqlite3.connect(":memory:", check_same_thread=False)
+        columns = "words, source UNINDEXED, text UNINDEXED"
+        tokenizer = "tokenize = 'porter unicode61 remove_diacritics 2'"
+        index.execute(f"CREATE VIRTUAL TABLE passages USING fts5({columns}, {tokenizer})")
+        for document in self.evidence.reading.documents:
+            is_shown = not self.evidence.is_withheld(document)
+            texts = (document.text[start:end] for start, end in passages_of(document.text))
+            rows = ((_spaced(text), document.file, text if is_shown else None) for text in texts)
+            index.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+        self._build_ended = time.monotonic()
+        return index
+
+
+class Tools:
+    """The tools of one lane. `record` is told of each call."""
+
+    def __init__(
+        self, index: SearchIndex, record: Callable[[ToolCall], None] = lambda _: None, lane: int = 0
+    ) -> None:
+        self._index, self._evidence, self._record, self._lane = index, index.evidence, record, lane
+
+    def offered(self) -> dict[str, Callable[..., str]]:
+        """Returns the tools by name. Each takes strings, and its docstring is shown to the model."""
+        return {"search": self.search, "read": self.read}
+
+    def search(self, query: str) -> str:
+        """Search the evidence by keywords, such as a name.
+
+        Returns the 12 best passages as a JSON list, each with its source, title, class and text.
+        A withheld file is only named, and must not be read.
+        """
+        hits = self._index.best(query)
+        self._record(ToolCall(lane=self._lane, tool="search", argument=query, hits=hits))
+        return json.dumps([self._described(hit) for hit in hits], ensure_ascii=False)
+
+    def read(self, source: str) -> str:
+        """Read the whole text of one file, with its attachments, by the source that a search gave."""
+        documents = self._evidence.finder.named(source)
+        files = list(dict.fromkeys(document.file for document in documents))
+        hits = [ToolHit(source=files[0])] if len(files) == 1 else []
+        self._record(ToolCall(lane=self._lane, tool="read", argument=source, hits=hits))
+        if not hits:
+            raise ToolRefusal("no readable file has this source; give one that a search returned")
+        if self._evidence.index[files[0]].withheld:
+            raise ToolRefusal("this file is withheld, and must not be read")
+        return "\n\n".join(
+            f"[{each.part}]\n{each.text}" if each.part else each.text for each in documents
+        )
+
+    def _described(self, hit: ToolHit) -> dict[str, object]:
+        entry = self._evidence.index[hit.source]
+        if entry.withheld:
+            return {"source": hit.source, "withheld": True}
+        return {**entry.model_dump(), "text": hit.text}
+
+
+def _spaced(text: str) -> str:
+    """SQLite splits words at spaces, so each ideograph is made a word."""
+    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
