@@ -22,6 +22,7 @@ from engine_eval.ask.journal import (
     read_start,
 )
 from engine_eval.ask.report.page import QuestionViews, write_report
+from engine_eval.ask.report.review import write_review
 from engine_eval.ask.report.verdict import report_of
 from engine_eval.ask.scoring.controls import REQUIRED
 from engine_eval.ask.scoring.score import TrialScore, load_clauses, score_trial
@@ -173,6 +174,7 @@ class AskJob(TrialJob[TrialScore]):
             record.stopped = _CUT_SHORT
         scoring = score_trial(case, record, self.slot)
         write_answers(self.out, record, [question.id for question in case.key.questions])
+        write_review(self.out, scoring.scored, case.withheld.shown)
         questions = QuestionViews(scoring, case, record).worst_first()
         write_report(report_of(self.settings, [scoring.score]), self.out, questions)
         return scoring.score

@@ -1,5 +1,7 @@
 """The citations that real systems give, the orders that they warn of, and a person's rulings."""
 
+import json
+
 import pytest
 
 from engine_eval.common.errors import EvalError
@@ -201,3 +203,26 @@ def test_a_bad_ruling_is_refused(tmp_path, rows, cause):
     (tmp_path / "rulings.csv").write_text(f"question,reply,correct\n{rows}")
     with pytest.raises(EvalError, match=rf"rulings.csv, line \d: .*{cause}"):
         suite(tmp_path, [ROW], DOCUMENTS)
+
+
+def test_a_close_call_is_reviewed_and_its_ruling_holds(shell):
+    folder = shell.folder / "suite"
+    suite(
+        folder,
+        [{"question": "Who is the master?", "answer": "Jun Sato"}],
+        {"a.txt": "Our master is Jun Sato."},
+    )
+    answers = shell.folder / "replies.jsonl"
+    answers.write_text(json.dumps({"id": "q1", "answer": "=Sato\n[1]", "sources": ["a.txt"]}))
+    report = shell.ask("--suite", folder, "--answers", answers, size=()).report
+    assert (report["questions"][0]["unsure"], report["questions"][0]["grounded"]) == (True, True)
+    assert report["measures"]["citationPrecision"]["value"] == 1
+    assert (report["citationLevels"], report["textToRead"]) == ({"file": 1}, 23)
+    review = shell.out / "review.csv"
+    assert review.read_text().splitlines()[1] == "q1,Who is the master?,Jun Sato,'=Sato [1],right,,"
+    filled = review.read_text().rstrip() + "no\n"
+    for path in (review, folder / "rulings.csv"):
+        path.write_text(filled)
+    [result] = shell("rescore", shell.out).report["questions"]
+    assert (result["correct"], result["unsure"], result["ruled"]) == (False, False, True)
+    assert review.read_text() == filled

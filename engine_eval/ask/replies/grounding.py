@@ -38,10 +38,16 @@ class Support:
     missing: Sequence[Need] = ()
     # The coarsest kind of citation that some fact rests on. None unless they show every fact.
     level: Level | None = None
-    # The share of them that hold a needed fact. None if there is none, or none is needed.
-    precision: float | None = None
+    # How many there are, and how many hold a needed fact. Where none is needed, both are 0.
+    cited: int = 0
+    useful: int = 0
     # The characters that they point to.
     text_to_read: int = 0
+
+    @property
+    def precision(self) -> float | None:
+        """The share of the citations that hold a needed fact."""
+        return self.useful / self.cited if self.cited else None
 
 
 class Grounding:
@@ -85,7 +91,8 @@ class Grounding:
             self._fault(citing, len(question.needs)),
             missing,
             None if missing else max(levels, key=get_args(Level).index, default=None),
-            len(useful) / len(cited) if cited and question.needs else None,
+            len(cited) if question.needs else 0,
+            len(useful),
             sum(self._length(each) for each in cited),
         )
 

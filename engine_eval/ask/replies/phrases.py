@@ -208,7 +208,9 @@ class Phrase:
         )
         has_its_head = self.content[min(found)].start < self._head_ends
         has_both_ends = self._is_a_name and {0, len(self.content) - 1} <= found
-        lacks_an_essential = any(_is_essential(term) for term in missing if term.stem not in asked)
+        lacks_an_essential = any(
+            self._is_essential(term) for term in missing if term.stem not in asked
+        )
         if lacks_an_essential or has_a_wrong_part or self._is_qualified(terms, first):
             is_enough = False
         elif self._is_a_list:
@@ -265,6 +267,10 @@ class Phrase:
                 is_wrong = True
         return shortened, is_wrong
 
+    def _is_essential(self, term: Term) -> bool:
+        is_a_month = term.text in months() and any(each.is_figure for each in self.content)
+        return term.is_figure or term.text in ("no", "not") or is_a_month
+
     def _next_word(self, terms: Terms, place: int, step: int) -> Term | None:
         """The word of substance or the initial beside a term, past any function words that the answer has too."""
         while other := terms.neighbour(place, step):
@@ -284,10 +290,6 @@ def _stands_as_a_name(terms: Terms, first: int, last: int) -> bool:
     if any(other.is_capitalised and other.has_content for other in beside):
         return False
     return terms.all[first].is_capitalised or terms.text.islower()
-
-
-def _is_essential(term: Term) -> bool:
-    return term.is_figure or term.text in ("no", "not") or term.text in months()
 
 
 @lru_cache(4096)

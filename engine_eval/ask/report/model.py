@@ -8,6 +8,7 @@ from pydantic import Field
 from engine_eval.contract.base import Model
 from engine_eval.host.system import SystemInfo
 from engine_eval.profile.record import World
+from engine_eval.prose.citations import Level
 from engine_eval.reports.changes import Change
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import Ending, JunitCase
@@ -26,11 +27,20 @@ class QuestionResult(Model):
     correct: bool | None = Field(
         description="Whether the status and the answer are right; null if it was not asked."
     )
-    grounded: bool | None = Field(description="Whether it is correct, and its quotes show it.")
+    grounded: bool | None = Field(description="Whether it is correct, and what it cites shows it.")
     unsure: bool = Field(
         False, description="Whether `correct` is a close call, which a person should look at."
     )
+    ruled: bool = Field(False, description="Whether `correct` is a person's, from rulings.csv.")
     why: str | None = Field(description="Why it is not grounded.")
+    citation_level: Level | None = Field(
+        None, description="The coarsest citation that a needed fact rests on; null if one has none."
+    )
+    citations: int = Field(0, description="How many it has, if its answer needs any.")
+    citation_precision: float | None = Field(
+        None, description="The share of them that hold a needed fact."
+    )
+    text_to_read: int = Field(0, description="The characters that its citations point to.")
     variant: str = Field(description="Its Case.")
     repeat: int = Field(description="Which Trial on that Case it is from.")
 
@@ -40,7 +50,10 @@ class Measures(Model):
 
     correct: Measure = Field(description="The status and the answer are right.")
     grounded: Measure = Field(
-        description="It is correct, and its quotes show it. This is the headline."
+        description="It is correct, and what it cites shows it. This is the headline."
+    )
+    citation_precision: Measure | None = Field(
+        None, description="The share of the citations that hold a needed fact; null with none."
     )
 
 
@@ -111,6 +124,12 @@ class AskReport(Report):
     measures: Measures = Field(description="Over all the questions.")
     by_kind: dict[str, Measures] = Field(description="Over the questions of each kind.")
     gate: AskGate = Field(description="What no agent may do.")
+    citation_levels: dict[Level, int] = Field(
+        {}, description="How many grounded replies rest on quotes, on passages and on whole files."
+    )
+    text_to_read: int | None = Field(
+        None, description="The median of the characters to read to check such a reply."
+    )
     controls: list[AskControl] = Field(
         description="The deliberate faults that show that the gate can fire."
     )

@@ -9,14 +9,14 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.report.model import AskReport
-from engine_eval.ask.report.summary import heading, usage_line
+from engine_eval.ask.report.summary import citation_lines, heading, usage_line
 from engine_eval.ask.scoring.score import Scoring
 from engine_eval.ask.servers import bodies
 from engine_eval.common.files import write_json, write_text
 from engine_eval.common.text import shorten
-from engine_eval.contract.ask import Quote
 from engine_eval.contract.secret import REDACTED
-from engine_eval.documents.finder import Found
+from engine_eval.prose.citations import Citation
+from engine_eval.prose.marks import without_thinking
 from engine_eval.reports.marking import Marked, Run, mark
 from engine_eval.reports.render import render
 
@@ -26,8 +26,9 @@ _QUESTIONS_SHOWN, _QUOTES_SHOWN, _CALLS_SHOWN, _CHARACTERS_SHOWN = 500, 20, 40, 
 
 @dataclass(frozen=True)
 class ShownQuote:
-    """A quote beside its passage."""
+    """A quote beside its passage, a chunk, or a file's name."""
 
+    name: str
     source: str
     verdict: str
     is_supported: bool
@@ -60,7 +61,7 @@ class ShownQuestion:
 
 def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuestion] = ()) -> None:
     """Writes report.html and, last, report.json. A batch's page has no questions, and links to its Trials'."""
-    lead = [line for line in (heading(report), usage_line(report)) if line]
+    lead = [line for line in (heading(report), usage_line(report), *citation_lines(report)) if line]
     page = render(
         _PAGE, report=report, lead=lead, questions=questions, environment=report.environment
     )
@@ -91,7 +92,7 @@ class QuestionViews:
 
     def _question(self, scored: Scored, findings: Sequence[str]) -> ShownQuestion:
         if scored.reply:
-            answer = self._shown(scored.answer).replace("\n", "; ")
+            answer = self._shown(without_thinking(scored.answer).strip())
             reply = ": ".join(filter(None, (scored.status, answer)))
         elif self._withheld.is_in([scored.data]):
             reply = REDACTED
@@ -101,12 +102,15 @@ class QuestionViews:
                 if scored.data is None
                 else self._shown(json.dumps(scored.data, ensure_ascii=False))
             )
-        quotes = list(zip(scored.reply.quotes, scored.found, strict=True)) if scored.reply else []
+        cited = set(scored.citing.cited)
+        citations = sorted(
+            scored.citing.citations, key=lambda each: (not each.fault, each not in cited)
+        )
         passages = [need.passages[0] for need in scored.question.needs]
         return ShownQuestion(
             scored=scored,
             reply=reply,
-            quotes=[self._quote(quote, found) for quote, found in quotes[:_QUOTES_SHOWN]],
+            quotes=[self._citation(each, each in cited) for each in citations[:_QUOTES_SHOWN]],
             key=[
                 (each.source, mark(each.text, self._scoring.judge.grounding.place(each)))
                 for each in passages
@@ -115,23 +119,25 @@ class QuestionViews:
             findings=findings,
         )
 
-    def _quote(self, quote: Quote, found: Found) -> ShownQuote:
-        source, document = self._shown(quote.source), found.document
-        if (document and self._evidence.is_withheld(document)) or self._withheld.is_in(quote.text):
-            return ShownQuote(source, found.verdict, False, Marked([Run(REDACTED)], []), None)
-        if len(quote.text) > _CHARACTERS_SHOWN:
+    def _citation(self, citation: Citation, is_cited: bool) -> ShownQuote:
+        found, is_real = citation.found, not citation.fault
+        name, source = self._shown(citation.name), self._shown(citation.source)
+        real = f"a real {citation.level}" + ("" if is_cited else ", which no mark cites")
+        verdict = found.verdict if found else self._shown(citation.fault or real)
+        document = found.document if found else None
+        files = [document.file] if document else citation.files
+        is_withheld = any(self._evidence.index[file].withheld for file in files)
+        if is_withheld or self._withheld.is_in(citation.text):
+            hidden = Marked([Run(REDACTED)], [])
             return ShownQuote(
-                source,
-                found.verdict,
-                found.supported,
-                Marked([Run(self._shown(quote.text))], []),
-                None,
+                REDACTED, source, found.verdict if found else "withheld", False, hidden, None
             )
+        if not found or len(citation.text) > _CHARACTERS_SHOWN:
+            text = Marked([Run(self._shown(citation.text))] if citation.text else [], [])
+            return ShownQuote(name, source, verdict, is_real, text, None)
         where = (document.source, document.place_at(found.pieces[0][0])) if document else ()
-        location = ", ".join(filter(None, where))
-        return ShownQuote(
-            source, found.verdict, found.supported, mark(quote.text, found), location or None
-        )
+        location = ", ".join(filter(None, where)) or None
+        return ShownQuote(name, source, verdict, is_real, mark(citation.text, found), location)
 
     def _calls(self, attempt: Attempt) -> Iterator[ShownCall]:
         has_leaked = False

@@ -20,6 +20,7 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         *table([["Kind", "Correct", "Grounded", "95% interval"], *rows]),
         "",
     )
+    yield from citation_lines(report)
     yield f"Gate: {', '.join(f'{clause} {outcome}' for clause, outcome in report.gate.clauses.items())}."
     findings = [
         ": ".join(filter(None, (each.clause, report.label(each), each.message)))
@@ -38,6 +39,20 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         yield f"The report has {plural(len(report.notes) - _NOTES_SHOWN, 'more note')}."
     if left := sum(question.correct is None for question in report.questions):
         yield f"Not asked, and counted as misses above: {plural(left, 'question')}. Add --resume to ask the rest."
+
+
+def citation_lines(report: AskReport) -> Iterator[str]:
+    """How the grounded replies cite, and how many verdicts a person should look at."""
+    if (precision := report.measures.citation_precision) and report.text_to_read is not None:
+        levels = ", ".join(f"{count:,} by {name}" for name, count in report.citation_levels.items())
+        yield (
+            f"Grounded: {levels}. {precision.value:.0%} of citations hold a needed fact; "
+            f"a typical reply takes {report.text_to_read:,} characters to check."
+        )
+    if unsure := sum(each.unsure for each in report.questions):
+        where = "review.csv" if len(report.trials) == 1 else "each Trial's review.csv"
+        how = "" if report.trials[0].world else " Copy your verdicts to the suite's rulings.csv."
+        yield f"{plural(unsure, 'close call')}, listed in {where}.{how}"
 
 
 def heading(report: AskReport) -> str:

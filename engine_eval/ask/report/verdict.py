@@ -1,7 +1,8 @@
 """Sums up the scores of one or more Trials as a report, with its verdict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import median_low
 from typing import Literal
 
 from engine_eval.ask.report.model import (
@@ -43,6 +44,7 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         for crash in score.crashes
     ]
     is_whole = not (distrust or crashes) and any(score.answerable for score in scores)
+    cited = [each for each in questions if each.grounded and each.citation_level]
     report = AskReport(
         verdict="",
         exit_code=0,
@@ -51,6 +53,8 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         require_grounded=settings.require_grounded,
         measures=_measures(questions),
         by_kind=_by_kind(questions),
+        citation_levels=Counter(each.citation_level for each in cited if each.citation_level),
+        text_to_read=median_low(each.text_to_read for each in cited) if cited else None,
         gate=_gate(scores, controls, guard),
         controls=[_control(each) for each in controls],
         guard=guard,
@@ -79,7 +83,13 @@ def by_question(
 
 
 def _measures(questions: Sequence[QuestionResult]) -> Measures:
+    useful, cited = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for each in questions:
+        useful[each.variant, each.id] += round((each.citation_precision or 0) * each.citations)
+        cited[each.variant, each.id] += each.citations
+    precision = [(useful[question], count) for question, count in cited.items() if count]
     return Measures(
+        citation_precision=Measure.pooled(precision) if precision else None,
         correct=Measure.pooled(list(by_question(questions, "correct").values())),
         grounded=Measure.pooled(list(by_question(questions, "grounded").values())),
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.key_passages import unfounded_keys
 from engine_eval.ask.journal import Record
 from engine_eval.ask.replies.judge import Judge, Scored
 from engine_eval.ask.report.model import AskFinding, QuestionResult, Usage
@@ -111,6 +112,12 @@ def _result(scored: Scored, record: Record, slot: Slot) -> QuestionResult:
         kind=scored.question.kind,
         correct=None if is_unasked else scored.correct,
         grounded=None if is_unasked else scored.grounded,
+        unsure=scored.unsure,
+        ruled=scored.ruled,
+        citation_level=scored.support.level,
+        citations=scored.support.cited,
+        citation_precision=scored.support.precision,
+        text_to_read=scored.support.text_to_read,
         why="not asked: the evaluation had stopped" if is_unasked else scored.why,
         variant=slot.variant,
         repeat=slot.repeat,
@@ -139,6 +146,7 @@ def _usage(record: Record) -> Usage:
 
 def _notes(case: QuestionCase, record: Record, scored: Sequence[Scored]) -> Iterator[str]:
     evidence, settings = case.evidence, record.started.settings
+    yield from unfounded_keys(case.key.questions)
     for unread in evidence.reading.unread:
         yield f"Not read: {', '.join(filter(None, (unread.file, unread.part)))}: {unread.cause}"
     yield from coverage.refusals(record)
@@ -147,6 +155,8 @@ def _notes(case: QuestionCase, record: Record, scored: Sequence[Scored]) -> Iter
     if settings.answerer == "file":
         if stray := sum(len(output.stray) for output in record.outputs):
             yield f"{plural(stray, 'line')} of the answers could not be read as a reply"
-        sources = [quote.source for each in scored if each.reply for quote in each.reply.quotes]
-        if sum(not evidence.finder.named(source) for source in sources) > len(sources) / 2:
+        sources = [
+            cited.source for each in scored for cited in each.citing.citations if cited.source
+        ]
+        if sum(not evidence.files.named(source) for source in sources) > len(sources) / 2:
             yield "Most quoted files are not in this Case; give the flags that the export was made with"
