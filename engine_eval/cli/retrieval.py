@@ -78,6 +78,10 @@ def retrieval(
         str | None,
         typer.Option(metavar="WORLD", help="Rank world:N's documents for its questions."),
     ] = None,
+    suite: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Search for the facts of a suite, as from plant."),
+    ] = None,
     run: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Only score this TREC run.")
     ] = None,
@@ -120,15 +124,28 @@ def retrieval(
     from engine_eval.retrieval import evaluate, summary
     from engine_eval.retrieval.choice import choose
     from engine_eval.retrieval.origin import Origin
+    from engine_eval.retrieval.sources.suite import SuiteCorpus
     from engine_eval.retrieval.sources.world import draw_world
 
     if run:
-        if cases or variant or retriever or retriever_cmd or retriever_url or not (qrels or beir):
+        if (
+            cases
+            or variant
+            or suite
+            or retriever
+            or retriever_cmd
+            or retriever_url
+            or not (qrels or beir)
+        ):
             raise EvalError(
                 "--run scores a finished ranking: give it --qrels FILE or --beir DIR, and no retriever"
             )
         _score_run(run, qrels, beir, out or Path("out/ranking"), junit)
-    origin = Origin(home, mailbox, beir, None if variant is None else draw_world(variant))
+    if suite and variant is not None:
+        raise EvalError("give one of --suite and --variant")
+    with terminal.progress_bar() as progress:
+        world = None if variant is None else draw_world(variant)
+        origin = Origin(home, mailbox, beir, SuiteCorpus(suite, progress) if suite else world)
     asked = evaluate.Options(
         origin,
         parse_modes(modes),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine_eval.reports.misses import Misses
 from engine_eval.retrieval.earlier_report import remove_earlier_rankings
 from engine_eval.retrieval.modes import DEPTH
 from engine_eval.retrieval.plain.catalogue import unique_ids
@@ -38,6 +39,8 @@ class Answers:
     rankings: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     # By mode, the queries that count in it, where those are not all.
     asked: dict[str, list[str]] = field(default_factory=dict)
+    # By mode. Only a suite has them.
+    misses: dict[str, Misses] = field(default_factory=dict)
 
     def scored(self, folder: Path) -> dict[str, Ranking]:
         """Each mode's metrics. Writes its run file, and the judgements, into the folder."""

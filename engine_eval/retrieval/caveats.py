@@ -81,7 +81,7 @@ def notes_on(
         yield _ON_DRAFTS
     if session.store and "index" not in session.claims:
         yield f"It was only searched: {session.why_no_index()}."
-    if asked.scan.withheld:
+    if asked.scan.withheld and not asked.collection:
         yield _ON_WITHHELD
     if plain and plain.strangers:
         yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."

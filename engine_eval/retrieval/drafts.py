@@ -1,28 +1,28 @@
 """Drafts cases from the documents themselves, with no model."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from blake3 import blake3
 
 from engine_eval.common.errors import EvalError
+from engine_eval.prose.excerpts import shortest_excerpt, stems_in, telling_words
 from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.sources.scan import Key, Scan
 
 MAX_DRAFTS = 10_000
 _UNRELATED = Path(__file__).with_name("unrelated_queries.txt")
 _ONE_NEGATIVE_IN = 5
-_FEWEST_WORDS, _ENOUGH_WORDS, _MOST_WORDS = 4, 6, 14
+_FEWEST_WORDS, _LEAST_ASKED, _LONGEST_PHRASE = 4, 3, 600
 _SENTENCES_TRIED = 200
 _CHARACTERS_FOR_A_CASE = 500
 # A query that more documents than this could answer tests little.
-_MOST_RELEVANT = 3
-_WORD = re.compile(r"[^\W\d_]{3,}")
+_MOST_RELEVANT, _MOST_WITH_THE_WORDS = 3, 30
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+|(?<=。)|\n\s*\n|\t")
 _PLAIN_WORD = re.compile(r"[^\W_][\w'’.,%-]*[,;:.!?]?")
 # Two words that start alike may have one stem.
@@ -65,72 +65,72 @@ class _Drafter:
         valid = [key for key, document in scan.documents.items() if document.is_valid(now)]
         self._holders: defaultdict[str, set[Key]] = defaultdict(set)
         for key in valid:
-            for word in _words(f"{scan.documents[key].title} {scan.documents[key].body}"):
-                self._holders[word].add(key)
-        self._total = len(valid)
-        self.keys = sorted(valid, key=lambda key: blake3(ascii(key).encode()).digest())
+            for stem in stems_in(f"{scan.documents[key].title} {scan.documents[key].body}"):
+                self._holders[stem].add(key)
+        self.keys = sorted(valid, key=_shuffled)
+        self._sentences = lru_cache(1024)(self._stems_by_sentence)
 
     def cases_on(self, key: Key) -> Iterator[Case]:
-        """A case from each of the document's telling sentences, the most telling first."""
+        """Yields a case from each sentence that can tell the document, from all through it."""
         sentences = _SENTENCE_END.split(self._scan.documents[key].body)
         step = len(sentences) // _SENTENCES_TRIED + 1
         phrases = {phrase for sentence in sentences[::step] if (phrase := _phrase(sentence))}
         # A very short sentence is a poor query, so it is used only where the document has no other.
-        phrases = {phrase for phrase in phrases if len(_words(phrase)) >= _ENOUGH_WORDS} or phrases
-        for phrase in sorted(phrases, key=lambda phrase: (-self._rarity(phrase), phrase)):
-            words = sorted(
-                _words(phrase), key=lambda word: (len(self._holders[word]), -len(word), word)
-            )
-            relevant = self._holders[words[0]].intersection(
-                *(self._holders[word] for word in words[1:])
-            )
-            ids = sorted({self._scan.id_in(None, each) for each in relevant})
-            if (
-                key in relevant
-                and len(ids) <= _MOST_RELEVANT
-                and not any(";" in name for name in ids)
-            ):
-                typed = next(word for word in _WORD.findall(phrase) if word.casefold() == words[0])
-                yield Case.model_validate(
-                    {"query": phrase, "relevantIds": ids, "contains": typed, "drafted": True}
-                )
+        phrases = {each for each in phrases if len(stems_in(each)) > _FEWEST_WORDS} or phrases
+        for phrase in sorted(phrases, key=_shuffled):
+            if case := self._case_on(key, phrase):
+                yield case
+
+    def _case_on(self, key: Key, phrase: str) -> Case | None:
+        """The rarest word is what is sought, so the query has only the words around it."""
+        words = telling_words(phrase)
+        sought, gap = min(words, key=lambda word: (len(self._holders[word[0]]), -len(word[0])))
+        again = [span for stem, span in words if stem == sought]
+        excerpt = shortest_excerpt(phrase, gap, self._is_telling, least=_LEAST_ASKED, hidden=again)
+        if not excerpt or key not in (relevant := self._saying(excerpt.stems)):
+            return None
+        ids = sorted({self._scan.id_in(None, each) for each in relevant})
+        word = phrase[gap[0] : gap[1]]
+        query = " ".join(phrase[excerpt.start : excerpt.end].replace(word, " ").split())
+        fields = {"query": query.strip(",; "), "relevantIds": ids, "contains": word}
+        is_usable = not any(";" in name for name in ids)
+        return Case.model_validate({**fields, "drafted": True}) if is_usable else None
+
+    def _is_telling(self, stems: frozenset[str]) -> bool:
+        is_rare = len(self._holding(stems)) <= _MOST_WITH_THE_WORDS
+        return is_rare and len(self._saying(stems)) <= _MOST_RELEVANT
+
+    def _holding(self, stems: frozenset[str]) -> set[Key]:
+        rarest, *others = sorted((self._holders[stem] for stem in stems), key=len)
+        return rarest.intersection(*others)
+
+    def _saying(self, stems: frozenset[str]) -> set[Key]:
+        """Returns the documents with all the words in one sentence. The rest are near misses."""
+        return {key for key in self._holding(stems) if any(map(stems.issubset, self._sentences(key)))}
+
+    def _stems_by_sentence(self, key: Key) -> list[frozenset[str]]:
+        return list(map(stems_in, _SENTENCE_END.split(self._scan.documents[key].body)))
 
     def unrelated(self) -> Iterator[Case]:
         """The queries of our list of which the documents have no telling word. Long and short ones alternate."""
-        stems = {word[:_STEM] for word in self._holders}
+        starts = {stem[:_STEM] for stem in self._holders}
         for query in _UNRELATED.read_text(encoding="utf-8").splitlines():
-            if stems.isdisjoint(word[:_STEM] for word in _words(query) if len(word) >= _STEM):
+            if starts.isdisjoint(stem[:_STEM] for stem in stems_in(query) if len(stem) >= _STEM):
                 yield Case.model_validate({"query": query, "abstain": True, "drafted": True})
 
-    def _rarity(self, phrase: str) -> float:
-        """Among few documents every word is rare, so a long one counts for more."""
-        rarities = {
-            word: math.log((self._total + 1) / (len(self._holders[word]) or 1))
-            for word in _words(phrase)
-        }
-        return sum(
-            sorted(rarity * min(len(word), 10) for word, rarity in rarities.items())[
-                -_FEWEST_WORDS:
-            ]
-        )
+
+def _shuffled(item: object) -> bytes:
+    return blake3(ascii(item).encode()).digest()
 
 
 def _phrase(sentence: str) -> str | None:
-    """Its longest stretch of ordinary words, cut short. Headers, links and markup give none."""
+    """Returns its longest stretch of ordinary words. Headers, links and markup give none."""
     stretches: list[list[str]] = [[]]
     for word in sentence.split():
-        if _PLAIN_WORD.fullmatch(word) and not word.endswith(":"):
+        is_unspaced = len(word) > 8 and not word.isascii()
+        if (_PLAIN_WORD.fullmatch(word) or is_unspaced) and not word.endswith(":"):
             stretches[-1].append(word)
         else:
             stretches.append([])
-    phrase = " ".join(max(stretches, key=len)[:_MOST_WORDS]).rstrip(",;.!?")
-    is_unspaced = len(phrase) > 8 and not phrase.isascii() and " " not in phrase
-    return (
-        phrase[:200]
-        if _words(phrase) and (len(_words(phrase)) >= _FEWEST_WORDS or is_unspaced)
-        else None
-    )
-
-
-def _words(text: str) -> set[str]:
-    return set(map(str.casefold, _WORD.findall(text)))
+    phrase = " ".join(max(stretches, key=lambda words: sum(map(len, words))))[:_LONGEST_PHRASE]
+    return phrase if len(stems_in(phrase)) >= _FEWEST_WORDS else None

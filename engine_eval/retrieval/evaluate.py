@@ -10,6 +10,7 @@ from tempfile import gettempdir
 
 from blake3 import blake3
 
+from engine_eval.ask.case.suite import questions_file
 from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.temporary import private_folder
@@ -43,6 +44,7 @@ from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.copy import keep_out_of
 from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.starting import Start, running
+from engine_eval.retrieval.suite_checks import SuiteSearches
 from engine_eval.retrieval.verdict import conclude
 from engine_eval.retrieval.workspace import Workspace
 
@@ -71,14 +73,15 @@ def run(
 ) -> RetrievalReport:
     """Evaluates the retriever and writes the report. `tell` shows the user a notice."""
     origin = options.origin
-    if [options.cases, origin.beir, origin.world].count(None) != 2:
+    if [options.cases, origin.beir, origin.keyed].count(None) != 2:
         raise EvalError(
-            "give one of --cases FILE, --beir DIR, --variant WORLD, --draft-cases N, --run FILE or --list"
+            "give one of --cases FILE, --suite DIR, --beir DIR, --variant WORLD, "
+            "--draft-cases N, --run FILE or --list"
         )
     if options.qrels and not origin.beir:
         raise EvalError("--qrels gives the judgements for --beir or --run")
     cases = read_cases(options.cases, options.modes) if options.cases else None
-    collection = origin.world.collection if origin.world else None
+    collection = origin.keyed.collection if origin.keyed else None
     if origin.beir:
         collection = beir.read_collection(origin.beir, options.qrels)
     if options.reuse:
@@ -91,6 +94,8 @@ def run(
         scan, now = _documents_of(space, progress), datetime.now(UTC)
         if collection:
             origin.check_corpus(collection, space.snapshot, scan)
+        if origin.suite:
+            origin.suite.complete(scan)
         asked = Asked(
             scan, now, _questions(cases, scan, now) if cases else [], collection, outdated
         )
@@ -137,7 +142,7 @@ def _fill(
     if not options.reuse:
         space.fill(origin.copy)
     elif options.refresh:
-        source = origin if origin.named() or origin.world else refresh.stored_origin(space)
+        source = origin if origin.named() or origin.keyed else refresh.stored_origin(space)
         if source and (source is origin or refresh.changes_in_originals(space)):
             source.check(space.path)
             refresh.refresh(space, source)
@@ -173,7 +178,9 @@ def _evaluate(
 ) -> RetrievalReport:
     scan, now, collection, system = asked.scan, asked.now, asked.collection, retriever.system
     judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
-    program, writable = retriever.guarded(space, options.cases or judgements, options.out)
+    suite = options.origin.suite
+    key = questions_file(suite.folder) if suite else options.cases or judgements
+    program, writable = retriever.guarded(space, key, options.out)
     snapshot = _describe_snapshot(space, scan)
     indexes = IndexFolders(space, system, snapshot.digest, scan)
     with report_folder(options.out, space) as out:
@@ -203,7 +210,9 @@ def _evaluate(
             else:
                 sync = sync_checks.sync_twice(session, scan, now, indexes)
             began = time.perf_counter()
-            if collection:
+            if suite:
+                answers = SuiteSearches(suite, session, plain, scan, now).run(progress)
+            elif collection:
                 answers = rank_collection(session, plain, scan, collection, now, progress)
             else:
                 answers = check_cases(session, plain, scan, asked.questions, now, progress)
@@ -239,7 +248,9 @@ def _evaluate(
             metrics=_means(session, ranking) if collection else None,
             ranking=ranking,
             controls=controls,
-            variant=options.origin.world.variant if options.origin.world else None,
+            variant=options.origin.world.name if options.origin.world else None,
+            suite=suite.name if suite else None,
+            misses=answers.misses,
             notes=list(notes_on(asked, controls, session, plain)),
         )
         write_report(report)

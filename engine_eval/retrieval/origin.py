@@ -11,6 +11,7 @@ from engine_eval.retrieval.sources.beir import Collection
 from engine_eval.retrieval.sources.copy import Copier, keep_out_of
 from engine_eval.retrieval.sources.files import HOME, MAILBOX
 from engine_eval.retrieval.sources.scan import Scan
+from engine_eval.retrieval.sources.suite import SuiteCorpus
 from engine_eval.retrieval.sources.world import World
 
 _CORPUS = f"{HOME}/{beir.SCOPE}/{beir.CORPUS}"
@@ -20,14 +21,24 @@ _HOME_VARIABLES = (_OUR_VARIABLE, "PI_MEMORY_HOME", "PRJCT_HOME")
 
 @dataclass(frozen=True)
 class Origin:
-    """The values of --home, --mailbox, --beir and --variant."""
+    """The values of --home, --mailbox, --beir, and --variant or --suite."""
 
     given_home: Path | None = None
     mailbox: Path | None = None
     beir: Path | None = None
-    world: World | None = None
+    keyed: World | SuiteCorpus | None = None
     # False to take the mailbox alone, though there be a default home.
     has_home: bool = True
+
+    @property
+    def world(self) -> World | None:
+        """The world, if the documents are a world's."""
+        return self.keyed if isinstance(self.keyed, World) else None
+
+    @property
+    def suite(self) -> SuiteCorpus | None:
+        """The suite, if the documents are a suite's."""
+        return self.keyed if isinstance(self.keyed, SuiteCorpus) else None
 
     @property
     def home(self) -> Path:
@@ -38,11 +49,13 @@ class Origin:
 
     def check(self, *written: Path | None) -> None:
         """Refuses sources that are missing or that clash, and any `written` path that lies among them."""
-        if self.world:
+        if self.keyed:
             if self.given_home or self.mailbox or self.beir:
+                flag = "--suite" if self.suite else "--variant"
                 raise EvalError(
-                    "--variant brings its own documents; leave out --home, --mailbox and --beir"
+                    f"{flag} brings its own documents; leave out --home, --mailbox and --beir"
                 )
+            keep_out_of([self.suite.case.evidence.folder.resolve()] if self.suite else [], written)
             return
         if self.beir and (self.given_home or self.mailbox):
             raise EvalError("--beir brings its own documents; leave out --home and --mailbox")
@@ -63,15 +76,15 @@ class Origin:
         if scan.faults:
             raise EvalError(scan.faults[0])
         copy = snapshot / _CORPUS
-        if self.world:
-            is_the_same = copy.exists() and copy.read_bytes() == self.world.corpus
+        if self.keyed:
+            is_the_same = copy.exists() and copy.read_bytes() == self.keyed.corpus
         else:
             is_the_same = (
                 copy.exists() and len(set(_native.hash_files([copy, self.home / beir.CORPUS]))) == 1
             )
         if not is_the_same:
             raise EvalError(
-                f"{snapshot.parent} was not made from {self.world.variant if self.world else self.home}"
+                f"{snapshot.parent} was not made from {self.keyed.name if self.keyed else self.home}"
             )
         judged = set().union(*collection.grades.values())
         if not any((beir.SCOPE, name) in scan.documents for name in judged):
@@ -96,8 +109,8 @@ class Origin:
 
     def copy(self, copier: Copier) -> None:
         """Has the copier copy every source."""
-        if self.world:
-            copier.data(self.world.corpus, _CORPUS)
+        if self.keyed:
+            copier.data(self.keyed.corpus, _CORPUS)
             return
         copier.origins = self._paths()
         if self.beir:

@@ -57,6 +57,8 @@ def write_report(report: RetrieverReport) -> None:
         notes += [f"Could not read {fault}" for fault in report.snapshot.faults]
         if report.ranking:
             sections.append(Section("Ranking", list(ranking_rows(report.ranking))))
+        for mode, misses in report.misses.items():
+            sections += misses.sections(f"Where it misses: {mode}")
     sections += [_checks_section(checks), Section("Reading this report", notes=notes)]
     path = Path(report.report)
     page = Page(

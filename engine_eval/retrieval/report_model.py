@@ -16,6 +16,7 @@ from engine_eval.host.system import SystemInfo
 from engine_eval.reports.changes import Change, Effect, cost_change, flips
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import Ending, JunitCase
+from engine_eval.reports.misses import Misses
 from engine_eval.reports.report import Report
 from engine_eval.retrieval.modes import PLAIN
 from engine_eval.retrieval.ranking.model import Ranking
@@ -316,7 +317,7 @@ class RetrievalReport(RetrieverReport):
     )
     cases: list[CaseCheck] = Field(description="Each case in each mode.")
     metrics: Metrics | None = Field(
-        description="On a collection or a world, each mode's means; otherwise null."
+        description="On a collection, a world or a suite, each mode's means; otherwise null."
     )
     ranking: dict[str, Ranking] = Field(
         {}, description="By mode, the metrics with intervals, and each query's scores."
@@ -326,6 +327,10 @@ class RetrievalReport(RetrieverReport):
     )
     variant: str | None = Field(
         None, description="The world, if the documents and queries are a world's."
+    )
+    suite: str | None = Field(None, description="The suite's folder, if they are a suite's.")
+    misses: dict[str, Misses] = Field(
+        {}, description="On a suite, by mode, the questions whose facts were not near the top."
     )
 
     def search_checks(self) -> Sequence[SearchCheck]:

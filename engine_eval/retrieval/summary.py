@@ -24,11 +24,8 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
     snapshot, sync = report.snapshot, report.sync
     yield f"Retriever: {report.retriever}"
     yield f"Snapshot: {plural(snapshot.documents, 'document')} in {plural(len(snapshot.scopes), 'scope')}"
-    yield (
-        f"  Drawn as {report.variant}"
-        if report.variant
-        else f"  Copied from {' and '.join(snapshot.origins)}"
-    )
+    copied_from = report.suite or " and ".join(snapshot.origins)
+    yield f"  Drawn as {report.variant}" if report.variant else f"  Copied from {copied_from}"
     yield from _missing_lines(snapshot.left_behind, snapshot.faults[:_FAULTS_SHOWN])
     if len(snapshot.faults) > _FAULTS_SHOWN:
         yield f"  and {len(snapshot.faults) - _FAULTS_SHOWN:,} more, which --list shows"
@@ -51,6 +48,9 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
         for mode, values in (report.metrics or {}).items()
         if isinstance(values, str)
     )
+    for mode, misses in report.misses.items():
+        if lines := list(misses.lines()):
+            yield from ["", *[f"In {mode} mode:"] * (len(report.misses) > 1), *lines]
     labelled = [(f"{check.name}, {check.mode}", check) for check in report.cases]
     yield from [
         "",

@@ -84,7 +84,7 @@ class _Given:
 
 def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, QuestionKey]:
     """Every question that does not fit the documents is reported at once."""
-    path = _questions_file(folder)
+    path = questions_file(folder)
     rows = read_list(path, _COLUMNS)
     if not 0 < len(rows) <= MAX_QUESTIONS:
         raise EvalError(
@@ -120,7 +120,8 @@ def _clean(value: object) -> str:
     return str(value).strip().encode(errors="replace").decode()
 
 
-def _questions_file(folder: Path) -> Path:
+def questions_file(folder: Path) -> Path:
+    """Returns the file that holds a suite's questions and their key."""
     found = [folder / name for name in QUESTION_FILES if (folder / name).is_file()]
     if len(found) != 1:
         raise EvalError(

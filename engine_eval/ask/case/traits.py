@@ -7,6 +7,9 @@ from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.case.passages import find_quotes
 from engine_eval.cases.question_key import KeyedQuestion
 
+# The causes of a miss that both `ask` and `retrieval` can see.
+FROM_A_SIBLING = "answered from another sibling"
+NOT_THE_PASSAGE = "it found the right file, but no passage with the whole fact"
 # In characters: about two pages, and about eight.
 _SHORT, _LONG = 5_000, 20_000
 _THIRDS = ("start", "middle", "end")

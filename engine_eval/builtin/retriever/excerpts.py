@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from engine_eval.builtin.retriever.words import stems
 
@@ -23,9 +24,7 @@ def excerpt(body: str, asked: set[str], size: int, otherwise: int = 0) -> str:
     """At most `size` bytes around the sentence that best fits the query, or from `otherwise` if none does."""
     if len(body.encode()) <= size:
         return body
-    sentences = [
-        (found.start(), asked.intersection(stems(found[0]))) for found in _SENTENCE.finditer(body)
-    ]
+    sentences = [(start, asked & held) for start, held in _stems_by_sentence(body)]
     holders = Counter(stem for _, held in sentences for stem in held)
     # A stem that many sentences hold says little about which of them answers.
     weights = [sum(1 / holders[stem] for stem in held) for _, held in sentences]
@@ -34,3 +33,8 @@ def excerpt(body: str, asked: set[str], size: int, otherwise: int = 0) -> str:
     before = (at for at, _ in sentences if best - size // 4 <= at <= best)
     start = next((at for at in before if len(body[at:best].encode()) <= size // 4), best)
     return body[start : start + size].lstrip().encode()[:size].decode(errors="ignore").rstrip()
+
+
+@lru_cache(256)
+def _stems_by_sentence(body: str) -> list[tuple[int, frozenset[str]]]:
+    return [(found.start(), frozenset(stems(found[0]))) for found in _SENTENCE.finditer(body)]

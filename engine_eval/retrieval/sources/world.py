@@ -14,7 +14,7 @@ from engine_eval.retrieval.sources.beir import Collection
 class World:
     """`corpus` is what corpus.jsonl holds: a record for each file that is not withheld, with its attachments."""
 
-    variant: str
+    name: str
     corpus: bytes
     collection: Collection
 

@@ -1,0 +1,127 @@
+"""Has a retriever search for each question of a suite, and looks for the facts in its hits."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from engine_eval.ask.case.traits import FROM_A_SIBLING, NOT_THE_PASSAGE, traits_of
+from engine_eval.ask.replies.answers import Matcher
+from engine_eval.ask.replies.grounding import Grounding
+from engine_eval.cases.question_key import KeyedQuestion
+from engine_eval.common.progress import Progress
+from engine_eval.reports.misses import Misses, Outcome
+from engine_eval.retrieval import checks
+from engine_eval.retrieval.answers import Answers
+from engine_eval.retrieval.modes import DEPTH
+from engine_eval.retrieval.plain.catalogue import Passage
+from engine_eval.retrieval.plain.retriever import PlainRetriever
+from engine_eval.retrieval.report_model import CaseCheck
+from engine_eval.retrieval.session import RetrieverError, Session
+from engine_eval.retrieval.sources.beir import SCOPE
+from engine_eval.retrieval.sources.scan import Scan
+from engine_eval.retrieval.sources.suite import SuiteCorpus, fact_ids
+from engine_eval.retrieval.withheld_text import WithheldText, withheld_failure
+
+_FAILURES_KEPT = 100
+# A question is missed unless its facts stand within this many places of the best that they could.
+_PLACES_TO_SPARE = 2
+
+
+class SuiteSearches:
+    """Each hit takes a place in the ranking. One with a text counts only if that holds a fact."""
+
+    def __init__(
+        self,
+        suite: SuiteCorpus,
+        session: Session,
+        plain: PlainRetriever | None,
+        scan: Scan,
+        now: datetime,
+    ) -> None:
+        self._session, self._plain, self._scan, self._now = session, plain, scan, now
+        self._collection, case = suite.collection, suite.case
+        self._questions = [
+            each for each in case.key.questions if each.id in suite.collection.queries
+        ]
+        texts = [document.text for document in case.evidence.reading.documents]
+        self._grounding = Grounding(case, Matcher((), texts))
+        self._traits = traits_of(case.evidence, self._questions)
+        self._withheld = WithheldText(scan)
+
+    def run(self, progress: Progress) -> Answers:
+        """Makes one check for each supported mode. A query that failed scores 0."""
+        answers = Answers(grades=self._collection.grades, needs=self._collection.needs)
+        for mode in filter(self._session.supports.get, self._session.supports):
+            self._ask_all(mode, answers, progress)
+        return answers
+
+    def _ask_all(self, mode: str, answers: Answers, progress: Progress) -> None:
+        rankings, outcomes = answers.rankings.setdefault(mode, {}), []
+        failures, last_error, found_a_fact = list[tuple[str, str]](), None, False
+        for number, question in enumerate(self._questions):
+            progress(f"Searching: {mode}", number, len(self._questions))
+            try:
+                hits, faults = self._search(question.question, mode)
+            except RetrieverError as error:
+                hits, faults, last_error = [], [], error
+            failures += [(rule, f"query {question.id}: {message}") for rule, message in faults]
+            if question.needs:
+                ranked = rankings[question.id] = self._ranked(question, hits)
+                found_a_fact = found_a_fact or not set(ranked).isdisjoint(fact_ids(question))
+                outcomes.append(self._outcome(question, hits, ranked))
+        if not (found_a_fact or last_error):
+            failures.append(("rank", "no query got any of its facts; is the evidence loaded?"))
+        answers.misses[mode] = Misses.of(outcomes)
+        answers.checks.append(check := CaseCheck.unjudged(name="every query", mode=mode))
+        check.judge(failures[:_FAILURES_KEPT])
+        if last_error and not failures:
+            check.record_error(last_error)
+
+    def _search(self, query: str, mode: str) -> tuple[list[Passage], list[tuple[str, str]]]:
+        """Returns the hits, and the rules that they break."""
+        faults: list[tuple[str, str]] = []
+        if self._plain:
+            hits = self._plain.search(SCOPE, query, DEPTH.results)
+        else:
+            result = self._session.search(SCOPE, query, mode, DEPTH, self._now)
+            faults += checks.check_result(result, SCOPE, DEPTH, self._scan.documents, self._now)
+            hits = [
+                Passage(
+                    (hit.scope, hit.id) if (hit.scope, hit.id) in self._scan.documents else None,
+                    checks.without_highlights(hit.excerpt),
+                    hit.score,
+                    self._withheld.file_in(hit.excerpt),
+                )
+                for hit in result.hits
+            ]
+        leaks = [
+            withheld_failure(at, hit.withheld) for at, hit in enumerate(hits, 1) if hit.withheld
+        ]
+        return hits, [*leaks[:1], *faults]
+
+    def _ranked(self, question: KeyedQuestion, hits: Sequence[Passage]) -> list[str]:
+        """Names each hit by the facts that it is the first to hold, or else by its place."""
+        waiting, ranked = dict(enumerate(fact_ids(question))), []
+        for place, hit in enumerate(hits, 1):
+            file = hit.key[1] if hit.key else None
+            held = [
+                waiting.pop(number)
+                for number in list(waiting)
+                if file and self._grounding.holds(question, number, file, hit.text)
+            ]
+            ranked += held or [f"{file or 'unknown-result'}#hit-{place}"]
+        return ranked[: DEPTH.results]
+
+    def _outcome(
+        self, question: KeyedQuestion, hits: Sequence[Passage], ranked: Sequence[str]
+    ) -> Outcome:
+        depth = len(question.needs) + _PLACES_TO_SPARE
+        facts = zip(fact_ids(question), question.needs, strict=True)
+        lacking = {need.passages[0].source for name, need in facts if name not in ranked[:depth]}
+        files = [hit.key[1] for hit in hits[:depth] if hit.key]
+        siblings = {each.source for each in question.rivals if each.role != "another date"}
+        cause = None
+        if files and files[0] in siblings:
+            cause = FROM_A_SIBLING
+        elif not lacking.isdisjoint(files):
+            cause = NOT_THE_PASSAGE
+        return Outcome(self._traits[question.id], bool(lacking), cause)
