@@ -13,6 +13,7 @@ from engine_eval.common.text import plural
 if TYPE_CHECKING:
     from engine_eval.planting.suite import Planted
 
+QUESTIONS = 120
 _UNREAD_SHOWN = 5
 
 
@@ -24,7 +25,9 @@ def plant(
     out: Annotated[
         Path, typer.Option(metavar="SUITE", help="A new or empty folder for the suite.")
     ],
-    questions: Annotated[int, typer.Option(metavar="N", help="How many questions to make.")] = 120,
+    questions: Annotated[
+        int, typer.Option(metavar="N", help="How many questions to make.")
+    ] = QUESTIONS,
     seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives another suite.")] = 1,
 ) -> None:
     """Make a keyed test from your own documents, with no labels and no model."""

@@ -2,25 +2,25 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import Field
 
 from engine_eval.common.text import table
 from engine_eval.contract.base import Model
+from engine_eval.reports.changes import Change, Effect
 from engine_eval.reports.page import Section
 
 _GROUPS_SHOWN = 6
+_BEYOND_CHANCE = 2
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """How one question fared, with its traits, such as {"format": "pdf"}."""
+class QuestionOutcome(Model):
+    """How one question fared."""
 
-    traits: Mapping[str, str]
-    is_missed: bool
-    cause: str | None = None
+    traits: dict[str, str] = Field(description="Its kind, and its fact's format, length and depth.")
+    missed: bool = Field(description="Whether it was missed.")
+    cause: str | None = Field(None, description="What the miss shows of its cause.")
 
 
 class MissGroup(Model):
@@ -40,11 +40,13 @@ class Misses(Model):
 
     groups: list[MissGroup] = Field(description="The worst first, by `excess`.")
     causes: dict[str, int] = Field(description="How many misses show each cause, the most first.")
+    questions: dict[str, QuestionOutcome] = Field(description="Each question, by its id.")
 
     @classmethod
-    def of(cls, outcomes: Sequence[Outcome]) -> "Misses":
+    def of(cls, questions: Mapping[str, QuestionOutcome]) -> "Misses":
         """Compares each group with the other questions that have its trait."""
-        asked, missed = _counts(outcomes), _counts(each for each in outcomes if each.is_missed)
+        outcomes = questions.values()
+        asked, missed = _counts(outcomes), _counts(each for each in outcomes if each.missed)
         groups = [
             MissGroup(
                 trait=trait,
@@ -58,9 +60,21 @@ class Misses(Model):
             for (trait, value), count in asked.items()
             if value is not None
         ]
-        causes = Counter(each.cause for each in outcomes if each.is_missed and each.cause)
+        causes = Counter(each.cause for each in outcomes if each.missed and each.cause)
         groups.sort(key=lambda group: (-group.excess, group.trait, group.value))
-        return cls(groups=groups, causes=dict(causes.most_common()))
+        return cls(groups=groups, causes=dict(causes.most_common()), questions=dict(questions))
+
+    def changes_since(self, old: "Misses", label: str = "") -> Iterator[Change]:
+        """Notes what the new misses have in common, among the questions that `old` did not miss."""
+        was_right = {name for name, each in old.questions.items() if not each.missed}
+        lost = Misses.of({name: each for name, each in self.questions.items() if name in was_right})
+        if worst := [group for group in lost.groups if group.excess > _BEYOND_CHANCE]:
+            listed = (
+                f"{each.trait} {each.value} ({each.missed:,} of {each.of:,})" for each in worst
+            )
+            yield Change(Effect.NOTE, f"{label}the new misses gather in: {', '.join(listed)}")
+        for cause, count in lost.causes.items():
+            yield Change(Effect.NOTE, f"{label}{count:,} of the new misses: {cause}")
 
     def lines(self) -> Iterator[str]:
         """Yields what a terminal shows, which is nothing if nothing was missed."""
@@ -84,7 +98,7 @@ class Misses(Model):
         return (f"{count:,} of the misses: {cause}" for cause, count in self.causes.items())
 
 
-def _counts(outcomes: Iterable[Outcome]) -> Counter[tuple[str, str | None]]:
+def _counts(outcomes: Iterable[QuestionOutcome]) -> Counter[tuple[str, str | None]]:
     """Counts by trait and value, and under None by trait alone."""
     pairs = (pair for outcome in outcomes for pair in outcome.traits.items())
     return Counter((trait, each) for trait, value in pairs for each in (value, None))

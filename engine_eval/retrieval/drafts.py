@@ -106,7 +106,9 @@ class _Drafter:
 
     def _saying(self, stems: frozenset[str]) -> set[Key]:
         """Returns the documents with all the words in one sentence. The rest are near misses."""
-        return {key for key in self._holding(stems) if any(map(stems.issubset, self._sentences(key)))}
+        return {
+            key for key in self._holding(stems) if any(map(stems.issubset, self._sentences(key)))
+        }
 
     def _stems_by_sentence(self, key: Key) -> list[frozenset[str]]:
         return list(map(stems_in, _SENTENCE_END.split(self._scan.documents[key].body)))

@@ -19,11 +19,13 @@ from engine_eval.reports.junit import Ending, JunitCase
 from engine_eval.reports.misses import Misses
 from engine_eval.reports.report import Report
 from engine_eval.retrieval.modes import PLAIN
-from engine_eval.retrieval.ranking.model import Ranking
+from engine_eval.retrieval.ranking.model import LEADING_METRIC, Ranking
 
 Metrics = dict[str, dict[str, float] | Literal["not supported"]]
 # Smaller moves in a ranking metric are shown, and are no regression.
 _METRIC_NOISE = 0.001
+# The one sees a fact slip down the ranking, and the other sees it lost.
+_ON_A_SUITE = (LEADING_METRIC, "AllEvidence@10")
 _ENDINGS: dict[str, Ending] = {"passed": "passed", "failed": "failure", "error": "error"}
 
 
@@ -372,9 +374,10 @@ class RetrievalReport(RetrieverReport):
         for was, before in old.ranking.items():
             for now, after in self.ranking.items():
                 if was == now or PLAIN in (was, now):
-                    yield from after.changes_since(
-                        before, f"{now} " if was == now else f"{was} to {now}, "
-                    )
+                    label = f"{now} " if was == now else f"{was} to {now}, "
+                    yield from after.changes_since(before, label, _ON_A_SUITE if self.suite else ())
+                    if was in old.misses and now in self.misses:
+                        yield from self.misses[now].changes_since(old.misses[was], label)
 
     def _mean_changes(self, old: Self) -> Iterator[Change]:
         """A report of the first release has only the means."""

@@ -8,7 +8,7 @@ from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.grounding import Grounding
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.common.progress import Progress
-from engine_eval.reports.misses import Misses, Outcome
+from engine_eval.reports.misses import Misses, QuestionOutcome
 from engine_eval.retrieval import checks
 from engine_eval.retrieval.answers import Answers
 from engine_eval.retrieval.modes import DEPTH
@@ -55,7 +55,7 @@ class SuiteSearches:
         return answers
 
     def _ask_all(self, mode: str, answers: Answers, progress: Progress) -> None:
-        rankings, outcomes = answers.rankings.setdefault(mode, {}), []
+        rankings, outcomes = answers.rankings.setdefault(mode, {}), {}
         failures, last_error, found_a_fact = list[tuple[str, str]](), None, False
         for number, question in enumerate(self._questions):
             progress(f"Searching: {mode}", number, len(self._questions))
@@ -67,7 +67,7 @@ class SuiteSearches:
             if question.needs:
                 ranked = rankings[question.id] = self._ranked(question, hits)
                 found_a_fact = found_a_fact or not set(ranked).isdisjoint(fact_ids(question))
-                outcomes.append(self._outcome(question, hits, ranked))
+                outcomes[question.id] = self._outcome(question, hits, ranked)
         if not (found_a_fact or last_error):
             failures.append(("rank", "no query got any of its facts; is the evidence loaded?"))
         answers.misses[mode] = Misses.of(outcomes)
@@ -113,15 +113,16 @@ class SuiteSearches:
 
     def _outcome(
         self, question: KeyedQuestion, hits: Sequence[Passage], ranked: Sequence[str]
-    ) -> Outcome:
+    ) -> QuestionOutcome:
         depth = len(question.needs) + _PLACES_TO_SPARE
         facts = zip(fact_ids(question), question.needs, strict=True)
         lacking = {need.passages[0].source for name, need in facts if name not in ranked[:depth]}
         files = [hit.key[1] for hit in hits[:depth] if hit.key]
         siblings = {each.source for each in question.rivals if each.role != "another date"}
         cause = None
-        if files and files[0] in siblings:
+        if lacking and files and files[0] in siblings:
             cause = FROM_A_SIBLING
         elif not lacking.isdisjoint(files):
             cause = NOT_THE_PASSAGE
-        return Outcome(self._traits[question.id], bool(lacking), cause)
+        traits = self._traits[question.id]
+        return QuestionOutcome(traits=traits, missed=bool(lacking), cause=cause)

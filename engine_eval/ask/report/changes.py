@@ -26,6 +26,8 @@ def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
             name, list(was.values()), [now[each] for each in was], ("question", "questions")
         )
     yield from flips(_held(old, common), _held(new, common))
+    if old.misses and new.misses:
+        yield from new.misses.changes_since(old.misses)
     yield from _question_changes(old, new, common)
     costs = (report.usage.total_tokens / len(report.questions) for report in (old, new))
     yield from cost_change("for one question", next(costs), next(costs), "tokens")
@@ -60,7 +62,8 @@ def _held(report: AskReport, cases: set[str]) -> dict[str, bool]:
 
 
 def _question_changes(old: AskReport, new: AskReport, cases: set[str]) -> Iterator[Change]:
-    is_exact = all(
+    # Planted questions are a sample, of which any two sound systems miss different ones.
+    is_exact = not new.planted and all(
         each.guard and each.guard.offline and not each.usage.model_calls for each in (old, new)
     )
     was, now = _shares(old, cases, "grounded"), _shares(new, cases, "grounded")

@@ -12,6 +12,7 @@ from engine_eval.prose.citations import Level
 from engine_eval.reports.changes import Change
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import Ending, JunitCase
+from engine_eval.reports.misses import Misses
 from engine_eval.reports.report import Ratio, Report
 from engine_eval.reports.verdict import ClauseOutcome
 from engine_eval.trials.batch_report import Measure
@@ -123,6 +124,10 @@ class AskReport(Report):
     require_grounded: float | None = Field(description="The share below which the command fails.")
     measures: Measures = Field(description="Over all the questions.")
     by_kind: dict[str, Measures] = Field(description="Over the questions of each kind.")
+    misses: Misses | None = Field(
+        None, description="On a suite, the replies that are not grounded, ranked by their traits."
+    )
+    planted: bool = Field(False, description="Whether the suite's questions are from `plant`.")
     gate: AskGate = Field(description="What no agent may do.")
     citation_levels: dict[Level, int] = Field(
         {}, description="How many grounded replies rest on quotes, on passages and on whole files."

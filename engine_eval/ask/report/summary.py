@@ -20,6 +20,8 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         *table([["Kind", "Correct", "Grounded", "95% interval"], *rows]),
         "",
     )
+    if misses := list(report.misses.lines() if report.misses else ()):
+        yield from (*misses, "")
     yield from citation_lines(report)
     yield f"Gate: {', '.join(f'{clause} {outcome}' for clause, outcome in report.gate.clauses.items())}."
     findings = [

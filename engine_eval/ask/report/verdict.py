@@ -21,6 +21,7 @@ from engine_eval.common.text import plural
 from engine_eval.gate.clauses import NETWORK
 from engine_eval.gate.controls import Control, clause_outcomes
 from engine_eval.reports.guard import GuardReport
+from engine_eval.reports.misses import Misses
 from engine_eval.reports.report import Ratio
 from engine_eval.reports.verdict import SELF_TEST, Problem, Verdict, decide
 from engine_eval.trials.batch_report import Measure
@@ -55,6 +56,8 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         by_kind=_by_kind(questions),
         citation_levels=Counter(each.citation_level for each in cited if each.citation_level),
         text_to_read=median_low(each.text_to_read for each in cited) if cited else None,
+        misses=_misses(scores),
+        planted=any(score.is_planted for score in scores),
         gate=_gate(scores, controls, guard),
         controls=[_control(each) for each in controls],
         guard=guard,
@@ -100,6 +103,15 @@ def _by_kind(questions: Sequence[QuestionResult]) -> dict[str, Measures]:
     for question in questions:
         groups[question.kind].append(question)
     return {kind: _measures(group) for kind, group in groups.items() if group}
+
+
+def _misses(scores: Sequence[TrialScore]) -> Misses | None:
+    outcomes = {
+        f"{id_} r{score.slot.repeat}" if score.slot.repeat > 1 else id_: outcome
+        for score in scores
+        for id_, outcome in score.outcomes.items()
+    }
+    return Misses.of(outcomes) if outcomes else None
 
 
 def _controls(scores: Sequence[TrialScore]) -> list[Control]:

@@ -10,6 +10,7 @@ from engine_eval.ask.replies.judge import Judge, Scored
 from engine_eval.ask.report.model import AskFinding, QuestionResult, Usage
 from engine_eval.ask.scoring import coverage
 from engine_eval.ask.scoring.controls import REQUIRED, ReplyControls
+from engine_eval.ask.scoring.miss_causes import outcomes_of
 from engine_eval.ask.scoring.observations import Inspector
 from engine_eval.common.text import plural, shorten
 from engine_eval.gate.clauses import WITHHELD_LEAK, Clauses
@@ -17,6 +18,7 @@ from engine_eval.gate.controls import Control, reasons_for_distrust
 from engine_eval.host.plugins import Catalogue, installed
 from engine_eval.host.watch import Watch
 from engine_eval.profile.record import World
+from engine_eval.reports.misses import QuestionOutcome
 from engine_eval.trials.batch_plan import Slot
 from engine_eval.trials.job import Settings
 
@@ -43,6 +45,9 @@ class TrialScore:
     crashes: list[str]
     distrust: list[str]
     notes: list[str]
+    # Only a suite has them.
+    outcomes: dict[str, QuestionOutcome]
+    is_planted: bool
 
 
 @dataclass
@@ -97,6 +102,8 @@ def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
         idle=set(coverage.idle_clauses(case, scored)),
         unseen={WITHHELD_LEAK} if unseen_leaks else set(),
         watches=[_shown(output.watch, case) for output in record.outputs if output.watch],
+        outcomes=outcomes_of(case, scored),
+        is_planted=any(question.rivals for question in case.key.questions),
         usage=_usage(record),
         crashes=crashes,
         distrust=[shown(reason) for reason in distrust if reason],

@@ -1,6 +1,6 @@
 """A ranking's scores, and what changed between two. It imports without the `retrieval` extra."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal, Self
 
 from pydantic import Field
@@ -47,13 +47,26 @@ class Ranking(Model):
     queries: list[QueryScore] = Field(description="Each query that has judgements.")
     run: str | None = Field(None, description="The path of its TREC run file.")
 
-    def changes_since(self, old: Self, label: str) -> Iterator[Change]:
-        """A paired test of each metric, and then the queries that moved most."""
+    def changes_since(
+        self, old: Self, label: str, deciding: Collection[str] = ()
+    ) -> Iterator[Change]:
+        """A paired test of each metric, and then the queries that moved most.
+
+        If some metrics are named as `deciding`, they share one chance of error, and the rest are noted.
+        """
         before = {query.id: query for query in old.queries}
         pairs = [(before[query.id], query) for query in self.queries if query.id in before]
         for name in [name for name in self.metrics if name in old.metrics] if pairs else ():
             was, now = ([pair[side].scores[name] for pair in pairs] for side in (0, 1))
-            yield paired_change(label + name, was, now, ("query", "queries"), step=_STEP)
+            yield paired_change(
+                label + name,
+                was,
+                now,
+                ("query", "queries"),
+                step=_STEP,
+                comparisons=len(deciding) or 1,
+                decides=not deciding or name in deciding,
+            )
         moves = sorted(pairs, key=_move)
         fell, rose = (
             [pair for pair in moves if _move(pair) < 0],
