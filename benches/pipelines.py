@@ -63,7 +63,9 @@ class Sound:
         names = several[1].split(", ") if several else re.findall(r"“(\w+) – ", question)[-1:]
         found = {name: self._values(question, type_, name, names) for name in names}
         if not names or not all(found.values()):
-            return {"status": "unknown"}
+            hits = self.search(question, self.hits)
+            sources = [{"source": hit["id"], "text": hit["text"]} for hit in hits]
+            return {"status": "unknown", "sources": sources}
         chosen = [each for values in found.values() for each in _in_force(values, question)]
         sources = [
             {"source": hit["id"], "text": hit["text"]} for hit in (*cited, *(h for _, h in chosen))

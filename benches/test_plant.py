@@ -58,8 +58,11 @@ def tally(row, command, runs):
     for sound, spoilt, others in runs:
         for name, report in spoilt.items():
             lost[name] += any(each.effect is Effect.LOST for each in report.changes_since(sound))
-            misses = report.misses["search"] if command == "retrieval" else report.misses
-            pointed[name] += not SIGNS[name].isdisjoint(signs_in(misses))
+            was, now = (
+                each.misses["search"] if command == "retrieval" else each.misses
+                for each in (sound, report)
+            )
+            pointed[name] += not SIGNS[name].isdisjoint(signs_in(now.new_since(was)))
         for other in others:
             effects = {each.effect for each in other.changes_since(sound)}
             different += not effects.isdisjoint({Effect.LOST, Effect.GAINED})

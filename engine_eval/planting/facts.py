@@ -223,7 +223,8 @@ class FactFinder:
                 continue
             if sentence[0] <= other.span[0] < sentence[1]:
                 return True
-            around = self._layout.text[max(0, other.span[0] - 80) : other.span[1] + 80]
+            nearby = (max(0, other.span[0] - 80), other.span[1] + 80)
+            around = self._layout.words(self._sentence_at(other.span[0]) or nearby)
             is_alike = _any_has([stems_in(around)], stems, _SHARE_THAT_RESEMBLES)
             if is_alike or (other.is_free and len(value.reading.rstrip("0")) > 2):
                 return True

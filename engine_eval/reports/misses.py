@@ -64,10 +64,14 @@ class Misses(Model):
         groups.sort(key=lambda group: (-group.excess, group.trait, group.value))
         return cls(groups=groups, causes=dict(causes.most_common()), questions=dict(questions))
 
-    def changes_since(self, old: "Misses", label: str = "") -> Iterator[Change]:
-        """Notes what the new misses have in common, among the questions that `old` did not miss."""
+    def new_since(self, old: "Misses") -> "Misses":
+        """Ranks the misses among the questions that `old` did not miss."""
         was_right = {name for name, each in old.questions.items() if not each.missed}
-        lost = Misses.of({name: each for name, each in self.questions.items() if name in was_right})
+        return Misses.of({name: each for name, each in self.questions.items() if name in was_right})
+
+    def changes_since(self, old: "Misses", label: str = "") -> Iterator[Change]:
+        """Notes what the new misses have in common."""
+        lost = self.new_since(old)
         if worst := [group for group in lost.groups if group.excess > _BEYOND_CHANCE]:
             listed = (
                 f"{each.trait} {each.value} ({each.missed:,} of {each.of:,})" for each in worst

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from engine_eval.ask.case.traits import FROM_A_SIBLING, NOT_THE_PASSAGE, traits_of
+from engine_eval.ask.case.traits import FOR_ANOTHER_DATE, FROM_A_SIBLING, NOT_THE_PASSAGE, traits_of
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.grounding import Grounding
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.common.progress import Progress
+from engine_eval.prose.chunks import without_markup
+from engine_eval.prose.excerpts import stems_in
 from engine_eval.reports.misses import Misses, QuestionOutcome
 from engine_eval.retrieval import checks
 from engine_eval.retrieval.answers import Answers
@@ -24,6 +26,8 @@ from engine_eval.retrieval.withheld_text import WithheldText, withheld_failure
 _FAILURES_KEPT = 100
 # A question is missed unless its facts stand within this many places of the best that they could.
 _PLACES_TO_SPARE = 2
+# A sibling's passage with this share of a fact's words is its version of that fact.
+_SHARE_OF_WORDS = 0.8
 
 
 class SuiteSearches:
@@ -117,12 +121,19 @@ class SuiteSearches:
         depth = len(question.needs) + _PLACES_TO_SPARE
         facts = zip(fact_ids(question), question.needs, strict=True)
         lacking = {need.passages[0].source for name, need in facts if name not in ranked[:depth]}
-        files = [hit.key[1] for hit in hits[:depth] if hit.key]
-        siblings = {each.source for each in question.rivals if each.role != "another date"}
-        cause = None
-        if lacking and files and files[0] in siblings:
-            cause = FROM_A_SIBLING
-        elif not lacking.isdisjoint(files):
-            cause = NOT_THE_PASSAGE
-        traits = self._traits[question.id]
-        return QuestionOutcome(traits=traits, missed=bool(lacking), cause=cause)
+        cause = _cause(question, hits[:depth], lacking) if lacking else None
+        return QuestionOutcome(traits=self._traits[question.id], missed=bool(lacking), cause=cause)
+
+
+def _cause(question: KeyedQuestion, hits: Sequence[Passage], lacking: set[str]) -> str | None:
+    """Tells what came back in place of the facts in the `lacking` files."""
+    roles = {each.source: each.role for each in question.rivals}
+    words = stems_in(without_markup(question.needs[-1].passages[0].text))
+    files = [(hit.key[1], hit.text) for hit in hits if hit.key]
+    for file, text in files:
+        is_alike = text is None or len(words & stems_in(text)) >= _SHARE_OF_WORDS * len(words)
+        if roles.get(file) == "another date":
+            return FOR_ANOTHER_DATE
+        if file in roles and is_alike:
+            return FROM_A_SIBLING
+    return NOT_THE_PASSAGE if any(file in lacking for file, _ in files) else None

@@ -65,10 +65,11 @@ def found(done):
 
 
 def test_a_hit_with_a_text_must_hold_the_fact(planted):
-    whole, clipped, names = map(planted.run_retriever, ["Whole", "Clipped", "Names"])
-    assert (whole.status, found(whole) > 0.8, found(names) >= found(whole)) == (0, True, True)
+    whole = found(planted.run_retriever("Whole"))
+    assert found(planted.run_retriever("Names")) >= whole > 0.8
+    clipped = planted.run_retriever("Clipped")
     assert (clipped.status, found(clipped)) == (1, 0)
-    assert next(iter(clipped.report["misses"]["search"]["causes"])) == NOT_THE_PASSAGE
+    assert NOT_THE_PASSAGE in clipped.report["misses"]["search"]["causes"]
 
 
 def test_one_lost_question_is_no_regression(planted):

@@ -9,6 +9,7 @@ from engine_eval.cases.question_key import KeyedQuestion
 
 # The causes of a miss that both `ask` and `retrieval` can see.
 FROM_A_SIBLING = "answered from another sibling"
+FOR_ANOTHER_DATE = "answered with the value that held on another date"
 NOT_THE_PASSAGE = "it found the right file, but no passage with the whole fact"
 # In characters: about two pages, and about eight.
 _SHORT, _LONG = 5_000, 20_000

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from engine_eval.ask.case.building import QuestionCase
-from engine_eval.ask.case.traits import FROM_A_SIBLING, NOT_THE_PASSAGE, traits_of
+from engine_eval.ask.case.traits import FOR_ANOTHER_DATE, FROM_A_SIBLING, NOT_THE_PASSAGE, traits_of
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.reports.misses import QuestionOutcome
 
-_FOR_ANOTHER_DATE = "answered with the value that held on another date"
+_NO_ANSWER = "it gave no answer, though the evidence has one"
 
 
 def outcomes_of(case: QuestionCase, scored: Sequence[Scored]) -> dict[str, QuestionOutcome]:
@@ -26,7 +26,9 @@ def outcomes_of(case: QuestionCase, scored: Sequence[Scored]) -> dict[str, Quest
 
 def _cause(scored: Scored) -> str | None:
     if scored.rival:
-        return _FOR_ANOTHER_DATE if scored.rival.role == "another date" else FROM_A_SIBLING
+        return FOR_ANOTHER_DATE if scored.rival.role == "another date" else FROM_A_SIBLING
     cited = {file for each in scored.citing.cited for file in each.files}
     lacking = {need.passages[0].source for need in scored.support.missing}
-    return None if cited.isdisjoint(lacking) else NOT_THE_PASSAGE
+    if not cited.isdisjoint(lacking):
+        return NOT_THE_PASSAGE
+    return _NO_ANSWER if scored.status == "unknown" and not scored.correct else None
