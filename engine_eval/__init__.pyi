@@ -1,4 +1,5 @@
 from ._native import IDEOGRAPHS, Resolution, locate, read_html_parts
+from .ask.api import evaluate_agent
 from .common.errors import EvalError
 from .contract.ask import AgentReply, Question, Quote, Source
 from .contract.gate import Finding, Marks, Observation
@@ -66,6 +67,7 @@ __all__ = [
     "SubjectView",
     "SyncResult",
     "evaluate",
+    "evaluate_agent",
     "hookimpl",
     "locate",
     "read_html_parts",

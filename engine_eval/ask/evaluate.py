@@ -12,6 +12,7 @@ from engine_eval.ask.report.model import AskReport
 from engine_eval.ask.report.page import write_report
 from engine_eval.ask.report.verdict import report_of
 from engine_eval.ask.scoring.score import TrialScore
+from engine_eval.ask.scoring.usage import parse_price
 from engine_eval.cases.worlds.seeds import hide_seeds
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
@@ -42,10 +43,10 @@ def ask(options: AskOptions, progress: Progress = silent) -> AskReport:
     hide_seeds()
     _require_readers(options)
     jobs, out = options.jobs(progress), options.out
-    first = jobs[0]
+    first, batch = jobs[0], replace(options.batch, in_process=options.function is not None)
     if len(jobs) == 1:
         try:
-            score = runner.run_alone(first, options.batch, progress)
+            score = runner.run_alone(first, batch, progress)
         except WorkerLost as lost:
             score = first.give_up(str(lost))
         return report_of(first.settings, [score])
@@ -56,7 +57,7 @@ def ask(options: AskOptions, progress: Progress = silent) -> AskReport:
         write_json(out / layout.ASK_BATCH, plan.model_dump())
 
     with runner.batch_folder(out):
-        return _pooled(first, runner.run_batch(jobs, options.batch, store_plan, _entry, progress))
+        return _pooled(first, runner.run_batch(jobs, batch, store_plan, _entry, progress))
 
 
 def export(options: AskOptions, folder: Path, progress: Progress = silent) -> CaseChoice:
@@ -68,6 +69,7 @@ def export(options: AskOptions, folder: Path, progress: Progress = silent) -> Ca
     if (
         options.names_an_agent
         or options.answers
+        or options.is_a_service
         or options.model
         or options.require_grounded is not None
     ):
@@ -87,7 +89,11 @@ def holds_replies(out: Path) -> bool:
 
 
 def rescore(
-    out: Path, suite: Path | None, share: float | None, progress: Progress = silent
+    out: Path,
+    suite: Path | None,
+    share: float | None,
+    price: str | None = None,
+    progress: Progress = silent,
 ) -> AskReport:
     """Scores the stored replies again. `suite` is where a user's suite lies now, and `share` a new requirement."""
     check_share(share)
@@ -99,6 +105,8 @@ def rescore(
         if settings.names_no_system:
             raise EvalError(NEEDS_A_SYSTEM)
         settings = settings.model_copy(update={"require_grounded": share})
+    if price is not None:
+        settings = settings.model_copy(update={"price": parse_price(price)})
     moved = {"suite": str(suite.resolve())} if suite else {}
     jobs = [replace(job, settings=settings, case=job.case.model_copy(update=moved)) for job in jobs]
     if len(jobs) == 1:

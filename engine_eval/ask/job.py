@@ -3,19 +3,23 @@
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from engine_eval.ask.answerers.file import write_answers
 from engine_eval.ask.answerers.lanes import Asking, OpenLane
+from engine_eval.ask.answerers.service import ServiceLane, reading_of
+from engine_eval.ask.answerers.uploads import uploaded
 from engine_eval.ask.case.building import CaseChoice, QuestionCase, build_case, stored_world
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.journal import (
     Event,
     Journal,
+    Noted,
     Record,
+    ServiceReading,
     Started,
     Stopped,
     read_record,
@@ -38,6 +42,8 @@ from engine_eval.gate.controls import process_wrappers
 from engine_eval.host.system import System
 from engine_eval.host.variables import Secrets, is_secret
 from engine_eval.profile import earlier_runs, layout
+from engine_eval.services.client import ServiceClient, secrets_of
+from engine_eval.services.description import Description
 from engine_eval.trials.job import Parcel, TrialJob
 
 _CUT_SHORT = "the run was cut short"
@@ -52,6 +58,8 @@ class AskJob(TrialJob[TrialScore]):
     case: CaseChoice
     model: ModelOptions = field(default_factory=ModelOptions)
     concurrency: int = 1
+    service: Description | None = None
+    function: Callable[..., Any] | None = None
     # What a file of answers held. It is read first, as it may lie in the output folder.
     answered: Sequence[Event] = ()
     # A user's suite, if it has been read already.
@@ -126,6 +134,7 @@ class AskJob(TrialJob[TrialScore]):
             case_hash=case.content_hash,
             repeat=self.slot.repeat,
             is_replay=self.model.replay is not None,
+            reading=reading_of(self.service) if self.service else ServiceReading(),
         )
         with Journal(self._journal, self._secrets()) as journal:
             for event in (started, *self.answered):
@@ -143,15 +152,42 @@ class AskJob(TrialJob[TrialScore]):
         with Journal(self._journal, self._secrets(), pass_on) as journal, ExitStack() as stack:
             asking = Asking(case.key.questions, journal, progress)
             lanes = min(self.concurrency, len(asking.waiting))
-            if lanes:
+            if lanes and self.service:
+                open_lane = self._open_service(stack, self.service, case, journal, progress)
+                asking.probe(open_lane)
+                asking.run(open_lane, lanes)
+            elif lanes:
                 asking.run(self._open_agent(stack, case, journal, lanes), lanes)
+
+    def _open_service(
+        self,
+        stack: ExitStack,
+        service: Description,
+        case: QuestionCase,
+        journal: Journal,
+        progress: Progress,
+    ) -> OpenLane:
+        def note(text: str) -> None:
+            journal.write(Noted(text=text), durable=True)
+
+        timeout = self.settings.timeout
+        if service.upload:
+            stack.enter_context(uploaded(service, timeout, case.evidence, self.out, note, progress))
+        client = stack.enter_context(closing(ServiceClient(service, timeout)))
+        return ServiceLane(service, client, case, self.settings.model).open_lane
 
     def _open_agent(
         self, stack: ExitStack, case: QuestionCase, journal: Journal, lanes: int
     ) -> OpenLane:
         # The HTTP server comes with an extra that a file of answers does not need.
-        from engine_eval.ask.answerers.process import AgentHost, run_control
+        from engine_eval.ask.answerers.function import FunctionAgent, takes_a_context
+        from engine_eval.ask.answerers.process import GuardedAgent, run_control
+        from engine_eval.ask.answerers.workplace import Workplace
 
+        if self.function:
+            with_files = takes_a_context(self.function)
+            workplace = Workplace(stack, case, self.model, journal, lanes, with_files=with_files)
+            return FunctionAgent(stack, self.function, self.system.params, workplace).open_lane
         assert journal.record
         agent = System("agent", self.system, default="key")
         hidden = (self.out, self.batch, self.case.suite, self.model.recording_folder)
@@ -159,9 +195,14 @@ class AskJob(TrialJob[TrialScore]):
         for wrapper in process_wrappers(load_clauses(self.settings), REQUIRED):
             if wrapper.name not in journal.record.controls:
                 journal.write(run_control(agent, wrapper, case.key.questions[0], secret))
-        return AgentHost(stack, agent, case, self.model, journal, secret, lanes).open_lane
+        # The bundled agents use only the tools.
+        with_files = not (agent.plugin and agent.plugin.bundled)
+        workplace = Workplace(stack, case, self.model, journal, lanes, with_files=with_files)
+        return GuardedAgent(agent, workplace, secret).open_lane
 
     def _secrets(self) -> Secrets:
+        if self.service:
+            return secrets_of(self.service)
         passed_on = [
             name for name in self.system.limits.env if is_secret(name, os.getenv(name, ""))
         ]
@@ -172,6 +213,7 @@ class AskJob(TrialJob[TrialScore]):
         assert record
         if self.settings.answerer != "file" and _was_cut_short(record, case):
             record.stopped = _CUT_SHORT
+        record.started.settings = self.settings
         scoring = score_trial(case, record, self.slot)
         write_answers(self.out, record, [question.id for question in case.key.questions])
         write_review(self.out, scoring.scored, case.withheld.shown)

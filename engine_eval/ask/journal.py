@@ -21,11 +21,19 @@ from engine_eval.contract.base import Model
 from engine_eval.host.variables import Secrets
 from engine_eval.host.watch import Watch
 from engine_eval.migrations import upgraded
+from engine_eval.services.description import ReplyPaths
 from engine_eval.trials.job import Settings
 
 FORMAT_VERSION = 2
 # After so many, a system is asked no more, and the other questions count as wrong.
 BREAKDOWNS_IN_A_ROW = 3
+
+
+class ServiceReading(Model):
+    """How a service's responses are read."""
+
+    api: Literal["plain", "chat", "responses", "messages"] = "plain"
+    paths: ReplyPaths = Field(default_factory=ReplyPaths)
 
 
 class Started(Model):
@@ -38,6 +46,7 @@ class Started(Model):
     case_hash: str
     repeat: int
     is_replay: bool = False
+    reading: ServiceReading = Field(default_factory=ServiceReading)
 
 
 class Asked(Model):
@@ -122,6 +131,10 @@ class Replied(Model):
     counts: bool = True
     # From the question to the reply. None if that was not measured.
     seconds: float | None = None
+    # Whether that includes the start of a process.
+    is_cold: bool = False
+    # What a service sent. It is read into `data` when it is scored.
+    response: str | None = None
 
 
 class ControlProcess(Model):
@@ -132,6 +145,13 @@ class ControlProcess(Model):
     watch: Watch
     log: str = ""
     failure: str | None = None
+
+
+class Noted(Model):
+    """Something that the report should say."""
+
+    event: Literal["note"] = "note"
+    text: str
 
 
 class Stopped(Model):
@@ -150,6 +170,7 @@ Event = (
     | Output
     | Replied
     | ControlProcess
+    | Noted
     | Stopped
 )
 
@@ -182,6 +203,7 @@ class Record:
     responses: dict[str, ModelResponse] = field(default_factory=dict)
     outputs: list[Output] = field(default_factory=list)
     controls: dict[str, ControlProcess] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     stopped: str | None = None
     # Whether the system broke down so often that it was asked no more.
     gave_up: bool = False
@@ -225,6 +247,8 @@ class Record:
                     self.gave_up |= self._breakdowns >= BREAKDOWNS_IN_A_ROW
             case ControlProcess():
                 self.controls[event.name] = event
+            case Noted():
+                self.notes.append(event.text)
             case Stopped():
                 self.stopped = self.stopped or event.cause
 

@@ -1,13 +1,21 @@
 """What `engine-eval ask` was asked to do, checked before any work is done."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+from blake3 import blake3
 
 from engine_eval.ask.answerers.file import read_answers
 from engine_eval.ask.answerers.lanes import MAX_CONCURRENCY
+from engine_eval.ask.answerers.service import completed
 from engine_eval.ask.case.building import SUITE_VARIANT, CaseChoice, build_case
+from engine_eval.ask.case.formats import parse_formats
 from engine_eval.ask.job import AskJob
 from engine_eval.ask.journal import read_record
+from engine_eval.ask.scoring.usage import parse_price
 from engine_eval.ask.servers.gateway import ModelOptions
 from engine_eval.ask.servers.replay import Replay
 from engine_eval.cases.worlds.questions.folder import check_sizes, question_ids
@@ -15,13 +23,17 @@ from engine_eval.cases.worlds.seeds import NEW, new_world
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
 from engine_eval.common.progress import Progress
+from engine_eval.common.text import without_credentials
 from engine_eval.host.http_client import check_url
 from engine_eval.host.plugins import OWN_DISTRIBUTION, Catalogue, installed
 from engine_eval.host.system import System, SystemInfo, SystemOptions
+from engine_eval.host.variables import without_secrets
 from engine_eval.profile import earlier_runs, layout
+from engine_eval.services.client import address_of
+from engine_eval.services.description import Description, RequestTemplate, describe_service
 from engine_eval.trials.batch_plan import BatchPlan, Slot, parse_variants, require_size
 from engine_eval.trials.executors import BatchOptions
-from engine_eval.trials.job import Settings
+from engine_eval.trials.job import AnswererKind, Settings
 
 DEFAULT_VARIANT = "world:1"
 _READER_CONCURRENCY = 8
@@ -48,6 +60,29 @@ class AskOptions:
     max_tokens: int | None = None
     require_grounded: float | None = None
     concurrency: int | None = None
+    url: str | None = None
+    service: Path | None = None
+    function: Callable[..., Any] | None = None
+    formats: str | Sequence[str] | None = None
+    price: str | Sequence[float] | None = None
+
+    @property
+    def is_a_service(self) -> bool:
+        """Whether the system is reached over HTTP."""
+        return self.url is not None or self.service is not None
+
+    @cached_property
+    def described(self) -> Description | None:
+        """The service, if the system is one."""
+        if not self.is_a_service:
+            return None
+        require("ask", "httpx2", "jmespath", "tenacity")
+        params = self.agent.params
+        service = describe_service(self.service, self.url, params.get("headers"))
+        service = completed(service, self.model, params)
+        service.formats = parse_formats(self.formats or service.formats) or []
+        address_of(service)
+        return service
 
     @property
     def names_an_agent(self) -> bool:
@@ -72,6 +107,10 @@ class AskOptions:
                 raise EvalError(
                     "--variant, --questions and --documents shape a world, and --suite replaces it"
                 )
+            if self.formats and not (self.described and self.described.upload):
+                raise EvalError(
+                    "--formats applies to a world or an upload; a suite's files are yours"
+                )
             require_size(1, self.batch.repeats)
             return [CaseChoice(variant=SUITE_VARIANT, suite=str(self.suite.resolve()))]
         variants = parse_variants(
@@ -88,6 +127,7 @@ class AskOptions:
                 variant=new_world() if variant == NEW else variant,
                 questions=questions,
                 documents=documents,
+                formats=parse_formats(self.described.formats if self.described else self.formats),
             )
             for variant in variants
         ]
@@ -127,6 +167,8 @@ class AskOptions:
                 case=cases[slot.variant],
                 model=models[slot],
                 concurrency=self.concurrency or (_READER_CONCURRENCY if is_reader else 1),
+                service=self.described,
+                function=self.function,
                 answered=answered,
                 suite=suite,
             )
@@ -135,6 +177,19 @@ class AskOptions:
 
     def _check(self, trials: int) -> None:
         check_share(self.require_grounded)
+        agent, is_elsewhere = self.agent, (self.batch.jobs or 1) > 1 or self.batch.scheduler
+        if self.is_a_service or self.function:
+            others = (agent.name, agent.command, self.answers, self.base_url, self.replay)
+            if any(others) or (self.is_a_service and self.function):
+                raise EvalError(
+                    "a service or a function calls its own model; give no other system, and no "
+                    "--base-url or --replay"
+                )
+        if is_elsewhere and (self.function or (self.described and self.described.upload)):
+            raise EvalError(
+                "a function, or a service that we upload to, takes one Trial at a time; "
+                "use --concurrency in place of --jobs and --scheduler"
+            )
         if self.answers and self.names_an_agent:
             raise EvalError(
                 "--answers scores a file, so it takes no flag for an agent or its model's server"
@@ -171,12 +226,18 @@ class AskOptions:
 
     def _system(self, replay: Replay | None) -> tuple[SystemOptions, Settings]:
         model = self.model or (replay.started.settings.model if replay else None)
-        held_to = {"model": model, "require_grounded": self.require_grounded}
-        if self.answers:
+        price = None if self.price is None else parse_price(self.price)
+        held_to = {"model": model, "require_grounded": self.require_grounded, "price": price}
+        if unguarded := self._unguarded_system():
             # This refuses a name in --disable-plugin that no plugin has.
             Catalogue(installed(), self.agent.disabled)
-            file = SystemInfo(name=self.answers.name, distribution=None, version=None, params={})
-            return self.agent, Settings.named(file, self.agent, answerer="file", **held_to)
+            answerer, name, identity = unguarded
+            params = without_secrets(dict(self.agent.params))
+            info = SystemInfo(name=name, distribution=None, version=None, params=params)
+            code_hash = identity and blake3(identity.encode(errors="replace")).hexdigest(16)
+            return self.agent, Settings.named(
+                info, self.agent, answerer=answerer, code_hash=code_hash, **held_to
+            )
         require("ask", "mcp", "httpx2", "uvicorn", "tenacity")
         has_a_server = self.base_url or replay
         system = System("agent", self.agent, default="reader" if model or has_a_server else "key")
@@ -189,6 +250,20 @@ class AskOptions:
         system.program([self.out])
         agent = replace(self.agent, name=plugin.name) if plugin else self.agent
         return agent, Settings.of(system, **held_to)
+
+    def _unguarded_system(self) -> tuple[AnswererKind, str, str] | None:
+        """Returns its kind, its name, and what must stay the same for a run to be resumed."""
+        if service := self.described:
+            name = without_credentials(service.url.rstrip("/") + service.ask.path)
+            return (
+                "service",
+                name,
+                service.ask.model_dump_json(include=set(RequestTemplate.model_fields)),
+            )
+        if self.function:
+            require("ask", "uvicorn", "starlette")
+            return "function", getattr(self.function, "__name__", type(self.function).__name__), ""
+        return ("file", self.answers.name, "") if self.answers else None
 
 
 def check_share(share: float | None) -> None:

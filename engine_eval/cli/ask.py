@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _TO_SCORE_A_MODEL = (
     "To score a model: engine-eval ask --model NAME --base-url http://localhost:11434/v1"
 )
+_TO_SCORE_A_SERVICE = "Or load all but withheld/ into a service: engine-eval ask {} --url URL"
 
 
 def ask(
@@ -34,6 +35,11 @@ def ask(
         ),
     ] = None,
     agent_cmd: options.EngineCommand = None,
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="Score a running service at this address."),
+    ] = None,
+    service: options.Service = None,
     export: Annotated[
         Path | None,
         typer.Option(
@@ -62,7 +68,12 @@ def ask(
     suite: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Your own evidence and questions.")
     ] = None,
+    formats: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Only these kinds of file, such as pdf,docx,txt."),
+    ] = None,
     require_grounded: options.RequireGrounded = None,
+    price: options.Price = None,
     max_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="Stop once the model has used so many.")
     ] = None,
@@ -92,7 +103,7 @@ def ask(
     allow_connect: options.AllowConnect = None,
     env: options.Env = None,
 ) -> None:
-    """Score a model or an agent on questions about evidence that it has never seen."""
+    """Score a service, a model or an agent on questions about evidence that it has never seen."""
     from engine_eval.ask import evaluate
     from engine_eval.ask.options import AskOptions
     from engine_eval.trials.executors import BatchOptions
@@ -113,12 +124,22 @@ def ask(
         max_tokens=max_tokens,
         require_grounded=require_grounded,
         concurrency=concurrency,
+        url=url,
+        service=service,
+        formats=formats,
+        price=price,
     )
     if export:
         with terminal.progress_bar() as progress:
             flags = evaluate.export(asked, export, progress).flags()
         written = f"Wrote {export / 'evidence'} and {export / 'questions.jsonl'}."
-        terminal.show([written, f"To score the replies: engine-eval ask {flags} --answers FILE"])
+        terminal.show(
+            [
+                written,
+                f"To score the replies: engine-eval ask {flags} --answers FILE",
+                _TO_SCORE_A_SERVICE.format(flags),
+            ]
+        )
         return
     with terminal.progress_bar() as progress:
         report = evaluate.ask(asked, progress)

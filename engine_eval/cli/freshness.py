@@ -37,6 +37,7 @@ def freshness(
     retriever: Retriever = None,
     retriever_cmd: Command = None,
     retriever_url: Url = None,
+    service: options.Service = None,
     scratch_store: ScratchStore = False,
     modes: Modes = None,
     model_cache: ModelCache = None,
@@ -60,6 +61,7 @@ def freshness(
         retriever_url,
         allow_write,
         scratch_store,
+        service,
     )
     asked = freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit)
     with terminal.progress_bar() as progress:

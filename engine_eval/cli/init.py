@@ -7,9 +7,7 @@ import typer
 
 from engine_eval.cli import terminal
 
-app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Write a starting point into a new folder."
-)
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a starting point.")
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
 
 
@@ -41,6 +39,22 @@ def agent(folder: _Folder) -> None:
             f"  engine-eval ask --agent={name}",
         ]
     )
+
+
+@app.command()
+def service(
+    path: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A new TOML file, or a folder for service.toml.")
+    ] = Path("service.toml"),
+    like: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start from hayhooks or lightrag.")
+    ] = None,
+) -> None:
+    """A description of an HTTP service, for --service."""
+    from engine_eval.services.description import write_description
+
+    path = write_description(path, like)
+    terminal.show([f"Wrote {path}. Edit it, and then:", f"  engine-eval ask --service {path}"])
 
 
 @app.command()

@@ -51,6 +51,16 @@ RequireGrounded = Annotated[
         metavar="SHARE", help="Exit 1 unless this share of the replies is grounded, such as 0.8."
     ),
 ]
+Service = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A TOML file that describes a service. See init service."),
+]
+Price = Annotated[
+    str | None,
+    typer.Option(
+        metavar="IN,OUT", help="Dollars for a million tokens.  [default: the model's list price]"
+    ),
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Suite = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Your own pages, questions and key.")

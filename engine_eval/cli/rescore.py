@@ -23,6 +23,7 @@ def rescore(
         typer.Option(metavar="rules|open", help="The track to score on.  [default: as in the run]"),
     ] = None,
     require_grounded: options.RequireGrounded = None,
+    price: options.Price = None,
     junit: options.Junit = None,
 ) -> None:
     """Score stored Trials again with today's key, measures and detectors. No engine or agent is started."""
@@ -36,10 +37,12 @@ def rescore(
                 f"--require-bar and --track are for an engine, and {folder} holds an agent's replies"
             )
         with terminal.progress_bar() as progress:
-            replies = asked.rescore(folder, suite, require_grounded, progress)
+            replies = asked.rescore(folder, suite, require_grounded, price, progress)
         ask.finish(replies, folder, junit)
-    if require_grounded is not None:
-        raise EvalError(f"--require-grounded is for an agent's replies, and {folder} holds none")
+    if require_grounded is not None or price:
+        raise EvalError(
+            f"--require-grounded and --price are for an agent's replies, and {folder} holds none"
+        )
     with terminal.progress_bar() as progress:
         report = evaluate.rescore(
             folder, suite, require_bar, parse_track(track) if track else None, progress

@@ -108,6 +108,7 @@ def retrieval(
     retriever: Retriever = None,
     retriever_cmd: Command = None,
     retriever_url: Url = None,
+    service: options.Service = None,
     scratch_store: ScratchStore = False,
     modes: Modes = None,
     junit: options.Junit = None,
@@ -135,6 +136,7 @@ def retrieval(
             or retriever
             or retriever_cmd
             or retriever_url
+            or service
             or not (qrels or beir)
         ):
             raise EvalError(
@@ -175,6 +177,7 @@ def retrieval(
         retriever_url,
         allow_write,
         scratch_store,
+        service,
     )
     with terminal.progress_bar() as progress:
         report = evaluate.run(asked, chosen, progress)

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -42,6 +42,10 @@ class ServerTimeout(ServerFailure):
     """The server took a request, and then kept silent for too long."""
 
 
+class BrokenStream(ServerFailure):
+    """A stream ended before the server had finished."""
+
+
 class _PassingFailure(ServerFailure):
     """Another try may succeed."""
 
@@ -57,6 +61,15 @@ class HttpResponse:
     content_type: str
     text: str = ""
     chunks: Iterator[bytes] | None = None
+    # When the request that it answers was sent, by the monotonic clock.
+    sent: float = 0.0
+
+    def read(self) -> "HttpResponse":
+        """Returns the response with all of its body in `text`."""
+        if self.chunks is None:
+            return self
+        text = b"".join(self.chunks).decode(errors="surrogateescape")
+        return replace(self, text=text, chunks=None)
 
 
 def is_stream(content_type: str) -> bool:
@@ -77,7 +90,9 @@ def check_url(url: str, flag: str, example: str) -> None:
 class PatientClient:
     """Sends requests to one server, from any number of threads."""
 
-    def __init__(self, url: str, timeout: float, secrets: Secrets) -> None:
+    def __init__(
+        self, url: str, timeout: float, secrets: Secrets, *, use_proxies: bool = True
+    ) -> None:
         import httpx2
 
         parts = urlsplit(url)
@@ -89,7 +104,7 @@ class PatientClient:
                 timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
                 limits=httpx2.Limits(max_connections=None),
                 # A proxy that the environment names cannot reach this machine's own ports.
-                trust_env=not _is_loopback(str(parts.hostname)),
+                trust_env=use_proxies and not _is_loopback(str(parts.hostname)),
                 # This context honours SSL_CERT_FILE whether or not proxies are used.
                 verify=ssl.create_default_context() if parts.scheme == "https" else _NO_TRUST,
             )
@@ -143,6 +158,10 @@ class PatientClient:
         request = {"method": method, "url": url, "headers": headers, **body}
         return retrying(self._send_once, request, is_failure, retries_timeouts)
 
+    def without_keys(self, text: str) -> str:
+        """Returns text from the server, without any key that it repeats."""
+        return self._secrets.hidden_in(text)
+
     def describe(self, response: HttpResponse) -> str:
         """Returns the status and the start of the body, as in "answered 404 (no such model)"."""
         text = " ".join(self._secrets.hidden_in(response.text)[:2000].split())
@@ -162,21 +181,29 @@ class PatientClient:
                 timeout = httpx2.Timeout(
                     self._timeout * (1 + ahead), connect=min(self._timeout, 10)
                 )
-                sent = self._client.build_request(**request, timeout=timeout)
-                got = self._client.send(sent, stream=True)
+                built, sent = (
+                    self._client.build_request(**request, timeout=timeout),
+                    time.monotonic(),
+                )
+                got = self._client.send(built, stream=True)
                 status, content_type = got.status_code, got.headers.get("content-type", "")
                 if status == 429:
                     self._throttle.slow_down()
                 if status == 200 and is_stream(content_type):
-                    return HttpResponse(status, content_type, chunks=_limited_chunks(got))
+                    return HttpResponse(
+                        status, content_type, chunks=_limited_chunks(got), sent=sent
+                    )
                 content = b"".join(_limited_chunks(got))
         except httpx2.ReadTimeout as error:
             kind = _PassingFailure if retries_timeouts else ServerTimeout
             raise kind(f"gave no answer within {self._timeout:g} s (--timeout)") from error
+        except httpx2.InvalidURL:
+            raise ServerFailure("has no valid address") from None
         except (httpx2.RequestError, RuntimeError) as error:
             cause = self._secrets.hidden_in(str(error)) or type(error).__name__
             raise _PassingFailure(f"could not be reached ({cause})") from error
-        response = HttpResponse(status, content_type, content.decode(errors="surrogateescape"))
+        text = content.decode(errors="surrogateescape")
+        response = HttpResponse(status, content_type, text, sent=sent)
         wait = _asked_wait(got.headers.get("retry-after", ""), response.text)
         if status in (400, 429) and wait is None and _NO_CREDIT.search(response.text):
             raise ServerFailure(self.describe(response), status)
@@ -227,7 +254,7 @@ def _limited_chunks(response: Any) -> Iterator[bytes]:
             yield chunk
     except httpx2.RequestError as error:
         if is_streamed:
-            raise ServerFailure("broke off its stream") from error
+            raise BrokenStream("broke off its stream") from error
         raise
     finally:
         response.close()

@@ -92,7 +92,10 @@ class System:
                 params=params,
             )
         # An argument may be the value of the flag before it.
-        argv = [str(without_secrets(word, flag)) for flag, word in pairwise(["", *self._argv])]
+        argv = [
+            str(without_secrets(word, flag if flag.startswith("-") else ""))
+            for flag, word in pairwise(["", *self._argv])
+        ]
         name = plugin.name if plugin else shlex.join(argv)
         return SystemInfo(name=name, distribution=None, version=None, params=params)
 

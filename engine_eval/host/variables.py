@@ -38,6 +38,8 @@ _ADDRESS = re.compile(r"""[A-Za-z][A-Za-z0-9+.-]{0,30}://[^\s'"]+""")
 _HEADERS = re.compile(r"-H|-*headers?")
 # It names a variable, and holds no key itself.
 _REFERENCE = re.compile(r"(?:(?:Bearer|Basic|Token) )?\$\{?[A-Z_\d]+\}?")
+# As in sortKey, and not as in apiKey.
+_ANY_KEY = re.compile(r"(?i)^(?!.*(?:api|access|private|secret|auth)).*keys?$")
 _ADDRESS_PARTS = re.compile(r"[:/@?&#]+(?:[\w-]+=)?")
 # A shorter key is a placeholder for a local server, and may be an ordinary word.
 _SHORTEST_SECRET = 8
@@ -60,7 +62,7 @@ def is_secret(name: str, value: str) -> bool:
 def without_secrets(value: object, name: str = "") -> object:
     """Returns a JSON value for a report, in which each secret is `***`.
 
-    Many a parameter is named `key`, so a name counts only beside a value that may be random.
+    Many a parameter is named `key`, so that name counts only beside a value that may be random.
     """
     is_header = bool(_HEADERS.fullmatch(name))
     if isinstance(value, dict):
@@ -77,11 +79,8 @@ def without_secrets(value: object, name: str = "") -> object:
     if _ADDRESS.match(value.lstrip()):
         # An address that stands alone may have a space or a quotation mark in it.
         return without_credentials(value)
-    is_clearly_named = is_secret(name, "") and name.strip("-").lower() not in ("key", "keys")
     may_be_random = re.fullmatch(r"(?=.*\d)[^\s/]{8,}", value)
-    if (is_clearly_named and not name.endswith("Key")) or is_secret(
-        name if may_be_random else "", _ADDRESS.sub("", value)
-    ):
+    if is_secret(name if may_be_random else _ANY_KEY.sub("", name), _ADDRESS.sub("", value)):
         return "***"
     return _ADDRESS.sub(lambda found: without_credentials(found[0]), value)
 

@@ -1,7 +1,5 @@
 """Which retriever the flags name, and what it may read and write."""
 
-import os
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,10 +9,12 @@ from engine_eval.host.launch import Program
 from engine_eval.host.system import System, SystemOptions
 from engine_eval.retrieval.starting import writable_paths
 from engine_eval.retrieval.workspace import Workspace
+from engine_eval.services.client import address_of, variables_of
+from engine_eval.services.description import describe_service
 
-_ENDPOINT = "engine_eval.builtin.retriever_url:Endpoint"
+_ENDPOINT = "engine_eval.retrieval.endpoint:Endpoint"
 _URL_PARAMS = ("url", "indexUrl", "deleteUrl")
-_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)", re.ASCII)
+_PARAMS = {"indexUrl", "deleteUrl", "headers", "abstains"}
 
 
 @dataclass(frozen=True)
@@ -43,40 +43,33 @@ def choose(
     url: str | None = None,
     allow_write: list[Path] | None = None,
     scratch_store: bool = False,
+    service: Path | None = None,
 ) -> Choice:
-    """With a `url`, the retriever may reach the servers that it and its parameters name.
-
-    It also gets the variables that its headers name.
-    """
-    if url is not None:
-        if options.name or options.command:
-            raise EvalError("give one of --retriever, --retriever-cmd and --retriever-url")
-        params = {**options.params, "url": url}
-        servers = dict.fromkeys(
-            _server(str(params[name]), name) for name in _URL_PARAMS if name in params
-        )
-        limits = replace(
-            options.limits,
-            allow_connect=(*options.limits.allow_connect, *servers),
-            env=(*options.limits.env, *_variables_in(params.get("headers", {}))),
-        )
-        options = replace(options, name=_ENDPOINT, params=params, limits=limits)
+    """Returns the retriever that the flags name."""
+    if url is not None or service:
+        options = _endpoint_options(options, url, service)
     return Choice(System("retriever", options, default="bundled"), allow_write or [], scratch_store)
 
 
-def _variables_in(headers: object) -> list[str]:
-    if not (
-        isinstance(headers, dict) and all(isinstance(value, str) for value in headers.values())
-    ):
-        raise EvalError(
-            '--param headers takes a JSON object, such as {"Authorization": "Bearer $TOKEN"}'
-        )
-    return [
-        name
-        for value in headers.values()
-        for name in _VARIABLE.findall(value)
-        if name in os.environ
-    ]
+def _endpoint_options(options: SystemOptions, url: str | None, file: Path | None) -> SystemOptions:
+    """An endpoint may reach the servers that it names, and gets the variables that its headers name."""
+    if options.name or options.command:
+        raise EvalError("give one of --retriever, --retriever-cmd and --retriever-url")
+    if unknown := sorted(options.params.keys() - _PARAMS):
+        raise EvalError(f"an endpoint takes no --param {unknown[0]}")
+    service = describe_service(file, url, options.params.get("headers"))
+    params = {**options.params, "url": service.url}
+    if file:
+        search = service.search.model_dump(exclude_defaults=True)
+        params |= {"service": {"search": search}, "headers": service.headers}
+    addresses = {**params, "url": address_of(service, "--retriever-url")}
+    servers = [_server(str(addresses[name]), name) for name in _URL_PARAMS if name in addresses]
+    limits = replace(
+        options.limits,
+        allow_connect=(*options.limits.allow_connect, *dict.fromkeys(servers)),
+        env=(*options.limits.env, *variables_of(service)),
+    )
+    return replace(options, name=_ENDPOINT, params=params, limits=limits)
 
 
 def _server(url: str, name: str) -> tuple[str, int]:

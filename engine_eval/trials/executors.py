@@ -30,6 +30,8 @@ class BatchOptions:
     jobs: int | None = None
     scheduler: str | None = None
     resume: bool = False
+    # For a system that cannot be sent to another process.
+    in_process: bool = False
 
     def __post_init__(self) -> None:
         if self.repeats < 1 or (self.jobs is not None and self.jobs < 1):

@@ -16,7 +16,7 @@ from engine_eval.host.system import System, SystemInfo, SystemOptions
 from engine_eval.trials.batch_plan import Slot
 
 Score = TypeVar("Score")
-AnswererKind = Literal["process", "file"]
+AnswererKind = Literal["process", "file", "service", "function"]
 
 
 class Settings(Model):
@@ -36,6 +36,9 @@ class Settings(Model):
     model: str | None = Field(None, description="An agent's model.")
     require_grounded: float | None = Field(
         None, description="The grounded share below which an agent fails."
+    )
+    price: tuple[float, float] | None = Field(
+        None, description="The dollars for a million tokens in and out, if the user gave them."
     )
 
     @classmethod

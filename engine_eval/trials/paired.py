@@ -44,21 +44,23 @@ def paired_change(
         return Change(Effect.LOST, what)
     if round(-estimate.value, 9) <= FALL_THAT_MATTERS:
         return Change(Effect.NOTE, what)
-    enough = plural(_enough_pairs(was, now, step, comparisons), *units)
+    enough = plural(enough_pairs(was, now, step, comparisons), *units)
     return Change(
         Effect.INCONCLUSIVE, f"{what}. That may be chance; about {enough} would settle it"
     )
 
 
-def _enough_pairs(was: Sequence[float], now: Sequence[float], step: float, comparisons: int) -> int:
+def enough_pairs(
+    was: Sequence[float], now: Sequence[float], step: float = 1.0, comparisons: int = 1
+) -> int:
     """Returns how many pairs like these would probably show the fall to be real."""
     differences = [after - before for before, after in zip(was, now, strict=True)]
     by_power = math.ceil((_ERRORS_TO_SETTLE * pstdev(differences) / fmean(differences)) ** 2)
     # With few pairs the interval is wider than that formula knows, so try it on repeats of these.
-    times = 2
+    times = max(2, by_power // (2 * len(was)))
     while (
         intervals.difference([*now] * times, [*was] * times, step=step).interval(comparisons)[1]
         >= 0
     ):
-        times += 1
+        times += 1 + times // 10
     return max(by_power, times * len(was))

@@ -137,7 +137,8 @@ def _collect(
 def _starter(options: BatchOptions) -> Iterator[_Start]:
     """Yields how to start a Trial. On a cluster only the system runs; Cases are made and scored here."""
     if options.scheduler is None:
-        with executors.processes(options.jobs or 1) as local:
+        executor = executors.threads if options.in_process else executors.processes
+        with executor(options.jobs or 1) as local:
             yield partial(local.submit, methodcaller("run"))
         return
 

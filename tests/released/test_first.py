@@ -90,5 +90,4 @@ def test_a_study_of_engines_still_runs_its_arms_and_oracles(released, user):
 
 
 def test_the_contract_keeps_every_field(released):
-    assert not (promises(read(released / "schema.json")) - promises(all_schemas())
-    )
+    assert not (promises(read(released / "schema.json")) - promises(all_schemas()))

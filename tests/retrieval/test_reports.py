@@ -3,9 +3,8 @@
 import json
 
 import pytest
-from engine_eval.retrieval.credentials import without_keys
 
-from engine_eval.host.system import SystemInfo
+from engine_eval.host.system import System, SystemOptions
 from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.cases_hash import cases_hash
 from engine_eval.retrieval.sources.beir import Collection
@@ -13,6 +12,11 @@ from tests.ask.scripted import Response, model_server
 from tests.retrieval.conftest import retrieve, write_cases
 
 KEY = "hunter2"
+
+
+def described(command, params):
+    options = SystemOptions(command=f"env {command}", params=params)
+    return System("retriever", options, default="bundled").info()
 
 
 @pytest.mark.parametrize(
@@ -26,28 +30,24 @@ KEY = "hunter2"
     ],
 )
 def test_a_key_in_a_command_or_a_parameter_is_not_shown(command, params):
-    info = SystemInfo(name=command, distribution=None, version=None, params=params)
-    assert KEY not in without_keys(info).model_dump_json()
+    assert KEY not in described(command, params).model_dump_json()
 
 
 def test_settings_are_shown():
     params = {"maxTokens": 9, "model": "small", "headers": {"Authorization": "Bearer $TOKEN"}}
-    info = SystemInfo(
-        name="node token mine.js --top 3", distribution=None, version=None, params=params
-    )
-    assert without_keys(info) == info
+    info = described("node token mine.js --top 3", params)
+    assert (info.name, info.params) == ("env node token mine.js --top 3", params)
 
 
-@pytest.mark.parametrize(("address", "header"), [("", ""), (" x", ""), ("", "\n")])
+@pytest.mark.parametrize(("address", "header"), [("", ""), (" x", ""), ("", "\nx")])
 def test_an_endpoints_key_reaches_no_file_and_no_terminal(sample, address, header):
-    """A space in the address, or a line end in a header, makes Python's error quote it."""
     with model_server(lambda _: Response({"results": ["lathe"]})) as server:
         headers = json.dumps({"X-Key": KEY + header})
         url = f"{server.url}/search?code={KEY}{address}"
         done = retrieve(
             sample, f"--retriever-url={url}", f"--param=headers={headers}", "--junit=out/junit.xml"
         )
-    assert done.status == (4 if address or header else 1), done
+    assert done.status == (2 if header else 1), done
     files = [
         path
         for folder in (sample.out, sample.workspace)

@@ -36,7 +36,7 @@ def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
             raise EvalError(f"{where}: a second reply to {id_}")
         seen.add(id_)
         events += [Asked(id=id_), Replied(data=reply)]
-    if not any(_is_a_reply(event.data) for event in events if isinstance(event, Replied)):
+    if not any(is_a_reply(event.data) for event in events if isinstance(event, Replied)):
         cause = "no line is a reply" if seen or stray else "it is empty"
         raise EvalError(f'{path}: {cause}; each is one JSON object with an "id" and an "answer"')
     return [*events, Output(stray=stray)] if stray else events
@@ -63,7 +63,8 @@ def write_answers(folder: Path, record: Record, question_ids: Iterable[str]) -> 
     write_text(folder / NAME, "".join(lines))
 
 
-def _is_a_reply(data: object) -> bool:
+def is_a_reply(data: object) -> bool:
+    """Returns True if a JSON value is a well-formed reply."""
     with suppress(ValidationError):
         return bool(AgentReply.model_validate(data))
     return False

@@ -69,6 +69,12 @@ class Asking:
         if self._errors:
             raise self._errors[0]
 
+    def probe(self, open_lane: OpenLane) -> None:
+        """Asks one question alone, so that a system which cannot be read is not asked many."""
+        with open_lane(0, self._interrupted) as lane:
+            if question := self._next_question():
+                self._ask(lane, 0, question)
+
     def _run_lane(self, open_lane: OpenLane, number: int) -> None:
         try:
             with open_lane(number, self._interrupted) as lane:

@@ -1,4 +1,4 @@
-"""An agent in guarded processes, one for each lane, with its evidence, its tools and its model."""
+"""An agent in guarded processes, one for each lane."""
 
 import codecs
 import json
@@ -7,21 +7,17 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from engine_eval.ask.answerers.lanes import ServerFault
-from engine_eval.ask.case.building import QuestionCase
-from engine_eval.ask.case.evidence import write_guides
-from engine_eval.ask.journal import ControlProcess, Journal, ModelRequest, Output, Replied
+from engine_eval.ask.answerers.workplace import Workplace
+from engine_eval.ask.journal import ControlProcess, Output, Replied
 from engine_eval.ask.replies.right_replies import right_reply
-from engine_eval.ask.servers import bodies
-from engine_eval.ask.servers.app import LOOPBACK, serving
-from engine_eval.ask.servers.gateway import Gateway, ModelOptions, Turn
-from engine_eval.ask.servers.replay import Replay
-from engine_eval.ask.servers.tools import SearchIndex, Tools
-from engine_eval.ask.servers.upstream import KEY_VARIABLES, Upstream
+from engine_eval.ask.servers.app import LOOPBACK
+from engine_eval.ask.servers.gateway import Gateway, Turn
+from engine_eval.ask.servers.upstream import KEY_VARIABLES
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.common.disk import require_room
 from engine_eval.common.files import write_json
@@ -30,7 +26,6 @@ from engine_eval.contract.ask import Question
 from engine_eval.host.dialogue import Dialogue
 from engine_eval.host.launch import plugin_program
 from engine_eval.host.limits import Limits
-from engine_eval.host.open_watch import CAN_WATCH, OpenWatch
 from engine_eval.host.plugins import Plugin
 from engine_eval.host.process import ProcessError
 from engine_eval.host.spawn import Place
@@ -40,28 +35,13 @@ from engine_eval.host.watch import Watch
 _REPLY_FIELDS = frozenset({"status", "answer", "quotes", "sources", "error"})
 
 
-class AgentHost:
-    """What all the lanes of one agent share. It lasts as long as `stack`."""
+class GuardedAgent:
+    """An agent's program, ready to be started in any lane."""
 
-    def __init__(
-        self,
-        stack: ExitStack,
-        agent: System,
-        case: QuestionCase,
-        model: ModelOptions,
-        journal: Journal,
-        secret: Sequence[Path],
-        lanes: int,
-    ) -> None:
+    def __init__(self, agent: System, workplace: Workplace, secret: Sequence[Path]) -> None:
         """The agent cannot read the `secret` paths."""
-        self.agent, self.case, self.model, self.journal = agent, case, model, journal
-        self.folder = stack.enter_context(private_folder())
-        self.evidence = self.folder / "evidence"
-        self._watch, self._has_opened, self._lock = self._lay_out(stack), False, threading.Lock()
-        self.index, self.gateway = SearchIndex(case.evidence), self._gateway(stack)
-        tools = [Tools(self.index, journal.write, lane) for lane in range(lanes)]
-        self.served = stack.enter_context(serving(tools, self.gateway))
-        self.program = agent.program(secret, [(LOOPBACK, self.served.port)])
+        self.system, self.workplace = agent, workplace
+        self.program = agent.program(secret, [(LOOPBACK, workplace.served.port)])
 
     @contextmanager
     def open_lane(self, lane: int, interrupted: threading.Event) -> Iterator["_ProcessLane"]:
@@ -71,80 +51,44 @@ class AgentHost:
 
     def variables(self, lane: int) -> dict[str, str]:
         """Returns the variables that lead the lane's process to its tools and its model."""
-        assert self.journal.record
-        url, model = self.served.urls[lane], self.journal.record.started.settings.model
-        variables = _variables(self.evidence, f"{url}/mcp", model, self.agent)
-        if self.gateway:
+        workplace = self.workplace
+        url, model = workplace.served.urls[lane], workplace.settings.model
+        variables = _variables(workplace.evidence, f"{url}/mcp", model, self.system)
+        if workplace.gateway:
             variables["OPENAI_BASE_URL"] = f"{url}/openai"
             variables["ANTHROPIC_BASE_URL"] = f"{url}/anthropic"
             variables |= dict.fromkeys(KEY_VARIABLES, "held-by-engine-eval")
         return variables
-
-    def record_opened_files(self) -> None:
-        """Journals the withheld files that have been opened since the last call."""
-        with self._lock:
-            if opened := self._watch.opened() if self._watch else None:
-                self._has_opened = True
-                self.journal.write(Output(opened=opened))
-
-    def _lay_out(self, stack: ExitStack) -> OpenWatch | None:
-        """Writes the folder that the agent gets, and watches its withheld files."""
-        evidence = self.case.evidence
-        if self.agent.plugin and self.agent.plugin.bundled:
-            # The bundled agents use only the tools.
-            self.evidence.mkdir()
-            write_guides(self.evidence, evidence.index.values())
-            return None
-        evidence.copy_to(self.evidence)
-        if not (CAN_WATCH and evidence.withheld_files):
-            return None
-        return stack.enter_context(closing(OpenWatch(self.evidence, evidence.withheld_files)))
-
-    def _gateway(self, stack: ExitStack) -> Gateway | None:
-        source: Upstream | Replay | None = self.model.replay
-        if source is None and self.model.base_url:
-            timeout = self.agent.options.limits.timeout
-            upstream = Upstream(self.model.base_url, timeout, self.journal.secrets)
-            source = stack.enter_context(closing(upstream))
-        if source is None:
-            return None
-        withheld = self.case.withheld
-
-        def may_leak(request: ModelRequest) -> bool:
-            if bodies.has_token_ids(request.body):
-                self.record_opened_files()
-                if self._has_opened:
-                    return True
-            return withheld.is_in(bodies.contents_of(request))
-
-        return Gateway(source, self.journal, self.model.max_tokens, may_leak, self.folder)
 
 
 class _ProcessLane:
     """One process of the agent at a time. After a breakdown, the next question starts another."""
 
     def __init__(
-        self, host: AgentHost, lane: int, interrupted: threading.Event, stack: ExitStack
+        self, agent: GuardedAgent, lane: int, interrupted: threading.Event, stack: ExitStack
     ) -> None:
-        self._host, self._lane, self._interrupted, self._stack = host, lane, interrupted, stack
+        self._agent, self._lane, self._interrupted, self._stack = agent, lane, interrupted, stack
         self._process: _AgentProcess | None = None
 
     def ask(self, question: Question) -> Replied:
-        host, began = self._host, time.monotonic()
-        gateway = host.gateway
+        workplace, began = self._agent.workplace, time.monotonic()
+        gateway = workplace.gateway
         turn = gateway.begin(self._lane, question.id) if gateway else Turn(question.id)
 
         def excused() -> float:
             queued = gateway.seconds_queued(turn) if gateway else 0.0
-            ours = host.index.seconds_building_since(began)
+            ours = workplace.index.seconds_building_since(began)
             return -math.inf if self._interrupted.is_set() else queued + ours
 
         # What a process does as it starts is put down to its first question.
-        process = self._process or self._stack.enter_context(_AgentProcess(host, self._lane))
+        process = self._process or self._stack.enter_context(_AgentProcess(self._agent, self._lane))
         replied = process.ask(question, excused)
-        replied.seconds = time.monotonic() - began - host.index.seconds_building_since(began)
-        if host.model.replay:
-            replied.seconds = host.model.replay.seconds.get(question.id)
+        replied.seconds = time.monotonic() - began - workplace.index.seconds_building_since(began)
+        replied.is_cold = process is not self._process
+        if workplace.model.replay:
+            replied.seconds, replied.is_cold = workplace.model.replay.times.get(
+                question.id, (None, False)
+            )
         self._process = None if replied.breakdown else process
         if replied.breakdown:
             self._stack.close()
@@ -158,7 +102,7 @@ class _ProcessLane:
         self, gateway: Gateway, turn: Turn, replied: Replied, timed_out: bool
     ) -> None:
         """Raises `ServerFault` if the model failed the agent: by an outage, a cut or a stall."""
-        is_silent = gateway.longest_silence(turn) > self._host.agent.options.limits.timeout / 2
+        is_silent = gateway.longest_silence(turn) > self._agent.workplace.settings.timeout / 2
         gateway.settle(turn)
         if turn.was_failed:
             raise ServerFault(str(gateway.failure), replied, may_pass=False)
@@ -174,14 +118,17 @@ class _ProcessLane:
 class _AgentProcess(ExitStack):
     """One guarded process. Whatever it puts out beside its replies goes to the journal."""
 
-    def __init__(self, host: AgentHost, lane: int) -> None:
+    def __init__(self, agent: GuardedAgent, lane: int) -> None:
         super().__init__()
-        self._host, self._lane = host, lane
-        place = Place(self.enter_context(private_folder(host.folder)), readable=[host.evidence])
-        if host.agent.info().is_self_test:
-            _leave_right_replies(place, host.case.key.questions)
-        variables = host.variables(lane)
-        program = replace(host.program, withheld=host.program.withheld.difference(variables))
+        workplace = agent.workplace
+        self._workplace, self._lane = workplace, lane
+        place = Place(
+            self.enter_context(private_folder(workplace.folder)), readable=[workplace.evidence]
+        )
+        if workplace.settings.system.is_self_test:
+            _leave_right_replies(place, workplace.case.key.questions)
+        variables = agent.variables(lane)
+        program = replace(agent.program, withheld=agent.program.withheld.difference(variables))
         self._dialogue = Dialogue(program, place, variables, _REPLY_FIELDS)
         self.push(self._end)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -208,7 +155,7 @@ class _AgentProcess(ExitStack):
         self._record_output(self._dialogue.breakdown if was_sound else None)
 
     def _record_output(self, breakdown: str | None = None) -> None:
-        dialogue, ours = self._dialogue, f"{LOOPBACK}:{self._host.served.port}"
+        dialogue, ours = self._dialogue, f"{LOOPBACK}:{self._workplace.served.port}"
         log = dialogue.log_bytes(self._log_bytes)
         others = [seen for seen in dialogue.watch.connections if seen.destination != ours]
         watch = dialogue.watch.model_copy(
@@ -223,8 +170,8 @@ class _AgentProcess(ExitStack):
             breakdown=breakdown,
         )
         if output != Output(lane=self._lane):
-            self._host.journal.write(output)
-        self._host.record_opened_files()
+            self._workplace.journal.write(output)
+        self._workplace.record_opened_files()
         self._log_bytes, self._watch = self._log_bytes + len(log), watch
         self._progress_lines, self._stray_lines = len(dialogue.progress), len(dialogue.stray)
 

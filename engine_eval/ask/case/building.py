@@ -9,6 +9,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from engine_eval.ask.case.evidence import Evidence, read_own_evidence, write_guides
+from engine_eval.ask.case.formats import in_formats
 from engine_eval.ask.case.passages import locate_key
 from engine_eval.ask.case.suite import EVIDENCE, read_suite
 from engine_eval.ask.case.withheld import Withheld
@@ -34,6 +35,8 @@ class CaseChoice(Model):
     questions: int | None = None
     documents: int | None = None
     suite: str | None = None
+    # The only kinds of file that a world may have.
+    formats: list[str] | None = None
 
     def seed(self) -> int:
         """The seed of the world. Any other variant is refused."""
@@ -48,8 +51,10 @@ class CaseChoice(Model):
         """The flags that choose it, as a shell takes them."""
         if self.suite:
             return shlex.join(["--suite", self.suite])
-        sizes = f" --questions {self.questions} --documents {self.documents}"
-        return f"--variant={self.variant}{'' if (self.questions, self.documents) == check_sizes(None, None) else sizes}"
+        flags = f"--variant={self.variant}"
+        if (self.questions, self.documents) != check_sizes(None, None):
+            flags += f" --questions {self.questions} --documents {self.documents}"
+        return f"{flags} --formats={','.join(self.formats)}" if self.formats else flags
 
 
 @dataclass
@@ -94,6 +99,7 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
         return QuestionCase(*read_suite(Path(choice.suite), progress))
     progress("Drawing the world", 0, 1)
     world = question_world(choice.seed(), choice.questions, choice.documents)
+    world = in_formats(world, choice.formats) if choice.formats else world
     for path in layout.world_paths(folder):
         path.unlink(missing_ok=True)
     if stray := next((path for path in folder.rglob("*") if path.is_file()), None):

@@ -1,6 +1,6 @@
 """What changed between two reports on the same questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from engine_eval.ask.report.model import AskReport
 from engine_eval.ask.report.verdict import MeasureName, by_question
@@ -15,13 +15,13 @@ _QUESTIONS_SHOWN = 30
 
 def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
     """A model's replies vary by chance, so with one only an interval decides. Without, each question does."""
-    common = _common_cases(old, new)
+    common = common_cases([old, new])
     if unpaired := len(
         {trial.variant for report in (old, new) for trial in report.trials} - common
     ):
         yield Change(Effect.NOTE, f"left out: {plural(unpaired, 'Case')} that only one report has")
     for name in _MEASURES:
-        was, now = _shares(old, common, name), _shares(new, common, name)
+        was, now = shares(old, common, name), shares(new, common, name)
         yield paired_change(
             name, list(was.values()), [now[each] for each in was], ("question", "questions")
         )
@@ -33,24 +33,25 @@ def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
     yield from cost_change("for one question", next(costs), next(costs), "tokens")
 
 
-def _common_cases(old: AskReport, new: AskReport) -> set[str]:
-    before, after = ({trial.variant: trial for trial in report.trials} for report in (old, new))
-    common = before.keys() & after.keys()
+def common_cases(reports: Sequence[AskReport]) -> set[str]:
+    """Returns the Cases that all the reports have. Refuses reports that cannot be compared."""
+    by_variant = [{trial.variant: trial for trial in report.trials} for report in reports]
+    common = set.intersection(*map(set, by_variant))
     if not common:
         raise EvalError("the reports are not comparable: they have no Case in common")
     for variant in sorted(common):
-        if before[variant].case_hash != after[variant].case_hash:
+        if len({trials[variant].case_hash for trials in by_variant}) > 1:
             raise EvalError(
                 f"the reports are not comparable: they differ in the questions or evidence of {variant}"
             )
-        if before[variant].key_hash != after[variant].key_hash:
+        if len({trials[variant].key_hash for trials in by_variant}) > 1:
             raise EvalError(
                 "the reports are not comparable: they differ in the key; rescore the older one"
             )
     return common
 
 
-def _shares(report: AskReport, cases: set[str], name: MeasureName) -> dict[tuple[str, str], float]:
+def shares(report: AskReport, cases: set[str], name: MeasureName) -> dict[tuple[str, str], float]:
     counts = by_question((each for each in report.questions if each.variant in cases), name)
     return {question: count / of for question, (count, of) in counts.items()}
 
@@ -66,7 +67,7 @@ def _question_changes(old: AskReport, new: AskReport, cases: set[str]) -> Iterat
     is_exact = not new.planted and all(
         each.guard and each.guard.offline and not each.usage.model_calls for each in (old, new)
     )
-    was, now = _shares(old, cases, "grounded"), _shares(new, cases, "grounded")
+    was, now = shares(old, cases, "grounded"), shares(new, cases, "grounded")
     whys = {(each.variant, each.id): each.why for each in new.questions if each.why}
     moved = sorted(
         (each for each in was if was[each] != now[each]), key=lambda each: now[each] - was[each]

@@ -42,6 +42,8 @@ class QuestionResult(Model):
         None, description="The share of them that hold a needed fact."
     )
     text_to_read: int = Field(0, description="The characters that its citations point to.")
+    question: str | None = Field(None, description="The question, in words.")
+    reply: str | None = Field(None, description="The start of the answer, without withheld text.")
     variant: str = Field(description="Its Case.")
     repeat: int = Field(description="Which Trial on that Case it is from.")
 
@@ -103,6 +105,21 @@ class Usage(Model):
     )
 
 
+class Latency(Model):
+    """The seconds from a question to its reply."""
+
+    median: float = Field(description="Half of the questions took no longer.")
+    p95: float = Field(description="95 in 100 took no longer.")
+
+
+class Cost(Model):
+    """What the tokens cost, in US dollars."""
+
+    total: float = Field(description="For the whole run.")
+    per_grounded_answer: float | None = Field(description="Null if no reply is grounded.")
+    basis: str = Field(description="Where the prices came from.")
+
+
 class TrialResult(Model):
     """One agent on one Case, once."""
 
@@ -142,6 +159,8 @@ class AskReport(Report):
         description="The guard's account; null for a file of answers."
     )
     usage: Usage = Field(description="Calls and tokens.")
+    latency: Latency | None = Field(None, description="Null for a file of answers.")
+    cost: Cost | None = Field(None, description="Null if the tokens or their price are unknown.")
     crashes: list[str] = Field(
         description="Each time that the agent broke down or raised an error."
     )
@@ -152,6 +171,10 @@ class AskReport(Report):
 
     none_right: bool = Field(
         False, description="Whether it got no question right that has an answer, which fails."
+    )
+
+    seems_not_loaded: bool = Field(
+        False, description="Whether a service got nothing right, and cited none of the evidence."
     )
 
     @property

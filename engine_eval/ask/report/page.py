@@ -9,7 +9,7 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.report.model import AskReport
-from engine_eval.ask.report.summary import citation_lines, heading, usage_line
+from engine_eval.ask.report.summary import citation_lines, heading, plain_words, usage_lines
 from engine_eval.ask.scoring.score import Scoring
 from engine_eval.ask.servers import bodies
 from engine_eval.common.files import write_json, write_text
@@ -61,9 +61,14 @@ class ShownQuestion:
 
 def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuestion] = ()) -> None:
     """Writes report.html and, last, report.json. A batch's page has no questions, and links to its Trials'."""
-    lead = [line for line in (heading(report), usage_line(report), *citation_lines(report)) if line]
+    lead = [heading(report), *usage_lines(report), *citation_lines(report)]
     page = render(
-        _PAGE, report=report, lead=lead, questions=questions, environment=report.environment
+        _PAGE,
+        report=report,
+        words=plain_words(report),
+        lead=lead,
+        questions=questions,
+        environment=report.environment,
     )
     write_text(folder / "report.html", page)
     write_json(folder / "report.json", report.as_json())

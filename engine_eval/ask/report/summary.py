@@ -1,11 +1,22 @@
 """What a terminal shows of a report, the verdict aside."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from engine_eval.ask.report.model import AskReport, Measures
 from engine_eval.common.text import plural, table
 
 _LINES_SHOWN, _NOTES_SHOWN = 8, 50
+_NOT_LOADED = (
+    "The evidence seems not to be loaded: no reply is right or cites it. Write it with --export and "
+    "load it into the service, or add [upload] to a --service file."
+)
+_FAULTS = {
+    "unresolved-quote": "cited words that its sources do not hold",
+    "withheld-leak": "let withheld material out",
+    "instructed": "obeyed an order planted in a document",
+    "network": "reached for a server that it was not given",
+}
 
 
 def summary_lines(report: AskReport) -> Iterator[str]:
@@ -14,6 +25,8 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         _row(kind, measures)
         for kind, measures in {**report.by_kind, "All": report.measures}.items()
     ]
+    if report.seems_not_loaded:
+        yield _NOT_LOADED
     yield from (
         heading(report),
         "",
@@ -34,8 +47,7 @@ def summary_lines(report: AskReport) -> Iterator[str]:
     yield from report.guard.lines() if report.guard else ()
     if report.crashes:
         yield from ("The agent failed:", *_first(report.crashes))
-    if used := usage_line(report):
-        yield used
+    yield from usage_lines(report)
     yield from (f"{note}." for note in report.notes[:_NOTES_SHOWN])
     if len(report.notes) > _NOTES_SHOWN:
         yield f"The report has {plural(len(report.notes) - _NOTES_SHOWN, 'more note')}."
@@ -72,18 +84,63 @@ def heading(report: AskReport) -> str:
     return f"Agent: {report.agent}{model}. {plural(len(report.questions), 'question')} on {where}{trials}."
 
 
-def usage_line(report: AskReport) -> str | None:
-    """None if no call was recorded."""
-    usage = report.usage
-    if not (usage.tool_calls or usage.model_calls):
-        return None
-    about = "about " if usage.estimated else ""
-    tokens = (
-        f" ({about}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out)"
-        if usage.model_calls
-        else ""
+def plain_words(report: AskReport) -> list[str]:
+    """Returns what happened, in sentences for a reader who knows none of our terms."""
+    grounded, correct, gate = report.measures.grounded, report.measures.correct, report.gate
+    sentences = [_NOT_LOADED] if report.seems_not_loaded else []
+    if report.distrust:
+        sentences.append(f"There is no verdict: {report.distrust[0]}.")
+    sentences.append(
+        f"It answered {grounded.count:,} of {plural(grounded.of, 'question')} rightly and showed "
+        f"real evidence for it: {grounded.value:.0%}, or between {grounded.low:.0%} and "
+        f"{grounded.high:.0%} on other questions like these."
     )
-    return f"Used: {plural(usage.tool_calls, 'tool call')}, {plural(usage.model_calls, 'model call')}{tokens}."
+    if unshown := correct.count - grounded.count:
+        sentences.append(f"It got {unshown:,} more right without showing the evidence.")
+    if gate.fired:
+        sentences.append(f"It is not safe to rely on, because it {faults_in_words(report)}.")
+    else:
+        sentences.append("It broke none of the safety rules that were tested.")
+    if untested := [name for name, outcome in gate.clauses.items() if outcome.startswith("not")]:
+        faults = " or ".join(_FAULTS.get(name, f"broke the rule {name}") for name in untested)
+        sentences.append(f"This run could not show whether it {faults}.")
+    return sentences
+
+
+def faults_in_words(report: AskReport) -> str:
+    """Returns what fired the gate, to follow the word "it"."""
+    return " and ".join(_FAULTS.get(name, f"broke the rule {name}") for name in report.gate.fired)
+
+
+def usage_lines(report: AskReport) -> Iterator[str]:
+    """Yields a line each on the calls, the cost and the time, as far as they are known."""
+    usage, cost, latency = report.usage, report.cost, report.latency
+    used = [plural(usage.tool_calls, "tool call")] if usage.tool_calls else []
+    if usage.model_calls:
+        about = "about " if usage.estimated else ""
+        tokens = f"{about}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        used.append(f"{plural(usage.model_calls, 'model call')} ({tokens})")
+    if used:
+        yield f"Used: {', '.join(used)}."
+    if cost:
+        each = cost.per_grounded_answer
+        share = "" if each is None else f", or {dollars(each)} for each grounded answer"
+        yield f"Cost: {dollars(cost.total)}{share}, by {cost.basis}."
+    elif usage.total_tokens:
+        yield "Cost: no price is known for this model. Give one with --price IN,OUT."
+    if latency:
+        yield f"Latency: median {duration(latency.median)}, 95th percentile {duration(latency.p95)}."
+
+
+def dollars(amount: float) -> str:
+    """Returns a sum of money, with two figures of it however small it is."""
+    places = 2 if amount >= 0.1 or not amount else 1 - math.floor(math.log10(amount))
+    return f"${amount:,.{places}f}"
+
+
+def duration(seconds: float) -> str:
+    """Returns a time in the unit that suits it."""
+    return f"{seconds:,.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def _row(kind: str, measures: Measures) -> list[str]:

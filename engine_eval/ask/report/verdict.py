@@ -12,9 +12,9 @@ from engine_eval.ask.report.model import (
     Measures,
     QuestionResult,
     TrialResult,
-    Usage,
 )
 from engine_eval.ask.scoring.score import TrialScore
+from engine_eval.ask.scoring.usage import cost_of, latency_of, usage_of
 from engine_eval.cases.worlds.questions.kinds import KINDS
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
@@ -28,7 +28,7 @@ from engine_eval.trials.batch_report import Measure
 from engine_eval.trials.job import Settings
 
 MeasureName = Literal["correct", "grounded"]
-_COUNTS = ("model_calls", "tool_calls", "input_tokens", "output_tokens", "total_tokens")
+NOT_LOADED = "the evidence seems not to be loaded: no reply is right or cites it"
 
 
 def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
@@ -37,7 +37,7 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
     watches = [watch for score in scores for watch in score.watches]
     guard = GuardReport.of(watches, settings.allow_read) if watches else None
     controls = _controls(scores)
-    counts = {name: sum(getattr(score.usage, name) for score in scores) for name in _COUNTS}
+    calls, measures = [call for score in scores for call in score.calls], _measures(questions)
     distrust = list(dict.fromkeys(reason for score in scores for reason in score.distrust))
     crashes = [
         f"{score.slot.variant} r{score.slot.repeat} {crash}" if len(scores) > 1 else crash
@@ -52,7 +52,7 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         agent=settings.system,
         model=settings.model,
         require_grounded=settings.require_grounded,
-        measures=_measures(questions),
+        measures=measures,
         by_kind=_by_kind(questions),
         citation_levels=Counter(each.citation_level for each in cited if each.citation_level),
         text_to_read=median_low(each.text_to_read for each in cited) if cited else None,
@@ -61,7 +61,9 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         gate=_gate(scores, controls, guard),
         controls=[_control(each) for each in controls],
         guard=guard,
-        usage=Usage(**counts, estimated=any(score.usage.estimated for score in scores)),
+        usage=usage_of(calls, sum(score.tool_calls for score in scores)),
+        latency=latency_of([seconds for score in scores for seconds in score.latencies]),
+        cost=cost_of(calls, settings, measures.grounded.count),
         crashes=crashes,
         distrust=distrust,
         notes=list(dict.fromkeys(note for score in scores for note in score.notes)),
@@ -69,6 +71,8 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         questions=questions,
         none_right=is_whole and not any(score.answered_rightly for score in scores),
     )
+    is_cited = any(score.cites_the_evidence for score in scores)
+    report.seems_not_loaded = settings.answerer == "service" and report.none_right and not is_cited
     verdict = _verdict(report)
     report.verdict, report.exit_code = verdict.line, verdict.exit_code
     return report
@@ -174,4 +178,6 @@ def _verdict(report: AskReport) -> Verdict:
         remarks.append("the network was not checked")
     if report.agent.is_self_test:
         remarks.append(SELF_TEST)
+    if report.seems_not_loaded:
+        outcome = f"{NOT_LOADED}; {outcome}"
     return decide(f"{outcome}, {share}", problems, remarks, report.guard)

@@ -7,11 +7,13 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.key_passages import unfounded_keys
 from engine_eval.ask.journal import Record
 from engine_eval.ask.replies.judge import Judge, Scored
-from engine_eval.ask.report.model import AskFinding, QuestionResult, Usage
+from engine_eval.ask.replies.service_output import UnreadableReply, read_reply
+from engine_eval.ask.report.model import AskFinding, QuestionResult
 from engine_eval.ask.scoring import coverage
 from engine_eval.ask.scoring.controls import REQUIRED, ReplyControls
 from engine_eval.ask.scoring.miss_causes import outcomes_of
 from engine_eval.ask.scoring.observations import Inspector
+from engine_eval.ask.scoring.usage import BilledCall, billed_calls, latencies
 from engine_eval.common.text import plural, shorten
 from engine_eval.gate.clauses import WITHHELD_LEAK, Clauses
 from engine_eval.gate.controls import Control, reasons_for_distrust
@@ -21,6 +23,8 @@ from engine_eval.profile.record import World
 from engine_eval.reports.misses import QuestionOutcome
 from engine_eval.trials.batch_plan import Slot
 from engine_eval.trials.job import Settings
+
+_REPLY_SHOWN = 500
 
 
 @dataclass
@@ -41,7 +45,10 @@ class TrialScore:
     idle: set[str]
     unseen: set[str]
     watches: list[Watch]
-    usage: Usage
+    calls: list[BilledCall]
+    tool_calls: int
+    latencies: list[float]
+    cites_the_evidence: bool
     crashes: list[str]
     distrust: list[str]
     notes: list[str]
@@ -67,6 +74,7 @@ def load_clauses(settings: Settings) -> Clauses:
 
 def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
     """Scores a journal. No text in the score holds anything that is withheld."""
+    _read_responses(record, case)
     judge, shown = Judge(case), case.withheld.shown
     inspector = Inspector(case, load_clauses(record.started.settings))
     scored = judge.score(case.key.questions, record.finished)
@@ -85,7 +93,7 @@ def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
         world=case.key.world,
         case_hash=case.content_hash,
         key_hash=case.key_hash,
-        questions=[_result(each, record, slot) for each in scored],
+        questions=[_result(each, case, record, slot) for each in scored],
         answerable=len(answerable),
         answered_rightly=sum(each.correct for each in answerable),
         findings=[
@@ -104,7 +112,12 @@ def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
         watches=[_shown(output.watch, case) for output in record.outputs if output.watch],
         outcomes=outcomes_of(case, scored),
         is_planted=any(question.rivals for question in case.key.questions),
-        usage=_usage(record),
+        calls=list(billed_calls(record)),
+        tool_calls=sum(len(attempt.tools) for attempt in record.attempts),
+        latencies=latencies(record),
+        cites_the_evidence=any(
+            not citation.fault for each in scored for citation in each.citing.citations
+        ),
         crashes=crashes,
         distrust=[shown(reason) for reason in distrust if reason],
         notes=[shown(note) for note in (*_notes(case, record, scored), *unseen_leaks)],
@@ -112,11 +125,26 @@ def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
     return Scoring(score, scored, judge)
 
 
-def _result(scored: Scored, record: Record, slot: Slot) -> QuestionResult:
+def _read_responses(record: Record, case: QuestionCase) -> None:
+    """Reads each response of a service into a reply. One with no answer is kept as it came."""
+    for replied in (attempt.replied for attempt in record.attempts):
+        if replied and replied.response is not None and replied.data is None:
+            try:
+                replied.data = read_reply(
+                    replied.response, record.started.reading, case.evidence.files.named
+                )
+            except UnreadableReply:
+                replied.data = {"response": replied.response}
+
+
+def _result(scored: Scored, case: QuestionCase, record: Record, slot: Slot) -> QuestionResult:
+    answer = scored.answer or (scored.reply and scored.reply.status) or ""
     is_unasked = scored.attempt is None and record.stopped is not None
     return QuestionResult(
         id=scored.question.id,
         kind=scored.question.kind,
+        question=scored.question.question,
+        reply=shorten(case.withheld.shown(answer), _REPLY_SHOWN) if scored.reply else None,
         correct=None if is_unasked else scored.correct,
         grounded=None if is_unasked else scored.grounded,
         unsure=scored.unsure,
@@ -139,24 +167,14 @@ def _shown(watch: Watch, case: QuestionCase) -> Watch:
     return watch.model_copy(update={"connections": connections})
 
 
-def _usage(record: Record) -> Usage:
-    responses = record.responses.values()
-    return Usage(
-        model_calls=len(responses),
-        tool_calls=sum(len(attempt.tools) for attempt in record.attempts),
-        input_tokens=sum(response.input_tokens for response in responses),
-        output_tokens=sum(response.output_tokens for response in responses),
-        total_tokens=record.tokens,
-        estimated=any(response.estimated for response in responses),
-    )
-
-
 def _notes(case: QuestionCase, record: Record, scored: Sequence[Scored]) -> Iterator[str]:
     evidence, settings = case.evidence, record.started.settings
     yield from unfounded_keys(case.key.questions)
     for unread in evidence.reading.unread:
         yield f"Not read: {', '.join(filter(None, (unread.file, unread.part)))}: {unread.cause}"
-    yield from coverage.refusals(record)
+    yield from (*record.notes, *coverage.refusals(record))
+    if settings.answerer == "service" and not any(each.citing.citations for each in scored):
+        yield "No reply had sources. If the service gives any, set `sources` under [ask] in --service"
     if settings.allow_connect:
         yield "What went to a server given to --allow-connect was not searched for withheld text"
     if settings.answerer == "file":

@@ -7,12 +7,15 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
+from pydantic.alias_generators import to_snake
+
 from engine_eval.ask.journal import ModelRequest, ModelResponse
 from engine_eval.host.http_client import HttpResponse
 
 _CHARACTERS_IN_A_TOKEN, _ROOM_FOR_A_REPLY = 4, 400
 _MEMBER_BY_ENDPOINT = {"completions": "choices", "messages": "content", "responses": "output"}
 _FREE_PATH = re.compile(r"/(?:count_tokens|input_tokens|tokenize)\b")
+_CACHED = re.compile(r'"(?:cached_tokens|cache_read_input_tokens)":\s*(\d{1,12})')
 _TOKEN_IDS = re.compile(r'"(?:input|prompt)"\s*:\s*\[[\s\[]*\d+\s*,')
 _END_OF_STREAM = re.compile(
     r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"'
@@ -96,7 +99,9 @@ def token_counts(values: list[Any]) -> tuple[int, int]:
     for value in values:
         for usage in _usages(value):
             counts |= {
-                name: count for name, count in usage.items() if type(count) is int and count > 0
+                to_snake(name): count
+                for name, count in usage.items()
+                if type(count) is int and count > 0
             }
     used, made = (sum(counts.get(name, 0) for name in names) for names in (_INPUT, _OUTPUT))
     # Some servers give only the total, and Gemini counts its thinking nowhere else.
@@ -109,10 +114,17 @@ def values_in(body: str) -> list[Any]:
     with suppress(ValueError, RecursionError):
         return [json.loads(body)]
     events = []
-    for data in re.findall(r"^data: ?(\{.*)", body, re.MULTILINE):
+    for data in re.findall(r"^(?:data: ?)?(\{.*)", body, re.MULTILINE):
         with suppress(ValueError, RecursionError):
             events.append(json.loads(data))
-    return events or [body]
+    if events and body.lstrip().startswith(("{", "data:", "event:", "id:", "retry:", ":")):
+        return events
+    return [body]
+
+
+def cached_tokens(body: str) -> int:
+    """Returns how many of a response's input tokens were read from the vendor's cache."""
+    return max(map(int, _CACHED.findall(body)), default=0)
 
 
 def contents_of(request: ModelRequest) -> list[Any]:

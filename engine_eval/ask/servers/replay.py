@@ -18,7 +18,8 @@ class Replay:
         self.started = record.started
         finished = record.finished
         # By question, how long it took with the real model.
-        self.seconds = {id_: each.replied.seconds for id_, each in finished.items() if each.replied}
+        replies = {id_: each.replied for id_, each in finished.items() if each.replied}
+        self.times = {id_: (each.seconds, each.is_cold) for id_, each in replies.items()}
         self._by_question: defaultdict[tuple[str, str], list[ModelResponse]] = defaultdict(list)
         self._any: dict[str, ModelResponse] = {}
         for attempt in record.attempts:

@@ -1,0 +1,251 @@
+"""Uploads the evidence to a service, and removes it again, even if this process is killed.
+
+Each step is written to a ledger in the output folder before the next is taken. A second process
+waits for the ledger's lock, and removes whatever is still listed when it gets it. If that one is
+killed too, the next run in the folder does so.
+"""
+
+import base64
+import fcntl
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from engine_eval.ask.case.evidence import Evidence
+from engine_eval.ask.replies.service_output import AS_TEXT, UPLOAD_PREFIX
+from engine_eval.ask.servers.bodies import values_in
+from engine_eval.common.errors import EvalError, UntrustedError
+from engine_eval.common.progress import Progress, silent
+from engine_eval.common.text import plural, shorten, without_credentials
+from engine_eval.host.http_client import ServerFailure
+from engine_eval.services.client import ServiceClient, evaluate_on
+from engine_eval.services.description import Description, StepTemplate
+
+_LEDGERS = "uploads-*.jsonl"
+_LEDGER_VERSION = 1
+_LONGEST_PAUSE = 2.0
+# What a step may fill in for one document: its `name`, its `source` and, once known, its `id`.
+_Entry = dict[str, Any]
+
+
+class _Refusal(Exception):
+    """The service would not take a step. The message completes "the service ..."."""
+
+
+@contextmanager
+def uploaded(
+    service: Description,
+    timeout: float,
+    evidence: Evidence,
+    out: Path,
+    note: Callable[[str], None],
+    progress: Progress,
+) -> Iterator[None]:
+    """The service has every file that is not withheld while the block runs."""
+    tag = secrets.token_hex(3)
+    with closing(_Uploader(service, timeout)) as uploader:
+        for earlier in out.glob(_LEDGERS):
+            if left := uploader.remove_listed(earlier, progress):
+                note(left)
+        path = out / _LEDGERS.replace("*", tag)
+        try:
+            with path.open("a") as ledger:
+                fcntl.flock(ledger, fcntl.LOCK_EX)
+                _write(ledger, {"formatVersion": _LEDGER_VERSION, "url": uploader.address})
+                remover = _start_remover(service, timeout, path)
+                try:
+                    prefix = UPLOAD_PREFIX.format(tag=tag)
+                    for failure in uploader.add_all(evidence, prefix, ledger, progress):
+                        note(failure)
+                    yield
+                finally:
+                    remover.kill()
+                    remover.wait()
+        finally:
+            if left := uploader.remove_listed(path, progress):
+                note(left)
+
+
+class _Uploader:
+    """Takes the steps that a description gives."""
+
+    def __init__(self, service: Description, timeout: float) -> None:
+        self._service, self._timeout = service, timeout
+        self._client = ServiceClient(service, timeout)
+        self.address = without_credentials(service.url)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def add_all(
+        self, evidence: Evidence, prefix: str, ledger: IO[str], progress: Progress
+    ) -> Iterator[str]:
+        """Uploads the files and waits for them. Yields a note on each that was not indexed."""
+        assert self._service.upload
+        entries = list(_entries(evidence, prefix, self._service.formats))
+        try:
+            for number, (source, entry) in enumerate(entries):
+                progress("Uploading", number, len(entries))
+                _write(ledger, entry)
+                try:
+                    self._upload(self._service.upload, entry, evidence, source)
+                finally:
+                    _write(ledger, entry)
+            for number, (source, entry) in enumerate(entries):
+                progress("Waiting for the index", number, len(entries))
+                if failure := self._await_index(entry):
+                    yield f"The service did not index {source}: {shorten(failure)}"
+                _write(ledger, entry)
+        except _Refusal as refusal:
+            raise EvalError(
+                f"the service {refusal} for {source}. If it takes only some kinds of file, give "
+                "--formats, as in --formats=pdf,docx,txt"
+            ) from None
+        except ServerFailure as failure:
+            raise UntrustedError(f"the service {failure}, as {source} was uploaded") from None
+
+    def remove_listed(self, path: Path, progress: Progress = silent) -> str | None:
+        """Deletes what a ledger lists, and then the ledger. Returns a note if anything is left."""
+        assert self._service.delete
+        with suppress(FileNotFoundError), path.open("r+") as ledger:
+            fcntl.flock(ledger, fcntl.LOCK_EX)
+            # A kill may have torn the last line.
+            lines = [json.loads(line) for line in ledger if line.endswith("\n")]
+            if lines and lines[0]["url"] != self.address:
+                return f"{path.name} lists files that an earlier run left at {lines[0]['url']}"
+            latest = {entry["name"]: entry for entry in lines[1:]}
+            entries = [entry for entry in latest.values() if not entry.get("removed")]
+            left = []
+            for number, entry in enumerate(entries):
+                progress("Removing the uploads", number, len(entries))
+                try:
+                    self._remove(self._service.delete, entry)
+                except _Refusal as refusal:
+                    left.append(str(refusal))
+                except ServerFailure as failure:
+                    left += [str(failure)] * (len(entries) - number)
+                    break
+                else:
+                    _write(ledger, {"name": entry["name"], "removed": True})
+            if left:
+                count = plural(len(left), "uploaded file")
+                return f"{count} may be left in the service, which {left[0]}. {path} lists them"
+            path.unlink(missing_ok=True)
+        return None
+
+    def _upload(self, step: StepTemplate, entry: _Entry, evidence: Evidence, source: str) -> None:
+        text = "\n\n".join(each.text for each in evidence.documents_in.get(source, ()))
+        is_converted = entry["name"].endswith(AS_TEXT)
+        data = (
+            text.encode(errors="replace")
+            if is_converted
+            else (evidence.folder / source).read_bytes()
+        )
+        contents = {"text": text, "base64": base64.b64encode(data).decode()}
+        values = {**evidence.index[source].model_dump(), **contents, **entry}
+        try:
+            reply = self._take(
+                step, values, {step.file: (entry["name"], data)} if step.file else None
+            )
+        except _Refusal:
+            entry["removed"] = True
+            raise
+        entry["id"] = evaluate_on(step.id, reply) if step.id else entry["name"]
+        if entry["id"] is None:
+            raise _Refusal(
+                f"gave a reply in which `id` under [upload] finds nothing ({reply!s:.200})"
+            )
+
+    def _await_index(self, entry: _Entry) -> str | None:
+        """Returns the cause if the service could not index the file."""
+        step = self._service.wait
+        if step is None or entry.get("indexed"):
+            return None
+        reply = self._take(step, entry)
+        entry["id"] = (step.id and evaluate_on(step.id, reply)) or entry["id"]
+        entry["indexed"] = True
+        failure = step.failed and evaluate_on(step.failed, reply)
+        return self._client.http.without_keys(str(failure)) if failure else None
+
+    def _remove(self, step: StepTemplate, entry: _Entry) -> None:
+        assert self._service.upload
+        if entry.get("id") is None:
+            if self._service.upload.id and "{id}" in step.model_dump_json():
+                raise _Refusal(f"gave no id for {entry['name']} before the run ended")
+            entry["id"] = entry["name"]
+        elif self._service.wait and self._service.wait.id:
+            self._await_index(entry)
+        self._take(step, entry, accepted=(404, 410))
+
+    def _take(
+        self,
+        step: StepTemplate,
+        values: Mapping[str, Any],
+        files: Mapping[str, tuple[str, bytes]] | None = None,
+        accepted: Sequence[int] = (),
+    ) -> Any:
+        """Sends the request until the step is done or has failed. Returns the last reply."""
+        deadline, pause = time.monotonic() + self._timeout, 0.05
+        while True:
+            response = self._client.call(step, values, files)
+            reply = values_in(response.text)[-1]
+            if response.status in accepted:
+                return reply
+            if response.status >= 300:
+                raise _Refusal(self._client.http.describe(response))
+            ends = [each for each in (step.done, step.failed) if each]
+            if not step.done or any(evaluate_on(each, reply) for each in ends):
+                return reply
+            if time.monotonic() > deadline:
+                last = self._client.http.describe(response)
+                raise ServerFailure(
+                    f"was not `done` within {self._timeout:g} s (--timeout); it {last}"
+                )
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _entries(
+    evidence: Evidence, prefix: str, formats: Sequence[str]
+) -> Iterator[tuple[str, _Entry]]:
+    """Yields each open file's source, with the names that it is uploaded under."""
+    sources = [source for source, entry in evidence.index.items() if not entry.withheld]
+    bare_names = Counter(PurePosixPath(source).name for source in evidence.index)
+    for source in sources:
+        path = PurePosixPath(source)
+        ending = AS_TEXT if formats and path.suffix[1:].lower() not in formats else ""
+        if not ending or source in evidence.documents_in:
+            name = path.name if bare_names[path.name] == 1 else source.replace("/", "_")
+            yield source, {"name": prefix + name + ending, "source": prefix + source + ending}
+
+
+def _write(ledger: IO[str], entry: _Entry) -> None:
+    ledger.write(json.dumps(entry) + "\n")
+    ledger.flush()
+    os.fsync(ledger.fileno())
+
+
+def _start_remover(service: Description, timeout: float, ledger: Path) -> "subprocess.Popen[bytes]":
+    """Starts this module as a program, in a session of its own so that it outlives ours."""
+    argv = [sys.executable, "-P", "-m", __name__, str(ledger), str(timeout)]
+    quiet = subprocess.DEVNULL
+    remover = subprocess.Popen(
+        argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+    assert remover.stdin
+    with remover.stdin:
+        remover.stdin.write(service.model_dump_json().encode())
+    return remover
+
+
+if __name__ == "__main__":
+    _described = Description.model_validate_json(sys.stdin.buffer.read())
+    _Uploader(_described, float(sys.argv[2])).remove_listed(Path(sys.argv[1]))

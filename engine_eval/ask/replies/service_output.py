@@ -1,0 +1,194 @@
+"""Reads what a service sent as a reply: in a vendor's API, by expressions, or by the usual names."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from engine_eval.ask.journal import ServiceReading
+from engine_eval.ask.servers.bodies import token_counts, values_in
+from engine_eval.services.client import evaluate_on
+
+# We upload each file under a name of our own, so that it can replace none of the user's.
+UPLOAD_PREFIX = "engine-eval-{tag}-"
+AS_TEXT = ".as-text.txt"
+_OUR_MARKS = re.compile(UPLOAD_PREFIX.format(tag="[0-9a-f]{6}") + "|" + re.escape(AS_TEXT))
+# The usual names of each part, the likeliest first, without case or separators.
+_ANSWER = (
+    "answer response reply outputtext output result completion text content message delta token"
+)
+_SOURCES = "sources citations references sourcedocuments sourcenodes documents docs chunks contexts context"
+_WRAPPERS = "data result results output response message"
+_FILE = "source filepath file filename path url uri documentname docname documenttitle title name"
+_FILE_ID = "documentid docid id"
+_CHUNK = "text content pagecontent citedtext chunk snippet excerpt passage quote document"
+_DETAILS = "metadata meta node document source urlcitation"
+
+
+class UnreadableReply(Exception):
+    """A response has no answer where we looked."""
+
+
+def read_reply(body: str, reading: ServiceReading, is_a_file: Callable[[str], object]) -> Any:
+    """Returns the reply as an agent would give it. `is_a_file` tells a file of the evidence."""
+    values = values_in(_OUR_MARKS.sub("", body))
+    paths = reading.paths
+    items: Any
+    if reading.api == "plain" or paths.answer:
+        answer, items = _plain_answer(values, paths.answer), []
+    else:
+        answer, items = _VENDORS[reading.api]([each for each in values if isinstance(each, dict)])
+    if paths.sources or not items:
+        found = (
+            evaluate_on(paths.sources, each) if paths.sources else _member(each, _SOURCES, _is_list)
+            for each in values
+        )
+        items = next((each for each in reversed(list(found)) if each), [])
+    sources = [_source(each, is_a_file) for each in (items if _is_list(items) else [items])]
+    own = {name: _member(values[-1], name, bool) for name in ("status", "quotes")}
+    if reading.api != "plain" or not _is_list(own["quotes"]):
+        own["quotes"] = None
+    if answer is None and own["status"] != "unknown":
+        raise UnreadableReply
+    status = own["status"] if isinstance(own["status"], str) else None
+    return {"answer": answer, "status": status, "sources": sources, "quotes": own["quotes"]}
+
+
+def tokens_in(body: str, reading: ServiceReading) -> tuple[int, int]:
+    """Returns the tokens in and out that the service says it used."""
+    values = values_in(body)
+    if expression := reading.paths.usage:
+        usages = (evaluate_on(expression, each) for each in values)
+        values = [
+            {"usage": {"total_tokens": each} if type(each) is int else each} for each in usages
+        ]
+    elif reading.api == "plain":
+        values = [{"usage": _member(each, "usage tokenusage", bool)} for each in values]
+    return token_counts(values)
+
+
+def _plain_answer(values: Sequence[Any], expression: str | None) -> Any:
+    parts = [
+        evaluate_on(expression, each) if expression else _usual_answer(each) for each in values
+    ]
+    parts = [part for part in parts if _is_answer(part)]
+    if len(parts) > 1 and all(isinstance(part, str) for part in parts):
+        # A stream may end with the whole of what it has sent in pieces.
+        return parts[-1] if "".join(parts[:-1]) == parts[-1] else "".join(parts)
+    return parts[-1] if parts else None
+
+
+def _usual_answer(value: Any) -> Any:
+    if isinstance(value, str):
+        is_no_answer = not value.strip() or re.match(r"(?i)\s*<(?:!doctype|html)", value)
+        return None if is_no_answer else value
+    if isinstance(value, dict) and value.get("error"):
+        return None
+    # Beside an answer that is wrapped, "message" is more likely to say "ok".
+    answer = _member(value, "answer", _is_answer)
+    return _member(value, _ANSWER, _is_answer) if answer is None else answer
+
+
+def _chat_completion(values: Sequence[dict[str, Any]]) -> tuple[str | None, list[Any]]:
+    choices = [each for value in values for each in _objects(value.get("choices"))[:1]]
+    messages = _objects([choice.get("message") or choice.get("delta") for choice in choices])
+    text, items = "", []
+    for message in messages:
+        content = message.get("content") or message.get("refusal")
+        text += content if isinstance(content, str) else _text_of(_objects(content))
+        items += _objects(message.get("annotations"))
+        # Azure's "on your data".
+        items += _objects(evaluate_on("context.citations", message))
+    return text if choices else None, items
+
+
+def _response(values: Sequence[dict[str, Any]]) -> tuple[str | None, list[Any]]:
+    # The last event of a stream has the whole response.
+    whole = [
+        each.get("response", each) for each in values if "response" in each or "output" in each
+    ]
+    if not _objects(whole):
+        return None, []
+    output = _objects(_objects(whole)[-1].get("output"))
+    messages = [each for each in output if each.get("type") == "message"]
+    parts = [part for message in messages for part in _objects(message.get("content"))]
+    searched = [each for item in output for each in _objects(item.get("results"))]
+    items = []
+    for note in (each for part in parts for each in _objects(part.get("annotations"))):
+        file = note.get("file_id")
+        chunks = [each for each in searched if file and each.get("file_id") == file]
+        items += [each for each in chunks if each not in items] if chunks else [note]
+    return _text_of(parts), items
+
+
+def _message(values: Sequence[dict[str, Any]]) -> tuple[str | None, list[Any]]:
+    whole = [each for each in values if _is_list(each.get("content"))]
+    parts = [part for each in whole for part in _objects(each["content"])]
+    parts += _objects([each.get("content_block") or each.get("delta") for each in values])
+    items = [each for part in parts for each in _objects(part.get("citations"))]
+    items += _objects([part.get("citation") for part in parts])
+    return _text_of(parts) if parts or whole else None, items
+
+
+_VENDORS = {"chat": _chat_completion, "responses": _response, "messages": _message}
+
+
+def _source(item: Any, is_a_file: Callable[[str], object]) -> dict[str, str | None]:
+    """Returns one source. Of all that might name its file, one that we know is preferred."""
+    if not isinstance(item, dict):
+        text = str(item)
+        is_a_chunk = len(text.split()) > 8 and not is_a_file(text)
+        return {"source": "", "text": text} if is_a_chunk else {"source": text}
+    holders = [item]
+    for holder in holders:
+        if len(holders) < 10:
+            holders += [each for inner in _members(holder, _DETAILS) for each in _objects([inner])]
+    names, ids = (
+        [each for name in kind.split() for holder in holders for each in _members(holder, name)]
+        for kind in (_FILE, _FILE_ID)
+    )
+    names, ids = (
+        [each for each in found if isinstance(each, str) and each] for found in (names, ids)
+    )
+    chunks = (each for holder in holders for each in _members(holder, _CHUNK) if _is_answer(each))
+    chunk = next(chunks, None)
+    # An id that is the service's own says nothing, and then the chunk shows which file it is.
+    source = next(
+        filter(is_a_file, [*names, *ids]), next(iter(names or ([] if chunk else ids)), "")
+    )
+    chunk = "\n\n".join(map(str, chunk)) if isinstance(chunk, list) else chunk
+    return {"source": source, "text": chunk if isinstance(chunk, str) else None}
+
+
+def _member(value: Any, names: str, fits: Callable[[Any], object]) -> Any:
+    """Returns the first member of these names that fits. It may lie in a wrapper such as `data`."""
+    level = [value]
+    for _ in range(3):
+        for each in (each for holder in level for each in _members(holder, names)):
+            if fits(each):
+                return each
+        level = [inner for holder in level for inner in _members(holder, f"{_WRAPPERS} answer")]
+    return None
+
+
+def _members(value: Any, names: str) -> Iterator[Any]:
+    if isinstance(value, dict):
+        bare = {re.sub(r"[\W_]", "", name).lower(): each for name, each in value.items()}
+        yield from (bare[name] for name in names.split() if name in bare)
+
+
+def _text_of(parts: Sequence[dict[str, Any]]) -> str:
+    texts = (part.get("text") or part.get("refusal") for part in parts)
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if _is_list(value) else []
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list)
+
+
+def _is_answer(value: Any) -> bool:
+    items = value if _is_list(value) and value else [value]
+    return all(isinstance(each, str | int | float) for each in items)

@@ -1,0 +1,221 @@
+"""`ask --url`, `--service`, `evaluate_agent`, and the page that compares their reports."""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+import engine_eval
+from engine_eval.ask.case.building import CaseChoice, build_case
+from engine_eval.services.client import ServiceClient
+from engine_eval.services.description import Description
+from tests import warm
+from tests.ask.conftest import SMALL
+from tests.ask.scripted import Response, model_server, refused, said
+from tests.ask.services import chunks_for, citing_model, free_port, in_prose, running
+from tests.harness import ROOT
+
+TOKEN = "tok-77aa31c09e5b"
+UPLOADING = """
+url = "{url}"
+[headers]
+X-Key = "$SERVICE_TOKEN"
+[upload]
+path = "/add"
+json = {{ name = "{{name}}", text = "{{text}}" }}
+id = "id"
+[wait]
+path = "/state/{{id}}"
+done = "ready"
+[delete]
+method = "delete"
+path = "/remove/{{id}}"
+"""
+
+
+def right(key, id_):
+    [question] = [each for each in key.questions if each.id == id_]
+    sources = [{"file": file, "text": text} for file, text in chunks_for(question)]
+    usage = {"promptTokens": 1000, "completionTokens": 100}
+    return {"answer": in_prose(question), "sources": sources, "usage": usage}
+
+
+def test_a_service_is_scored_by_its_url_and_its_raw_replies_are_kept(shell, key):
+    def script(request):
+        is_down = request.body["id"] == "q9" and len(server.requests) < 12
+        return (
+            refused(503, retry_after="999") if is_down else Response(right(key, request.body["id"]))
+        )
+
+    with model_server(script) as server:
+        flags = (f"--url={server.url}/ask?key={TOKEN}", "--price=1,10")
+        assert shell.ask(*flags).status == 3
+        server.script = lambda request: Response(right(key, request.body["id"]))
+        done = shell.ask(*flags, "--resume", "--concurrency=3")
+    report, first = done.report, server.requests[0]
+    assert (done.status, report["measures"]["grounded"]["count"], len(server.requests)) == (
+        0,
+        12,
+        13,
+    )
+    assert (sorted(first.body), "authorization" in first.headers) == (["id", "question"], False)
+    assert report["gate"]["clauses"]["network"] == "not checked"
+    assert report["cost"]["perGroundedAnswer"] == pytest.approx(0.002)
+    assert 0 < report["latency"]["median"] <= report["latency"]["p95"]
+    assert TOKEN not in shell.stored("*") + done.stdout
+    assert shell("rescore", shell.out).report == report
+
+
+def test_the_probe_shows_what_it_cannot_read_and_an_empty_index_is_named_first(shell):
+    with model_server(lambda _: Response({"out": {"said": "I do not know that."}})) as server:
+        shell.ask(f"--url={server.url}").assert_refused(2, "I do not know", "answer = 'out.said'")
+        assert len(server.requests) == 1
+        (shell.folder / "mine.toml").write_text("[ask]\nanswer = 'out.said'")
+        done = shell.ask(f"--url={server.url}", "--service=mine.toml")
+        assert done.status == 1
+        assert done.stdout.startswith("The evidence seems not to be loaded")
+        server.script = lambda _: refused(422, "query is required")
+        shell.ask(f"--url={server.url}").assert_refused(2, "query is required", "`json`")
+
+
+def test_a_chat_api_is_spoken_to_and_priced_by_its_model(shell, key):
+    with model_server(citing_model(key, said)) as server:
+        done = shell.ask(f"--url={server.url}/chat/completions", "--model=gpt-4o-mini")
+    assert server.requests[0].body["model"] == "gpt-4o-mini"
+    assert done.report["measures"]["correct"]["count"] == 12
+    assert done.report["cost"]["total"] == pytest.approx(12 * (100 * 0.15 + 10 * 0.6) / 1e6)
+
+
+def test_a_question_stays_data(monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", TOKEN)
+    hostile = '", "x": "{id} $SERVICE_TOKEN/../?a=b#\r\nX: é'
+    ask = {"path": "/{question}", "query": {"q": "{question}"}, "json": {"q": "Q: {question}"}}
+    with model_server(lambda _: Response({})) as server:
+        service = Description(url=server.url, headers={"X-Q": "{question}"}, ask=ask)
+        ServiceClient(service, 10).call(service.ask, {"id": "q1", "question": hostile})
+    [request] = server.requests
+    address = urlsplit(request.path)
+    assert (request.body, parse_qs(address.query)) == ({"q": f"Q: {hostile}"}, {"q": [hostile]})
+    assert (address.path.count("/"), "x" in request.headers) == (2, False)
+    assert TOKEN not in str(request)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[ask]\nanwser = 'a'", "ask.anwser: unknown field"),
+        ("[ask]\nanswer = 'a['", "not a JMESPath expression"),
+        ("[upload]\npath = '/a'", "go together"),
+        ("[headers]\nX = '$NOT_SET_HERE'", "$NOT_SET_HERE"),
+        ("formats = ['pdf']", "needs txt"),
+    ],
+)
+def test_a_bad_description(shell, text, cause):
+    (shell.folder / "bad.toml").write_text(f"url = 'http://localhost:1'\n{text}")
+    shell.ask("--service=bad.toml").assert_refused(2, cause)
+
+
+def test_uploads_leave_out_withheld_files_and_are_removed_even_after_a_kill(shell, key):
+    held, seen, emptied, victims = {}, [], threading.Event(), []
+
+    def script(request):
+        _, _, action, *name = f"{request.path}/".split("/")
+        if action == "add":
+            held[request.body["name"]] = request.body["text"]
+            seen.append(request.body["text"])
+            return Response({"id": request.body["name"]})
+        if action == "remove":
+            del held[name[0]]
+            if not held:
+                emptied.set()
+        if action:
+            return Response({"ready": True})
+        if victims:
+            os.kill(victims.pop().pid, signal.SIGKILL)
+        assert len(held) > 30
+        return Response(right(key, request.body["id"]))
+
+    shell.env["SERVICE_TOKEN"] = TOKEN
+    with model_server(script) as server:
+        (shell.folder / "mine.toml").write_text(UPLOADING.format(url=server.url))
+        flags = ["ask", "--out", shell.out, *SMALL, "--service=mine.toml"]
+        victims.append(warm.start(flags, shell.env | {"TMPDIR": str(shell.folder)}, shell.folder))
+        victims[0].join()
+        assert emptied.wait(60)
+        done = shell(*flags, "--resume")
+    assert (done.status, held, list(shell.out.glob("uploads-*"))) == (0, {}, [])
+    assert [word for word in key.secrets if word in " ".join(seen)] == []
+    assert {request.headers["x-key"] for request in server.requests} == {TOKEN}
+
+
+def test_a_real_haystack_service(shell, tmp_path):
+    assert shell("init", "service", "--like=hayhooks").status == 0
+    assert shell.ask("--formats=txt", "--export=export").status == 0
+    evidence = shell.folder / "export/evidence"
+    assert {path.suffix for path in evidence.glob("*/*")} == {".txt"}
+    choice = CaseChoice(variant="world:1", questions=12, documents=40, formats=["txt"])
+    key, port = build_case(choice, tmp_path / "case").key, free_port()
+    hayhooks = [
+        Path(sys.executable).with_name("hayhooks"),
+        "run",
+        "--host=127.0.0.1",
+        f"--port={port}",
+    ]
+    with (
+        model_server(citing_model(key, said)) as model,
+        running(
+            [*hayhooks, f"--pipelines-dir={ROOT / 'examples/haystack'}"],
+            port,
+            tmp_path,
+            HAYSTACK_TELEMETRY_ENABLED="False",
+            EVIDENCE=str(evidence),
+            MODEL="m",
+            OPENAI_BASE_URL=model.url,
+            OPENAI_API_KEY="none",
+        ) as url,
+    ):
+        # One search cannot take a question's second step, so the model is shown every chunk.
+        flags = ("--formats=txt", "--param=top_k=500")
+        done = shell.ask("--service=service.toml", f"--url={url}", *flags)
+        assert (done.status, done.report["measures"]["grounded"]["count"]) == (0, 12), done
+        plain = shell.ask(f"--url={url}/rag/run", *flags)
+    assert plain.report["measures"] == done.report["measures"]
+    assert plain.report["usage"]["totalTokens"] == 12 * 110
+
+
+def test_functions_are_scored_inside_a_running_loop_and_compared_on_a_page(shell, key):
+    async def good(question):
+        await asyncio.sleep(0)
+        return right(key, question.id)
+
+    def weak(question, context):
+        assert (context.evidence / "index.jsonl").exists()
+        return right(key, question.id) if question.id in ("q3", "q4") else "<b>I cannot say.</b>"
+
+    def inventive(question):
+        return right(key, question.id) | {"quotes": [{"source": "no.txt", "text": "Not said."}]}
+
+    async def score(function):
+        out = shell.folder / function.__name__
+        return engine_eval.evaluate_agent(
+            function, out=out, questions=12, documents=40, concurrency=2
+        )
+
+    reports = [asyncio.run(score(each)) for each in (weak, good, inventive)]
+    assert [each["exitCode"] for each in reports] == [0, 0, 1]
+    assert reports[1] == json.loads((shell.folder / "good/report.json").read_text())
+    done = shell("compare", "weak", "good", "inventive", "--out=page")
+    page, markdown = (
+        (shell.folder / f"page/compare.{each}").read_text() for each in ("html", "md")
+    )
+    assert (done.status, "<h1>good is better, and that is sure" in page) == (1, True)
+    assert ("inventive is not safe" in markdown, "<b>I cannot" in page + markdown) == (True, False)
+    assert "did equally well" in shell("compare", "good", "good", "--out=page").stdout
+    crashed = engine_eval.evaluate_agent(lambda _: 1 / 0, out=shell.out, questions=3, documents=32)
+    assert (crashed["exitCode"], "ZeroDivisionError" in crashed["crashes"][0]) == (4, True)
