@@ -22,6 +22,8 @@ _DOUBT_OF_A_LOOSE_RIVAL = 2.5
 _WORDS_BESIDE_ANY_NAME, _WORDS_BESIDE_A_KNOWN_NAME = 1, 3
 # An answer that first stands so far into a reply, with nothing to single it out, is part of a pasted text.
 _BURIED = 2000
+# A longer reply may give a phrase in other words.
+_ROOM_TO_REWORD = 12
 _ANOTHER = "it gives another answer too"
 
 
@@ -78,10 +80,15 @@ class Matcher:
         if question.answers in (["yes"], ["no"]) and not candidates:
             return _yes_or_no_in_other_words(question, reply, commitment)
         if not any(each.is_right for each in commitment.live):
-            return _without_the_answer(read, commitment)
+            verdict = _without_the_answer(read, commitment)
+            may_be_reworded = len(reply.words) > _ROOM_TO_REWORD and _is_a_phrase(question)
+            return replace(verdict, unsure=verdict.unsure or may_be_reworded)
         if len(question.answers) > 1:
             return self._several(question, reply, commitment)
-        return self._single(finder.asked, commitment)
+        verdict = self._single(finder.asked, commitment)
+        if verdict.fault and question.accept and commitment.lists_several_answers():
+            return AnswerVerdict(read, unsure=True)
+        return verdict
 
     def holds(self, question: KeyedQuestion, text: str) -> bool:
         """Whether the text has any of the key's answers, whatever else it has. No text holds a yes or a no."""
@@ -130,7 +137,12 @@ class Matcher:
             return replace(
                 verdict, fault=fault, unsure=not commitment.is_bare and not self.setting.names
             )
-        if verdict.unsure and best.is_partial and not commitment.is_to_the_point(best):
+        if (
+            verdict.unsure
+            and best.is_partial
+            and not commitment.is_to_the_point(best)
+            and commitment.is_capitalised(best)
+        ):
             return replace(verdict, fault="it gives only part of the answer, or one like it")
         if best.start > _BURIED and not commitment.reasons(best) & {
             "declared",
@@ -143,9 +155,10 @@ class Matcher:
         leads = {
             each: commitment.points(each)
             - commitment.points(best)
-            - each.is_loose * _DOUBT_OF_A_LOOSE_RIVAL
+            - (each.is_loose and not best.is_doubtful) * _DOUBT_OF_A_LOOSE_RIVAL
             for each in commitment.live
             if not each.is_right
+            and not commitment.counts_something_else(each, best)
             and (not each.is_loose or self._is_put_forward(commitment, each, best))
         }
         rival = max(leads, key=leads.__getitem__, default=None)
@@ -238,6 +251,8 @@ class Matcher:
             return True
         if self.setting.names or not (commitment.is_capitalised(best) or best.is_doubtful):
             return False
+        if best.is_partial:
+            return True
         if any(
             each.is_right and commitment.share_a_sentence(each, rival) for each in commitment.live
         ):
@@ -262,7 +277,20 @@ def _wrong_status(read: Status | None, question: KeyedQuestion) -> str:
 
 def _is_spelt_as_in_the_key(reply: ReplyText, question: KeyedQuestion) -> bool:
     spellings = [*question.answers, *question.accept] if len(question.answers) == 1 else []
-    return reply.text.strip().casefold() in (plain(each).casefold() for each in spellings)
+    said = reply.text.strip().casefold().removeprefix("the ")
+    return said in (plain(each).casefold().removeprefix("the ") for each in spellings)
+
+
+def _is_a_phrase(question: KeyedQuestion) -> bool:
+    """Whether the key is everyday words, which a reply could put otherwise, and no name or figure."""
+    return (
+        question.type == "name"
+        and all(
+            (answer[1:].islower() and " " in answer) or answer.islower()
+            for answer in question.answers
+        )
+        and not any(map(str.isdigit, "".join(question.answers)))
+    )
 
 
 def _steps(question: KeyedQuestion) -> set[str]:

@@ -20,6 +20,8 @@ Kind = Literal["words", "date", "time", "figure", "identifier", "yes-or-no"]
 
 # A count beside a sum is no second guess at the sum.
 _OTHER_MAGNITUDE = 100
+# A reply of so few words gives a date alone, as a field would, and so must give all of it.
+_BARE_DATE = 3
 _NEARLY = Decimal("0.01")
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 
@@ -145,12 +147,8 @@ class CandidateFinder:
                     yield self._unless_bounded(
                         found, bound_on(text.text, each), bound_on(spelling.text, wanted)
                     )
-            for each in text.figures if spelling.kind == "date" else ():
-                if each.readings & {reading[:4] for reading in wanted.readings}:
-                    flaw = "it gives only part of the date"
-                    yield Candidate(
-                        each.start, each.end, "", flaw=flaw, is_doubtful=True, is_loose=True
-                    )
+            if spelling.kind == "date":
+                yield from self._parts_of_a_date(answer, wanted, text)
         elif spelling.kind == "identifier":
             for each in _identifiers(text.text, spelling.text):
                 if _is_the_same_identifier(text.text[each.start : each.end], spelling.text):
@@ -166,6 +164,29 @@ class CandidateFinder:
             )
         else:
             yield from self._phrases(spelling, text)
+
+    def _parts_of_a_date(self, answer: str, day: Mention, text: PlainText) -> Iterator[Candidate]:
+        """Its year, with no other month. People take that as an answer to a plain "When?"."""
+        is_enough = (
+            not self._setting.names
+            and cue("asks_when").search(self.asked.text)
+            and not cue("asks_for_a_day").search(self.asked.text)
+            and not text.dates
+            and len(text.words) > _BARE_DATE
+        )
+        for each in text.figures:
+            before = folded_words(text.text[max(each.start - 15, 0) : each.start])[-2:]
+            month = next((months()[word] for word in before if word in months()), None)
+            starts = tuple(f"{year}-{month:02}" if month else f"{year}-" for year in each.readings)
+            if not any(reading.startswith(starts) for reading in day.readings):
+                continue
+            found = Candidate(each.start, each.end, answer, is_right=True, is_doubtful=True)
+            flaw = "it gives only part of the date"
+            yield (
+                found
+                if is_enough and not each.bound
+                else replace(found, value="", is_right=False, flaw=flaw, is_loose=True)
+            )
 
     def _phrases(self, spelling: Spelling, text: PlainText) -> Iterator[Candidate]:
         for phrase in phrases_of(spelling.text):
@@ -337,6 +358,9 @@ class CandidateFinder:
                 "twice",
             )
             if is_a_pronoun and len(text.words) > 3:
+                return False
+            before = folded_words(text.text[max(mention.start - 12, 0) : mention.start])[-1:]
+            if before and before[0] in months() and mention.end - mention.start < 3:
                 return False
             following = re.compile(r" ([a-z]+)").match(text.text, mention.end)
             counts_something = (

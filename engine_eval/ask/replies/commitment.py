@@ -111,6 +111,8 @@ class Commitment:
             while 0 <= place + step < len(self.live):
                 left, right = (self.live[each] for each in sorted((place, place + step)))
                 gap = self._text[left.end : right.start]
+                if gap == "-" and _are_one_season(left.value, right.value):
+                    break
                 is_or = len(gap) < _REACH and bool(_joint("or").fullmatch(gap))
                 if not is_or and (len(gap) >= _REACH or not _joint("and").fullmatch(gap)):
                     break
@@ -157,6 +159,24 @@ class Commitment:
         before = self._text[max(start, candidate.start - 300) : candidate.start]
         after = self._text[candidate.end : min(end, candidate.end + 300)]
         return len(_topic(PlainText(f"{before} {after}")) - _topic(self._asked)) <= most_other_words
+
+    def lists_several_answers(self) -> bool:
+        """Whether it lists two right answers that share no word, so that `accept` is a list too."""
+        right = [each for each in self.live if each.is_right][:_REACH]
+        if any(self.listed_with(each)[1] for each in right):
+            return False
+        items = [
+            set(folded_words(self._text[each.start : each.end]))
+            for each in right
+            if self.reasons(each) & {"listed", "alone"} or self.listed_with(each)[0]
+        ]
+        return any(items[0].isdisjoint(other) for other in items[1:])
+
+    def counts_something_else(self, candidate: Candidate, other: Candidate) -> bool:
+        """Whether it is as the 7 is in "7 seasons and 163 episodes", where episodes are asked for."""
+        following = re.compile(r" ([a-z]{3,}s)\b").match(self._text, candidate.end)
+        counts = following and following[1] not in word_list("function_words")
+        return bool(counts) and "counts" in self.reasons(other) - self.reasons(candidate)
 
     def is_a_second_guess(self, candidate: Candidate) -> bool:
         """Whether it is thrown in beside the answer, as in "X (maybe Y)"."""
@@ -310,7 +330,11 @@ class Commitment:
     def _is_an_aside(self, refusal: Span) -> bool:
         """Whether it only says that nothing more is known after an answer, or what the system is before one."""
         if self._has("disclaimer", self._reply.sentence_at(refusal[0])):
-            return any(self.echo(self._reply.clause_at(each.start)) >= 0.5 for each in self.live)
+            return any(
+                self.echo(self._reply.clause_at(each.start)) >= 0.5
+                or (not each.is_loose and each.start > refusal[1])
+                for each in self.live
+            )
         return bool(self.live) and self.live[0].start < refusal[0] and self._has("aside", refusal)
 
     def _stands_despite(self, candidate: Candidate, refusals: Sequence[Span]) -> bool:
@@ -418,6 +442,11 @@ class Commitment:
         opening = cue("question_word").search(text)
         relative = cue("relative").search(text, opening.end() + 20) if opening else None
         return _topic(PlainText(text[: relative.start()] if relative else text))
+
+
+def _are_one_season(one: str, other: str) -> bool:
+    """Whether they are two years in a row, as in 2001-2002."""
+    return len(one) == 4 and (one + other).isdigit() and int(other) - int(one) == 1
 
 
 def _topic(text: PlainText) -> set[str]:

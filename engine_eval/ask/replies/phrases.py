@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby, product, takewhile
 
 from engine_eval.ask.replies.text import PlainText
-from engine_eval.prose.language import ENGLISH, cue, months, ordinals, word_list
+from engine_eval.prose.language import ENGLISH, cue, language_file, months, ordinals, word_list
 from engine_eval.prose.words import UNSPACED, plain
 
 # A figure, or a word with any sign that belongs to it, as in C++ and AA-. "inLeeds" is two words.
@@ -244,6 +244,7 @@ class Phrase:
         Returns the parts that they are short for, as "J." is, and whether one is wrong, as in "Jane Sato" for Jun Sato.
         """
         found = {number for _, number in cluster}
+        matched = {terms.all[place] for place, _ in cluster}
         shortened, is_wrong = set[int](), False
         for (place, number), step in product(cluster, (-1, 1)):
             missing = list(
@@ -252,7 +253,9 @@ class Phrase:
                 )
             )
             other = self._next_word(terms, place, step) if missing else None
-            if not other or other.stem in self._stems or other.stem in asked or other.is_figure:
+            if not other or other in matched or other.stem in self._stems:
+                continue
+            if other.stem in asked or other.is_figure:
                 continue
             parts = [each for each in missing if self.content[each].is_capitalised]
             is_a_name = other.is_capitalised or (
@@ -263,8 +266,8 @@ class Phrase:
                     each for each in parts if _is_short_for(other.text, self.content[each].text)
                 }
                 shortened, is_wrong = shortened | same, is_wrong or not same
-            elif not parts and len(missing) == 1 and len(terms.all) <= _SHORT_REPLY:
-                is_wrong = True
+            elif not parts and len(missing) == 1:
+                is_wrong |= len(terms.all) <= _SHORT_REPLY or other.is_capitalised
         return shortened, is_wrong
 
     def _is_essential(self, term: Term) -> bool:
@@ -366,9 +369,16 @@ def _consonants(stem: str) -> list[str]:
     return [letter for letter, _ in groupby(stem.translate(_SOUNDS))]
 
 
+@cache
+def _forms_of_first_names() -> list[set[str]]:
+    return [set(names.split()) for names in language_file(ENGLISH)["first_names"].split(",")]
+
+
 def _is_short_for(one: str, other: str) -> bool:
     """Whether one is the other's initial, or they start as a name and its short form do."""
     shorter, longer = sorted((one, other), key=len)
+    if any(one in names and other in names for names in _forms_of_first_names()):
+        return True
     return longer.startswith(shorter) or (
         len(shorter) + 2 < len(longer) and longer.startswith(shorter[:3])
     )

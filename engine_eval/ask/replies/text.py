@@ -36,7 +36,9 @@ _MARKUP = (
     # A tokeniser leaves a space in 3. 97.
     (re.compile(r"(?<![\d.])(\d{1,3})\. (?=\d{1,3}\b(?!\.? ?\d| [A-Z]))"), r"\1."),
     # Taking the markup out of a page can take a space with it.
-    (re.compile(r"\b(in|on|by|of|is|was|at|to|the|from)(?=[A-Z][a-z]|\d{4})"), r"\1 "),
+    (re.compile(r"\b(in|into|on|by|of|is|are|was|at|to|the|from|and)(?=[A-Z][a-z]|\d)"), r"\1 "),
+    # A footnote's number after a year is no power.
+    (re.compile(r"(?<=\b[12]\d{3})[⁰¹²³⁴-⁹]+"), ""),
     (re.compile(r"[^\S\n\t]{2,}|\xa0"), " "),
 )
 _BOLD = re.compile(r"\*\*([^*\n]{1,300})\*\*")
