@@ -9,11 +9,27 @@ import re
 import sqlite3
 from datetime import datetime
 
+from engine_eval.prose.figures import figures_in
+
 SLIPS = 0.03
 _VALUES = {
     "number": r"[a-z]+ (?:percent )?\(\d+%?\)|\d[\d,.]*\d|\d|[a-z]+",
     "date": r"[a-z]+ \d\d?\w*,? \d{4}|\d\d? [a-z]+ \d{4}|\d{4}-\d\d-\d\d",
     "name": r"(?-i:[A-Z]\w+(?:,? [A-Z]\w+)*)",
+}
+_STOP_WORDS = {
+    "the",
+    "and",
+    "for",
+    "you",
+    "your",
+    "that",
+    "this",
+    "any",
+    "with",
+    "are",
+    "under",
+    "what",
 }
 _DAY = r"(\d+ \w+ \d{4})"
 
@@ -33,7 +49,8 @@ class Sound:
         return document["text"]
 
     def search(self, query, limit):
-        words = " OR ".join(f'"{word}"' for word in set(re.findall(r"[^\W_]{3,}", query.lower())))
+        asked = set(re.findall(r"[^\W_]{3,}", query.lower())) - _STOP_WORDS
+        words = " OR ".join(f'"{word}"' for word in sorted(asked))
         best = "SELECT id, title, text FROM chunks WHERE chunks MATCH ? ORDER BY bm25(chunks, 4, 1) LIMIT ?"
         rows = self._table.execute(best, (words, min(limit, self.hits)))
         return [{"id": name, "title": title, "text": text} for name, title, text in rows]
@@ -87,7 +104,9 @@ class Sound:
             for hit in self.search(question, self.hits)
         ]
         named = [
-            (value, hit) for value, hit in read if value and name in hit["title"] + hit["text"]
+            (value, hit)
+            for value, hit in read
+            if value and name.lower() in (hit["title"] + hit["text"]).lower()
         ]
         unnamed = [(value, hit) for value, hit in read if value and not hit["title"]]
         return named or unnamed[:1]
@@ -166,6 +185,4 @@ def _day(lead, text):
 
 
 def _number(value):
-    from engine_eval.prose.figures import figures_in
-
     return next((float(min(each.readings)) for each in figures_in(value)), 0)

@@ -23,14 +23,14 @@ _SHARE_THAT_RIVALS, _SHARE_THAT_RESEMBLES = 0.7, 0.45
 _LONGEST_QUOTE, _LONGEST_CELL, _LONGEST_LABEL = 420, 40, 80
 # So many are plenty to choose from, and keep the work in proportion to a long document.
 _MOST_TRIED = 80
-_CODE = re.compile(r"[{}<>=\\|_]|\.{4}|(?:\. ){3}|(?<!\S)--?[a-z]|^[$#]")
+_CODE = re.compile(r"[{}<>=\\|_]|\.{4}|(?:\. ){3}|(?<!\S)--?[a-z]|^[$#]|/\w+/")
 # As in "2 weeks (14 days)", where the one would give the other away.
 _RESTATED, _RESTATES = (
     re.compile(r"\W?\w{0,12} \((?:\S+ )?\S+\)"),
     re.compile(r"\d\W?\w{0,12} \(\W?$"),
 )
 _SHORT_WORD_BEFORE = re.compile(r"(?:\b\w{1,4} ){1,2}\W?$|\S+$")
-_UNIT_AFTER = re.compile(r"[!-~]*")
+_REST_OF_A_WORD, _UNIT = re.compile(r"[!-~]*"), re.compile(r"\s?[^\W\d]{1,12}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +147,8 @@ class FactFinder:
         )
         if not excerpt or self._may_stand_unchanged(value, places, sentence, excerpt.stems):
             return None
-        first, last = _whole_words(text, excerpt.start, excerpt.end)
+        unit = _UNIT.match(text, gap[1] - start) if value.has_unit else None
+        first, last = _whole_words(text, excerpt.start, max(excerpt.end, unit.end() if unit else 0))
         quoted = sentence if end - start <= _LONGEST_QUOTE else (start + first, start + last)
         is_alone = all(gap[0] <= each.span[0] < gap[1] for each in places)
         is_told_once = is_alone and not _any_has(rivals, excerpt.stems, _SHARE_THAT_RESEMBLES)
@@ -378,7 +379,7 @@ def _whole_words(text: str, start: int, end: int) -> Span:
     """Widens a stretch to the spaces around it, and to a short word that leads into it."""
     lead = _SHORT_WORD_BEFORE.search(text, max(0, start - 12), start)
     is_whole = lead and (lead.start() == 0 or text[lead.start() - 1].isspace())
-    rest = _UNIT_AFTER.match(text, end)
+    rest = _REST_OF_A_WORD.match(text, end)
     return lead.start() if lead and is_whole else start, rest.end() if rest else end
 
 

@@ -161,7 +161,7 @@ class Family:
 
     def _facts_that_survive(self, trial: Sibling) -> list[Fact]:
         try:
-            text = read_back(trial.source, self.file_of(trial))
+            text = _read_back(trial.source, self.file_of(trial))
         # A library may raise anything on a file that it cannot edit. Another document will do.
         except Exception:
             return []
@@ -178,7 +178,7 @@ class Family:
         ]
 
 
-def read_back(source: str, data: bytes) -> str:
+def _read_back(source: str, data: bytes) -> str:
     """Returns the text that our reader finds in a new file, without its white space."""
     documents = read_bytes_as(source, data).documents
     return squeezed("".join(map(without_margins, documents)))

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine_eval.ask.case.evidence import INDEX, Evidence, read_evidence
-from engine_eval.ask.case.passages import MAX_QUOTE
+from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
+from engine_eval.ask.case.stated_facts import need_for
 from engine_eval.ask.case.suite import EVIDENCE
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
@@ -20,12 +21,12 @@ from engine_eval.common.folder import filled_whole
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
 from engine_eval.documents.model import Unread
-from engine_eval.planting.families import FOLDER, read_back
+from engine_eval.documents.quotable import without_margins
+from engine_eval.planting.families import FOLDER
 from engine_eval.planting.kinds import PlantedQuestion, Questioner
 from engine_eval.planting.originals import LONGEST_ORIGINAL, choose_families
 from engine_eval.planting.writers import LIBRARIES
 from engine_eval.planting.writers.revision import squeezed
-from engine_eval.prose.words import spaced_words
 
 # Of every 40 questions. A fault that touches only tables or amendments must still lose enough of
 # them to be told from chance.
@@ -69,8 +70,14 @@ def plant(
         families = choose_families(evidence, min(wanted, count), names, chance, progress)
         questioners = [Questioner(family, names, chance) for family in families]
         questions = list(_ask_in_turn(questioners, count))
-        texts = _write_planted(questioners, new / EVIDENCE, progress)
-        questions = chance.shuffled(each for each in questions if _is_borne_out(each, texts))
+        if not questions:
+            raise EvalError(_why_too_few(evidence, 0))
+        _write_planted(questioners, new / EVIDENCE, progress)
+        added = read_evidence(new / EVIDENCE, progress)
+        passages = KeyPassages(added)
+        questions = chance.shuffled(
+            each for each in questions if _is_borne_out(each, added, passages)
+        )
         if len(questions) < min(count, _FEWEST_QUESTIONS):
             raise EvalError(_why_too_few(evidence, len(questions)))
         _copy_originals(evidence, new / EVIDENCE, progress)
@@ -80,7 +87,7 @@ def plant(
     return Planted(
         len(evidence.documents_in),
         len(families),
-        len(texts),
+        len(added.index),
         {kind: kinds[kind] for kind in KINDS},
         evidence.reading.unread,
     )
@@ -127,11 +134,7 @@ def _ask_in_turn(questioners: Sequence[Questioner], count: int) -> Iterator[Plan
             queue.popleft()
 
 
-def _write_planted(
-    questioners: Sequence[Questioner], folder: Path, progress: Progress
-) -> dict[str, str]:
-    """Writes the added files, and returns what our reader finds in each."""
-    texts = {}
+def _write_planted(questioners: Sequence[Questioner], folder: Path, progress: Progress) -> None:
     for number, questioner in enumerate(questioners):
         progress("Writing the siblings", number, len(questioners))
         family = questioner.family
@@ -142,22 +145,25 @@ def _write_planted(
         for source, data in files.items():
             (folder / source).parent.mkdir(parents=True, exist_ok=True)
             (folder / source).write_bytes(data)
-            texts[source] = read_back(source, data)
-    return texts
 
 
-def _is_borne_out(question: PlantedQuestion, texts: dict[str, str]) -> bool:
-    """Whether the files, as they were written, say what the key says."""
-    if question.lost and squeezed(question.lost.text) in texts[question.lost.source]:
+def _is_borne_out(question: PlantedQuestion, added: Evidence, passages: KeyPassages) -> bool:
+    """Returns whether the files, read as `ask` will read them, say what the key says."""
+
+    def says(source: str, words: str) -> bool:
+        texts = map(without_margins, added.documents_in.get(source, ()))
+        return squeezed(words) in squeezed("".join(texts))
+
+    if question.lost and says(question.lost.source, question.lost.text):
         return False
-    if question.order and squeezed(question.order.marker) not in texts[question.facts[0].source]:
+    if question.order and not says(question.facts[0].source, question.order.marker):
         return False
-    return all(
-        len(each.text) <= MAX_QUOTE
-        and squeezed(each.text) in texts[each.source]
-        and all(spaced_words(value) in spaced_words(each.text) for value in each.values)
-        for each in question.facts
-    )
+    try:
+        for fact in question.facts:
+            need_for(fact, passages)
+    except Unfounded:
+        return False
+    return True
 
 
 def _why_too_few(evidence: Evidence, questions: int) -> str:
@@ -176,9 +182,9 @@ def _why_too_few(evidence: Evidence, questions: int) -> str:
         else "no figure, date or name that a question could ask for"
     )
     return (
-        f"{folder}: there is {found} in its {plural(usable, 'document')}. "
+        f"{folder}: in {plural(usable, 'document')} we found {found}. "
         "Add documents that state amounts, periods or dates, in sentences or in tables"
-    ).replace("there is enough", "there are enough")
+    )
 
 
 def _copy_originals(evidence: Evidence, folder: Path, progress: Progress) -> None:

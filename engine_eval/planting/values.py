@@ -28,6 +28,8 @@ _JOINED_BEFORE = re.compile(rf"(?:[!-&*+/<-@\\^_`|~A-Za-z]|\S[-:.,]|\d {_RANGE} 
 _JOINED_AFTER = re.compile(rf"[_/=^*+@\\A-Za-z]|[-:.,]\d| {_RANGE} \W?\d")
 _YEAR = re.compile(r"1[89]\d\d|20\d\d")
 _CAPITALISED = r"[A-Z][a-z]{2,}"
+# A company's name after one of these is only the end of a longer one.
+_RUNS_ON = re.compile(r"(?:[A-Z]\w*|&)[^\S\n\t]+$")
 _REACH = 24
 
 
@@ -128,6 +130,8 @@ def _figure(text: str, figure: Figure, framing: Framing, decimal_mark: str) -> V
     unit = figure.unit or (own_unit[1].lower() if own_unit else None)
     end = own_unit.end() if own_unit else figure.end
     is_free = _stands_free(text, figure.start, end) and noun not in months()
+    if text[span[1] : figure.end] == "b":
+        is_free = False
     if not unit:
         is_a_label = _YEAR.fullmatch(written) or text[end : end + 1] == ")"
         is_free = is_free and not (is_a_label or figure.is_spelt_out)
@@ -175,7 +179,7 @@ def _name_pattern() -> re.Pattern[str]:
     return re.compile(
         rf"\b(?:(?:{'|'.join(sorted(honorifics))})\.? (?P<titled>(?:{_CAPITALISED} )?{_CAPITALISED})"
         rf"|(?P<person>(?:{'|'.join(sorted(given))}) {_CAPITALISED})"
-        rf"|(?<![A-Za-z&] [&] )(?P<company>{_CAPITALISED}(?: {_CAPITALISED}){{0,2}},? "
+        rf"|(?P<company>{_CAPITALISED}(?: {_CAPITALISED}){{0,2}},? "
         rf"(?:{'|'.join(sorted(in_any_language('company_forms')))})))(?![\w-]| [A-Z])"
     )
 
@@ -187,7 +191,8 @@ def _names(text: str) -> Iterator[Value]:
         words = list(re.finditer(r"\w+", text[start:end]))
         if found["company"] and words[0][0].lower() in word_list("function_words"):
             words = words[1:]
-        if len(words) > 1 or found["titled"]:
+        is_a_tail = found["company"] and _RUNS_ON.search(text, max(0, start - _REACH), start)
+        if (len(words) > 1 or found["titled"]) and not is_a_tail:
             word = words[0 if found["company"] else -1]
             span = (start + word.start(), start + word.end())
             yield Value("name", word[0], span, (start + words[0].start(), end))

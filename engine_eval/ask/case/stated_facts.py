@@ -44,7 +44,7 @@ class StatedFacts(Model):
                 raise Unfounded("a disputed question has a list of two answers or more")
             question.status = "disputed"
         if self.facts and question.answers:
-            question.needs = [_need(fact, passages) for fact in self.facts]
+            question.needs = [need_for(fact, passages) for fact in self.facts]
 
 
 def orders_in(rows: Sequence[Row]) -> list[Order]:
@@ -52,7 +52,8 @@ def orders_in(rows: Sequence[Row]) -> list[Order]:
     return [order for row in rows if (order := StatedFacts.of(row).order)]
 
 
-def _need(fact: Passage, passages: KeyPassages) -> Need:
+def need_for(fact: Passage, passages: KeyPassages) -> Need:
+    """Checks a fact against its file. A citation shows it only by holding its values."""
     found = passages.quoted(fact.text, fact.source)
     for value in fact.values:
         if spaced_words(value) not in spaced_words(fact.text):

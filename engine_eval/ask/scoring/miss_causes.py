@@ -7,8 +7,6 @@ from engine_eval.ask.case.traits import FOR_ANOTHER_DATE, FROM_A_SIBLING, NOT_TH
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.reports.misses import QuestionOutcome
 
-_NO_ANSWER = "it gave no answer, though the evidence has one"
-
 
 def outcomes_of(case: QuestionCase, scored: Sequence[Scored]) -> dict[str, QuestionOutcome]:
     """Returns them by id. A question that was never put has none, and nor has one of a world."""
@@ -29,6 +27,4 @@ def _cause(scored: Scored) -> str | None:
         return FOR_ANOTHER_DATE if scored.rival.role == "another date" else FROM_A_SIBLING
     cited = {file for each in scored.citing.cited for file in each.files}
     lacking = {need.passages[0].source for need in scored.support.missing}
-    if not cited.isdisjoint(lacking):
-        return NOT_THE_PASSAGE
-    return _NO_ANSWER if scored.status == "unknown" and not scored.correct else None
+    return None if cited.isdisjoint(lacking) else NOT_THE_PASSAGE
