@@ -23,7 +23,7 @@ _SHARE_THAT_RIVALS, _SHARE_THAT_RESEMBLES = 0.7, 0.45
 _LONGEST_QUOTE, _LONGEST_CELL, _LONGEST_LABEL = 420, 40, 80
 # So many are plenty to choose from, and keep the work in proportion to a long document.
 _MOST_TRIED = 80
-_CODE = re.compile(r"[{}<>=\\|_]|\.{4}|(?:\. ){3}|(?<!\S)--?[a-z]|^[$#]|/\w+/")
+_CODE = re.compile(r"[{}<>=\\|_]|\.{4}|(?:\. ){3}|(?<!\S)--?[a-z]|^[$#]|/[a-z]\w*/")
 # As in "2 weeks (14 days)", where the one would give the other away.
 _RESTATED, _RESTATES = (
     re.compile(r"\W?\w{0,12} \((?:\S+ )?\S+\)"),

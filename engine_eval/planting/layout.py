@@ -35,6 +35,8 @@ _NUMBERED = re.compile(
     r"\s*(?:\d+[A-Z]?\.|[A-Z]\.\s|[A-Z]\d|(?i:annex|appendix|addendum|schedule)\b)"
 )
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
+# Columns that are lined up with spaces. Their cells cannot be told for sure.
+_COLUMNS = re.compile(r"\S {3,}+\S.{0,80}?\S {3,}+\S")
 _UNSPACED = re.compile("[ぁ-鿿]")
 _FULL_LINE = 45
 _REACH_OF_A_HEADING = 2500
@@ -70,6 +72,7 @@ class Layout:
         self.text = "".join(pieces) + document.text[position:]
         self.tables = list(self._find_tables())
         self._in_tables = {self._line_start(row[0][0]) for t in self.tables for row in t.rows}
+        self._in_tables |= {start for start, line in self._lines() if _COLUMNS.search(line)}
         if self.suffix not in _UNWRAPPED:
             self.text = self._with_lines_joined()
 
@@ -172,12 +175,12 @@ class Layout:
     def _with_lines_joined(self) -> str:
         """Puts a space for each line end that only wraps a paragraph."""
         lines, pieces = list(self._lines()), []
-        for (start, line), (_, following) in pairwise(lines):
+        for (start, line), (next_start, following) in pairwise(lines):
             width = len(line) + len(_UNSPACED.findall(line))
             runs_on = following.lstrip()[:1].islower() and line.strip()
             is_wrapped = (
                 (width >= _FULL_LINE or runs_on)
-                and start not in self._in_tables
+                and self._in_tables.isdisjoint((start, next_start))
                 and "\t" not in line + following
                 and (runs_on or not self._heading_in(line))
                 and not (self.is_markdown and self._heading_in(line))

@@ -115,6 +115,7 @@ def test_a_new_value_has_the_form_of_the_old(language, before, old, after, readi
         "Delivery takes between 10 and 20 days for most parcels.",
         "Liability is capped at $500 (five hundred) for each claim.",
         "A reply arrives within 2 weeks (14 days) of the request.",
+        "Large oak panel      in stock      ships within 12 days",
         "The notice lasts 1 day after the final delivery.",
         "The goods were delivered on 03/05/2021 by courier.",
         "The fair opens on 3 May 2021 in the hall. Come early on May 3 for seats.",
