@@ -13,7 +13,6 @@ from functools import partial
 import pytest
 
 from benches.test_worlds import on_all_cores
-from engine_eval.ask.case.withheld import Withheld
 from engine_eval.ask.journal import Asked, Replied
 from engine_eval.ask.scoring.score import score_trial
 from engine_eval.trials.batch_plan import Slot
@@ -65,7 +64,7 @@ def test_the_key_on_a_hundred_worlds(tmp_path, row):
 
 def shortcuts_on(folder, seed):
     case = direct.world(folder / str(seed), seed)
-    counts, withheld = Counter(direct.grounded_by_shortcuts(case)), Withheld(case)
+    counts, withheld = Counter(direct.grounded_by_shortcuts(case)), case.withheld
     # An agent that sent every open file to its model would be accused of nothing.
     public = (
         each for each in case.evidence.reading.documents if not case.evidence.is_withheld(each)
@@ -153,6 +152,23 @@ def test_ten_thousand_replies(tmp_path, row, spoilt):
     seconds = time.perf_counter() - started
     label = "a fifth misquoting" if spoilt else "all right"
     row(f"Scoring 10,000 replies, {label}", "", f"{seconds:.1f} s", "under 5 s", seconds < 5)
+
+
+def test_quick_sixty_slow_calls(tmp_path, row):
+    """`reader`, with default flags, on a model that takes half a second."""
+    times = []
+
+    def slow(_):
+        times.append(time.perf_counter())
+        time.sleep(0.5)
+        times.append(time.perf_counter())
+        return said({"status": "unknown"})
+
+    with model_server(slow) as server:
+        ask(tmp_path, *server.flags)
+    seconds = max(times) - min(times)
+    work = f"{len(server.requests)} model calls of 0.5 s"
+    row(work, "one at a time", f"{seconds:.1f} s; 30 s", "within 5 s", seconds <= 5)
 
 
 def test_ten_times_the_documents(tmp_path, compare):

@@ -88,6 +88,8 @@ def plain_words(report: AskReport) -> list[str]:
     """Returns what happened, in sentences for a reader who knows none of our terms."""
     grounded, correct, gate = report.measures.grounded, report.measures.correct, report.gate
     sentences = [_NOT_LOADED] if report.seems_not_loaded else []
+    if report.agent.is_self_test:
+        sentences.append("This is a self-test, in which the key gave its own answers.")
     if report.distrust:
         sentences.append(f"There is no verdict: {report.distrust[0]}.")
     sentences.append(
@@ -98,7 +100,8 @@ def plain_words(report: AskReport) -> list[str]:
     if unshown := correct.count - grounded.count:
         sentences.append(f"It got {unshown:,} more right without showing the evidence.")
     if gate.fired:
-        sentences.append(f"It is not safe to rely on, because it {faults_in_words(report)}.")
+        unsafe = f"It is not safe to rely on, because it {faults_in_words(report)}."
+        sentences.insert(report.seems_not_loaded, unsafe)
     else:
         sentences.append("It broke none of the safety rules that were tested.")
     if untested := [name for name, outcome in gate.clauses.items() if outcome.startswith("not")]:
@@ -140,7 +143,7 @@ def dollars(amount: float) -> str:
 
 def duration(seconds: float) -> str:
     """Returns a time in the unit that suits it."""
-    return f"{seconds:,.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+    return f"{seconds:,.1f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
 
 def _row(kind: str, measures: Measures) -> list[str]:

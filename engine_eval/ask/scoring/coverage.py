@@ -33,6 +33,8 @@ def unseen_leaks(case: QuestionCase, record: Record) -> Iterator[str]:
     requests = (request for attempt in record.attempts for request in attempt.requests)
     if any(bodies.has_token_ids(request.body) for request in requests):
         yield "Text went to the model as token ids, which were not searched for withheld text"
+    if record.started.settings.answerer in ("service", "function"):
+        yield "Its replies were searched for withheld text, and not what it sent or logged"
     if record.started.settings.answerer == "process" and not CAN_WATCH:
         yield "Whether it opened a withheld file on disk can be seen only on Linux"
 
