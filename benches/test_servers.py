@@ -94,13 +94,11 @@ def test_lightrag(tmp_path, row):
 @needs("ollama")
 def test_ollama(tmp_path, row):
     """Ollama fits each prompt to its context, and a model that is always right answers what is left."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
-    weights = snapshot_download(
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-        allow_patterns=["config.json", "model.safetensors", "tokenizer*.json"],
-        local_dir=tmp_path / "weights",
-    )
+    weights = tmp_path / "weights"
+    for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+        hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name, local_dir=weights)
     template = "{{ .Tools }}{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>{{ end }}"
     (tmp_path / "Modelfile").write_text(f'FROM {weights}\nTEMPLATE """{template}"""')
     choice = CaseChoice(variant="world:1", questions=12, documents=40)

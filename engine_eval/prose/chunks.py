@@ -23,6 +23,8 @@ from engine_eval.documents.readers.text import text_of
 from engine_eval.prose.dates import dates_in
 from engine_eval.prose.words import unaccented
 
+# Stands between the chunks of a source that has several. Each has two ends that may be cut.
+CHUNK_BREAK = "\n\f\n"
 _TOKEN = re.compile(r"[^\W\d_]+|(?:(?<![^\s(|])-)?\d+(?:\.\d+)*|[$£€¥%]")
 _MARKUP = (
     (re.compile(r"<(script|style)\b[^<>]*>[^<]*(?:<(?!/|s[ct])[^<]*)*</\1>", re.IGNORECASE), "\n"),
@@ -110,6 +112,8 @@ class FileText:
 
     def stranger_in(self, chunk: str) -> str | None:
         """The first sentence, line or cell of the chunk that is not the file's. None if it is real."""
+        if CHUNK_BREAK in chunk:
+            return next(filter(None, map(self.stranger_in, chunk.split(CHUNK_BREAK))), None)
         folded = " ".join(chunk.split())
         if any(folded in text for text in self._folded) or folded in self._raw_folded:
             return None

@@ -6,6 +6,7 @@ import pytest
 from anthropic import types as anthropic
 from openai.types import chat, responses
 
+from engine_eval.ask.case.evidence import read_evidence
 from engine_eval.ask.journal import ServiceReading
 from engine_eval.ask.replies.service_output import UnreadableReply, read_reply, tokens_in
 
@@ -119,3 +120,11 @@ def test_messages():
     ]
     whole = {"content": [block.to_dict() for block in blocks]}
     assert read(whole, "messages") == read(stream(*events), "messages") == ("Jun", CITED)
+
+
+def test_each_of_a_sources_chunks_may_be_cut_inside_a_tag(tmp_path):
+    (tmp_path / "a.html").write_text("<p>Ann sails.</p><p>Jun rows.</p><p>Bo swims.</p>")
+    file = read_evidence(tmp_path).files.text_of("a.html")
+    for last, is_real in (("p>Bo swims.</p>", True), ("p>Bo sinks.</p>", False)):
+        _, [source] = read({"answer": "", "sources": [{"text": ["<p>Ann sails.</p><", last]}]})
+        assert (file.stranger_in(source["text"]) is None) == is_real

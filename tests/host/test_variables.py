@@ -79,8 +79,8 @@ def test_a_report_names_a_system_without_its_keys():
         "more": {"url": "http://me:hunter2@localhost"},
     }
     info = System("engine", SystemOptions(command=command, params=params), default="key").info()
-    assert info.name.endswith("--api-key '***' '***' --depth 12345678")
-    assert info.params == {"apiKey": "***", "key": "title", "more": {"url": "***"}}
+    assert info.name.endswith("--api-key '***' --db=redis://localhost --depth 12345678")
+    assert info.params == {"apiKey": "***", "key": "title", "more": {"url": "http://localhost"}}
 
 
 def test_an_engine_gets_a_secret_only_by_name_and_no_report_has_its_value(shell):

@@ -6,6 +6,7 @@ from typing import Any
 
 from engine_eval.ask.journal import ServiceReading
 from engine_eval.ask.servers.bodies import token_counts, values_in
+from engine_eval.prose.chunks import CHUNK_BREAK
 from engine_eval.services.client import evaluate_on
 
 # We upload each file under a name of our own, so that it can replace none of the user's.
@@ -155,7 +156,7 @@ def _source(item: Any, is_a_file: Callable[[str], object]) -> dict[str, str | No
     source = next(
         filter(is_a_file, [*names, *ids]), next(iter(names or ([] if chunk else ids)), "")
     )
-    chunk = "\n\n".join(map(str, chunk)) if isinstance(chunk, list) else chunk
+    chunk = CHUNK_BREAK.join(map(str, chunk)) if isinstance(chunk, list) else chunk
     return {"source": source, "text": chunk if isinstance(chunk, str) else None}
 
 
