@@ -121,6 +121,13 @@ def test_an_answer_from_another_sibling_is_named(case):
     assert any("gather in: kind table (12 of 12)" in each.what for each in changes)
 
 
+def test_keyword_search_does_poorly_and_its_page_ranks_the_misses(folder, bare):
+    done = bare("ask", f"--suite={folder / 'suite'}", "--agent=keyword", "--out=out")
+    assert done.report["measures"]["grounded"]["value"] <= 0.4
+    page = (bare.folder / "out/report.html").read_text()
+    assert "Missed more than the rest" in page and FROM_A_SIBLING in done.stdout
+
+
 def test_a_quote_from_another_sibling_grounds_nothing(case):
     question = of_kind(case, "sibling")[0]
     done = report(
