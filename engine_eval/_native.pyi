@@ -14,6 +14,7 @@ __all__ = [
     "ManifestError",
     "ManifestWriter",
     "MhtmlError",
+    "NumberFormat",
     "Resolution",
     "StoredCapture",
     "VerifiedCase",
@@ -27,7 +28,6 @@ __all__ = [
     "locate_every",
     "locate_in_many",
     "read_html_parts",
-    "read_unmended_html",
     "reset_times",
     "run_warden",
     "script_letters",
@@ -82,8 +82,17 @@ def run_warden(plan: bytes, argv: Sequence[str]) -> None:
 def extract_text(data: bytes) -> tuple[str, str]:
     """The title and the Extracted Text of an MHTML file."""
 
-def read_unmended_html(data: bytes) -> list[str]:
-    """The text of each `text/html` part, with no damaged boundary mended."""
+@final
+class NumberFormat:
+    """One of Excel's format codes, such as `0.0%`. Raises ValueError for any other text."""
+
+    def __new__(cls, code: str) -> NumberFormat: ...
+    @staticmethod
+    def built_in(number: int) -> str | None:
+        """The code of a format that a workbook names by its number alone."""
+
+    def write(self, value: float) -> str:
+        """The value as a sheet shows it. A date is its number of days since the end of 1899."""
 
 def decode_text(data: bytes, label: bytes) -> str | None:
     """Text in the charset that a browser means by `label`, or None if a browser would not decode it."""

@@ -102,4 +102,4 @@ def test_the_files_that_contributors_are_sent_to_exist(page):
 
 
 def test_the_locate_example_passes():
-    exec(blocks("locate.md", "python")[0], {})
+    exec(blocks("quotes.md", "python")[0], {})

@@ -1,14 +1,22 @@
 """Puts documents together: lines into a text, and the documents of an inner file into the file that holds it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from engine_eval.documents.model import Document, Place, Reading, Unread, Unreadable
+from engine_eval.common.text import plural
+from engine_eval.documents.model import Document, Place, Reading, Unread, Unreadable, Variant
 
 # A longer heading is the text itself, and titles are shown in reports.
 _MAX_TITLE = 200
+# Unicode keeps these three for a program's own use.
+_OPENS, _PARTS, _CLOSES = "\ufdd0", "\ufdd1", "\ufdd2"
+_UNMARKED = f"[^{_OPENS}-{_CLOSES}]"
+_MARK = re.compile(
+    f"{_OPENS}(?P<kind>{_UNMARKED}+){_PARTS}(?P<other>{_UNMARKED}*){_PARTS}|[{_OPENS}-{_CLOSES}]"
+)
 
 
 def title_or_name(heading: str | None, name: str) -> str:
@@ -23,36 +31,98 @@ def row_line(cells: Iterable[str]) -> str:
     return "\t".join(map(" ".join, map(str.split, cells))).rstrip("\t")
 
 
-class TextBuilder:
-    """Collects lines, and the places that they came from."""
+def either(text: str, other: str, kind: str) -> str:
+    """`text`, marked so that `unmarked` notes `other` as a variant of it."""
+    if text == other:
+        return text
+    return f"{_OPENS}{kind}{_PARTS}{_MARK.sub('', other)}{_PARTS}{text}{_CLOSES}"
 
-    def __init__(self) -> None:
+
+def unmarked(marked: str, offset: int = 0) -> tuple[str, list[Variant]]:
+    """The text without the marks of `either`, and their variants. The text starts at `offset`."""
+    if _OPENS not in marked:
+        return marked, []
+    pieces, variants, position = [], [], 0
+    unclosed: list[tuple[int, re.Match[str]]] = []
+    for mark in _MARK.finditer(marked):
+        pieces.append(marked[position : mark.start()])
+        offset, position = offset + len(pieces[-1]), mark.end()
+        if mark["kind"]:
+            unclosed.append((offset, mark))
+        elif unclosed:
+            start, opening = unclosed.pop()
+            variants.append(Variant(start, offset, opening["other"], opening["kind"]))
+    return "".join(pieces) + marked[position:], variants
+
+
+class TextBuilder:
+    """Collects lines, the places that they came from, and the parts that gave no text."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.block_quotes: list[tuple[int, int]] = []
+        self.margins: list[tuple[int, int]] = []
+        # What was not read, and the documents of any files that lie inside this one.
+        self.others = Reading()
         self._lines: list[str] = []
         self._places: list[Place] = []
+        self._variants: list[Variant] = []
         self._next_start = 0
 
-    def add(self, line: str, place: str | None = None) -> tuple[int, int]:
-        """Adds the line unless it is blank, and returns its start and end. With no `place`, the last one goes on."""
+    def add(self, marked: str, place: str | None = None) -> tuple[int, int]:
+        """Adds the line unless it is blank, and returns its start and end.
+
+        With no `place`, the last one goes on.
+        """
         start = self._next_start
+        line, variants = unmarked(marked, start)
         if not line.strip():
             return start, start
         if place and (not self._places or self._places[-1].label != place):
             self._places.append(Place(start, place))
         self._lines.append(line)
+        self._variants += variants
         self._next_start += len(line) + 1
         return start, start + len(line)
 
-    def document(self, name: str) -> Document:
-        """The text so far, as the file's own document. A file that gave no line is refused."""
-        if not self._lines:
-            raise Unreadable("it holds no text")
-        return Document(
-            name, title_or_name(None, name), "\n".join(self._lines), places=tuple(self._places)
-        )
+    def add_quotation(self, marked: str) -> None:
+        """Adds a line that is set as a block quote."""
+        start, end = self.add(marked)
+        if start < end:
+            self.block_quotes.append((start, end))
 
-    def reading(self, name: str, unread: list[Unread]) -> Reading:
-        """The document, with the parts that were not read. If there is no text, those parts say why."""
-        return Reading([self.document(name)] if self._lines or not unread else [], unread)
+    def add_numbered(self, kind: str, notes: Iterable[str]) -> None:
+        """Adds each at a place of its own, such as "footnote 2"."""
+        for number, note in enumerate(notes, 1):
+            self.add(note.strip(), f"{kind} {number}")
+
+    def lacks(self, part: str, cause: str, kind: str | None = None, pictures: int = 0) -> None:
+        """Names a part that gave no text."""
+        self.others.unread.append(Unread(self.name, cause, part, kind, pictures))
+
+    def lacks_objects(self, count: int) -> None:
+        """Names the objects of other programs, such as equations in an old editor's format."""
+        if count:
+            self.lacks(plural(count, "embedded object"), "no reader takes this kind", "object")
+
+    def reading(self) -> Reading:
+        """The document, with the parts that were not read. A file that gave nothing is refused."""
+        reading = Reading()
+        if self._lines:
+            document = Document(
+                self.name,
+                title_or_name(None, self.name),
+                "\n".join(self._lines),
+                places=tuple(self._places),
+                margins=tuple(self.margins),
+                block_quotes=tuple(self.block_quotes),
+                variants=tuple(self._variants),
+            )
+            reading.documents.append(document)
+        reading.extend(self.others)
+        if not reading.documents and not reading.unread:
+            raise Unreadable("it holds no text")
+        return reading
 
 
 def as_part(inner: Reading, file: str, part: str, place: str | None = None) -> Reading:

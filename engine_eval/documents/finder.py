@@ -4,18 +4,25 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
 from engine_eval import _native
 from engine_eval.documents.model import Document
-from engine_eval.documents.quotable import quotable_forms
+from engine_eval.documents.quotable import Form, other_forms, plain_form
+from engine_eval.documents.typography import as_set
 
-QuoteVerdict = Literal["exact", "normalised", "elided", "altered", "absent", "misattributed"]
+QuoteVerdict = Literal[
+    "exact", "normalised", "elided", "altered", "uncertain", "absent", "misattributed"
+]
 SUPPORTED: tuple[QuoteVerdict, ...] = ("exact", "normalised", "elided")
 # Under so many characters to search, waking the threads takes longer than the search.
 _WORTH_THREADS = 50_000
+_FRACTIONS = {
+    sign: unicodedata.normalize("NFKC", sign).replace("⁄", "/") for sign in "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+}
+_FRACTION_SIGNS = {typed: sign for sign, typed in _FRACTIONS.items()}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Found:
     document: Document | None = None
     # The start and end of each stretch that matched. Only an elision has several.
     pieces: Sequence[tuple[int, int]] = ()
+    # For a near miss, the passage in the form that came closest, such as without its markup.
+    closest: str | None = field(default=None, compare=False)
 
     @property
     def supported(self) -> bool:
@@ -38,6 +47,8 @@ class Finder:
 
     def __init__(self, documents: Sequence[Document]) -> None:
         self._documents = documents
+        # By the id of their document. They are made when a quote first needs them.
+        self._other_forms: dict[int, list[Form]] = {}
         self._by_path: defaultdict[str, list[Document]] = defaultdict(list)
         self._by_folded_name: defaultdict[str, list[Document]] = defaultdict(list)
         for document in documents:
@@ -61,14 +72,14 @@ class Finder:
         in_source = {}
         for source, texts in by_source.items():
             if source is not None:
-                found = _best(self.named(source), texts)
+                found = self._best(self.named(source), texts)
                 in_source.update({(text, source): found[text] for text in texts})
         unsupported = [
             text
             for text, source in quotes
             if source is None or not in_source[text, source].supported
         ]
-        anywhere = _best(self._documents, unsupported)
+        anywhere = self._best(self._documents, unsupported)
 
         def verdict(text: str, source: str | None) -> Found:
             if source is None:
@@ -79,24 +90,67 @@ class Finder:
 
         return [verdict(text, source) for text, source in quotes]
 
+    def _best(self, documents: Sequence[Document], quotes: Iterable[str]) -> dict[str, Found]:
+        """The other forms of the documents are searched only for what their plain text lacks."""
+        distinct = list(dict.fromkeys(quotes))
+        if not distinct:
+            return {}
+        plain = list(map(plain_form, documents))
+        best = _located(plain, distinct)
+        lacking = {quote: _spellings(quote) for quote in distinct if not best[quote].supported}
+        if not lacking:
+            return best
+        others = [form for document in documents for form in self._other_forms_of(document)]
+        again = [each for spellings in lacking.values() for each in spellings[not others :]]
+        found = _located(plain + others, again)
+        for quote, spellings in lacking.items():
+            tried = [found.get(spelling, best[quote]) for spelling in spellings]
+            best[quote] = next((each for each in tried if each.supported), tried[0])
+            if best[quote].verdict == "exact":
+                best[quote] = replace(best[quote], verdict="normalised")
+        return best
 
-def _best(documents: Sequence[Document], quotes: Iterable[str]) -> dict[str, Found]:
-    distinct = list(dict.fromkeys(quotes))
-    if not distinct:
+    def _other_forms_of(self, document: Document) -> list[Form]:
+        if id(document) not in self._other_forms:
+            self._other_forms[id(document)] = other_forms(document)
+        return self._other_forms[id(document)]
+
+
+def _located(forms: Sequence[Form], quotes: Sequence[str]) -> dict[str, Found]:
+    if not quotes:
         return {}
-    forms = [form for document in documents for form in quotable_forms(document)]
-    if len(forms) == 1 and len(distinct) * len(forms[0].text) < _WORTH_THREADS:
-        alone = (_native.locate(forms[0].text, quote) for quote in distinct)
+    if len(forms) == 1 and len(quotes) * len(forms[0].text) < _WORTH_THREADS:
+        alone = (_native.locate(forms[0].text, quote) for quote in quotes)
         locations = [(0 if location.pieces else None, location) for location in alone]
     else:
-        locations = _native.locate_in_many([form.text for form in forms], distinct)
-    best = dict.fromkeys(distinct, Found("absent"))
-    for quote, (index, location) in zip(distinct, locations, strict=True):
-        if index is not None:
-            best[quote] = Found(
-                location.verdict, forms[index].document, forms[index].in_document(location.pieces)
-            )
-    return best
+        locations = _native.locate_in_many([form.text for form in forms], quotes)
+    return {
+        quote: Found("absent") if index is None else _found(forms[index], location)
+        for quote, (index, location) in zip(quotes, locations, strict=True)
+    }
+
+
+def _found(form: Form, location: _native.Location) -> Found:
+    pieces = [form.in_document(*piece) for piece in location.pieces]
+    if location.supported:
+        return Found(location.verdict, form.document, pieces)
+    # Where OCR made the text, the difference may be its own mistake.
+    verdict: QuoteVerdict = "uncertain" if form.document.is_by_ocr(*pieces[0]) else "altered"
+    return Found(verdict, form.document, pieces, form.text[location.start : location.end])
+
+
+def _spellings(quote: str) -> list[str]:
+    """The quote, and then with its powers and fractions written the other way: 10^5, ¼, 1/4."""
+    raised = re.sub(
+        r"\^(?:[({]([-−+]?\w{1,9})[)}]|([-−+]?\d+|[a-z]\b))",
+        lambda power: as_set(power[1] or power[2], shift=1),
+        quote,
+    )
+    typed = re.sub(f"[{''.join(_FRACTIONS)}]", lambda sign: f" {_FRACTIONS[sign[0]]}", raised)
+    signed = re.sub(
+        r"(?<![\d/.,])\d/\d(?![\d/])", lambda each: _FRACTION_SIGNS.get(each[0], each[0]), raised
+    )
+    return list(dict.fromkeys([quote, raised, typed, re.sub(r"(?<=\d) (?=[¼-¾⅓-⅞])", "", signed)]))
 
 
 def _as_path(source: str) -> str:

@@ -10,21 +10,23 @@ from typing import IO
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
 from engine_eval.common.files import MAX_BYTES
-from engine_eval.documents.limits import MIB
+from engine_eval.documents.limits import MIB, inside_file
 from engine_eval.documents.model import Reading, Unread, Unreadable
+from engine_eval.documents.readers.pictures import NEEDS_OCR, PICTURE_SUFFIXES, has_ocr
 
 # How much of a file is looked at to tell its kind.
 HEAD_BYTES = 1024
 OUT_OF_MEMORY = "it needs more memory than the limit allows"
 _PDF, _ZIP, _GZIP, _OLE = b"%PDF-", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
+_RTF, _PNG, _JPEG = b"{\\rtf", b"\x89PNG", b"\xff\xd8\xff"
 _SIGNATURES = {
     _PDF: "a PDF",
     _ZIP: "a ZIP archive, such as DOCX or XLSX",
     _GZIP: "a gzip file",
     _OLE: "an older Office file, such as DOC or XLS",
-    b"{\\rtf": "an RTF file",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
+    _RTF: "an RTF file",
+    _PNG: "a picture",
+    _JPEG: "a picture",
 }
 # The line that opens a message in an mbox file: "From ", at most a sender or else a time, and then a header.
 POSTMARK = re.compile(rb"From (?:\S*|[^\n]{0,200}\d:\d\d[^\n]{0,50}?)\r?\n(?=[!-9;-~]{1,100}:)")
@@ -58,8 +60,16 @@ HTML = Format("HTML", "pages.read_html", (".html", ".htm", ".xhtml"), is_plain=T
 PDF = Format("PDF", "pdf.read_pdf", (".pdf",), (_PDF,), ("pypdfium2",))
 MESSAGE = Format("mail", "mail.read_message", (".eml",))
 MBOX = Format("mbox", "mbox.read_mbox", (".mbox", ".mbx"), is_streamed=True)
+OUTLOOK = Format(
+    "Outlook mail", "outlook.read_msg", (".msg",), (_OLE,), ("olefile", "compressed_rtf")
+)
+_PICTURE = Format("a picture", "pictures.read_picture", PICTURE_SUFFIXES, (_PNG, _JPEG))
 _FORMATS = (
-    Format("text", "text.read_plain", (".txt",), is_plain=True),
+    Format(
+        "text", "text.read_plain", (".txt", ".log", ".yaml", ".yml", ".rst", ".xml"), is_plain=True
+    ),
+    Format("JSON", "json_lines.read_json", (".json",), is_plain=True),
+    Format("subtitles", "subtitles.read_subtitles", (".vtt", ".srt"), is_plain=True),
     MARKDOWN,
     JSON_LINES,
     HTML,
@@ -69,9 +79,18 @@ _FORMATS = (
     # An encrypted Office file is wrapped in the older format.
     Format("DOCX", "docx.read_docx", (".docx", ".docm"), (_ZIP, _OLE)),
     Format("PPTX", "pptx.read_pptx", (".pptx", ".pptm", ".ppsx"), (_ZIP, _OLE)),
-    Format("XLSX", "excel.read_xlsx", (".xlsx", ".xlsm"), (_ZIP, _OLE), ("python_calamine",)),
-    Format("XLS", "excel.read_xls", (".xls",), (_OLE,), ("python_calamine",)),
+    Format("XLSX", "xlsx.read_xlsx", (".xlsx", ".xlsm"), (_ZIP, _OLE), ("python_calamine",)),
+    # Word also saves RTF under this extension.
+    Format("DOC", "doc.read_doc", (".doc",), (_OLE, _RTF), ("olefile",)),
+    Format("PPT", "ppt.read_ppt", (".ppt", ".pps"), (_OLE,), ("office_oxide", "olefile")),
+    Format("XLS", "xls.read_xls", (".xls",), (_OLE,), ("xlrd",)),
+    Format("ODT", "opendocument.read_odt", (".odt",), (_ZIP,)),
+    Format("ODP", "opendocument.read_odp", (".odp",), (_ZIP,)),
     Format("ODS", "ods.read_ods", (".ods",), (_ZIP,)),
+    Format("RTF", "rtf.read_rtf", (".rtf",), (_RTF,)),
+    Format("EPUB", "epub.read_epub", (".epub",), (_ZIP,)),
+    Format("ZIP", "archive.read_zip", (".zip",), (_ZIP,)),
+    OUTLOOK,
     MESSAGE,
     MBOX,
     Format(
@@ -89,6 +108,8 @@ _FORMATS = (
 def format_named(name: str) -> Format | None:
     """The format that a file's name gives."""
     lowered = name.lower()
+    if lowered.endswith(PICTURE_SUFFIXES):
+        return _PICTURE if has_ocr() else None
     return next((known for known in _FORMATS if lowered.endswith(known.suffixes)), None)
 
 
@@ -109,19 +130,25 @@ def kind_of(name: str) -> str:
 
 def no_reader(name: str) -> Reading:
     """What a file of an unknown kind gives."""
-    return Reading(
-        unread=[Unread(name, "no reader takes this kind of file", unknown_kind=kind_of(name))]
-    )
+    kind = kind_of(name)
+    cause = NEEDS_OCR if kind in PICTURE_SUFFIXES else "no reader takes this kind of file"
+    return Reading(unread=[Unread(name, cause, unknown_kind=kind)])
+
+
+def read_data(name: str, data: bytes) -> Reading:
+    """Reads bytes as a file of this name, such as one that lay inside another."""
+    kind = format_of(name, data[:HEAD_BYTES])
+    return read_as(kind, name, io.BytesIO(data)) if kind else no_reader(name)
 
 
 def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
     """Reads an open file in this process. Whatever goes wrong, short of a crash, is returned as Unread."""
     try:
-        _check(kind, file)
+        size = _checked_size(kind, file)
         module, _, function = kind.reader.partition(".")
-        reading: Reading = getattr(import_module(f"{__package__}.readers.{module}"), function)(
-            name, file
-        )
+        reader = getattr(import_module(f"{__package__}.readers.{module}"), function)
+        with inside_file(size):
+            reading: Reading = reader(name, file)
     except (KeyboardInterrupt, SystemExit):
         raise
     # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is no Exception.
@@ -141,7 +168,7 @@ def cause_of(error: BaseException, format_name: str) -> str:
     return f"it is damaged or cut short, or is not {format_name} ({type(error).__name__})"
 
 
-def _check(kind: Format, file: IO[bytes]) -> None:
+def _checked_size(kind: Format, file: IO[bytes]) -> int:
     size = file.seek(0, io.SEEK_END)
     if size > MAX_BYTES and not kind.is_streamed:
         raise Unreadable(f"larger than the limit of {MAX_BYTES // MIB} MiB")
@@ -154,3 +181,4 @@ def _check(kind: Format, file: IO[bytes]) -> None:
         if head.startswith(signature) and signature not in kind.signatures:
             raise Unreadable(f"it has the wrong extension: it is not {kind.name} but {found}")
     require("documents", *kind.libraries)
+    return size

@@ -9,6 +9,7 @@ from pathlib import Path
 from engine_eval.documents import formats
 from engine_eval.documents.formats import Format
 from engine_eval.documents.model import Reading, Unread, Unreadable
+from engine_eval.documents.readers.pictures import using_ocr
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Job:
     size: int
     # Where the message starts in its mbox file. None for a whole file.
     message_start: int | None = None
+    # How many pictures a first reading found. Only then is OCR used.
+    pictures: int = 0
 
 
 def format_at(path: Path) -> Format | None:
@@ -63,7 +66,7 @@ def _message_jobs(path: Path, name: str) -> list[Job]:
 def do(job: Job) -> Reading:
     """Does a job in this process."""
     try:
-        with open(job.path, "rb") as file:
+        with open(job.path, "rb") as file, using_ocr(job.pictures > 0):
             if job.message_start is None:
                 return formats.read_as(job.kind, job.name, file)
             from engine_eval.documents.readers.mbox import unquoted

@@ -1,8 +1,6 @@
 """Reads a list that a user wrote, as JSON lines or as a spreadsheet saves it."""
 
 import csv
-import io
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +8,13 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import MAX_BYTES, read_bytes, read_json
+from engine_eval.common.files import read_bytes
 from engine_eval.documents.model import Document, Unreadable
+from engine_eval.documents.readers.csv_table import SEPARATORS, split_rows
+from engine_eval.documents.readers.json_lines import parsed, values_by_line
 from engine_eval.documents.readers.text import text_of
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_SEPARATORS = ",;\t|"
 # No text holds it, so a line that is split at it stays whole.
 _NO_SEPARATOR = "\x1f"
 _ROWS_ABOVE_THE_HEADER = 50
@@ -122,10 +121,9 @@ def _header(rows: Iterator[tuple[str, Sequence[str]]], columns: Columns) -> Sequ
 
 
 def _separated_rows(text: str, path: Path, columns: Columns) -> list[Row]:
-    csv.field_size_limit(MAX_BYTES)
     headers = {
         separator: _header(_split(text, separator, path, strict=False), columns) or ()
-        for separator in _SEPARATORS
+        for separator in SEPARATORS
     }
     separator = max(headers, key=lambda separator: len(headers[separator]))
     if not headers[separator] and text.strip():
@@ -138,14 +136,12 @@ def _separated_rows(text: str, path: Path, columns: Columns) -> list[Row]:
 def _split(
     text: str, separator: str, path: Path, *, strict: bool
 ) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    reader = split_rows(text, separator, strict=strict)
     line = 1
     try:
-        for cells in reader:
+        for cells, last_line in reader:
             yield f"{path}, line {line}", cells
-            line = reader.line_num + 1
+            line = last_line + 1
     except csv.Error as error:
         cause = "a cell's quotation marks do not pair up; inside a cell, each is written twice"
         raise EvalError(f"{path}, line {line}: {cause}") from error
@@ -154,18 +150,16 @@ def _split(
 def _json_values(path: Path) -> Iterator[tuple[str, object]]:
     text = list_text(path)
     if text.lstrip().startswith("["):
-        yield from (
-            (f"{path}, entry {number}", value) for number, value in enumerate(read_json(path), 1)
-        )
-        return
-    for number, line in enumerate(text.split("\n"), 1):
         try:
-            if line.strip():
-                yield f"{path}, line {number}", json.loads(line)
-        except (ValueError, RecursionError):
-            raise EvalError(
-                f"{path}, line {number}: not valid JSON; each line must be one object"
-            ) from None
+            entries = parsed(text)
+        except (ValueError, RecursionError) as error:
+            raise EvalError(f"{path}: not valid JSON: {error}") from None
+        yield from ((f"{path}, entry {number}", value) for number, value in enumerate(entries, 1))
+        return
+    for number, value in values_by_line(text):
+        if isinstance(value, Unreadable):
+            raise EvalError(f"{path}, line {number}: not valid JSON; each line must be one object")
+        yield f"{path}, line {number}", value
 
 
 def _object_row(where: str, value: object, columns: Columns) -> Row:

@@ -4,6 +4,24 @@ from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal, NamedTuple
+
+# Ends the label of each place whose text was recognised in a picture.
+BY_OCR = "read by OCR"
+# The kind of variant that a quote must take: text that is in the file, and that no reader sees.
+HIDDEN = "hidden"
+
+
+class Variant(NamedTuple):
+    """A stretch that a quote may give as `text` instead, such as a cell's stored value.
+
+    A quote takes all of a document's variants of one kind, or none of them.
+    """
+
+    start: int
+    end: int
+    text: str
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -41,8 +59,9 @@ class Document:
     margins: tuple[tuple[int, int], ...] = ()
     # The start and end of each passage that is set as a quotation.
     block_quotes: tuple[tuple[int, int], ...] = ()
-    # Each offset at which a line-end hyphen was taken out. It may have been the word's own, as in "well-known".
-    joined_hyphens: tuple[int, ...] = ()
+    variants: tuple[Variant, ...] = ()
+    # The notation that the text is typed in. A quote may also give it as it is displayed.
+    markup: Literal["markdown", "mail", "rst", "xml"] | None = None
     mail: Mail | None = None
 
     @property
@@ -55,6 +74,10 @@ class Document:
         index = bisect_right(self.places, offset, key=lambda place: place.start)
         return self.places[index - 1].label if index else None
 
+    def is_by_ocr(self, start: int, end: int) -> bool:
+        """Whether this stretch starts or ends in text that was recognised in a picture."""
+        return any((self.place_at(at) or "").endswith(BY_OCR) for at in (start, end - 1))
+
 
 @dataclass(frozen=True)
 class Unread:
@@ -65,8 +88,11 @@ class Unread:
     cause: str
     # Such as "page 3" or an attachment's name. None for the whole file.
     part: str | None = None
-    # Its extension, or "no extension", if nothing is wrong with it but that no reader takes its kind.
+    # Its extension, "no extension", "picture" or "object", if nothing is wrong with it but that no
+    # reader takes its kind.
     unknown_kind: str | None = None
+    # How many pictures or scanned pages in it have yet to be read by OCR.
+    pictures: int = 0
 
 
 @dataclass

@@ -1,57 +1,72 @@
-"""The forms in which a printed document may fairly be quoted."""
+"""The forms in which a document may fairly be quoted."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations
 
-from engine_eval.documents.model import Document
+from engine_eval.documents.displayed import displayed_variants
+from engine_eval.documents.model import HIDDEN, Document, Variant
 
-_LINE_END_HYPHEN = "-\n"
+# Each kind of variant doubles the forms. Past this many kinds, they are taken one or all at a time.
+_MOST_COMBINED = 4
 
 
-@dataclass(frozen=True)
 class Form:
-    """One form of a document's text."""
+    """A document's text, with some of its variants in place."""
 
-    document: Document
-    text: str
-    # Where a line-end hyphen was put back into `text`.
-    insertions: tuple[int, ...] = ()
+    def __init__(self, document: Document, variants: Iterable[Variant] = ()) -> None:
+        self.document = document
+        self._variants: list[Variant] = []
+        # Where the text of each variant starts and ends in this form.
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        pieces, position, length = [], 0, 0
+        # Of two that overlap, the one that starts first is taken.
+        for variant in sorted(
+            variants, key=lambda each: (each.start, each.end > each.start, -each.end)
+        ):
+            if variant.start >= position:
+                pieces += [document.text[position : variant.start], variant.text]
+                self._starts.append(length + variant.start - position)
+                length, position = self._starts[-1] + len(variant.text), variant.end
+                self._ends.append(length)
+                self._variants.append(variant)
+        self.text = "".join([*pieces, document.text[position:]]) if pieces else document.text
 
-    def in_document(self, spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-        """The same stretches, as offsets into the document's own text."""
-        return [(self._offset(start), self._offset(end)) for start, end in spans]
-
-    def _offset(self, at: int) -> int:
-        before = bisect_left(self.insertions, at)
-        inside_the_last = (
-            max(self.insertions[before - 1] + len(_LINE_END_HYPHEN) - at, 0) if before else 0
-        )
-        return at - before * len(_LINE_END_HYPHEN) + inside_the_last
+    def in_document(self, start: int, end: int) -> tuple[int, int]:
+        """The same stretch, as offsets into the document's own text."""
+        if count := bisect_right(self._starts, start):
+            variant, past = self._variants[count - 1], start - self._ends[count - 1]
+            start = variant.start if past < 0 else variant.end + past
+        if count := bisect_left(self._starts, end):
+            end = self._variants[count - 1].end + max(end - self._ends[count - 1], 0)
+        return start, end
 
 
-def quotable_forms(document: Document) -> list[Form]:
-    """The text as it was read; with its line-end hyphens, which may be a word's own; and without running headers."""
-    forms = [Form(document, document.text)]
-    if document.joined_hyphens:
-        forms.append(_with_hyphens(document, document.text))
-    if document.margins:
-        forms.append(_with_hyphens(document, without_margins(document)))
-    return forms
+def plain_form(document: Document) -> Form:
+    """The text as it was read, less what is hidden."""
+    return Form(document, (variant for variant in document.variants if variant.kind == HIDDEN))
+
+
+def other_forms(document: Document) -> list[Form]:
+    """A form for each choice among the kinds of variant that the document has."""
+    by_kind: defaultdict[str, list[Variant]] = defaultdict(list)
+    for variant in (*document.variants, *displayed_variants(document), *_margins(document)):
+        by_kind[variant.kind].append(variant)
+    hidden = by_kind.pop(HIDDEN, [])
+    sizes = range(1, len(by_kind) + 1) if len(by_kind) <= _MOST_COMBINED else (1, 2, len(by_kind))
+    return [
+        Form(document, hidden + [variant for kind in kinds for variant in by_kind[kind]])
+        for size in sizes
+        for kinds in combinations(by_kind, size)
+    ]
 
 
 def without_margins(document: Document) -> str:
     """The text, with spaces in place of its running headers, footers and page numbers."""
-    pieces, position = [], 0
-    for start, end in sorted(document.margins):
-        pieces += [document.text[position:start], " " * (end - start)]
-        position = end
-    return "".join(pieces) + document.text[position:]
+    return Form(document, _margins(document)).text
 
 
-def _with_hyphens(document: Document, text: str) -> Form:
-    offsets = sorted(document.joined_hyphens)
-    pieces = (text[start:end] for start, end in pairwise([0, *offsets, len(text)]))
-    insertions = tuple(at + number * len(_LINE_END_HYPHEN) for number, at in enumerate(offsets))
-    return Form(document, _LINE_END_HYPHEN.join(pieces), insertions)
+def _margins(document: Document) -> list[Variant]:
+    return [Variant(start, end, " " * (end - start), "margin") for start, end in document.margins]

@@ -1,9 +1,9 @@
 """Reads files into documents. A file that cannot be read is named with its cause, and the others are still read."""
 
-import io
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from pathlib import Path
 
 from engine_eval.common.processes import OutOfTime, ProcessPool, WorkerLost
@@ -12,6 +12,7 @@ from engine_eval.documents import formats, jobs, limits
 from engine_eval.documents.folder import list_folder
 from engine_eval.documents.jobs import Job
 from engine_eval.documents.model import Reading, Unread
+from engine_eval.documents.readers.pictures import has_ocr, using_ocr
 
 _STAGE = "Reading documents"
 # A plain file up to this size is read in less time than it takes to start a process.
@@ -27,8 +28,8 @@ def has_reader(name: str) -> bool:
 
 def read_bytes_as(name: str, data: bytes) -> Reading:
     """Reads `data` as a file called `name`, in this process, and so with no limit on time or memory."""
-    kind = formats.format_of(name, data[: formats.HEAD_BYTES])
-    return formats.read_as(kind, name, io.BytesIO(data)) if kind else formats.no_reader(name)
+    with using_ocr(True):
+        return formats.read_data(name, data)
 
 
 def read_folder(root: Path, progress: Progress = silent) -> Reading:
@@ -80,15 +81,33 @@ def _cores() -> int:
 
 
 def _do_in_child(children: ProcessPool, job: Job) -> Reading:
-    allowance = limits.allowance(job.size)
+    """Reads the file, and then reads it again with OCR if it has pictures."""
+    first = _attempt(children, job)
+    if isinstance(first, str):
+        return Reading(unread=[Unread(job.name, first)])
+    pictures = sum(unread.pictures for unread in first.unread)
+    if not pictures or not has_ocr():
+        return first
+    second = _attempt(children, replace(job, pictures=pictures))
+    if isinstance(second, Reading):
+        return second
+    first.unread = [
+        replace(unread, cause=f"OCR failed: {second}") if unread.pictures else unread
+        for unread in first.unread
+    ]
+    return first
+
+
+def _attempt(children: ProcessPool, job: Job) -> Reading | str:
+    """What the job gave, or why its process gave nothing."""
+    allowance = limits.allowance(job.size, job.pictures)
     try:
         reading: Reading = children.call(jobs.do, job, allowance)
     except OutOfTime:
-        cause = f"reading it took longer than the limit of {allowance.seconds:,.0f} s"
+        return f"reading it took longer than the limit of {allowance.seconds:,.0f} s"
     except MemoryError:
-        cause = formats.OUT_OF_MEMORY
+        return formats.OUT_OF_MEMORY
     except WorkerLost:
-        cause = f"its reader crashed, or needed more than the limit of {allowance.memory // limits.MIB:,} MiB of memory"
-    else:
-        return reading
-    return Reading(unread=[Unread(job.name, cause)])
+        limit = f"{allowance.memory // limits.MIB:,} MiB"
+        return f"its reader crashed, or needed more than the limit of {limit} of memory"
+    return reading

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval.common.errors import EvalError
-from engine_eval.migrations import ask
+from engine_eval.migrations import ask, workspace
 
 # By format, the step from version 1 to 2, then from 2 to 3, and so on. Any other has one version.
 _STEPS: Mapping[str, Sequence[Callable[[dict[str, Any]], None]]] = {
     "journal": [ask.share_settings],
     "ask plan": [ask.share_settings],
+    "workspace": [workspace.keep_fields],
 }
 
 

@@ -164,6 +164,9 @@ def _checked(
     elsewhere = (
         f"it is not in {quote.source}" if found.verdict == "misattributed" and not fault else None
     )
+    doubt = (
+        "OCR may have misread the passage, so look at it" if found.verdict == "uncertain" else None
+    )
     return CheckedQuote(
         text=quote.text,
         source=quote.source,
@@ -171,7 +174,7 @@ def _checked(
         passed=found.supported and not (strict and found.verdict == "elided"),
         found_in=found.document.source if found.document else None,
         place=found.document.place_at(found.pieces[0][0]) if found.document else None,
-        why="; ".join(filter(None, (fault, elsewhere, marked.remark))) or None,
+        why="; ".join(filter(None, (fault, elsewhere, doubt, marked.remark))) or None,
     )
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text, validated
+from engine_eval.common.files import validated
 from engine_eval.common.text import inert_cell, inert_json, typed_cell
-from engine_eval.documents.lists import Columns, read_list
+from engine_eval.documents.lists import Columns, list_text, read_list
 from engine_eval.retrieval.cases import Case
 from engine_eval.retrieval.modes import BUDGETS
 
@@ -87,7 +87,7 @@ def read_cases(path: Path, modes: Collection[str] = tuple(BUDGETS)) -> CaseFile:
 
 def read_one(path: Path) -> object:
     """The value of a JSON file that holds one case."""
-    given = _json(read_text(path), path)
+    given = _json(list_text(path), path)
     if repeated := getattr(given, "repeated", None):
         raise EvalError(f"{path}: '{repeated[0]}' is given twice")
     return given
@@ -128,11 +128,11 @@ def _entries(path: Path) -> Iterator[tuple[str, object]]:
     elif _is_lines(path):
         lines = (
             (f"{path}, line {number}", line)
-            for number, line in enumerate(read_text(path).split("\n"), 1)
+            for number, line in enumerate(list_text(path).split("\n"), 1)
         )
         yield from ((where, _json(line, where)) for where, line in lines if line.strip())
     else:
-        values_in_file = validated(list[Any], _json(read_text(path), path), path)
+        values_in_file = validated(list[Any], _json(list_text(path), path), path)
         yield from ((f"{path}: [{index}]", value) for index, value in enumerate(values_in_file))
 
 

@@ -175,11 +175,17 @@ def _is_excerpt(excerpt: str, body: str) -> bool:
         return True
     end = None
     for piece in filter(None, map(_normalized, _ELLIPSIS.split(snippet))):
-        start = body.find(piece, 0 if end is None else end + _FAR_APART)
+        start = body.find(piece, 0 if end is None else _next_window(body, end))
         if start < 0:
             return False
         end = start + len(piece)
     return end is not None
+
+
+def _next_window(body: str, end: int) -> int:
+    """Where a search may open another window on the text: in a later sentence, or far on."""
+    stop = body.find(". ", max(end - 1, 0), end + _FAR_APART)
+    return end + _FAR_APART if stop < 0 else stop + 1
 
 
 def _normalized(text: str) -> str:

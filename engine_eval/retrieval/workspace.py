@@ -17,10 +17,10 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.common.temporary import private_folder
 from engine_eval.contract.base import Model
 from engine_eval.host.system import System
+from engine_eval.migrations import upgraded
 from engine_eval.retrieval.sources.copy import Copier
 from engine_eval.retrieval.sources.scan import Scan, scan
 
-# Version 2 reads more of mail and of front matter. Version 1 is still read as it was, so that its text stays the same.
 FORMAT_VERSION = 2
 _CONTENTS = "workspace.json"
 
@@ -83,12 +83,7 @@ class Workspace:
             raise EvalError(
                 f"the workspace {self.path} was never finished; delete it and start again"
             )
-        contents = validated(Contents, read_json(path), path)
-        if contents.format_version not in (1, FORMAT_VERSION):
-            raise EvalError(
-                f"{path}: format version {contents.format_version} is unknown to this engine-eval"
-            )
-        return contents
+        return validated(Contents, upgraded("workspace", read_json(path), path), path)
 
     def origins(self) -> list[Path]:
         """Where the sources were copied from."""
@@ -108,9 +103,7 @@ class Workspace:
     def scan(self, progress: Progress = silent) -> Scan:
         """The documents of the snapshot, with what both copying and reading lost or left behind."""
         contents = self.contents()
-        scanned = scan(
-            self.snapshot, contents.sources, progress, as_version_1=contents.format_version == 1
-        )
+        scanned = scan(self.snapshot, contents.sources, progress)
         scanned.faults = contents.faults + scanned.faults
         scanned.left_behind = Counter(contents.left_behind) + scanned.left_behind
         return scanned

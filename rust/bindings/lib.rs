@@ -1,6 +1,7 @@
 //! `engine_eval._native`. Each function converts its arguments, releases the GIL and calls the core.
 
 mod case;
+mod cells;
 mod files;
 mod guard;
 mod locate;
@@ -14,6 +15,8 @@ mod _native {
     #[pymodule_export]
     use crate::case::{ManifestError, ManifestWriter, Resolution, VerifiedCase, write_manifest};
     #[pymodule_export]
+    use crate::cells::NumberFormat;
+    #[pymodule_export]
     use crate::files::{StoredCapture, copy_tree, fingerprint, hash_files, reset_times, store_captures};
     #[pymodule_export]
     use crate::guard::run_warden;
@@ -21,8 +24,7 @@ mod _native {
     use crate::locate::{Location, locate, locate_every, locate_in_many};
     #[pymodule_export]
     use crate::pages::{
-        Filler, HtmlPart, MhtmlError, decode_text, extract_text, read_html_parts, read_unmended_html,
-        write_mhtml,
+        Filler, HtmlPart, MhtmlError, decode_text, extract_text, read_html_parts, write_mhtml,
     };
     #[pymodule_export]
     use crate::words::{WordIndex, script_letters, split_words};

@@ -53,19 +53,6 @@ pub fn extract_text(py: Python<'_>, data: &[u8]) -> PyResult<(String, String)> {
     page.problem.map_or(Ok((page.title, page.text)), |problem| Err(MhtmlError::new_err(problem)))
 }
 
-/// The text of each HTML part, with no damaged boundary mended. Raises `MhtmlError` unless all can be read.
-#[pyfunction]
-pub fn read_unmended_html(py: Python<'_>, data: &[u8]) -> PyResult<Vec<String>> {
-    let decode = |(number, part): (usize, &mhtml::HtmlPart)| {
-        part.decode().map(|decoded| decoded.text.into_owned()).map_err(|problem| problem.naming(number))
-    };
-    let texts: Result<_, String> = py.detach(|| {
-        let parts = mhtml::unmended_html_parts(data).map_err(|error| error.to_string())?;
-        parts.iter().enumerate().map(decode).collect()
-    });
-    texts.map_err(MhtmlError::new_err)
-}
-
 /// Text in the charset that a browser means by `label`, or None if a browser would not decode it.
 #[pyfunction]
 pub fn decode_text(py: Python<'_>, data: &[u8], label: &[u8]) -> Option<String> {

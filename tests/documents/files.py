@@ -2,8 +2,10 @@
 
 import base64
 import io
+import struct
 import zipfile
 
+from engine_eval.documents.finder import Finder
 from engine_eval.documents.reading import read_bytes_as
 
 OFFICE = "http://schemas.openxmlformats.org"
@@ -20,6 +22,10 @@ def only(name, data):
     assert reading.unread == []
     [document] = reading.documents
     return document
+
+
+def supports(document, quote):
+    return Finder([document]).find([(quote, None)])[0].supported
 
 
 def stretches(document, spans):
@@ -207,3 +213,62 @@ def response(url, body, *headers, status="200 OK", kind="text/html"):
     )
     head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url}\r\nContent-Length: {len(http)}\r\n\r\n"
     return head.encode() + http + b"\r\n\r\n"
+
+
+def compound(tree):
+    """A small file of Office 97, from nested dicts of streams. Each is padded to 4,096 bytes."""
+    none, end = 0xFFFFFFFF, 0xFFFFFFFE
+    entries, chain, body = [], [0xFFFFFFFD], b""
+
+    def store(data):
+        nonlocal body
+        first, count = len(chain), -(-len(data) // 4096)
+        chain.extend([*range(first + 1, first + count), end])
+        body += data.ljust(4096 * count, b"\0")
+        return first
+
+    def add(name, content, kind, sibling):
+        index, child, first, size = len(entries), none, end, 0
+        entries.append(None)
+        if isinstance(content, dict):
+            for key, inner in content.items():
+                child = add(key, inner, 1 if isinstance(inner, dict) else 2, child)
+        else:
+            first, size = store(content.ljust(4096, b"\0")), max(len(content), 4096)
+        fields = (
+            name.encode("utf-16-le"),
+            2 * len(name) + 2,
+            kind,
+            1,
+            none,
+            sibling,
+            child,
+            first,
+            size,
+        )
+        entries[index] = struct.pack("<64sHBB3I36xIQ", *fields)
+        return index
+
+    add("Root Entry", tree, 5, none)
+    directory = store(b"".join(entries))
+    head = struct.pack(
+        "<8s16x5H6x10I",
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+        62,
+        4,
+        0xFFFE,
+        12,
+        6,
+        1,
+        1,
+        directory,
+        0,
+        4096,
+        end,
+        0,
+        end,
+        0,
+        0,
+    )
+    table = struct.pack(f"<{len(chain)}I", *chain).ljust(4096, b"\xff")
+    return head.ljust(512, b"\xff").ljust(4096, b"\0") + table + body

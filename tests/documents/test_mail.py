@@ -1,9 +1,10 @@
 import base64
 
+import compressed_rtf
 import pytest
 
 from engine_eval.documents.reading import read_bytes_as, read_folder
-from tests.documents.files import attachment, lines_at, mbox, multipart, only, pdf, write
+from tests.documents.files import attachment, compound, lines_at, mbox, multipart, only, pdf, write
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_the_headers_that_people_read_are_in_the_text():
     ("message", "body"),
     [
         (
-            multipart("mixed", "\nBefore", "Content-Type: image/png\n\nx", "\nAfter"),
+            multipart("mixed", "\nBefore", "Content-Type: text/html\n\n<img src=x>", "\nAfter"),
             "Before\nAfter",
         ),
         (
@@ -97,7 +98,8 @@ def test_each_attachment_is_a_document():
         report,
         report,
         forwarded,
-        attachment("x.zip", b"x"),
+        attachment("x.7z", b"x"),
+        "Content-Type: image/png\n\nx",
         boundary="r",
     )
     reading = read_bytes_as("a.eml", multipart("alternative", "\nBody", rich).encode())
@@ -110,7 +112,10 @@ def test_each_attachment_is_a_document():
         ("a.eml#f.eml", "Inner", "attachment f.eml"),
         ("a.eml#f.eml/n.txt", "Note", "attachment f.eml, attachment n.txt"),
     ]
-    assert [(unread.part, unread.unknown_kind) for unread in reading.unread] == [("x.zip", ".zip")]
+    assert [(unread.part, unread.unknown_kind) for unread in reading.unread] == [
+        ("x.7z", ".7z"),
+        ("attachment-5.png", ".png"),
+    ]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -147,3 +152,37 @@ def test_deleted_mail_is_counted_and_not_read(tmp_path):
     )
     assert [document.file for document in reading.documents] == [*kept, "town/Trash/days.txt"]
     assert reading.skipped == {"deleted mail": 4}
+
+
+def test_flowed_text_is_joined_within_one_depth_of_quoting():
+    message = (
+        "Content-Type: text/plain; format=flowed; delsp=yes\n\n> har \n> bour  \n> dues \nPaid"
+    )
+    assert only("a.eml", message).text == "> harbour dues \nPaid"
+
+
+def test_an_outlook_message_with_its_attachments():
+    def texts(**values):
+        return {
+            f"__substg1.0_{key[1:]}001F": text.encode("utf-16-le") for key, text in values.items()
+        }
+
+    inner = texts(x0037="Earlier") | {"__substg1.0_10130102": b"<p>10<sup>5</sup> tons"}
+    rich = {"__substg1.0_10090102": compressed_rtf.compress(rb"{\rtf1 Only rich}")}
+    stored = texts(x0037="Grüße", x0C1A="Ada", x5D01="ada@example.org", x1000="Dredging starts") | {
+        "__recip_version1.0_#00000000": texts(x3001="Bo", x39FE="bo@example.org"),
+        "__attach_version1.0_#00000000": texts(x3707="Gebühr.txt")
+        | {"__substg1.0_37010102": b"Fees".ljust(4096)},
+        "__attach_version1.0_#00000001": texts(x3001="Old") | {"__substg1.0_3701000D": inner},
+        "__attach_version1.0_#00000002": texts(x3001="Rich") | {"__substg1.0_3701000D": rich},
+    }
+    reading = read_bytes_as("a.msg", compound(stored))
+    assert [(each.part, each.text.strip()) for each in reading.documents] == [
+        (
+            None,
+            "From: Ada <ada@example.org>\nTo: Bo <bo@example.org>\nSubject: Grüße\n\nDredging starts",
+        ),
+        ("Gebühr.txt", "Fees"),
+        ("Old", "Subject: Earlier\n\n10⁵ tons"),
+        ("Rich", "Only rich"),
+    ]

@@ -1,5 +1,11 @@
+import io
+import tarfile
+import zipfile
+from pathlib import Path
+
 import pytest
 
+from engine_eval.documents.reading import read_bytes_as
 from tests.documents import files
 from tests.documents.files import (
     docx,
@@ -13,6 +19,7 @@ from tests.documents.files import (
     stretches,
     xlsx,
 )
+from tests.documents.office_quotes import SAVED, misjudged
 
 
 def field(code, result):
@@ -151,7 +158,10 @@ def test_slides_are_in_the_order_of_the_show():
         ((-1234.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'), "$(1,234.50)"),
         ((-2.675, "0.00;[Red]0.00"), "-2.68"),
         ((501, "00000"), "00501"),
-        ((2500000, '0.0,,"m"'), "2500000"),
+        ((2500000, '0.0,,"m"'), "2.5m"),
+        ((12345678, "000-00-0000"), "012-34-5678"),
+        ((1.25, "# ?/?"), "1 1/4"),
+        ((12345, "0.0E+00"), "1.2E+04"),
     ],
 )
 def test_a_cell_reads_as_a_person_reads_it(value, shown):
@@ -186,6 +196,158 @@ def test_an_opendocument_sheet():
         "a.ods", ods(f"{empty_rows}<table:table-row>{cells}{blank}</table:table-row>{empty_rows}")
     )
     assert (document.text, document.place_at(0)) == (
-        "15%\t89\t89\t2024-03-01\ta bc",
+        "15%\t89\t89\t2024-03-01\ta bc\nAside",
         "sheet Fees, row 1000001",
     )
+
+
+def saved(name):
+    """As LibreOffice 7.4 saved a document of benches/office."""
+    with tarfile.open(Path(__file__).with_name("saved.tar.xz")) as archive:
+        return read_bytes_as(name, archive.extractfile(name).read())
+
+
+@pytest.mark.parametrize(
+    ("source", "suffix", "features", "lost"),
+    [each for each in SAVED if each[:2] != ("talk.fodp", "pdf")],
+)
+def test_one_document_reads_alike_in_each_format(source, suffix, features, lost):
+    assert misjudged(saved(f"{Path(source).stem}.{suffix}").documents, features, lost) == []
+
+
+@pytest.mark.parametrize("name", ["fees.xlsx", "fees.xls", "fees.ods"])
+def test_a_place_says_that_a_row_or_sheet_is_hidden(name):
+    [document] = saved(name).documents
+    assert [place_of(document, words) for words in ("Turnover", "Old duty", "Our margin")] == [
+        "sheet Fees, row 2",
+        "sheet Fees, row 5 (hidden)",
+        "sheet Working (hidden), row 1",
+    ]
+
+
+def test_pictures_and_objects_are_named():
+    assert [each.part for each in saved("terms.doc").unread] == ["1 picture", "1 embedded object"]
+    with zipfile.ZipFile(data := io.BytesIO(docx(paragraph("Body"))), "a") as archive:
+        archive.writestr("word/media/image1.png", "x")
+        archive.writestr("word/embeddings/oleObject1.bin", "x")
+        archive.writestr("word/embeddings/chart.xlsx", xlsx(Fees={"A1": "Rent"}))
+    reading = read_bytes_as("a.docx", data.getvalue())
+    assert [each.text for each in reading.documents] == ["Body", "Rent"]
+    assert [each.part for each in reading.unread] == ["1 picture", "1 embedded object"]
+
+
+def styled(properties, text):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [
+        (styled('<w:rFonts w:ascii="Symbol"/>', "m") + run("g"), "μg"),
+        (
+            '<w:r><w:sym w:font="Wingdings" w:char="F0FE"/><w:sym w:font="Symbol" w:char="00B3"/></w:r>',
+            "☑≥",
+        ),
+        (run("10") + styled('<w:rStyle w:val="Up"/>', "-3"), "10⁻³"),
+        (
+            run("10")
+            + styled('<w:position w:val="6"/>', "5")
+            + styled('<w:position w:val="1"/>', " 7"),
+            "10⁵ 7",
+        ),
+        (run("1") + styled('<w:vertAlign w:val="superscript"/>', "st"), "1st"),
+        (
+            run("a")
+            + styled('<w:rStyle w:val="Mine"/>', "b")
+            + styled('<w:rStyle w:val="Mine"/><w:vanish w:val="0"/>', "c"),
+            "ac",
+        ),
+        (
+            '<w:r><w:fldChar w:fldCharType="begin"/><w:instrText>SYMBOL 177 \\f "Symbol"</w:instrText><w:fldChar w:fldCharType="end"/></w:r>',
+            "±",
+        ),
+        (
+            f"{run('2')}<w:oMath><w:f><w:num>{run('a+b')}</w:num><w:den>{run('4')}</w:den></w:f></w:oMath>",
+            "2 (a+b)/4",
+        ),
+        (
+            f"<w:oMath><w:rad><w:deg/><w:e><w:sSup><w:e>{run('x')}</w:e><w:sup>{run('2')}</w:sup></w:sSup></w:e></w:rad></w:oMath>",
+            "√x²",
+        ),
+        (
+            f"<w:oMath><w:d><w:dPr><w:begChr w:val='['/></w:dPr><w:e>{run('0,1')}</w:e></w:d></w:oMath>",
+            "[0,1)",
+        ),
+    ],
+)
+def test_a_run_reads_as_it_is_set(runs, text):
+    styles = (
+        '<w:style w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
+        '<w:style w:styleId="Gone"><w:rPr><w:vanish/></w:rPr></w:style>'
+        '<w:style w:styleId="Mine"><w:basedOn w:val="Gone"/></w:style>'
+    )
+    assert only("a.docx", docx(f"<w:p>{runs}</w:p>", styles=styles)).text == text
+
+
+def test_lists_count_on_and_start_again():
+    levels = "".join(
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{style}"/><w:lvlText w:val="{pattern}"/>{more}</w:lvl>'
+        for depth, (style, pattern, more) in enumerate(
+            [
+                ("upperRoman", "Article %1", ""),
+                ("decimal", "%1.%2", "<w:isLgl/>"),
+                ("bullet", "o", ""),
+            ]
+        )
+    )
+    use = '<w:abstractNumId w:val="0"/>'
+    again = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="9"/></w:lvlOverride>'
+    numbering = f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum><w:num w:numId="1">{use}</w:num><w:num w:numId="2">{use}{again}</w:num>'
+    styles = (
+        '<w:style w:styleId="H"><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style>'
+    )
+
+    def item(key, depth):
+        return f'<w:p><w:pPr><w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{key}"/></w:numPr></w:pPr>{run("x")}</w:p>'
+
+    body = (
+        paragraph("x", "H")
+        + item(1, 1)
+        + item(1, 2)
+        + item(1, 1)
+        + paragraph("x", "H")
+        + item(1, 1)
+        + item(2, 0)
+    )
+    lines = only("a.docx", docx(body, styles=styles, numbering=numbering)).text.splitlines()
+    assert lines == ["Article I x", "1.1 x", "x", "1.2 x", "Article II x", "2.1 x", "Article IX x"]
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        (
+            r"50 {\f1 m}g at {\field{\*\fldinst SYMBOL 45 \\f \"Symbol\" \\s 12}{\fldrslt}}20".replace(
+                '\\"', '"'
+            ),
+            "50 μg at −20",
+        ),
+        (r"caf\'e9 {\f2 \'90\'c2} \u-10179?\u-8704? \{a\}", "café 青 😀 {a}"),
+        (r"a{\v b}\v c\v0 d{\*\unknown e}{\upr{f}{\*\ud{g}}}", "adg"),
+        (
+            r"{\field{\*\fldinst HYPERLINK x}{\fldrslt link}}\par\intbl a\par b\cell c\cell\row",
+            "link\na b\tc",
+        ),
+    ],
+)
+def test_rtf_as_word_writes_it(body, text):
+    fonts = r"{\fonttbl{\f0 Times;}{\f1\fcharset2{\*\panose 05}Symbol;}{\f2\fcharset128 Gothic;}}"
+    assert only("a.rtf", rf"{{\rtf1\ansi\deff0{fonts}{body}}}").text == text
+    assert only("a.doc", rf"{{\rtf1\ansi\deff0{fonts}{body}}}").text == text
+
+
+def test_a_cell_with_raised_text():
+    rich = '</t><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>5</t></r><t>'
+    with zipfile.ZipFile(io.BytesIO(xlsx(Fees={"A1": rich}))) as archive:
+        parts = {name: archive.read(name).replace(b"<t></t>", b"") for name in archive.namelist()}
+    assert only("a.xlsx", files.zipped(parts)).text == "10⁵"

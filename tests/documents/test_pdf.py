@@ -1,7 +1,10 @@
+import io
+
+import pypdf
 import pytest
 
 from engine_eval.documents.reading import read_bytes_as
-from tests.documents.files import PICTURE, lines_at, only, pdf, place_of, stretches
+from tests.documents.files import PICTURE, lines_at, only, pdf, place_of, stretches, supports
 
 FIRST = [
     "The harbour board met in March and agreed that the old quay",
@@ -33,18 +36,21 @@ def test_a_stamp_does_not_pass_for_a_scans_text():
 
 
 @pytest.mark.parametrize(
-    ("lines", "text", "joins"),
+    ("lines", "text"),
     [
-        (["the har-", "bour"], "the harbour", (7,)),
-        (["the HAR-", "BOUR"], "the HARBOUR", (7,)),
-        (["an Anglo-", "Saxon"], "an Anglo-Saxon", ()),
-        (["of COVID-", "19"], "of COVID-19", ()),
-        (["well-known and well-", "known"], "well-known and well-known", ()),
+        (["the har-", "bour"], "the harbour"),
+        (["the HAR-", "BOUR"], "the HARBOUR"),
+        (["an Anglo-", "Saxon"], "an Anglo-Saxon"),
+        (["a non-", "recurring cost"], "a non-recurring cost"),
+        (["its non-", "GAAP loss"], "its non-GAAP loss"),
+        (["of COVID-", "19"], "of COVID-19"),
+        (["well-known and well-", "known"], "well-known and well-known"),
     ],
 )
-def test_a_word_that_was_broken_at_a_line_end(lines, text, joins):
+def test_a_word_that_was_broken_at_a_line_end(lines, text):
     document = only("a.pdf", pdf(lines_at(700, *lines)))
-    assert (document.text, document.joined_hyphens) == (text, joins)
+    assert document.text == text
+    assert supports(document, "".join(lines))
 
 
 def test_a_broken_word_is_not_joined_to_the_page_number():
@@ -123,3 +129,52 @@ def test_a_wrapped_sentence_and_pages_that_are_alike_are_body():
         == []
     )
     assert margins_of(lines_at(800, "Keep dry"), lines_at(800, "Keep dry")) == []
+
+
+def set_as(*runs):
+    """One line. Each run is its text, or that with its size and how far it is raised."""
+    each = (run if isinstance(run, tuple) else (run, 11, 0) for run in runs)
+    shown = "".join(f"/F {size} Tf {rise} Ts ({text}) Tj " for text, size, rise in each)
+    return f"BT 72 700 Td {shown}ET\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (set_as("costs $460", ("2", 7, 4), " a year"), "costs $460² a year"),
+        (set_as("held 2", ("10", 7, 4)), "held 2¹⁰"),
+        (set_as("at 10", ("-3", 7, 5), " bar"), "at 10⁻³ bar"),
+        (set_as(("3", 7, 4), "Before tax"), "³Before tax"),
+        (set_as("of H", ("2", 7, -2), "O on the 4", ("th", 7, 4)), "of H₂O on the 4th"),
+        (set_as("S", ("MALL 12", 8, 0), " men"), "SMALL 12 men"),
+        (set_as("Total") + "BT /F 8 Tf 300 703 Td (12) Tj ET", "Total 12"),
+        (
+            "BT /F 11 Tf 72 700 Td [(a caf) -110 (\xb4) 444 (e in Z) -110 (\xa8) 444 (urich)] TJ ET",
+            "a café in Zürich",
+        ),
+        ("BT /F 11 Tf 72 700 Td [(the fi ) 278 (nal staff list)] TJ ET", "the final staff list"),
+    ],
+)
+def test_a_line_reads_as_it_is_printed(content, text):
+    assert only("a.pdf", pdf(content)).text == text
+
+
+def test_form_values_comments_and_attached_files():
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(lines_at(700, "Vessel:", "Port:"))))
+    for fields in [
+        {"/Subtype": "/Widget", "/FT": "/Tx", "/T": "v", "/V": "Petrel"},
+        {"/Subtype": "/Widget", "/FT": "/Tx", "/T": "h", "/V": "Unseen", "/F": 2},
+        {"/Subtype": "/Text", "/Contents": "Check this"},
+    ]:
+        writer.add_annotation(0, {**fields, "/Rect": [150, 697, 300, 711]})
+    writer.add_attachment("inner.pdf", pdf(lines_at(700, "Inside")))
+    writer.add_attachment("plan.dwg", b"x")
+    writer.write(saved := io.BytesIO())
+    reading = read_bytes_as("a.pdf", saved.getvalue())
+    own, inner = reading.documents
+    assert (own.text, place_of(own, "Check")) == (
+        "Vessel:\nPetrel\nPort:\nCheck this",
+        "page 1, comment",
+    )
+    assert (inner.source, inner.place_at(0)) == ("a.pdf#inner.pdf", "attachment inner.pdf, page 1")
+    assert [unread.part for unread in reading.unread] == ["plan.dwg"]

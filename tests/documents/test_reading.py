@@ -4,6 +4,7 @@ import io
 import json
 import os
 import subprocess
+import sys
 
 import pypdf
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from engine_eval.common import extras
 from engine_eval.common.processes import Allowance
 from engine_eval.documents import jobs, limits
+from engine_eval.documents.finder import Finder
 from engine_eval.documents.reading import has_reader, read_bytes_as, read_files, read_folder
 from tests.documents import files
 from tests.documents.files import (
@@ -37,7 +39,7 @@ def test_outside_files(folder):
     expected = json.loads((OUTSIDE / folder / "expected.json").read_text())
     reading = read_files(OUTSIDE / folder, list(expected))
     texts = {document.file: " ".join(document.text.split()) for document in reading.documents}
-    causes = {unread.file: unread.cause for unread in reading.unread}
+    causes = {each.file: each.cause for each in reading.unread if not each.unknown_kind}
     assert sorted([*texts, *causes]) == sorted(expected)
     for name, wanted in expected.items():
         if "unread" in wanted:
@@ -53,7 +55,7 @@ def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
         "Backups/a.txt",
         "a/z.md",
         "a.csv",
-        "b.png",
+        "b.dwg",
         ".git/a.txt",
         ".a.txt",
         "out/.engine-eval",
@@ -66,7 +68,7 @@ def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
     reading = read_folder(tmp_path, lambda _, done, total: steps.append((done, total)))
     assert [document.file for document in reading.documents] == names[:3]
     assert [(unread.file, unread.cause) for unread in reading.unread] == [
-        ("b.png", "no reader takes this kind of file")
+        ("b.dwg", "no reader takes this kind of file")
     ]
     assert reading.skipped == {"hidden": 2, "symlink": 1, "special file": 1, "output folder": 1}
     assert steps == [(1, 3), (2, 3), (3, 3)]
@@ -102,6 +104,59 @@ def nested_mail(depth):
     return "Content-Type: message/rfc822\n\n" * depth + "Subject: private\n\nx"
 
 
+def nested_zip(depth):
+    return zipped({"a.zip": nested_zip(depth - 1)} if depth else {"a.txt": "private"})
+
+
+def test_archives_in_archives_share_one_limit_on_expansion():
+    inner = zipped({"a.txt": " " * 2**22})
+    reading = read_bytes_as("a.zip", zipped({f"{number}.zip": inner for number in range(9)}))
+    assert len(reading.documents) == 2
+    assert ["expands past" in each.cause for each in reading.unread] == [True] * 7
+
+
+def test_an_archive_is_read_as_a_folder():
+    members = {
+        "a/r.pdf": REPORT,
+        "../n.txt": "Note",
+        "bad.docx": "x",
+        "__MACOSX/._r.pdf": "x",
+        "a/": "",
+    }
+    reading = read_bytes_as("z.zip", zipped(members))
+    assert [(each.source, each.text) for each in reading.documents] == [
+        ("z.zip#a/r.pdf", "private"),
+        ("z.zip#../n.txt", "Note"),
+    ]
+    assert ([each.part for each in reading.unread], reading.skipped) == (
+        ["bad.docx"],
+        {"hidden": 1},
+    )
+
+
+def test_plain_text_imports_no_library(tmp_path):
+    write(tmp_path, {"a.txt": "é", "a.md": "é", "a.html": "é", "a.csv": "é", "a.json": "1"})
+    program = (
+        "import sys, pathlib; from engine_eval.documents.reading import read_folder;"
+        "assert len(read_folder(pathlib.Path(sys.argv[1])).documents) == 5;"
+        "assert not {'chardet', 'PIL', 'numpy', 'pypdfium2', 'olefile'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+
+
+@needs_outside_data
+def test_the_files_that_were_misread():
+    lists = sorted((OUTSIDE / "misread").glob("*/quotes.jsonl"))
+    assert lists
+    for path in lists:
+        readings = (
+            read_bytes_as(each.name, each.read_bytes()) for each in path.parent.glob("docs/*")
+        )
+        finder = Finder([document for reading in readings for document in reading.documents])
+        for row in map(json.loads, path.read_text().splitlines()):
+            assert finder.find([(row["text"], row["source"])])[0].supported == row["supported"], row
+
+
 def refused_files():
     spaces, word, old_office = (
         " " * 12 * 2**20,
@@ -124,6 +179,9 @@ def refused_files():
             "cut.pdf": REPORT[:200],
             "end.pdf": REPORT[:-7],
             "cut.docx": word[:-40],
+            "cut.zip": word[:-40],
+            "cut.doc": old_office,
+            "cut.ppt": old_office,
             "cut.xls": old_office,
             "cut.eml": multipart("mixed", "\nprivate")[:-8],
         },
@@ -133,9 +191,14 @@ def refused_files():
             "w.pdf": word,
             "w.xlsx": word,
             "w.ods": word,
+            "w.odt": word,
+            "w.epub": word,
+            "w.rtf": "private words",
+            "w.doc": files.compound({"Book": b""}),
+            "w.msg": files.compound({"Book": b""}),
             "w.pptx": old_office,
         },
-        "not UTF-8": {"latin.csv": b"private \xe9", "wide.txt": "private".encode("utf-16-le")},
+        "not text": {"wide.txt": "private".encode("utf-16-le"), "binary.log": bytes(range(256))},
         "not a message": {"prose.eml": "private words"},
         "not an mbox": {"prose.mbox": "private words"},
         "not WARC": {"prose.warc": "private words"},
@@ -144,6 +207,9 @@ def refused_files():
             "x.pptx": files.pptx((spaces, "")),
             "x.xlsx": xlsx(Fees={"A1": spaces}),
             "x.ods": files.ods(spaces),
+            "x.odt": files.ods(spaces),
+            "x.epub": zipped({"a.xhtml": spaces}),
+            "x.zip": zipped({"a.txt": spaces}),
             "x.wacz": zipped({"archive/a.warc": huge_page}),
             "x.warc.gz": gzip.compress(huge_page),
             "x.warc": response(
@@ -158,6 +224,8 @@ def refused_files():
             "laughs.docx": docx(paragraph("&a;"), prolog='<!DOCTYPE d [<!ENTITY a "private">]>')
         },
         "nested": {
+            "deep.rtf": "{\\rtf1" + "{" * 5000,
+            "deep.zip": nested_zip(40),
             "33.eml": nested_mail(33),
             "deep.eml": nested_mail(5000),
             "deep.docx": docx("<w:sdt>" * 5000 + "</w:sdt>" * 5000),
@@ -206,7 +274,7 @@ def test_a_reader_that_goes_wrong_costs_one_message(tmp_path, monkeypatch):
         {"a.mbox": mbox(*(f"Subject: {subject}\n\nx\n" for subject in ["first", *faults, "last"]))},
     )
     monkeypatch.setattr(jobs, "do", do_with_faults)
-    monkeypatch.setattr(limits, "allowance", lambda size: Allowance(seconds=3, memory=2**29))
+    monkeypatch.setattr(limits, "allowance", lambda *_: Allowance(seconds=3, memory=2**29))
     reading = read_folder(tmp_path)
     assert [document.title for document in reading.documents] == ["first", "last"]
     assert [(unread.part, unread.cause) for unread in reading.unread] == [

@@ -54,9 +54,10 @@ def test_json_lines():
     )
     assert [(each.part, each.title, each.text) for each in reading.documents] == [
         ("line 1", "T", "one"),
+        ("line 3", "a", "\ufffd"),
         ("line 6", "a", "two"),
     ]
-    assert [unread.part for unread in reading.unread] == ["line 3", "line 4", "line 5"]
+    assert [unread.part for unread in reading.unread] == ["line 4", "line 5"]
 
 
 def test_the_block_quotes_of_a_page():
@@ -133,3 +134,25 @@ def test_an_archive_that_is_cut_short_keeps_its_start(pack, kind):
         ["One"],
         ["it is cut short"],
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Night mooring,£45,the skipper’s café", "cp1252"),
+        ("Größe und Preis für Müller: 12 €", "cp1252"),
+        ("青葉丸は横浜から出ます", "cp932"),
+        ("Совет утвердил бюджет порта", "cp1251"),
+        (
+            "The ferry leaves at nine, and is on time. " * 9_000 + "The skipper’s café costs £5",
+            "cp1252",
+        ),
+        ("Grüße", "utf-16"),
+    ],
+    ids=lambda value: ascii(value[-12:]),
+)
+def test_text_with_no_label_is_decoded(text, codec):
+    data = text.encode(codec)
+    assert only("a.txt", data).text == only("a.html", data).text == text
+    if codec != "utf-16":
+        assert only("a.eml", b"X: y\n\n" + data).text == text

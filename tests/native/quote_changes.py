@@ -115,6 +115,35 @@ HARMFUL = {
 }
 
 
+def _listed(*names):
+    folder = ROOT / "rust/core/src/locate/vocabulary"
+    return {
+        word for name in names for word in re.split(r"[\s_]+", (folder / f"{name}.txt").read_text())
+    }
+
+
+# The words by which a cut may change the meaning. A pair such as "in case" counts by its rarer word.
+_RISKY = _listed("hedges", "conditions", "bounds", "coordinators", "subordinators") - {
+    *(
+        "the",
+        "a",
+        "an",
+        "it",
+        "in",
+        "on",
+        "at",
+        "for",
+        "with",
+        "to",
+        "all",
+        "there",
+        "we",
+        "you",
+        "they",
+    )
+}
+
+
 def elided(random, quote):
     """The quote without a few plain words in its middle. None if it has none that can fairly go."""
     run = r"(?<=[a-z] )(?:[a-z]+ ){2,5}(?=[a-z])"
@@ -124,6 +153,11 @@ def elided(random, quote):
     if (
         not match
         or re.search(risky, match[0])
+        or _RISKY
+        & {
+            *quote[: match.end()].lower().split()[-len(match[0].split()) - 1 :],
+            quote[match.end() :].split()[0],
+        }
         or re.search(r"\b(half|twice|percent|hundred|thousand|million)", quote)
     ):
         return None

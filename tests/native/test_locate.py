@@ -148,6 +148,23 @@ ELIDED = [
     ("⟦he walks⟧ ⟦to work⟧", "he walk[ed] to work"),
     ("⟦as shown⟧ [12] ⟦by Lee⟧ and others, ⟦it holds⟧", "as shown [12] by Lee ... it holds"),
     ("⟦wait⟧... ⟦what was⟧ all of ⟦that noise⟧", "wait... what was ... that noise"),
+    (
+        "⟦The mayor was⟧ tried, and he was ⟦convicted of fraud⟧",
+        "The mayor was … convicted of fraud",
+    ),
+    ("⟦The mayor was⟧ tried and was later ⟦convicted⟧", "The mayor was … convicted"),
+    ("⟦The mayor⟧ and his deputy ⟦signed the deal⟧", "The mayor … signed the deal"),
+    ("⟦Smith⟧, a lawyer and a judge, ⟦signed the deal⟧", "Smith … signed the deal"),
+    ("⟦We passed the plan⟧ and the budget ⟦on Monday⟧", "We passed the plan … on Monday"),
+    ("⟦The ship sank⟧. After an hour ⟦the crew swam⟧", "The ship sank … the crew swam"),
+    ("⟦The ship⟧, which may have been old, ⟦sank at noon⟧", "The ship … sank at noon"),
+    ("⟦The ship sank⟧ on 3 May ⟦near the pier⟧", "The ship sank … near the pier"),
+    ("⟦The ship sank⟧. It may be raised if it pays. ⟦We swam⟧", "The ship sank … we swam"),
+    ("He did not attend, but ⟦the board approved it⟧", "… the board approved it"),
+    ("Nobody came. At noon ⟦the ship sank⟧. It was not raised", "… the ship sank …"),
+    ("No smoking\nThe whole ⟦crew must wear vests⟧", "… crew must wear vests"),
+    ("⟦The ship sank⟧ and was never raised", "The ship sank …"),
+    ("He is not ⟦entitled to sell⟧", "entitled to sell [sic]"),
     ("⟦委员会⟧经过长时间讨论后⟦批准了计划⟧", "委员会……批准了计划"),
 ]
 
@@ -212,8 +229,46 @@ ALTERED = [
     ("เขาบอกว่าเรือไม่จมแล้ว", "เขาบอกว่าเรือจมแล้ว"),
 ]
 
+MISLEADING_ELISIONS = [
+    ("The skipper is not entitled to sell the catch", "... entitled to sell the catch"),
+    ("The skipper is not entitled to sell the catch", "[…] entitled to sell the catch"),
+    ("There is no evidence that the mayor took bribes.", "… the mayor took bribes"),
+    ("He did not, in the end, sign the deal", "… sign the deal"),
+    ("The inspectors found nothing wrong.", "The inspectors found …"),
+    ("Der Vertrag gilt für Fischer nicht.", "Der Vertrag gilt für Fischer …"),
+    ("The clerk allegedly took the money", "The clerk … took the money"),
+    ("The clerk, allegedly, took the money", "The clerk … took the money"),
+    ("The clerk may have taken the money", "The clerk … taken the money"),
+    ("THE TENANT MAY END THE LEASE", "THE TENANT … END THE LEASE"),
+    ("The clerk is said to have taken the money", "The clerk … taken the money"),
+    ("Police believe the clerk took the money", "… the clerk took the money"),
+    ("The clerk took the money, prosecutors allege.", "The clerk took the money …"),
+    ("The fine is up to $500 a day", "The fine is … $500 a day"),
+    ("We will buy the ship if the survey is favourable.", "We will buy the ship …"),
+    ("We will buy the ship, but only if it floats.", "We will buy the ship...."),
+    ("We will, if the survey is favourable, buy the ship", "We will … buy the ship"),
+    ("If the survey is favourable, we will buy the ship", "… we will buy the ship"),
+    (
+        "We will buy it, subject to a survey. The price is fair",
+        "We will buy it … The price is fair",
+    ),
+    ("The fee is waived unless the boat is sold.", "The fee is waived […]"),
+    ("The mayor was acquitted, and his deputy was convicted", "The mayor was … convicted"),
+    ("The mayor was acquitted and his deputy convicted", "The mayor was … convicted"),
+    ("The mayor was cleared; his deputy was convicted", "The mayor … was convicted"),
+    ("The mayor was cleared. His deputy, a lawyer, was convicted", "The mayor … was convicted"),
+    ("The mayor resigned after his deputy stole the funds", "The mayor … stole the funds"),
+    ("The mayor said that his deputy stole the funds", "The mayor … stole the funds"),
+    ("The mayor thanked the clerk who found the funds", "The mayor … found the funds"),
+    ("The mayor was at home and his deputy was in prison", "The mayor was … in prison"),
+    ("Our sales rose while profits fell sharply", "Our sales … fell sharply"),
+    ("John Smith resigned and Jones took the money", "John Smith … took the money"),
+    ("这位市长涉嫌收受了巨额贿赂", "这位市长……收受了巨额贿赂"),
+]
+
 # Which of `altered` and `absent` these get does not matter.
 UNSUPPORTED = [
+    *MISLEADING_ELISIONS,
     *(
         (text, "3")
         for text in (

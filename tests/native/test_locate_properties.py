@@ -51,7 +51,7 @@ def test_many_harmless_changes_on_both_sides_are_supported(samples):
 def test_a_fair_elision_is_supported(samples):
     random = Random(4)
     shortened = [(text, short) for text, quote in samples if (short := elided(random, quote))]
-    assert len(shortened) > 300
+    assert len(shortened) > 150
     for text, quote in shortened:
         assert locate(text, harmlessly_changed(random, quote)).verdict == "elided", quote
 

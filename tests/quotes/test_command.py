@@ -149,7 +149,7 @@ def test_a_list_as_spreadsheets_save_it(check, content):
         ("q.csv", f"text,source\n{SALT},harbour.txt\n", "line 2: more cells"),
         ("q.csv", 'text,source\n"never closed,a\nmore,b\n', "line 2: a cell's quotation marks"),
         ("q.csv", "text,text\na,b\n", "two columns"),
-        ("q.csv", "text\ncafé".encode("cp1252"), "UTF-8"),
+        ("q.csv", "text\ncafe".encode("utf-16-le"), "UTF-8"),
         ("q.jsonl", '{"text": "a"}\n{"text":', "line 2: not valid JSON"),
         ("q.jsonl", '{"text": 7}', "must be strings"),
         ("q.json", '[{"body": "a"}]', 'entry 1: "text" is missing'),

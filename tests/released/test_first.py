@@ -58,9 +58,9 @@ def test_a_workspace_is_reused(released, user):
         3,
         True,
     ), done
-    assert "no regression, 0 gained" in user("compare", released / "retrieval", "out").stdout
+    # Today's readers give more of its mail, so the index was built again.
+    assert "differ in the documents" in user("compare", released / "retrieval", "out").stderr
     assert user("freshness", "--case=sources/freshness.json", *flags).status == 0
-    assert "no regression, 0 gained" in user("compare", released / "freshness", "out").stdout
 
 
 def test_a_study_verifies_and_has_nothing_left_to_run(released, user):

@@ -114,6 +114,7 @@ def test_honest_excerpts_and_dishonest_ones():
     for excerpt in (
         *snippets,
         "The harbour master … Gulls wheel",
+        "… sign the",
         "The harbour master did not sign … ran out in May",
     ):
         assert faults(body, excerpt) == [], excerpt

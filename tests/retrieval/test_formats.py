@@ -6,22 +6,13 @@ import pytest
 
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.workspace import Workspace
-from tests.documents.files import (
-    PICTURE,
-    attachment,
-    lines_at,
-    mbox,
-    multipart,
-    pdf,
-    response,
-    write,
-)
+from tests.documents.files import attachment, lines_at, mbox, multipart, pdf, response, write
 from tests.retrieval.conftest import retrieve, write_cases
 from tests.retrieval.test_sources import MARCH, snapshot
 
-REPORT = pdf(lines_at(700, "The quay reopens in June."), PICTURE)
+REPORT = pdf(lines_at(700, "The quay reopens in June."), "")
 MESSAGE = "Message-ID: <m@example.org>\nDate: 1 Mar 2024 00:00 +0000\n" + multipart(
-    "mixed", "\nSee", attachment("r.pdf", REPORT), attachment("x.zip", b"x")
+    "mixed", "\nSee", attachment("r.pdf", REPORT), attachment("x.7z", b"x")
 )
 
 
@@ -101,7 +92,7 @@ def test_each_document_in_a_file_has_an_id(tmp_path):
         "mailbox/message-3#n.txt",
     ]
     assert scan.documents["mailbox", "m@example.org#r.pdf"].observed_at == MARCH
-    assert scan.left_behind == {"attached .zip": 2, "deleted mail": 1}
+    assert scan.left_behind == {"attached .7z": 2, "deleted mail": 1}
     assert scan.faults[0].startswith("s/a.eml, r.pdf, page 2: it has no text layer")
 
 
@@ -117,7 +108,7 @@ def test_only_a_tools_home_has_folders_of_backups(tmp_path, monkeypatch):
     assert space.contents().left_behind == {"backup": 1}
 
 
-def test_a_version_1_workspace_keeps_its_text_and_ids(tmp_path):
+def test_a_version_1_workspace_is_read_with_todays_readers(tmp_path):
     message = b"Subject: s\nContent-Type: text/plain; charset=iso-8859-1\n\n>From \x93me\n"
     files = {
         "home/s/a.md": "---\nid: 7\ntags: [x]\n---\nBody",
@@ -135,11 +126,12 @@ def test_a_version_1_workspace_keeps_its_text_and_ids(tmp_path):
     }
     scan = Workspace(write(tmp_path, {"workspace.json": json.dumps(contents)})).scan()
     assert [(each.id, each.title, each.body) for each in scan.documents.values()] == [
-        ("7", "7", "Body"),
-        ("p.mht", "p", "Page --b-"),
-        ("message-1", "s", ">From \x93me\n"),
+        ("7", "a", "tags: [x]\nBody"),
+        ("bad.md", "bad", "bad: [\nBody"),
+        ("p.mht", "p", "Page"),
+        ("message-1", "s", "Subject: s\n\nFrom “me\n"),
     ]
-    assert scan.faults == ["s/bad.md: its front matter is not valid YAML"]
+    assert scan.faults == []
 
 
 def test_a_pdf_is_retrieved_and_taken_through_its_lifecycle(sample):

@@ -19,7 +19,7 @@ FOOTER = "This message is meant only for the person to whom it was sent."
 FILES = {
     "shop/notes.md": f"The lathe takes a new belt. {FOOTER}",
     "shop/WithHeld/notes.md": f"{SECRET} {FOOTER}",
-    "shop/WithHeld/scan.png": "",
+    "shop/WithHeld/plan.dwg": "",
     "shop/code.txt": "The safe opens to 4417.",
     "shop/records.jsonl": json.dumps({"id": "r", "blob": "WithHeld/body.txt"}),
     "shop/WithHeld/body.txt": "A blob holds this body.",
@@ -58,7 +58,7 @@ def test_withheld_files_are_no_documents(scan):
         ({"id": "shop/notes.md", "text": f"A belt. {SECRET.upper()}"}, "shop/WithHeld/notes.md"),
         ({"id": "81", "text": "The safe opens to 4417."}, "shop/code.txt"),
         ("the roof fund was spent", "shop/WithHeld/notes.md"),
-        ("shop/WithHeld/scan.png", "that we did not read"),
+        ("shop/WithHeld/plan.dwg", "that we did not read"),
         ("notes.md", None),
         (FOOTER, None),
         ({"id": "other.md", "text": FOOTER}, None),

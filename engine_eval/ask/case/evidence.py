@@ -20,6 +20,7 @@ from engine_eval.documents.finder import Finder
 from engine_eval.documents.folder import list_folder
 from engine_eval.documents.lists import Columns, read_list
 from engine_eval.documents.model import Document, Reading, Unread
+from engine_eval.documents.readers.pictures import NO_WORDS
 from engine_eval.documents.reading import read_bytes_as, read_files
 from engine_eval.prose.sources import SourceFiles
 
@@ -135,6 +136,8 @@ def _refuse_unseen_secrets(evidence: Evidence) -> None:
     """Refuses evidence with withheld text that we have not read, and so could not recognise."""
     folder, withheld = evidence.folder, set(evidence.withheld_files)
     for unread in evidence.reading.unread:
+        if unread.part and unread.unknown_kind == NO_WORDS:
+            continue
         if unread.file in withheld or _is_in_withheld_folder(unread.file):
             what = f"{unread.part} of it" if unread.part else "it"
             raise EvalError(

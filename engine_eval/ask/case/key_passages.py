@@ -103,7 +103,7 @@ class KeyPassages:
             )
         else:
             [found] = self._evidence.finder.find([(quote, None)])
-        if found.document is None or found.verdict == "altered":
+        if found.document is None or found.verdict in ("altered", "uncertain"):
             raise Unfounded(
                 f"the quote is {found.verdict}: {source or 'the evidence'} does not say this"
             )

@@ -1,24 +1,75 @@
-"""Writes a cell's value as a person reads it."""
+"""Writes a cell's value as a person reads it, and as a quote may give it."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from decimal import ROUND_HALF_UP, Context, Decimal
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache
+
+from engine_eval._native import NumberFormat
+from engine_eval.documents.building import TextBuilder, either, row_line
 
 # Spreadsheets show 15 significant digits, which hides the error of binary fractions.
 _SIGNIFICANT = 15
 _LARGEST_EXACT = 2**53
 # Plain numbers are written out in full between these powers of ten.
 _PLAIN_EXPONENTS = range(-10, 21)
-_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
-# Quoted or escaped text, a currency such as [$€-407], padding or a colour, or a sign that stands for itself.
-_LITERAL = re.compile(
-    r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[[A-Za-z]{3,}\d*\]|([$€£¥%()+ -])'
-)
-_AFFIX = f"(?:{_LITERAL.pattern})*"
-_DIGITS = r"(?P<whole>[#0]+(?:,[#0]+)*)(?:\.(?P<places>0{0,30})(?P<optional>#{0,30}))?"
-_SECTION = re.compile(f"(?P<before>{_AFFIX}){_DIGITS}(?P<after>{_AFFIX})")
 _MAX_CODE = 255
+_DAY_0 = datetime(1899, 12, 30)
+_NEGATIVE = re.compile(r"[-−(▲△]|\b[CD]R\b", re.IGNORECASE)
+
+
+def formatted(value: object, code: str | None) -> str:
+    """A number as its format shows it, or a date in ISO 8601. The other spelling is a variant."""
+    stored = cell_text(value)
+    number_format = _number_format(code) if code else None
+    if number_format is None or isinstance(value, str | bool):
+        return stored
+    if not isinstance(value, int | float):
+        return either(stored, number_format.write(_days(value)).strip(), "shown date")
+    shown = number_format.write(value).strip()
+    # A format may mark a negative number by its colour alone, which text does not have.
+    if value < 0 and not _NEGATIVE.search(shown) and re.search("[1-9]", shown):
+        shown = f"-{shown}"
+    return either(shown or stored, stored, "stored value")
+
+
+def add_row(
+    text: TextBuilder,
+    sheet: str,
+    number: int,
+    cells: list[str],
+    is_hidden: bool,
+    hidden_columns: set[int],
+) -> None:
+    """Adds a row's line. Its place says what of it is hidden, and a quote may skip hidden cells."""
+    hidden = [at for at in hidden_columns if 0 <= at < len(cells) and cells[at]]
+    for at in hidden:
+        cells[at] = either(cells[at], "", "hidden cell")
+    remark = " (hidden)" if is_hidden else " (has hidden cells)" if hidden else ""
+    text.add(row_line(cells), f"{sheet}, row {number}{remark}")
+
+
+def sheet_place(name: str, is_hidden: bool) -> str:
+    """How a place names a sheet."""
+    return f"sheet {name} (hidden)" if is_hidden else f"sheet {name}"
+
+
+@lru_cache(1024)
+def _number_format(code: str) -> NumberFormat | None:
+    if len(code) <= _MAX_CODE and code.lower() not in ("general", "@"):
+        with suppress(ValueError):
+            return NumberFormat(code)
+    return None
+
+
+def _days(value: object) -> float:
+    if isinstance(value, time):
+        value = datetime.combine(_DAY_0, value)
+    elif isinstance(value, date) and not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    span = value - _DAY_0 if isinstance(value, datetime) else value
+    return span / timedelta(days=1) if isinstance(span, timedelta) else 0
 
 
 def cell_text(value: object) -> str:
@@ -51,70 +102,3 @@ def _clock(hours: int, minutes: int, seconds: int) -> str:
 
 def _as_shown(value: float) -> Decimal:
     return Decimal(f"{value or 0:.{_SIGNIFICANT}g}")
-
-
-@dataclass(frozen=True)
-class _Section:
-    """How the numbers of one sign are written."""
-
-    before: str
-    after: str
-    is_percent: bool
-    is_grouped: bool
-    least_digits: int
-    least_places: int
-    most_places: int
-
-    @classmethod
-    def parse(cls, code: str) -> "_Section | None":
-        found = _SECTION.fullmatch(code)
-        if not found:
-            return None
-        places = len(found["places"] or "")
-        return cls(
-            before=_LITERAL.sub(r"\1\2\3\4", found["before"]).lstrip(),
-            after=_LITERAL.sub(r"\1\2\3\4", found["after"]).rstrip(),
-            is_percent=any(literal[4] == "%" for literal in _LITERAL.finditer(code)),
-            is_grouped="," in found["whole"],
-            least_digits=found["whole"].count("0"),
-            least_places=places,
-            most_places=places + len(found["optional"] or ""),
-        )
-
-    def write(self, number: Decimal) -> str:
-        scaled = number * 100 if self.is_percent else number
-        rounded = _ROUNDING.quantize(scaled, Decimal(1).scaleb(-self.most_places))
-        whole, _, fraction = format(rounded, ",f" if self.is_grouped else "f").partition(".")
-        fraction = fraction.rstrip("0").ljust(self.least_places, "0")
-        return (
-            self.before
-            + whole.zfill(self.least_digits)
-            + (f".{fraction}" if fraction else "")
-            + self.after
-        )
-
-
-@dataclass(frozen=True)
-class NumberFormat:
-    """One of Excel's formats for percentages, money, thousands, fixed decimals or leading zeros."""
-
-    positive: _Section
-    negative: _Section | None
-
-    @classmethod
-    def parse(cls, code: str) -> "NumberFormat | None":
-        """None for any other kind of format, such as a date or a fraction."""
-        positive, *others = (
-            map(_Section.parse, code.split(";")) if len(code) <= _MAX_CODE else [None]
-        )
-        return cls(positive, others[0] if others else None) if positive else None
-
-    def write(self, value: float) -> str:
-        """The number as the sheet shows it."""
-        number = _as_shown(value)
-        if number >= 0:
-            return self.positive.write(number)
-        # A format may mark a negative number by its colour alone, which text does not have.
-        if self.negative and {"-", "("} & set(self.negative.before + self.negative.after):
-            return self.negative.write(-number)
-        return "-" + self.positive.write(-number)

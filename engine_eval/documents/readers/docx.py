@@ -1,70 +1,68 @@
 """Reads Word documents, as they look with every tracked change accepted.
 
-python-docx is not used, because it opens no Strict file and leaves out notes, text boxes and tracked insertions.
+Each library that was tried loses a symbol, a power, a list's number or an equation, or shows hidden
+text. `benches/test_office.py` has a document with all of them.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import IO
 from xml.etree.ElementTree import Element
 
 from engine_eval.documents.building import TextBuilder, row_line
-from engine_eval.documents.model import Reading, Unread
+from engine_eval.documents.model import Reading
+from engine_eval.documents.readers.docx_styles import OFF, Look, WordStyles, own_look
 from engine_eval.documents.readers.drawings import linked_drawing_lines, one_alternative
+from engine_eval.documents.readers.embedded import add_packaged
+from engine_eval.documents.readers.equations import equation_text
+from engine_eval.documents.readers.numbering import labelled, note_mark, numeral
 from engine_eval.documents.readers.package import Package, attribute, local
+from engine_eval.documents.readers.word_fields import Fields
+from engine_eval.documents.typography import LEAST_SHIFT, OBJECT, as_set
 
 # Deleted and moved text, formatting, and the reading that is set above an East Asian word.
 _LEFT_OUT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
-_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Word's two, and those that pandoc and LibreOffice use. A style's name is stored in English, and its id is not.
-_QUOTE_STYLES = {"quote", "intensequote", "blocktext", "quotations", "blockquotation"}
-_OFF = ("0", "false", "off")
+_CHARACTERS = {
+    "tab": "\t",
+    "ptab": "\t",
+    "br": "\n",
+    "cr": "\n",
+    "noBreakHyphen": "-",
+    "OLEObject": OBJECT,
+}
+_SHIFTS = {"superscript": 1, "subscript": -1}
 
 
 @dataclass(frozen=True)
 class _Line:
     text: str
-    style: str | None = None
+    is_quotation: bool = False
 
 
 def read_docx(name: str, file: IO[bytes]) -> Reading:
-    """The body, and then diagrams, footnotes, endnotes, headers and footers."""
+    """The body, and then diagrams, footnotes, endnotes, comments, headers and footers."""
     package = Package(file)
     main, root = package.main_part("document", "word/document.xml")
-    quote_styles = _quote_styles(package, main)
-    text = TextBuilder()
-    quotes = []
-    for line in _Story().lines(root):
-        start, end = text.add(line.text)
-        if start < end and (line.style or "").lower() in quote_styles:
-            quotes.append((start, end))
+    styles, text = WordStyles(package, main), TextBuilder(name)
+    for line in _Story(styles).lines(root):
+        (text.add_quotation if line.is_quotation else text.add)(line.text)
     for drawn in linked_drawing_lines(package, main):
         text.add(drawn, "diagram")
-    for kind in ("footnote", "endnote"):
-        for number, note in enumerate(_notes(package, main, root, kind), 1):
-            text.add(_Story().text(note).strip(), f"{kind} {number}")
+    for kind in ("footnote", "endnote", "comment"):
+        text.add_numbered(kind, map(_Story(styles).text, _notes(package, main, root, kind)))
     for kind in ("header", "footer"):
         # Each section has its own, and most are alike.
-        for distinct in dict.fromkeys(_Story().text(part) for part in package.related(main, kind)):
+        for distinct in dict.fromkeys(map(_Story(styles).text, package.related(main, kind))):
             text.add(distinct, kind)
-    unread = []
     if root.find(".//{*}altChunk") is not None:
-        unread.append(
-            Unread(
-                name,
-                "Word has not merged it in yet; open and save the document",
-                "an embedded file",
-            )
-        )
-    reading = text.reading(name, unread)
-    reading.documents = [
-        replace(document, block_quotes=tuple(quotes)) for document in reading.documents
-    ]
-    return reading
+        text.lacks("an embedded file", "Word has not merged it in yet; open and save the document")
+    add_packaged(text, package)
+    return text.reading()
 
 
 def _notes(package: Package, main: str, body: Element, kind: str) -> list[Element]:
-    """The footnotes or endnotes in the order of their references, less those whose reference was deleted."""
+    """The notes of one kind in the order of their references, less those whose reference was deleted."""
     notes = {
         attribute(note, "id"): note
         for root in package.related(main, f"{kind}s")
@@ -82,48 +80,36 @@ def _notes(package: Package, main: str, body: Element, kind: str) -> list[Elemen
     ]
 
 
-def _quote_styles(package: Package, main: str) -> set[str]:
-    """The ids, in lower case, of the styles for quotations and of those based directly on them."""
-    styles = [
-        style for root in package.related(main, "styles") for style in root.iterfind("{*}style")
-    ]
-
-    def ids_where(child: str, values: set[str]) -> set[str]:
-        found = set()
-        for style in styles:
-            value = attribute(style.find(f"{{*}}{child}"), "val") or ""
-            if value.replace(" ", "").lower() in values:
-                found.add((attribute(style, "styleId") or "").lower())
-        return found
-
-    named = _QUOTE_STYLES | ids_where("name", _QUOTE_STYLES)
-    return named | ids_where("basedOn", named)
-
-
+@dataclass
 class _Story:
     """One flow of text: the body, a note, a header or a text box."""
 
-    def __init__(self) -> None:
-        # For each field that is open, whether its code has ended and its result begun.
-        self._fields: list[bool] = []
+    styles: WordStyles
+    fields: Fields = field(default_factory=Fields)
+    references: Counter[str] = field(default_factory=Counter)
 
     def text(self, element: Element) -> str:
         return "\n".join(line.text for line in self.lines(element) if line.text.strip())
 
     def lines(self, element: Element) -> Iterator[_Line]:
-        """A line for each paragraph and table row. A text box follows its paragraph, so that it splits no sentence."""
+        """A line for each paragraph and table row. A text box follows its paragraph."""
         pieces: list[str] = []
         for child in element:
             name = local(child)
             if name == "p":
+                own = own_look(child.find("{*}pPr"))
+                look = self.styles.look(own.get("pStyle")) | own
                 boxes: list[Element] = []
-                self._collect(child, pieces, boxes)
+                self._collect(child, look, pieces, boxes)
                 # A paragraph whose mark was deleted runs on into the next.
                 if not _has_deleted_mark(child):
-                    yield _Line("".join(pieces), attribute(child.find("{*}pPr/{*}pStyle"), "val"))
+                    words = "".join(pieces)
+                    mark = look | own_look(child.find("{*}pPr/{*}rPr"))
+                    label = self.styles.next_label(look) if words or not _is_hidden(mark) else ""
+                    yield _Line(labelled(label, words), "quote" in look)
                     pieces = []
                 for box in boxes:
-                    yield from _Story().lines(box)
+                    yield from _Story(self.styles).lines(box)
             elif name == "tr":
                 if child.find("{*}trPr/{*}del") is None:
                     yield _Line(row_line(map(self.text, _cells(child))))
@@ -134,30 +120,45 @@ class _Story:
         if pieces:
             yield _Line("".join(pieces))
 
-    def _collect(self, element: Element, pieces: list[str], boxes: list[Element]) -> None:
+    def _collect(
+        self, element: Element, look: Look, pieces: list[str], boxes: list[Element]
+    ) -> None:
         for child in element:
             name = local(child)
-            if name in _LEFT_OUT or (name == "r" and _is_hidden(child)):
-                continue
-            if name == "t" or name in _CHARACTERS:
-                if all(self._fields):
-                    pieces.append(_CHARACTERS.get(name) or child.text or "")
+            if name == "r":
+                own = own_look(child.find("{*}rPr"))
+                self._collect(
+                    child, look | self.styles.look(own.get("rStyle")) | own, pieces, boxes
+                )
             elif name == "fldChar":
-                self._follow_field(attribute(child, "fldCharType"))
+                # The ends of a field are followed even where they are hidden.
+                symbol = self.fields.follow(attribute(child, "fldCharType"))
+                pieces.append("" if _is_hidden(look) else symbol)
+            elif name == "instrText":
+                self.fields.add_code(child.text or "")
+            elif name in _LEFT_OUT or (local(element) == "r" and _is_hidden(look)):
+                continue
+            elif (shown := self._shown(child, name, look)) is not None:
+                pieces.append("" if self.fields.in_code else shown)
             elif name == "txbxContent":
                 boxes.append(child)
             else:
-                self._collect(
-                    one_alternative(child) if name == "AlternateContent" else child, pieces, boxes
-                )
+                inner = one_alternative(child) if name == "AlternateContent" else child
+                self._collect(inner, look, pieces, boxes)
 
-    def _follow_field(self, step: str | None) -> None:
-        if step == "begin":
-            self._fields.append(False)
-        elif step == "separate" and self._fields:
-            self._fields[-1] = True
-        elif step == "end" and self._fields:
-            self._fields.pop()
+    def _shown(self, element: Element, name: str, look: Look) -> str | None:
+        """The text of an element that has no runs of its own."""
+        if name == "t":
+            return as_set(element.text or "", _shift(look), look.get("rFonts"))
+        if name == "sym":
+            symbol = chr(int(attribute(element, "char") or "FFFD", 16))
+            return as_set(symbol, _shift(look), attribute(element, "font"))
+        if name in ("oMath", "oMathPara"):
+            return equation_text(element)
+        if name in ("footnoteReference", "endnoteReference"):
+            self.references[name] += 1
+            return note_mark(numeral(self.references[name], "1" if name[0] == "f" else "i"))
+        return _CHARACTERS.get(name)
 
 
 def _cells(row: Element) -> Iterator[Element]:
@@ -175,11 +176,11 @@ def _has_deleted_mark(paragraph: Element) -> bool:
     )
 
 
-def _is_hidden(run: Element) -> bool:
-    hidden = run.find("{*}rPr/{*}vanish")
-    # The ends of a field are followed even where they are hidden.
-    return (
-        hidden is not None
-        and attribute(hidden, "val") not in _OFF
-        and run.find("{*}fldChar") is None
-    )
+def _is_hidden(look: Look) -> bool:
+    return look.get("vanish", "0") not in OFF
+
+
+def _shift(look: Look) -> int:
+    position = look.get("position", "")
+    moved = int(position) if position.removeprefix("-").isdecimal() else 0
+    return _SHIFTS.get(look.get("vertAlign", "")) or (moved if abs(moved) >= LEAST_SHIFT else 0)

@@ -1,10 +1,18 @@
 """The text of DrawingML, in which slides, charts and diagrams are written."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from engine_eval.documents.building import row_line
+from engine_eval.documents.readers.equations import equation_text
+from engine_eval.documents.readers.numbering import Level, ListCounter, labelled
 from engine_eval.documents.readers.package import Package, local
+from engine_eval.documents.typography import as_set
+
+_NUMBER_STYLES = {"arabic": "1", "alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+_PATTERNS = {"Period": "{}.", "ParenR": "{})", "ParenBoth": "({})"}
+_SCHEME = re.compile(f"({'|'.join(_NUMBER_STYLES)})(.*)")
 
 
 def one_alternative(content: Element) -> Element:
@@ -19,6 +27,8 @@ def drawing_lines(element: Element) -> Iterator[str]:
     name = local(element)
     if name == "p":
         yield "".join(_pieces(element))
+    elif name == "txBody":
+        yield from _paragraph_lines(element)
     elif name == "tr":
         yield row_line(" ".join(drawing_lines(cell)) for cell in element.iterfind("{*}tc"))
     else:
@@ -34,10 +44,39 @@ def linked_drawing_lines(package: Package, part: str) -> Iterator[str]:
 
 def _pieces(element: Element) -> Iterator[str]:
     name = local(element)
-    if name == "t":
-        yield element.text or ""
+    if name in ("r", "fld"):
+        yield _run_text(element)
+    elif name in ("oMath", "oMathPara"):
+        yield equation_text(element)
     elif name == "br":
         yield "\n"
     else:
         for child in one_alternative(element) if name == "AlternateContent" else element:
             yield from _pieces(child)
+
+
+def _run_text(run: Element) -> str:
+    text, look = run.findtext("{*}t") or "", run.find("{*}rPr")
+    if look is None:
+        return text
+    fonts = {local(font): font.get("typeface") for font in look}
+    # The font for symbols sets only the characters of the private use area.
+    text = re.sub("[\uf020-\uf0ff]+", lambda found: as_set(found[0], font=fonts.get("sym")), text)
+    return as_set(text, int(float(look.get("baseline", "0").rstrip("%"))), fonts.get("latin"))
+
+
+def _paragraph_lines(body: Element) -> Iterator[str]:
+    """The paragraphs of one shape, each with its number if it has one."""
+    counter, levels = ListCounter(), {}
+    for paragraph in body.iterfind("{*}p"):
+        words, label = "".join(_pieces(paragraph)), ""
+        look = paragraph.find("{*}pPr")
+        depth = 0 if look is None else int(look.get("lvl", 0))
+        scheme = paragraph.find("{*}pPr/{*}buAutoNum")
+        if scheme is not None and words and (kind := _SCHEME.fullmatch(scheme.get("type", ""))):
+            pattern = _PATTERNS.get(kind[2], "{}").format(f"%{depth + 1}")
+            levels[depth] = Level(pattern, _NUMBER_STYLES[kind[1]], int(scheme.get("startAt", 1)))
+            label = counter.next_label(levels, depth)
+        elif words and depth == 0:
+            counter = ListCounter()
+        yield labelled(label, words)

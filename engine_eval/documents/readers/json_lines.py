@@ -1,13 +1,32 @@
-"""Reads JSON lines, in which each line is a record with a body."""
+"""Reads JSON, and JSON lines in which each line is a record with a body."""
 
 import json
+import re
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from engine_eval.common.files import by_field_name
-from engine_eval.documents.building import title_or_name
+from engine_eval.documents.building import either, title_or_name, unmarked
 from engine_eval.documents.model import Document, Place, Reading, Unread, Unreadable
 from engine_eval.documents.readers.text import text_of
+
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]')
+# Escaped backslashes are matched too, so that what follows one is not taken for an escape.
+_SURROGATES = re.compile(r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f][0-9a-f]{2}")
+
+
+def parsed(source: str) -> Any:
+    """A JSON value. Half of a surrogate pair, as a cut through an emoji leaves, reads as U+FFFD."""
+    return json.loads(_SURROGATES.sub(lambda found: found[1] or "\ufffd", source))
+
+
+def read_json(name: str, file: IO[bytes]) -> Reading:
+    """A JSON file as it was typed, but with the escapes in its strings undone."""
+    marked = _ESCAPES.sub(
+        lambda found: either(parsed(f'"{found[0]}"'), found[0], "escape"), text_of(file.read())
+    )
+    text, variants = unmarked(marked)
+    return Reading([Document(name, title_or_name(None, name), text, variants=tuple(variants))])
 
 
 def values_by_line(text: str) -> Iterator[tuple[int, object]]:
@@ -16,7 +35,7 @@ def values_by_line(text: str) -> Iterator[tuple[int, object]]:
         if not line.strip():
             continue
         try:
-            value = json.loads(line)
+            value = parsed(line)
         except (ValueError, RecursionError):
             value = Unreadable("not valid JSON")
         yield number, value
@@ -51,9 +70,4 @@ def _title_and_body(value: object) -> tuple[str, str]:
         raise Unreadable(
             "its text is in another file" if "blob" in record else "a record needs a body or a text"
         )
-    title = str(record.get("title", record.get("id", "")))
-    try:
-        (title + body).encode()
-    except UnicodeEncodeError:
-        raise Unreadable("its text is not valid Unicode") from None
-    return title, body
+    return str(record.get("title", record.get("id", ""))), body

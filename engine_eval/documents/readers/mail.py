@@ -19,9 +19,10 @@ from engine_eval.documents import formats
 from engine_eval.documents.building import PartNames, as_part, title_or_name
 from engine_eval.documents.folder import DELETED_MAIL
 from engine_eval.documents.limits import MAX_NESTING
-from engine_eval.documents.model import Document, Mail, Reading, Unread, Unreadable
+from engine_eval.documents.model import Mail, Reading, Unread, Unreadable
 from engine_eval.documents.readers import mail_text
 from engine_eval.documents.readers.mail_text import RAW_HEADERS, header_text
+from engine_eval.documents.readers.pages import marked_document
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _TEXT_TYPES = ("text/plain", "text/html")
@@ -83,9 +84,8 @@ def _read(name: str, message: Message, depth: int) -> Reading:
     stated_id = message_id(message)
     mail = Mail(header_text(stated_id) if stated_id else None, _date(message))
     subject = header_text(message.get("Subject", ""), _charset(message))
-    reading = Reading(
-        [Document(name, subject or title_or_name(None, name), _whole_text(message), mail=mail)]
-    )
+    own = marked_document(name, subject or title_or_name(None, name), _whole_text(message))
+    reading = Reading([replace(own, mail=mail, markup="mail", block_quotes=())])
     if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
         reading.unread.append(Unread(name, "the message is cut short", "its end"))
     names = PartNames()
@@ -94,11 +94,6 @@ def _read(name: str, message: Message, depth: int) -> Reading:
             reading.unread.append(
                 Unread(name, "it is encrypted, or sealed with a signature", "its body")
             )
-        elif (
-            part.get_content_maintype() == "image"
-            and part.get_content_disposition() != "attachment"
-        ):
-            reading.skipped["inline image"] += 1
         else:
             called = mail_text.file_name(part) or f"attachment-{number}{_extension(part)}"
             unique = names.unique(called)

@@ -7,8 +7,8 @@ from email.message import Message
 from email.policy import Compat32
 
 from engine_eval import _native
-from engine_eval.documents.readers.pages import as_mhtml, title_and_text
-from engine_eval.documents.readers.text import with_plain_line_ends
+from engine_eval.documents.readers.pages import as_mhtml, page_of, title_and_text
+from engine_eval.documents.readers.text import text_of, with_plain_line_ends
 
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?=")
 
@@ -41,19 +41,34 @@ def payload(part: Message) -> bytes:
 
 
 def part_text(part: Message) -> str:
-    """The text of a plain or HTML part."""
+    """The text of a plain or HTML part, with the marks of `building.either`."""
     data, label = payload(part), part.get_content_charset()
     if part.get_content_type() == "text/html":
         # With no label, the page's own meta tag decides.
         html = (
-            as_mhtml(data, label)
+            page_of(data, label)
             if is_browser_label(label) or not label
             else as_mhtml(decode(data, label).encode())
         )
         return title_and_text(html)[1]
-    text = with_plain_line_ends(decode(data, label))
-    # In flowed text with DelSp, the space before a line end was added to break a long word.
-    return text.replace(" \n", "") if str(part.get_param("delsp")).lower() == "yes" else text
+    text = with_plain_line_ends(decode(data, label)) if label else text_of(data.replace(b"\0", b""))
+    return _unflowed(text) if str(part.get_param("delsp")).lower() == "yes" else text
+
+
+def _unflowed(text: str) -> str:
+    """In flowed text with DelSp, the space before a line end was added to break a long word."""
+    pieces: list[str] = []
+    open_depth = None
+    for line in text.split("\n"):
+        words = line.lstrip(">")
+        depth = len(line) - len(words)
+        if depth == open_depth:
+            pieces[-1] = pieces[-1][:-1]
+            pieces.append(words.removeprefix(" "))
+        else:
+            pieces += ["\n", line]
+        open_depth = depth if words.removeprefix(" ").endswith(" ") and words != "-- " else None
+    return "".join(pieces[1:])
 
 
 def is_browser_label(label: str | None) -> bool:

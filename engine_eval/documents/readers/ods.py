@@ -1,39 +1,45 @@
-"""Reads OpenDocument spreadsheets. They store each number as it is shown, which calamine does not pass on."""
+"""Reads OpenDocument spreadsheets. They store each number as it is shown, which calamine drops."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from engine_eval.documents.building import TextBuilder, row_line
+from engine_eval.documents.building import TextBuilder, either
 from engine_eval.documents.limits import check_cells, check_expansion
 from engine_eval.documents.model import Reading, Unreadable
-from engine_eval.documents.readers.cell_text import cell_text
-from engine_eval.documents.readers.package import ENCRYPTED, Package, local
+from engine_eval.documents.readers.cell_text import add_row, cell_text, sheet_place
+from engine_eval.documents.readers.embedded import add_packaged
+from engine_eval.documents.readers.opendocument_text import CONTENT, TextFlow, opened
+from engine_eval.documents.readers.package import Package
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_MANIFEST, _CONTENT = "meta-inf/manifest.xml", "content.xml"
-_NOT_A_SPREADSHEET = (
-    "it has the wrong extension, or is damaged: the archive holds no OpenDocument spreadsheet"
-)
+_MAX_COLUMNS = 2**14
+
+
+@dataclass
+class _Sheet:
+    place: str
+    next_row: int = 1
+    next_column: int = 0
+    hidden_columns: set[int] = field(default_factory=set)
 
 
 def read_ods(name: str, file: IO[bytes]) -> Reading:
-    """A line for each row of each sheet."""
-    package = Package(file)
-    if (
-        _MANIFEST in package.parts
-        and package.xml(_MANIFEST).find(".//{*}encryption-data") is not None
-    ):
-        raise Unreadable(ENCRYPTED)
-    if _CONTENT not in package.parts:
-        raise Unreadable(_NOT_A_SPREADSHEET)
-    text = TextBuilder()
+    """A line for each row of each sheet, and then the comments and text boxes."""
+    package, text = Package(file), TextBuilder(name)
+    flow = opened(package)
     cells = characters = 0
-    for sheet, number, repeats, row in _rows(package):
-        runs = _runs(row)
+    asides = []
+    for sheet, row in _rows(package, flow):
+        number, repeats, runs = sheet.next_row, _repeats(row, "rows"), _runs(row, flow)
+        sheet.next_row += repeats
+        for kind, texts in flow.asides.items():
+            asides += [(words, f"{sheet.place}, {kind} at row {number}") for words in texts]
+        flow.asides.clear()
         if not runs:
             continue
         # A few bytes can repeat a cell without end, so the count comes before the text.
@@ -41,59 +47,70 @@ def read_ods(name: str, file: IO[bytes]) -> Reading:
         characters += repeats * sum((len(shown) + 1) * count for shown, count in runs)
         check_cells(cells)
         check_expansion(package.size, characters)
-        line = row_line(shown for shown, count in runs for _ in range(count))
         for offset in range(repeats):
-            text.add(line, f"sheet {sheet}, row {number + offset}")
-    return text.reading(name, [])
+            line = [shown for shown, count in runs for _ in range(count)]
+            add_row(text, sheet.place, number + offset, line, _is_hidden(row), sheet.hidden_columns)
+    for words, place in asides:
+        text.add(words, place)
+    add_packaged(text, package)
+    return text.reading()
 
 
-def _rows(package: Package) -> Iterator[tuple[str, int, int, Element]]:
-    """Each row's sheet, its number, how many times it stands there, and its element."""
-    sheet, number, is_spreadsheet = "", 1, False
-    with package.open_xml(_CONTENT) as content:
+def _rows(package: Package, flow: TextFlow) -> Iterator[tuple[_Sheet, Element]]:
+    """Each row is dropped once it has been read, so a large sheet takes little memory."""
+    sheet, is_spreadsheet = _Sheet(""), False
+    with package.open_xml(CONTENT) as content:
         for event, element in ElementTree.iterparse(content, ("start", "end")):
-            if element.tag == f"{_OFFICE}spreadsheet":
-                is_spreadsheet = True
-            elif element.tag == f"{_TABLE}table" and event == "start":
-                sheet, number = element.get(f"{_TABLE}name", ""), 1
-            elif element.tag == f"{_TABLE}table-row" and event == "end":
-                repeats = _repeats(element, "rows")
-                yield sheet, number, repeats, element
-                number += repeats
+            if event == "start":
+                is_spreadsheet |= element.tag == f"{_OFFICE}spreadsheet"
+                if element.tag == f"{_TABLE}table":
+                    is_hidden = flow.look("table", element).get("display") == "false"
+                    sheet = _Sheet(sheet_place(element.get(f"{_TABLE}name", ""), is_hidden))
+            elif element.tag == f"{_TABLE}table-row":
+                yield sheet, element
                 element.clear()
+            elif element.tag == f"{_TABLE}table-column":
+                end = min(sheet.next_column + _repeats(element, "columns"), _MAX_COLUMNS)
+                if _is_hidden(element):
+                    sheet.hidden_columns.update(range(sheet.next_column, end))
+                sheet.next_column = end
+            elif element.tag == f"{_TABLE}shapes":
+                flow.asides["drawing"].append(flow.text(element))
+            elif element.tag in (f"{_OFFICE}automatic-styles", f"{_OFFICE}font-face-decls"):
+                flow.learn_styles(element)
     if not is_spreadsheet:
-        raise Unreadable(_NOT_A_SPREADSHEET)
+        raise Unreadable(
+            "it has the wrong extension, or is damaged: the archive holds no OpenDocument spreadsheet"
+        )
+
+
+def _is_hidden(element: Element) -> bool:
+    return element.get(f"{_TABLE}visibility", "visible") != "visible"
 
 
 def _repeats(element: Element, what: str) -> int:
     return max(1, int(element.get(f"{_TABLE}number-{what}-repeated", 1)))
 
 
-def _runs(row: Element) -> list[tuple[str, int]]:
+def _runs(row: Element, flow: TextFlow) -> list[tuple[str, int]]:
     """The text of each cell and how many times it stands there, up to the last that is filled."""
-    runs = [(_shown(cell), _repeats(cell, "columns")) for cell in row]
+    runs = [(_shown(cell, flow), _repeats(cell, "columns")) for cell in row]
     while runs and not runs[-1][0].strip():
         runs.pop()
     return runs
 
 
-def _shown(cell: Element) -> str:
+def _shown(cell: Element, flow: TextFlow) -> str:
+    shown = flow.text(cell)
     if date := cell.get(f"{_OFFICE}date-value"):
-        return cell_text(datetime.fromisoformat(date))
-    shown = " ".join("".join(_pieces(paragraph)) for paragraph in cell.iterfind("{*}p"))
-    value = cell.get(f"{_OFFICE}value")
-    # A program that is no spreadsheet writes the raw value as the text, or no text.
-    if value and shown in ("", value):
-        return cell_text(float(value))
+        stored = cell_text(datetime.fromisoformat(date))
+        return either(stored, shown or stored, "shown date")
+    if value := cell.get(f"{_OFFICE}value"):
+        stored = cell_text(float(value))
+        # A program that is no spreadsheet writes the raw value as the text, or no text.
+        return stored if shown in ("", value) else either(shown, stored, "stored value")
     return (
         shown
         or cell.get(f"{_OFFICE}string-value")
         or cell.get(f"{_OFFICE}boolean-value", "").upper()
     )
-
-
-def _pieces(element: Element) -> Iterator[str]:
-    yield " " if local(element) in ("s", "tab", "line-break") else element.text or ""
-    for child in element:
-        yield from _pieces(child)
-        yield child.tail or ""

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
-from engine_eval.documents.limits import check_expansion
+from engine_eval.documents.limits import check_expansion, count_expanded
 from engine_eval.documents.model import Unreadable
 
 ENCRYPTED = "it is encrypted; save a copy without a password"
@@ -56,12 +56,12 @@ class Package:
             )
         self.size = file.seek(0, io.SEEK_END)
         self._archive = zipfile.ZipFile(file)
+        self.members = self._archive.infolist()
         # The names of parts ignore letter case.
-        self._members = {
-            member.filename.replace("\\", "/").lower(): member
-            for member in self._archive.infolist()
-        }
-        check_expansion(self.size, sum(member.file_size for member in self._members.values()))
+        self._members = {each.filename.replace("\\", "/").lower(): each for each in self.members}
+        expanded = sum(member.file_size for member in self.members)
+        check_expansion(self.size, expanded)
+        count_expanded(expanded)
 
     @property
     def parts(self) -> list[str]:
@@ -69,8 +69,16 @@ class Package:
         return list(self._members)
 
     def open(self, part: str) -> IO[bytes]:
+        """The member of this name."""
+        return self.open_member(self._members[part.lower()])
+
+    def read(self, part: str) -> bytes:
+        """All of a member's bytes."""
+        with self.open(part) as member:
+            return member.read()
+
+    def open_member(self, member: zipfile.ZipInfo) -> IO[bytes]:
         """A member, which gives no more bytes than the archive declares."""
-        member = self._members[part.lower()]
         if member.flag_bits & 1:
             raise Unreadable(ENCRYPTED)
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

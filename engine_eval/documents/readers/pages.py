@@ -1,16 +1,16 @@
-"""Reads web pages, saved as HTML or MHTML, into their Extracted Text."""
+"""Reads web pages, saved as HTML or MHTML, into their Extracted Text as their styles show it."""
 
 import re
+from dataclasses import replace
 from typing import IO
 
 from engine_eval import _native
-from engine_eval.documents.building import title_or_name
+from engine_eval.documents.building import title_or_name, unmarked
 from engine_eval.documents.model import Document, Reading, Unreadable
+from engine_eval.documents.readers.page_styles import BLOCK_QUOTE, as_displayed
+from engine_eval.documents.readers.text import text_of
 
-# Unicode keeps these two for a program's own use.
-_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
-_QUOTE_TAG = re.compile(r"(?i)<(/?)blockquote(?=[\s/>])")
-_MARK = re.compile(f"([{_OPENS}{_CLOSES}])")
+_STATED_CHARSET = re.compile(rb"(?i)<meta\s[^<>]*charset")
 _LABEL = re.compile(r"[\w.:-]+", re.ASCII)
 
 
@@ -20,17 +20,31 @@ def as_mhtml(html: bytes, charset: str | None = None) -> bytes:
     return f"Content-Type: text/html{parameter}\r\n\r\n".encode() + html
 
 
-def title_and_text(mhtml: bytes) -> tuple[str, str]:
-    """A page's title and Extracted Text."""
+def page_of(html: bytes, charset: str | None = None) -> bytes:
+    """As `as_mhtml`. A page that has no label at all is decoded as any text is."""
+    if charset or _STATED_CHARSET.search(html):
+        return as_mhtml(html, charset)
+    return as_mhtml(text_of(html).encode(), "utf-8")
+
+
+def title_and_text(mhtml: bytes, style_sheet: str = "") -> tuple[str, str]:
+    """A page's title, and its text with the marks of `building.either`."""
     try:
-        return _native.extract_text(mhtml)
+        title, text = _native.extract_text(mhtml)
+        frames = [part.text for part in _native.read_html_parts(mhtml)]
     except _native.MhtmlError as error:
         raise Unreadable(str(error)) from None
+    displayed = [as_displayed(frame, style_sheet) for frame in frames]
+    if any(displayed):
+        pages = (shown or frame for shown, frame in zip(displayed, frames, strict=True))
+        texts = (_native.extract_text(as_mhtml(page.encode(), "utf-8"))[1] for page in pages)
+        text = "\n".join(filter(None, texts))
+    return title, text
 
 
 def read_html(name: str, file: IO[bytes]) -> Reading:
     """A page saved as HTML."""
-    return read_page(name, as_mhtml(file.read()))
+    return read_page(name, page_of(file.read()))
 
 
 def read_mhtml(name: str, file: IO[bytes]) -> Reading:
@@ -39,37 +53,25 @@ def read_mhtml(name: str, file: IO[bytes]) -> Reading:
 
 
 def read_page(name: str, mhtml: bytes) -> Reading:
-    """The page in a MIME file, with its block quotes."""
-    title, text = title_and_text(mhtml)
-    return Reading(
-        [Document(name, title_or_name(title, name), text, block_quotes=_block_quotes(mhtml, text))]
-    )
+    """The page in a MIME file."""
+    title, marked = title_and_text(mhtml)
+    return Reading([marked_document(name, title_or_name(title, name), marked)])
 
 
-def _block_quotes(mhtml: bytes, text: str) -> tuple[tuple[int, int], ...]:
-    """The outermost ones. The page is extracted again with a mark before each tag, and the two texts are lined up."""
-    frames = [part.text for part in _native.read_html_parts(mhtml)]
-    if not any(map(_QUOTE_TAG.search, frames)):
-        return ()
+def marked_document(name: str, title: str, marked: str) -> Document:
+    """A document from text that may hold a page's marks."""
+    text, variants = unmarked(marked)
+    return with_block_quotes(Document(name, title, text, variants=tuple(variants)))
+
+
+def with_block_quotes(document: Document) -> Document:
+    """Turns the variants that only mark a block quote into the document's block quotes."""
     quotes: list[tuple[int, int]] = []
-    position = 0
-    for html in frames:
-        marked = _QUOTE_TAG.sub(lambda tag: (_CLOSES if tag[1] else _OPENS) + tag[0], html)
-        _, marked_text = title_and_text(as_mhtml(marked.encode(), "utf-8"))
-        depth, is_new = 0, True
-        for piece in map(str.strip, _MARK.split(marked_text)):
-            if piece == _OPENS:
-                is_new = is_new or depth == 0
-                depth += 1
-            elif piece == _CLOSES:
-                depth = max(depth - 1, 0)
-            elif piece:
-                start = text.find(piece, position)
-                if start < 0:
-                    # A tag that is shown as text, as in a textarea, can leave the two texts out of step.
-                    return tuple(quotes)
-                position = start + len(piece)
-                if depth:
-                    quotes.append((start if is_new else quotes.pop()[0], position))
-                    is_new = False
-    return tuple(quotes)
+    kept, last = [], None
+    for variant in document.variants:
+        if variant.kind.startswith(BLOCK_QUOTE):
+            quotes.append((quotes.pop()[0] if variant.kind == last else variant.start, variant.end))
+            last = variant.kind
+        else:
+            kept.append(variant)
+    return replace(document, variants=tuple(kept), block_quotes=tuple(quotes))

@@ -1,22 +1,33 @@
-"""The lines of a PDF's pages and where they lie, from PDFium."""
+"""The lines of a PDF's page and where they lie, from PDFium."""
 
 import ctypes
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
 from engine_eval.common.text import utf16_length
+from engine_eval.documents.readers.pdf_glyphs import LIGATURE, RIGHT_TO_LEFT, WORD_GAP, Glyph, spelt
+from engine_eval.documents.typography import as_set
 
 # PDFium writes this in place of a hyphen at the end of a line, and of the line end after it.
 HYPHEN = "\ufffe"
 # Glyphs that the font maps to no character.
 _UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\uffff]")
+_MISREAD = re.compile(
+    f"[{RIGHT_TO_LEFT}\uf020-\uf0ff`´ˆ˜¯˘˙¨˚˝ˇ¸˛]|{LIGATURE} [^\\W\\d]|[\\^~] ?[aeiınou]"
+)
+_LEFTWARD = re.compile(f"[{RIGHT_TO_LEFT}]")
+# The characters that raised or lowered text would show at: the last of a word, and of a number.
+_PROBED = re.compile(r"\w(?!\w)|\d(?!\d)|(?<!\d)\d")
+# A longer line is not printed text.
+_LONGEST_SPELT = 2000
 
 
 class Line(NamedTuple):
-    """One line. Its edges are in points, measured from the left and from the top as the text is read."""
+    """One line. Its edges are in points, from the left and from the top as the text is read."""
 
     text: str
     left: float
@@ -29,108 +40,220 @@ class Line(NamedTuple):
 class Page:
     """A page's lines, in the order in which they are drawn."""
 
-    lines: list[Line]
+    lines: list[Line] = field(default_factory=list)
     top: float = 0
     bottom: float = 0
+    # How many quarters its text is turned by, anticlockwise.
+    turns: int = 0
     has_picture: bool = False
     is_damaged: bool = False
+    # Whether it has no text, but is not blank.
+    is_drawn: bool = False
+    # Whether its text lies unseen over a scan, as a program for OCR leaves it.
+    is_by_ocr: bool = False
+    comments: list[str] = field(default_factory=list)
 
 
-# A scan may carry a stamp or a number as text. A page with more lines than this is not searched for pictures.
-_STAMP_LINES = 8
+class _Stretch(NamedTuple):
+    """A line, with PDFium's indexes of its first and last characters."""
+
+    line: Line
+    first: int
+    last: int
+    is_joined: bool = False
 
 
-def read_page(document: Any, index: int) -> Page:
-    """One page of an open document."""
-    page = pdfium.FPDF_LoadPage(document, index)
-    if not page:
-        return Page([], is_damaged=True)
+def read_lines(page: Any) -> Page:
+    """The text of an open page."""
     text_page = pdfium.FPDFText_LoadPage(page)
     try:
-        lines = _lines(text_page)
+        reader = _TextPage(text_page)
         box = pdfium.FS_RECTF()
         pdfium.FPDF_GetPageBoundingBox(page, box)
-        turns = _quarter_turns(text_page)
-        whole = Line("", box.left, box.right, -box.top, -box.bottom)
-        for _ in range(turns):
-            lines, whole = list(map(_turned, lines)), _turned(whole)
-        return Page(
-            lines, whole.top, whole.bottom, len(lines) <= _STAMP_LINES and _has_picture(page)
-        )
+        whole = turned(Line("", box.left, box.right, -box.top, -box.bottom), reader.turns)
+        lines = [reader.mended(stretch) for stretch in _joined(reader.stretches())]
+        return Page(lines, whole.top, whole.bottom, reader.turns, is_by_ocr=reader.is_unseen())
     finally:
         pdfium.FPDFText_ClosePage(text_page)
-        pdfium.FPDF_ClosePage(page)
 
 
-def _text(text_page: Any) -> tuple[str, bool]:
-    """A page's text, and whether its indexes are PDFium's, which count in UTF-16 and include characters left out."""
-    count = pdfium.FPDFText_CountChars(text_page)
-    if count <= 0:
-        return "", True
-    # ctypes makes a new type for each length of array, so few lengths are used.
-    buffer = (ctypes.c_ushort * 2 ** (count.bit_length() + 1))()
-    units = max(pdfium.FPDFText_GetText(text_page, 0, count, buffer) - 1, 0)
-    text = ctypes.string_at(buffer, 2 * units).decode("utf-16-le", "replace")
-    return text, len(text) == units == count
+def turned(line: Line, quarters: int) -> Line:
+    """The line once its page is turned so many quarters clockwise."""
+    for _ in range(quarters):
+        line = Line(line.text, -line.bottom, -line.top, line.left, line.right)
+    return line
 
 
-def _lines(text_page: Any) -> list[Line]:
-    """Asking where a character lies is slow, so only the first and the last of each line are asked for."""
-    text, is_aligned = _text(text_page)
-    box = pdfium.FS_RECTF()
-    corners = memoryview(box).cast("B").cast("f")
-    pointer = ctypes.pointer(box)
-    lines = []
-    position = units = 0
-    for line in text.replace(HYPHEN, HYPHEN + "\n").replace("\r", "\n").split("\n"):
-        if not (line := line.strip()):
+def _joined(stretches: list[_Stretch]) -> list[_Stretch]:
+    """PDFium may start a new line at raised or lowered text, and again after it."""
+    joined: list[_Stretch] = []
+    for stretch in stretches:
+        if not joined or not _goes_on(joined[-1].line, stretch.line):
+            joined.append(stretch)
             continue
-        start = text.index(line, position)
-        end = start + len(line)
-        first, last = start, end - 1
-        if not is_aligned:
-            first = pdfium.FPDFText_GetCharIndexFromTextIndex(
-                text_page, units + utf16_length(text[position:start])
-            )
-            units += utf16_length(text[position:end])
-            last = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, units - 1)
-        position = end
-        pdfium.FPDFText_GetLooseCharBox(text_page, first, pointer)
-        left, top, right, bottom = corners
-        pdfium.FPDFText_GetLooseCharBox(text_page, last, pointer)
-        last_left, last_top, last_right, last_bottom = corners
-        if not line.isprintable():
-            line = _UNMAPPED.sub("\ufffd", line)
-        # This loop is the reader's hot path, and a comparison takes a third of the time of min or max.
-        left = left if left < last_left else last_left
-        right = right if right > last_right else last_right
-        top = top if top > last_top else last_top
-        bottom = bottom if bottom < last_bottom else last_bottom
-        lines.append(Line(line, left, right, -top, -bottom))
-    return lines
+        one, other = joined[-1].line, stretch.line
+        top, bottom = min(one.top, other.top), max(one.bottom, other.bottom)
+        line = Line(f"{one.text} {other.text}", one.left, max(one.right, other.right), top, bottom)
+        joined[-1] = _Stretch(line, joined[-1].first, stretch.last, is_joined=True)
+    return joined
 
 
-def _quarter_turns(text_page: Any) -> int:
-    """How far most of the text is turned, anticlockwise. A landscape page is often drawn on its side."""
-    count = pdfium.FPDFText_CountChars(text_page)
-    matrix = pdfium.FS_MATRIX()
-    votes = []
-    for sixth in range(1, 6):
-        if pdfium.FPDFText_GetMatrix(text_page, count * sixth // 6, matrix):
-            extents = [matrix.a, matrix.b, -matrix.a, -matrix.b]
-            votes.append(extents.index(max(extents)))
-    return max(votes, key=votes.count, default=0)
-
-
-def _turned(line: Line) -> Line:
-    """The line once its page is turned a quarter clockwise."""
-    return Line(line.text, -line.bottom, -line.top, line.left, line.right)
-
-
-def _has_picture(page: Any) -> bool:
-    objects = (
-        pdfium.FPDFPage_GetObject(page, index)
-        for index in range(pdfium.FPDFPage_CountObjects(page))
+def _goes_on(line: Line, after: Line) -> bool:
+    height = min(line.bottom - line.top, after.bottom - after.top)
+    is_level = min(line.bottom, after.bottom) - max(line.top, after.top) > 0.25 * height
+    return (
+        is_level
+        and -1.2 * height < after.left - line.right < height
+        and line.left < after.left
+        and len(line.text) < _LONGEST_SPELT
+        and HYPHEN not in line.text
     )
-    kinds = (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_FORM)
-    return any(pdfium.FPDFPageObj_GetType(each) in kinds for each in objects)
+
+
+class _TextPage:
+    """Asking where a character lies is slow, so most lines are asked only for their ends."""
+
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        self._count = max(pdfium.FPDFText_CountChars(handle), 0)
+        # ctypes makes a new type for each length of array, so few lengths are used.
+        buffer = (ctypes.c_ushort * 2 ** (self._count.bit_length() + 1))()
+        units = max(pdfium.FPDFText_GetText(handle, 0, self._count, buffer) - 1, 0)
+        self._text = ctypes.string_at(buffer, 2 * units).decode("utf-16-le", "replace")
+        # PDFium's indexes count in UTF-16, and include characters that its text leaves out.
+        self._is_aligned = len(self._text) == units == self._count
+        self._is_leftward = not self._text.isascii() and 3 * len(
+            _LEFTWARD.findall(self._text)
+        ) > len(self._text)
+        self._box, self._matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self.turns = self._quarter_turns()
+
+    def stretches(self) -> list[_Stretch]:
+        text, handle = self._text, self._handle
+        corners, pointer = memoryview(self._box).cast("B").cast("f"), ctypes.pointer(self._box)
+        stretches = []
+        position = units = 0
+        for words in text.replace(HYPHEN, HYPHEN + "\n").replace("\r", "\n").split("\n"):
+            if not (words := words.strip()):
+                continue
+            start = text.index(words, position)
+            end = start + len(words)
+            first, last = start, end - 1
+            if not self._is_aligned:
+                first = pdfium.FPDFText_GetCharIndexFromTextIndex(
+                    handle, units + utf16_length(text[position:start])
+                )
+                units += utf16_length(text[position:end])
+                last = pdfium.FPDFText_GetCharIndexFromTextIndex(handle, units - 1)
+            position = end
+            pdfium.FPDFText_GetLooseCharBox(handle, first, pointer)
+            left, top, right, bottom = corners
+            pdfium.FPDFText_GetLooseCharBox(handle, last, pointer)
+            last_left, last_top, last_right, last_bottom = corners
+            # This loop is the reader's hot path, and a comparison takes a third of the time of min or max.
+            left = left if left < last_left else last_left
+            right = right if right > last_right else last_right
+            top = top if top > last_top else last_top
+            bottom = bottom if bottom < last_bottom else last_bottom
+            stretches.append(
+                _Stretch(turned(Line(words, left, right, -top, -bottom), self.turns), first, last)
+            )
+        return stretches
+
+    def mended(self, stretch: _Stretch) -> Line:
+        """The line, spelt again from its glyphs if PDFium's text may be wrong."""
+        line = stretch.line
+        is_doubtful = stretch.is_joined or _MISREAD.search(line.text) or self._is_uneven(stretch)
+        if (
+            is_doubtful
+            and 0 <= stretch.last - stretch.first < _LONGEST_SPELT
+            and (glyphs := self._glyphs(stretch))
+        ):
+            left, right = min(each.left for each in glyphs), max(each.right for each in glyphs)
+            text = spelt(glyphs, self._size, self._is_leftward).encode("utf-16", "surrogatepass")
+            line = Line(
+                text.decode("utf-16", "replace") or line.text, left, right, line.top, line.bottom
+            )
+        return (
+            line
+            if line.text.isprintable()
+            else line._replace(text=_UNMAPPED.sub("\ufffd", line.text))
+        )
+
+    def is_unseen(self) -> bool:
+        """Whether the text in the middle of the page is drawn with no ink."""
+        objects = (
+            pdfium.FPDFText_GetTextObject(self._handle, self._count // 2 + step)
+            for step in range(4)
+        )
+        drawn = next(filter(None, objects), None)
+        return (
+            bool(drawn)
+            and pdfium.FPDFTextObj_GetTextRenderMode(drawn) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
+        )
+
+    def _is_uneven(self, stretch: _Stretch) -> bool:
+        """Whether the line has more than one baseline. One that was drawn at a stroke has not."""
+        line, first, last, _ = stretch
+        if pdfium.FPDFText_CountRects(self._handle, first, last - first + 1) < 2:
+            return False
+        if last - first + 1 != len(line.text):
+            return True
+        baselines = [
+            self._baseline(first + at)
+            for at in (0, *(each.start() for each in _PROBED.finditer(line.text)))
+        ]
+        return max(baselines) - min(baselines) > 0.04 * (line.bottom - line.top)
+
+    def _baseline(self, index: int) -> float:
+        pdfium.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+        return (-self._y.value, self._x.value, self._y.value, -self._x.value)[self.turns]
+
+    def _glyphs(self, stretch: _Stretch) -> list[Glyph]:
+        glyphs: list[Glyph] = []
+        between, box = "", self._box
+        for index in range(stretch.first, stretch.last + 1):
+            text = chr(pdfium.FPDFText_GetUnicode(self._handle, index))
+            if text.isspace() or text == "\0":
+                between += text
+                continue
+            if text == "\x02" and index == stretch.last:
+                text = HYPHEN if stretch.line.text.endswith(HYPHEN) else text
+            elif "\uf020" <= text <= "\uf0ff":
+                text = as_set(text, font=self._font(index))
+            pdfium.FPDFText_GetLooseCharBox(self._handle, index, box)
+            _, left, right, top, bottom = turned(
+                Line("", box.left, box.right, -box.top, -box.bottom), self.turns
+            )
+            is_apart = bool(between.strip("\0\r\n"))
+            if "\n" in between and glyphs:
+                is_apart |= left - glyphs[-1].right > WORD_GAP * max(
+                    bottom - top, glyphs[-1].height
+                )
+            glyphs.append(
+                Glyph(text, index, left, right, bottom - top, self._baseline(index), is_apart)
+            )
+            between = ""
+        return glyphs
+
+    def _size(self, glyph: Glyph) -> float:
+        pdfium.FPDFText_GetMatrix(self._handle, glyph.index, self._matrix)
+        size: float = pdfium.FPDFText_GetFontSize(self._handle, glyph.index)
+        return abs(size) * math.hypot(self._matrix.c, self._matrix.d)
+
+    def _font(self, index: int) -> str:
+        name = ctypes.create_string_buffer(256)
+        pdfium.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
+        font = name.value.decode("latin-1").rpartition("+")[2]
+        # LibreOffice draws Symbol's characters in a font of its own, under Symbol's codes.
+        return "Symbol" if font.startswith(("OpenSymbol", "StandardSym")) else font
+
+    def _quarter_turns(self) -> int:
+        """How far most of the text is turned. A landscape page is often drawn on its side."""
+        votes, matrix = [], self._matrix
+        for sixth in range(1, 6):
+            if pdfium.FPDFText_GetMatrix(self._handle, self._count * sixth // 6, matrix):
+                extents = [matrix.a, matrix.b, -matrix.a, -matrix.b]
+                votes.append(extents.index(max(extents)))
+        return max(votes, key=votes.count, default=0)

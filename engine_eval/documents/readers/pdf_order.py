@@ -13,6 +13,8 @@ from engine_eval.documents.readers.pdf_lines import Line
 _BLOCK_GAP = 2
 # A page with more blocks is a chart or a form, which has no order to find.
 _MAX_BLOCKS = 100
+# A wider line, in heights of a line, is prose and no cell of a table.
+_PROSE_WIDTH = 12
 
 
 @dataclass
@@ -59,6 +61,25 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     while waiting:
         place(min(waiting))
     return ordered
+
+
+def in_columns(lines: list[Line]) -> list[Line]:
+    """Lines that OCR found from the top down, with each paragraph's together. A table keeps its rows."""
+    paragraphs: list[list[Line]] = []
+    for line in lines:
+        height = line.bottom - line.top
+        for paragraph in paragraphs[-_MAX_BLOCKS:]:
+            last = paragraph[-1]
+            is_under = (
+                -height / 2 < line.top - last.bottom < height
+                and last.left - 3 * height < line.left < last.left + height
+            )
+            if is_under and last.right - last.left > _PROSE_WIDTH * height:
+                paragraph.append(line)
+                break
+        else:
+            paragraphs.append([line])
+    return [line for paragraph in paragraphs for line in paragraph]
 
 
 def _runs(lines: list[Line]) -> list[list[Line]]:

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 from engine_eval.documents.building import TextBuilder
 from engine_eval.documents.model import Reading
 from engine_eval.documents.readers.drawings import drawing_lines, linked_drawing_lines
+from engine_eval.documents.readers.embedded import add_packaged
 from engine_eval.documents.readers.package import Package, attribute
 
 # What a page of notes repeats from its master.
@@ -17,12 +18,12 @@ def read_pptx(name: str, file: IO[bytes]) -> Reading:
     package = Package(file)
     main, presentation = package.main_part("presentation", "ppt/presentation.xml")
     parts = {link.id: link.part for link in package.relationships(main)}
-    text = TextBuilder()
+    text = TextBuilder(name)
     for number, slide in enumerate(presentation.iterfind("{*}sldIdLst/{*}sldId"), 1):
-        part, place = parts[attribute(slide, "id") or ""], f"slide {number}"
-        shapes = sorted(
-            _shapes(package.xml(part)), key=lambda shape: _role(shape) not in ("title", "ctrTitle")
-        )
+        part = parts[attribute(slide, "id") or ""]
+        root = package.xml(part)
+        place = f"slide {number}" + (" (hidden)" if root.get("show") in ("0", "false") else "")
+        shapes = sorted(_shapes(root), key=lambda shape: _role(shape) not in ("title", "ctrTitle"))
         _add(text, shapes, place)
         for line in linked_drawing_lines(package, part):
             text.add(line, place)
@@ -32,7 +33,11 @@ def read_pptx(name: str, file: IO[bytes]) -> Reading:
                 [shape for shape in _shapes(notes) if _role(shape) not in _NOT_NOTES],
                 f"{place}, notes",
             )
-    return text.reading(name, [])
+        for comments in package.related(part, "comments"):
+            older = (each.text or "" for each in comments.iterfind("*/{*}text"))
+            text.add("\n".join([*drawing_lines(comments), *older]), f"{place}, comment")
+    add_packaged(text, package)
+    return text.reading()
 
 
 def _add(text: TextBuilder, shapes: list[Element], place: str) -> None:
@@ -42,7 +47,8 @@ def _add(text: TextBuilder, shapes: list[Element], place: str) -> None:
 
 
 def _shapes(slide: Element) -> list[Element]:
-    return slide.findall("{*}cSld/{*}spTree/*")
+    shapes = slide.findall("{*}cSld/{*}spTree/*")
+    return [shape for shape in shapes if shape.find("*/{*}cNvPr[@hidden='1']") is None]
 
 
 def _role(shape: Element) -> str | None:

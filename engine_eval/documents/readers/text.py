@@ -1,27 +1,32 @@
 """Reads plain text and Markdown."""
 
-import codecs
 import re
-from typing import IO
+from typing import IO, Literal
 
 from engine_eval.documents.building import title_or_name
 from engine_eval.documents.model import Document, Reading, Unreadable
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TEXT_SAMPLE = 100
+_MARKUPS: dict[str, Literal["rst", "xml"]] = {"rst": "rst", "xml": "xml"}
 _HEADING = re.compile(r"\s*# +(.+)")
 _STATED_TITLE = re.compile(r"(?im)^title:[ \t]+([^\s>|].*)")
 
 
 def text_of(data: bytes) -> str:
-    """UTF-8, or UTF-16 with a byte order mark. Any line end reads as "\\n"."""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """Text that has no label. Any line end reads as "\\n"."""
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise Unreadable(f"not UTF-8 text (byte {error.start}); save it as UTF-8") from None
-    # UTF-16 with no mark is valid UTF-8, with a NUL beside each Latin letter.
-    if "\0" in text[:100]:
-        raise Unreadable("not UTF-8 text (it has NUL bytes); save it as UTF-8")
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        import chardet
+
+        # The encodings of old systems are left out: a short text would often be taken for one.
+        found = chardet.detect(
+            data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data)
+        )
+        text = data.decode(found["encoding"] or "cp1252", "replace")
+    if "\0" in text[:_TEXT_SAMPLE]:
+        raise Unreadable("it is not text (it has NUL bytes); save it as UTF-8")
     return with_plain_line_ends(text)
 
 
@@ -38,7 +43,8 @@ def leading_heading(markdown: str) -> str | None:
 
 def read_plain(name: str, file: IO[bytes]) -> Reading:
     """A text file, whole."""
-    return Reading([Document(name, title_or_name(None, name), text_of(file.read()))])
+    markup = _MARKUPS.get(name.rpartition(".")[2].lower())
+    return Reading([Document(name, title_or_name(None, name), text_of(file.read()), markup=markup)])
 
 
 def read_markdown(name: str, file: IO[bytes]) -> Reading:
@@ -49,4 +55,4 @@ def read_markdown(name: str, file: IO[bytes]) -> Reading:
         heading: str | None = stated[1].strip().strip("\"'")
     else:
         heading = leading_heading(text[matter.end() :] if matter else text)
-    return Reading([Document(name, title_or_name(heading, name), text)])
+    return Reading([Document(name, title_or_name(heading, name), text, markup="markdown")])

@@ -18,7 +18,7 @@ from engine_eval.documents.building import PartNames, as_part
 from engine_eval.documents.limits import MIB, check_expansion, most_expanded
 from engine_eval.documents.model import Reading, Unread, Unreadable
 from engine_eval.documents.readers.package import Package
-from engine_eval.documents.readers.pages import as_mhtml, read_page
+from engine_eval.documents.readers.pages import page_of, read_page
 
 _PDF_TYPES = ("application/pdf", "application/x-pdf")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -144,7 +144,7 @@ class _Archive:
             inner = (
                 formats.read_as(formats.PDF, "", io.BytesIO(data))
                 if is_pdf
-                else read_page("", as_mhtml(data, charset))
+                else read_page("", page_of(data, charset))
             )
         except Unreadable as error:
             self._refuse(url, str(error))

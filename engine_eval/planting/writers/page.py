@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.html import builder
 
 from engine_eval import _native
-from engine_eval.documents.readers.pages import as_mhtml
+from engine_eval.documents.readers.pages import page_of
 from engine_eval.planting.writers.revision import Revision, edited_runs, squeezed
 
 _TEXT = "//body//text()[not(ancestor::script or ancestor::style or ancestor::template)]"
@@ -17,7 +17,7 @@ _REPLACED = "//head/title | //meta[@charset or contains(@content, 'charset')]"
 
 def write_page(revision: Revision) -> bytes:
     """Edits the page's text in place, and saves it as UTF-8."""
-    html = _native.read_html_parts(as_mhtml(revision.path.read_bytes()))[0].text
+    html = _native.read_html_parts(page_of(revision.path.read_bytes()))[0].text
     page: Any = lxml.html.document_fromstring(
         re.sub(r"^\W*<\?xml[^>]*>", "", html), ensure_head_body=True
     )

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text
 from engine_eval.common.progress import Progress
-from engine_eval.documents import version_1
 from engine_eval.documents.formats import MARKDOWN, format_named
+from engine_eval.documents.lists import list_text
 from engine_eval.documents.model import Document, Mail, Reading
+from engine_eval.documents.readers.pictures import NO_WORDS
 from engine_eval.documents.reading import read_files
-from engine_eval.retrieval.sources.notes import read_note, read_version_1_note
+from engine_eval.retrieval.sources.notes import read_note
 from engine_eval.retrieval.sources.record import Record
 from engine_eval.retrieval.sources.records import holds_records, read_records
 
@@ -29,14 +29,10 @@ class LostBlob(EvalError):
 class SourceFiles:
     """Reads all of the files at once, and then gives the records of each."""
 
-    def __init__(
-        self, root: Path, sources: Sequence[str], progress: Progress, as_version_1: bool
-    ) -> None:
-        self._root, self._as_version_1 = root, as_version_1
+    def __init__(self, root: Path, sources: Sequence[str], progress: Progress) -> None:
+        self._root = root
         files = [source for source in sources if not _is_json_lines(source)]
-        reading = (
-            version_1.read_files(root, files) if as_version_1 else read_files(root, files, progress)
-        )
+        reading = read_files(root, files, progress)
         self.left_behind = reading.skipped
         self._by_file: defaultdict[str, Reading] = defaultdict(Reading)
         for document in reading.documents:
@@ -44,6 +40,8 @@ class SourceFiles:
         for unread in reading.unread:
             if unread.unknown_kind and unread.part:
                 self.left_behind[f"attached {unread.unknown_kind}"] += 1
+            elif unread.unknown_kind == NO_WORDS:
+                self.left_behind[NO_WORDS] += 1
             else:
                 self._by_file[unread.file].unread.append(unread)
 
@@ -69,8 +67,6 @@ class SourceFiles:
                 yield _record(document, _mail_id(document, document.mail))
             elif format_named(source) is not MARKDOWN:
                 yield _record(document).as_part(document.part)
-            elif self._as_version_1:
-                yield read_version_1_note(document.text, as_typed(source))
             else:
                 record, faults = read_note(document.text, as_typed(source))
                 yield record
@@ -121,12 +117,12 @@ def blob_path(record_file: Path, blob: str, home: Path) -> Path:
 def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
     try:
         return record.model_copy(
-            update={"body": read_text(blob_path(path, record.blob or "", home))}
+            update={"body": list_text(blob_path(path, record.blob or "", home))}
         )
     except (EvalError, OSError):
         # Its name is left out: a field called blob may hold the text itself.
         lost = LostBlob(
-            f"{record.place(str(path))}: its blob is missing, not UTF-8, outside the home or behind a link"
+            f"{record.place(str(path))}: its blob is missing, not text, outside the home or behind a link"
         )
         lost.record = record
         return lost

@@ -100,23 +100,3 @@ def _loaded(source: str) -> object:
         return yaml.load(source, yaml.BaseLoader) if 0 < len(source) <= _MAX_YAML else None
     except (yaml.YAMLError, RecursionError):
         return None
-
-
-def read_version_1_note(text: str, file: str) -> Record:
-    """As a version 1 workspace reads it: the front matter must be valid, and none of it is in the body."""
-    stated = None
-    if found := FRONT_MATTER.match(text[:_MAX_YAML]):
-        try:
-            stated = yaml.load(found[1] or "", yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
-            raise EvalError(f"{file}: its front matter is not valid YAML") from None
-    if found and (isinstance(stated, dict) or not (found[1] or "").strip()):
-        text = text[found.end() :]
-    fields = (
-        {name: value for name, value in stated.items() if value != "null"}
-        if isinstance(stated, dict)
-        else {}
-    )
-    record = validated(Record, fields, file)
-    title = record.title or title_or_name(leading_heading(text), "")
-    return record.model_copy(update={"body": text, "blob": None, "title": title or None})

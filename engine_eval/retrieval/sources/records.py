@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engine_eval.common.errors import EvalError
-from engine_eval.common.files import read_text, validated
+from engine_eval.common.files import validated
 from engine_eval.documents.formats import JSON_LINES, format_named
+from engine_eval.documents.lists import list_text
 from engine_eval.documents.model import Unreadable
 from engine_eval.documents.readers.json_lines import values_by_line
 from engine_eval.retrieval.sources.record import Record
@@ -18,7 +19,7 @@ def holds_records(name: str) -> bool:
 
 def read_records(path: Path) -> Iterator[Record | EvalError]:
     """The record on each line, or an error in its place. Raises an error that concerns the whole file."""
-    for number, value in values_by_line(read_text(path)):
+    for number, value in values_by_line(list_text(path)):
         where = f"{path}, line {number}"
         try:
             if isinstance(value, Unreadable):

@@ -59,9 +59,7 @@ def _age(document: Document) -> tuple[int, datetime]:
     return document.revision or 0, document.observed_at
 
 
-def scan(
-    root: Path, sources: Sequence[str], progress: Progress = silent, *, as_version_1: bool = False
-) -> Scan:
+def scan(root: Path, sources: Sequence[str], progress: Progress = silent) -> Scan:
     """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/..."."""
     indexes = read_indexes(root, sources)
     sources = [source for source in sources if source not in indexes]
@@ -70,7 +68,7 @@ def scan(
     def is_withheld(source: str) -> bool:
         return as_typed(source) in marked or is_in_withheld_folder(source)
 
-    files = SourceFiles(root, sources, progress, as_version_1)
+    files = SourceFiles(root, sources, progress)
     done = Scan(left_behind=files.left_behind)
     for source in sorted({*marked, *filter(is_withheld, sources)}):
         done.withheld[_in_home(source)] = WithheldFile()

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::edges::with_context;
+use super::meaning::{is_changed_at_end, is_changed_at_start};
 use super::occurrences::occurrences;
 use super::omission::{Way, is_fair, is_fair_at_end};
 use super::phrase::Place;
 use super::pieces::Pieces;
 use super::reader::Reader;
-use super::word::Words;
+use super::word::{Word, Words};
 
 /// The most letters and digits that one ellipsis may stand for: about a hundred words of English.
 pub const LONGEST_GAP: usize = 500;
@@ -51,8 +52,7 @@ fn follow(reader: &Reader, quote: &Pieces, anchor: &Step, way: Way) -> Option<Ve
         let next = next_steps(reader, quote, piece, choices.last()?, way);
         choices.push(next);
     }
-    let mut choice =
-        choices.last()?.iter().position(|step| fits_outer_cut(reader, quote, &step.place, way))?;
+    let mut choice = choices.last()?.iter().position(|step| fits_outer_cut(reader, quote, step, way))?;
     let trace = |steps: &Vec<Step>| {
         let step = &steps[choice];
         choice = step.from;
@@ -99,15 +99,36 @@ fn are_linked(reader: &Reader, quote: &Pieces, second: usize, earlier: &Step, la
     })
 }
 
-/// Whether brackets before the first piece, or after the last, agree with the text's own words there.
-fn fits_outer_cut(reader: &Reader, quote: &Pieces, place: &Place, way: Way) -> bool {
-    let inserted = &quote.cuts[if way == Way::Back { 0 } else { quote.pieces.len() }].inserted;
-    if inserted.is_empty() {
-        return true;
-    }
+/// Whether what stands before the first piece, or after the last, is a fair account of the text there.
+fn fits_outer_cut(reader: &Reader, quote: &Pieces, step: &Step, way: Way) -> bool {
+    let cut = &quote.cuts[if way == Way::Back { 0 } else { quote.pieces.len() }];
+    (cut.inserted.is_empty() || fits_outer_brackets(reader, &cut.inserted, &step.place, way))
+        && (!cut.has_dots || fits_outer_ellipsis(reader, quote, step, way))
+}
+
+fn fits_outer_brackets(reader: &Reader, inserted: &[Word], place: &Place, way: Way) -> bool {
     // Each round takes in a word or two more.
     let around =
         (0..2 * inserted.len()).fold(place.core.clone(), |range, _| with_context(reader.text, range));
     let side = if way == Way::Back { around.start..place.core.start } else { place.core.end..around.end };
     reader.read(side).is_some_and(|atoms| is_fair_at_end(inserted, &Words::new(&atoms), way))
+}
+
+/// An ellipsis at an end stands for the rest of the sentence, which cannot run past a blank line.
+fn fits_outer_ellipsis(reader: &Reader, quote: &Pieces, step: &Step, way: Way) -> bool {
+    let (text, core) = (reader.text, &step.place.core);
+    let side = if way == Way::Back {
+        let furthest = step.letters.start.checked_sub(LONGEST_GAP).map_or(0, |at| reader.offset(at));
+        let earlier = &text[furthest.min(core.start)..core.start];
+        earlier.rfind("\n\n").map_or(core.start - earlier.len(), |at| furthest + at)..core.start
+    } else {
+        let position = step.letters.end + LONGEST_GAP;
+        let is_within = position < reader.skeleton.letters.len();
+        let furthest = if is_within { reader.offset(position).max(core.end) } else { text.len() };
+        core.end..text[core.end..furthest].find("\n\n").map_or(furthest, |at| core.end + at)
+    };
+    reader.read(side).is_some_and(|atoms| match way {
+        Way::Back => !is_changed_at_start(&Words::new(&atoms), &quote.pieces[0]),
+        Way::Forth => !is_changed_at_end(&quote.pieces[quote.pieces.len() - 1], &Words::new(&atoms)),
+    })
 }

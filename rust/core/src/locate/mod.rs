@@ -1,4 +1,4 @@
-//! Checks whether a text holds a quote, and says where. `docs/locate.md` has the rules.
+//! Checks whether a text holds a quote, and says where. `docs/quotes.md` has the rules.
 //!
 //! A text is never read whole. Its `skeleton`, which is its bare letters and digits, shows the few places where a
 //! quote could be. Only those are read as `atoms`, and compared with the quote by rule (`phrase`, `elision`). If none
@@ -13,6 +13,7 @@ mod elision;
 mod fold;
 mod joins;
 mod many;
+mod meaning;
 mod occurrences;
 mod omission;
 mod outline;

@@ -1,7 +1,8 @@
 //! What an ellipsis may leave out, and what brackets may put in, without changing a figure, a name or a negation.
 
+use super::meaning::is_changed_between;
 use super::pieces::{Cut, Piece};
-use super::vocabulary::{CONJUNCTIONS, DETERMINERS, RELATIVES};
+use super::vocabulary::DETERMINERS;
 use super::word::{Pause, WORD_WEIGHT, Word, Words, are_same, has_negation, weight};
 
 /// The most words that an insertion may stand for, unless it repeats them.
@@ -34,7 +35,10 @@ pub fn is_fair(before: &Piece, cut: &Cut, after: &Piece, gap: &Words) -> bool {
     let insertion_fits = are_same(inserted, first)
         || are_same(inserted, last)
         || may_stand_for(inserted, first, Way::Forth) && may_stand_for(inserted, last, Way::Back);
-    insertion_fits && !is_scattered && !drops_negation(gap) && !splices(before, gap, after)
+    insertion_fits
+        && !is_scattered
+        && !splices(before, gap, after)
+        && !is_changed_between(before, cut, gap, after)
 }
 
 /// Whether brackets at one end of a quote agree with `beyond`, which is what the text has on that side of it.
@@ -86,32 +90,6 @@ fn may_replace(inserted: &[Word], replaced: &[Word]) -> bool {
         return lost().all(Word::is_name) && (is_description(inserted) || is_shortened);
     }
     lost().next().is_none() || replaced.first().is_some_and(|first| DETERMINERS.has(&first.spelling))
-}
-
-/// Whether the gap holds a negation that may bear on what is quoted.
-///
-/// One is safely left out only with its whole clause: an aside such as `, who did not attend,`, or a clause that
-/// begins in the gap, in a sentence that ends there.
-fn drops_negation(gap: &Words) -> bool {
-    let last_sentence =
-        gap.list.iter().rposition(|word| word.pause_after == Pause::Sentence).map_or(0, |at| at + 1);
-    let (mut start, mut pause_before) = (0, gap.pause_before);
-    let is_one_clause =
-        |word: &Word, next: &Word| word.pause_after == Pause::None && !CONJUNCTIONS.has(&next.spelling);
-    for clause in gap.list.chunk_by(is_one_clause) {
-        let (first, pause_after) = (&clause[0], clause[clause.len() - 1].pause_after);
-        let begins_here = pause_before != Pause::None || CONJUNCTIONS.has(&first.spelling);
-        // In `he did, however, not sign.` the negation has no clause of its own.
-        let goes_on = pause_before == Pause::Clause && first.is_negation();
-        let is_in_ended_sentence = begins_here && !goes_on && start < last_sentence;
-        let is_aside =
-            pause_before != Pause::None && pause_after != Pause::None && RELATIVES.has(&first.spelling);
-        if !is_in_ended_sentence && !is_aside && has_negation(clause) {
-            return true;
-        }
-        (start, pause_before) = (start + clause.len(), pause_after);
-    }
-    false
 }
 
 /// Whether the cut runs through a figure (`2 ... pounds` for `2 million pounds`), or makes one figure or name out

@@ -18,6 +18,8 @@ const MOST_INSERTED: usize = 20;
 #[derive(Default)]
 pub struct Cut {
     pub has_ellipsis: bool,
+    /// Whether that is written as dots, and not as a note such as `[sic]`.
+    pub has_dots: bool,
     /// Whether the quote ends a sentence just before or after it.
     pub has_sentence_end: bool,
     pub inserted: Vec<Word>,
@@ -52,7 +54,8 @@ impl Pieces {
         while index < atoms.len() {
             if let Some(end) = ellipsis_end(&atoms, index) {
                 found.add_piece(&atoms[start..index], false);
-                found.cuts.last_mut()?.has_ellipsis = true;
+                let cut = found.cuts.last_mut()?;
+                (cut.has_ellipsis, cut.has_dots) = (true, true);
                 (start, index) = (end, end);
             } else if let Some(close) = closing_bracket(&atoms, index) {
                 let is_ending = is_changed_ending(&atoms, index..close);
@@ -106,8 +109,8 @@ impl Cut {
         let is_plain = words.len() <= 4 && !words.iter().any(|word| word.is_figure() || word.is_negation());
         let is_note = is_plain && words.last().is_some_and(|last| NOTES.has(&last.spelling));
         words.extend(lone_sign(inside));
-        self.has_ellipsis |=
-            is_note || words.is_empty() || (0..inside.len()).any(|at| ellipsis_end(inside, at).is_some());
+        self.has_dots |= (0..inside.len()).any(|at| ellipsis_end(inside, at).is_some());
+        self.has_ellipsis |= is_note || words.is_empty() || self.has_dots;
         if !is_note {
             self.inserted.extend(words);
         }

@@ -1,4 +1,5 @@
 //! The short lists of words that the rules name. Each is a file of words parted by white space.
+//! A pair of words is written with `_` between them.
 
 use std::sync::OnceLock;
 
@@ -25,6 +26,20 @@ macro_rules! list {
 
 /// Words that turn a statement into its opposite.
 pub static NEGATIONS: List = list!("negations.txt");
+/// Words that make a statement less than sure, such as `allegedly` and `may`.
+pub static HEDGES: List = list!("hedges.txt");
+/// Words that make a statement depend on something, such as `if` and `subject to`.
+pub static CONDITIONS: List = list!("conditions.txt");
+/// Words that make a figure rough or a limit, such as `about` and `up to`.
+pub static BOUNDS: List = list!("bounds.txt");
+/// Words that join two clauses of equal rank.
+pub static COORDINATORS: List = list!("coordinators.txt");
+/// Words that open a clause within another.
+pub static SUBORDINATORS: List = list!("subordinators.txt");
+/// Verbs such as `was` and `has`, which show that a subject has ended.
+pub static AUXILIARIES: List = list!("auxiliaries.txt");
+/// Prepositions and adverbs, which may stand before a subject.
+pub static LEAD_INS: List = list!("lead-ins.txt");
 /// Figures that are spelt out.
 pub static NUMBERS: List = list!("numbers.txt");
 /// Pronouns, determiners and auxiliary verbs: what a writer replaces to make a quote fit a sentence.
@@ -46,6 +61,10 @@ impl List {
     /// Takes a word as its atoms spell it.
     pub fn has(&self, word: &str) -> bool {
         self.folded().words.contains(word)
+    }
+
+    pub fn has_pair(&self, first: &str, second: &str) -> bool {
+        self.has(&format!("{first}_{second}"))
     }
 
     /// Whether a run of letters in a script without spaces holds a listed word.

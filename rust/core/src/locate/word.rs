@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::atoms::Atom;
+use super::atoms::{Atom, Space};
 use super::fold::{Form, Kind};
 use super::joins::is_numeral;
 use super::vocabulary::{NEGATIONS, NUMBERS, STAND_INS};
@@ -16,6 +16,7 @@ pub const WORD_WEIGHT: usize = 4;
 pub enum Pause {
     None,
     Clause,
+    Semicolon,
     Sentence,
 }
 
@@ -77,13 +78,23 @@ impl Words {
         let mut words = Self { pause_before: Pause::None, list: Vec::new() };
         for group in atoms.chunk_by(|_, next| !next.is_edge) {
             if let Some(first) = group.iter().find(|atom| atom.is_base()) {
-                words.list.push(word(group, first));
+                let word = word(group, first);
+                // A heading or an item of a list ends with no stop.
+                let opens_line =
+                    group[0].space == Space::LineEnd && word.is_capitalised && word.is_stand_in();
+                if let Some(last) =
+                    words.list.last_mut().filter(|it| opens_line && it.pause_after == Pause::None)
+                {
+                    last.pause_after = if last.is_stand_in() { Pause::None } else { Pause::Sentence };
+                }
+                words.list.push(word);
                 continue;
             }
             let pause = match group[0].value {
                 '.' if words.list.last().is_some_and(Word::is_abbreviation) => Pause::None,
                 _ if group[0].ends_sentence() => Pause::Sentence,
-                ',' | ';' | ':' | '(' | ')' | '-' | '、' => Pause::Clause,
+                ';' => Pause::Semicolon,
+                ',' | ':' | '(' | ')' | '-' | '、' => Pause::Clause,
                 _ => Pause::None,
             };
             let latest = words.list.last_mut().map_or(&mut words.pause_before, |last| &mut last.pause_after);
@@ -128,8 +139,12 @@ pub fn weight(words: &[Word]) -> usize {
 
 /// Whether any of the words is a negation, or some of them spell one in a script without spaces.
 pub fn has_negation(words: &[Word]) -> bool {
-    let unspaced = words.iter().filter(|word| word.weight < WORD_WEIGHT).map(|word| word.spelling.as_str());
-    words.iter().any(Word::is_negation) || NEGATIONS.is_within(&unspaced.collect::<String>())
+    words.iter().any(Word::is_negation) || NEGATIONS.is_within(&unspaced_letters(words))
+}
+
+/// Those of the words that are in scripts without spaces, run together.
+pub fn unspaced_letters(words: &[Word]) -> String {
+    words.iter().filter(|word| word.weight < WORD_WEIGHT).map(|word| word.spelling.as_str()).collect()
 }
 
 pub fn are_same(left: &[Word], right: &[Word]) -> bool {

@@ -16,7 +16,7 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 pub use charset::decode_text;
-pub use structure::{html_parts, unmended_html_parts};
+pub use structure::html_parts;
 pub use write::{Frame, WriteError, write_mhtml};
 
 const MIB: usize = 1 << 20;

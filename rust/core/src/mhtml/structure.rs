@@ -17,12 +17,6 @@ pub fn html_parts(data: &[u8]) -> Result<Vec<HtmlPart<'_>>, MhtmlError> {
     }
 }
 
-/// The parts as a version 1 workspace reads them: with no header mended, and any damaged closing boundary left in.
-pub fn unmended_html_parts(data: &[u8]) -> Result<Vec<HtmlPart<'_>>, MhtmlError> {
-    let parts = find_parts(data, Mend::No)?;
-    Ok(parts.into_iter().map(|part| HtmlPart { stray: 0, ..part }).collect())
-}
-
 fn find_parts(data: &[u8], mend: Mend) -> Result<Vec<HtmlPart<'_>>, MhtmlError> {
     if data.len() > MAX_FILE_BYTES {
         return Err(MhtmlError::FileTooLarge);

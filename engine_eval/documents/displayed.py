@@ -1,0 +1,110 @@
+"""What a quote may leave out of a text, or type otherwise: markup, reference marks, raised text."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from engine_eval.documents.model import Document, Variant
+from engine_eval.documents.typography import RAISED, as_set
+
+# In these patterns, the name of the last group says what a match is.
+_TAG = r"</?[A-Za-z][\w:.-]{0,60}(?:\s[^<>]{0,2000})?/?>"
+_ENTITY = r"&#?\w{1,30};"
+_TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)"
+_QUOTE_MARKS = r"^[ \t]{0,8}(?:>[ \t]{0,8})+"
+_MARKDOWN = [
+    r"(?P<code>^ {0,3}(?P<fence>```|~~~)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z))",
+    r"(?P<span>(?<!`)(?P<ticks>`{1,3})[^`\n]{1,500}(?P=ticks))",
+    r"\\(?=[!-/:-@\[-`{-~\n])(?P<escaped>(?s:.))",
+    rf"(?P<gone>(?:{_QUOTE_MARKS}|^[ \t]{{0,20}})(?:#{{1,6}} |[-+*] (?:\[[ xX]\] )?)|{_QUOTE_MARKS}"
+    r"|<!--(?s:.{0,2000}?)-->|^[ \t]{0,8}\|?(?: ?:?-{3,200}:? ?\|?){1,100}$)",
+    r"(?P<cell>\|)",
+    r"\[\[(?!\d{1,3}\]\]\()(?:[^\[\]|\n]{1,300}\|)?(?P<page>[^\[\]|\n]{1,300})\]\]",
+    rf"!?\[(?P<link>(?:[^\[\]]|\[[^\[\]]{{0,200}}\]){{0,1000}})\](?:{_TARGET}|\[(?!\^)[^\[\]\n]{{0,100}}\])",
+    r"<(?P<address>(?:https?://|mailto:)[^<>\s]{1,2000}|[^<>\s@]{1,100}@[^<>\s]{1,200})>",
+    r"<(?P<shift>su[pb])>(?P<shifted>[^<>]{1,40})</su[pb]>",
+    rf"(?P<tag>{_TAG})",
+    rf"(?P<entity>{_ENTITY})",
+]
+_MARKUP = {
+    "markdown": _MARKDOWN,
+    # A mail program writes a link as its words and then its address.
+    "mail": [rf"(?P<gone>{_QUOTE_MARKS}| ?<(?:https?://|mailto:|tel:)[^<>\s]{{1,2000}}>)"],
+    "rst": [
+        r"(?::[\w:-]{1,30}:)?`(?P<link>[^`<>]{1,500}?)(?:\s<[^`<>]{1,2000}>)?`_{0,2}(?!`)",
+        r"\\(?P<escaped>[!-/:-@\[-`{-~])",
+    ],
+    "xml": [*_MARKDOWN[-3:], r"(?P<gone><!\[CDATA\[|\]\]>)"],
+}
+_INLINE_TAG = re.compile(r"(?i)</?(?:a|b|i|u|em|strong|span|code|kbd|mark|abbr|small|ins)[\s>]")
+
+_BRACKETED = re.compile(
+    r"\[(?:\s?\d{1,3}(?:\s?[,;–-]\s?\d{1,3}){0,20}\s?|\^[\w-]{1,30}|(?:note|nb) \d{1,3}"
+    r"|citation needed|(?<=[.,\]]\[)[a-z])\](?!\()"
+)
+_RAISED_RUN = re.compile(f"[{RAISED}]+(?:[,–.] ?[{RAISED}]+)*")
+_UNITS = "sec|min|inch|inches|foot|feet|yard|yards|mile|miles|metres?|meters?|sin|cos|tan|log|chi"
+# What a reference mark follows, and a power does not: a word, a stop, an amount of money or a year.
+_BEFORE_MARK = re.compile(
+    rf"(?:(?<![^\W\d_])(?!(?:{_UNITS})\Z)[^\W\d_]{{3,}}\)?|\b(?:it|us|up|so|on|do|go|be|me|[A-Z]{{2}})"
+    r"|[.,;:!?%”’\"。]\)?|[$£€¥] ?(?!10\Z)[\d.,]+(?:m|bn|k)?|(?<![\d.,])(?:19|20)\d\d\)?)\Z"
+)
+_LOOK_BACK = 30
+
+
+def displayed_variants(document: Document) -> Iterator[Variant]:
+    """Those that the text shows by itself, with no help from its reader."""
+    text = document.text
+    if document.markup:
+        yield from _without_markup(text, "|".join(_MARKUP[document.markup]))
+    for mark in _BRACKETED.finditer(text):
+        yield Variant(*mark.span(), "", "reference")
+    if not text.isascii():
+        yield from _raised(text)
+
+
+def _without_markup(
+    text: str, pattern: str, start: int = 0, end: int | None = None
+) -> Iterator[Variant]:
+    for found in re.compile(pattern, re.MULTILINE).finditer(
+        text, start, len(text) if end is None else end
+    ):
+        kind = found.lastgroup or ""
+        if kind in ("escaped", "page", "link", "address"):
+            first, last = found.span(kind)
+            # Two reference marks in a row look like a link.
+            if not _BRACKETED.match(found[0]):
+                yield Variant(found.start(), first, "", "markup")
+                if kind == "link":
+                    yield from _without_markup(text, pattern, first, last)
+                yield Variant(last, found.end(), "", "markup")
+        elif kind not in ("code", "span"):
+            yield Variant(*found.span(), _displayed(kind, found), "markup")
+
+
+def _displayed(kind: str, found: re.Match[str]) -> str:
+    if kind == "entity":
+        return html.unescape(found[0])
+    if kind == "shifted":
+        return as_set(found[kind], 1 if found["shift"] == "sup" else -1)
+    return "" if kind == "gone" or _INLINE_TAG.match(found[0]) else " "
+
+
+def _raised(text: str) -> Iterator[Variant]:
+    """A raised mark may be left out, and a raised sign or letter typed flat. A power may not."""
+    runs = list(_RAISED_RUN.finditer(text))
+    notes = {run[0] for run in runs if text[run.start() - 1 : run.start()] == "\n"}
+    for run in runs:
+        start, end = run.span()
+        before = text[max(start - _LOOK_BACK, 0) : start]
+        if before.endswith("(") and text[end : end + 1] == ")":
+            yield Variant(start - 1, end + 1, "", "reference")
+        elif not {"⁺", "⁻"} & {run[0][0], run[0][-1]} and (
+            _BEFORE_MARK.search(before)
+            or (before[-1:] in ("", "\n") and re.match(r" |[^\W\d]{2}|[AI] ", text[end : end + 3]))
+            or (run[0] in notes and re.search(r"(?<![\d.,])(?!10\Z)[\d.,]{2,}\Z| \Z", before))
+        ):
+            yield Variant(start, end, "", "reference")
+        if not before[-1:].isdigit() and not run[0].replace(",", "").isdigit():
+            yield Variant(start, end, unicodedata.normalize("NFKC", run[0]), "flat")
