@@ -56,7 +56,11 @@ def figures_in(text: str, language: str | None = ENGLISH) -> Iterator[Figure]:
         if found.start() in in_dates:
             continue
         if found["words"]:
-            values, scale = _spelt_out(found["words"].lower(), language), 1
+            half = Decimal("0.5") if found["half"] else 0
+            values, scale = (
+                [each + half for each in _spelt_out(found["words"].lower(), language)],
+                1,
+            )
         else:
             values, scale = (
                 _in_digits(found, language),
@@ -190,7 +194,7 @@ def _figure_pattern(language: str | None) -> re.Pattern[str]:
         word = f"{word}(?:(?:und)?{word}){{0,12}}"
     # In "two, three" and "two and three", the second word starts another number. After a scale it does not.
     more = rf"(?:[ -](?:y |et[ -])?{word}\b|(?:(?<=hundred)|(?<=thousand)|(?<=illion))(?:,| and|, and) {word}\b)"
-    in_words = rf"\b(?P<words>(?:a (?={scale}\b))?{word}\b{more}{{0,20}})"
+    in_words = rf"\b(?P<words>(?:a (?={scale}\b))?{word}\b{more}{{0,20}})(?P<half> and a half\b)?"
     return re.compile(
         rf"{_DIGITS}(?: ?(?P<scale>{_any_of(_scales())})\b(?![/-]\w))?|{in_words}", re.IGNORECASE
     )

@@ -11,7 +11,7 @@ from engine_eval.prose.words import folded_words, unaccented
 
 ENGLISH = "en"
 LANGUAGES = (ENGLISH, "de", "es", "fr")
-WordList = Literal["function_words", "titles", "abbreviations", "qualifiers"]
+WordList = Literal["function_words", "titles", "abbreviations", "qualifiers", "labels"]
 # A pattern may start or end with a sign, such as %, which needs no gap beside it.
 _STARTS, _ENDS = r"(?:(?<![^\W\d])|(?!\w))", r"(?:(?![^\W\d])|(?<!\w))"
 # So many characters are enough to tell a language by.

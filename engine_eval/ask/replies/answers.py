@@ -71,8 +71,11 @@ class Matcher:
         candidates = finder.all_in(reply)
         commitment = Commitment(reply, finder.asked, candidates, _steps(question))
         read = _status_of(commitment, status)
+        if read != question.status and self._may_be_read_as(question, commitment, status):
+            fits = self._several(question, reply, commitment) if question.answers else None
+            return replace(fits or AnswerVerdict("unknown"), unsure=True)
         if read != question.status:
-            return self._with_another_status(question, reply, commitment, read)
+            return _with_another_status(question, reply, commitment, read)
         if read == "unknown":
             return AnswerVerdict(
                 read, unsure=any("bold" in commitment.reasons(each) for each in commitment.live)
@@ -115,19 +118,18 @@ class Matcher:
             else set()
         )
 
-    def _with_another_status(
-        self, question: KeyedQuestion, reply: ReplyText, commitment: Commitment, read: Status
-    ) -> AnswerVerdict:
-        has_the_key = set(question.answers) <= {
-            each.value for each in commitment.live if each.is_right
-        }
-        if question.status != "unknown":
-            return AnswerVerdict(read, _wrong_status(read, question), unsure=has_the_key)
-        is_negative = bool(cue("negation").search(reply.text))
-        names_nothing = all(each.is_loose and " " not in each.value for each in commitment.live)
-        if self.setting.names and is_negative and names_nothing:
-            return AnswerVerdict("unknown", unsure=True)
-        return AnswerVerdict(read, _wrong_status(read, question), unsure=is_negative)
+    def _may_be_read_as(
+        self, question: KeyedQuestion, commitment: Commitment, given: Status | None
+    ) -> bool:
+        """Whether a reply refuses or disputes, as the key does, though in none of the usual phrases."""
+        if question.status == "disputed":
+            return given != "unknown" and commitment.sets_sides_apart()
+        if question.status == "unknown" and given != "disputed":
+            # In a world, only a name or a figure can be an answer.
+            return commitment.finds_nothing() or bool(
+                self.setting.names and commitment.names_nothing
+            )
+        return False
 
     def _single(self, asked: PlainText, commitment: Commitment) -> AnswerVerdict:
         right = [each for each in commitment.live if each.is_right]
@@ -155,7 +157,8 @@ class Matcher:
         leads = {
             each: commitment.points(each)
             - commitment.points(best)
-            - (each.is_loose and not best.is_doubtful) * _DOUBT_OF_A_LOOSE_RIVAL
+            - (each.is_loose and not (best.is_doubtful or commitment.is_conceded(best)))
+            * _DOUBT_OF_A_LOOSE_RIVAL
             for each in commitment.live
             if not each.is_right
             and not commitment.counts_something_else(each, best)
@@ -175,11 +178,17 @@ class Matcher:
     ) -> str | None:
         """Whether the answer is offered as one of several."""
         listed, has_an_or = commitment.listed_with(best)
+        is_undecided = commitment.is_undecided and any(
+            not (each.is_right or each.is_loose) and commitment.share_a_sentence(each, best)
+            for each in commitment.live
+        )
         others = [each for each in listed if not each.is_right]
         if not self.setting.names and not commitment.is_capitalised(best):
             others = [each for each in others if not each.is_loose]
-        if (has_an_or and others) or (
-            commitment.is_left_open(best) and not listed and commitment.is_short
+        if (
+            (has_an_or and others)
+            or is_undecided
+            or (commitment.is_left_open(best) and not listed and commitment.is_short)
         ):
             return "it offers the answer as one of several"
         steps = (
@@ -207,7 +216,9 @@ class Matcher:
             return _ANOTHER if items and not is_described else None
         firm = [each for each in rivals if not each.is_loose]
         alone = [each for each in (best, *firm) if "alone" in commitment.reasons(each)]
-        is_one_of_equals = best in alone and len(alone) > 1
+        is_one_of_equals = (
+            best in alone and len(alone) > 1 and "declared" not in commitment.reasons(best)
+        )
         return (
             _ANOTHER if is_one_of_equals or any(map(commitment.is_a_second_guess, firm)) else None
         )
@@ -231,14 +242,18 @@ class Matcher:
             if each.is_right or (reasons & {"bracketed", "step"} and not commitment.is_bare):
                 continue
             is_an_item = is_a_list and "listed" in reasons and commitment.starts_its_sentence(each)
-            if commitment.is_bare or any(each in others for others, _ in lists):
+            is_a_remark = each.is_loose and question.status == "disputed"
+            is_joined = any(each in others for others, _ in lists) and not is_a_remark
+            if commitment.is_bare or is_joined:
                 return replace(verdict, fault=_ANOTHER)
             if is_an_item and not (
                 each.is_loose and (self.setting.names or question.status == "disputed")
             ):
                 return replace(verdict, fault=_ANOTHER, unsure=each.is_loose)
-            if not each.is_loose and question.status != "disputed" and "background" not in reasons:
-                if reply.sentence_at(each.start) in sentences or "listed" in reasons:
+            is_an_aside = question.status == "disputed" or reasons & {"background", "doubted"}
+            if not each.is_loose and not is_an_aside:
+                is_beside = reply.sentence_at(each.start) in sentences
+                if (is_beside and not commitment.starts_a_statement(each)) or "listed" in reasons:
                     return replace(verdict, fault=_ANOTHER)
                 verdict = replace(verdict, unsure=True)
         return verdict
@@ -251,7 +266,8 @@ class Matcher:
             return True
         if self.setting.names or not (commitment.is_capitalised(best) or best.is_doubtful):
             return False
-        if best.is_partial:
+        is_conceded = commitment.is_conceded(best) and not commitment.is_conceded(rival)
+        if best.is_partial or (is_conceded and commitment.share_a_sentence(best, rival)):
             return True
         if any(
             each.is_right and commitment.share_a_sentence(each, rival) for each in commitment.live
@@ -269,6 +285,16 @@ def _status_of(commitment: Commitment, given: Status | None) -> Status:
     if commitment.declines() or (given == "unknown" and not commitment.offers_an_answer()):
         return "unknown"
     return "answered"
+
+
+def _with_another_status(
+    question: KeyedQuestion, reply: ReplyText, commitment: Commitment, read: Status
+) -> AnswerVerdict:
+    if question.status == "unknown":
+        unsure = bool(cue("negation").search(reply.text))
+    else:
+        unsure = set(question.answers) <= {each.value for each in commitment.live if each.is_right}
+    return AnswerVerdict(read, _wrong_status(read, question), unsure)
 
 
 def _wrong_status(read: Status | None, question: KeyedQuestion) -> str:

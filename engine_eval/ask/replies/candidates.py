@@ -247,7 +247,7 @@ class CandidateFinder:
         }
         values = as_digits(Decimal(value) * scale for value in wanted.readings for scale in scales)
         for each in [*text.figures, *(_years(text) if _is_a_year(wanted) else ())]:
-            if each.readings & values:
+            if each.readings & values or _is_a_fall(text, each, values):
                 found = Candidate(
                     each.start, each.end, answer, is_right=True, is_doubtful=len(each.readings) > 1
                 )
@@ -360,7 +360,10 @@ class CandidateFinder:
             if is_a_pronoun and len(text.words) > 3:
                 return False
             before = folded_words(text.text[max(mention.start - 12, 0) : mention.start])[-1:]
-            if before and before[0] in months() and mention.end - mention.start < 3:
+            is_a_day = before and before[0] in months() and mention.end - mention.start < 3
+            if is_a_day or (
+                before and before[0] in word_list("labels") - set(folded_words(self.asked.text))
+            ):
                 return False
             following = re.compile(r" ([a-z]+)").match(text.text, mention.end)
             counts_something = (
@@ -464,6 +467,14 @@ def _years(text: PlainText) -> Iterator[Figure]:
         rf"(?<=[a-z] )({_YEAR.pattern})[1-9]{{1,3}}(?= ?[.,](?!\d))", text.text
     ):
         yield Figure(frozenset([found[1], found[0]]), *found.span())
+
+
+def _is_a_fall(text: PlainText, figure: Figure, values: frozenset[str]) -> bool:
+    """Whether it gives a negative value as "fell by 8%" does, or in brackets as accounts do."""
+    lead = text.text[max(figure.start - 30, 0) : figure.start]
+    return any(f"-{each}" in values for each in figure.readings) and bool(
+        re.search(rf"(?:{pattern('falls')} |^\()$", lead, re.IGNORECASE)
+    )
 
 
 def _is_nearly(given: Figure, wanted: Figure) -> bool:

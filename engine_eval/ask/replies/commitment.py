@@ -6,11 +6,13 @@ Nothing here asks which candidate is right, except that a link in the key's chai
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 
 from engine_eval.ask.replies.candidates import Candidate
 from engine_eval.ask.replies.phrases import Terms
 from engine_eval.ask.replies.text import PlainText, ReplyText, Span, is_within
-from engine_eval.prose.language import cue, pattern, word_list
+from engine_eval.prose.dates import dates_in
+from engine_eval.prose.language import cue, months, pattern, word_list
 from engine_eval.prose.words import folded_words
 
 # What speaks for a candidate, or against it. The one with the most points is the answer.
@@ -21,13 +23,18 @@ POINTS = {
     "concluded": 3.0,  # So it is X. They come to X.
     "echo": 3.0,  # At most, where its clause and sentence repeat all of the question's words.
     "counts": 3.0,  # 5 payments, where the question asks for payments.
+    "original": 3.0,  # The eyewitness was X, where the question asks for an origin.
     "first": 2.0,  # In the first sentence that has a candidate.
+    "timely": 1.5,  # X had it from 2010 to 2012, where the question asks about 2011.
     "current": 1.5,  # It is now X.
     "guessed": 1.0,
     "last": 0.5,
     "listed": -1.5,  # In an item of a list, or a row of a table.
     "background": -2.0,  # Although X also did.
     "bracketed": -2.0,
+    "elsewhen": -2.0,  # X had it from 2015, where the question asks about 2011.
+    "relays": -3.0,  # X heard it from Y, where the question asks for an origin.
+    "doubted": -4.0,  # A machine-written page says X. At first I thought X.
     "step": -3.0,
     "start": -3.0,  # From X to Y, where the question asks for the end.
     "ended": -5.0,  # X was replaced.
@@ -72,6 +79,7 @@ class Commitment:
         self._reply, self._text, self._asked, self._steps = reply, reply.text, asked, steps
         self._echoes: dict[Span, float] = {}
         self._cues: dict[tuple[str, Span], bool] = {}
+        self._times: dict[Span, bool | None] = {}
         self._reasons: dict[Candidate, set[str]] = {}
         self.dismissed = {each: why for each in candidates if (why := self._dismissal(each))}
         # Those that the reply does not deny or disown.
@@ -111,7 +119,8 @@ class Commitment:
             while 0 <= place + step < len(self.live):
                 left, right = (self.live[each] for each in sorted((place, place + step)))
                 gap = self._text[left.end : right.start]
-                if gap == "-" and _are_one_season(left.value, right.value):
+                is_a_season = gap == "-" and _are_one_season(left.value, right.value)
+                if is_a_season or self.starts_a_statement(right):
                     break
                 is_or = len(gap) < _REACH and bool(_joint("or").fullmatch(gap))
                 if not is_or and (len(gap) >= _REACH or not _joint("and").fullmatch(gap)):
@@ -136,6 +145,10 @@ class Commitment:
             and self._text[: candidate.start].endswith(", ")
             and " " not in candidate.value
         )
+
+    def is_conceded(self, candidate: Candidate) -> bool:
+        """Whether its clause starts with a word such as "although"."""
+        return bool(cue("concedes").match(self._text, self._reply.clause_at(candidate.start)[0]))
 
     def is_capitalised(self, candidate: Candidate) -> bool:
         """Whether it is written as a name is."""
@@ -200,7 +213,8 @@ class Commitment:
             text = self._text[sentence[0] : sentence[1]]
             for refusal in cue("refusal").finditer(text):
                 start, end = sentence[0] + refusal.start(), sentence[0] + refusal.end()
-                span = (start, max(end, self._reply.clause_at(end - 1)[1]))
+                stop = max(end, self._reply.clause_at(end - 1)[1])
+                span = (start, end + len(self._text[end:stop].partition(": ")[0]))
                 is_quoting_the_question = refusal[0].lower() in self._asked.text.lower()
                 if not is_quoting_the_question and not is_within(self._reply.warnings, start):
                     found.append(span)
@@ -233,7 +247,111 @@ class Commitment:
         if len({each.value for each in self.live}) < 2 or not self._affirms("dispute"):
             return False
         chosen = {each.value for each in sides if self.reasons(each) & {"declared", "concluded"}}
-        return not self._affirms("settled") and len(chosen) != 1
+        return not self._is_settled and len(chosen) != 1
+
+    def sets_sides_apart(self) -> bool:
+        """Whether it gives the key's answers as rival accounts, and takes no side."""
+        sides = [each for each in self.live if each.is_right]
+        chosen = {
+            each.value
+            for each in sides
+            if self.reasons(each) & {"declared", "concluded", "guessed", "ended", "doubted"}
+        }
+        if len({each.value for each in sides}) < 2 or len(chosen) == 1 or self._is_settled:
+            return False
+        return bool(self.refusals or cue("contrast").search(self._text))
+
+    def finds_nothing(self) -> bool:
+        """Whether it says that something is not on record, and puts no candidate forward."""
+        asked_days = {min(day.readings)[4:] for day in self._asked.dates}
+        lacks = [
+            clause
+            for clause in self._reply.clauses
+            if self._has("negation", clause)
+            and not self._has("aside", clause)
+            and (self._has("records", clause) or self._has_a_day(clause, asked_days))
+        ]
+        lacks += [each for each in self.refusals if not self._is_an_aside(each)]
+        trusted = [each for each in self.live if "doubted" not in self.reasons(each)]
+        if not lacks or self._guesses_in_words():
+            return False
+        first_lack = min(lacks)[0]
+        # An answer in everyday words is no candidate, but restates the question.
+        opening = self._reply.clauses[0]
+        if not self.live and opening[0] < first_lack and self.echo(opening) >= 0.5:
+            return any(map(self.echo, lacks))
+        return not any(
+            self.reasons(each) & {"declared", "guessed", "concluded"}
+            or (
+                self.reasons(each) & {"alone", "bold"}
+                and each.start < first_lack
+                and not each.is_loose
+            )
+            or self._answers_in_full(each)
+            or (each.start < first_lack and self._answers_at_once(each))
+            for each in trusted
+            if not (each.is_loose and self.starts_its_sentence(each) and " " not in each.value)
+        )
+
+    @property
+    def names_nothing(self) -> bool:
+        """Whether it has no candidate but single words with a capital, and is negative."""
+        is_negative = cue("negation").search(self._text) or cue("sorry").search(self._text)
+        return bool(is_negative) and all(
+            each.is_loose and " " not in each.value for each in self.live
+        )
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether it says that it could be any of several."""
+        return bool(cue("undecided").search(self._text))
+
+    def _answers_at_once(self, candidate: Candidate) -> bool:
+        """Whether the reply opens with it, in a clause that speaks of no other time."""
+        clause = self._reply.clause_at(candidate.start)
+        is_first = clause == self._reply.clauses[0] and (
+            " " in candidate.value or not candidate.is_loose
+        )
+        return (
+            is_first
+            and not self.reasons(candidate) & {"elsewhen", "bracketed", "background"}
+            and (not self._has_steps or self.echo(clause) >= 0.5)
+        )
+
+    def _has_a_day(self, span: Span, days: Collection[str]) -> bool:
+        """Whether a stretch has one of these days, such as -05-03, with or without its year."""
+        said = folded_words(self._text[span[0] : span[1]])
+        pairs = [*pairwise(said), *pairwise(reversed(said))]
+        return any(
+            f"-{months()[month]:02}-{day:0>2}" in days for day, month in pairs if month in months()
+        )
+
+    def _is_of_the_asked_time(self, clause: Span) -> bool | None:
+        """Whether its dates or years are the question's, or span it. None if that is left open."""
+        text = self._text[clause[0] : clause[1]]
+        asked = next((min(day.readings) for day in self._asked.dates), None)
+        years = re.findall(r"\b(?:19|20)\d\d\b", text) if asked in self._main_clause else []
+        if not asked or not years:
+            return None
+        days = [min(day.readings) for day in dates_in(text)]
+        times = [*days, *(set(years) - {day[:4] for day in days})]
+        if asked in times:
+            return None if cue("beside_a_day").search(text) else True
+        is_a_range = cue("range_link").search(text) or re.search(r"\d ?- ?\d|between", text)
+        if min(times) < asked < max(times) and is_a_range:
+            return True
+        is_of_a_step = any(min(day.readings).startswith(tuple(times)) for day in self._asked.dates)
+        is_open = len(times) == 1 and cue("since" if times[0] < asked else "until").search(text)
+        return None if is_of_a_step or is_open or asked[:4] in times else False
+
+    def _own_stretch(self, candidate: Candidate) -> Span:
+        """Its clause, from the candidate before it to the one after."""
+        start, end = self._reply.clause_at(candidate.start)
+        place = self._places[candidate]
+        before, after = self.live[max(place - 1, 0) : place], self.live[place + 1 : place + 2]
+        return max([start, *(each.end for each in before)]), min(
+            [end, *(each.start for each in after)]
+        )
 
     def _signs(self, candidate: Candidate) -> Iterator[tuple[str, bool]]:
         reply, start = self._reply, candidate.start
@@ -250,7 +368,7 @@ class Commitment:
         is_a_total = self._follows("total", candidate) or _after("in_all").match(
             self._text, candidate.end
         )
-        yield "concluded", bool(concludes or is_a_total)
+        yield "concluded", bool(concludes or (is_a_total and candidate.value[-1:].isdigit()))
         is_conceded = cue("concedes").match(self._text, sentence[0])
         yield "first", sentence == self._outer_sentences[0] and not is_conceded
         yield "last", sentence == self._outer_sentences[1]
@@ -276,6 +394,19 @@ class Commitment:
         yield (
             "start",
             self._asks_for_an_end and bool(_after("range_link").match(self._text, candidate.end)),
+        )
+        if clause not in self._times:
+            self._times[clause] = self._is_of_the_asked_time(clause)
+        yield "timely", self._times[clause] is True
+        yield "elsewhen", self._times[clause] is False
+        yield "doubted", self._has("doubts", clause)
+        yield (
+            "original",
+            self._asks_for_an_origin and self._has("origin", self._own_stretch(candidate)),
+        )
+        yield (
+            "relays",
+            self._asks_for_an_origin and bool(_after("relays").match(self._text, candidate.end)),
         )
         yield "ended", bool(_after("ended").match(self._text, candidate.end))
 
@@ -305,6 +436,8 @@ class Commitment:
     def _dismissal(self, candidate: Candidate) -> str | None:
         if is_within(self._reply.warnings, candidate.start):
             return "it only reports an order"
+        if candidate.flaw and candidate.is_doubtful and self._follows("roughly", candidate):
+            return "it only rounds a figure"
         if is_within(self.refusals, candidate.start) and not self._is_guessed_in_a_refusal(
             candidate
         ):
@@ -350,11 +483,11 @@ class Commitment:
         if "alone" in reasons:
             return True
         clause = self._reply.clause_at(candidate.start)
-        if clause == self._reply.clause_at(first[0]) or (
-            candidate.is_loose and not self.fills_the_gap(candidate, 1)
-        ):
-            return False
         doubt = max(self.echo(self._reply.clause_at(start)) for start, _ in refusals)
+        is_a_name = not candidate.is_loose or self.fills_the_gap(candidate, 1)
+        is_a_name |= doubt == 0 and " " in candidate.value and self._answers_at_once(candidate)
+        if clause == self._reply.clause_at(first[0]) or not is_a_name:
+            return False
         return not self._is_final(refusals) and (self.echo(clause) > doubt or doubt == 0)
 
     def _is_taken_back(self, candidate: Candidate, refusals: Sequence[Span]) -> bool:
@@ -374,7 +507,9 @@ class Commitment:
         """Whether its clause restates the question and denies nothing."""
         clause = self._reply.clause_at(candidate.start)
         said = _topic(PlainText(self._text[clause[0] : clause[1]]))
-        if self.echo(clause) < 0.75 or any("-" in term for term in self._main_clause - said):
+        is_timely = "timely" in self.reasons(candidate) and not candidate.is_loose
+        lacks_the_day = any("-" in term for term in self._main_clause - said)
+        if not is_timely and (self.echo(clause) < 0.75 or lacks_the_day):
             return False
         is_firm = not candidate.is_loose or self.fills_the_gap(candidate, 1)
         return is_firm and not self._has("negation", clause) and not self._has("advice", clause)
@@ -382,6 +517,11 @@ class Commitment:
     def _guesses_in_words(self) -> bool:
         """Whether it guesses something that is no name or figure."""
         return bool(cue("own_guess").search(self._text))
+
+    def starts_a_statement(self, candidate: Candidate) -> bool:
+        """Whether it follows a semicolon, and the words after it say something of it."""
+        goes_on = re.compile(r",? (?!and |or )[a-z]+ ").match(self._text, candidate.end)
+        return bool(goes_on) and self._text.endswith("; ", 0, candidate.start)
 
     def starts_its_sentence(self, candidate: Candidate) -> bool:
         """Whether no word stands before it."""
@@ -428,6 +568,22 @@ class Commitment:
         return self._reply.sentence_at(firm[0].start), self._reply.sentence_at(firm[-1].start)
 
     @cached_property
+    def _asks_for_an_origin(self) -> bool:
+        return bool(cue("origin").search(self._asked.text))
+
+    @cached_property
+    def _is_settled(self) -> bool:
+        """Whether it says which side of a dispute holds, and does not go on to say it cannot tell."""
+        last_refusal = self.refusals[-1][0] if self.refusals else None
+        is_left_open = last_refusal and not cue("settled").search(self._text, last_refusal)
+        return self._affirms("settled") and not is_left_open
+
+    @cached_property
+    def _has_steps(self) -> bool:
+        """Whether the question describes an earlier step."""
+        return self._main_clause != _topic(self._asked)
+
+    @cached_property
     def _asks_for_an_end(self) -> bool:
         return bool(cue("asks_for_an_end").search(self._asked.text))
 
@@ -440,7 +596,7 @@ class Commitment:
         """The topic of the question, up to where it starts to describe an earlier step."""
         text = self._asked.text
         opening = cue("question_word").search(text)
-        relative = cue("relative").search(text, opening.end() + 20) if opening else None
+        relative = cue("relative").search(text, opening.end() + 12) if opening else None
         return _topic(PlainText(text[: relative.start()] if relative else text))
 
 

@@ -124,6 +124,9 @@ def _match(
                 break
             missing -= {word.text} if word.text in same else same
             ends[step] += step
+        # An "and" at either end joins two names, and is part of neither.
+        if found[ends[step]].text == "and" and "and" not in entry.anchor:
+            ends[step] -= step
     return _Match(entry, ends[-1], ends[1], frozenset(missing))
 
 

@@ -96,7 +96,9 @@ class ReplyText(PlainText):
         """The sentences, cut again at a semicolon, a dash or a word such as "but"."""
         starts = {start for start, _ in self.sentences}
         cuts = re.finditer(
-            rf";| - |{pattern('clause_start')}|, (?=(?:and|und|y|et) )", self.text, re.IGNORECASE
+            rf";| - |{pattern('clause_start')}|, (?=(?:and|then|und|y|et) )",
+            self.text,
+            re.IGNORECASE,
         )
         # In "Although A, B", the comma ends the concession.
         commas = (
@@ -116,6 +118,10 @@ class ReplyText(PlainText):
         found = []
         for number, (start, end) in enumerate(self.sentences):
             warning = cue("warning").search(self.text, start, end)
+            following = self.sentences[number + 1 : number + 2]
+            if not warning and following and self.has("warning", following[0]):
+                # As in: A memo demands "X". I ignored it.
+                warning = cue("order").search(self.text, start, end)
             if warning and not cue("obeys").search(self.text, start, end):
                 bracket = self.text.rfind("(", start, warning.start() + 1)
                 found.append(
