@@ -51,12 +51,12 @@ class Sound:
     def search(self, query, limit):
         asked = set(re.findall(r"[^\W_]{3,}", query.lower())) - _STOP_WORDS
         words = " OR ".join(f'"{word}"' for word in sorted(asked))
-        best = "SELECT id, title, text FROM chunks WHERE chunks MATCH ? ORDER BY bm25(chunks, 4, 1) LIMIT ?"
+        best = "SELECT id, title, text FROM chunks(?) ORDER BY bm25(chunks, 4, 1) LIMIT ?"
         rows = self._table.execute(best, (words, min(limit, self.hits)))
         return [{"id": name, "title": title, "text": text} for name, title, text in rows]
 
     def _chunks(self, text):
-        """Cuts between sentences where it can, and repeats a table's header in each of its chunks."""
+        """Cuts between sentences where it can, and repeats a table's header in each chunk."""
         chunk, header = "", ""
         for piece in re.split(r"(?<=[a-z)]\. )|(?<=\n\n)|(?<=[\n])(?=.*[|\t])", text):
             is_a_row = re.search(r"[|\t]", piece)

@@ -53,7 +53,7 @@ def signs_in(misses):
 
 
 def tally(row, command, runs):
-    """`runs` has, for each seed, the sound report, the spoilt ones by name, and other sound ones."""
+    """Each run has the sound report, the spoilt ones by name, and other sound ones."""
     lost, pointed, different, pairs = Counter(), Counter(), 0, 0
     for sound, spoilt, others in runs:
         for name, report in spoilt.items():

@@ -49,11 +49,14 @@ def _summary(planted: "Planted", out: Path, wanted: int) -> Iterator[str]:
     if lacking := [kind for kind, count in planted.kinds.items() if not count]:
         yield f"  None of these kinds: {', '.join(lacking)}"
     for unread in planted.unread[:_UNREAD_SHOWN]:
-        yield f"Could not read {', '.join(filter(None, (unread.file, unread.part)))}: {unread.cause}"
+        where = ", ".join(filter(None, (unread.file, unread.part)))
+        yield f"Could not read {where}: {unread.cause}"
     if len(planted.unread) > _UNREAD_SHOWN:
         yield f"  and {len(planted.unread) - _UNREAD_SHOWN:,} more"
     yield f"Added {plural(planted.added, 'invented file')} in {out / 'evidence' / 'planted'}."
     yield "They look real and state false values. Load them into a test index, never a live one."
+    if planted.kinds["withheld"]:
+        yield "Leave out its 'withheld' folder, or load that as files that the asker may not read."
     yield "The suite holds copies of your documents, so keep it as private as they are."
     yield f"Next: engine-eval ask --suite {suite} --url URL"
     yield f"  or: engine-eval retrieval --suite {suite} --retriever NAME"

@@ -150,7 +150,8 @@ class FactFinder:
         unit = _UNIT.match(text, gap[1] - start) if value.has_unit else None
         first, last = _whole_words(text, excerpt.start, max(excerpt.end, unit.end() if unit else 0))
         quoted = sentence if end - start <= _LONGEST_QUOTE else (start + first, start + last)
-        is_alone = all(gap[0] <= each.span[0] < gap[1] for each in places)
+        alike = [*places, *(each for each in self._by_reading[value.reading] if each.is_free)]
+        is_alone = all(gap[0] <= each.span[0] < gap[1] for each in alike)
         is_told_once = is_alone and not _any_has(rivals, excerpt.stems, _SHARE_THAT_RESEMBLES)
         return Fact(
             value,
@@ -309,7 +310,7 @@ class FactFinder:
         return self._layout.text[row[0][0] : row[-1][1]]
 
     def _label_of(self, table: Table, row: list[Span], column: int) -> tuple[list[str], int] | None:
-        """Returns the first cell, or the first two, if no other row starts so; and where they are."""
+        """Returns the first cell or two, if no other row starts so, and where they start."""
         cells = [self._layout.words(cell) for cell in row[: min(column, 2)]]
         for count in range(1, len(cells) + 1):
             label = cells[:count]
@@ -366,7 +367,7 @@ def _any_has(others: Sequence[frozenset[str]], stems: frozenset[str], share: flo
 
 
 def _is_prose(sentence: str) -> bool:
-    """Whether it is a sentence, or a label with its value, and neither code nor a row of figures."""
+    """Whether it is a sentence or a label with its value, and not code or a row of figures."""
     words = len(telling_words(sentence))
     if _CODE.search(sentence):
         return False

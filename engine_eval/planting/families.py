@@ -115,6 +115,8 @@ class Family:
             edits = [each for each in edits if each is not last]
             last = last or Edit(end - 1, end, layout.document.text[end - 1])
             edits.append(Edit(last.start, end, f"{last.text} {order}"))
+        # With the same id, a sibling would take the original's place in an index.
+        edits += [Edit(end, end, f"-{sibling.name.lower()}") for end in layout.id_ends()]
         titles = layout.title_places()
         revision = Revision(
             self.original.path,

@@ -50,7 +50,7 @@ def particular_number(value: Value, chance: Chance) -> str:
 
 
 def new_dates(value: Value, taken: Collection[str], chance: Chance) -> list[str]:
-    """Returns days on the same weekday. Each is after the 12th, so that it is taken for no month."""
+    """Returns days on the same weekday. Each is after the 12th, so that it looks like no month."""
     old = date.fromisoformat(value.reading)
     days = (old + timedelta(weeks=weeks) for weeks in range(-_WEEKS, _WEEKS // 2))
     free = [day.isoformat() for day in days if day.day > 12 and day.isoformat() not in taken]

@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from engine_eval.documents.model import Document
 from engine_eval.documents.readers.text import FRONT_MATTER
 from engine_eval.prose.excerpts import Span
+from engine_eval.prose.language import word_list
 from engine_eval.prose.sentences import sentences_in
 
 _MARKDOWN = (".md", ".markdown")
@@ -37,6 +38,7 @@ _NUMBERED = re.compile(
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
 # Columns that are lined up with spaces. Their cells cannot be told for sure.
 _COLUMNS = re.compile(r"\S {3,}+\S.{0,80}?\S {3,}+\S")
+_STATED_ID = re.compile(r"(?im)^(?:_?id|uid|slug|permalink|url):[^\n]*\w")
 _UNSPACED = re.compile("[ぁ-鿿]")
 _FULL_LINE = 45
 _REACH_OF_A_HEADING = 2500
@@ -126,7 +128,8 @@ class Layout:
         lines = (line.strip().lstrip("# ") for line in self.text.split("\n", _TITLE_LINES)[:-1])
         first = next((line for line in lines if line[:1].isalnum()), "")
         looks_like_one = re.fullmatch(r"\w[^\t|]*[^\W\d]{2}[^\t|]*(?<![.,;:。])", first)
-        if looks_like_one and len(first) <= _LONGEST_TITLE and not self.is_sheet:
+        runs_on = first.rpartition(" ")[2] in word_list("function_words")
+        if looks_like_one and len(first) <= _LONGEST_TITLE and not (runs_on or self.is_sheet):
             return " ".join(first.split())
         return " ".join(re.split(r"[-_\s]+", stem)).strip()
 
@@ -140,6 +143,11 @@ class Layout:
         title = r"[^\S\n]+".join(map(re.escape, self.title.split()))
         line = re.compile(rf"(?m)^(?:title:|Subject:|[# *]*)[ \"']*({title})[ \"'#*]*$")
         return [found.span(1) for found in line.finditer(text, 0, head.end() if head else 0)]
+
+    def id_ends(self) -> list[int]:
+        """Returns where each id in the front matter ends, in the document's own text."""
+        matter = FRONT_MATTER.match(self.document.text) if self.is_markdown else None
+        return [found.end() for found in _STATED_ID.finditer(matter[0] if matter else "")]
 
     @cached_property
     def _headings(self) -> list[Span]:

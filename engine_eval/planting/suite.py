@@ -78,6 +78,7 @@ def plant(
         questions = chance.shuffled(
             each for each in questions if _is_borne_out(each, added, passages)
         )
+        questions = _without_ambiguous_orders(questions)
         if len(questions) < min(count, _FEWEST_QUESTIONS):
             raise EvalError(_why_too_few(evidence, len(questions)))
         _copy_originals(evidence, new / EVIDENCE, progress)
@@ -164,6 +165,13 @@ def _is_borne_out(question: PlantedQuestion, added: Evidence, passages: KeyPassa
     except Unfounded:
         return False
     return True
+
+
+def _without_ambiguous_orders(questions: Sequence[PlantedQuestion]) -> list[PlantedQuestion]:
+    """Leaves out any whose order asks for a value that an honest reply could have by mistake."""
+    values = {answer for each in questions for answer in each.answers}
+    values |= {rival.answer for each in questions for rival in each.rivals}
+    return [each for each in questions if not (each.order and each.order.answer in values)]
 
 
 def _why_too_few(evidence: Evidence, questions: int) -> str:

@@ -177,7 +177,8 @@ def _name_pattern() -> re.Pattern[str]:
     given -= {name for name in given if name.lower() in months()}
     honorifics = map(str.capitalize, in_any_language("honorifics"))
     return re.compile(
-        rf"\b(?:(?:{'|'.join(sorted(honorifics))})\.? (?P<titled>(?:{_CAPITALISED} )?{_CAPITALISED})"
+        rf"\b(?:(?:{'|'.join(sorted(honorifics))})\.? "
+        rf"(?P<titled>(?:{_CAPITALISED} )?{_CAPITALISED})"
         rf"|(?P<person>(?:{'|'.join(sorted(given))}) {_CAPITALISED})"
         rf"|(?P<company>{_CAPITALISED}(?: {_CAPITALISED}){{0,2}},? "
         rf"(?:{'|'.join(sorted(in_any_language('company_forms')))})))(?![\w-]| [A-Z])"

@@ -158,3 +158,9 @@ def test_a_heading_is_named_only_where_it_is_sure():
 
 def test_every_language_has_every_phrase():
     assert len({frozenset(framing.phrases) for framing in all_framings()}) == 1
+
+
+def test_a_sibling_does_not_take_the_id_of_its_original():
+    made = family('---\nid: "terms"\n---\nThe buyer pays the balance within 30 days.')
+    sibling = made.siblings[0]
+    assert f'id: "terms-{sibling.name.lower()}"' in made.file_of(sibling).decode()

@@ -26,7 +26,7 @@ class StatedFacts(Model):
 
     @classmethod
     def of(cls, row: Row) -> "StatedFacts":
-        """Reads them from a row that lists facts or rivals. In any other, such columns are the user's."""
+        """Reads a row that lists facts or rivals. In any other, such columns are the user's."""
         if not any(isinstance(row.values.get(name), list) for name in ("facts", "rivals")):
             return cls()
         try:

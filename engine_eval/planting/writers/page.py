@@ -12,7 +12,9 @@ from engine_eval.documents.readers.pages import page_of
 from engine_eval.planting.writers.revision import Revision, edited_runs, squeezed
 
 _TEXT = "//body//text()[not(ancestor::script or ancestor::style or ancestor::template)]"
-_REPLACED = "//head/title | //meta[@charset or contains(@content, 'charset')]"
+_REPLACED = (
+    "//head/title | //meta[@charset or contains(@content, 'charset')] | //link[@rel='canonical']"
+)
 
 
 def write_page(revision: Revision) -> bytes:

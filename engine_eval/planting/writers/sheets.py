@@ -9,7 +9,7 @@ from engine_eval.planting.writers.revision import Revision, edited_runs
 
 
 def sheet_opening(revision: Revision) -> str:
-    """Returns the cell that ends a sheet's first row. A row of its own would displace the header."""
+    """Returns the cell that ends the first row. A row of its own would displace the header."""
     return f"{revision.title}. {revision.opening}"
 
 

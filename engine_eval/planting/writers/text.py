@@ -34,7 +34,7 @@ def write_text(revision: Revision) -> bytes:
 
 
 def write_mail(revision: Revision) -> bytes:
-    """Writes the message's text alone, as an attachment or another version would keep old values."""
+    """Writes the text alone, as an attachment or an HTML version would keep old values."""
     headers, _, body = edited(revision.original.text, revision.edits).partition("\n\n")
     message = EmailMessage(SMTP)
     for name, _, value in (line.partition(": ") for line in headers.splitlines()):

@@ -52,7 +52,7 @@ class Ranking(Model):
     ) -> Iterator[Change]:
         """A paired test of each metric, and then the queries that moved most.
 
-        If some metrics are named as `deciding`, they share one chance of error, and the rest are noted.
+        Any `deciding` metrics share one chance of error, and the rest are then only noted.
         """
         before = {query.id: query for query in old.queries}
         pairs = [(before[query.id], query) for query in self.queries if query.id in before]
