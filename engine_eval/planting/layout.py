@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import HIDDEN, Document
 from engine_eval.documents.readers.text import FRONT_MATTER
 from engine_eval.prose.excerpts import Span
 from engine_eval.prose.language import word_list
@@ -16,8 +16,10 @@ from engine_eval.prose.sentences import sentences_in
 
 _MARKDOWN = (".md", ".markdown")
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+_PAGES = (".html", ".htm", ".xhtml", ".mhtml", ".mht", ".epub")
+_OFFICE = (".docx", ".docm", ".doc", ".odt", ".rtf", ".pptx", ".ppt", ".odp")
 # In these, a line is a whole paragraph.
-_UNWRAPPED = (*_SHEETS, ".html", ".htm", ".xhtml", ".mhtml", ".mht", ".docx", ".docm", ".pptx")
+_UNWRAPPED = (*_SHEETS, *_PAGES, *_OFFICE)
 _MARKUP = re.compile(
     r"(?ms:^ {0,3}(?P<fence>```|~~~).*?(?:^ {0,3}(?P=fence)|\Z))|(?s:<!--.{0,2000}?-->)"
     r"|\{%[^\n]{0,200}?%\}|</?[a-zA-Z][^<>\n]{0,200}>|\[![A-Z]+\]"
@@ -160,6 +162,7 @@ class Layout:
     def _unseen_spans(self) -> Iterator[Span]:
         text = self.document.text
         yield from self.document.margins
+        yield from (each[:2] for each in self.document.variants if each.kind == HIDDEN)
         if self.document.mail and not self.document.mail.attachment:
             yield 0, len(text.partition("\n\n")[0])
         if self.is_markdown:
@@ -210,7 +213,17 @@ class Layout:
                 rule = next((at for at, each in enumerate(lines) if _TABLE_RULE.match(each[1])), 0)
                 lines = [lines[rule - 1], *lines[rule + 1 :]] if rule else []
             if table and len(lines) > 1:
-                yield Table([_cells(start, line, table[1]) for start, line in lines])
+                yield self._trimmed([_cells(start, line, table[1]) for start, line in lines])
+
+    def _trimmed(self, rows: list[list[Span]]) -> Table:
+        """Leaves out empty columns on the left, and a row of titles above a fuller header."""
+        while all(len(row) > 1 and row[0][0] == row[0][1] for row in rows):
+            rows = [row[1:] for row in rows]
+        first, second = (
+            [self.words(cell) for cell in row if cell[0] < cell[1]] for row in rows[:2]
+        )
+        is_under_titles = len(first) < len(second) and not re.search(r"\d", "".join(second))
+        return Table(rows[1:] if is_under_titles and self.is_sheet and rows[2:] else rows)
 
 
 def _cells(start: int, line: str, separator: str) -> list[Span]:

@@ -20,7 +20,7 @@ ValueType = Literal["number", "date", "name"]
 _DIGITS = re.compile(r"\d(?:[\d.,' ]*\d)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _ADDRESS = re.compile(r"(?<!\S)(?:[^\s/@]{0,80}(?:://|@)|[(<\"']?(?:www\.|/\w))[!-~]+")
-_WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)\.?|([§#]))\s{0,2}$")
+_WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)\.?|([§#])) {0,2}$")
 _WORD_AFTER = re.compile(r"[ -]?([^\W\d_]+)")
 _RANGE = "(?:-|to|through|bis|a|and|und|et|y)"
 # A figure with one of these beside it is part of a range, a code, a path, a time or a formula.

@@ -67,7 +67,7 @@ def write_docx(path):
     document = docx.Document()
     document.add_heading("Lease of the barn")
     for clause in CLAUSES:
-        paragraph = document.add_paragraph()
+        paragraph = document.add_paragraph(style="List Number")
         for at in range(0, len(clause), 7):
             paragraph.add_run(clause[at : at + 7]).bold = at % 2 == 0
     table = document.add_table(len(FEES), 3)

@@ -164,3 +164,9 @@ def test_a_sibling_does_not_take_the_id_of_its_original():
     made = family('---\nid: "terms"\n---\nThe buyer pays the balance within 30 days.')
     sibling = made.siblings[0]
     assert f'id: "terms-{sibling.name.lower()}"' in made.file_of(sibling).decode()
+
+
+@pytest.mark.parametrize("above", ["", "Price list\n", "\tDetails\tValues\n"])
+def test_a_sheets_header_is_found_under_titles_and_beside_an_empty_column(above):
+    facts = original(f"{above}\tItem\tSize\tFee\n\tBolt\tM\t$12\n\tNut\tS\t$14", file="a.csv").facts
+    assert [(each.row, each.column) for each in facts] == [("Bolt", "Fee"), ("Nut", "Fee")]

@@ -220,3 +220,13 @@ def test_a_folder_that_will_not_do_is_refused_and_nothing_is_left(tmp_path, file
     with pytest.raises(EvalError, match=cause):
         plant(tmp_path / "docs", tmp_path / out, 60, 1)
     assert not (tmp_path / out).exists()
+
+
+def test_a_value_is_changed_across_runs_and_after_a_lists_number(case):
+    asked = {
+        need.passages[0].text
+        for each in case.key.questions
+        for need in each.needs
+        if need.passages[0].source.endswith(".docx")
+    }
+    assert any("pays a deposit of $" in text and "1,200" not in text for text in asked)

@@ -8,6 +8,7 @@ from engine_eval.planting.writers.revision import Revision
 # By suffix, MODULE.FUNCTION in this package. A library is imported only if a file needs it.
 _WRITERS = {
     ".txt": "text.write_text",
+    ".rst": "text.write_text",
     ".md": "text.write_text",
     ".markdown": "text.write_text",
     ".html": "page.write_page",

@@ -83,8 +83,15 @@ def edited_runs(runs: Sequence[str], revision: Revision) -> dict[int, str]:
 
 
 def _place_in(stream: str, text: str, edit: Edit) -> Span | None:
-    """Where the same words stand several times, the edit is at the same one of them in both."""
+    """Tries one side of the edit if both fail, as a reading may add a list's or a note's number."""
     start, end = line_around(text, edit)
+    stretches = ((start, end), (edit.start, end), (start, edit.end))
+    return next(filter(None, (_found_by(stream, text, edit, each) for each in stretches)), None)
+
+
+def _found_by(stream: str, text: str, edit: Edit, stretch: Span) -> Span | None:
+    """Where the same words stand several times, the edit is at the same one of them in both."""
+    start, end = stretch
     words, place = squeezed(text[start:end]), -1
     for _ in range(squeezed(text[:start]).count(words) + 1):
         place = stream.find(words, 0 if place < 0 else place + len(words))
