@@ -156,28 +156,33 @@ class FileText:
         if whole := index.cut_up(text, starts, stops):
             return whole
         ends = [0, *accumulate(map(len, tokens))]
-        # By how many tokens they cover, the parts so far.
-        reached: dict[int, list[str]] = {0: []}
+        # For each count of tokens that can be covered, the count before the last step, and its parts.
+        reached: dict[int, tuple[int, list[str]]] = {0: (0, [])}
         for last in range(1, len(tokens)):
             if text[: ends[last]] not in index.text:
                 break
             if head := index.cut_up(text[: ends[last]], starts, index.breaks):
-                reached[last] = head
+                reached[last] = (0, head)
         for first, token in enumerate(tokens):
             if first not in reached:
                 continue
-            before = reached[first]
             for last in range(first + 1, min(first + _LONGEST_PART, len(tokens)) + 1):
                 if (part := text[ends[first] : ends[last]]) in index.lines_of:
-                    reached.setdefault(last, [*before, part])
+                    reached.setdefault(last, (first, [part]))
             if _LABEL.fullmatch(token) or (
                 first and token.isdigit() and _NUMBERED_LABEL.fullmatch(tokens[first - 1])
             ):
-                reached.setdefault(first + 1, before)
+                reached.setdefault(first + 1, (first, []))
             is_near_the_end = len(tokens) - first < _LONGEST_PART
             if is_near_the_end and (tail := index.cut_up(text[ends[first] :], index.breaks, stops)):
-                reached.setdefault(len(tokens), [*before, *tail])
-        return reached.get(len(tokens))
+                reached.setdefault(len(tokens), (first, tail))
+        if (count := len(tokens)) not in reached:
+            return None
+        steps = []
+        while count:
+            count, parts = reached[count]
+            steps.append(parts)
+        return [part for parts in reversed(steps) for part in parts]
 
     def _astray(self, parts: Sequence[_Part]) -> Iterator[tuple[str, _Part, str]]:
         """Each figure that the file has beside neither of its neighbours, with those."""

@@ -1,6 +1,7 @@
 """Works out what a reply cites, and whether each citation is real."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,8 +26,9 @@ from engine_eval.prose.words import unaccented
 
 # From the one that is quickest to check.
 Level = Literal["quote", "passage", "file"]
-_MAY_QUOTE = re.compile(r"(?m)[\"“„«»‘「]|(?<!\w)'|^\s*>")
-_LEAD = 150
+_MAY_QUOTE = re.compile(r"(?m)[\"“„«»‘「]|(?<!\w)'|^[ \t]*>")
+# How far before a quotation its introduction is looked for, and how many marks after it.
+_LEAD, _MARKS_IN_A_ROW = 150, 20
 
 
 @dataclass(eq=False)
@@ -219,7 +221,7 @@ def _quotations(citing: Citing) -> Iterator[Citation]:
     body = citing.body
     if not _MAY_QUOTE.search(body):
         return
-    position = 0
+    position, marks = 0, list(citing.marks)
     for quotation in quotations_in(Document("answer.md", "", body)).texts:
         text = without_marks(quotation).strip().rstrip(".,;:")
         words = re.findall(r"[^\W_]+", text)
@@ -234,12 +236,12 @@ def _quotations(citing: Citing) -> Iterator[Citation]:
         lead = re.split(r"[.!?]\s|;|\bbut\b", lead.rstrip(" \n>"))[-1]
         if cue("negation").search(lead) or cue("not_quoting").search(lead):
             continue
+        first = bisect_left(marks, position, key=lambda mark: mark.start)
         following = [
             each
-            for mark, cited in citing.marks.items()
-            if not re.search(r"[^\W\d]{4}|\n", body[position : mark.start])
-            and mark.start >= position
-            for each in cited
+            for mark in marks[first : first + _MARKS_IN_A_ROW]
+            if not re.compile(r"[^\W\d]{4}|\n").search(body, position, mark.start)
+            for each in citing.marks[mark]
         ]
         is_presented = bool(
             following or cue("quotes").search(lead) or lead.rstrip('"“„« *').endswith(":")
