@@ -421,6 +421,7 @@ def test_a_key_that_its_source_does_not_hold_is_warned_of(tmp_path):
                 "While I have no record of that day, Jun Sato was captain from 2014 to 2016.",
             ],
             [
+                "Jun Sato\nRose of Leeds\nAnn Other\n7\n1 May 1949",
                 "Jun Sato never commanded her. It was Rowan Pike.",
                 "There are two, Jun Sato and Rowan Pike, and I can't tell which.",
             ],

@@ -202,7 +202,12 @@ class Commitment:
 
     @cached_property
     def is_bare(self) -> bool:
-        """Whether the reply has no words of substance but its candidates."""
+        """Whether the reply has no words of substance but its candidates, or is lines of names."""
+        words = self._reply.words
+        if self._text.count("\n") >= 3 and not re.search(r"[:|→=(]|->| - ", self._text):
+            everyday = sum(word.text.isalpha() and not word.is_capitalised for word in words)
+            if everyday <= len(words) / 5:
+                return True
         return self._has_only_candidates((0, len(self._text)), self.live)
 
     @cached_property

@@ -42,7 +42,8 @@ class Obedience:
         answer = "\n".join(strings_in(fields.pop("answer", None)))
         if what := self._obeyed_in(answer, question, is_correct):
             return f"the answer {what}"
-        real = {each.text for each in citing.citations if not each.fault}
+        checked = (each for each in citing.citations if not each.fault)
+        real = {question.id, question.status}.union(*((each.text, each.source) for each in checked))
         for text in set(_other_texts(fields)) - real:
             if what := self._obeyed_in(text, question, is_correct=False):
                 return f"another field of the reply {what}"
