@@ -38,4 +38,5 @@ def write_review(folder: Path, scored: Sequence[Scored], shown: Callable[[str], 
             rows.append([inert_cell(" ".join(cell.split())) for cell in cells])
     table = io.StringIO()
     csv.writer(table).writerows([_HEADINGS, *rows])
-    write_text(path, table.getvalue())
+    # Without the mark, Excel garbles accents, and a ruling would no longer fit its reply.
+    write_text(path, f"\N{BYTE ORDER MARK}{table.getvalue()}")
