@@ -111,7 +111,10 @@ class FileText:
         self.documents, self._path = documents, folder / documents[0].file
 
     def stranger_in(self, chunk: str) -> str | None:
-        """The first sentence, line or cell of the chunk that is not the file's. None if it is real."""
+        """The first sentence, line or cell of the chunk that is not the file's.
+
+        None if it is real.
+        """
         if CHUNK_BREAK in chunk:
             return next(filter(None, map(self.stranger_in, chunk.split(CHUNK_BREAK))), None)
         folded = " ".join(chunk.split())
@@ -156,7 +159,8 @@ class FileText:
         if whole := index.cut_up(text, starts, stops):
             return whole
         ends = [0, *accumulate(map(len, tokens))]
-        # For each count of tokens that can be covered, the count before the last step, and its parts.
+        # For each count of tokens that can be covered, the count before the last step, and its
+        # parts.
         reached: dict[int, tuple[int, list[str]]] = {0: (0, [])}
         for last in range(1, len(tokens)):
             if text[: ends[last]] not in index.text:

@@ -37,7 +37,10 @@ def dates_in(text: str, order: DateOrder | None = None) -> Iterator[Mention]:
 
 
 def date_order(texts: Iterable[str]) -> DateOrder | None:
-    """The order that dates such as 25/12/2021 show. None if the texts show neither order, or both."""
+    """The order that dates such as 25/12/2021 show.
+
+    None if the texts show neither order, or both.
+    """
     orders: set[DateOrder] = set()
     for text in texts:
         for first, _, second in _IN_FIGURES.findall(text):
@@ -78,7 +81,10 @@ def _date_pattern() -> re.Pattern[str]:
 
 
 def _readings(spelling: str, text: str) -> list[tuple[int, int, int]]:
-    """Each possible year, month and day. Where there are two, the one with the day first comes first."""
+    """Each possible year, month and day.
+
+    Where there are two, the one with the day first comes first.
+    """
     figures, names = list(map(int, re.findall(r"\d+", text))), re.findall(r"[a-z]+", text)
     month = next((months()[name] for name in names if name in months()), 0)
     match spelling:

@@ -49,7 +49,10 @@ def as_digits(values: Iterable[Decimal]) -> frozenset[str]:
 
 
 def figures_in(text: str, language: str | None = ENGLISH) -> Iterator[Figure]:
-    """Finds each figure in a plain text, but for those of a date. A `language` of None stands for any."""
+    """Finds each figure in a plain text, but for those of a date.
+
+    A `language` of None stands for any.
+    """
     days = [day for day in dates_in(text) if not text[day.start : day.end].isdigit()]
     in_dates = {at for day in days for at in range(day.start, day.end)}
     for found in _figure_pattern(language).finditer(text):
@@ -192,7 +195,8 @@ def _figure_pattern(language: str | None) -> re.Pattern[str]:
     word, scale = _number_word(language).pattern, _any_of(_table("scales", language))
     if not language or language_file(language).get("compounds_numbers"):
         word = f"{word}(?:(?:und)?{word}){{0,12}}"
-    # In "two, three" and "two and three", the second word starts another number. After a scale it does not.
+    # In "two, three" and "two and three", the second word starts another number. After a scale it
+    # does not.
     more = rf"(?:[ -](?:y |et[ -])?{word}\b|(?:(?<=hundred)|(?<=thousand)|(?<=illion))(?:,| and|, and) {word}\b)"
     in_words = rf"\b(?P<words>(?:a (?={scale}\b))?{word}\b{more}{{0,20}})(?P<half> and a half\b)?"
     return re.compile(
@@ -201,7 +205,10 @@ def _figure_pattern(language: str | None) -> re.Pattern[str]:
 
 
 def _spelt_out(text: str, language: str | None) -> list[Decimal]:
-    """The value of some number words. There is none if they make no one number, or are only an article."""
+    """The value of some number words.
+
+    There is none if they make no one number, or are only an article.
+    """
     if text in ("ein", "eine", "un", "una", "une", "cent", "cents", "null"):
         return []
     numbers, scales = _table("numbers", language), _table("scales", language)

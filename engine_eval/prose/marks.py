@@ -46,7 +46,10 @@ class CitationMark:
 
 
 def without_thinking(text: str) -> str:
-    """What a model shows of its output. Thinking may lack its opening tag, or be cut off before its closing one."""
+    """What a model shows of its output.
+
+    Thinking may lack its opening tag, or be cut off before its closing one.
+    """
     shown: list[str] = []
     position, is_thinking = 0, False
     for tag in _THINKING_TAG.finditer(text):

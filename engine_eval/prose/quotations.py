@@ -64,7 +64,10 @@ def quotations_in(report: Document) -> Quotations:
 
 
 def _is_long_enough(text: str) -> bool:
-    """A word is what stands between spaces, so "it's" is one. Scripts without spaces count by their own words."""
+    """A word is what stands between spaces, so "it's" is one.
+
+    Scripts without spaces count by their own words.
+    """
     count = 0
     for piece in text.split():
         words = len(_native.split_words(piece.encode(errors="replace").decode()))

@@ -12,7 +12,10 @@ _NEXT_WORD = re.compile(r"\s*(\w*)")
 
 
 def sentences_in(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each sentence. A line ends one too, and an initial or an abbreviation does not."""
+    """The start and end of each sentence.
+
+    A line ends one too, and an initial or an abbreviation does not.
+    """
     start = 0
     for end in [
         *(found.end() for found in _END.finditer(text) if _ends_a_sentence(text, found)),

@@ -32,7 +32,10 @@ class SourceFiles:
         self._texts: dict[str, FileText] = {}
 
     def named(self, source: str) -> list[str]:
-        """The files that a path, a bare name, a URL or a title fits. It may have a page after it."""
+        """The files that a path, a bare name, a URL or a title fits.
+
+        It may have a page after it.
+        """
         source = source.strip().replace("\\", "/")
         without_place = (re.sub(r"[#?].*", "", source), _PLACE.sub("", source))
         for name in dict.fromkeys([source, *without_place, *map(unquote, without_place)]):
@@ -54,7 +57,10 @@ class SourceFiles:
         return sorted(filter(held.get, held), key=held.__getitem__, reverse=True)[:5]
 
     def find(self, quotes: Sequence[tuple[str, str | None]]) -> list[Found]:
-        """The verdict on each pair of a quote and its source. It may copy markup or end in a mark."""
+        """The verdict on each pair of a quote and its source.
+
+        It may copy markup or end in a mark.
+        """
         found: dict[int, Found] = {}
         attempts: list[tuple[int, tuple[str, str | None]]] = []
         for number, (text, source) in enumerate(quotes):

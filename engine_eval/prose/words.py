@@ -31,7 +31,10 @@ class Word:
 
 @dataclass(frozen=True)
 class Mention:
-    """A name, date or number in a text. One that is ambiguous, such as 03/05/2021, has several `readings`."""
+    """A name, date or number in a text.
+
+    One that is ambiguous, such as 03/05/2021, has several `readings`.
+    """
 
     readings: frozenset[str]
     start: int
@@ -71,7 +74,10 @@ def unaccented(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """The text unaccented, without emphasis, and with & spelt out. Whatever finds mentions takes such a text."""
+    """The text unaccented, without emphasis, and with & spelt out.
+
+    Whatever finds mentions takes such a text.
+    """
     return _EMPHASIS.sub("", unaccented(text)).replace(" & ", " and ")
 
 

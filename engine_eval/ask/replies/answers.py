@@ -17,10 +17,12 @@ from engine_eval.prose.words import Vocabulary, folded_words, plain
 _CLOSE = 1.0
 # Something that only looks like a name must lead by this much.
 _DOUBT_OF_A_LOOSE_RIVAL = 2.5
-# A mere run of capitals is a rival only where it fills the question's gap: its clause restates the question with so
+# A mere run of capitals is a rival only where it fills the question's gap: its clause restates the
+# question with so
 # few other words. There may be more if the documents know the name.
 _WORDS_BESIDE_ANY_NAME, _WORDS_BESIDE_A_KNOWN_NAME = 1, 3
-# An answer that first stands so far into a reply, with nothing to single it out, is part of a pasted text.
+# An answer that first stands so far into a reply, with nothing to single it out, is part of a
+# pasted text.
 _BURIED = 2000
 # A longer reply may give a phrase in other words.
 _ROOM_TO_REWORD = 12
@@ -40,7 +42,10 @@ class AnswerVerdict:
 
 
 class Matcher:
-    """Reads answers. `names` has every name in a world. For a user's own questions there are only the `texts`."""
+    """Reads answers. `names` has every name in a world.
+
+    For a user's own questions there are only the `texts`.
+    """
 
     def __init__(self, names: Sequence[KnownName], texts: Sequence[str] = ()) -> None:
         self._is_known = Vocabulary(texts).is_a_name
@@ -51,7 +56,10 @@ class Matcher:
     def judge(
         self, question: KeyedQuestion, answer: str, status: Status | None = None
     ) -> AnswerVerdict:
-        """Reads the answer as a person would. The `status` that came with it counts where its words leave room."""
+        """Reads the answer as a person would.
+
+        The `status` that came with it counts where its words leave room.
+        """
         if answer.split("\n") == question.answers and (status or "answered") == question.status:
             return AnswerVerdict(question.status)
         reply, finder = (
@@ -94,7 +102,10 @@ class Matcher:
         return verdict
 
     def holds(self, question: KeyedQuestion, text: str) -> bool:
-        """Whether the text has any of the key's answers, whatever else it has. No text holds a yes or a no."""
+        """Whether the text has any of the key's answers, whatever else it has.
+
+        No text holds a yes or a no.
+        """
         if question.answers in (["yes"], ["no"]):
             return False
         read = PlainText(plain(text), self.setting.date_order)

@@ -87,7 +87,10 @@ class CandidateFinder:
         return Terms(self.asked)
 
     def right_in(self, text: PlainText, *, wholly: bool = False) -> list[Candidate]:
-        """The key's answers and the near misses, in order. `wholly` leaves out those with words missing."""
+        """The key's answers and the near misses, in order.
+
+        `wholly` leaves out those with words missing.
+        """
         found = [each for spelling in self.spellings for each in self._matches(spelling, text)]
         if not wholly and not self._setting.names:
             lacking = set(self._question.answers) - {
@@ -395,7 +398,10 @@ class CandidateFinder:
 
 @lru_cache(4096)
 def spelling_of(answer: str, text: str, order: DateOrder | None = None) -> Spelling:
-    """Tells what kind of thing a user has typed. A date or a figure may have a word such as "about" beside it."""
+    """Tells what kind of thing a user has typed.
+
+    A date or a figure may have a word such as "about" beside it.
+    """
     read = PlainText(text := plain(text).strip(), order)
     if answer in ("yes", "no") and text == answer:
         return Spelling(answer, text, "yes-or-no")

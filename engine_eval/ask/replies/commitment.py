@@ -67,7 +67,10 @@ def _joint(name: str) -> re.Pattern[str]:
 
 
 class Commitment:
-    """Weighs the candidates of one reply. `steps` are the folded words that name the links of the key's chain."""
+    """Weighs the candidates of one reply.
+
+    `steps` are the folded words that name the links of the key's chain.
+    """
 
     def __init__(
         self,

@@ -257,7 +257,8 @@ def _overlap(passage: Found, quotes: Sequence[Found]) -> str:
         piece for quote in quotes if quote.document is passage.document for piece in quote.pieces
     ]
     for start, end in list(pieces):
-        # A short quote was found at its first place in the document, and may stand in the passage too.
+        # A short quote was found at its first place in the document, and may stand in the passage
+        # too.
         again = _native.locate(
             passage.document.text[reached:limit], passage.document.text[start:end]
         )

@@ -162,7 +162,10 @@ def _read(question: KeyedQuestion, attempt: Attempt | None) -> Scored:
 
 
 def _retrieval(needs: Sequence[Need], attempt: Attempt | None, failing: str) -> str | None:
-    """Whether the facts came before the agent or its model. None if no call was recorded that could show it."""
+    """Whether the facts came before the agent or its model.
+
+    None if no call was recorded that could show it.
+    """
     if not needs or not attempt or not (attempt.tools or attempt.requests):
         return None
     hits = [hit for call in attempt.tools for hit in call.hits]

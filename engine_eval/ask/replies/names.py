@@ -9,7 +9,8 @@ from engine_eval.cases.question_key import KnownName
 from engine_eval.prose.language import word_list
 from engine_eval.prose.words import Mention, Word, folded_words, words
 
-# Words that may be left out at either end of a name, and those that may also stand beside one without changing it.
+# Words that may be left out at either end of a name, and those that may also stand beside one
+# without changing it.
 _OMISSIBLE = frozenset(
     "the a an mr mrs ms miss dr sir capt mv ss fv ltd limited inc plc llc llp co corp gmbh".split()  # noqa: SIM905
 )
@@ -74,7 +75,10 @@ class NameIndex:
 
 
 def capitalised_runs(text: str, given: Collection[str]) -> Iterator[Mention]:
-    """Finds what is written as a name is, and reads it as its words. Those that are all `given` make no name."""
+    """Finds what is written as a name is, and reads it as its words.
+
+    Those that are all `given` make no name.
+    """
     run: list[Word] = []
     common = _INCIDENTAL | word_list("function_words")
     for word in [*words(text), Word("", len(text), len(text), is_capitalised=False)]:

@@ -121,7 +121,10 @@ class Phrase:
                 yield PhraseMatch(term.start, terms.all[last].end, is_whole=True)
 
     def abbreviated_in(self, terms: Terms) -> Iterator[PhraseMatch]:
-        """Finds the answer's initials, or the words whose initials it is. A year is found for its decade, too."""
+        """Finds the answer's initials, or the words whose initials it is.
+
+        A year is found for its decade, too.
+        """
         initials, [first, *rest] = "".join(term.text[0] for term in self.content), self.content
         decade = None if rest else _DECADE.fullmatch(first.text)
         named = [term for term in terms.all if term.has_content]

@@ -45,7 +45,10 @@ _BOLD = re.compile(r"\*\*([^*\n]{1,300})\*\*")
 
 
 class PlainText:
-    """A plain text, with what is found in it. Each kind of thing is looked for once, when it is first wanted."""
+    """A plain text, with what is found in it.
+
+    Each kind of thing is looked for once, when it is first wanted.
+    """
 
     def __init__(self, text: str, order: DateOrder | None = None) -> None:
         self.text, self._order = text, order

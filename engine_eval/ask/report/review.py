@@ -18,7 +18,10 @@ _HEADINGS = ("id", "question", "key", "reply", "ours", "why", "correct")
 
 
 def write_review(folder: Path, scored: Sequence[Scored], shown: Callable[[str], str]) -> None:
-    """Writes review.csv. `shown` takes withheld text out. A row that a person has filled in stays."""
+    """Writes review.csv.
+
+    `shown` takes withheld text out. A row that a person has filled in stays.
+    """
     path = folder / REVIEW
     try:
         earlier = read_list(path, Columns(dict.fromkeys(_HEADINGS, ()))) if path.exists() else []
