@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 
 from engine_eval.documents.model import Document, Variant
 from engine_eval.documents.typography import RAISED, as_set
@@ -18,10 +19,11 @@ _MARKDOWN = [
     r"(?P<span>(?<!`)(?P<ticks>`{1,3})[^`\n]{1,500}(?P=ticks))",
     r"\\(?=[!-/:-@\[-`{-~\n])(?P<escaped>(?s:.))",
     rf"(?P<gone>(?:{_QUOTE_MARKS}|^[ \t]{{0,20}})(?:#{{1,6}} |[-+*] (?:\[[ xX]\] )?)|{_QUOTE_MARKS}"
-    r"|<!--(?s:.{0,2000}?)-->|^[ \t]{0,8}\|?(?: ?:?-{3,200}:? ?\|?){1,100}$)",
+    r"|<!--[^<]{0,2000}?-->|^[ \t]{0,8}\|?(?: ?:?-{3,200}:? ?\|?){1,100}$)",
     r"(?P<cell>\|)",
     r"\[\[(?!\d{1,3}\]\]\()(?:[^\[\]|\n]{1,300}\|)?(?P<page>[^\[\]|\n]{1,300})\]\]",
-    rf"!?\[(?P<link>(?:[^\[\]]|\[[^\[\]]{{0,200}}\]){{0,1000}})\](?:{_TARGET}|\[(?!\^)[^\[\]\n]{{0,100}}\])",
+    r"!?\[(?P<link>(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,1000}+)\]"
+    rf"(?:{_TARGET}|\[(?!\^)[^\[\]\n]{{0,100}}\])",
     r"<(?P<address>(?:https?://|mailto:)[^<>\s]{1,2000}|[^<>\s@]{1,100}@[^<>\s]{1,200})>",
     r"<(?P<shift>su[pb])>(?P<shifted>[^<>]{1,40})</su[pb]>",
     rf"(?P<tag>{_TAG})",
@@ -30,13 +32,15 @@ _MARKDOWN = [
 _MARKUP = {
     "markdown": _MARKDOWN,
     # A mail program writes a link as its words and then its address.
-    "mail": [rf"(?P<gone>{_QUOTE_MARKS}| ?<(?:https?://|mailto:|tel:)[^<>\s]{{1,2000}}>)"],
+    "mail": [rf"(?P<gone>{_QUOTE_MARKS}|<(?:https?://|mailto:|tel:)[^<>\s]{{1,2000}}>)"],
     "rst": [
         r"(?::[\w:-]{1,30}:)?`(?P<link>[^`<>]{1,500}?)(?:\s<[^`<>]{1,2000}>)?`_{0,2}(?!`)",
         r"\\(?P<escaped>[!-/:-@\[-`{-~])",
     ],
     "xml": [*_MARKDOWN[-3:], r"(?P<gone><!\[CDATA\[|\]\]>)"],
 }
+# Where any of those can start. Finding these first is ten times as fast as trying every offset.
+_MAY_START = re.compile(r"[\n`\\|\[\]!<&:]")
 _INLINE_TAG = re.compile(r"(?i)</?(?:a|b|i|u|em|strong|span|code|kbd|mark|abbr|small|ins)[\s>]")
 
 _BRACKETED = re.compile(
@@ -47,7 +51,8 @@ _RAISED_RUN = re.compile(f"[{RAISED}]+(?:[,–.] ?[{RAISED}]+)*")
 _UNITS = "sec|min|inch|inches|foot|feet|yard|yards|mile|miles|metres?|meters?|sin|cos|tan|log|chi"
 # What a reference mark follows, and a power does not: a word, a stop, an amount of money or a year.
 _BEFORE_MARK = re.compile(
-    rf"(?:(?<![^\W\d_])(?!(?:{_UNITS})\Z)[^\W\d_]{{3,}}\)?|\b(?:it|us|up|so|on|do|go|be|me|[A-Z]{{2}})"
+    rf"(?:(?<![^\W\d_])(?!(?:{_UNITS})\Z)[^\W\d_]{{3,}}\)?"
+    r"|\b(?:it|us|up|so|on|do|go|be|me|[A-Z]{2})"
     r"|[.,;:!?%”’\"。]\)?|[$£€¥] ?(?!10\Z)[\d.,]+(?:m|bn|k)?|(?<![\d.,])(?:19|20)\d\d\)?)\Z"
 )
 _LOOK_BACK = 30
@@ -57,19 +62,24 @@ def displayed_variants(document: Document) -> Iterator[Variant]:
     """Those that the text shows by itself, with no help from its reader."""
     text = document.text
     if document.markup:
-        yield from _without_markup(text, "|".join(_MARKUP[document.markup]))
+        yield from _without_markup(text, "|".join(_MARKUP[document.markup]), 0, len(text))
     for mark in _BRACKETED.finditer(text):
         yield Variant(*mark.span(), "", "reference")
     if not text.isascii():
         yield from _raised(text)
 
 
-def _without_markup(
-    text: str, pattern: str, start: int = 0, end: int | None = None
-) -> Iterator[Variant]:
-    for found in re.compile(pattern, re.MULTILINE).finditer(
-        text, start, len(text) if end is None else end
-    ):
+def _matches(text: str, pattern: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    markup = re.compile(pattern, re.MULTILINE)
+    marks = (mark.start() + (mark[0] == "\n") for mark in _MAY_START.finditer(text, start, end))
+    for at in chain([start], marks):
+        if at >= start and (found := markup.match(text, at, end)):
+            start = found.end()
+            yield found
+
+
+def _without_markup(text: str, pattern: str, start: int, end: int) -> Iterator[Variant]:
+    for found in _matches(text, pattern, start, end):
         kind = found.lastgroup or ""
         if kind in ("escaped", "page", "link", "address"):
             first, last = found.span(kind)

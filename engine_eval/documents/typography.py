@@ -13,7 +13,7 @@ _RAISE_LETTERS = str.maketrans("abcdefghijklmnoprstuvwxyz", _RAISED_LETTERS)
 _LOWER = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 # Raised text that everyone types flat: the endings of ordinals and titles, words, and [7].
 _TYPED_FLAT = re.compile(
-    r"st|nd|rd|th|e|es|er|re|nde|me|lle|o|os|as|\[.*|.*[^\W\d_]{4}.*", re.DOTALL
+    r"st|nd|rd|th|e|es|er|re|nde|me|lle|o|os|as|\[.*|.{40,}|.*[^\W\d_]{4}.*", re.DOTALL
 )
 
 # Adobe's Symbol encoding, from 0x20 to 0x7E and from 0xA0 to 0xF2.

@@ -117,10 +117,8 @@ def _differences(quote: str, passage: str) -> Marked:
 
 def _difference(said: str, written: str, at_end: bool) -> tuple[int, str]:
     if re.fullmatch(rf"\W{{0,5}}{_ELLIPSIS}\W*", said) and written.strip():
-        return (
-            1,
-            f"its ellipsis leaves out {_quoted(written.strip(' .,'))}, which may change the meaning",
-        )
+        left_out = _quoted(written.strip(" .,"))
+        return 1, f"its ellipsis leaves out {left_out}, which may change the meaning"
     rank = 0 if _folded(said + written).strip(_OUTER_MARKS) else 2
     if at_end and not rank:
         said, written = (each.rstrip('.,;"”。 ') for each in (said, written))

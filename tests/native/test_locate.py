@@ -263,6 +263,13 @@ MISLEADING_ELISIONS = [
     ("The mayor was at home and his deputy was in prison", "The mayor was … in prison"),
     ("Our sales rose while profits fell sharply", "Our sales … fell sharply"),
     ("John Smith resigned and Jones took the money", "John Smith … took the money"),
+    ("Sales rose 5%, costs rose 40% last year", "Sales rose … 40% last year"),
+    ("The mayor was cleared — the deputy was convicted", "The mayor was … convicted"),
+    ("We will buy it when the bank agrees.", "We will buy it …"),
+    ("The fee is repaid, provided notice is given.", "The fee is repaid …"),
+    ("Had the pump worked, the ship would float", "… the ship would float"),
+    ("The tenant shall not:\n(a) keep pets; or\n(b) sublet the flat", "… sublet the flat"),
+    ("According to his rival, the mayor took bribes", "… the mayor took bribes"),
     ("这位市长涉嫌收受了巨额贿赂", "这位市长……收受了巨额贿赂"),
 ]
 

@@ -200,7 +200,7 @@ class DocFile:
             base, kind = divmod(_number(style, 2, 2), 16)
             look: Look = {}
             start = name_at + 4 + 2 * _number(style, name_at, 2)
-            # A paragraph's style has two lists of properties, and the first opens with its own index.
+            # A paragraph's style has two lists of properties. The first opens with its index.
             for skipped in {1: (2, 0), 2: (0,)}.get(kind, ()):
                 size = _number(style, start, 2)
                 look |= _properties(style[start + 2 + skipped : start + 2 + size])
@@ -221,7 +221,7 @@ class DocFile:
     def _read_list_uses(
         self, lists: dict[int, dict[int, Level]]
     ) -> Iterator[tuple[int, dict[int, Level], dict[int, int]]]:
-        """Each use of a list: the list's id, its levels, and the numbers at which it starts again."""
+        """Each use of a list: the list's id, its levels, and the numbers that it restarts at."""
         table = self._table(_LIST_USES)
         at = 4 + 16 * _number(table, 0)
         for entry in range(4, at, 16):

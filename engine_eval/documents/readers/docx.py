@@ -62,7 +62,7 @@ def read_docx(name: str, file: IO[bytes]) -> Reading:
 
 
 def _notes(package: Package, main: str, body: Element, kind: str) -> list[Element]:
-    """The notes of one kind in the order of their references, less those whose reference was deleted."""
+    """Those of one kind in the order of their references, less any whose reference was deleted."""
     notes = {
         attribute(note, "id"): note
         for root in package.related(main, f"{kind}s")

@@ -80,7 +80,7 @@ def _rows(package: Package, flow: TextFlow) -> Iterator[tuple[_Sheet, Element]]:
                 flow.learn_styles(element)
     if not is_spreadsheet:
         raise Unreadable(
-            "it has the wrong extension, or is damaged: the archive holds no OpenDocument spreadsheet"
+            "it has the wrong extension, or is damaged: the archive holds no spreadsheet"
         )
 
 

@@ -26,7 +26,8 @@ _NEEDS_WORK = re.compile(
 )
 _TOKEN = re.compile(
     r"(?is)<!--.*?(?:-->|\Z)|<(script|style|title|textarea|xmp|math)\b.*?(?:</\1\s*>|\Z)"
-    r"""|<(?P<end>/?)(?P<name>[a-z][\w:-]*+)(?P<rest>(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+)>?|<[!?/][^>]*>?"""
+    r"|<(?P<end>/?)(?P<name>[a-z][\w:-]*+)"
+    r"""(?P<rest>(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+)>?|<[!?/][^>]*>?"""
 )
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 _CLASS_RULE = re.compile(r"\.([\w-]{1,100})\s{0,20}\{([^{}]*)\}")

@@ -149,7 +149,7 @@ def _add_pages(text: TextBuilder, document: Any, pages: list[Page]) -> None:
 
 
 def _recognised(page: Any) -> str:
-    """What OCR finds on a page once its own text is taken off. That must not be read a second time."""
+    """What OCR finds on a page. Its own text is taken off first, so that none is read twice."""
     for drawn in page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT]):
         pdfium.FPDFTextObj_SetTextRenderMode(drawn.raw, pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
     scale = _OCR_PIXELS / max(page.get_size())
@@ -171,7 +171,7 @@ class _Hyphens:
         return set(re.findall(r"\b(?=(\w+-\w+))", hyphenated.lower()))
 
     def join(self, lines: list[Line]) -> str:
-        """The lines as one text. A quote may keep or drop each hyphen, which may be a word's own."""
+        """The lines as one text. A quote may keep or drop a hyphen, which may be a word's own."""
         pieces = "\n".join(line.text for line in lines).split(HYPHEN)
         marked = pieces[:1]
         for before, after in pairwise(piece.removeprefix("\n") for piece in pieces):

@@ -13,15 +13,16 @@ from itertools import accumulate, groupby, pairwise
 from engine_eval.documents.typography import as_set
 
 RIGHT_TO_LEFT = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-ACCENTS = dict(
-    zip(
-        "`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛",
-        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
-        strict=True,
-    )
-)
+# Each accent that stands alone, with the one that combines with a letter.
+_ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[-1] for accent in "´˜¯˘˙¨˚˝¸˛"} | {
+    "`": "\u0300",
+    "ˆ": "\u0302",
+    "^": "\u0302",
+    "~": "\u0303",
+    "ˇ": "\u030c",
+}
 LIGATURE = "(?:f[fil]|[\ufb00-\ufb06])"
-# Shares of a glyph's height. Words stand further apart than the first, and a mark nearer than the second.
+# In heights of a glyph: the least gap between words, and the most between a word and its mark.
 WORD_GAP, _MARK_GAP = 0.12, 0.5
 _LONGEST_SHIFTED = 16
 _NUMBER = r"[$£€₪%]?\d(?:[.,:/+٫٬-]?\d)*[$£€₪%]?"
@@ -32,7 +33,7 @@ _RIGHTWARD_RUN = re.compile(f"\\d*{_LATIN}(?:[^{RIGHT_TO_LEFT}]*{_LATIN})?\\d*|{
 
 @dataclass
 class Glyph:
-    """One character. Distances are in points, from the left and from the top as the text is read."""
+    """One character. Distances are in points, from the left and the top as the text is read."""
 
     text: str
     index: int
@@ -65,12 +66,12 @@ def _with_accents(glyphs: list[Glyph]) -> list[Glyph]:
     """TeX draws an accent by itself, and then the letter under it."""
     kept: list[Glyph] = []
     for at, glyph in enumerate(glyphs):
-        near = glyphs[max(at - 2, 0) : at + 3] if glyph.text in ACCENTS else []
+        near = glyphs[max(at - 2, 0) : at + 3] if glyph.text in _ACCENTS else []
         under = [
             each
             for each in near
             if each.text[0].isalpha()
-            and each.text not in ACCENTS
+            and each.text not in _ACCENTS
             and each.left < glyph.middle < each.right
         ]
         if not under:
@@ -78,7 +79,7 @@ def _with_accents(glyphs: list[Glyph]) -> list[Glyph]:
             continue
         letter = min(under, key=lambda each: abs(each.middle - glyph.middle))
         letter.text = unicodedata.normalize(
-            "NFC", letter.text.replace("ı", "i") + ACCENTS[glyph.text]
+            "NFC", letter.text.replace("ı", "i") + _ACCENTS[glyph.text]
         )
         if following := glyphs[at + 1 : at + 2]:
             gap = following[0].left - kept[-1].right if kept else 0
@@ -104,7 +105,7 @@ def _shift(glyphs: list[Glyph], size_of: Callable[[Glyph], float]) -> None:
     """Raises and lowers each short run that lies beside larger text, off its baseline."""
     runs: list[list[Glyph]] = []
     for glyph in glyphs:
-        if runs and abs(glyph.baseline - runs[-1][0].baseline) < 0.04 * glyph.height:
+        if runs and _is_of_run(glyph, runs[-1][0]):
             runs[-1].append(glyph)
         else:
             runs.append([glyph])
@@ -119,13 +120,12 @@ def _shift(glyphs: list[Glyph], size_of: Callable[[Glyph], float]) -> None:
             continue
         beside = runs[at - 1][-1] if at else base[0]
         gap = max(run[0].left - beside.right, beside.left - run[-1].right)
-        shift = _shift_from(base[0], run, gap, size_of) if run is not base else 0
+        may_shift = run is not base and not (last_shift and run[0].follows_space)
+        shift = _shift_from(base[0], run, gap, size_of) if may_shift else 0
         if shift:
-            text = (
-                as_set("\0".join(glyph.text for glyph in run), shift) if _is_set(run, shift) else ""
-            )
-            for glyph, shown in zip(run, text.split("\0") if text else (), strict=False):
-                glyph.text = shown
+            shown = as_set("".join(glyph.text for glyph in run), shift)
+            for glyph in run:
+                glyph.text, shown = shown[: len(glyph.text)], shown[len(glyph.text) :]
             run[0].follows_space &= gap > WORD_GAP * beside.height
         elif (
             at == 0
@@ -137,9 +137,10 @@ def _shift(glyphs: list[Glyph], size_of: Callable[[Glyph], float]) -> None:
         last_shift = shift
 
 
-def _is_set(run: list[Glyph], shift: int) -> bool:
-    text = "".join(glyph.text for glyph in run)
-    return as_set(text, shift) != text
+def _is_of_run(glyph: Glyph, first: Glyph) -> bool:
+    slack = 0.04 * glyph.height
+    is_other_word = glyph.follows_space and abs(glyph.height - first.height) > slack
+    return abs(glyph.baseline - first.baseline) < slack and not is_other_word
 
 
 def _shift_from(
@@ -151,7 +152,9 @@ def _shift_from(
     rise = (base.baseline - run[0].baseline) / size
     is_smaller = size_of(run[0]) < 0.92 * size
     is_figure = run[0].index > base.index and all(glyph.text.isdigit() for glyph in run)
-    if 0.12 < rise < 0.8 and (
+    # Small text in the next cell of a table may be centred, and so lie a little higher.
+    least = 0.25 if gap > WORD_GAP * size else 0.12
+    if least < rise < 0.8 and (
         is_smaller or (is_figure and gap < WORD_GAP * size and size_of(run[0]) <= size)
     ):
         return 1
@@ -204,16 +207,22 @@ def _left_to_right(glyphs: list[Glyph]) -> list[Glyph]:
 def _in_logical_order(units: list[str], is_page_leftward: bool) -> str:
     """From the order in which they lie to that in which they are read. Numbers run rightwards."""
     firsts = "".join(unit[0] for unit in units)
-    leftward, rightward = (len(re.findall(each, firsts)) for each in (f"[{RIGHT_TO_LEFT}]", _LATIN))
-    whole = is_page_leftward or leftward >= rightward
-    for start, end in (
-        [(0, len(units))] if whole else [run.span() for run in _LEFTWARD_RUN.finditer(firsts)]
-    ):
+    letters = re.findall(f"([{RIGHT_TO_LEFT}])|{_LATIN}", firsts)
+    # A line with both ends in one script runs that way.
+    ends = {bool(letters[0]), bool(letters[-1])}
+    is_mostly = 2 * sum(map(bool, letters)) >= len(letters)
+    is_leftward = ends == {True} or is_mostly or (len(ends) == 2 and is_page_leftward)
+    runs = [run.span() for run in _LEFTWARD_RUN.finditer(firsts)]
+    for start, end in [(0, len(units))] if is_leftward else runs:
         for run in _RIGHTWARD_RUN.finditer(firsts, start, end):
             units[run.start() : run.end()] = reversed(units[run.start() : run.end()])
         units[start:end] = reversed(units[start:end])
-    # Programs differ in whether a mirrored bracket is stored as it looks, so its neighbours decide.
-    text = re.sub(
-        r"(?<!\S)[)\]](?=\w)", lambda each: "(" if each[0] == ")" else "[", "".join(units)
-    )
-    return re.sub(r"(?<=\S)[(\[](?!\w)", lambda each: ")" if each[0] == "(" else "]", text)
+    return _with_brackets("()", _with_brackets("[]", "".join(units)))
+
+
+def _with_brackets(pair: str, text: str) -> str:
+    """Programs differ in whether a mirrored bracket is stored as it looks, so its place decides."""
+    first, *rest = re.split(f"[{re.escape(pair)}]", text)
+    # Of an odd number, the first closes one from the line before if a word runs up to it.
+    is_closing = len(rest) % 2 and first[-1:].strip() != ""
+    return first + "".join(pair[(at + is_closing) % 2] + piece for at, piece in enumerate(rest))

@@ -93,7 +93,8 @@ def _joined(stretches: list[_Stretch]) -> list[_Stretch]:
             continue
         one, other = joined[-1].line, stretch.line
         top, bottom = min(one.top, other.top), max(one.bottom, other.bottom)
-        line = Line(f"{one.text} {other.text}", one.left, max(one.right, other.right), top, bottom)
+        left, right = min(one.left, other.left), max(one.right, other.right)
+        line = Line(f"{one.text} {other.text}", left, right, top, bottom)
         joined[-1] = _Stretch(line, joined[-1].first, stretch.last, is_joined=True)
     return joined
 
@@ -101,13 +102,11 @@ def _joined(stretches: list[_Stretch]) -> list[_Stretch]:
 def _goes_on(line: Line, after: Line) -> bool:
     height = min(line.bottom - line.top, after.bottom - after.top)
     is_level = min(line.bottom, after.bottom) - max(line.top, after.top) > 0.25 * height
-    return (
-        is_level
-        and -1.2 * height < after.left - line.right < height
-        and line.left < after.left
-        and len(line.text) < _LONGEST_SPELT
-        and HYPHEN not in line.text
-    )
+    if not is_level or len(line.text) >= _LONGEST_SPELT or HYPHEN in line.text:
+        return False
+    if _LEFTWARD.search(line.text) and _LEFTWARD.search(after.text):
+        return max(after.left - line.right, line.left - after.right) < height
+    return line.left < after.left and -1.2 * height < after.left - line.right < height
 
 
 class _TextPage:
@@ -151,7 +150,7 @@ class _TextPage:
             left, top, right, bottom = corners
             pdfium.FPDFText_GetLooseCharBox(handle, last, pointer)
             last_left, last_top, last_right, last_bottom = corners
-            # This loop is the reader's hot path, and a comparison takes a third of the time of min or max.
+            # This is the hot path, and a comparison takes a third of the time of min or max.
             left = left if left < last_left else last_left
             right = right if right > last_right else last_right
             top = top if top > last_top else last_top

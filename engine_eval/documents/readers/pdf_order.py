@@ -64,7 +64,7 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
 
 
 def in_columns(lines: list[Line]) -> list[Line]:
-    """Lines that OCR found from the top down, with each paragraph's together. A table keeps its rows."""
+    """Puts together each paragraph's lines, which OCR finds top down. A table keeps its rows."""
     paragraphs: list[list[Line]] = []
     for line in lines:
         height = line.bottom - line.top

@@ -1,6 +1,6 @@
 """Reads presentations in the format of PowerPoint 97.
 
-office-oxide gives the slides. It leaves out the speaker's notes, so those are read from the records.
+office-oxide gives the slides. It leaves out the speaker's notes, which are read from the records.
 """
 
 import struct

@@ -14,7 +14,7 @@ _TAG = re.compile(r"</?[\w.:]{1,60}(?: [^<>]{0,200})?>")
 
 
 def read_subtitles(name: str, file: IO[bytes]) -> Reading:
-    """A line for each cue, at the time that it starts. A speaker is named when another takes over."""
+    """A line for each cue, at the time that it starts. Each change of speaker is named."""
     text, speaker = TextBuilder(name), None
 
     def introduced(voice: re.Match[str]) -> str:

@@ -25,7 +25,10 @@ pub fn is_changed_between(before: &Piece, cut: &Cut, gap: &Words, after: &Piece)
     qualifies(&words[..rest], gap.pause_before, !is_one_sentence, (last_quoted, first_quoted))
         || qualifies(&words[resumed..], Pause::Sentence, false, (None, first_quoted))
         || bounds_figure(words, after)
-        || cut.inserted.is_empty() && !shows_new_sentence && changes_subject(before, gap, after)
+        || makes_wait(before, &words[..rest])
+        || cut.inserted.is_empty()
+            && !shows_new_sentence
+            && (changes_subject(before, gap, after) || is_spliced(before, gap))
 }
 
 /// The same for an ellipsis that opens a quote. `earlier` is the text before the first piece.
@@ -42,13 +45,23 @@ pub fn is_changed_at_start(earlier: &Words, piece: &Piece) -> bool {
     holds(&CONDITIONS, sentence, neighbours)
         || qualifies(&sentence[start..], Pause::Sentence, false, neighbours)
         || bounds_figure(sentence, piece)
+        || makes_wait(piece, sentence)
+        // As in `the tenant shall not: ...; ...`, and in `had the pump worked, ...`.
+        || sentence.iter().any(|word| word.is_negation() && word.pause_after == Pause::Clause)
+        || sentence.first().is_some_and(|word| matches!(word.spelling.as_str(), "had" | "were"))
 }
 
 /// The same for an ellipsis that ends a quote. `later` is the text after the last piece.
 pub fn is_changed_at_end(piece: &Piece, later: &Words) -> bool {
     let mut sentences = later.list.split_inclusive(|word| word.pause_after == Pause::Sentence);
     let rest = sentences.next().filter(|_| later.pause_before != Pause::Sentence).unwrap_or(&[]);
-    qualifies(rest, later.pause_before, true, (piece.words.last(), None))
+    qualifies(rest, later.pause_before, true, (piece.words.last(), None)) || makes_wait(piece, rest)
+}
+
+/// Whether the words hold a `when` or `once` that the piece's `will` or `may` depends on.
+fn makes_wait(piece: &Piece, words: &[Word]) -> bool {
+    let has = |words: &[Word], any: &[&str]| words.iter().any(|word| any.contains(&word.spelling.as_str()));
+    has(&piece.words, &["will", "shall", "may", "can"]) && has(words, &["when", "once"])
 }
 
 /// The quoted words on each side of some that were left out.
@@ -72,7 +85,10 @@ fn qualifies(words: &[Word], mut pause_before: Pause, to_the_end: bool, neighbou
             to_the_end && (pause_before >= Pause::Semicolon || CONJUNCTIONS.has(&first.spelling));
         // In `he did, however, not sign.` the negation has no clause of its own.
         let is_afterthought = to_the_end && pause_before == Pause::Clause && !first.is_negation();
-        let bears = holds(&CONDITIONS, clause, beside)
+        let is_proviso =
+            pause_before != Pause::None && matches!(first.spelling.as_str(), "provided" | "providing");
+        let bears = is_proviso
+            || holds(&CONDITIONS, clause, beside)
             || !is_statement && (has_hedge(clause, beside) || !is_afterthought && has_negation(clause));
         if bears && !is_aside {
             return true;
@@ -150,6 +166,16 @@ fn changes_subject(before: &Piece, gap: &Words, after: &Piece) -> bool {
         // `The mayor and his deputy` is one subject, and `the plan and the budget on Monday` one object.
         Opening::BareAnd => has_verb || repeats || start > 1 && !is_lead_in(resumed),
     }
+}
+
+/// The same where only a comma or a dash opens the other clause: `sales rose 5%, costs rose 40%`.
+fn is_spliced(before: &Piece, gap: &Words) -> bool {
+    let Some(pause) = gap.list.iter().rposition(|word| word.pause_after != Pause::None) else { return false };
+    let clause @ [first, .., last] = &gap.list[pause + 1..] else { return false };
+    let is_joined = COORDINATORS.has(&first.spelling) || is_lead_in(first) || is_predicate(first);
+    let repeats = before.words.last().is_some_and(|word| word.spelling == last.spelling);
+    let has_verb = clause.iter().any(|word| AUXILIARIES.has(&word.spelling));
+    gap.pause_before == Pause::None && !is_joined && (repeats || has_verb) && !is_same_subject(clause, before)
 }
 
 /// Where the clause that is open at the end of the gap begins, if that is inside the gap.
