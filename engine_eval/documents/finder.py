@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
@@ -19,6 +19,9 @@ QuoteVerdict = Literal[
 SUPPORTED: tuple[QuoteVerdict, ...] = ("exact", "normalised", "elided")
 # Under so many characters to search, waking the threads takes longer than the search.
 _WORTH_THREADS = 50_000
+_WORTH_SIFTING = 20
+_PLAIN_WORD = re.compile(r"\b[a-z]{4,}\b")
+_LETTER_GAP = re.compile(r"(?<=[^\W\d])\s+(?=[^\W\d])")
 _FRACTIONS = {
     sign: unicodedata.normalize("NFKC", sign).replace("⁄", "/") for sign in "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 }
@@ -100,7 +103,8 @@ class Finder:
         lacking = {quote: _spellings(quote) for quote in distinct if not best[quote].supported}
         if not lacking:
             return best
-        others = [form for document in documents for form in self._other_forms_of(document)]
+        likely = (document for document in documents if _may_show(document, lacking))
+        others = [form for document in likely for form in self._other_forms_of(document)]
         again = [each for spellings in lacking.values() for each in spellings[not others :]]
         found = _located(plain + others, again)
         for quote, spellings in lacking.items():
@@ -125,18 +129,34 @@ def _located(forms: Sequence[Form], quotes: Sequence[str]) -> dict[str, Found]:
     else:
         locations = _native.locate_in_many([form.text for form in forms], quotes)
     return {
-        quote: Found("absent") if index is None else _found(forms[index], location)
+        quote: Found("absent") if index is None else _found(forms[index], location, quote)
         for quote, (index, location) in zip(quotes, locations, strict=True)
     }
 
 
-def _found(form: Form, location: _native.Location) -> Found:
+def _found(form: Form, location: _native.Location, quote: str) -> Found:
     pieces = [form.in_document(*piece) for piece in location.pieces]
     if location.supported:
         return Found(location.verdict, form.document, pieces)
-    # Where OCR made the text, the difference may be its own mistake.
-    verdict: QuoteVerdict = "uncertain" if form.document.is_by_ocr(*pieces[0]) else "altered"
-    return Found(verdict, form.document, pieces, form.text[location.start : location.end])
+    passage = form.text[location.start : location.end]
+    if not form.document.is_by_ocr(*pieces[0]):
+        return Found("altered", form.document, pieces, passage)
+    # The difference may be the OCR's own mistake. Its commonest is to lose a space between words.
+    if _native.locate(_LETTER_GAP.sub("", passage), _LETTER_GAP.sub("", quote)).supported:
+        return Found("normalised", form.document, pieces)
+    return Found("uncertain", form.document, pieces, passage)
+
+
+def _may_show(document: Document, quotes: Collection[str]) -> bool:
+    """Whether any of the quotes could be in another form of the document. True decides nothing.
+
+    Taking out markup changes no word, and looking for a few words is much quicker than doing that.
+    """
+    if document.variants or not document.markup or len(quotes) > _WORTH_SIFTING:
+        return True
+    text = document.text.lower()
+    longest = (sorted(_PLAIN_WORD.findall(quote.lower()), key=len)[-6:] for quote in quotes)
+    return any(sum(word not in text for word in words) <= 1 for words in longest)
 
 
 def _spellings(quote: str) -> list[str]:

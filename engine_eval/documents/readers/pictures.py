@@ -118,7 +118,11 @@ def _engine() -> Any:
     """RapidOCR, with the models that its wheel holds. Any other would be downloaded."""
     from rapidocr import RapidOCR
 
-    # Files are read one to a core already.
-    return RapidOCR(
-        params={"Global.log_level": "critical", "EngineConfig.onnxruntime.intra_op_num_threads": 1}
-    )
+    settings = {
+        "Global.log_level": "critical",
+        # Files are read one to a core already.
+        "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+        # Lines that are padded to one width take longer, and lose spaces.
+        "Rec.rec_batch_num": 1,
+    }
+    return RapidOCR(params=settings)
