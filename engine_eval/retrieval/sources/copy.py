@@ -21,6 +21,7 @@ from engine_eval.retrieval.sources.withheld import refuse_unclear_withholding
 
 # What a memory tool keeps in its own home. Among a user's folders, these names mean nothing.
 _TOOLS_FOLDERS = {"indexes": "old index", "backup": "backup", "backups": "backup"}
+_MAIL = (formats.MBOX, formats.MESSAGE, formats.OUTLOOK)
 _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig")
 
 
@@ -71,7 +72,7 @@ class Copier:
     def mailbox(self, path: Path) -> None:
         """Copies an mbox or EML file, or all of the mail in a Maildir or another folder."""
         if path.is_file():
-            is_named = formats.format_named(path.name) in (formats.MBOX, formats.MESSAGE)
+            is_named = formats.format_named(path.name) in _MAIL
             self.file(
                 path.resolve(),
                 f"{MAILBOX}/{path.name}" + ("" if is_named else ".mbox"),
@@ -81,7 +82,7 @@ class Copier:
         root, has_mail = path.resolve(), is_maildir(path)
         for file in self._list(root, _why_stale) if root.is_dir() else []:
             kind = self._format(file)
-            if kind and kind in (formats.MBOX, formats.MESSAGE):
+            if kind and kind in _MAIL:
                 has_mail = True
                 self.file(
                     file,

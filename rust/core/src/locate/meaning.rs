@@ -48,7 +48,7 @@ pub fn is_changed_at_start(earlier: &Words, piece: &Piece) -> bool {
         || makes_wait(piece, sentence)
         // As in `the tenant shall not: ...; ...`, and in `had the pump worked, ...`.
         || sentence.iter().any(|word| word.is_negation() && word.pause_after == Pause::Clause)
-        || sentence.first().is_some_and(|word| matches!(word.spelling.as_str(), "had" | "were"))
+        || sentence.get(start).is_some_and(|word| matches!(word.spelling.as_str(), "had" | "were"))
 }
 
 /// The same for an ellipsis that ends a quote. `later` is the text after the last piece.
