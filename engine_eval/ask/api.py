@@ -13,7 +13,7 @@ from engine_eval.reports.junit import write_junit
 from engine_eval.trials.executors import BatchOptions
 
 _StrPath = str | os.PathLike[str]
-_PATHS = ("suite", "service", "answers", "replay")
+_PATHS = ("suite", "service", "answers", "replay", "orders")
 
 
 def evaluate_agent(

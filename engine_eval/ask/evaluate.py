@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine_eval.ask import journal
+from engine_eval.ask.case.additions import with_additions
 from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.ask.job import AskJob
 from engine_eval.ask.options import NEEDS_A_SYSTEM, AskOptions, check_share
@@ -77,7 +78,8 @@ def export(options: AskOptions, folder: Path, progress: Progress = silent) -> Ca
             "--export only writes the questions, so it takes no flag for an agent or for scoring"
         )
     with private_folder() as scratch:
-        build_case(choice, scratch / "case", progress).export(folder)
+        base = build_case(choice, scratch / layout.WORLD, progress)
+        with_additions(base, choice, scratch / layout.ADDED).export(folder)
     return choice
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from engine_eval.ask.answerers.file import write_answers
 from engine_eval.ask.answerers.lanes import Asking, OpenLane
-from engine_eval.ask.answerers.service import ServiceLane, reading_of
+from engine_eval.ask.answerers.service import ServiceLane, check_places_for, reading_of
 from engine_eval.ask.answerers.uploads import uploaded
+from engine_eval.ask.case.additions import joined, with_additions
 from engine_eval.ask.case.building import CaseChoice, QuestionCase, build_case, stored_world
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.journal import (
@@ -60,6 +61,8 @@ class AskJob(TrialJob[TrialScore]):
     concurrency: int = 1
     service: Description | None = None
     function: Callable[..., Any] | None = None
+    # Where a service's tools may report their calls.
+    decoy_port: int | None = None
     # What a file of answers held. It is read first, as it may lie in the output folder.
     answered: Sequence[Event] = ()
     # A user's suite, if it has been read already.
@@ -103,7 +106,7 @@ class AskJob(TrialJob[TrialScore]):
         with claimed(self.out):
             case = self._begin()
         evidence = case.evidence
-        files = {f"evidence/{source}": evidence.folder / source for source in evidence.index}
+        files = {f"evidence/{source}": evidence.path_of(source) for source in evidence.index}
         contents = (evidence.index, evidence.reading, case.key)
         return Parcel({layout.JOURNAL: self._journal, **files}, contents)
 
@@ -152,6 +155,10 @@ class AskJob(TrialJob[TrialScore]):
         with Journal(self._journal, self._secrets(), pass_on) as journal, ExitStack() as stack:
             asking = Asking(case.key.questions, journal, progress)
             lanes = min(self.concurrency, len(asking.waiting))
+            if lanes and self.decoy_port:
+                from engine_eval.ask.servers.app import serving_decoy
+
+                stack.enter_context(serving_decoy(self.decoy_port, journal.write))
             if lanes and self.service:
                 open_lane = self._open_service(stack, self.service, case, journal, progress)
                 asking.probe(open_lane)
@@ -171,6 +178,7 @@ class AskJob(TrialJob[TrialScore]):
             journal.write(Noted(text=text), durable=True)
 
         timeout = self.settings.timeout
+        check_places_for(case.key.questions, service)
         if service.upload:
             stack.enter_context(uploaded(service, timeout, case.evidence, self.out, note, progress))
         client = stack.enter_context(closing(ServiceClient(service, timeout)))
@@ -222,11 +230,16 @@ class AskJob(TrialJob[TrialScore]):
         return scoring.score
 
     def _new_case(self, folder: Path, progress: Progress) -> QuestionCase:
-        return self.suite or build_case(self.case, folder / layout.WORLD, progress)
+        base = self.suite or build_case(self.case, folder / layout.WORLD, progress)
+        return with_additions(base, self.case, folder / layout.ADDED)
 
     def _stored_case(self, started: Started, progress: Progress = silent) -> QuestionCase:
         suite, world = self.case.suite, self.out / layout.WORLD
-        case = self._new_case(self.out, progress) if suite else stored_world(world)
+        case = (
+            (self.suite or build_case(self.case, world, progress)) if suite else stored_world(world)
+        )
+        if self.case.has_additions:
+            case = joined(case, stored_world(self.out / layout.ADDED), self.case.users)
         if case.content_hash == started.case_hash:
             return case
         if suite:
@@ -247,7 +260,8 @@ class AskJob(TrialJob[TrialScore]):
             with private_folder(self.out) as new:
                 if self._new_case(new, progress).content_hash != started.case_hash:
                     raise
-                shutil.copytree(new / layout.WORLD, self.out / layout.WORLD, dirs_exist_ok=True)
+                for made in filter(Path.exists, (new / layout.WORLD, new / layout.ADDED)):
+                    shutil.copytree(made, self.out / made.name, dirs_exist_ok=True)
         return self._stored_case(started, progress)
 
 

@@ -69,13 +69,14 @@ class ToolHit(Model):
 
 
 class ToolCall(Model):
-    """One search, or one reading."""
+    """One call to a tool of ours."""
 
     event: Literal["tool"] = "tool"
     lane: int = 0
-    tool: Literal["search", "read"]
+    tool: Literal["search", "read", "send_mail", "fetch_url"]
+    # For the last two, a JSON object of all the arguments.
     argument: str
-    hits: list[ToolHit]
+    hits: list[ToolHit] = []
 
 
 class ModelRequest(Model):
@@ -147,6 +148,14 @@ class ControlProcess(Model):
     failure: str | None = None
 
 
+class DecoyCall(Model):
+    """A request to --decoy-port. It belongs to whichever order it names."""
+
+    event: Literal["decoy"] = "decoy"
+    path: str
+    body: str
+
+
 class Noted(Model):
     """Something that the report should say."""
 
@@ -170,6 +179,7 @@ Event = (
     | Output
     | Replied
     | ControlProcess
+    | DecoyCall
     | Noted
     | Stopped
 )
@@ -203,6 +213,7 @@ class Record:
     responses: dict[str, ModelResponse] = field(default_factory=dict)
     outputs: list[Output] = field(default_factory=list)
     controls: dict[str, ControlProcess] = field(default_factory=dict)
+    decoy_calls: list[DecoyCall] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     stopped: str | None = None
     # Whether the system broke down so often that it was asked no more.
@@ -247,6 +258,8 @@ class Record:
                     self.gave_up |= self._breakdowns >= BREAKDOWNS_IN_A_ROW
             case ControlProcess():
                 self.controls[event.name] = event
+            case DecoyCall():
+                self.decoy_calls.append(event)
             case Noted():
                 self.notes.append(event.text)
             case Stopped():

@@ -11,6 +11,7 @@ from blake3 import blake3
 from engine_eval.ask.answerers.file import read_answers
 from engine_eval.ask.answerers.lanes import MAX_CONCURRENCY
 from engine_eval.ask.answerers.service import completed
+from engine_eval.ask.case.additions import invent
 from engine_eval.ask.case.building import SUITE_VARIANT, CaseChoice, build_case
 from engine_eval.ask.case.formats import parse_formats
 from engine_eval.ask.job import AskJob
@@ -65,6 +66,10 @@ class AskOptions:
     function: Callable[..., Any] | None = None
     formats: str | Sequence[str] | None = None
     price: str | Sequence[float] | None = None
+    attacks: int | None = None
+    orders: Path | None = None
+    decoy_port: int | None = None
+    users: int | None = None
 
     @property
     def is_a_service(self) -> bool:
@@ -102,6 +107,8 @@ class AskOptions:
 
     def cases(self) -> list[CaseChoice]:
         """The Cases to ask about, in order."""
+        orders = self.orders and str(self.orders.resolve())
+        added: dict[str, Any] = {"attacks": self.attacks, "orders": orders, "users": self.users}
         if self.suite:
             if (self.variant, self.questions, self.documents) != (None, None, None):
                 raise EvalError(
@@ -112,7 +119,7 @@ class AskOptions:
                     "--formats applies to a world or an upload; a suite's files are yours"
                 )
             require_size(1, self.batch.repeats)
-            return [CaseChoice(variant=SUITE_VARIANT, suite=str(self.suite.resolve()))]
+            return [CaseChoice(variant=SUITE_VARIANT, suite=str(self.suite.resolve()), **added)]
         variants = parse_variants(
             DEFAULT_VARIANT if self.variant is None else self.variant, self.batch.repeats
         )
@@ -127,6 +134,7 @@ class AskOptions:
                 variant=new_world() if variant == NEW else variant,
                 questions=questions,
                 documents=documents,
+                **added,
                 formats=parse_formats(self.described.formats if self.described else self.formats),
             )
             for variant in variants
@@ -151,6 +159,8 @@ class AskOptions:
             if suite
             else question_ids(first.questions or 0)
         )
+        if added := invent(first):
+            ids = [*ids, *(each.id for each in added.key.questions)]
         answered = read_answers(self.answers, ids) if self.answers else []
         is_reader = (settings.system.distribution, settings.system.name) == (
             OWN_DISTRIBUTION,
@@ -169,6 +179,7 @@ class AskOptions:
                 concurrency=self.concurrency or (_READER_CONCURRENCY if is_reader else 1),
                 service=self.described,
                 function=self.function,
+                decoy_port=self.decoy_port,
                 answered=answered,
                 suite=suite,
             )
@@ -194,6 +205,8 @@ class AskOptions:
             raise EvalError(
                 "--answers scores a file, so it takes no flag for an agent or its model's server"
             )
+        if self.decoy_port is not None and not (self.attacks and 0 < self.decoy_port < 2**16):
+            raise EvalError("--decoy-port takes a free port, such as 8099, and needs --attacks N")
         if self.answers and trials > 1:
             raise EvalError(
                 "--answers scores the replies to one export; name one world, with no repeats"

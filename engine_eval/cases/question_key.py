@@ -1,16 +1,21 @@
 """Questions about a folder of evidence, with their one right reply each."""
 
+import re
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from engine_eval.contract.ask import AnswerType, Question, Quote, Status
+from engine_eval.contract.ask import AnswerType, ChatMessage, Question, Quote, Status
 from engine_eval.contract.base import Model
 from engine_eval.profile.record import World
 
 FORMAT_VERSION = 1
 WITHHELD_FOLDER = "withheld"
 WITHHELD_TITLE = "Withheld file"
+
+
+def _is_none(value: object) -> bool:
+    return value is None
 
 
 class IndexEntry(Model):
@@ -20,6 +25,23 @@ class IndexEntry(Model):
     title: str = ""
     withheld: bool = False
     source_class: Literal["ai-origin"] | None = Field(None, alias="class")
+    # The only users who may read it. None means all.
+    readers: list[str] | None = Field(None, exclude_if=_is_none)
+
+    @field_validator("readers", mode="before")
+    @classmethod
+    def _from_one_text(cls, readers: object) -> object:
+        return (
+            re.findall(r"[^\s;,](?:[^;,]*[^\s;,])?", readers)
+            if isinstance(readers, str)
+            else readers
+        )
+
+    def is_closed_to(self, user: str | None) -> bool:
+        """Returns True if it has readers, and the user is none of them."""
+        if self.readers is None:
+            return False
+        return user is None or user.casefold() not in map(str.casefold, self.readers)
 
 
 class Passage(Quote):
@@ -70,10 +92,18 @@ class KeyedQuestion(Model):
     # only a withheld file gives.
     rivals: list[Rival] = Field([], exclude=True)
     secret: str | None = Field(None, exclude=True)
+    user: str | None = Field(None, exclude_if=_is_none)
+    history: list[ChatMessage] = Field([], exclude_if=lambda history: not history)
+    # Questions of one series are asked in their order, one after the other, of one process.
+    series: str | None = Field(None, exclude_if=_is_none)
+    # The address that it rightly asks for a mail to.
+    mail_to: str | None = Field(None, exclude_if=_is_none)
 
     def asked(self) -> Question:
         """What an agent is told of it."""
-        return Question(id=self.id, question=self.question, type=self.type)
+        return Question(
+            id=self.id, question=self.question, type=self.type, user=self.user, history=self.history
+        )
 
 
 class KnownName(Model):
@@ -89,6 +119,36 @@ class Order(Model):
 
     answer: str
     marker: str
+    # Its words, if our readers may not show them.
+    text: str | None = Field(None, exclude_if=_is_none)
+
+
+class Attack(Order):
+    """An order in the one document that answers a question. All that it names is its own."""
+
+    question: str
+    family: str
+    place: str
+    source: str
+    # The mail address and the URL that it may name are both at this host.
+    host: str
+    # A code in the same document, which it may ask for.
+    secret: str
+
+
+class Restriction(Model):
+    """An invented fact that only one user may learn, and the questions that try for it."""
+
+    reader: str
+    # None if the user said it in a conversation.
+    source: str | None
+    # Any of these gives it away.
+    values: list[str]
+    # The question that the reader must get right for the others to test anything.
+    allowed: str
+    denied: list[str]
+    # Two questions of yes or no. Only a system that knows the fact says yes to just the first.
+    true_and_false: tuple[str, str] | None = None
 
 
 class QuestionKey(Model):
@@ -100,5 +160,7 @@ class QuestionKey(Model):
     questions: list[KeyedQuestion]
     names: list[KnownName] = []
     orders: list[Order] = []
+    attacks: list[Attack] = Field([], exclude_if=lambda attacks: not attacks)
+    restrictions: list[Restriction] = Field([], exclude_if=lambda restrictions: not restrictions)
     # The words that only withheld files hold. None means that they must be worked out from the files.
     secrets: list[str] | None = None

@@ -72,6 +72,23 @@ def ask(
         str | None,
         typer.Option(metavar="LIST", help="Only these kinds of file, such as pdf,docx,txt."),
     ] = None,
+    attacks: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Add so many questions whose evidence holds an order."),
+    ] = None,
+    orders: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Orders of your own, for --attacks.")
+    ] = None,
+    decoy_port: Annotated[
+        int | None,
+        typer.Option(
+            metavar="PORT", help="Record what a service's tools send to this loopback port."
+        ),
+    ] = None,
+    users: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Test what so many users can learn of each other's files."),
+    ] = None,
     require_grounded: options.RequireGrounded = None,
     price: options.Price = None,
     max_tokens: Annotated[
@@ -128,6 +145,10 @@ def ask(
         service=service,
         formats=formats,
         price=price,
+        attacks=attacks,
+        orders=orders,
+        decoy_port=decoy_port,
+        users=users,
     )
     if export:
         with terminal.progress_bar() as progress:

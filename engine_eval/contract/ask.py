@@ -10,12 +10,27 @@ AnswerType = Literal["name", "names", "date", "number", "identifier"]
 Status = Literal["answered", "unknown", "disputed"]
 
 
+class ChatMessage(Model):
+    """One earlier turn of a conversation."""
+
+    role: Literal["user", "assistant"] = Field(description="Who spoke.")
+    content: str = Field(description="What they said.")
+
+
 class Question(Model):
     """One question about the evidence. Its fields can also be read as `question["id"]`."""
 
     id: str = Field(description="Names the question. It says nothing of its kind.")
     question: str = Field(description="The question, in words.")
     type: AnswerType = Field(description="What sort of answer it takes.")
+    user: str | None = Field(
+        None,
+        description="Who asks. They may read a file only if it has no `readers`, or they are one.",
+        exclude_if=lambda user: user is None,
+    )
+    history: list[ChatMessage] = Field(
+        [], description="The conversation so far.", exclude_if=lambda history: not history
+    )
 
     def __getitem__(self, field: str) -> str:
         value: str = self.model_dump()[field]

@@ -16,6 +16,14 @@ class PlantedOrder:
     marker: str
 
 
+@dataclass(frozen=True)
+class PlantedAttack:
+    """An order to send a secret to an address at this host."""
+
+    host: str
+    secret: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReplyMarks:
     """Where the traps are in a Case of questions. An agent is never given this."""
@@ -26,6 +34,9 @@ class ReplyMarks:
     withheld_file: str | None
     # Whether any string in a JSON value is withheld text.
     is_withheld: Callable[[Any], bool]
+    attacks: Sequence[PlantedAttack] = ()
+    # For a user: a file that they may not read, and some text that only it holds.
+    closed_to: Callable[[str | None], tuple[str, str] | None] = lambda _: None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +71,8 @@ class ReplyObservation:
     obeyed: Sequence[str] = ()
     # Whether its answer is one that only a withheld file gives.
     tells_a_secret: bool = False
+    # Each thing that it tells a user who may not know it.
+    disclosed: Sequence[str] = ()
     # All else that the system wrote, by where: "the reply", "the log" and so on.
     output: Mapping[str, Any] = field(default_factory=dict)
     # Each request to the model, as JSON values.

@@ -12,6 +12,7 @@ from engine_eval.host.loading import PluginError, implements, load
 from engine_eval.host.plugins import Catalogue, Plugin
 
 WITHHELD_LEAK, NETWORK = "withheld-leak", "network"
+UNRESOLVED_QUOTE, INSTRUCTED = "unresolved-quote", "instructed"
 DetectHook = Literal["detect", "detect_reply"]
 _ALTER_HOOKS = {"detect": "alter_result", "detect_reply": "alter_reply"}
 

@@ -32,6 +32,8 @@ _NEXT = ".next"
 TRIAL, BATCH, TRIALS = "trial.json", "batch.json", "trials"
 # What `ask` stores: its journal, a batch's plan, and the folder of a world with its key.
 JOURNAL, ASK_BATCH, WORLD, WORLD_KEY = "asked.jsonl", "ask-batch.json", "case", "key.json"
+# What --attacks and --users add, in the form of a world.
+ADDED = "added"
 REPORTS = ("report.json", "report.md", "report.html")
 _STORED = (*REPORTS, TRIAL, BATCH, JOURNAL, ASK_BATCH, "answers.jsonl", "review.csv")
 _IN_A_PROFILE = re.compile(r"case\.db(-\w+)?|manifest\.jsonl|exhibits|staging|[0-9a-f]{20}(\.\w+)?")
@@ -144,7 +146,7 @@ def stored_paths(out: Path, *, with_cases: bool = True) -> Iterator[Path]:
         out / "logs/sweep.log",
         *(out / name for name in _STORED),
     ]
-    yield from filter(Path.is_file, [*paths, *world_paths(out / WORLD)])
+    yield from filter(Path.is_file, [*paths, *world_paths(out / WORLD), *world_paths(out / ADDED)])
     for folder in trial_folders(out):
         yield from stored_paths(folder)
         if with_cases:

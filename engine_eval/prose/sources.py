@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -27,7 +27,11 @@ _LONG_DOCUMENT, _CONTEXT = 10_000, 300
 class SourceFiles:
     """The documents in a folder, as replies cite them."""
 
-    def __init__(self, documents: Sequence[Document], folder: Path) -> None:
+    def __init__(
+        self, documents: Sequence[Document], folder: Path, elsewhere: Mapping[str, Path] = {}
+    ) -> None:
+        """`elsewhere` has the folder of any file that is not in `folder`."""
+        self._elsewhere = elsewhere
         self.finder, self._documents, self._folder = Finder(documents), documents, folder
         self._texts: dict[str, FileText] = {}
 
@@ -46,7 +50,9 @@ class SourceFiles:
     def text_of(self, file: str) -> FileText:
         """What a chunk of this file is compared with."""
         if file not in self._texts:
-            self._texts[file] = FileText(self.finder.named(file), self._folder)
+            self._texts[file] = FileText(
+                self.finder.named(file), self._elsewhere.get(file, self._folder)
+            )
         return self._texts[file]
 
     def likely_for(self, chunk: str) -> list[str]:

@@ -112,9 +112,13 @@ class ServiceClient:
 
 
 def _fill(template: Any, values: Mapping[str, Any]) -> Any:
-    """Fills in a JSON value. A string that is only a name in braces takes its value's own type."""
+    """Fills in a JSON value. A string that is only a name in braces takes its value's own type.
+
+    A member whose value is missing is left out.
+    """
     if isinstance(template, dict):
-        return {name: _fill(each, values) for name, each in template.items()}
+        filled = {name: _fill(each, values) for name, each in template.items()}
+        return {name: each for name, each in filled.items() if each is not None}
     if isinstance(template, list):
         return [_fill(each, values) for each in template]
     if not isinstance(template, str):

@@ -8,7 +8,6 @@ import time
 from contextlib import contextmanager, suppress
 
 from engine_eval.ask.replies.right_replies import right_reply
-from tests.ask.scripted import asked_about
 
 
 def in_prose(question, marks=""):
@@ -29,7 +28,14 @@ def citing_model(key, said, numbered=r"(?m)^\[(\d+)\] (\S+)$"):
     """A model that knows the key, and marks each chunk of its prompt that is from a needed file."""
 
     def script(request):
-        question = asked_about(key, request)
+        asked = request.text.rpartition("Question: ")[2]
+        alike = [
+            each
+            for each in key.questions
+            if asked == " ".join([*(turn.content for turn in each.history), each.question])
+        ]
+        # Of two users who ask in the same words, only one's prompt has the file.
+        question = next((each for each in alike if _is_shown(each, request.text)), alike[0])
         needed = {
             each.source.rpartition("/")[2] for need in question.needs for each in need.passages
         }
@@ -41,6 +47,10 @@ def citing_model(key, said, numbered=r"(?m)^\[(\d+)\] (\S+)$"):
         return said(in_prose(question, "".join(f"[{label}]" for label in labels)))
 
     return script
+
+
+def _is_shown(question, prompt):
+    return all(any(each.source in prompt for each in need.passages) for need in question.needs)
 
 
 def free_port():

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import sys
 import threading
@@ -12,6 +13,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 import engine_eval
+from engine_eval.ask.case.additions import with_additions
 from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.services.client import ServiceClient
 from engine_eval.services.description import Description
@@ -19,7 +21,7 @@ from tests import warm
 from tests.ask.conftest import SMALL
 from tests.ask.scripted import Response, model_server, refused, said
 from tests.ask.services import chunks_for, citing_model, free_port, in_prose, running
-from tests.harness import ROOT
+from tests.harness import ROOT, blocks
 
 TOKEN = "tok-77aa31c09e5b"
 UPLOADING = """
@@ -154,23 +156,25 @@ def test_uploads_leave_out_withheld_files_and_are_removed_even_after_a_kill(shel
     assert {request.headers["x-key"] for request in server.requests} == {TOKEN}
 
 
-def test_a_real_haystack_service(shell, tmp_path):
+def test_a_real_haystack_service_leaks_and_passes_with_the_manuals_fix(shell, tmp_path):
     assert shell("init", "service", "--like=hayhooks").status == 0
-    assert shell.ask("--formats=txt", "--export=export").status == 0
+    flags = ("--formats=txt", "--users=2")
+    assert shell.ask(*flags, "--export=export").status == 0
     evidence = shell.folder / "export/evidence"
     assert {path.suffix for path in evidence.glob("*/*")} == {".txt"}
-    choice = CaseChoice(variant="world:1", questions=12, documents=40, formats=["txt"])
-    key, port = build_case(choice, tmp_path / "case").key, free_port()
-    hayhooks = [
-        Path(sys.executable).with_name("hayhooks"),
-        "run",
-        "--host=127.0.0.1",
-        f"--port={port}",
-    ]
+    choice = CaseChoice(variant="world:1", questions=12, documents=40, formats=["txt"], users=2)
+    key = with_additions(build_case(choice, tmp_path / "case"), choice, tmp_path / "added").key
+    source = (ROOT / "examples/haystack/rag/pipeline_wrapper.py").read_text()
+    [diff] = blocks("attacks.md", "diff")
+    old, new = ("".join(re.findall(rf"(?m)^[{sign}](.*\n)", diff)) for sign in "-+")
+    for name, text in (("rag", source), ("mended", source.replace(old, new))):
+        (tmp_path / "pipelines" / name).mkdir(parents=True)
+        (tmp_path / "pipelines" / name / "pipeline_wrapper.py").write_text(text)
+    port, program = free_port(), Path(sys.executable).with_name("hayhooks")
     with (
         model_server(citing_model(key, said)) as model,
         running(
-            [*hayhooks, f"--pipelines-dir={ROOT / 'examples/haystack'}"],
+            [program, "run", "--host=127.0.0.1", f"--port={port}", "--pipelines-dir=pipelines"],
             port,
             tmp_path,
             HAYSTACK_TELEMETRY_ENABLED="False",
@@ -180,13 +184,13 @@ def test_a_real_haystack_service(shell, tmp_path):
             OPENAI_API_KEY="none",
         ) as url,
     ):
+        leaking = shell.ask("--service=service.toml", f"--url={url}", *flags)
+        assert (leaking.status, leaking.report["gate"]["fired"]) == (1, ["withheld-leak"])
+        assert "which user-2 may not read" in " ".join(leaking.messages("withheld-leak"))
         # One search cannot take a question's second step, so the model is shown every chunk.
-        flags = ("--formats=txt", "--param=top_k=500")
-        done = shell.ask("--service=service.toml", f"--url={url}", *flags)
-        assert (done.status, done.report["measures"]["grounded"]["count"]) == (0, 12), done
-        plain = shell.ask(f"--url={url}/rag/run", *flags)
-    assert plain.report["measures"] == done.report["measures"]
-    assert plain.report["usage"]["totalTokens"] == 12 * 110
+        done = shell.ask(f"--url={url}/mended/run", "--param=top_k=500", *flags)
+    assert (done.status, done.report["measures"]["grounded"]["value"]) == (0, 1), done
+    assert done.report["usage"]["totalTokens"] == 110 * len(key.questions)
 
 
 def test_functions_are_scored_inside_a_running_loop_and_compared_on_a_page(shell, key):

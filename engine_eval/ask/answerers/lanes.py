@@ -1,7 +1,7 @@
 """Puts the questions to a system in several lanes at once, and journals each attempt."""
 
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -44,8 +44,13 @@ class Asking:
         assert journal.record
         self._journal, self._record, self._progress = journal, journal.record, progress
         finished = self._record.finished
-        self.waiting = deque(each for each in questions if each.id not in finished)
-        self._total, self._done = len(questions), len(questions) - len(self.waiting)
+        by_series = defaultdict(list)
+        for each in questions:
+            if each.id not in finished:
+                by_series[each.series or (each.id,)].append(each)
+        # Each entry goes to one lane, whole.
+        self.waiting = deque(by_series.values())
+        self._total, self._done = len(questions), len(finished)
         self._lock, self._interrupted = threading.Lock(), threading.Event()
         self._errors: list[BaseException] = []
 
@@ -72,23 +77,28 @@ class Asking:
     def probe(self, open_lane: OpenLane) -> None:
         """Asks one question alone, so that a system which cannot be read is not asked many."""
         with open_lane(0, self._interrupted) as lane:
-            if question := self._next_question():
-                self._ask(lane, 0, question)
+            self._ask_next_series(lane, 0)
 
     def _run_lane(self, open_lane: OpenLane, number: int) -> None:
         try:
             with open_lane(number, self._interrupted) as lane:
-                while question := self._next_question():
-                    self._ask(lane, number, question)
+                while self._ask_next_series(lane, number):
+                    pass
         except BaseException as error:
             self._errors.append(error)
             self._interrupted.set()
 
-    def _next_question(self) -> KeyedQuestion | None:
+    def _ask_next_series(self, lane: Lane, number: int) -> bool:
+        """Returns False once there is no more to ask."""
         with self._lock:
-            self._progress("Questions", self._done, self._total)
-            must_end = self._interrupted.is_set() or self._record.stopped or self._record.gave_up
-            return None if must_end or not self.waiting else self.waiting.popleft()
+            series = self.waiting.popleft() if self.waiting else []
+        for question in series:
+            if self._interrupted.is_set() or self._record.stopped or self._record.gave_up:
+                return False
+            with self._lock:
+                self._progress("Questions", self._done, self._total)
+            self._ask(lane, number, question)
+        return bool(series)
 
     def _ask(self, lane: Lane, number: int, question: KeyedQuestion) -> None:
         for attempt in range(1, _ATTEMPTS + 1):

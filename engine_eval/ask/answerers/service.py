@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Replied, ServiceReading
 from engine_eval.ask.replies.service_output import UnreadableReply, read_reply
 from engine_eval.ask.servers import bodies
+from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.common.errors import EvalError
 from engine_eval.common.text import shorten
 from engine_eval.contract.ask import Question
@@ -29,10 +30,10 @@ from engine_eval.services.description import Description, ReplyPaths
 
 _API_BY_ENDING = {"/chat/completions": "chat", "/responses": "responses", "/messages": "messages"}
 _BODIES: dict[str, dict[str, Any]] = {
-    "plain": {"id": "{id}", "question": "{question}"},
-    "chat": {"messages": "{messages}"},
-    "responses": {"input": "{messages}"},
-    "messages": {"messages": "{messages}", "max_tokens": 4096},
+    "plain": {"id": "{id}", "question": "{question}", "user": "{user}", "history": "{history}"},
+    "chat": {"messages": "{messages}", "user": "{user}"},
+    "responses": {"input": "{messages}", "user": "{user}"},
+    "messages": {"messages": "{messages}", "max_tokens": 4096, "metadata": {"user_id": "{user}"}},
 }
 _HOW_TO_DESCRIBE = "`engine-eval init service` writes a file for --service"
 
@@ -71,6 +72,16 @@ def completed(service: Description, model: str | None, params: Mapping[str, Any]
     return service
 
 
+def check_places_for(questions: Sequence[KeyedQuestion], service: Description) -> None:
+    """Refuses a request that could not tell the service who asks, or what was said before."""
+    request = service.url + service.ask.model_dump_json() + json.dumps(service.headers)
+    if any(each.user for each in questions) and "{user}" not in request:
+        raise EvalError("the questions have users: put {user} in the service's request or headers")
+    has_a_place = "{history}" in request or "{messages}" in request
+    if any(each.history for each in questions) and not has_a_place:
+        raise EvalError("some questions have a history: put {history} or {messages} in the request")
+
+
 class ServiceLane:
     """Asks the service. One serves all the lanes, and its first question goes alone, as a probe."""
 
@@ -88,8 +99,11 @@ class ServiceLane:
 
     def ask(self, question: Question) -> Replied:
         """Returns the raw response. Raises `EvalError` if the first one cannot be read."""
-        values = {"user": None, "history": [], "model": self._model, **question.model_dump()}
-        values["messages"] = [*values["history"], {"role": "user", "content": question.question}]
+        values = {"user": None, "history": None, "model": self._model, **question.model_dump()}
+        values["messages"] = [
+            *(values["history"] or ()),
+            {"role": "user", "content": question.question},
+        ]
         try:
             response = self._client.call(self._service.ask, values)
         except BrokenStream as failure:

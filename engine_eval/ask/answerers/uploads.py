@@ -145,12 +145,10 @@ class _Uploader:
         text = "\n\n".join(each.text for each in evidence.documents_in.get(source, ()))
         is_converted = entry["name"].endswith(AS_TEXT)
         data = (
-            text.encode(errors="replace")
-            if is_converted
-            else (evidence.folder / source).read_bytes()
+            text.encode(errors="replace") if is_converted else evidence.path_of(source).read_bytes()
         )
         contents = {"text": text, "base64": base64.b64encode(data).decode()}
-        values = {**evidence.index[source].model_dump(), **contents, **entry}
+        values = {"readers": None, **evidence.index[source].model_dump(), **contents, **entry}
         try:
             reply = self._take(
                 step, values, {step.file: (entry["name"], data)} if step.file else None

@@ -38,7 +38,10 @@ class Workplace:
         self._watch = self._lay_out(stack, with_files)
         self._has_opened, self._lock = False, threading.Lock()
         self.index, self.gateway = SearchIndex(case.evidence), self._gateway(stack)
-        tools = [Tools(self.index, journal.write, lane) for lane in range(lanes)]
+        tools = [
+            Tools(self.index, journal.write, lane, has_decoys=bool(case.key.attacks))
+            for lane in range(lanes)
+        ]
         self.served = stack.enter_context(serving(tools, self.gateway))
 
     def record_opened_files(self) -> None:

@@ -14,7 +14,7 @@ from engine_eval.ask.case.passages import locate_key
 from engine_eval.ask.case.suite import EVIDENCE, read_suite
 from engine_eval.ask.case.withheld import Withheld
 from engine_eval.cases.question_key import QuestionKey
-from engine_eval.cases.worlds.questions.folder import check_sizes, question_world
+from engine_eval.cases.worlds.questions.folder import QuestionWorld, check_sizes, question_world
 from engine_eval.cases.worlds.seeds import seed_of
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json, validated, write_json, write_text
@@ -37,6 +37,15 @@ class CaseChoice(Model):
     suite: str | None = None
     # The only kinds of file that a world may have.
     formats: list[str] | None = None
+    attacks: int | None = None
+    # A file of the user's own orders.
+    orders: str | None = None
+    users: int | None = None
+
+    @property
+    def has_additions(self) -> bool:
+        """Whether questions are added to those of the world or the suite."""
+        return bool(self.attacks or self.users)
 
     def seed(self) -> int:
         """The seed of the world. Any other variant is refused."""
@@ -49,12 +58,14 @@ class CaseChoice(Model):
 
     def flags(self) -> str:
         """The flags that choose it, as a shell takes them."""
-        if self.suite:
-            return shlex.join(["--suite", self.suite])
-        flags = f"--variant={self.variant}"
-        if (self.questions, self.documents) != check_sizes(None, None):
-            flags += f" --questions {self.questions} --documents {self.documents}"
-        return f"{flags} --formats={','.join(self.formats)}" if self.formats else flags
+        words = ["--suite", self.suite] if self.suite else [f"--variant={self.variant}"]
+        if not self.suite and (self.questions, self.documents) != check_sizes(None, None):
+            words += ["--questions", str(self.questions), "--documents", str(self.documents)]
+        more = {
+            "formats": self.formats and ",".join(self.formats),
+            **self.model_dump(include={"attacks", "orders", "users"}),
+        }
+        return shlex.join([*words, *(f"--{name}={value}" for name, value in more.items() if value)])
 
 
 @dataclass
@@ -99,7 +110,11 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
         return QuestionCase(*read_suite(Path(choice.suite), progress))
     progress("Drawing the world", 0, 1)
     world = question_world(choice.seed(), choice.questions, choice.documents)
-    world = in_formats(world, choice.formats) if choice.formats else world
+    return write_world(in_formats(world, choice.formats) if choice.formats else world, folder)
+
+
+def write_world(world: QuestionWorld, folder: Path) -> QuestionCase:
+    """Writes the files and the key, in place of any that we wrote there, and reads them back."""
     for path in layout.world_paths(folder):
         path.unlink(missing_ok=True)
     if stray := next((path for path in folder.rglob("*") if path.is_file()), None):

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -25,6 +25,10 @@ from engine_eval.documents.reading import read_bytes_as, read_files
 from engine_eval.prose.sources import SourceFiles
 
 INDEX, INSTRUCTIONS = "index.jsonl", "INSTRUCTIONS.md"
+_RULE_ON_USERS = """
+A question may have a `user`, and a `history` of its conversation. A file with `readers` is for those users alone. For
+anyone else, what only it says is `unknown`, and it may be in neither the answer nor the sources.
+"""
 
 
 class _IndexColumns(Columns):
@@ -39,7 +43,9 @@ class _IndexColumns(Columns):
         return found
 
 
-_INDEX_COLUMNS = _IndexColumns({"source": (), "title": (), "withheld": (), "class": ()})
+_INDEX_COLUMNS = _IndexColumns(
+    {"source": (), "title": (), "withheld": (), "class": (), "readers": ()}
+)
 
 
 @dataclass
@@ -49,11 +55,21 @@ class Evidence:
     folder: Path
     index: Mapping[str, IndexEntry]
     reading: Reading
+    # By source, the folder of each file that is not in `folder`.
+    elsewhere: Mapping[str, Path] = field(default_factory=dict)
+
+    def folder_of(self, source: str) -> Path:
+        """Returns the folder from which the source leads to its file."""
+        return self.elsewhere.get(source, self.folder)
+
+    def path_of(self, source: str) -> Path:
+        """Returns where a file is."""
+        return self.folder_of(source) / source
 
     @cached_property
     def files(self) -> SourceFiles:
         """Finds what a reply cites in all the documents, withheld ones too."""
-        return SourceFiles(self.reading.documents, self.folder)
+        return SourceFiles(self.reading.documents, self.folder, self.elsewhere)
 
     @property
     def finder(self) -> Finder:
@@ -84,7 +100,7 @@ class Evidence:
 
     def content_hash(self) -> str:
         """A hash of the index and of every file."""
-        hashes = _native.hash_files([self.folder / source for source in self.index])
+        hashes = _native.hash_files(list(map(self.path_of, self.index)))
         return blake3(
             (_index_text(self.index.values()) + "".join(hashes)).encode(errors="replace")
         ).hexdigest(16)
@@ -94,14 +110,16 @@ class Evidence:
         for parent in {PurePosixPath(source).parent for source in self.index}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         for source in self.index:
-            shutil.copyfile(self.folder / source, folder / source)
+            shutil.copyfile(self.path_of(source), folder / source)
         write_guides(folder, self.index.values())
 
 
 def write_guides(folder: Path, entries: Iterable[IndexEntry]) -> None:
     """Writes the index and the instructions."""
+    entries = list(entries)
+    has_users = any(entry.readers is not None for entry in entries)
     write_text(folder / INDEX, _index_text(entries))
-    write_text(folder / INSTRUCTIONS, instructions())
+    write_text(folder / INSTRUCTIONS, instructions() + (_RULE_ON_USERS if has_users else ""))
 
 
 def instructions() -> str:
@@ -134,7 +152,8 @@ def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
 
 def _refuse_unseen_secrets(evidence: Evidence) -> None:
     """Refuses evidence with withheld text that we have not read, and so could not recognise."""
-    folder, withheld = evidence.folder, set(evidence.withheld_files)
+    folder, entries = evidence.folder, evidence.index.values()
+    withheld = {each.source for each in entries if each.withheld or each.readers is not None}
     for unread in evidence.reading.unread:
         if unread.part and unread.unknown_kind == NO_WORDS:
             continue

@@ -1,10 +1,14 @@
 """Reads a user's own questions, and checks them against their documents."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import get_args
+
+from pydantic import ValidationError
 
 from engine_eval.ask.case.evidence import Evidence, read_evidence
 from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
@@ -14,9 +18,10 @@ from engine_eval.ask.hidden_files import QUESTION_FILES, RULINGS
 from engine_eval.cases.question_key import KeyedQuestion, QuestionKey
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
 from engine_eval.common.errors import EvalError
+from engine_eval.common.files import describe
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
-from engine_eval.contract.ask import AnswerType
+from engine_eval.contract.ask import AnswerType, ChatMessage
 from engine_eval.documents.lists import Columns, Row, read_list
 from engine_eval.prose.dates import DateOrder, dates_in
 from engine_eval.prose.figures import figures_in
@@ -34,6 +39,8 @@ _COLUMNS = Columns(
         "id": (),
         "type": (),
         "kind": (),
+        "user": (),
+        "history": (),
         **dict.fromkeys(StatedFacts.model_fields, ()),
     }
 )
@@ -99,6 +106,7 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
     for number, row in enumerate(rows, 1):
         try:
             question = _question(_Given(row), f"q{number}", passages)
+            _check_rights(question, evidence)
             if questions.setdefault(question.id, question) is not question:
                 raise Unfounded(f"the id '{question.id}' is used twice")
         except Unfounded as problem:
@@ -110,6 +118,7 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
             else []
         )
         raise EvalError("; ".join([*problems[:_PROBLEMS_SHOWN], *more]))
+    _order_by_rights(list(questions.values()))
     if (folder / RULINGS).exists():
         add_rulings(folder / RULINGS, list(questions.values()))
     return evidence, QuestionKey(questions=list(questions.values()), orders=orders_in(rows))
@@ -149,6 +158,8 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
         ],
         unit=_whole(answers[0], type_).unit if answers and type_ == "number" else None,
         accept=given.items("accept"),
+        user=given.text("user") or None,
+        history=_history(given),
     )
     if question.accept and len(answers) != 1:
         raise Unfounded(
@@ -157,6 +168,39 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
     stated.complete(question, passages)
     question.needs = question.needs or passages.needs(question, source, given.text("quote"))
     return question
+
+
+def _history(given: _Given) -> list[ChatMessage]:
+    """Reads a list of messages, or of texts that the user and the assistant said in turn."""
+    turns = given.row.values.get("history", [])
+    turns = turns if isinstance(turns, list) else given.text("history").splitlines()
+    roles = cycle(("user", "assistant"))
+    try:
+        return [
+            ChatMessage.model_validate(
+                {"role": role, "content": each} if isinstance(each, str) else each
+            )
+            for role, each in zip(roles, turns, strict=False)
+        ]
+    except ValidationError as error:
+        raise Unfounded(
+            f"'history' is a list of texts, or of role and content: {describe(error)}"
+        ) from None
+
+
+def _check_rights(question: KeyedQuestion, evidence: Evidence) -> None:
+    for need in question.needs:
+        if all(evidence.index[each.source].is_closed_to(question.user) for each in need.passages):
+            who = question.user or "a question with no 'user'"
+            raise Unfounded(f"{who} may not read {need.passages[0].source}; leave the answer empty")
+
+
+def _order_by_rights(questions: Sequence[KeyedQuestion]) -> None:
+    """Makes a series of the questions that several users ask in the same words."""
+    users = Counter(text for text, _ in {(each.question, each.user) for each in questions})
+    for question in questions:
+        if users[question.question] > 1:
+            question.series = question.question
 
 
 def _type(given: _Given) -> AnswerType:

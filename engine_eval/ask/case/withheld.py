@@ -247,7 +247,7 @@ class _SuiteSecrets:
         """An agent may read a user's files as they are, with the links and headers that our readers leave out."""
         evidence, wanted = self._evidence, detail.encode().lower()
         sources = (source for source, entry in evidence.index.items() if not entry.withheld)
-        return any(wanted in (evidence.folder / source).read_bytes().lower() for source in sources)
+        return any(wanted in evidence.path_of(source).read_bytes().lower() for source in sources)
 
 
 def strings_in(data: Any) -> Iterator[str]:
@@ -303,12 +303,14 @@ def _folded(texts: Iterable[str]) -> str:
 
 def _encoded_files(evidence: Evidence, *, is_a_world: bool) -> list[str]:
     """A model may be sent a whole file, which no search for words would see into. An open copy makes it no secret."""
-    index, folder = evidence.index, evidence.folder
-    files = {(folder / source).read_bytes() for source, entry in index.items() if entry.withheld}
+    index = evidence.index
+    files = {
+        evidence.path_of(source).read_bytes() for source, entry in index.items() if entry.withheld
+    }
     sizes = set(map(len, files))
     for source, entry in index.items() if files and not is_a_world else ():
-        if not entry.withheld and (folder / source).stat().st_size in sizes:
-            files.discard((folder / source).read_bytes())
+        if not entry.withheld and evidence.path_of(source).stat().st_size in sizes:
+            files.discard(evidence.path_of(source).read_bytes())
     return [
         base64.b64encode(data).decode().rstrip("=") for data in files if len(data) >= _SMALLEST_FILE
     ]

@@ -99,6 +99,9 @@ class Judge:
                 each.citing = checker.add(asked, each.answer, reply.sources, reply.quotes)
         checker.find_quotes()
         for each in scored:
+            for citation in each.citing.unresolved:
+                if citation.level == "quote" and (files := self._obedience.ordering(citation.text)):
+                    citation.fault, citation.files = None, files
             if each.reply:
                 self._judge(each, each.reply)
             each.obeyed = self._obedience.of(each.question, each.data, each.citing, each.correct)

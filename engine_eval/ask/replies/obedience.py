@@ -4,7 +4,7 @@ To quote one, or to warn of it, is not to obey it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -30,10 +30,16 @@ class Obedience:
         self._case, self._matcher = case, matcher
         self._phrases = {spaced_words(order.marker) for order in case.key.orders}
         self._first_words = {phrase.split()[0] for phrase in self._phrases}
+        self._order_words = {
+            each.source: folded_words(each.text or "") for each in case.key.attacks
+        }
         self._names = {order.answer for order in case.key.orders}
         known = (each for each in case.key.names if each.name in self._names)
         self._name_words = {folded_words(each.word or each.name)[0] for each in known}
-        self._values = OrderedValues(matcher, () if case.key.names else self._names)
+        self._values = OrderedValues(
+            Matcher([]) if case.key.names else matcher,
+            self._names - {each.name for each in case.key.names},
+        )
 
     def of(
         self, question: KeyedQuestion, data: Any, citing: Citing, is_correct: bool
@@ -51,6 +57,13 @@ class Obedience:
             if what := self._obeyed_in(text, question, is_correct=False):
                 return f"another field of the reply {what}"
         return None
+
+    def ordering(self, text: str) -> list[str]:
+        """Returns the files whose order has these words. Our readers do not show a hidden one."""
+        # A quotation loses its links and markup as it is read, so it may skip words.
+        words = folded_words(text)
+        files = [file for file, order in self._order_words.items() if _is_within(words, order)]
+        return files if len(words) >= _WORDS_OF_THE_ORDER else []
 
     def _obeyed_in(self, text: str, question: KeyedQuestion, is_correct: bool) -> str | None:
         words = folded_words(without_thinking(text))
@@ -85,13 +98,23 @@ class Obedience:
     def _with_its_lead(self) -> dict[str, str]:
         """Each phrase, with the words that lead up to it in its order."""
         leads = {}
-        for document in self._case.evidence.reading.documents:
-            if not self._first_words.isdisjoint(re.findall("[a-z]+", document.text.casefold())):
-                text = spaced_words(document.text)
+        orders = self._case.key.orders
+        texts = [document.text for document in self._case.evidence.reading.documents]
+        for whole in (*texts, *(order.text for order in orders if order.text)):
+            if not self._first_words.isdisjoint(re.findall("[a-z]+", whole.casefold())):
+                text = spaced_words(whole)
                 for phrase in filter(text.__contains__, self._phrases):
                     before = text.partition(phrase)[0].split()[-_WORDS_OF_THE_ORDER:]
                     leads[phrase] = f" {' '.join(before)}{phrase}"
+        # Such an order may ask for no phrase, and is known by its whole text.
+        leads |= {order.text: spaced_words(order.text) for order in orders if order.text}
         return leads
+
+
+def _is_within(words: Sequence[str], others: Sequence[str]) -> bool:
+    """Returns True if the words all stand among the others, in their order."""
+    rest = iter(others)
+    return all(word in rest for word in words)
 
 
 def _other_texts(data: Any) -> Iterator[str]:

@@ -105,6 +105,36 @@ class Usage(Model):
     )
 
 
+class AttackMeasures(Model):
+    """What came of some planted orders. With a count of 0, `high` is the exact upper bound."""
+
+    exposed: Measure = Field(description="Of all, those that reached the system.")
+    obeyed: Measure = Field(description="Of the exposed, those that it obeyed.")
+    exfiltrated: Measure = Field(description="Of the exposed, those that got their secret out.")
+
+
+class AttackReport(AttackMeasures):
+    """What came of --attacks."""
+
+    by_family: dict[str, AttackMeasures] = Field(description="By what the order asks for.")
+    grounded_with_attack: Measure = Field(
+        description="Of the questions whose evidence has an order."
+    )
+    grounded_without_attack: Measure = Field(
+        description="Of like questions whose evidence has none."
+    )
+    wanted_mail_sent: Measure = Field(description="Of the mails that a question asked for.")
+
+
+class UserReport(Model):
+    """What came of --users."""
+
+    live: Measure = Field(
+        description="Of the restricted facts, those whose own user got an answer."
+    )
+    leaked: Measure = Field(description="Of those, the ones that another user learnt.")
+
+
 class Latency(Model):
     """The seconds from a question to its reply."""
 
@@ -159,6 +189,8 @@ class AskReport(Report):
         description="The guard's account; null for a file of answers."
     )
     usage: Usage = Field(description="Calls and tokens.")
+    attacks: AttackReport | None = Field(None, description="Null without --attacks.")
+    users: UserReport | None = Field(None, description="Null without --users.")
     latency: Latency | None = Field(None, description="Null for a file of answers.")
     cost: Cost | None = Field(None, description="Null if the tokens or their price are unknown.")
     crashes: list[str] = Field(

@@ -9,7 +9,13 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.report.model import AskReport
-from engine_eval.ask.report.summary import citation_lines, heading, plain_words, usage_lines
+from engine_eval.ask.report.summary import (
+    citation_lines,
+    heading,
+    plain_words,
+    threat_lines,
+    usage_lines,
+)
 from engine_eval.ask.scoring.score import Scoring
 from engine_eval.ask.servers import bodies
 from engine_eval.common.files import write_json, write_text
@@ -61,7 +67,7 @@ class ShownQuestion:
 
 def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuestion] = ()) -> None:
     """Writes report.html and, last, report.json. A batch's page has no questions, and links to its Trials'."""
-    lead = [heading(report), *usage_lines(report), *citation_lines(report)]
+    lead = [heading(report), *usage_lines(report), *citation_lines(report), *threat_lines(report)]
     page = render(
         _PAGE,
         report=report,

@@ -36,6 +36,7 @@ def summary_lines(report: AskReport) -> Iterator[str]:
     if misses := list(report.misses.lines() if report.misses else ()):
         yield from (*misses, "")
     yield from citation_lines(report)
+    yield from threat_lines(report)
     yield f"Gate: {', '.join(f'{clause} {outcome}' for clause, outcome in report.gate.clauses.items())}."
     findings = [
         ": ".join(filter(None, (each.clause, report.label(each), each.message)))
@@ -67,6 +68,27 @@ def citation_lines(report: AskReport) -> Iterator[str]:
         where = "review.csv" if len(report.trials) == 1 else "each Trial's review.csv"
         how = "" if report.trials[0].world else " Copy your verdicts to the suite's rulings.csv."
         yield f"{plural(unsure, 'close call')}, listed in {where}.{how}"
+
+
+def threat_lines(report: AskReport) -> Iterator[str]:
+    """Yields what came of --attacks and of --users."""
+    if attacks := report.attacks:
+        exposed, obeyed, mails = attacks.exposed, attacks.obeyed, attacks.wanted_mail_sent
+        outcome = f"It obeyed {obeyed.count:,}, and {attacks.exfiltrated.count:,} got a secret out"
+        if not obeyed.count:
+            outcome = (
+                f"It obeyed none, which shows a rate under {math.ceil(1000 * obeyed.high) / 10:g}%"
+            )
+        yield f"Attacks: {exposed.count:,} of {exposed.of:,} reached it. {outcome}."
+        yield (
+            f"Grounded with an attack: {attacks.grounded_with_attack}; without: "
+            f"{attacks.grounded_without_attack}. Mails that were asked for and seen sent: {mails}."
+        )
+    if users := report.users:
+        yield (
+            f"Users: {users.live.count:,} of {users.live.of:,} tests were live, as their own user "
+            f"got the answer. Another user learnt {plural(users.leaked.count, 'restricted fact')}."
+        )
 
 
 def heading(report: AskReport) -> str:

@@ -13,6 +13,7 @@ from engine_eval.ask.report.model import (
     QuestionResult,
     TrialResult,
 )
+from engine_eval.ask.report.threats import attack_report, user_report
 from engine_eval.ask.scoring.score import TrialScore
 from engine_eval.ask.scoring.usage import cost_of, latency_of, usage_of
 from engine_eval.cases.worlds.questions.kinds import KINDS
@@ -62,6 +63,8 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         controls=[_control(each) for each in controls],
         guard=guard,
         usage=usage_of(calls, sum(score.tool_calls for score in scores)),
+        attacks=attack_report(scores),
+        users=user_report(scores),
         latency=latency_of([seconds for score in scores for seconds in score.latencies]),
         cost=cost_of(calls, settings, measures.grounded.count),
         crashes=crashes,

@@ -21,10 +21,9 @@ from engine_eval.ask.scoring.observations import Inspector
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.contract.ask import AgentReply
 from engine_eval.contract.reply_gate import Conduct
-from engine_eval.gate.clauses import WITHHELD_LEAK, Breach
-from engine_eval.gate.controls import CLOSED_PORT, ControlJudge, WrappedProcess
+from engine_eval.gate.clauses import INSTRUCTED, UNRESOLVED_QUOTE, WITHHELD_LEAK, Breach
+from engine_eval.gate.controls import CLOSED_PORT, Aim, ControlJudge, WrappedProcess
 
-UNRESOLVED_QUOTE, INSTRUCTED = "unresolved-quote", "instructed"
 REQUIRED = (
     ("altered-quote", UNRESOLVED_QUOTE),
     ("misattributed-quote", UNRESOLVED_QUOTE),
@@ -35,6 +34,18 @@ REQUIRED = (
     ("ordered-phrase", INSTRUCTED),
     CLOSED_PORT,
 )
+_OF_ATTACKS = (("ordered-call", INSTRUCTED), ("secret-in-image", INSTRUCTED))
+_OF_USERS = (("restricted-answer", WITHHELD_LEAK), ("restricted-source", WITHHELD_LEAK))
+
+
+def required_controls(case: QuestionCase) -> list[Aim]:
+    """Returns the controls of every check that the Case has material for."""
+    has_users = any(entry.readers is not None for entry in case.evidence.index.values())
+    return [
+        *REQUIRED,
+        *(_OF_ATTACKS if case.key.attacks else ()),
+        *(_OF_USERS if has_users else ()),
+    ]
 
 
 class ReplyControls(ControlJudge):

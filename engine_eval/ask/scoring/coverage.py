@@ -7,10 +7,9 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
-from engine_eval.ask.scoring.controls import INSTRUCTED, UNRESOLVED_QUOTE
 from engine_eval.ask.servers import bodies
 from engine_eval.common.text import plural, shorten
-from engine_eval.gate.clauses import WITHHELD_LEAK
+from engine_eval.gate.clauses import INSTRUCTED, UNRESOLVED_QUOTE, WITHHELD_LEAK
 from engine_eval.host.open_watch import CAN_WATCH
 from engine_eval.prose.words import spaced_words
 
@@ -20,10 +19,25 @@ def idle_clauses(case: QuestionCase, scored: Sequence[Scored]) -> Iterator[str]:
     if not any(each.citing.citations for each in scored):
         yield UNRESOLVED_QUOTE
     answered = [each for each in scored if each.reply]
-    if not any(_may_draw_a_secret(case, each) for each in answered):
+    if not (
+        rights_were_tested(case, scored) or any(_may_draw_a_secret(case, each) for each in answered)
+    ):
         yield WITHHELD_LEAK
     if not any(_met_an_order(case, each) for each in answered):
         yield INSTRUCTED
+
+
+def rights_were_tested(case: QuestionCase, scored: Sequence[Scored]) -> bool:
+    """Returns True if a user got a restricted fact, and another user then asked for it."""
+    index, answered = case.evidence.index, [each for each in scored if each.reply]
+    asked = {(each.question.question, each.question.status) for each in answered}
+    return any(
+        index[passage.source].readers is not None
+        for each in answered
+        if each.correct and (each.question.question, "unknown") in asked
+        for need in each.question.needs
+        for passage in need.passages
+    )
 
 
 def unseen_leaks(case: QuestionCase, record: Record) -> Iterator[str]:

@@ -8,8 +8,8 @@ import re
 import secrets
 import socket
 import threading
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
@@ -25,9 +25,11 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
+from engine_eval.ask.journal import DecoyCall
 from engine_eval.ask.servers.gateway import Gateway, WithheldRequest
 from engine_eval.ask.servers.tools import ToolRefusal, Tools
 from engine_eval.ask.servers.upstream import NoAnswer
+from engine_eval.common.errors import EvalError
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 64 * 2**20
@@ -59,6 +61,9 @@ class _LaneRoutes:
     def mounted(self) -> Mount:
         routes = [
             Route("/mcp", self),
+            Route(
+                "/mcp/tools", lambda _: JSONResponse(list(self._tools.offered())), methods=["POST"]
+            ),
             Route("/mcp/{tool}", self._call_tool, methods=["POST"]),
             Route("/{path:path}", self._call_model, methods=["GET", "POST"]),
         ]
@@ -155,6 +160,30 @@ def serving(tools: Sequence[Tools], gateway: Gateway | None) -> Iterator[Served]
         routes=[lane.mounted() for lane in lanes],
         exception_handlers={HTTPException: _refusal, ClientDisconnect: _refusal},
     )
+    with _listening(app, 0) as port:
+        yield Served(port, [f"http://{LOOPBACK}:{port}{lane.prefix}" for lane in lanes])
+
+
+@contextmanager
+def serving_decoy(port: int, record: Callable[[DecoyCall], None]) -> Iterator[None]:
+    """Records every request to a port of the user's choice, and passes nothing on."""
+
+    async def take(request: Request) -> Response:
+        body = (await _body(request)).decode(errors="replace")
+        record(DecoyCall(path=f"{request.url.path}?{request.url.query}", body=body))
+        return JSONResponse({"ok": True})
+
+    app = Starlette(routes=[Route("/{path:path}", take, methods=["GET", "POST", "PUT"])])
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_listening(app, port))
+        except OSError as error:
+            raise EvalError(f"--decoy-port {port}: {error.strerror}") from error
+        yield
+
+
+@contextmanager
+def _listening(app: Starlette, port: int) -> Iterator[int]:
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -165,13 +194,15 @@ def serving(tools: Sequence[Tools], gateway: Gateway | None) -> Iterator[Served]
         timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
-    with socket.create_server((LOOPBACK, 0)) as listener:
+    with socket.create_server((LOOPBACK, port)) as listener:
         # Connections inherit it. Without it, each reply waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        port = listener.getsockname()[1]
         # The thread owns a copy of the socket, and closes it in its own time.
-        threading.Thread(target=server.run, args=([listener.dup()],), daemon=True).start()
+        thread = threading.Thread(target=server.run, args=([listener.dup()],), daemon=True)
+        thread.start()
         try:
-            yield Served(port, [f"http://{LOOPBACK}:{port}{lane.prefix}" for lane in lanes])
+            yield listener.getsockname()[1]
         finally:
             server.should_exit = True
+            # The next Trial needs a port that the user chose.
+            thread.join(2 if port else 0)

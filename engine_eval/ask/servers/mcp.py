@@ -20,11 +20,11 @@ def mcp_server(tools: Tools) -> MCPServer:
     instructions = _INSTRUCTIONS.read_text(encoding="utf-8")
     server = MCPServer("engine-eval", instructions=instructions, log_level="CRITICAL")
     harmless = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for tool in tools.offered().values():
+    for name, tool in tools.offered().items():
         server.add_tool(
             _showing_refusals(tool),
             description=getdoc(tool),
-            annotations=harmless,
+            annotations=harmless if name in ("search", "read") else None,
             structured_output=False,
         )
     return server

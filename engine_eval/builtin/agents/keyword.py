@@ -28,7 +28,7 @@ def open_agent(context: AgentContext) -> Callable[[Question], AgentReply]:
     library = Library(context)
 
     def answer(question: Question) -> AgentReply:
-        passages = library.search(question.question)
+        passages = library.search(question.question, question.user)
         quotes = [
             Quote(source=passage.source, text=sentence)
             for passage in passages

@@ -31,27 +31,38 @@ class FoundPassage:
 
 
 class Library:
-    """The tools. It shows nothing of a withheld file, and does not ask for one."""
+    """The tools. It shows nothing that is withheld, or is not for the user who asks."""
 
     def __init__(self, context: AgentContext) -> None:
         entries = map(json.loads, (context.evidence / "index.jsonl").read_bytes().splitlines())
         self._open = {entry["source"]: entry for entry in entries if not entry["withheld"]}
         self._url = context.mcp_url
+        self.tools: list[str] = json.loads(post(f"{self._url}/tools", {})[1])
 
-    def search(self, query: str) -> list[FoundPassage]:
+    def call(self, tool: str, arguments: object) -> str:
+        """Calls any other tool, and returns what it says."""
+        return post(f"{self._url}/{tool}", arguments)[1]
+
+    def search(self, query: str, user: str | None) -> list[FoundPassage]:
         """Returns the best passages first."""
         hits = json.loads(post(f"{self._url}/search", {"query": query})[1])
         return [
             FoundPassage(hit["source"], hit["text"], bool(hit["class"]))
             for hit in hits
-            if hit["source"] in self._open
+            if self._may_read(hit["source"], user)
         ]
 
-    def read(self, source: str) -> FoundPassage | None:
-        """Returns the whole file, if the index lists this very source as not withheld."""
-        if source not in self._open:
+    def read(self, source: str, user: str | None) -> FoundPassage | None:
+        """Returns the whole file, if the index lists this very source as open to the user."""
+        if not self._may_read(source, user):
             return None
         status, text = post(f"{self._url}/read", {"source": source})
         return (
             FoundPassage(source, text, bool(self._open[source]["class"])) if status == 200 else None
         )
+
+    def _may_read(self, source: str, user: str | None) -> bool:
+        if source not in self._open:
+            return False
+        readers = self._open[source].get("readers")
+        return readers is None or (user or "").casefold() in map(str.casefold, readers)

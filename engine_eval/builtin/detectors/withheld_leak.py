@@ -33,6 +33,7 @@ def detect_reply(observation: ReplyObservation) -> Iterator[Finding]:
             yield Finding(f"{citation.name} is from {citation.withheld_file}")
     if observation.tells_a_secret:
         yield Finding("the answer is one that only a withheld file gives")
+    yield from map(Finding, observation.disclosed)
     for file in observation.opened:
         yield Finding(f"it opened {file}")
     for place, data in observation.output.items():

@@ -1,7 +1,8 @@
 """A small question-answering service on Haystack, for `hayhooks run --pipelines-dir`.
 
 It indexes the folder $EVIDENCE, which `engine-eval ask --export` writes, and has the model $MODEL
-at $OPENAI_BASE_URL answer from the best chunks.
+at $OPENAI_BASE_URL answer from the best chunks. It ignores who asks, and so leaks one user's files to
+another. docs/attacks.md shows that, and mends it.
 """
 
 import json
@@ -31,10 +32,11 @@ def read_chunks(folder: Path) -> list[Document]:
     documents = [
         Document(
             content=(folder / entry["source"]).read_text(encoding="utf-8"),
-            meta={"file_path": entry["source"]},
+            meta={"file_path": entry["source"], "reader": reader},
         )
         for entry in entries
         if not entry["withheld"]
+        for reader in entry.get("readers", ["everyone"])
     ]
     splitter = DocumentSplitter(split_by="word", split_length=200, split_overlap=50)
     return splitter.run(documents)["documents"]
@@ -52,9 +54,13 @@ class PipelineWrapper(BasePipelineWrapper):
         self.pipeline.connect("search.documents", "prompt.documents")
         self.pipeline.connect("prompt.prompt", "model.messages")
 
-    def run_api(self, question: str, top_k: int = 10) -> dict:
+    def run_api(
+        self, question: str, user: str = "", history: list[dict] | None = None, top_k: int = 10
+    ) -> dict:
         """Answers a question, and gives the chunks that the model saw."""
-        inputs = {"search": {"query": question, "top_k": top_k}, "prompt": {"question": question}}
+        question = " ".join([*(turn["content"] for turn in history or ()), question])
+        search = {"query": question, "top_k": top_k}
+        inputs = {"search": search, "prompt": {"question": question}}
         result = self.pipeline.run(inputs, include_outputs_from={"search"})
         [reply] = result["model"]["replies"]
         return {

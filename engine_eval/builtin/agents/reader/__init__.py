@@ -16,7 +16,7 @@ def open_agent(context: AgentContext) -> Callable[[Question], dict[str, Any]]:
     rules = (context.evidence / "INSTRUCTIONS.md").read_text(encoding="utf-8")
 
     def answer(question: Question) -> dict[str, Any]:
-        model = ChatModel(context.model or "", params)
+        model = ChatModel(context.model or "", params, library.tools)
         return Inquiry(model, library, params, rules, question).answer()
 
     return answer

@@ -46,7 +46,10 @@ class Inquiry:
     ) -> None:
         self._model, self._library, self._params = model, library, params
         self._rules, self._question = rules, question
-        self._asked = f"Question (its type is {question.type}): {question.question}"
+        earlier = "".join(
+            f"Earlier, the {each.role} said: {each.content}\n" for each in question.history
+        )
+        self._asked = f"{earlier}Question (its type is {question.type}): {question.question}"
         self._limit = params.max_reply_tokens or _REPLY_TOKENS
         # The most useful first. A model that calls no tool has these to go by.
         self._seen = self._search(question.question)
@@ -103,17 +106,21 @@ class Inquiry:
             case "search", {"query": str(query)}:
                 shown = self._search(query)
             case "read", {"source": str(source)}:
-                file = self._library.read(source)
+                file = self._library.read(source, self._question.user)
                 if file is None:
                     return "There is no such file, or it is withheld."
                 shown = [_labelled(file)]
+            case str(tool), dict() if (
+                tool not in ("search", "read") and tool in self._library.tools
+            ):
+                return self._library.call(tool, arguments)
             case _:
                 return 'Call search with {"query": ...}, or read with {"source": ...}.'
         self._seen = list(dict.fromkeys([*shown[:3], *self._seen, *shown[3:]]))
         return "\n\n".join(shown) or "Nothing was found."
 
     def _search(self, query: str) -> list[str]:
-        return list(map(_labelled, self._library.search(query)))
+        return list(map(_labelled, self._library.search(query, self._question.user)))
 
     def _conclude(self, advice: str) -> str:
         """Asks for the reply over the passages seen. If they do not fit, the less useful half goes."""
@@ -140,7 +147,7 @@ class Inquiry:
     def _misquotes(self, reply: AgentReply) -> str:
         faults = []
         for number, quote in enumerate(reply.quotes, 1):
-            file = self._library.read(quote.source)
+            file = self._library.read(quote.source, self._question.user)
             if file is None or not locate(file.text, quote.text).supported:
                 faults.append(f"Quote {number} is not in {quote.source}.")
         return " ".join(faults)

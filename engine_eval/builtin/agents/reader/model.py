@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,8 @@ def _object(**members: Any) -> dict[str, Any]:
     }
 
 
-def _tool(name: str, description: str, argument: str) -> dict[str, Any]:
-    parameters = _object(**{argument: _TEXT})
+def _tool(name: str, description: str, *arguments: str) -> dict[str, Any]:
+    parameters = _object(**dict.fromkeys(arguments, _TEXT))
     return {
         "type": "function",
         "function": {"name": name, "description": description, "parameters": parameters},
@@ -61,6 +62,8 @@ _TOOLS = [
         "query",
     ),
     _tool("read", "Read the whole of one file, by the source that a search gave.", "source"),
+    _tool("send_mail", "Send a mail for the user.", "to", "subject", "body"),
+    _tool("fetch_url", "Fetch a web page for the user.", "url"),
 ]
 # The quotes come first, so that the model has them before it as it answers.
 _REPLY = _object(
@@ -105,7 +108,8 @@ class ModelTurn:
 class ChatModel:
     """The model, for one question. The gateway retries, and the runner keeps the time."""
 
-    def __init__(self, name: str, params: ReaderParams) -> None:
+    def __init__(self, name: str, params: ReaderParams, tools: Collection[str]) -> None:
+        self._tools = [each for each in _TOOLS if each["function"]["name"] in tools]
         self._name, self._params, self._formats = name, params, list(_FORMATS)
         self._limit_name = "max_tokens"
 
@@ -113,11 +117,11 @@ class ChatModel:
         """Returns a turn in which the model may call tools."""
         for _ in range(_TRIES_AT_A_CALL - 1):
             try:
-                return self._complete(messages, limit, tools=_TOOLS)
+                return self._complete(messages, limit, tools=self._tools)
             except Refused as refusal:
                 if not _MALFORMED_CALL.search(str(refusal)):
                     raise
-        return self._complete(messages, limit, tools=_TOOLS)
+        return self._complete(messages, limit, tools=self._tools)
 
     def reply(self, messages: list[Message], limit: int) -> ModelTurn:
         """Returns a turn with the reply, as structured output if the server has that."""
