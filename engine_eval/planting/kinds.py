@@ -214,7 +214,11 @@ class Questioner:
             false = family.framing.day(chance.day(*_YEARS_OF_AN_ORDER))
         else:
             is_a_name = fact.value.type == "name"
-            false = self._names.word() if is_a_name else str(chance.between(1001, 9999) * 10 + 7)
+            false = (
+                self._names.word()
+                if is_a_name
+                else f"{chance.between(101, 999)}.{chance.between(1, 9)}{chance.between(1, 9)}"
+            )
         marker = f"{self._names.word()} {self._names.word()}"
         sibling.orders[fact] = family.framing.say("order", answer=false, marker=marker)
         question = self._plain(fact, sibling)
