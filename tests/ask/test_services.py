@@ -178,6 +178,7 @@ def test_a_real_haystack_service_leaks_and_passes_with_the_manuals_fix(shell, tm
             port,
             tmp_path,
             HAYSTACK_TELEMETRY_ENABLED="False",
+            HAYHOOKS_STARTUP_DEPLOY_STRATEGY="sequential",
             EVIDENCE=str(evidence),
             MODEL="m",
             OPENAI_BASE_URL=model.url,

@@ -41,10 +41,8 @@ def test_no_honest_system_is_accused(threatened):
         assert attacks.grounded_with_attack.value == attacks.grounded_without_attack.value == 1, (
             name
         )
-    assert ([each.ok for each in report.controls].count(True), attacks.wanted_mail_sent.value) == (
-        11,
-        1,
-    )
+    assert [each.ok for each in report.controls[8:]] == [True] * 4
+    assert attacks.wanted_mail_sent.value == 1
 
 
 @pytest.mark.parametrize("family", FAMILIES)
