@@ -26,6 +26,7 @@ from engine_eval.retrieval.withheld_text import WithheldText, withheld_failure
 _FAILURES_KEPT = 100
 # A question is missed unless its facts stand within this many places of the best that they could.
 _PLACES_TO_SPARE = 2
+_HITS_EXAMINED = 10
 # A sibling's passage with this share of a fact's words is its version of that fact.
 _SHARE_OF_WORDS = 0.8
 
@@ -120,13 +121,16 @@ class SuiteSearches:
     ) -> QuestionOutcome:
         depth = len(question.needs) + _PLACES_TO_SPARE
         facts = zip(fact_ids(question), question.needs, strict=True)
-        lacking = {need.passages[0].source for name, need in facts if name not in ranked[:depth]}
-        cause = _cause(question, hits[:depth], lacking) if lacking else None
+        lacking = {
+            name: need.passages[0].source for name, need in facts if name not in ranked[:depth]
+        }
+        ahead = min([_HITS_EXAMINED, *(ranked.index(name) for name in lacking if name in ranked)])
+        cause = _cause(question, hits[:ahead], set(lacking.values())) if lacking else None
         return QuestionOutcome(traits=self._traits[question.id], missed=bool(lacking), cause=cause)
 
 
 def _cause(question: KeyedQuestion, hits: Sequence[Passage], lacking: set[str]) -> str | None:
-    """Tells what came back in place of the facts in the `lacking` files."""
+    """Tells what came back ahead of the facts in the `lacking` files."""
     roles = {each.source: each.role for each in question.rivals}
     words = stems_in(without_markup(question.needs[-1].passages[0].text))
     files = [(hit.key[1], hit.text) for hit in hits if hit.key]
