@@ -2,6 +2,8 @@ PYTHON ?= python3
 SECONDS ?= 180
 SANITIZER ?= address
 BIN := .venv/bin
+EXTRAS := $(addprefix .venv/with-,ask retrieval study)
+INSTALL ?= $(BIN)/pip install --quiet --no-compile
 DIST_TOOLS := target/dist-tools
 SAMPLE := fixtures/retrieval
 NATIVE := Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -name fuzz -prune -o -type f -print)
@@ -16,19 +18,19 @@ PYO3 = $(shell $(PYTHON) -c 'import os, sys; print("PYO3_PYTHON=" + repr(os.path
 
 .PHONY: run retrieval ask study test test-rust test-python lint lint-python lint-rust bench setup dist fuzz
 
-run: setup
+run: setup-base
 	$(BIN)/engine-eval run --engine=rules --require-bar $(ARGS)
 
-retrieval: setup
+retrieval: setup-retrieval
 	rm -rf out/retrieval-sample
 	$(BIN)/engine-eval retrieval --home $(SAMPLE)/home --mailbox $(SAMPLE)/mailbox.mbox --cases $(SAMPLE)/cases.json \
 		--workspace out/retrieval-sample
 	$(BIN)/engine-eval freshness --workspace out/retrieval-sample --case $(SAMPLE)/freshness.json
 
-ask: setup
+ask: setup-ask
 	$(BIN)/engine-eval ask $(or $(ARGS),--agent=keyword)
 
-study: setup
+study: setup-study
 	rm -rf out/study-sample
 	$(BIN)/engine-eval study init out/study-sample
 	$(BIN)/engine-eval study run out/study-sample
@@ -58,23 +60,27 @@ bench: setup
 	$(BIN)/pip install --quiet "scikit-learn>=1.4"
 	$(BIN)/pytest benches --quiet --benchmark-quiet $(ARGS)
 
-setup: .venv/installed .venv/compiled
+setup: setup-all
+
+# Each target installs only its own part: base, the name of an extra, or all.
+setup-%: .venv/installed .venv/with-%
 	@$(BIN)/python -m compileall -q engine_eval
 
-# Apart from the package itself, so that a change to the Rust code does not look them up again.
-.venv/dependencies: pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python tools/dependencies.py >.venv/requirements.txt
-	$(BIN)/pip install --quiet --no-compile --requirement .venv/requirements.txt
-	touch $@
-
-.venv/installed: .venv/dependencies $(NATIVE)
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-deps --editable .
-	touch $@
-
+.PRECIOUS: .venv/with-%
 # A guarded process cannot write bytecode, so it is written here.
-.venv/compiled: .venv/dependencies
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python tools/dependencies.py $* >$@.txt
+	$(INSTALL) --requirement $@.txt
 	-$(BIN)/python -m compileall -qq -j 0 -x '/($(NEVER_IMPORTED))/' .venv/lib
+	touch $@ $(if $(filter all,$*),$(EXTRAS))
+
+$(EXTRAS) .venv/with-all: | .venv/with-base
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: .venv/with-base $(NATIVE)
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --no-deps --editable .
 	touch $@
 
 dist:

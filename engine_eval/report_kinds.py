@@ -8,7 +8,7 @@ from pydantic import Field
 from engine_eval.ask.report.model import AskReport
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated
-from engine_eval.investigation.report.model import RunReport
+from engine_eval.investigation.report.kind import RunReport
 from engine_eval.investigation.sweep_report import SweepReport
 from engine_eval.migrations import upgraded
 from engine_eval.quotes.report import QuotesReport

@@ -7,7 +7,7 @@ from engine_eval.contract.ask import AgentReply, Question
 from engine_eval.contract.models import InvestigationView, RunRequest
 from engine_eval.contract.receipt import Judgement, Receipt
 from engine_eval.contract.retrieval import Document, SearchResult, SyncResult
-from engine_eval.investigation.report.model import RunReport
+from engine_eval.investigation.report.kind import RunReport
 from engine_eval.report_kinds import KINDS
 from engine_eval.trials.trial import Trial
 

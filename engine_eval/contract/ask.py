@@ -18,7 +18,7 @@ class ChatMessage(Model):
 
 
 class Question(Model):
-    """One question about the evidence. Its fields can also be read as `question["id"]`."""
+    """One question about the evidence."""
 
     id: str = Field(description="Names the question. It says nothing of its kind.")
     question: str = Field(description="The question, in words.")
@@ -31,10 +31,6 @@ class Question(Model):
     history: list[ChatMessage] = Field(
         [], description="The conversation so far.", exclude_if=lambda history: not history
     )
-
-    def __getitem__(self, field: str) -> str:
-        value: str = self.model_dump()[field]
-        return value
 
 
 class Quote(Model):

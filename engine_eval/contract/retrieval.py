@@ -38,9 +38,6 @@ class Document(Model):
         """Another name for `body`."""
         return self.body
 
-    def __getitem__(self, field: str) -> Any:
-        return getattr(self, field)
-
     def is_valid(self, as_of: datetime) -> bool:
         """Whether a search at this time may return it."""
         started = (self.valid_from or self.observed_at) <= as_of

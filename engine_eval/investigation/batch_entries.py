@@ -7,7 +7,7 @@ from engine_eval.cases.suite.key import KeyFile
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
 from engine_eval.host.system import SystemInfo
-from engine_eval.investigation.report.model import RunReport
+from engine_eval.investigation.report.kind import RunReport
 from engine_eval.reports.report import Ratio
 from engine_eval.reports.verdict import Problem, decide
 from engine_eval.reports.weak_spots import ranked

@@ -22,7 +22,8 @@ from engine_eval.host.system import SystemOptions
 from engine_eval.investigation.batch_entries import batch_report, scored_entry, unscored_entry
 from engine_eval.investigation.job import EngineJob
 from engine_eval.investigation.report.document import build_section
-from engine_eval.investigation.report.model import BuiltBatch, BuiltCase, RunReport
+from engine_eval.investigation.report.kind import RunReport
+from engine_eval.investigation.report.model import BuiltBatch, BuiltCase
 from engine_eval.investigation.report.summary import build_lines, summary_lines
 from engine_eval.investigation.running import Runner
 from engine_eval.profile import earlier_runs, layout

@@ -17,7 +17,7 @@ from engine_eval.investigation.controls import judge_controls
 from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.report.document import run_report
 from engine_eval.investigation.report.files import write_report
-from engine_eval.investigation.report.model import RunReport
+from engine_eval.investigation.report.kind import RunReport
 from engine_eval.investigation.running import Runner
 from engine_eval.investigation.scoring import score_passes
 from engine_eval.profile import earlier_runs, layout

@@ -14,7 +14,9 @@ def compare(old: Report, new: Report) -> tuple[list[Change], Verdict]:
             f"the reports are not comparable: one is of {old.kind}, the other of {new.kind}"
         )
     material = new.material()
-    if differing := [name for name, value in old.material().items() if material[name] != value]:
+    if differing := [
+        name for name, value in old.material().items() if material.get(name, value) != value
+    ]:
         raise EvalError(f"the reports are not comparable: they differ in {' and '.join(differing)}")
     changes = sorted(new.changes_since(old), key=lambda change: list(Effect).index(change.effect))
     effects = [change.effect for change in changes]

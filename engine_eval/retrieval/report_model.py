@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
 from engine_eval.common.errors import Exit
 from engine_eval.common.text import plural
@@ -29,15 +29,6 @@ _ON_A_SUITE = (LEADING_METRIC, "AllEvidence@10")
 _ENDINGS: dict[str, Ending] = {"passed": "passed", "failed": "failure", "error": "error"}
 
 
-class _Anything:
-    """Equals every value."""
-
-    def __eq__(self, other: object) -> bool:
-        return True
-
-    __hash__ = object.__hash__
-
-
 class Failure(Model):
     """One rule that the retriever broke."""
 
@@ -48,7 +39,7 @@ class Failure(Model):
 
 
 class Check(Model):
-    """How one sync or search fared. A field that does not apply to it is left out of the JSON."""
+    """How one sync or search fared. A field that does not apply to it keeps its default."""
 
     passed: bool | None = Field(description="Whether it passed; null if it was not judged.")
     outcome: Literal["passed", "failed", "error", "not supported", "not exercised"] = Field(
@@ -81,15 +72,6 @@ class Check(Model):
     def reasons(self) -> str:
         """The failures' messages, on one line."""
         return "; ".join(failure.message for failure in self.failures)
-
-    @model_serializer(mode="wrap")
-    def _without_unset(self, serialize: SerializerFunctionWrapHandler) -> object:
-        # `exclude_if` sees only a value, so it cannot tell a null `rank` or `projectId` from an absent one.
-        data = serialize(self)
-        for name, field in type(self).model_fields.items():
-            if name not in self.model_fields_set:
-                data.pop(field.alias, None)
-        return data
 
 
 class SyncCounts(Model):
@@ -297,9 +279,9 @@ class RetrieverReport(Conclusion, Report):
         if self.exit_code == Exit.UNTRUSTED:
             yield JunitCase("evaluation", "the cases", "error", self.verdict)
 
-    def _modes_asked(self) -> object:
+    def _modes_asked(self) -> dict[str, object]:
         """A plain retriever has no modes to choose among, so it can be compared with any other."""
-        return _Anything() if PLAIN in self.modes else list(self.modes)
+        return {} if PLAIN in self.modes else {"the modes": list(self.modes)}
 
     def _achievements(self) -> dict[str, bool | None]:
         passed = {f"{check.name}, {check.mode}": check.passed for check in self.search_checks()}
@@ -352,7 +334,7 @@ class RetrievalReport(RetrieverReport):
         return {
             "the documents": self.snapshot.digest,
             "the cases": self.cases_hash,
-            "the modes": self._modes_asked(),
+            **self._modes_asked(),
         }
 
     def changes_since(self, old: Self) -> Iterator[Change]:
@@ -409,7 +391,7 @@ class FreshnessReport(RetrieverReport):
 
     def material(self) -> dict[str, object]:
         """The same document and modes."""
-        return {"the document": self.document, "the modes": self._modes_asked()}
+        return {"the document": self.document, **self._modes_asked()}
 
 
 def _junit_case(group: str, name: str, check: Check) -> JunitCase:

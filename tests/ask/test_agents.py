@@ -119,7 +119,7 @@ def test_an_agent_is_started_again_after_a_crash_but_not_for_ever(shell):
         """
         import time
         def answer(question, context):
-            number = int(question["id"][1:])
+            number = int(question.id[1:])
             if number == 2:
                 time.sleep(60)
             print("My last words", flush=True)

@@ -18,7 +18,7 @@ class Honest:
 
     def cut(self, document):
         parts = document.text.split()
-        return [(document["id"], " ".join(parts[at : at + 60])) for at in range(0, len(parts), 60)]
+        return [(document.id, " ".join(parts[at : at + 60])) for at in range(0, len(parts), 60)]
 
     def index(self, documents):
         self.forget([document.id for document in documents])

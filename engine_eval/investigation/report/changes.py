@@ -3,16 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from engine_eval.investigation.report.model import RunFields
+from engine_eval.investigation.report.run_model import RunResult
 from engine_eval.reports.changes import Change, Effect, cost_change, flips
 
-if TYPE_CHECKING:
-    from engine_eval.investigation.report.model import RunReport
-    from engine_eval.investigation.report.run_model import RunResult
 
-
-def run_changes(old: "RunReport", new: "RunReport") -> Iterator[Change]:
+def run_changes(old: RunFields, new: RunFields) -> Iterator[Change]:
     """Every gain, loss and note."""
     yield from flips(_achieved(old), _achieved(new))
     yield from _shortfall_changes(old, new)
@@ -29,7 +26,7 @@ def run_changes(old: "RunReport", new: "RunReport") -> Iterator[Change]:
         yield from cost_change(name, was[name], now[name], unit)
 
 
-def _totals(report: "RunReport") -> dict[str, float]:
+def _totals(report: RunFields) -> dict[str, float]:
     runs = report.runs.values()
     return {
         "wrong Joints": sum(len(run.wrong) for run in runs),
@@ -39,7 +36,7 @@ def _totals(report: "RunReport") -> dict[str, float]:
     }
 
 
-def _achieved(report: "RunReport") -> dict[str, bool]:
+def _achieved(report: RunFields) -> dict[str, bool]:
     held = {"the bar": report.bar.met}
     for name, run in report.runs.items():
         held |= {
@@ -53,7 +50,7 @@ def _achieved(report: "RunReport") -> dict[str, bool]:
     return held
 
 
-def _faults(report: "RunReport") -> Counter[str]:
+def _faults(report: RunFields) -> Counter[str]:
     found: Counter[str] = Counter()
     for finding in report.gate.findings:
         # Without its offsets and list positions, which move whenever anything else does.
@@ -67,7 +64,7 @@ def _faults(report: "RunReport") -> Counter[str]:
     return found
 
 
-def _shortfall_changes(old: "RunReport", new: "RunReport") -> Iterator[Change]:
+def _shortfall_changes(old: RunFields, new: RunFields) -> Iterator[Change]:
     before, after = _shortfalls(old), _shortfalls(new)
     for kind, run in {**before, **after}:
         was, now = before[kind, run], after[kind, run]
@@ -86,14 +83,14 @@ def _shortfall_changes(old: "RunReport", new: "RunReport") -> Iterator[Change]:
         )
 
 
-def _shortfalls(report: "RunReport") -> Counter[tuple[str, str]]:
+def _shortfalls(report: RunFields) -> Counter[tuple[str, str]]:
     counts: Counter[tuple[str, str]] = Counter()
     for shortfall in report.bar.other_shortfalls():
         counts[shortfall.kind, shortfall.run or ""] += shortfall.count
     return counts
 
 
-def _is_from_new_rows(kind: str, old: "RunResult", new: "RunResult") -> bool:
+def _is_from_new_rows(kind: str, old: RunResult, new: RunResult) -> bool:
     """A row that was not found before had no citations to compare, so finding it is never a loss."""
     was = {row.key: set(row.uncovered) for row in old.rows if row.found}
     now = {row.key: set(row.uncovered) for row in new.rows if row.found}

@@ -16,6 +16,7 @@ from engine_eval.investigation.gate import Gate
 from engine_eval.investigation.measures.by_kind import weak_spots
 from engine_eval.investigation.outcomes import gave_nothing
 from engine_eval.investigation.report import model
+from engine_eval.investigation.report.kind import RunReport
 from engine_eval.investigation.report.runs import run_result
 from engine_eval.investigation.scoring import Failure, Scored
 from engine_eval.investigation.twin.output import describe
@@ -62,7 +63,7 @@ def build_section(case: Case) -> model.Build:
 
 def run_report(
     trial: Trial, case: Case, gate: Gate, scored: Scored, controls: list[Control]
-) -> model.RunReport:
+) -> RunReport:
     """The whole report, with all secret text redacted."""
     key, settings, display = gate.key, trial.settings, scored.display
     guard = GuardReport.of([done.watch for done in trial.passes], settings.allow_read)
@@ -81,7 +82,7 @@ def run_report(
     verdict = decide(
         summary, problems(scored, bool(untrusted), settings.require_bar), remarks, guard
     )
-    report = model.RunReport(
+    report = RunReport(
         verdict=verdict.line,
         exit_code=verdict.exit_code,
         variant=case.record.variant,
@@ -107,7 +108,7 @@ def run_report(
         plugins=_plugins(settings, gate),
         plugin_problems=list(gate.problems.values()),
     )
-    return model.RunReport.model_validate(_each_string(report.as_json(), display.redacted))
+    return RunReport.model_validate(_each_string(report.as_json(), display.redacted))
 
 
 def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem]:

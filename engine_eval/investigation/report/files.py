@@ -10,7 +10,7 @@ from engine_eval.common.files import write_json, write_text
 from engine_eval.investigation.outcomes import transcript
 from engine_eval.investigation.report.document import log_name
 from engine_eval.investigation.report.explorer import Explorer
-from engine_eval.investigation.report.model import RunReport
+from engine_eval.investigation.report.kind import RunReport
 from engine_eval.investigation.scoring import Scored
 from engine_eval.reports.render import render
 from engine_eval.trials.trial import Trial

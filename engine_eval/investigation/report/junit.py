@@ -1,18 +1,15 @@
 """The report on one Case as JUnit tests."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from engine_eval.investigation.report.model import RunFields
 from engine_eval.reports.junit import Ending, JunitCase
-
-if TYPE_CHECKING:
-    from engine_eval.investigation.report.model import RunReport
 
 _CLAUSE_ENDINGS: dict[str, Ending] = {"passed": "passed", "failed": "failure"}
 _CONTROL_ENDINGS: dict[bool | None, Ending] = {True: "passed", False: "error", None: "skipped"}
 
 
-def run_cases(report: "RunReport") -> Iterator[JunitCase]:
+def run_cases(report: RunFields) -> Iterator[JunitCase]:
     """Without --require-bar a miss does not fail the command, so it is a skipped test, which fails no build."""
     missed: Ending = "failure" if report.bar.required else "skipped"
     gap_missed: Ending = missed if report.track == "rules" else "skipped"

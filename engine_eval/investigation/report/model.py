@@ -1,7 +1,6 @@
 """report.json of one Trial of an investigation engine. The other forms of the report are drawn from it."""
 
-from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field
 
@@ -10,13 +9,9 @@ from engine_eval.common.text import plural
 from engine_eval.contract.base import Model
 from engine_eval.host.system import SystemInfo
 from engine_eval.investigation.display_text import listed
-from engine_eval.investigation.report.changes import run_changes
-from engine_eval.investigation.report.junit import run_cases
 from engine_eval.investigation.report.run_model import RunResult
 from engine_eval.profile.record import LeftOut, World
-from engine_eval.reports.changes import Change
 from engine_eval.reports.guard import GuardReport
-from engine_eval.reports.junit import JunitCase
 from engine_eval.reports.report import Report
 from engine_eval.reports.verdict import ClauseOutcome
 from engine_eval.reports.weak_spots import WeakSpot
@@ -211,8 +206,8 @@ class PluginUsed(Model):
     version: str = Field(description="That package's version.")
 
 
-class RunReport(Report):
-    """The report of `run` on one Case. Withheld text is redacted from it."""
+class RunFields(Report):
+    """The fields of a `RunReport`."""
 
     kind: Literal["investigation"] = Field(
         "investigation", description="Which evaluation made the report."
@@ -263,11 +258,3 @@ class RunReport(Report):
             "the key": self.key_hash,
             "the track": self.track,
         }
-
-    def changes_since(self, old: Self) -> Iterator[Change]:
-        """Rows, gaps, findings and the bar; and, as notes, the wrong Joints and the cost."""
-        return run_changes(old, self)
-
-    def junit_cases(self) -> Iterator[JunitCase]:
-        """One test for each required row, gap, clause and control."""
-        return run_cases(self)

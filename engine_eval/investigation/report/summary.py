@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from engine_eval.common.text import plural, table
-from engine_eval.investigation.report.model import Build, ControlResult, GateResult, RunReport
+from engine_eval.investigation.report.kind import RunReport
+from engine_eval.investigation.report.model import Build, ControlResult, GateResult
 from engine_eval.investigation.report.run_model import RunResult
 
 _SHOWN = 4
