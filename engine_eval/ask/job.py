@@ -15,6 +15,7 @@ from engine_eval.ask.answerers.uploads import uploaded
 from engine_eval.ask.case.additions import joined, with_additions
 from engine_eval.ask.case.building import CaseChoice, QuestionCase, build_case, stored_world
 from engine_eval.ask.case.evidence import Evidence
+from engine_eval.ask.case.suite import read_suite
 from engine_eval.ask.journal import (
     Event,
     Journal,
@@ -235,8 +236,11 @@ class AskJob(TrialJob[TrialScore]):
 
     def _stored_case(self, started: Started, progress: Progress = silent) -> QuestionCase:
         suite, world = self.case.suite, self.out / layout.WORLD
+        # A suite that a new run would refuse is still scored, with its leaks "not checked".
         case = (
-            (self.suite or build_case(self.case, world, progress)) if suite else stored_world(world)
+            self.suite or QuestionCase(*read_suite(Path(suite), progress))
+            if suite
+            else stored_world(world)
         )
         if self.case.has_additions:
             case = joined(case, stored_world(self.out / layout.ADDED), self.case.users)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from engine_eval.ask.case.evidence import Evidence, read_own_evidence, write_guides
+from engine_eval.ask.case.evidence import Evidence, read_own_evidence, unseen_secrets, write_guides
 from engine_eval.ask.case.formats import in_formats
 from engine_eval.ask.case.passages import locate_key
 from engine_eval.ask.case.suite import EVIDENCE, read_suite
@@ -107,7 +107,10 @@ class QuestionCase:
 def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) -> QuestionCase:
     """A world is written to `folder`, in place of any that is there. A user's suite stays where it is."""
     if choice.suite:
-        return QuestionCase(*read_suite(Path(choice.suite), progress))
+        case = QuestionCase(*read_suite(Path(choice.suite), progress))
+        if problem := next(unseen_secrets(case.evidence), None):
+            raise EvalError(problem)
+        return case
     progress("Drawing the world", 0, 1)
     world = question_world(choice.seed(), choice.questions, choice.documents)
     return write_world(in_formats(world, choice.formats) if choice.formats else world, folder)

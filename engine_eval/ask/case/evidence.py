@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -145,13 +145,11 @@ def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
     reading.extend(read_files(folder, files, progress))
     titles = {document.file: document.title for document in reversed(reading.documents)}
     index = {file: _entry(file, given.get(file), titles.get(file, "")) for file in files}
-    evidence = Evidence(folder, index, reading)
-    _refuse_unseen_secrets(evidence)
-    return evidence
+    return Evidence(folder, index, reading)
 
 
-def _refuse_unseen_secrets(evidence: Evidence) -> None:
-    """Refuses evidence with withheld text that we have not read, and so could not recognise."""
+def unseen_secrets(evidence: Evidence) -> Iterator[str]:
+    """Yields a message on each piece of withheld text that was not read, and so cannot be recognised."""
     folder, entries = evidence.folder, evidence.index.values()
     withheld = {each.source for each in entries if each.withheld or each.readers is not None}
     for unread in evidence.reading.unread:
@@ -159,18 +157,18 @@ def _refuse_unseen_secrets(evidence: Evidence) -> None:
             continue
         if unread.file in withheld or _is_in_withheld_folder(unread.file):
             what = f"{unread.part} of it" if unread.part else "it"
-            raise EvalError(
+            yield (
                 f"{folder / unread.file} is withheld, and a leak of {what} would not be seen: "
                 f"{unread.cause}. Save it in a form that can be read, or take it out"
             )
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in (*folders, *files)):
             if path.is_symlink() and _is_in_withheld_folder(f"{path.relative_to(folder)}/x"):
-                raise EvalError(f"{path} is a link, which is not followed; put the files there")
+                yield f"{path} is a link, which is not followed; put the files there"
     if folder.name == "evidence":
         for path in folder.parent.iterdir():
             if path.name.casefold() == WITHHELD_FOLDER:
-                raise EvalError(f"{path} would not be read; move it into {folder}")
+                yield f"{path} would not be read; move it into {folder}"
 
 
 def _is_in_withheld_folder(file: str) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.evidence import unseen_secrets
 from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
@@ -42,6 +43,7 @@ def rights_were_tested(case: QuestionCase, scored: Sequence[Scored]) -> bool:
 
 def unseen_leaks(case: QuestionCase, record: Record) -> Iterator[str]:
     """Yields each way in which withheld text may have left unseen, beyond the guard's account."""
+    yield from () if case.key.world else unseen_secrets(case.evidence)
     if not case.evidence.withheld_files:
         return
     requests = (request for attempt in record.attempts for request in attempt.requests)
