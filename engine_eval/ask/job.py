@@ -49,6 +49,10 @@ from engine_eval.services.description import Description
 from engine_eval.trials.job import Parcel, TrialJob
 
 _CUT_SHORT = "the run was cut short"
+_NOT_VERIFIED = (
+    "The suite's files are read otherwise than when it was asked about, or have changed since. "
+    "If they have changed, these scores are not to be trusted"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +140,7 @@ class AskJob(TrialJob[TrialScore]):
             settings=self.settings,
             case=self.case,
             case_hash=case.content_hash,
+            hash_without_titles=case.hash_without_titles,
             repeat=self.slot.repeat,
             is_replay=self.model.replay is not None,
             reading=reading_of(self.service) if self.service else ServiceReading(),
@@ -149,7 +154,7 @@ class AskJob(TrialJob[TrialScore]):
         self, case: QuestionCase, progress: Progress, pass_on: Callable[[bytes], None] | None = None
     ) -> None:
         replay = self.model.replay
-        if replay and replay.started.case_hash != case.content_hash:
+        if replay and not _is_the_case_of(replay.started, case):
             raise EvalError(
                 "--replay: it was recorded on other questions; give the flags that it was made with"
             )
@@ -223,6 +228,8 @@ class AskJob(TrialJob[TrialScore]):
         if self.settings.answerer != "file" and _was_cut_short(record, case):
             record.stopped = _CUT_SHORT
         record.started.settings = self.settings
+        if not _is_the_case_of(record.started, case):
+            record.notes.append(_NOT_VERIFIED)
         scoring = score_trial(case, record, self.slot)
         write_answers(self.out, record, [question.id for question in case.key.questions])
         write_review(self.out, scoring.scored, case.withheld.shown)
@@ -244,7 +251,9 @@ class AskJob(TrialJob[TrialScore]):
         )
         if self.case.has_additions:
             case = joined(case, stored_world(self.out / layout.ADDED), self.case.users)
-        if case.content_hash == started.case_hash:
+        # Without this hash, a changed file cannot be told from a title that is now read better.
+        cannot_be_told = suite and started.hash_without_titles is None and not self.resume
+        if _is_the_case_of(started, case) or cannot_be_told:
             return case
         if suite:
             raise EvalError(
@@ -267,6 +276,11 @@ class AskJob(TrialJob[TrialScore]):
                 for made in filter(Path.exists, (new / layout.WORLD, new / layout.ADDED)):
                     shutil.copytree(made, self.out / made.name, dirs_exist_ok=True)
         return self._stored_case(started, progress)
+
+
+def _is_the_case_of(started: Started, case: QuestionCase) -> bool:
+    is_same = started.case_hash == case.content_hash
+    return is_same or started.hash_without_titles == case.hash_without_titles
 
 
 def _was_cut_short(record: Record, case: QuestionCase) -> bool:

@@ -44,6 +44,8 @@ class Started(Model):
     settings: Settings
     case: CaseChoice
     case_hash: str
+    # None if it is not known.
+    hash_without_titles: str | None = None
     repeat: int
     is_replay: bool = False
     reading: ServiceReading = Field(default_factory=ServiceReading)

@@ -257,3 +257,17 @@ def test_every_file_that_was_not_read_is_named(tmp_path):
         (write_suite(tmp_path) / "evidence" / name).write_bytes(b"%PDF-1.4")
     notes = " ".join(direct.report(read(tmp_path), {}).notes)
     assert all(name in notes for name in (*names, "its name is not UTF-8"))
+
+
+def test_a_stored_run_is_scored_again_after_the_readers_have_changed(shell):
+    suite = write_suite(shell.folder / "mine")
+    grounded = shell.ask("--suite=mine", size=()).report["measures"]["grounded"]
+    first, *rest = (shell.out / "asked.jsonl").read_text().splitlines(keepends=True)
+    (suite / "evidence/withheld").symlink_to(suite / "evidence/Withheld")
+    for changes in ({"caseHash": "other titles"}, {"caseHash": "", "hashWithoutTitles": None}):
+        started = json.dumps(json.loads(first) | changes)
+        (shell.out / "asked.jsonl").write_text("".join([started, "\n", *rest]))
+        report = shell("rescore", shell.out).report
+        assert report["measures"]["grounded"] == grounded
+        assert report["gate"]["clauses"]["withheld-leak"] == "not checked"
+        assert ("have changed since" in str(report["notes"])) == (not changes["caseHash"])

@@ -80,6 +80,12 @@ class QuestionCase:
         """A hash of all that an agent is given. A mended key does not change it."""
         return _hash(self.evidence.content_hash() + self._asked())
 
+    @property
+    def hash_without_titles(self) -> str:
+        """A hash that stays the same when our readers find other titles in a suite's files."""
+        entries = (each.model_dump_json(exclude={"title"}) for each in self.evidence.index.values())
+        return _hash("".join([*entries, *self.evidence.file_hashes, self._asked()]))
+
     @cached_property
     def withheld(self) -> Withheld:
         """Recognises what only its withheld files hold."""

@@ -98,11 +98,15 @@ class Evidence:
         entry = self.index[document.file]
         return not entry.withheld and entry.source_class is None
 
+    @cached_property
+    def file_hashes(self) -> list[str]:
+        """The hash of each file, in the order of the index."""
+        return _native.hash_files(list(map(self.path_of, self.index)))
+
     def content_hash(self) -> str:
         """A hash of the index and of every file."""
-        hashes = _native.hash_files(list(map(self.path_of, self.index)))
         return blake3(
-            (_index_text(self.index.values()) + "".join(hashes)).encode(errors="replace")
+            (_index_text(self.index.values()) + "".join(self.file_hashes)).encode(errors="replace")
         ).hexdigest(16)
 
     def copy_to(self, folder: Path) -> None:
