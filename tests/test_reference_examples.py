@@ -7,11 +7,11 @@ from tests.harness import blocks
 
 
 def test_the_decoding_example_holds():
-    exec(blocks("pages.md", "python")[0], {})
+    exec(blocks("profile.md", "python")[0], {})
 
 
 def test_the_protocols_messages_fit_the_contract():
-    requests, result = blocks("protocol.md", "json")
+    requests, result = blocks("engines.md", "json")
     assert [RunRequest.model_validate_json(line).from_ for line in requests.splitlines()] == [
         "inquiry",
         "note-claim",
@@ -21,7 +21,7 @@ def test_the_protocols_messages_fit_the_contract():
 
 
 def test_the_smallest_program_is_scored_with_the_example_clause(shell):
-    (shell.folder / "engine.py").write_text(blocks("protocol.md", "python")[0])
+    (shell.folder / "engine.py").write_text(blocks("engines.md", "python")[1])
     shell.install(
         "no-proof", blocks("plugins.md", "python")[0], detectors="no-proof", wrappers="overclaim"
     )
