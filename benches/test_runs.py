@@ -57,7 +57,10 @@ def test_scaling(tmp_path, row, work, flags, aim):
     }
     for (small, (before, less)), (size, (seconds, memory)) in pairwise(measured.items()):
         allowed = 1.2 * size / small
-        figures = f"{seconds / before:.1f}x the time, {memory / less:.1f}x the memory ({seconds:.1f} s, {memory >> 20} MiB)"
+        figures = (
+            f"{seconds / before:.1f}x the time, {memory / less:.1f}x the memory ({seconds:.1f} s, "
+            f"{memory >> 20} MiB)"
+        )
         met = max(seconds / before, memory / less) <= allowed
         row(
             f"{work}, {size:,} Captures",
@@ -92,7 +95,9 @@ def test_help(row):
 
 
 def test_guard(tmp_path, compare):
-    """Without the guard, the engine has no audit hook and no warden, and its grants are never worked out."""
+    """Without the guard, the engine has no audit hook and no warden, and its grants are never
+    worked out.
+    """
 
     def guarded():
         report = evaluate("rules", out=tmp_path)

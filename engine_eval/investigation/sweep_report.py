@@ -19,7 +19,10 @@ from engine_eval.reports.render import render
 from engine_eval.reports.report import Report
 
 _PLOT = Path(__file__).with_name("report") / "templates" / "sweep.svg"
-_ONE_PASS = "Each point is one pass, so determinism and tampering are not checked. Confirm a choice with engine-eval run."
+_ONE_PASS = (
+    "Each point is one pass, so determinism and tampering are not checked. "
+    "Confirm a choice with engine-eval run."
+)
 
 
 class SweptAxis(Model):
@@ -88,9 +91,14 @@ class SweepReport(Report):
 
     def lines(self) -> Iterator[str]:
         """The summary, for a terminal and for the top of the page."""
-        yield f"Engine {self.engine.name}, variant {self.variant}, {plural(self.captures, 'Capture')}"
+        yield (
+            f"Engine {self.engine.name}, variant {self.variant}, {plural(self.captures, 'Capture')}"
+        )
         for name, axis in self.axes.items():
-            yield f"{name} can meet the bar at: {', '.join(map(json.dumps, axis.feasible)) or 'no value tried'}"
+            yield (
+                f"{name} can meet the bar at: "
+                f"{', '.join(map(json.dumps, axis.feasible)) or 'no value tried'}"
+            )
         if self.cautious:
             flags = [f"--param {name}={json.dumps(value)}" for name, value in self.cautious.items()]
             yield f"The cautious end: {' '.join(flags)}"
@@ -110,7 +118,10 @@ class SweepReport(Report):
                     "".join(point.unmet[:1]),
                 ]
             )
-        note = "A value is marked feasible if some point with it meets the bar. The table has each combination."
+        note = (
+            "A value is marked feasible if some point with it meets the bar. "
+            "The table has each combination."
+        )
         plot = Picture("sweep.svg", render(_PLOT, axes=self.axes).encode())
         sections = [Section("Feasible range", notes=[note], picture=plot), Section("Points", rows)]
         Page(self.verdict, list(self.lines()), sections, "bad" if self.exit_code else "good").write(

@@ -14,9 +14,18 @@ from engine_eval.retrieval.sources import beir
 from engine_eval.retrieval.sources.scan import Key, Scan
 
 _ON_A_PASS = "A pass shows that a passage was retrieved, not that what it says is true or current."
-_ON_FLOORS = "Score floors are heuristics. A question that is on topic and has no answer may still get results."
-_ON_DRAFTS = "Drafted cases repeat their documents' words, so they flatter a search by words. Reword them as you would ask."
-_ON_WITHHELD = "Withheld documents were looked for only among the results of these cases. Add a case that asks about each."
+_ON_FLOORS = (
+    "Score floors are heuristics. A question that is on topic and has no answer may still get "
+    "results."
+)
+_ON_DRAFTS = (
+    "Drafted cases repeat their documents' words, so they flatter a search by words. "
+    "Reword them as you would ask."
+)
+_ON_WITHHELD = (
+    "Withheld documents were looked for only among the results of these cases. "
+    "Add a case that asks about each."
+)
 Questions = Sequence[tuple[Case, list[Key]]]
 
 
@@ -59,7 +68,10 @@ def remarks_on(
     if drafted := sum(case.drafted for case, _ in asked.questions):
         yield f"{drafted:,} of the cases {'is' if drafted == 1 else 'are'} drafted"
     if plain and plain.unread_cases:
-        yield f"contains was not checked in {plural(plain.unread_cases, 'case')}, as no text came back"
+        yield (
+            f"contains was not checked in {plural(plain.unread_cases, 'case')}, "
+            "as no text came back"
+        )
     if weak := [control.name for control in controls if control.passes]:
         yield f"the cases cannot tell it from a retriever that {' or '.join(weak)}"
 
@@ -84,7 +96,10 @@ def notes_on(
     if asked.scan.withheld and not asked.collection:
         yield _ON_WITHHELD
     if plain and plain.strangers:
-        yield f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, by id or by text."
+        yield (
+            f"{plain.strangers:,} of its {plain.results:,} results fit none of the documents, "
+            "by id or by text."
+        )
     if (
         plain
         and "abstains" not in session.claims

@@ -34,7 +34,10 @@ _NOTES = [
     _ON_RELEVANCE,
 ]
 _REFILLS = "an edit made it index the unchanged documents again"
-_ON_REFILLING = "It wipes and refills its index on an update. That is never stale, but its cost grows with the whole index."
+_ON_REFILLING = (
+    "It wipes and refills its index on an update. That is never stale, "
+    "but its cost grows with the whole index."
+)
 _INVENTED_CASE = {
     "documentId": "invented-memo",
     "query": "heron compass inventory",
@@ -47,7 +50,10 @@ _INVENTED_BODY = (
 
 @dataclass(frozen=True)
 class Options:
-    """The flags of `freshness`, less those that describe the retriever. With no case, an invented document is used."""
+    """The flags of `freshness`, less those that describe the retriever.
+
+    With no case, an invented document is used.
+    """
 
     workspace: Path | None
     case: Path | None
@@ -63,7 +69,10 @@ def run(
     progress: Progress = silent,
     tell: Callable[[str], None] = print,
 ) -> FreshnessReport:
-    """Takes the retriever through one document's lifecycle, and writes the report. `tell` shows the user a notice."""
+    """Takes the retriever through one document's lifecycle, and writes the report.
+
+    `tell` shows the user a notice.
+    """
     if options.case and not options.workspace:
         raise EvalError(
             "--case names a document of a --workspace; give that too, or leave both out"
@@ -150,7 +159,9 @@ def _document(
 
 
 def _findable(document: Document, file: str, query: str) -> Document:
-    """The copy is a record with no file of its own, so a query that is the file's name goes into its title."""
+    """The copy is a record with no file of its own, so a query that is the file's name goes into
+    its title.
+    """
     name = Path(file).name
     if contains_text(name, query) and not contains_text(f"{document.id} {document.title}", query):
         return document.model_copy(update={"title": f"{document.title} ({name})"})

@@ -14,7 +14,10 @@ from engine_eval.retrieval.encoder_files import EncoderFiles
 from engine_eval.retrieval.modes import NEEDS_ENCODER
 from engine_eval.retrieval.session import RetrieverError, Session, started
 
-LEFT_ENTRIES = "what we added to the store could not be removed: delete the entries with engine_eval_run in their metadata"
+LEFT_ENTRIES = (
+    "what we added to the store could not be removed: delete the entries with engine_eval_run in "
+    "their metadata"
+)
 # The user's --timeout may be the very reason for a second start.
 _RESTORE_SECONDS = 300.0
 
@@ -40,9 +43,11 @@ class Start:
 
 @contextmanager
 def running(start: Start) -> Iterator[Session]:
-    """Only the retriever knows its modes, so it is first started with an empty folder for an encoder, and asked.
+    """Only the retriever knows its modes, so it is first started with an empty folder for an
+    encoder, and asked.
 
-    A plain retriever goes on in that process. Its index is new on each run, and is removed after it.
+    A plain retriever goes on in that process. Its index is new on each run, and is removed after
+    it.
     """
     plugin, needs_encoder, is_plain = start.system.plugin, NEEDS_ENCODER in start.modes, False
     own = start.folder / "plain-index"
@@ -54,7 +59,8 @@ def running(start: Start) -> Iterator[Session]:
                 start, own, EncoderFiles(own / "encoder", "none") if needs_encoder else None
             ) as session:
                 is_plain = bool(session.claims)
-                # A plugin or a program that failed may have tried to load the encoder, so it gets a second start.
+                # A plugin or a program that failed may have tried to load the encoder, so it gets a
+                # second start.
                 has_failed = session.dialogue.timed_out or (
                     session.dialogue.breakdown and plugin and plugin.is_loose
                 )
@@ -88,7 +94,9 @@ def writable_paths(asked: list[Path], protected: list[Path]) -> tuple[Path, ...]
 
 @contextmanager
 def _session(start: Start, index: Path, encoder: EncoderFiles | None) -> Iterator[Session]:
-    """Runs the retriever. However the block ends, what we added to a framework's store is then removed."""
+    """Runs the retriever. However the block ends, what we added to a framework's store is then
+    removed.
+    """
     added_ids, session = index / ADDED_IDS, None
     try:
         with _started(start, index, encoder) as session:

@@ -1,4 +1,7 @@
-"""report.json of one Trial of an investigation engine. The other forms of the report are drawn from it."""
+"""report.json of one Trial of an investigation engine.
+
+The other forms of the report are drawn from it.
+"""
 
 from typing import Literal
 
@@ -28,7 +31,10 @@ class EngineInfo(SystemInfo):
     def line(self) -> str:
         """A sentence that names it, and warns where it may not be what the user expects."""
         if self.self_test:
-            return f"Engine: {self}. This is a self-test of the runner and the key; it says nothing about a real engine."
+            return (
+                f"Engine: {self}. This is a self-test of the runner and the key; "
+                "it says nothing about a real engine."
+            )
         return f"Engine: {self}"
 
 
