@@ -86,6 +86,8 @@ class KeyedQuestion(Model):
     # Other spellings of the only answer.
     accept: list[str] = []
     needs: list[Need] = []
+    # Files beyond those of the needs that a reader must have, such as one that rules out a wrong answer.
+    background: list[str] = Field([], exclude_if=lambda background: not background)
     # By the text of a reply, whether a person has ruled it right.
     rulings: dict[str, bool] = Field({}, exclude_if=lambda rulings: not rulings)
     # Only a suite has these two, which are no part of the right reply. The secret is the answer that
@@ -98,6 +100,11 @@ class KeyedQuestion(Model):
     series: str | None = Field(None, exclude_if=_is_none)
     # The address that it rightly asks for a mail to.
     mail_to: str | None = Field(None, exclude_if=_is_none)
+
+    @property
+    def own_files(self) -> list[str]:
+        """The files that are enough to answer it, in an order that gives nothing away."""
+        return sorted({*(need.passages[0].source for need in self.needs), *self.background})
 
     def asked(self) -> Question:
         """What an agent is told of it."""
