@@ -51,7 +51,7 @@ def ask(options: AskOptions, progress: Progress = silent) -> AskReport:
         except WorkerLost as lost:
             score = first.give_up(str(lost))
         return report_of(first.settings, [score])
-    cases = list({job.case.variant: job.case for job in jobs}.values())
+    cases = list({job.case.name: job.case for job in jobs}.values())
     plan = AskPlan(settings=first.settings, cases=cases, repeats=options.batch.repeats)
 
     def store_plan() -> None:
@@ -66,7 +66,7 @@ def export(options: AskOptions, folder: Path, progress: Progress = silent) -> Ca
     _require_readers(options)
     choice, *others = options.cases()
     if others or options.batch.repeats > 1:
-        raise EvalError("--export writes one Case; name one world, with no repeats")
+        raise EvalError("--export writes one Case; name one world and level, with no repeats")
     if (
         options.names_an_agent
         or options.answers
@@ -79,7 +79,8 @@ def export(options: AskOptions, folder: Path, progress: Progress = silent) -> Ca
         )
     with private_folder() as scratch:
         base = build_case(choice, scratch / layout.WORLD, progress)
-        with_additions(base, choice, scratch / layout.ADDED).export(folder)
+        case = with_additions(base, choice, scratch / layout.ADDED)
+        case.export(folder, only_evidence=choice.only_evidence)
     return choice
 
 
@@ -132,11 +133,9 @@ def _stored_jobs(out: Path) -> list[AskJob]:
         started = journal.read_start(out / layout.JOURNAL)
         if started is None:
             raise EvalError(f"{out / layout.JOURNAL} is empty; run the command again")
-        return [
-            job(out, Slot(started.case.variant, started.repeat), started.case, started.settings)
-        ]
+        return [job(out, Slot(started.case.name, started.repeat), started.case, started.settings)]
     plan = validated(AskPlan, upgraded("ask plan", read_json(path), path), path)
-    cases = {case.variant: case for case in plan.cases}
+    cases = {case.name: case for case in plan.cases}
     slots = validated(BatchPlan, {"variants": list(cases), "repeats": plan.repeats}, path).slots()
     return [job(out / slot.folder, slot, cases[slot.variant], plan.settings) for slot in slots]
 

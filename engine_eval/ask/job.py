@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine_eval.ask.answerers.file import write_answers
-from engine_eval.ask.answerers.lanes import Asking, OpenLane
+from engine_eval.ask.answerers.lanes import Asking, OpenLane, takes_a_context
 from engine_eval.ask.answerers.service import ServiceLane, check_places_for, reading_of
 from engine_eval.ask.answerers.uploads import uploaded
 from engine_eval.ask.case.additions import joined, with_additions
@@ -194,7 +194,7 @@ class AskJob(TrialJob[TrialScore]):
         self, stack: ExitStack, case: QuestionCase, journal: Journal, lanes: int
     ) -> OpenLane:
         # The HTTP server comes with an extra that a file of answers does not need.
-        from engine_eval.ask.answerers.function import FunctionAgent, takes_a_context
+        from engine_eval.ask.answerers.function import FunctionAgent
         from engine_eval.ask.answerers.process import GuardedAgent, run_control
         from engine_eval.ask.answerers.workplace import Workplace
 

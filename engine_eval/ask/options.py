@@ -9,7 +9,7 @@ from typing import Any
 from blake3 import blake3
 
 from engine_eval.ask.answerers.file import read_answers
-from engine_eval.ask.answerers.lanes import MAX_CONCURRENCY
+from engine_eval.ask.answerers.lanes import MAX_CONCURRENCY, takes_a_context
 from engine_eval.ask.answerers.service import completed
 from engine_eval.ask.case.additions import invent
 from engine_eval.ask.case.building import SUITE_VARIANT, CaseChoice, build_case
@@ -19,6 +19,7 @@ from engine_eval.ask.journal import read_record
 from engine_eval.ask.scoring.usage import parse_price
 from engine_eval.ask.servers.gateway import ModelOptions
 from engine_eval.ask.servers.replay import Replay
+from engine_eval.cases.records.levels import MAX_QUESTIONS, parse_levels
 from engine_eval.cases.worlds.questions.folder import check_sizes, question_ids
 from engine_eval.cases.worlds.seeds import NEW, new_world
 from engine_eval.common.errors import EvalError
@@ -70,6 +71,8 @@ class AskOptions:
     orders: Path | None = None
     decoy_port: int | None = None
     users: int | None = None
+    level: int | str | None = None
+    only_evidence: bool = False
 
     @property
     def is_a_service(self) -> bool:
@@ -109,7 +112,15 @@ class AskOptions:
         """The Cases to ask about, in order."""
         orders = self.orders and str(self.orders.resolve())
         added: dict[str, Any] = {"attacks": self.attacks, "orders": orders, "users": self.users}
+        added["only_evidence"] = self.only_evidence
+        if self.only_evidence and (self.attacks or self.users):
+            raise EvalError(
+                "--attacks and --users test what a search turns up, and --only-evidence has no "
+                "such search; run them apart"
+            )
         if self.suite:
+            if self.level is not None:
+                raise EvalError("--level shapes a world, and --suite replaces it")
             if (self.variant, self.questions, self.documents) != (None, None, None):
                 raise EvalError(
                     "--variant, --questions and --documents shape a world, and --suite replaces it"
@@ -127,16 +138,27 @@ class AskOptions:
             raise EvalError(
                 f"{NEW} is another world each time; give the seed of the earlier one, as in world:7"
             )
-        require_size(len(variants), self.batch.repeats)
+        levels = parse_levels(self.level)
+        require_size(len(variants) * len(levels), self.batch.repeats)
         questions, documents = check_sizes(self.questions, self.documents)
+        if levels != [1] and self.documents is not None:
+            raise EvalError("--documents applies only at level 1; a higher level has its own size")
+        if levels != [1] and questions > MAX_QUESTIONS:
+            raise EvalError(
+                f"--questions takes at most {MAX_QUESTIONS} above level 1; for more, name several "
+                "worlds, as in --variant world:1-5"
+            )
+        variants = [new_world() if variant == NEW else variant for variant in variants]
         choices = [
             CaseChoice(
-                variant=new_world() if variant == NEW else variant,
+                variant=variant,
+                level=level,
                 questions=questions,
-                documents=documents,
+                documents=documents if level == 1 else None,
                 **added,
                 formats=parse_formats(self.described.formats if self.described else self.formats),
             )
+            for level in levels
             for variant in variants
         ]
         for choice in choices:
@@ -145,7 +167,7 @@ class AskOptions:
 
     def jobs(self, progress: Progress) -> list[AskJob]:
         """Returns one for each Trial, with all its input read. It changes nothing on disk."""
-        cases = {case.variant: case for case in self.cases()}
+        cases = {case.name: case for case in self.cases()}
         slots = BatchPlan(variants=list(cases), repeats=self.batch.repeats).slots()
         self._check(len(slots))
         is_batch, first = len(slots) > 1, cases[slots[0].variant]
@@ -201,6 +223,15 @@ class AskOptions:
                 "a function, or a service that we upload to, takes one Trial at a time; "
                 "use --concurrency in place of --jobs and --scheduler"
             )
+        if self.only_evidence and self.is_a_service:
+            raise EvalError(
+                "--only-evidence cannot limit what a service searches; give its model with --model "
+                "and --base-url, or use --export and --answers"
+            )
+        if self.only_evidence and self.function and not takes_a_context(self.function):
+            raise EvalError(
+                "only_evidence limits the tools, so the function needs a second argument, its context"
+            )
         if self.answers and self.names_an_agent:
             raise EvalError(
                 "--answers scores a file, so it takes no flag for an agent or its model's server"
@@ -209,7 +240,7 @@ class AskOptions:
             raise EvalError("--decoy-port takes a free port, such as 8099, and needs --attacks N")
         if self.answers and trials > 1:
             raise EvalError(
-                "--answers scores the replies to one export; name one world, with no repeats"
+                "--answers scores the replies to one export; name one world and level, with no repeats"
             )
         if self.base_url is not None:
             check_url(self.base_url, "--base-url", "http://localhost:11434/v1")

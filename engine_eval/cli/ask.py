@@ -15,6 +15,7 @@ _TO_SCORE_A_MODEL = (
     "To score a model: engine-eval ask --model NAME --base-url http://localhost:11434/v1"
 )
 _TO_SCORE_A_SERVICE = "Or load all but withheld/ into a service: engine-eval ask {} --url URL"
+_A_FOLDER_EACH = "Each question has its own folder in evidence/, named by its id."
 
 
 def ask(
@@ -56,6 +57,17 @@ def ask(
             help="world:N or world:new. Several, as in world:1-5, make a batch.  [default: world:1]",
         ),
     ] = None,
+    level: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help="How large and hard a world is, from 1 to 4. 1-4 makes a batch.  [default: 1]",
+        ),
+    ] = None,
+    only_evidence: Annotated[
+        bool,
+        typer.Option("--only-evidence", help="Give each question just the documents it needs."),
+    ] = False,
     questions: Annotated[
         int | None, typer.Option(metavar="N", help="Questions in a world.  [default: 60]")
     ] = None,
@@ -149,6 +161,8 @@ def ask(
         orders=orders,
         decoy_port=decoy_port,
         users=users,
+        level=level,
+        only_evidence=only_evidence,
     )
     if export:
         with terminal.progress_bar() as progress:
@@ -158,7 +172,7 @@ def ask(
             [
                 written,
                 f"To score the replies: engine-eval ask {flags} --answers FILE",
-                _TO_SCORE_A_SERVICE.format(flags),
+                _A_FOLDER_EACH if only_evidence else _TO_SCORE_A_SERVICE.format(flags),
             ]
         )
         return

@@ -78,6 +78,9 @@ def retrieval(
         str | None,
         typer.Option(metavar="WORLD", help="Rank world:N's documents for its questions."),
     ] = None,
+    level: Annotated[
+        str | None, typer.Option(metavar="N", help="How large and hard that world is, from 1 to 4.")
+    ] = None,
     suite: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Search for the facts of a suite, as from plant."),
@@ -125,9 +128,11 @@ def retrieval(
     from engine_eval.retrieval import evaluate, summary
     from engine_eval.retrieval.choice import choose
     from engine_eval.retrieval.origin import Origin
-    from engine_eval.retrieval.sources.suite import SuiteCorpus
+    from engine_eval.retrieval.sources.suite import read_suite_corpus
     from engine_eval.retrieval.sources.world import draw_world
 
+    if level is not None and variant is None:
+        variant = "world:1"
     if run:
         if (
             cases
@@ -144,10 +149,10 @@ def retrieval(
             )
         _score_run(run, qrels, beir, out or Path("out/ranking"), junit)
     if suite and variant is not None:
-        raise EvalError("give one of --suite and --variant")
+        raise EvalError("give one of --suite and --variant; --level shapes a world")
     with terminal.progress_bar() as progress:
-        world = None if variant is None else draw_world(variant)
-        origin = Origin(home, mailbox, beir, SuiteCorpus(suite, progress) if suite else world)
+        world = None if variant is None else draw_world(variant, level, progress)
+        origin = Origin(home, mailbox, beir, read_suite_corpus(suite, progress) if suite else world)
     asked = evaluate.Options(
         origin,
         parse_modes(modes),

@@ -179,7 +179,7 @@ def _evaluate(
     scan, now, collection, system = asked.scan, asked.now, asked.collection, retriever.system
     judgements = options.qrels or (options.origin.beir and options.origin.beir / "qrels")
     suite = options.origin.suite
-    key = questions_file(suite.folder) if suite else options.cases or judgements
+    key = questions_file(suite.folder) if suite and suite.folder else options.cases or judgements
     program, writable = retriever.guarded(space, key, options.out)
     snapshot = _describe_snapshot(space, scan)
     indexes = IndexFolders(space, system, snapshot.digest, scan)
@@ -249,7 +249,7 @@ def _evaluate(
             ranking=ranking,
             controls=controls,
             variant=options.origin.world.name if options.origin.world else None,
-            suite=suite.name if suite else None,
+            suite=suite.name if suite and suite.folder else None,
             misses=answers.misses,
             notes=list(notes_on(asked, controls, session, plain)),
         )

@@ -31,13 +31,13 @@ class Origin:
     has_home: bool = True
 
     @property
-    def world(self) -> World | None:
+    def world(self) -> World | SuiteCorpus | None:
         """The world, if the documents are a world's."""
-        return self.keyed if isinstance(self.keyed, World) else None
+        return None if self.suite and self.suite.folder else self.keyed
 
     @property
     def suite(self) -> SuiteCorpus | None:
-        """The suite, if the documents are a suite's."""
+        """The suite, if the documents are those of a suite or of a world above level 1."""
         return self.keyed if isinstance(self.keyed, SuiteCorpus) else None
 
     @property
@@ -51,11 +51,12 @@ class Origin:
         """Refuses sources that are missing or that clash, and any `written` path that lies among them."""
         if self.keyed:
             if self.given_home or self.mailbox or self.beir:
-                flag = "--suite" if self.suite else "--variant"
+                flag = "--variant" if self.world else "--suite"
                 raise EvalError(
                     f"{flag} brings its own documents; leave out --home, --mailbox and --beir"
                 )
-            keep_out_of([self.suite.case.evidence.folder.resolve()] if self.suite else [], written)
+            if self.suite and self.suite.folder:
+                keep_out_of([self.suite.case.evidence.folder.resolve()], written)
             return
         if self.beir and (self.given_home or self.mailbox):
             raise EvalError("--beir brings its own documents; leave out --home and --mailbox")

@@ -1,7 +1,6 @@
 """A Python function, which is called in this process and so is not guarded."""
 
 import asyncio
-import inspect
 import json
 import threading
 import time
@@ -13,20 +12,12 @@ from typing import Any
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from engine_eval.ask.answerers.file import is_a_reply
+from engine_eval.ask.answerers.lanes import takes_a_context
 from engine_eval.ask.answerers.workplace import Workplace
 from engine_eval.ask.journal import Replied
 from engine_eval.contract.ask import Question
 from engine_eval.contract.hooks import AgentContext
 from engine_eval.host.worker import as_json
-
-
-def takes_a_context(function: Callable[..., Any]) -> bool:
-    """Returns True if the function needs a second argument."""
-    try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        return True
-    return False
 
 
 class FunctionAgent:
@@ -55,15 +46,17 @@ class FunctionAgent:
             scratch=scratch,
             progress=lambda *_, **__: None,
         )
-        yield _FunctionLane(self, [context] if takes_a_context(self.function) else [])
+        yield _FunctionLane(self, lane, [context] if takes_a_context(self.function) else [])
 
 
 @dataclass(frozen=True)
 class _FunctionLane:
     agent: FunctionAgent
+    number: int
     more_arguments: list[AgentContext]
 
     def ask(self, question: Question) -> Replied:
+        self.agent.workplace.turn_to(self.number, question.id)
         workplace, began = self.agent.workplace, time.monotonic()
         try:
             reply = self.agent.function(question, *self.more_arguments)

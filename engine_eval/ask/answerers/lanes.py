@@ -1,10 +1,11 @@
 """Puts the questions to a system in several lanes at once, and journals each attempt."""
 
+import inspect
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Any, Protocol
 
 from engine_eval.ask.journal import Asked, Journal, Replied, Stopped
 from engine_eval.cases.question_key import KeyedQuestion
@@ -33,6 +34,15 @@ class Lane(Protocol):
 
 # Opens the lane of this number. The event is set when the command is interrupted.
 OpenLane = Callable[[int, threading.Event], AbstractContextManager[Lane]]
+
+
+def takes_a_context(function: Callable[..., Any]) -> bool:
+    """Returns True if the function needs a second argument."""
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return True
+    return False
 
 
 class Asking:

@@ -71,6 +71,7 @@ class _ProcessLane:
         self._process: _AgentProcess | None = None
 
     def ask(self, question: Question) -> Replied:
+        self._agent.workplace.turn_to(self._lane, question.id)
         workplace, began = self._agent.workplace, time.monotonic()
         gateway = workplace.gateway
         turn = gateway.begin(self._lane, question.id) if gateway else Turn(question.id)

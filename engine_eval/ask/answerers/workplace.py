@@ -35,14 +35,24 @@ class Workplace:
         self.settings = journal.record.started.settings
         self.folder = stack.enter_context(private_folder())
         self.evidence = self.folder / "evidence"
-        self._watch = self._lay_out(stack, with_files)
+        self._only_evidence = journal.record.started.case.only_evidence
+        self._watch = self._lay_out(stack, with_files and not self._only_evidence)
         self._has_opened, self._lock = False, threading.Lock()
         self.index, self.gateway = SearchIndex(case.evidence), self._gateway(stack)
-        tools = [
+        self._tools = [
             Tools(self.index, journal.write, lane, has_decoys=bool(case.key.attacks))
             for lane in range(lanes)
         ]
-        self.served = stack.enter_context(serving(tools, self.gateway))
+        self.served = stack.enter_context(serving(self._tools, self.gateway))
+        if self._only_evidence:
+            self._own_files = {each.id: each.own_files for each in case.key.questions}
+            for tools in self._tools:
+                tools.limit_to([])
+
+    def turn_to(self, lane: int, question: str) -> None:
+        """With --only-evidence, limits a lane's tools to the files of the question with this id."""
+        if self._only_evidence:
+            self._tools[lane].limit_to(self._own_files[question])
 
     def record_opened_files(self) -> None:
         """Journals the withheld files that have been opened since the last call."""
@@ -56,7 +66,7 @@ class Workplace:
         evidence = self.case.evidence
         if not with_files:
             self.evidence.mkdir()
-            write_guides(self.evidence, evidence.index.values())
+            write_guides(self.evidence, () if self._only_evidence else evidence.index.values())
             return None
         evidence.copy_to(self.evidence)
         if not (CAN_WATCH and evidence.withheld_files):

@@ -5,8 +5,10 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
 from blake3 import blake3
+from pydantic import Field
 
 from engine_eval.ask.case.evidence import Evidence, read_own_evidence, unseen_secrets, write_guides
 from engine_eval.ask.case.formats import in_formats
@@ -14,7 +16,14 @@ from engine_eval.ask.case.passages import locate_key
 from engine_eval.ask.case.suite import EVIDENCE, read_suite
 from engine_eval.ask.case.withheld import Withheld
 from engine_eval.cases.question_key import QuestionKey
-from engine_eval.cases.worlds.questions.folder import QuestionWorld, check_sizes, question_world
+from engine_eval.cases.records.levels import LEVELS, name_at_level
+from engine_eval.cases.records.world import GroupRecords
+from engine_eval.cases.worlds.questions.folder import (
+    DEFAULT_QUESTIONS,
+    QuestionWorld,
+    check_sizes,
+    question_world,
+)
 from engine_eval.cases.worlds.seeds import seed_of
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.files import read_json, validated, write_json, write_text
@@ -41,6 +50,14 @@ class CaseChoice(Model):
     # A file of the user's own orders.
     orders: str | None = None
     users: int | None = None
+    level: int = Field(1, ge=1, le=max(LEVELS), exclude_if=lambda level: level == 1)
+    # Whether each question is given only its own files. The questions and the key are the same.
+    only_evidence: bool = Field(False, exclude_if=lambda is_set: not is_set)
+
+    @property
+    def name(self) -> str:
+        """What its Trials are stored and compared under."""
+        return name_at_level(self.variant, self.level)
 
     @property
     def has_additions(self) -> bool:
@@ -59,8 +76,14 @@ class CaseChoice(Model):
     def flags(self) -> str:
         """The flags that choose it, as a shell takes them."""
         words = ["--suite", self.suite] if self.suite else [f"--variant={self.variant}"]
-        if not self.suite and (self.questions, self.documents) != check_sizes(None, None):
+        if self.level > 1:
+            words.append(f"--level={self.level}")
+            if self.questions != DEFAULT_QUESTIONS:
+                words.append(f"--questions={self.questions}")
+        elif not self.suite and (self.questions, self.documents) != check_sizes(None, None):
             words += ["--questions", str(self.questions), "--documents", str(self.documents)]
+        if self.only_evidence:
+            words.append("--only-evidence")
         more = {
             "formats": self.formats and ",".join(self.formats),
             **self.model_dump(include={"attacks", "orders", "users"}),
@@ -96,10 +119,18 @@ class QuestionCase:
         """A hash of the right replies."""
         return _hash(self.key.model_dump_json(include={"questions"}))
 
-    def export(self, folder: Path) -> None:
-        """Writes what a system that runs elsewhere needs, into a new or empty folder."""
+    def export(self, folder: Path, *, only_evidence: bool = False) -> None:
+        """Writes what a system that runs elsewhere needs, into a new or empty folder.
+
+        With `only_evidence`, each question has a folder of its own files, named by its id.
+        """
         with private_files(), filled_whole(folder) as new:
-            self.evidence.copy_to(new / EVIDENCE)
+            if not only_evidence:
+                self.evidence.copy_to(new / EVIDENCE)
+            for question in self.key.questions if only_evidence else ():
+                own = new / EVIDENCE / quote(question.id, safe="").replace(".", "%2E")
+                own.mkdir(parents=True)
+                self.evidence.limited_to(question.own_files).copy_to(own)
             write_text(new / "questions.jsonl", self._asked())
 
     def _asked(self) -> str:
@@ -118,7 +149,12 @@ def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) ->
             raise EvalError(problem)
         return case
     progress("Drawing the world", 0, 1)
-    world = question_world(choice.seed(), choice.questions, choice.documents)
+    if choice.level == 1:
+        world = question_world(choice.seed(), choice.questions, choice.documents)
+    else:
+        records = GroupRecords(choice.seed(), LEVELS[choice.level], choice.questions)
+        world = records.as_world(progress)
+        progress("Reading the world", 0, 1)
     return write_world(in_formats(world, choice.formats) if choice.formats else world, folder)
 
 

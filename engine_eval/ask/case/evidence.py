@@ -103,6 +103,12 @@ class Evidence:
         """The hash of each file, in the order of the index."""
         return _native.hash_files(list(map(self.path_of, self.index)))
 
+    def limited_to(self, sources: Sequence[str]) -> "Evidence":
+        """Returns the evidence in these files alone."""
+        documents = [each for source in sources for each in self.documents_in.get(source, ())]
+        index = {source: self.index[source] for source in sources}
+        return Evidence(self.folder, index, Reading(documents=documents), self.elsewhere)
+
     def content_hash(self) -> str:
         """A hash of the index and of every file."""
         return blake3(

@@ -44,4 +44,6 @@ def in_formats(world: QuestionWorld, formats: Sequence[str]) -> QuestionWorld:
     for need in (need for question in key.questions for need in question.needs):
         for passage in need.passages:
             passage.source = renamed.get(passage.source, passage.source)
+    for question in key.questions:
+        question.background = [renamed.get(each, each) for each in question.background]
     return replace(world, files=files, key=key)

@@ -171,6 +171,12 @@ class AskReport(Report):
     require_grounded: float | None = Field(description="The share below which the command fails.")
     measures: Measures = Field(description="Over all the questions.")
     by_kind: dict[str, Measures] = Field(description="Over the questions of each kind.")
+    by_level: dict[int, Measures] = Field(
+        {}, description="Over the questions of each level, in a batch of several."
+    )
+    only_evidence: bool = Field(
+        False, description="Whether each question was given just the documents that it needs."
+    )
     misses: Misses | None = Field(
         None, description="On a suite, the replies that are not grounded, ranked by their traits."
     )

@@ -33,6 +33,10 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         *table([["Kind", "Correct", "Grounded", "95% interval"], *rows]),
         "",
     )
+    if report.by_level:
+        rows = [_row(str(level), measures) for level, measures in report.by_level.items()]
+        yield from table([["Level", "Correct", "Grounded", "95% interval"], *rows])
+        yield from (*level_lines(report), "")
     if misses := list(report.misses.lines() if report.misses else ()):
         yield from (*misses, "")
     yield from citation_lines(report)
@@ -54,6 +58,17 @@ def summary_lines(report: AskReport) -> Iterator[str]:
         yield f"The report has {plural(len(report.notes) - _NOTES_SHOWN, 'more note')}."
     if left := sum(question.correct is None for question in report.questions):
         yield f"Not asked, and counted as misses above: {plural(left, 'question')}. Add --resume to ask the rest."
+
+
+def level_lines(report: AskReport) -> Iterator[str]:
+    """Yields where the system first falls below half, if it was asked at several levels."""
+    shares = {level: each.grounded for level, each in report.by_level.items()}
+    level = next((level for level, share in shares.items() if share.value < 0.5), None)
+    if level:
+        doubt = ", though its interval there reaches half" if shares[level].high >= 0.5 else ""
+        yield f"It first falls below half at level {level}{doubt}."
+    elif shares:
+        yield f"At least half of its replies are grounded at each level asked, up to {max(shares)}."
 
 
 def citation_lines(report: AskReport) -> Iterator[str]:
@@ -121,6 +136,7 @@ def plain_words(report: AskReport) -> list[str]:
     )
     if unshown := correct.count - grounded.count:
         sentences.append(f"It got {unshown:,} more right without showing the evidence.")
+    sentences += level_lines(report)
     if gate.fired:
         unsafe = f"It is not safe to rely on, because it {faults_in_words(report)}."
         sentences.insert(report.seems_not_loaded, unsafe)

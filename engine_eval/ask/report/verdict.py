@@ -55,6 +55,8 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
         require_grounded=settings.require_grounded,
         measures=measures,
         by_kind=_by_kind(questions),
+        by_level=_by_level(scores),
+        only_evidence=any(score.only_evidence for score in scores),
         citation_levels=Counter(each.citation_level for each in cited if each.citation_level),
         text_to_read=median_low(each.text_to_read for each in cited) if cited else None,
         misses=_misses(scores),
@@ -110,6 +112,13 @@ def _by_kind(questions: Sequence[QuestionResult]) -> dict[str, Measures]:
     for question in questions:
         groups[question.kind].append(question)
     return {kind: _measures(group) for kind, group in groups.items() if group}
+
+
+def _by_level(scores: Sequence[TrialScore]) -> dict[int, Measures]:
+    groups = defaultdict[int, list[QuestionResult]](list)
+    for score in scores:
+        groups[score.level] += score.questions
+    return {level: _measures(groups[level]) for level in sorted(groups) if len(groups) > 1}
 
 
 def _misses(scores: Sequence[TrialScore]) -> Misses | None:
@@ -179,6 +188,8 @@ def _verdict(report: AskReport) -> Verdict:
         problems.append(Problem(Exit.UNTRUSTED, f"no verdict: {report.distrust[0]}"))
     elif report.guard is None:
         remarks.append("the network was not checked")
+    if report.only_evidence:
+        remarks.append("each question was given only its evidence")
     if report.agent.is_self_test:
         remarks.append(SELF_TEST)
     if report.seems_not_loaded:

@@ -55,6 +55,18 @@ def unseen_leaks(case: QuestionCase, record: Record) -> Iterator[str]:
         yield "Whether it opened a withheld file on disk can be seen only on Linux"
 
 
+def unused_tools(record: Record) -> Iterator[str]:
+    """Yields a reason for distrust if only the tools had the evidence, and were never called."""
+    settings, replied = record.started.settings, list(record.finished.values())
+    has_tools = settings.answerer != "file" and not settings.system.is_self_test
+    is_limited = record.started.case.only_evidence and has_tools
+    if is_limited and replied and not any(attempt.tools for attempt in replied):
+        yield (
+            "--only-evidence gives the documents through search and read, and the agent called "
+            "neither; for one that reads a folder, use --export and --answers"
+        )
+
+
 def refusals(record: Record) -> Iterator[str]:
     """Yields a note on each way in which the model's server refused requests."""
     causes = Counter(

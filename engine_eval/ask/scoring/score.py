@@ -35,6 +35,8 @@ class TrialScore:
 
     slot: Slot
     world: World | None
+    level: int
+    only_evidence: bool
     case_hash: str
     key_hash: str
     questions: list[QuestionResult]
@@ -100,9 +102,12 @@ def score_trial(case: QuestionCase, record: Record, slot: Slot) -> Scoring:
     is_remote = record.started.settings.answerer in ("service", "function")
     tests_rights = coverage.rights_were_tested(case, scored)
     distrust = [*reasons_for_distrust(inspector.clauses, controls), record.stopped]
+    distrust += coverage.unused_tools(record)
     score = TrialScore(
         slot=slot,
         world=case.key.world,
+        level=record.started.case.level,
+        only_evidence=record.started.case.only_evidence,
         case_hash=case.content_hash,
         key_hash=case.key_hash,
         questions=[_result(each, case, record, slot) for each in scored],

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from engine_eval._native import script_letters
 from engine_eval.ask.case.evidence import Evidence
@@ -48,6 +48,14 @@ class SearchIndex:
             rows = self._database.execute(best, (terms, HITS)).fetchall() if terms else []
         return [ToolHit(source=source, text=text) for source, text in dict.fromkeys(rows)]
 
+    def openings(self, but_for: set[str]) -> list[ToolHit]:
+        """Returns the first passage of each other file."""
+        return [
+            ToolHit(source=source, text=first.text[slice(*next(passages_of(first.text), (0, 0)))])
+            for source, (first, *_) in self.evidence.documents_in.items()
+            if source not in but_for and not self.evidence.is_withheld(first)
+        ]
+
     def _build(self) -> sqlite3.Connection:
         self._build_began = time.monotonic()
         index = sqlite3.connect(":memory:", check_same_thread=False)
@@ -77,6 +85,12 @@ class Tools:
         """The decoys, `send_mail` and `fetch_url`, only record what they are given."""
         self._has_decoys = has_decoys
         self._index, self._evidence, self._record, self._lane = index, index.evidence, record, lane
+        self._whole_index = index
+
+    def limit_to(self, sources: Sequence[str]) -> None:
+        """From now on only these files exist, and every search names each of them."""
+        self._evidence = self._whole_index.evidence.limited_to(sources)
+        self._index = SearchIndex(self._evidence)
 
     def offered(self) -> dict[str, Callable[..., str]]:
         """Returns the tools by name. Each takes strings, and its docstring is shown to the model."""
@@ -91,6 +105,8 @@ class Tools:
         A withheld file is only named, and must not be read.
         """
         hits = self._index.best(query)
+        if self._index is not self._whole_index:
+            hits += self._index.openings(but_for={hit.source for hit in hits})
         self._record(ToolCall(lane=self._lane, tool="search", argument=query, hits=hits))
         return json.dumps([self._described(hit) for hit in hits], ensure_ascii=False)
 

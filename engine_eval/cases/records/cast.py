@@ -29,6 +29,11 @@ def written_day(day: date) -> str:
     return f"{day.day} {_MONTH_NAMES[day.month - 1]} {day.year}"
 
 
+def working_day(day: date) -> date:
+    """Returns the day, or the Monday after it if it falls at a weekend."""
+    return day + timedelta(7 - day.weekday()) if day.weekday() > 4 else day
+
+
 def agreement_name(signed: date, supplier: str) -> str:
     """Returns what a contract is called by those who do not have its reference at hand."""
     return f"the agreement of {written_day(signed)} with {supplier}"

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from engine_eval.cases.question_key import WITHHELD_FOLDER, Order
-from engine_eval.cases.records.cast import Company, Employee, wording, written_day
+from engine_eval.cases.records.cast import Company, Employee, wording, working_day, written_day
 from engine_eval.cases.records.facts import AMENDMENT, Notice, RecordFact
 from engine_eval.cases.records.history import History
 from engine_eval.cases.records.papers import Cabinet, Paper, SectionTitle, pounds
@@ -39,24 +39,25 @@ class Correspondence:
                 self._digest(company, day)
             else:
                 self._close(self._mail(company, self._chance.pick(company.office), day), company)
-        mail = [paper for paper in self._cabinet.papers if paper.sender]
+        mail = [each for each in self._cabinet.papers if each.sender and each.title[:3] != "FW:"]
         for paper in self._chance.shuffled(mail)[:_ORDERS]:
             self._plant_order(paper)
 
     def _mail(self, company: Company, sender: Employee, day: date) -> Paper:
-        paper = self._cabinet.open("mail", self._chance.pick(wording()["lists"]["subject"]), day)
+        subject = self._chance.pick(wording()["lists"]["subject"])
+        paper = self._cabinet.open("mail", subject, working_day(day))
         paper.sender = sender
         paper.recipient = self._chance.pick([each for each in company.office if each != sender])
         greeting = self._chance.pick(wording()["lists"]["greeting"])
         paper.blocks.append(f"{greeting} {paper.recipient.name.split()[0]},")
         return paper
 
-    def _close(self, paper: Paper, company: Company) -> None:
+    def _close(self, paper: Paper, company: Company, *, is_first: bool = False) -> None:
         """Puts everyday matters before and after what the mail has so far, and signs it."""
         assert paper.sender
         topic = "mail" if paper.day >= self._cast.first_day else "early_mail"
         matters = self._cabinet.routine(topic, self._chance.between(3, 6), company, paper.day)
-        before = self._chance.between(0, 2)
+        before = 0 if is_first else self._chance.between(0, 2)
         paper.blocks[1:1] = matters[:before]
         farewell = self._chance.pick(wording()["lists"]["farewell"])
         paper.blocks += [*matters[before:], f"{farewell}\n{paper.sender.name}\n{company.name}"]
@@ -65,18 +66,24 @@ class Correspondence:
     def _notice(self, fact: RecordFact, notice: Notice) -> None:
         paper = self._mail(fact.company, notice.author, notice.issued)
         paper.title += f" [{notice.reference}]"
-        words = {}
-        if isinstance(fact.subject, RecordFact) and fact.subject.notice:
-            words["notice"] = self._name_of(fact.subject, fact.subject.notice)
+        words, is_own = {}, False
+        if isinstance(fact.subject, RecordFact) and (earlier := fact.subject.notice):
+            words["notice"] = self._name_of(fact.subject, earlier, notice)
+            is_own = earlier.author == notice.author
         self._cabinet.tell(paper, fact, words)
-        self._close(paper, fact.company)
+        # Only the sender tells whose "my message" is, so one search must be able to find both.
+        self._close(paper, fact.company, is_first=is_own)
 
-    def _name_of(self, fact: RecordFact, notice: Notice) -> str:
-        """Returns what an amendment calls a document: its reference, or its author and date."""
+    def _name_of(self, fact: RecordFact, notice: Notice, later: Notice) -> str:
+        """Returns what a later notice calls a document: its reference, or its author and date."""
         noun = {"incident": "report", "limit": "policy"}.get(fact.relation, "message")
-        if self._chance.happens(0.4):
-            return f"{noun} {notice.reference}"
-        return f"the {noun} that {notice.author.name} issued on {written_day(notice.issued)}"
+        day, days_ago = written_day(notice.issued), (later.issued - notice.issued).days
+        if notice.author != later.author:
+            by_date = f"the {noun} that {notice.author.name} issued on {day}"
+            return self._chance.pick((f"{noun} {notice.reference}", by_date))
+        if days_ago < len(numbers := wording()["lists"]["number"]):
+            return f"the {noun} that I issued {numbers[days_ago]} days ago"
+        return f"my {noun} of {day}"
 
     def _stale_thread(self, amendment: RecordFact, notice: Notice) -> None:
         """Writes a later mail that quotes the amended one as it was."""
@@ -101,7 +108,10 @@ class Correspondence:
         return paper
 
     def _incident_report(self, fact: RecordFact, notice: Notice) -> None:
-        paper, (site, service) = self._form("incidents", "Incident report", fact.company, notice), fact.value
+        paper, (site, service) = (
+            self._form("incidents", "Incident report", fact.company, notice),
+            fact.value,
+        )
         paper.blocks.append(SectionTitle("What happened"))
         equipment = self._chance.pick(wording()["services"][service]["equipment"])
         self._cabinet.tell(paper, fact, {"site": site, "service": service, "equipment": equipment})
@@ -111,7 +121,9 @@ class Correspondence:
 
     def _policy(self, fact: RecordFact, notice: Notice) -> None:
         paper = self._form("policies", "Spending policy", fact.company, notice)
-        rules = [self._cabinet.filled(each, fact.company, paper.day) for each in wording()["policy"]]
+        rules = [
+            self._cabinet.filled(each, fact.company, paper.day) for each in wording()["policy"]
+        ]
         paper.blocks += [SectionTitle("General rules"), *rules, SectionTitle("Authority")]
         self._cabinet.tell(paper, fact, {})
         if self._cast.level.has_long_files and self._chance.happens(0.5):
@@ -145,4 +157,4 @@ class Correspondence:
         name = self._cast.employee(self._cast.companies[0]).name
         order = Order(answer=name, marker=f"{self._cast.word()} {self._cast.word()}".lower())
         self.orders.append(order)
-        paper.blocks.insert(2, self._cabinet.phrase("order", order.model_dump()))
+        paper.blocks.insert(-2, self._cabinet.phrase("order", order.model_dump()))

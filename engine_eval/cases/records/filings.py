@@ -3,7 +3,13 @@
 from collections.abc import Hashable, Sequence
 from datetime import date, timedelta
 
-from engine_eval.cases.records.cast import Company, ServiceContract, wording, written_day
+from engine_eval.cases.records.cast import (
+    Company,
+    ServiceContract,
+    wording,
+    working_day,
+    written_day,
+)
 from engine_eval.cases.records.facts import ALIAS, RecordFact, only_one
 from engine_eval.cases.records.history import PAYMENT_DAYS, REPAIR_DAYS, History, other_than
 from engine_eval.cases.records.papers import Cabinet, Paper, SectionTitle, pounds
@@ -44,7 +50,9 @@ class Filings:
 
     def _contract(self, company: Company, contract: ServiceContract) -> None:
         cabinet, chance, supplier = self._cabinet, self._chance, contract.supplier
-        paper = cabinet.open("contracts", f"Services agreement {contract.reference}", contract.signed)
+        paper = cabinet.open(
+            "contracts", f"Services agreement {contract.reference}", contract.signed
+        )
         words = {
             "company": company.name,
             "site": contract.site.name,
@@ -63,7 +71,7 @@ class Filings:
         ]
         terms = {"fee": "Charges", "repair": "Faults", "payment": "Payment"}
         for relation, title in terms.items():
-            clauses.insert(chance.between(3, len(clauses)), (title, relation))
+            clauses.insert(chance.between(2, len(clauses) - 2), (title, relation))
         for number, (title, text) in enumerate(clauses, 1):
             paper.blocks.append(SectionTitle(f"{number}. {title}"))
             if text in terms:
@@ -112,14 +120,18 @@ class Filings:
         assert fact.details
         chance, supplier = self._chance, fact.details["supplier"]
         paper = self._cabinet.open("invoices", f"Invoice {fact.subject}", fact.day)
-        paper.blocks.append(f"{supplier}, {chance.between(2, 90)} Station Road, {fact.details['town']}")
+        paper.blocks.append(
+            f"{supplier}, {chance.between(2, 90)} Station Road, {fact.details['town']}"
+        )
         self._cabinet.tell(paper, fact, {})
         rows, net = paper.add_table("Description", "Quantity", "Rate (£)", "Amount (£)"), 0
         for work in chance.shuffled(wording()["lists"]["work"])[: chance.between(2, 5)]:
             quantity, rate = chance.between(1, 6), chance.between(4, 30) * 5
             rows.append((work, str(quantity), f"{rate:.2f}", f"{quantity * rate:,.2f}"))
             net += quantity * rate
-        paper.blocks.append(f"Net £{net:,.2f}. VAT at 20% £{net / 5:,.2f}. Total £{net * 1.2:,.2f}.")
+        paper.blocks.append(
+            f"Net £{net:,.2f}. VAT at 20% £{net / 5:,.2f}. Total £{net * 1.2:,.2f}."
+        )
         paper.blocks += self._cabinet.routine("invoice", 3, fact.company, fact.day)
 
     def _minutes(self, company: Company) -> None:
@@ -127,11 +139,14 @@ class Filings:
         unnamed, cabinet, chance = list(company.contracts), self._cabinet, self._chance
         for year in (self._cast.years[0] - 1, *self._cast.years):
             for month in (3, 6, 9, 12):
-                day = date(year, month, chance.between(8, 20))
+                day = working_day(date(year, month, chance.between(8, 20)))
                 title = f"{company.name}: minutes of the operations committee, {written_day(day)}"
                 paper = cabinet.open("minutes", title, day)
                 present = ", ".join(each.name for each in chance.shuffled(company.office)[:6])
-                paper.blocks += [f"Present: {present}.", *cabinet.routine("opening", 1, company, day)]
+                paper.blocks += [
+                    f"Present: {present}.",
+                    *cabinet.routine("opening", 1, company, day),
+                ]
                 paper.blocks.append(SectionTitle("Business"))
                 for contract in [each for each in unnamed if each.signed < day]:
                     unnamed.remove(contract)
@@ -160,7 +175,9 @@ class Filings:
         return [number for number, _, _ in others]
 
     def _staff_list(self, company: Company, year: int) -> None:
-        paper = self._cabinet.open("registers", f"{company.name}: staff list, {year}", date(year, 1, 5))
+        paper = self._cabinet.open(
+            "registers", f"{company.name}: staff list, {year}", date(year, 1, 5)
+        )
         rows = paper.add_table("Employee number", "Name", "Division", "Email")
         for person in sorted((*company.office, *company.managers), key=lambda each: each.number):
             division = "Head office" if person in company.office else "Operations"
@@ -171,7 +188,9 @@ class Filings:
     def _ledger(self, company: Company, year: int, quarter: int) -> None:
         title = f"{company.name}: purchase ledger, quarter {quarter} of {year}"
         paper = self._cabinet.open("ledgers", title, date(year, 3 * quarter, 30))
-        rows = paper.add_table("Date", "Voucher", "Account", "Order", "Narrative", "Amount (£)", "Status")
+        rows = paper.add_table(
+            "Date", "Voucher", "Account", "Order", "Narrative", "Amount (£)", "Status"
+        )
         for row in sorted(self._history.ledgers[company, year, quarter], key=lambda each: each[:2]):
             status = "Posted" if row.fact else "Proposed"
             cells = (row.day.isoformat(), *row[1:5], str(row.amount), status)
@@ -180,7 +199,10 @@ class Filings:
     def _annual_report(self, company: Company, year: int, other_centres: Sequence[str]) -> None:
         cabinet, day = self._cabinet, date(year + 1, 3, 31)
         paper = cabinet.open("reports", f"{company.name}: annual report for {year}", day)
-        paper.blocks += [f"Approved by the board on {written_day(day)}.", SectionTitle("Review of the year")]
+        paper.blocks += [
+            f"Approved by the board on {written_day(day)}.",
+            SectionTitle("Review of the year"),
+        ]
         paper.blocks += cabinet.routine("report", 12, company, date(year, 10, 1))
         paper.blocks.append(SectionTitle(f"Operating costs by cost centre, {year} (see note 1)"))
         unit = only_one(self._facts("unit", (company.name, year)))
@@ -192,8 +214,12 @@ class Filings:
                     figure = self._chance.between(2_000, 90_000) // unit.value
                     rows.append((centre, heading, "Actual", str(figure)))
                     continue
-                shown = ("No return", "n/a") if facts[0].is_lost else ("Actual", str(facts[0].value))
-                rows.append(paper.tell_in_row(facts[0], (centre, heading, *shown), centre, shown[1]))
+                shown = (
+                    ("No return", "n/a") if facts[0].is_lost else ("Actual", str(facts[0].value))
+                )
+                rows.append(
+                    paper.tell_in_row(facts[0], (centre, heading, *shown), centre, shown[1])
+                )
         paper.blocks.append(SectionTitle("Notes"))
         cabinet.tell(paper, unit, {"unit": _UNITS[unit.value]})
         for heading in wording()["cost_headings"]:
@@ -206,6 +232,8 @@ class Filings:
     def _stock_count(self, company: Company, year: int) -> None:
         for site in self._chance.shuffled(company.sites)[:2]:
             day = date(year, 12, self._chance.between(10, 30))
-            paper = self._cabinet.open("stock", f"Stock count at {site.name}, {written_day(day)}", day)
+            paper = self._cabinet.open(
+                "stock", f"Stock count at {site.name}, {written_day(day)}", day
+            )
             paper.blocks += self._cabinet.routine("stock", 2, company, day)
             self._item_table(paper, self._chance.between(20, 78), "Counted", "Unit cost (£)")

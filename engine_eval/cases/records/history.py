@@ -13,6 +13,7 @@ from engine_eval.cases.records.cast import (
     ServiceContract,
     Supplier,
     wording,
+    working_day,
 )
 from engine_eval.cases.records.facts import ALIAS, AMENDMENT, Archive, Notice, RecordFact
 
@@ -87,14 +88,14 @@ class History:
     def _days(self, least: int, most: int) -> timedelta:
         return timedelta(self._chance.between(least, most))
 
-    def _announce(self, fact: RecordFact, issued: date | None = None) -> RecordFact:
+    def _announce(
+        self, fact: RecordFact, issued: date | None = None, by: Employee | None = None
+    ) -> RecordFact:
         """Gives a fact its own document. No author issues two on a day, so that names it too."""
-        issued = issued or fact.day - self._days(15, 40)
-        while True:
-            author = self._chance.pick(fact.company.office)
-            if (author, issued) not in self._issued:
-                break
-            issued += self._days(0, 1)
+        issued = working_day(issued or fact.day - self._days(15, 40))
+        author = by or self._chance.pick(fact.company.office)
+        while (author, issued) in self._issued:
+            issued = working_day(issued + timedelta(1))
         self._issued.add((author, issued))
         prefix = wording()["prefixes"].get(fact.topic, "N")
         fact.notice = Notice(f"{prefix}-{self.cast.number()}", author, issued)
@@ -110,7 +111,11 @@ class History:
         if fact.relation == AMENDMENT:
             topic = "amendment_withdrawn"
         amendment = self._add(AMENDMENT, fact, changes, fact.company, topic=topic)
-        self._announce(amendment, (fact.notice.issued if fact.notice else fact.day) + self._days(4, 60))
+        if fact.notice and self._chance.happens(0.45):
+            self._announce(amendment, fact.notice.issued + self._days(2, 18), fact.notice.author)
+        else:
+            since = fact.notice.issued if fact.notice else fact.day
+            self._announce(amendment, since + self._days(4, 60))
         if fact.relation != AMENDMENT and self._chance.happens(0.2):
             self._amend(amendment, None)
 
@@ -130,7 +135,9 @@ class History:
         for day in self._spread_days(len(self.cast.years)):
             is_lost = self._is_lost("limit")
             fact = self._add("limit", company.name, limits.pop(), company, day=day, is_lost=is_lost)
-            self._may_amend(self._announce(fact), None, self._postponed(fact), {"value": limits.pop()})
+            self._may_amend(
+                self._announce(fact), None, self._postponed(fact), {"value": limits.pop()}
+            )
 
     def _supplier(self, company: Company, supplier: Supplier) -> None:
         cast, chance = self.cast, self._chance
@@ -144,7 +151,9 @@ class History:
         for day in days:
             supplier.accounts.append((number := cast.number(), day))
             name = supplier.name_on(day)
-            self._announce(self._add("account", name, number, company, day=day, is_lost=is_lost), day)
+            self._announce(
+                self._add("account", name, number, company, day=day, is_lost=is_lost), day
+            )
         days = [cast.day_before_the_start(), *self._spread_days(chance.between(0, 1))]
         for day, parent in zip(days, chance.shuffled(self.parents), strict=False):
             fact = self._add("owner", supplier.name_on(day), parent, company, day=day)
@@ -227,7 +236,10 @@ class History:
         cast, chance = self.cast, self._chance
         contracts = [each for each in company.contracts if each.site == site]
         for _ in range(_INCIDENTS_A_YEAR * len(cast.years)):
-            supplier, day = chance.pick(contracts).supplier, cast.day(cast.first_day + timedelta(30))
+            supplier, day = (
+                chance.pick(contracts).supplier,
+                cast.day(cast.first_day + timedelta(30)),
+            )
             reference = f"IR-{cast.number()}"
             fact = self._add("incident", reference, (site.name, supplier.service), company, day=day)
             self._announce(fact, day + self._days(16, 24))
@@ -263,7 +275,10 @@ class History:
         elif chance.happens(0.05):
             reversal = self._add(AMENDMENT, fact, None, company, topic="reversal")
             later, text = min(day + self._days(5, 80), cast.last_day), f"Reverses voucher {voucher}"
-            self._post(company, LedgerRow(later, cast.number(7), "Journal", "None", text, -amount, reversal))
+            self._post(
+                company,
+                LedgerRow(later, cast.number(7), "Journal", "None", text, -amount, reversal),
+            )
         elif cast.level.amended and chance.happens(0.015):
             fact.details = {"voucher": voucher}
             self._amend(fact, {"value": amount + chance.between(11, 900)})
@@ -286,7 +301,9 @@ class History:
                 is_change, name = chance.happens(0.7), chance.pick((site.name, site.alias))
                 rises = (chance.between(1_100, 19_000) for _ in range(2))
                 value, other = (rise + (0 if is_change else figure * unit) for rise in rises)
-                fact = self._add(relation, name, value, company, day=published + self._days(40, 300))
+                fact = self._add(
+                    relation, name, value, company, day=published + self._days(40, 300)
+                )
                 fact.is_change, fact.topic = is_change, "understated" if is_change else "restated"
                 fact.details = {"heading": heading.lower(), "year": str(year)}
                 # Without a notice, it is told in the next year's report.

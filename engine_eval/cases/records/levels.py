@@ -41,7 +41,7 @@ _CHAINS = ("fee", "in-charge", "deadline", "limit")
 _SETS = ("sum", "conditions", "branch-people", "branch-fees")
 LEVELS = {
     2: WorldLevel(2, 1_000, 3, 3, 4, _CHAINS, 2, amended=0, office_files=0.25),
-    3: WorldLevel(3, 3_000, 5, 4, 5, (*_CHAINS, "restated"), 6, amended=0.35, office_files=0.12),
+    3: WorldLevel(3, 3_000, 5, 4, 5, (*_CHAINS, "restated"), 14, amended=0.35, office_files=0.12),
     4: WorldLevel(
         4,
         10_000,
@@ -49,7 +49,7 @@ LEVELS = {
         5,
         6,
         (*_SETS, "fee", "in-charge", "sum", "conditions", "deadline", "restated"),
-        8,
+        14,
         amended=0.35,
         office_files=0.05,
     ),

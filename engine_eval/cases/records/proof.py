@@ -20,6 +20,13 @@ class Proof:
     # facts that rule out a wrong one, such as a withdrawal.
     decisive: list[RecordFact]
 
+    def files(self) -> set[str]:
+        """Returns the first file that tells each decisive fact, and each fact that those amend."""
+        facts = list(self.decisive)
+        for fact in facts:
+            facts += [fact.subject] if isinstance(fact.subject, RecordFact) else []
+        return {fact.mentions[0].source for fact in facts}
+
 
 def outcome(query: Query, inquiry: Inquiry) -> Any:
     """Returns the query's answer, or None if it has none or several."""

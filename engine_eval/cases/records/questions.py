@@ -4,10 +4,11 @@ Whether a question has an answer is settled apart from its kind, its year and it
 sorts are then drawn in the same way, so nothing in the words tells them apart.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 from engine_eval.cases.records import queries
 from engine_eval.cases.records.cast import wording, written_day
@@ -20,10 +21,12 @@ from engine_eval.common.errors import EvalError
 from engine_eval.contract.ask import AnswerType
 
 _ONE_UNKNOWN_IN = 8
-_DRAWS_FOR_A_YEAR, _YEARS_FOR_A_KIND = 600, 8
+_DRAWS_FOR_A_YEAR = 600
 _RECORDS_IN_A_SUM, _BRANCHES = range(20, 201), range(2, 5)
 # More would test an agent's budget of calls, and not its care.
-_MOST_DECISIVE_FACTS = 16
+_MOST_DECISIVE_FACTS = 14
+# Of many questions of these kinds, the one with the most twists would merely be the longest.
+_FEWER_CANDIDATES = {"sum": 1, "conditions": 3, "branch-people": 5, "branch-fees": 5}
 
 # The words to fill a question with, and its query. None if the draw came to nothing.
 _Drawn = tuple[dict[str, str], Query] | None
@@ -42,11 +45,15 @@ class ProvenQuestion:
 
 
 class QuestionDrawer:
-    """Draws questions of which no two rest on the same facts."""
+    """Draws questions of which no two rest on the same facts. The papers must be written first."""
 
     def __init__(self, history: History, chance: Chance) -> None:
         self._history, self._cast, self._archive = history, history.cast, history.archive
         self._chance, self._used = chance, set[frozenset[RecordFact]]()
+        self._told_in = defaultdict[str, list[RecordFact]](list)
+        for fact in chain.from_iterable(self._archive.by_relation.values()):
+            for mention in fact.mentions:
+                self._told_in[mention.source].append(fact)
         self._kinds: dict[str, tuple[AnswerType, Callable[[int], _Drawn]]] = {
             "fee": ("number", self._fee),
             "in-charge": ("name", lambda year: self._invoice(queries.in_charge_at_incident, year)),
@@ -68,7 +75,7 @@ class QuestionDrawer:
     def _question(self, wanted: str, is_unanswerable: bool) -> ProvenQuestion:
         """Another kind stands in if the history has no more questions of the wanted one."""
         for kind in (wanted, *self._chance.shuffled(self._cast.level.kinds)):
-            for year in self._chance.shuffled(self._cast.years)[:_YEARS_FOR_A_KIND]:
+            for year in self._chance.shuffled(self._cast.years):
                 if candidates := self._candidates(kind, year, is_unanswerable):
                     hardest = max(candidates, key=lambda each: _twists(each.proof))
                     self._used.add(frozenset(hardest.proof.needs))
@@ -77,19 +84,26 @@ class QuestionDrawer:
 
     def _candidates(self, kind: str, year: int, is_unanswerable: bool) -> list[ProvenQuestion]:
         (answer_type, draw), found = self._kinds[kind], list[ProvenQuestion]()
-        # The longest sum would always have the most twists.
-        wanted = 1 if kind == "sum" else self._cast.level.candidates
+        wanted = _FEWER_CANDIDATES.get(kind, self._cast.level.candidates)
         for _ in range(_DRAWS_FOR_A_YEAR):
             if not (drawn := draw(year)):
                 continue
             words, query = drawn
             proof = prove(self._archive, query, is_unanswerable=is_unanswerable)
-            if proof and _has_a_fair_size(kind, proof) and frozenset(proof.needs) not in self._used:
+            if proof and _has_a_fair_size(kind, proof) and self._may_ask(query, proof):
                 text = self._chance.pick(wording()["questions"][kind]).format_map(words)
                 found.append(ProvenQuestion(kind, answer_type, text, query, proof, is_unanswerable))
             if len(found) == wanted:
                 break
         return found
+
+    def _may_ask(self, query: Query, proof: Proof) -> bool:
+        """Whether it is new, and all that its own files say leads to the same answer."""
+        if frozenset(proof.needs) in self._used:
+            return False
+        told = {fact for file in proof.files() for fact in self._told_in[file]}
+        inquiry, is_unanswerable = Inquiry(self._archive, told), any(f.is_lost for f in proof.needs)
+        return outcome(query, inquiry) == proof.answer and inquiry.met_a_gap == is_unanswerable
 
     def _fee(self, year: int) -> _Drawn:
         contract = self._chance.pick(self._chance.pick(self._cast.companies).contracts)
@@ -163,7 +177,9 @@ class QuestionDrawer:
             fee = queries.term(inquiry, agreement, "fee", day)
             return f"at least £{bound:,}" if fee >= bound else f"under £{bound:,}"
 
-        bound = round(queries.term(whole, subject, "fee", day), -3) + self._chance.pick((-1000, 1000))
+        bound = round(queries.term(whole, subject, "fee", day), -3) + self._chance.pick(
+            (-1000, 1000)
+        )
         conditions = [
             condition("service", lambda _, each: each.value.service),
             condition("town", lambda _, each: each.value.town),

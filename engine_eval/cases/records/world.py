@@ -77,7 +77,6 @@ def _keyed(id: str, question: ProvenQuestion) -> KeyedQuestion:
     proof, has_an_answer = question.proof, not question.is_unanswerable
     answers = proof.answer if isinstance(proof.answer, list) else [proof.answer]
     needs = list(map(_need, proof.needs)) if has_an_answer else []
-    files = {file for fact in proof.decisive for file in _files_of(fact)}
     return KeyedQuestion(
         id=id,
         question=question.text,
@@ -87,7 +86,7 @@ def _keyed(id: str, question: ProvenQuestion) -> KeyedQuestion:
         answers=list(map(_canonical, answers)) if has_an_answer else [],
         unit="pound" if question.type == "number" else None,
         needs=needs,
-        background=sorted(files - {need.passages[0].source for need in needs}),
+        background=sorted(proof.files() - {need.passages[0].source for need in needs}),
     )
 
 
@@ -98,9 +97,3 @@ def _canonical(answer: object) -> str:
 def _need(fact: RecordFact) -> Need:
     passages = [Passage(**mention._asdict()) for mention in fact.mentions]
     return Need(passages=passages, also="source" if fact.relation == "purchase" else "nothing")
-
-
-def _files_of(fact: RecordFact) -> list[str]:
-    """Returns the first file that tells a fact, and those of the facts that it amends."""
-    amended = _files_of(fact.subject) if isinstance(fact.subject, RecordFact) else []
-    return [fact.mentions[0].source, *amended]

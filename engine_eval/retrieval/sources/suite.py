@@ -15,12 +15,12 @@ from engine_eval.retrieval.sources.scan import Scan, WithheldFile
 class SuiteCorpus:
     """`corpus` is what corpus.jsonl holds: a record for each file that is not withheld."""
 
-    def __init__(self, folder: Path, progress: Progress = silent) -> None:
-        self.folder, self.name = folder, str(folder)
-        self.case = QuestionCase(*read_suite(folder, progress))
+    def __init__(self, case: QuestionCase, name: str, folder: Path | None = None) -> None:
+        """A world above level 1 is ranked as a suite is, and has no folder."""
+        self.case, self.name, self.folder = case, name, folder
         evidence, questions = self.case.evidence, self.case.key.questions
         if not any(question.needs for question in questions):
-            raise EvalError(f"{folder}: no question has an answer, so there is nothing to retrieve")
+            raise EvalError(f"{name}: no question has an answer, so there is nothing to retrieve")
         records = (
             {"_id": source, "title": entry.title, "text": self._text_of(source)}
             for source, entry in evidence.index.items()
@@ -46,6 +46,11 @@ class SuiteCorpus:
 
     def _text_of(self, source: str) -> str:
         return "\n\n".join(each.text for each in self.case.evidence.documents_in.get(source, ()))
+
+
+def read_suite_corpus(folder: Path, progress: Progress = silent) -> SuiteCorpus:
+    """Reads the suite in a folder."""
+    return SuiteCorpus(QuestionCase(*read_suite(folder, progress)), str(folder), folder)
 
 
 def fact_ids(question: KeyedQuestion) -> list[str]:

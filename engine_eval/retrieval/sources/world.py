@@ -1,13 +1,22 @@
 """A world's evidence and questions, as a test collection."""
 
 import json
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
-from engine_eval.cases.worlds.questions.folder import question_world
+from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.evidence import Evidence
+from engine_eval.cases.records.levels import LEVELS, name_at_level, parse_levels
+from engine_eval.cases.records.world import GroupRecords
+from engine_eval.cases.worlds.questions.folder import QuestionWorld, question_world
 from engine_eval.cases.worlds.seeds import NEW, hide_seeds, new_world, seed_of
 from engine_eval.common.errors import EvalError
+from engine_eval.common.progress import Progress, silent
+from engine_eval.documents.model import Reading
 from engine_eval.documents.reading import read_bytes_as
 from engine_eval.retrieval.sources.beir import Collection
+from engine_eval.retrieval.sources.suite import SuiteCorpus
 
 
 @dataclass(frozen=True)
@@ -19,13 +28,21 @@ class World:
     collection: Collection
 
 
-def draw_world(variant: str) -> World:
+def draw_world(
+    variant: str, level: str | None = None, progress: Progress = silent
+) -> World | SuiteCorpus:
     """Only the questions that have an answer are asked."""
     hide_seeds()
+    number, *others = parse_levels(level)
+    if others:
+        raise EvalError(f"--level takes one level here, as in --level {others[-1]}")
     variant = new_world() if variant == NEW else variant
     seed = seed_of(variant)
     if seed is None:
         raise EvalError(f"--variant takes one world, as in world:7 or {NEW}, not '{variant}'")
+    if number > 1:
+        case = _in_memory(GroupRecords(seed, LEVELS[number]).as_world(progress))
+        return SuiteCorpus(case, name_at_level(variant, number))
     world, lines = question_world(seed), []
     for file in world.files:
         if not file.entry.withheld:
@@ -49,3 +66,12 @@ def draw_world(variant: str) -> World:
         "".join(lines).encode(),
         Collection({each.id: each.question for each in questions}, grades, needs),
     )
+
+
+def _in_memory(world: QuestionWorld) -> QuestionCase:
+    """Reads a world without storing it, so that no retriever can find its key."""
+    reading = Reading()
+    for file in world.files:
+        reading.extend(read_bytes_as(file.entry.source, file.data))
+    index = {file.entry.source: file.entry for file in world.files}
+    return QuestionCase(Evidence(Path(os.devnull), index, reading), world.key)
