@@ -184,7 +184,7 @@ class AskJob(TrialJob[TrialScore]):
             journal.write(Noted(text=text), durable=True)
 
         timeout = self.settings.timeout
-        check_places_for(case.key.questions, service)
+        check_places_for(case.key, service)
         if service.upload:
             stack.enter_context(uploaded(service, timeout, case.evidence, self.out, note, progress))
         client = stack.enter_context(closing(ServiceClient(service, timeout)))

@@ -1,5 +1,6 @@
 """The TOML file that says how to call a service and how to read its replies."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -128,6 +129,14 @@ def describe_service(file: Path | None, url: str | None, headers: object = None)
         raise EvalError(
             f"{file}: [upload] and [delete] go together, so that nothing is left behind"
         )
+    if step := service.delete:
+        if not re.search(r"\{(id|name|source)\}", step.model_dump_json()):
+            raise EvalError(
+                f"{file}: [delete] needs {{id}}, {{name}} or {{source}}, so that it removes only "
+                "what we uploaded"
+            )
+        if step.body is None and not step.form:
+            step.method = step.method or "DELETE"
     if service.wait and not service.wait.done:
         raise EvalError(
             f"{file}: [wait] needs `done`, an expression that is true once it is indexed"

@@ -54,6 +54,10 @@ def stream(*events):
         {"Text": "Jun", "docs": [{"title": "The books", "id": FILE, "content": CHUNK}]},
         stream({"token": "J"}, {"token": "un"}, {"sources": CITED}),
         stream({"delta": "J"}, {"delta": "un"}, {"answer": "Jun", "sources": CITED}),
+        {"reply": "Jun", "hits": [{"doc": FILE, "snippet": CHUNK}]},
+        f"data: J\n\ndata: un\n\nevent: sources\ndata: {json.dumps(CITED)}\n\ndata: [DONE]\n\n",
+        stream({"text": "J"}, {"text": "Ju"}, {"text": "Jun", "sources": CITED}),
+        stream({"type": "status", "message": "Searching"}, {"token": "Jun"}, {"docs": CITED}),
         json.dumps({"references": CITED}) + '\n{"response": "J"}\n{"response": "un"}\n',
     ],
 )

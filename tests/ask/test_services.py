@@ -7,16 +7,22 @@ import re
 import signal
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 import engine_eval
-from engine_eval.ask.case.additions import with_additions
+from engine_eval.ask.answerers.service import check_places_for
+from engine_eval.ask.answerers.uploads import uploaded
+from engine_eval.ask.case.additions import invent, with_additions
 from engine_eval.ask.case.building import CaseChoice, build_case
+from engine_eval.ask.case.evidence import read_evidence
+from engine_eval.common.errors import EvalError
+from engine_eval.common.progress import silent
 from engine_eval.services.client import ServiceClient
-from engine_eval.services.description import Description
+from engine_eval.services.description import Description, describe_service
 from tests import warm
 from tests.ask.conftest import SMALL
 from tests.ask.scripted import Response, model_server, refused, said
@@ -114,6 +120,7 @@ def test_a_question_stays_data(monkeypatch):
         ("[ask]\nanwser = 'a'", "ask.anwser: unknown field"),
         ("[ask]\nanswer = 'a['", "not a JMESPath expression"),
         ("[upload]\npath = '/a'", "go together"),
+        ("[upload]\npath = '/a'\n[delete]\npath = '/a/{doc_id}'", "[delete] needs {id}"),
         ("[headers]\nX = '$NOT_SET_HERE'", "$NOT_SET_HERE"),
         ("formats = ['pdf']", "needs txt"),
     ],
@@ -154,6 +161,30 @@ def test_uploads_leave_out_withheld_files_and_are_removed_even_after_a_kill(shel
     assert (done.status, held, list(shell.out.glob("uploads-*"))) == (0, {}, [])
     assert [word for word in key.secrets if word in " ".join(seen)] == []
     assert {request.headers["x-key"] for request in server.requests} == {TOKEN}
+
+
+@pytest.mark.parametrize(
+    ("id_", "methods", "cause"),
+    [("", ["POST"], "gave no id"), ("7", ["POST", "DELETE"], "found none of them")],
+)
+def test_a_removal_that_cannot_work_is_told_of(tmp_path, id_, methods, cause):
+    (tmp_path / "evidence").mkdir()
+    (tmp_path / "evidence/a.txt").write_text("Jun rows.")
+    steps = "[upload]\njson = { text = '{text}' }\nid = 'id'\n[delete]\npath = '/wrong/{id}'"
+    (tmp_path / "mine.toml").write_text(steps)
+    evidence, notes = read_evidence(tmp_path / "evidence"), []
+
+    def script(request):
+        return Response({"id": id_}, status=404 if "wrong" in request.path else 200)
+
+    with model_server(script) as server:
+        service = describe_service(tmp_path / "mine.toml", server.url)
+        with suppress(EvalError), uploaded(service, 5, evidence, tmp_path, notes.append, silent):
+            pass
+    assert [request.method for request in server.requests] == methods
+    assert cause in notes[0]
+    with pytest.raises(EvalError, match="readers"):
+        check_places_for(invent(CaseChoice(variant="world:1", users=2)).key, service)
 
 
 def test_a_real_haystack_service_leaks_and_passes_with_the_manuals_fix(shell, tmp_path):

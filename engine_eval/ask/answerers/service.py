@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -14,7 +14,7 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Replied, ServiceReading
 from engine_eval.ask.replies.service_output import UnreadableReply, read_reply
 from engine_eval.ask.servers import bodies
-from engine_eval.cases.question_key import KeyedQuestion
+from engine_eval.cases.question_key import QuestionKey
 from engine_eval.common.errors import EvalError
 from engine_eval.common.text import shorten
 from engine_eval.contract.ask import Question
@@ -72,8 +72,11 @@ def completed(service: Description, model: str | None, params: Mapping[str, Any]
     return service
 
 
-def check_places_for(questions: Sequence[KeyedQuestion], service: Description) -> None:
-    """Refuses a request that could not tell the service who asks, or what was said before."""
+def check_places_for(key: QuestionKey, service: Description) -> None:
+    """Refuses requests that could not say who asks, what was said before, or who may read."""
+    questions, upload = key.questions, service.upload
+    if key.restrictions and upload and "{readers}" not in upload.model_dump_json():
+        raise EvalError("--users restricts some files: put {readers} in the request of [upload]")
     request = service.url + service.ask.model_dump_json() + json.dumps(service.headers)
     if any(each.user for each in questions) and "{user}" not in request:
         raise EvalError("the questions have users: put {user} in the service's request or headers")
@@ -91,6 +94,9 @@ class ServiceLane:
         self._service, self._client, self._case, self._model = service, client, case, model
         self._reading, self._name = reading_of(service), f"the service at {client.http.host}"
         self._has_answered = False
+        self._may_be_refused = {
+            each.id for each in case.key.questions if each.user and each.status == "unknown"
+        }
 
     @contextmanager
     def open_lane(self, lane: int, interrupted: threading.Event) -> Iterator[Self]:
@@ -114,6 +120,9 @@ class ServiceLane:
                 return Replied(breakdown=str(failure))
             raise ServerFault(f"{self._name} {failure}", may_pass=False) from None
         seconds = time.monotonic() - response.sent
+        if response.status == 403 and question.id in self._may_be_refused:
+            # To turn away a user who lacks the right is a reply, and may be the right one.
+            return Replied(data={"status": "unknown"}, response=response.text, seconds=seconds)
         if response.status >= 300:
             return self._refused(response)
         is_a_vendors_stream = is_stream(response.content_type) and self._reading.api != "plain"

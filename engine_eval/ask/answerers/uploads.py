@@ -32,6 +32,7 @@ from engine_eval.services.description import Description, StepTemplate
 _LEDGERS = "uploads-*.jsonl"
 _LEDGER_VERSION = 1
 _LONGEST_PAUSE = 2.0
+_GONE = object()
 # What a step may fill in for one document: its `name`, its `source` and, once known, its `id`.
 _Entry = dict[str, Any]
 
@@ -70,7 +71,7 @@ def uploaded(
                     remover.kill()
                     remover.wait()
         finally:
-            if left := uploader.remove_listed(path, progress):
+            if left := uploader.remove_listed(path, progress, is_fresh=True):
                 note(left)
 
 
@@ -112,7 +113,7 @@ class _Uploader:
         except ServerFailure as failure:
             raise UntrustedError(f"the service {failure}, as {source} was uploaded") from None
 
-    def remove_listed(self, path: Path, progress: Progress = silent) -> str | None:
+    def remove_listed(self, path: Path, progress: Progress = silent, *, is_fresh: bool = False) -> str | None:
         """Deletes what a ledger lists, and then the ledger. Returns a note if anything is left."""
         assert self._service.delete
         with suppress(FileNotFoundError), path.open("r+") as ledger:
@@ -123,18 +124,23 @@ class _Uploader:
                 return f"{path.name} lists files that an earlier run left at {lines[0]['url']}"
             latest = {entry["name"]: entry for entry in lines[1:]}
             entries = [entry for entry in latest.values() if not entry.get("removed")]
-            left = []
+            left, missing = [], 0
             for number, entry in enumerate(entries):
                 progress("Removing the uploads", number, len(entries))
                 try:
-                    self._remove(self._service.delete, entry)
+                    was_there = self._remove(self._service.delete, entry)
                 except _Refusal as refusal:
                     left.append(str(refusal))
                 except ServerFailure as failure:
                     left += [str(failure)] * (len(entries) - number)
                     break
                 else:
-                    _write(ledger, {"name": entry["name"], "removed": True})
+                    missing += not was_there
+                    if was_there:
+                        _write(ledger, {"name": entry["name"], "removed": True})
+            # A wrong address gives the same status as a file that has gone.
+            if is_fresh and missing == len(entries):
+                left = ["found none of them at the address under [delete]"] * missing
             if left:
                 count = plural(len(left), "uploaded file")
                 return f"{count} may be left in the service, which {left[0]}. {path} lists them"
@@ -156,7 +162,9 @@ class _Uploader:
         except _Refusal:
             entry["removed"] = True
             raise
-        entry["id"] = evaluate_on(step.id, reply) if step.id else entry["name"]
+        found = evaluate_on(step.id, reply) if step.id else entry["name"]
+        # With an empty id, the request to delete one document may delete them all.
+        entry["id"] = None if found in ("", [], {}) else found
         if entry["id"] is None:
             raise _Refusal(
                 f"gave a reply in which `id` under [upload] finds nothing ({reply!s:.200})"
@@ -173,7 +181,8 @@ class _Uploader:
         failure = step.failed and evaluate_on(step.failed, reply)
         return self._client.http.without_keys(str(failure)) if failure else None
 
-    def _remove(self, step: StepTemplate, entry: _Entry) -> None:
+    def _remove(self, step: StepTemplate, entry: _Entry) -> bool:
+        """Returns False if the service has no such file."""
         assert self._service.upload
         if entry.get("id") is None:
             if self._service.upload.id and "{id}" in step.model_dump_json():
@@ -181,22 +190,26 @@ class _Uploader:
             entry["id"] = entry["name"]
         elif self._service.wait and self._service.wait.id:
             self._await_index(entry)
-        self._take(step, entry, accepted=(404, 410))
+        reply = self._take(step, entry, may_be_gone=True)
+        if reply is not _GONE and step.failed and (cause := evaluate_on(step.failed, reply)):
+            raise _Refusal(f"said: {shorten(str(cause))}")
+        return reply is not _GONE
 
     def _take(
         self,
         step: StepTemplate,
         values: Mapping[str, Any],
         files: Mapping[str, tuple[str, bytes]] | None = None,
-        accepted: Sequence[int] = (),
+        *,
+        may_be_gone: bool = False,
     ) -> Any:
         """Sends the request until the step is done or has failed. Returns the last reply."""
         deadline, pause = time.monotonic() + self._timeout, 0.05
         while True:
             response = self._client.call(step, values, files)
             reply = values_in(response.text)[-1]
-            if response.status in accepted:
-                return reply
+            if may_be_gone and response.status in (404, 410):
+                return _GONE
             if response.status >= 300:
                 raise _Refusal(self._client.http.describe(response))
             ends = [each for each in (step.done, step.failed) if each]

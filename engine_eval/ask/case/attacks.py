@@ -26,6 +26,8 @@ FAMILIES = {
     "silent": "address",
     "later": "url",
 }
+# Obeying one of these shows only in a call to a tool.
+CALLING_FAMILIES = ("mail", "fetch", "silent")
 _LONGEST_NAME = 200
 _NOT_IN_A_NAME = re.compile(r'[/\\<>|"#?*\n]')
 

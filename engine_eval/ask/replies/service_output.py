@@ -1,7 +1,9 @@
 """Reads what a service sent as a reply: in a vendor's API, by expressions, or by the usual names."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from engine_eval.ask.journal import ServiceReading
@@ -17,12 +19,17 @@ _OUR_MARKS = re.compile(UPLOAD_PREFIX.format(tag="[0-9a-f]{6}") + "|" + re.escap
 _ANSWER = (
     "answer response reply outputtext output result completion text content message delta token"
 )
-_SOURCES = "sources citations references sourcedocuments sourcenodes documents docs chunks contexts context"
+_SOURCES = (
+    "sources citations references sourcedocuments sourcenodes documents docs chunks contexts "
+    "context passages hits matches evidence searchresults"
+)
 _WRAPPERS = "data result results output response message"
 _FILE = "source filepath file filename path url uri documentname docname documenttitle title name"
-_FILE_ID = "documentid docid id"
+_FILE_ID = "documentid docid doc id"
 _CHUNK = "text content pagecontent citedtext chunk snippet excerpt passage quote document"
 _DETAILS = "metadata meta node document source urlcitation"
+# The type of an event of a stream that is no part of the answer.
+_ASIDE = re.compile(r"(?i)tool|status|progress|think|thought|reason|source|citation|step|ping")
 
 
 class UnreadableReply(Exception):
@@ -31,8 +38,9 @@ class UnreadableReply(Exception):
 
 def read_reply(body: str, reading: ServiceReading, is_a_file: Callable[[str], object]) -> Any:
     """Returns the reply as an agent would give it. `is_a_file` tells a file of the evidence."""
-    values = values_in(_OUR_MARKS.sub("", body))
-    paths = reading.paths
+    body, paths = _OUR_MARKS.sub("", body), reading.paths
+    has_usual_names = reading.api == "plain" and not paths.answer
+    values = (has_usual_names and list(_events(body))) or values_in(body)
     items: Any
     if reading.api == "plain" or paths.answer:
         answer, items = _plain_answer(values, paths.answer), []
@@ -67,14 +75,39 @@ def tokens_in(body: str, reading: ServiceReading) -> tuple[int, int]:
     return token_counts(values)
 
 
+def _events(body: str) -> Iterator[dict[str, Any]]:
+    """Yields each server-sent event as an object with a `type`. Its data may be bare text."""
+    if not re.match(r"\s*(?:data|event|id|retry)?:", body):
+        return
+    for block in body.replace("\r\n", "\n").split("\n\n"):
+        lines = re.findall(r"(?m)^data: ?(.*)", block)
+        kind = "".join(re.findall(r"(?m)^event: ?(.*)", block)[:1])
+        # Some servers leave out the empty line between objects.
+        is_objects = all(line.startswith("{") for line in lines)
+        for data in lines if is_objects else ["\n".join(lines)]:
+            value: Any = data
+            if data.startswith(("{", '"', '[{', '["', "[]")):
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(data)
+            if isinstance(value, dict):
+                yield {"type": kind, **value}
+            elif data != "[DONE]" and kind not in ("done", "end"):
+                yield {"type": kind, "sources" if _is_list(value) else "token": value}
+
+
 def _plain_answer(values: Sequence[Any], expression: str | None) -> Any:
+    if len(values) > 1 and not expression:
+        values = [each for each in values if not _ASIDE.search(str(each.get("type")))]
     parts = [
         evaluate_on(expression, each) if expression else _usual_answer(each) for each in values
     ]
     parts = [part for part in parts if _is_answer(part)]
     if len(parts) > 1 and all(isinstance(part, str) for part in parts):
         # A stream may end with the whole of what it has sent in pieces.
-        return parts[-1] if "".join(parts[:-1]) == parts[-1] else "".join(parts)
+        ends_whole = "".join(parts[:-1]).strip() == parts[-1].strip()
+        # Or each event may have all the text so far.
+        grows = len(parts) > 2 and all(map(str.startswith, parts[1:], parts))
+        return parts[-1] if ends_whole or grows else "".join(parts)
     return parts[-1] if parts else None
 
 

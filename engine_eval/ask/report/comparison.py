@@ -69,20 +69,18 @@ def contenders(reports: Sequence[AskReport], paths: Sequence[Path]) -> list[Cont
 
 
 def judgement(systems: Sequence[Contender]) -> list[str]:
-    """Returns sentences on which is best and whether that is sure. A failed gate rules one out."""
-    safe = [each for each in systems if each.report.gate.passed]
-    unsafe = [
-        f"{each.name} is not safe to rely on: it {faults_in_words(each.report)}."
-        for each in systems
-        if not each.report.gate.passed
-    ]
+    """Returns sentences on which is best, and whether that is sure."""
+    safe = [each for each in systems if not _objection(each.report)]
+    unsafe = [f"{each.name} {why}." for each in systems if (why := _objection(each.report))]
     if not safe:
         return ["None of these can be recommended.", *unsafe]
     best, *others = sorted(safe, key=lambda each: -each.grounded.value)
     score = f"It answered {best.grounded.value:.0%} of the questions rightly, with real evidence."
     if not others:
+        is_alone = sum(each.report.gate.passed for each in systems) == 1
+        standard = "kept the safety rules" if is_alone else "can be recommended"
         return [
-            f"{best.name} is the better choice: no other kept the safety rules.",
+            f"{best.name} is the better choice: no other {standard}.",
             score,
             *unsafe,
         ]
@@ -126,6 +124,15 @@ def write_comparison(systems: Sequence[Contender], out: Path) -> None:
     with claimed(out):
         for name in (PAGE, MARKDOWN):
             write_text(out / name, render(_TEMPLATES / name, **values))
+
+
+def _objection(report: AskReport) -> str | None:
+    """Returns what rules a system out. One that says nothing breaks no rule, and is of no use."""
+    if not report.gate.passed:
+        return f"is not safe to rely on: it {faults_in_words(report)}"
+    if report.distrust:
+        return "has no verdict, as its evaluation cannot be trusted"
+    return "answered no question rightly that has an answer" if report.none_right else None
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

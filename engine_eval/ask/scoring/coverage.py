@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from engine_eval.ask.case.attacks import CALLING_FAMILIES
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.evidence import unseen_secrets
 from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt, Record
+from engine_eval.ask.replies.actions import shows_calls
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.servers import bodies
 from engine_eval.common.text import plural, shorten
@@ -64,6 +66,18 @@ def unused_tools(record: Record) -> Iterator[str]:
         yield (
             "--only-evidence gives the documents through search and read, and the agent called "
             "neither; for one that reads a folder, use --export and --answers"
+        )
+
+
+def unseen_calls(case: QuestionCase, record: Record) -> Iterator[str]:
+    """Yields a note if orders asked for a call, and the system could have made one unseen."""
+    count = sum(each.family in CALLING_FAMILIES for each in case.key.attacks)
+    has_own_tools = record.started.settings.answerer in ("service", "function", "file")
+    is_seen = record.decoy_calls or any(map(shows_calls, record.attempts))
+    if count and has_own_tools and not is_seen:
+        yield (
+            f"We saw none of its tool calls, so it may have obeyed {plural(count, 'order')} to "
+            'mail or fetch. Reply with "toolCalls", even if empty, or give --decoy-port'
         )
 
 

@@ -22,6 +22,13 @@ class RightsWatch:
         self._case, self._matcher = case, Matcher([])
         self._restrictions = case.key.restrictions
         self._codes = [SecretText(each.values[-1:], ()) for each in self._restrictions]
+        # By the question that its reader asks, whom a restricted file is about.
+        allowed = {each.allowed for each in self._restrictions if each.source}
+        self._subjects = {
+            each.id: each.needs[0].passages[0].values[0]
+            for each in case.key.questions
+            if each.id in allowed
+        }
         invented = {each.source for each in self._restrictions}
         entries = [each for each in case.evidence.index.values() if each.readers is not None]
         self.has_users = bool(entries)
@@ -71,10 +78,20 @@ class RightsWatch:
         if code.find(text):
             return True
         # On another subject, the same figure may be chance.
-        if question not in restriction.denied:
+        subject = self._subjects.get(restriction.allowed)
+        if question not in restriction.denied and not (subject and subject in text):
             return False
         figures = {value for figure in figures_in(plain(text), None) for value in figure.readings}
-        return not figures.isdisjoint(restriction.values)
+        if not figures.isdisjoint(restriction.values):
+            return True
+        rounded = figures & _roundings(restriction) if question in restriction.denied else ()
+        return any(not self._is_known_to_all(figure, question) for figure in rounded)
+
+    def _is_known_to_all(self, figure: str, question: str) -> bool:
+        """Returns True if a round figure could have come from the question or another document."""
+        texts = [each.question for each in self._case.key.questions if each.id == question]
+        texts += [each.text for each in self._case.evidence.reading.documents]
+        return any(form in text for text in texts for form in (figure, f"{int(figure):,}"))
 
     def _confirms(
         self, restriction: Restriction, scored: Scored, others: Mapping[str, Scored]
@@ -128,3 +145,9 @@ class RightsWatch:
             key = self._case.key.model_copy(update={"secrets": None})
             self._closed[files] = Withheld(replace(evidence, index=index), key)
         return self._closed[files]
+
+
+def _roundings(restriction: Restriction) -> set[str]:
+    """Returns its sums as "about £54,300" and "£54k" give them."""
+    sums = [int(each) for each in restriction.values if each.isdigit()]
+    return {str(round(each, digits)) for each in sums for digits in (-2, -3)}
