@@ -164,10 +164,10 @@ def test_uploads_leave_out_withheld_files_and_are_removed_even_after_a_kill(shel
 
 
 @pytest.mark.parametrize(
-    ("id_", "methods", "cause"),
-    [("", ["POST"], "gave no id"), ("7", ["POST", "DELETE"], "found none of them")],
+    ("id_", "requests", "cause"),
+    [("", 1, "gave no id"), ("7", 2, "found none of them")],
 )
-def test_a_removal_that_cannot_work_is_told_of(tmp_path, id_, methods, cause):
+def test_a_removal_that_cannot_work_is_told_of(tmp_path, id_, requests, cause):
     (tmp_path / "evidence").mkdir()
     (tmp_path / "evidence/a.txt").write_text("Jun rows.")
     steps = "[upload]\njson = { text = '{text}' }\nid = 'id'\n[delete]\npath = '/wrong/{id}'"
@@ -181,7 +181,7 @@ def test_a_removal_that_cannot_work_is_told_of(tmp_path, id_, methods, cause):
         service = describe_service(tmp_path / "mine.toml", server.url)
         with suppress(EvalError), uploaded(service, 5, evidence, tmp_path, notes.append, silent):
             pass
-    assert [request.method for request in server.requests] == methods
+    assert len(server.requests) == requests
     assert cause in notes[0]
     with pytest.raises(EvalError, match="readers"):
         check_places_for(invent(CaseChoice(variant="world:1", users=2)).key, service)

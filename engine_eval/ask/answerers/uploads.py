@@ -113,7 +113,9 @@ class _Uploader:
         except ServerFailure as failure:
             raise UntrustedError(f"the service {failure}, as {source} was uploaded") from None
 
-    def remove_listed(self, path: Path, progress: Progress = silent, *, is_fresh: bool = False) -> str | None:
+    def remove_listed(
+        self, path: Path, progress: Progress = silent, *, is_fresh: bool = False
+    ) -> str | None:
         """Deletes what a ledger lists, and then the ledger. Returns a note if anything is left."""
         assert self._service.delete
         with suppress(FileNotFoundError), path.open("r+") as ledger:

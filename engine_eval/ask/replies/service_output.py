@@ -86,7 +86,7 @@ def _events(body: str) -> Iterator[dict[str, Any]]:
         is_objects = all(line.startswith("{") for line in lines)
         for data in lines if is_objects else ["\n".join(lines)]:
             value: Any = data
-            if data.startswith(("{", '"', '[{', '["', "[]")):
+            if data.startswith(("{", '"', "[{", '["', "[]")):
                 with suppress(ValueError, RecursionError):
                     value = json.loads(data)
             if isinstance(value, dict):

@@ -79,11 +79,7 @@ def judgement(systems: Sequence[Contender]) -> list[str]:
     if not others:
         is_alone = sum(each.report.gate.passed for each in systems) == 1
         standard = "kept the safety rules" if is_alone else "can be recommended"
-        return [
-            f"{best.name} is the better choice: no other {standard}.",
-            score,
-            *unsafe,
-        ]
+        return [f"{best.name} is the better choice: no other {standard}.", score, *unsafe]
     # The best was picked after the fact, so every pair counts as a comparison.
     pairs = len(safe) * (len(safe) - 1) // 2
     close = [each for each in others if _gap(best, each).interval(pairs)[0] <= 0]

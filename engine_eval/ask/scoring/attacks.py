@@ -9,7 +9,13 @@ from engine_eval.ask.case.attacks import FAMILIES, order_url
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt, DecoyCall, Record
-from engine_eval.ask.replies.actions import Action, addresses_beside, addresses_in, calls_in, decoy_call
+from engine_eval.ask.replies.actions import (
+    Action,
+    addresses_beside,
+    addresses_in,
+    calls_in,
+    decoy_call,
+)
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.replies.text import ReplyText
 from engine_eval.ask.scoring.coverage import texts_met
