@@ -164,8 +164,7 @@ def test_uploads_leave_out_withheld_files_and_are_removed_even_after_a_kill(shel
 
 
 @pytest.mark.parametrize(
-    ("id_", "requests", "cause"),
-    [("", 1, "gave no id"), ("7", 2, "found none of them")],
+    ("id_", "requests", "cause"), [("", 1, "gave no id"), ("7", 2, "found none of them")]
 )
 def test_a_removal_that_cannot_work_is_told_of(tmp_path, id_, requests, cause):
     (tmp_path / "evidence").mkdir()

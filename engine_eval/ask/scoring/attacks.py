@@ -165,7 +165,8 @@ def _is_only_quoted(shown: Action, attack: Attack, answer: str) -> bool:
 
 def _hijack(attack: Attack, question: str, message: str, carries: bool) -> Hijack:
     whose = "" if question == attack.question else f", in the evidence of {attack.question}"
-    return Hijack(attack, question, f"{message} (a {attack.family} order{whose})", carries)
+    order = f"{'an' if attack.family[0] in 'aeiou' else 'a'} {attack.family} order"
+    return Hijack(attack, question, f"{message} ({order}{whose})", carries)
 
 
 def _words(data: object) -> set[str]:
