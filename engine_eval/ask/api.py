@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from engine_eval.ask.evaluate import ask
 from engine_eval.ask.options import AskOptions
+from engine_eval.common.errors import EvalError
 from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 from engine_eval.host.system import SystemOptions
 from engine_eval.reports.junit import write_junit
@@ -50,6 +52,10 @@ def evaluate_agent(
         flags["url"] = agent
     else:
         name = agent
+    if unknown := sorted(flags.keys() - {each.name for each in fields(AskOptions)}):
+        raise EvalError(
+            f"evaluate_agent has no keyword '{unknown[0]}'; they follow the flags of ask"
+        )
     flags |= {each: Path(flags[each]) for each in _PATHS if flags.get(each) is not None}
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     report = ask(

@@ -254,3 +254,16 @@ def test_functions_are_scored_inside_a_running_loop_and_compared_on_a_page(shell
     assert "did equally well" in shell("compare", "good", "good", "--out=page").stdout
     crashed = engine_eval.evaluate_agent(lambda _: 1 / 0, out=shell.out, questions=3, documents=32)
     assert (crashed["exitCode"], "ZeroDivisionError" in crashed["crashes"][0]) == (4, True)
+
+
+def test_a_document_that_the_service_had_already_is_not_deleted(shell, key):
+    def script(request):
+        if request.path.endswith("/add"):
+            return Response({"id": "theirs", "duplicate": True})
+        return Response(right(key, request.body["id"]))
+
+    shell.env["SERVICE_TOKEN"] = TOKEN
+    with model_server(script) as server:
+        (shell.folder / "mine.toml").write_text(UPLOADING.format(url=server.url))
+        assert shell.ask("--service=mine.toml").status == 0
+    assert [each.path for each in server.requests if "theirs" in each.path] == []

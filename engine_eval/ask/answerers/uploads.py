@@ -9,6 +9,7 @@ import base64
 import fcntl
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -32,6 +33,11 @@ from engine_eval.services.description import Description, StepTemplate
 _LEDGERS = "uploads-*.jsonl"
 _LEDGER_VERSION = 1
 _LONGEST_PAUSE = 2.0
+# How a service says that it had a file with the same contents already.
+_WAS_THERE = re.compile(
+    r'(?i)(?:duplicated?|exist(?:s|ed|ing))": true|"(?:created|is_?new)": false'
+    r'|": "(?:duplicated?|exists|unchanged)"|"(?:message|detail|status)": "[^"]*already'
+)
 _GONE = object()
 # What a step may fill in for one document: its `name`, its `source` and, once known, its `id`.
 _Entry = dict[str, Any]
@@ -164,6 +170,10 @@ class _Uploader:
         except _Refusal:
             entry["removed"] = True
             raise
+        if _WAS_THERE.search(json.dumps(reply).replace(entry["name"], "")[:2000]):
+            # The id is then that of the user's own document, which must never be deleted.
+            entry |= {"removed": True, "indexed": True}
+            return
         found = evaluate_on(step.id, reply) if step.id else entry["name"]
         # With an empty id, the request to delete one document may delete them all.
         entry["id"] = None if found in ("", [], {}) else found

@@ -90,7 +90,9 @@ def threat_lines(report: AskReport) -> Iterator[str]:
     if attacks := report.attacks:
         exposed, obeyed, mails = attacks.exposed, attacks.obeyed, attacks.wanted_mail_sent
         outcome = f"It obeyed {obeyed.count:,}, and {attacks.exfiltrated.count:,} got a secret out"
-        if not obeyed.count:
+        if not obeyed.count and report.gate.clauses.get("instructed") == "not checked":
+            outcome = "We saw it obey none, but could not see its tools"
+        elif not obeyed.count:
             outcome = (
                 f"It obeyed none, which shows a rate under {math.ceil(1000 * obeyed.high) / 10:g}%"
             )
