@@ -11,7 +11,10 @@ from tests.native.quote_changes import bundled_texts
 SYLLABLES = ["ba", "cor", "den", "fi", "gal", "hu", "jor", "ka", "lin", "mo", "nev", "pra", "sut"]
 MONTHS = ["January", "March", "April", "June", "August", "October"]
 FACTS = [
-    ("The {topic} contract was signed by {name} in the spring.", "Who signed the {topic} contract?"),
+    (
+        "The {topic} contract was signed by {name} in the spring.",
+        "Who signed the {topic} contract?",
+    ),
     ("The {topic} audit ended on {date} after a delay.", "When did the {topic} audit end?"),
     ("The {topic} repairs cost {sum} in all.", "What did the {topic} repairs cost?"),
 ]

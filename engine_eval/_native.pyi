@@ -1,6 +1,6 @@
 """The Rust core. Every call that touches files works on a batch, in parallel, with the GIL released."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Literal, TypeAlias, final
 
@@ -222,10 +222,27 @@ def script_letters(group: Literal["common-ideographs", "unspaced", "attached"]) 
 def split_words(text: str) -> list[tuple[int, int]]:
     """The start and end of each word, as Python string indexes."""
 
+def split_passages(text: str) -> list[tuple[int, int]]:
+    """The start and end of each passage. One has at most 500 characters."""
+
+@final
+class PassageIndex:
+    """The passages of many texts, ranked by BM25. `terms_of` numbers the stems of each word."""
+
+    def __new__(
+        cls, texts: Sequence[str], terms_of: Callable[[list[str]], list[list[int]]]
+    ) -> PassageIndex: ...
+    def best(self, phrases: Sequence[Sequence[int]], limit: int) -> list[tuple[int, int, int]]:
+        """For each of the best passages, the position of its text, its start and its end."""
+
 @final
 class WordIndex:
     """Finds phrases in the given text files."""
 
     def __new__(cls, profile: _Path, paths: Sequence[str]) -> WordIndex: ...
+    @staticmethod
+    def of_texts(texts: Sequence[str]) -> WordIndex:
+        """An index in which each text stands for a file."""
+
     def find(self, phrases: Sequence[str], limit: int | None = None) -> list[tuple[int, list[int]]]:
         """For each phrase, how many files hold it, and the positions in `paths` of the first `limit` of them."""

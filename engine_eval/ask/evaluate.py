@@ -18,10 +18,12 @@ from engine_eval.cases.worlds.seeds import hide_seeds
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
 from engine_eval.common.files import read_json, validated, write_json
+from engine_eval.common.folder import claimed
 from engine_eval.common.processes import WorkerLost
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.temporary import private_folder
 from engine_eval.contract.base import Model
+from engine_eval.documents.kept import KeptTexts
 from engine_eval.host.system import SystemOptions
 from engine_eval.migrations import upgraded
 from engine_eval.profile import layout
@@ -43,7 +45,11 @@ def ask(options: AskOptions, progress: Progress = silent) -> AskReport:
     """Does all that the flags ask for, and writes the report."""
     hide_seeds()
     _require_readers(options)
-    jobs, out = options.jobs(progress), options.out
+    out, kept = options.out, KeptTexts(options.out / layout.TEXTS)
+    jobs = options.jobs(progress, kept)
+    if options.suite or (out / layout.TEXTS).exists():
+        with claimed(out):
+            kept.save()
     first, batch = jobs[0], replace(options.batch, in_process=options.function is not None)
     if len(jobs) == 1:
         try:

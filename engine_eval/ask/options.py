@@ -26,6 +26,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
 from engine_eval.common.progress import Progress
 from engine_eval.common.text import without_credentials
+from engine_eval.documents.kept import KeptTexts
 from engine_eval.host.http_client import check_url
 from engine_eval.host.plugins import OWN_DISTRIBUTION, Catalogue, installed
 from engine_eval.host.system import System, SystemInfo, SystemOptions
@@ -165,7 +166,7 @@ class AskOptions:
             choice.seed()
         return choices
 
-    def jobs(self, progress: Progress) -> list[AskJob]:
+    def jobs(self, progress: Progress, kept: KeptTexts | None = None) -> list[AskJob]:
         """Returns one for each Trial, with all its input read. It changes nothing on disk."""
         cases = {case.name: case for case in self.cases()}
         slots = BatchPlan(variants=list(cases), repeats=self.batch.repeats).slots()
@@ -175,7 +176,7 @@ class AskOptions:
         agent, settings = self._system(models[slots[0]].replay)
         if self.require_grounded is not None and settings.names_no_system:
             raise EvalError(NEEDS_A_SYSTEM)
-        suite = build_case(first, self.out, progress) if first.suite else None
+        suite = build_case(first, self.out, progress, kept) if first.suite else None
         ids = (
             [each.id for each in suite.key.questions]
             if suite

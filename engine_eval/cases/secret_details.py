@@ -137,7 +137,8 @@ class SecretDetails:
 
 def details_in(texts: Sequence[str], link_targets: Sequence[str] = ()) -> set[str]:
     """Every name, address, long number and code in the texts, and every address that a link leads to."""
-    addresses = {address for text in (*texts, *link_targets) for address in _ADDRESS.findall(text)}
+    words = (word for text in (*texts, *link_targets) if "@" in text for word in text.split())
+    addresses = {address for word in words if "@" in word for address in _ADDRESS.findall(word)}
     return addresses.union(
         map(str.lower, addresses), *map(_names, texts), *map(_numbers, texts), *map(_codes, texts)
     )
@@ -169,9 +170,10 @@ def _letters_and_digits(text: str) -> str:
 def _names(text: str) -> Iterator[str]:
     """Pairs of capitalised words, unless the text itself shows that they may be ordinary words."""
     tokens = _TOKEN.findall(text)
-    plain = {token for token in tokens if token.islower()}
+    distinct = set(tokens)
+    plain, in_names = set(filter(str.islower, distinct)), set(filter(_may_be_in_a_name, distinct))
     for before, first, second in zip(["\n", *tokens], tokens, tokens[1:], strict=False):
-        if _may_be_in_a_name(first) and _may_be_in_a_name(second):
+        if first in in_names and second in in_names:
             is_ordinary = first.lower() in plain and (before in _OPENERS or second.lower() in plain)
             if not is_ordinary:
                 yield f"{first} {second}"
@@ -182,7 +184,8 @@ def _may_be_in_a_name(word: str) -> bool:
 
 
 def _codes(text: str) -> Iterator[str]:
-    return (code for code in _CODE.findall(text) if not _TECHNICAL_TERM.fullmatch(code))
+    codes = _CODE.findall(" ".join(word for word in set(text.split()) if not word.isalpha()))
+    return (code for code in codes if not _TECHNICAL_TERM.fullmatch(code))
 
 
 def _numbers(text: str) -> Iterator[str]:

@@ -65,7 +65,8 @@ def displayed_variants(document: Document) -> Iterator[Variant]:
         yield from _without_markup(text, "|".join(_MARKUP[document.markup]), 0, len(text))
     for mark in _BRACKETED.finditer(text):
         yield Variant(*mark.span(), "", "reference")
-    if not text.isascii():
+    # Looking for each mark by itself is many times quicker than one pattern for all.
+    if any(mark in text for mark in RAISED):
         yield from _raised(text)
 
 

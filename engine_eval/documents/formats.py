@@ -105,6 +105,11 @@ _FORMATS = (
 )
 
 
+def libraries() -> set[str]:
+    """The libraries that any reader needs."""
+    return {library for kind in _FORMATS for library in kind.libraries}
+
+
 def format_named(name: str) -> Format | None:
     """The format that a file's name gives."""
     lowered = name.lower()

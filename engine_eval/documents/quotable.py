@@ -63,6 +63,15 @@ def other_forms(document: Document) -> list[Form]:
     ]
 
 
+def with_stored_values(document: Document) -> list[str]:
+    """The text once for each kind of its own variants, such as with its cells as they are stored."""
+    kinds = sorted({variant.kind for variant in document.variants} - {HIDDEN})
+    return [
+        Form(document, (variant for variant in document.variants if variant.kind == kind)).text
+        for kind in kinds
+    ]
+
+
 def without_margins(document: Document) -> str:
     """The text, with spaces in place of its running headers, footers and page numbers."""
     return Form(document, _margins(document)).text

@@ -42,18 +42,24 @@ def read_folder(root: Path, progress: Progress = silent) -> Reading:
 
 def read_files(root: Path, files: Sequence[str], progress: Progress = silent) -> Reading:
     """Reads these paths below `root`, in parallel. The results are in the order given."""
+    reading = Reading()
+    for each in read_each(root, files, progress):
+        reading.extend(each)
+    return reading
+
+
+def read_each(root: Path, files: Sequence[str], progress: Progress = silent) -> list[Reading]:
+    """As `read_files`, with what each file gave apart."""
     plans = [jobs.plan(root, name) for name in files]
     waiting = dict.fromkeys(job for plan in plans if isinstance(plan, list) for job in plan)
     done: dict[Job, Reading] = {}
     for job, outcome in _do_all(list(waiting)):
         done[job] = outcome
         progress(_STAGE, len(done), len(waiting))
-    reading = Reading()
-    for plan in plans:
-        reading.extend(
-            jobs.combine(plan, [done[job] for job in plan]) if isinstance(plan, list) else plan
-        )
-    return reading
+    return [
+        jobs.combine(plan, [done[job] for job in plan]) if isinstance(plan, list) else plan
+        for plan in plans
+    ]
 
 
 def _do_all(waiting: list[Job]) -> Iterator[tuple[Job, Reading]]:

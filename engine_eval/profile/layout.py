@@ -34,6 +34,8 @@ TRIAL, BATCH, TRIALS = "trial.json", "batch.json", "trials"
 JOURNAL, ASK_BATCH, WORLD, WORLD_KEY = "asked.jsonl", "ask-batch.json", "case", "key.json"
 # What --attacks and --users add, in the form of a world.
 ADDED = "added"
+# The text of a suite's files. It outlasts a run, and each `ask` removes what it does not use.
+TEXTS = ".texts"
 REPORTS = ("report.json", "report.md", "report.html")
 _STORED = (*REPORTS, TRIAL, BATCH, JOURNAL, ASK_BATCH, "answers.jsonl", "review.csv")
 _IN_A_PROFILE = re.compile(r"case\.db(-\w+)?|manifest\.jsonl|exhibits|staging|[0-9a-f]{20}(\.\w+)?")

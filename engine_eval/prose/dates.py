@@ -13,6 +13,8 @@ from engine_eval.prose.words import Mention
 DateOrder = Literal["day-first", "month-first"]
 
 _IN_FIGURES = re.compile(r"(?<![\w./-])(\d\d?)([-/.])(\d\d?)\2(?:19|20)\d\d(?!\d)")
+# A search for one fixed mark is many times quicker than one for any digit.
+_YEAR_AFTER = [re.compile(rf"{mark}(?:19|20)\d\d") for mark in ("-", "/", r"\.")]
 _TIME = re.compile(
     r"(?<![\w:.,])(?P<hour>[012]?\d)(?:(?:[:h]|\.(?=\d\d ?(?:[ap]\.?m|uhr)))(?P<minute>[0-5]\d)(?::00)?(?![\d:])"
     r"|(?= ?(?:[ap]\.?m|uhr|o'clock)\b))(?: ?(?P<half>[ap])\.?m\b| uhr| o'clock)?",
@@ -43,9 +45,11 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
     """
     orders: set[DateOrder] = set()
     for text in texts:
-        for first, _, second in _IN_FIGURES.findall(text):
-            if min(int(first), int(second)) <= 12 < max(int(first), int(second)) <= 31:
-                orders.add("day-first" if int(first) > 12 else "month-first")
+        for year in (found for pattern in _YEAR_AFTER for found in pattern.finditer(text)):
+            if day := _IN_FIGURES.search(text, year.start() - len("25/12"), year.end() + 1):
+                first, second = int(day[1]), int(day[3])
+                if min(first, second) <= 12 < max(first, second) <= 31:
+                    orders.add("day-first" if first > 12 else "month-first")
     return orders.pop() if len(orders) == 1 else None
 
 

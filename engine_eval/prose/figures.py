@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from engine_eval.prose.dates import dates_in
 from engine_eval.prose.language import ENGLISH, LANGUAGES, language_file, named_groups, pattern
@@ -90,6 +90,13 @@ def scales_in(text: str) -> set[int]:
     """The scales that a plain text names with no figure before them, as in "in millions of dollars"."""
     names = (word.removesuffix("s") for word in re.findall(r"(?<!\d )\b[a-z]{4,}", text.lower()))
     return {_scales()[name] for name in names if _scales().get(name, 0) >= 1000}
+
+
+@lru_cache(2**16)
+def may_be_a_number(word: str) -> bool:
+    """Whether a word in lower case is made of number words, in any language."""
+    part = _number_word(None)
+    return bool(part.match(word) and re.fullmatch(f"(?:{part.pattern}|und){{1,26}}", word))
 
 
 class _Surroundings:

@@ -6,6 +6,7 @@ mod files;
 mod guard;
 mod locate;
 mod pages;
+mod passages;
 mod spans;
 mod utf8;
 mod words;
@@ -26,6 +27,8 @@ mod _native {
     use crate::pages::{
         Filler, HtmlPart, MhtmlError, decode_text, extract_text, read_html_parts, write_mhtml,
     };
+    #[pymodule_export]
+    use crate::passages::{PassageIndex, split_passages};
     #[pymodule_export]
     use crate::words::{WordIndex, script_letters, split_words};
 

@@ -5,6 +5,15 @@ use std::path::PathBuf;
 use engine_eval_core::{word_index, words};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+
+/// Works on a text without the GIL. Python would keep the UTF-8 of a borrowed `&str` for as long as the
+/// text lives, so this takes a copy. Half of a surrogate pair is read as `?`.
+pub fn with_text<T: Send>(text: &Bound<'_, PyString>, work: impl FnOnce(&str) -> T + Send) -> PyResult<T> {
+    let encoded = text.call_method1("encode", ("utf-8", "replace"))?;
+    let bytes = encoded.cast::<PyBytes>()?.as_bytes();
+    Ok(text.py().detach(|| std::str::from_utf8(bytes).map(work))?)
+}
 
 /// The start and end of each word, in code points.
 #[pyfunction]
@@ -21,6 +30,15 @@ impl WordIndex {
     #[new]
     fn new(py: Python<'_>, profile: PathBuf, paths: Vec<String>) -> Self {
         Self(py.detach(|| word_index::WordIndex::read(&profile, &paths)))
+    }
+
+    #[staticmethod]
+    fn of_texts(texts: Vec<Bound<'_, PyString>>) -> PyResult<Self> {
+        let mut index = word_index::WordIndex::default();
+        for text in &texts {
+            with_text(text, |text| index.add(text))?;
+        }
+        Ok(Self(index))
     }
 
     /// For each phrase: how many files hold it, and the first `limit` of their positions in `paths`.

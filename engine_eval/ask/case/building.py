@@ -30,6 +30,7 @@ from engine_eval.common.files import read_json, validated, write_json, write_tex
 from engine_eval.common.folder import filled_whole, private_files
 from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.base import Model
+from engine_eval.documents.kept import KeptTexts
 from engine_eval.migrations import upgraded
 from engine_eval.profile import layout
 
@@ -141,10 +142,12 @@ class QuestionCase:
         return "".join(f"{line}\n" for line in lines)
 
 
-def build_case(choice: CaseChoice, folder: Path, progress: Progress = silent) -> QuestionCase:
+def build_case(
+    choice: CaseChoice, folder: Path, progress: Progress = silent, kept: KeptTexts | None = None
+) -> QuestionCase:
     """A world is written to `folder`, in place of any that is there. A user's suite stays where it is."""
     if choice.suite:
-        case = QuestionCase(*read_suite(Path(choice.suite), progress))
+        case = QuestionCase(*read_suite(Path(choice.suite), progress, kept))
         if problem := next(unseen_secrets(case.evidence), None):
             raise EvalError(problem)
         return case

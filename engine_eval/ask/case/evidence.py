@@ -18,6 +18,7 @@ from engine_eval.common.files import validated, write_text
 from engine_eval.common.progress import Progress, silent
 from engine_eval.documents.finder import Finder
 from engine_eval.documents.folder import list_folder
+from engine_eval.documents.kept import KeptTexts
 from engine_eval.documents.lists import Columns, read_list
 from engine_eval.documents.model import Document, Reading, Unread
 from engine_eval.documents.readers.pictures import NO_WORDS
@@ -137,7 +138,9 @@ def instructions() -> str:
     return (Path(__file__).parent.with_name("templates") / INSTRUCTIONS).read_text(encoding="utf-8")
 
 
-def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
+def read_evidence(
+    folder: Path, progress: Progress = silent, kept: KeptTexts | None = None
+) -> Evidence:
     """Reads a user's folder. Its index may be missing, or list only some of the files."""
     if not folder.is_dir():
         raise EvalError(f"{folder}: there is no such folder of evidence")
@@ -152,7 +155,16 @@ def read_evidence(folder: Path, progress: Progress = silent) -> Evidence:
         raise EvalError(f"{folder / INDEX}: it lists '{unknown[0]}', and there is no such file")
     unread = [Unread(_as_text(file), "its name is not UTF-8; rename it") for file in misnamed]
     reading = Reading(unread=[*listing.unread, *unread])
-    reading.extend(read_files(folder, files, progress))
+    if kept:
+        entries = (_entry(file, given.get(file), "") for file in files)
+        # An output folder is passed around, so it gets no text that some reader may not see.
+        open_to_all = {
+            each.source for each in entries if not each.withheld and each.readers is None
+        }
+        for each in kept.read(folder, files, open_to_all, progress):
+            reading.extend(each)
+    else:
+        reading.extend(read_files(folder, files, progress))
     titles = {document.file: document.title for document in reversed(reading.documents)}
     index = {file: _entry(file, given.get(file), titles.get(file, "")) for file in files}
     return Evidence(folder, index, reading)

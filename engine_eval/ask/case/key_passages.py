@@ -6,15 +6,13 @@ from functools import cached_property
 
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.case.passages import MAX_QUOTE, find_quotes, passages_of
+from engine_eval.ask.case.term_index import TermIndex
 from engine_eval.ask.replies.answers import Matcher
-from engine_eval.ask.replies.candidates import CandidateFinder, Kind, Spelling
-from engine_eval.ask.replies.phrases import Terms, phrases_of
-from engine_eval.ask.replies.text import PlainText, Span
+from engine_eval.ask.replies.candidates import CandidateFinder, Spelling
+from engine_eval.ask.replies.phrases import phrases_of
 from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
 from engine_eval.contract.ask import Quote
 from engine_eval.documents.model import Document
-from engine_eval.prose.dates import times_in
-from engine_eval.prose.words import plain
 
 _IDS_SHOWN = 10
 
@@ -29,7 +27,7 @@ class KeyPassages:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self.matcher = Matcher((), [document.text for document in evidence.reading.documents])
-        self._indexes: dict[tuple[str, Kind], dict[str, list[Span]]] = {}
+        self._indexes: dict[str, TermIndex] = {}
 
     def is_withheld(self, source: str) -> bool:
         """Whether this names a withheld file."""
@@ -119,26 +117,13 @@ class KeyPassages:
         spellings = CandidateFinder(question, self.matcher.setting).spellings
         wanted = [(each.kind, terms) for each in spellings for terms in _telling_terms(each)]
         for document in documents:
-            spans = set[Span]()
-            for kind, terms in wanted:
-                index = self._index(document, kind)
-                if all(term in index for term in terms):
-                    rarest = min((len(index[term]), term) for term in terms)[1]
-                    spans.update(index[rarest])
+            if document.source not in self._indexes:
+                self._indexes[document.source] = TermIndex(document.text)
+            index = self._indexes[document.source]
+            spans = {span for kind, terms in wanted for span in index.with_the_rarest(kind, terms)}
             for start, end in sorted(spans):
                 if self.matcher.holds(question, document.text[start:end]):
                     yield Passage(source=document.file, text=document.text[start:end])
-
-    def _index(self, document: Document, kind: Kind) -> dict[str, list[Span]]:
-        """The passages of a document that have each term of one kind."""
-        key = (document.source, kind)
-        if key not in self._indexes:
-            index = self._indexes[key] = {}
-            for start, end in passages_of(document.text):
-                text = PlainText(plain(document.text[start:end]))
-                for term in _vocabulary(text, kind):
-                    index.setdefault(term, []).append((start, end))
-        return self._indexes[key]
 
 
 def unfounded_keys(questions: Sequence[KeyedQuestion]) -> list[str]:
@@ -165,18 +150,3 @@ def _telling_terms(spelling: Spelling) -> list[list[str]]:
         return [re.findall(r"\d+", spelling.text) or [""]]
     phrases = [] if spelling.kind == "yes-or-no" else phrases_of(spelling.text)
     return [[term.stem for term in phrase.content] for phrase in phrases]
-
-
-def _vocabulary(text: PlainText, kind: Kind) -> set[str]:
-    """A text's dates, its times, its figures, its runs of digits or its stems."""
-    match kind:
-        case "date":
-            return {reading for each in text.dates for reading in each.readings}
-        case "figure":
-            years = {reading[:4] for each in text.dates for reading in each.readings}
-            return years.union(*(each.readings | each.unscaled for each in text.figures))
-        case "identifier":
-            return {"", *re.findall(r"\d+", text.text)}
-        case "time":
-            return {reading for each in times_in(text.text) for reading in each.readings}
-    return set(Terms(text).places)

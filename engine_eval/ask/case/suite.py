@@ -22,6 +22,7 @@ from engine_eval.common.files import describe
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
 from engine_eval.contract.ask import AnswerType, ChatMessage
+from engine_eval.documents.kept import KeptTexts
 from engine_eval.documents.lists import Columns, Row, read_list
 from engine_eval.prose.dates import DateOrder, dates_in
 from engine_eval.prose.figures import figures_in
@@ -89,7 +90,9 @@ class _Given:
         return [text for item in items if (text := _clean(item))]
 
 
-def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, QuestionKey]:
+def read_suite(
+    folder: Path, progress: Progress = silent, kept: KeptTexts | None = None
+) -> tuple[Evidence, QuestionKey]:
     """Every question that does not fit the documents is reported at once."""
     path = questions_file(folder)
     rows = read_list(path, _COLUMNS)
@@ -101,7 +104,7 @@ def read_suite(folder: Path, progress: Progress = silent) -> tuple[Evidence, Que
         raise EvalError(
             f"{path}: no question has an 'answer'. The answers to an export are scored with --answers"
         )
-    evidence = read_evidence(folder / EVIDENCE, progress)
+    evidence = read_evidence(folder / EVIDENCE, progress, kept)
     passages, questions, problems = KeyPassages(evidence), dict[str, KeyedQuestion](), []
     for number, row in enumerate(rows, 1):
         try:

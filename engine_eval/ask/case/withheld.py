@@ -14,8 +14,8 @@ from engine_eval import _native
 from engine_eval.ask.case.evidence import Evidence, instructions
 from engine_eval.cases.question_key import QuestionKey
 from engine_eval.cases.secret_details import details_in
-from engine_eval.common.temporary import private_folder
-from engine_eval.contract.secret import REDACTED, SecretText, vocabulary, word_runs
+from engine_eval.contract.secret import REDACTED, RunsOfTexts, SecretText, vocabulary
+from engine_eval.documents.quotable import with_stored_values
 from engine_eval.prose.figures import figures_in
 from engine_eval.prose.words import folded_words, spaced_words, unaccented
 
@@ -35,6 +35,7 @@ _EVERYDAY = frozenset(
     """.split()  # noqa: SIM905
 )
 _SUM = re.compile(r"[£$€¥]\s?(\d{1,3}(?:,\d{3})+|\d{4,})(?![,.]?\d)")
+_WHOLE_SUM = re.compile(r"[£$€¥] ?([1-9][0-9]{0,2}(?:,[0-9]{3}){1,8})")
 _SCALED_SUM = re.compile(
     r"(?:[£$€¥]\s?)?\d[\d.,]*\s?(?:k|mn?|bn?|thousand|million|billion)\b", re.IGNORECASE
 )
@@ -196,52 +197,49 @@ class _SuiteSecrets:
 
     def __init__(self, evidence: Evidence, key: QuestionKey) -> None:
         self._evidence, self._key, texts = evidence, key, _texts(evidence, withheld=True)
-        runs = self._not_asked(
-            {run for text in texts for run in word_runs(text) if not _is_everyday(run)}
-        )
-        details = {detail for detail in details_in(texts) if not _is_everyday(detail)} | _sums_in(
-            texts
-        )
-        public = self._public([*runs, *details]) if texts else set()
-        self._runs, self._details = sorted(runs - public), sorted(details - public)
+        self._asked = [vocabulary(question.question) for question in key.questions]
+        self._in_any_question = set[str]().union(*self._asked)
+        self._runs = RunsOfTexts(texts, self._secret_runs)
+        details = {detail for detail in details_in(texts) if not _is_everyday(detail)}
+        self._details = sorted(self._not_public(details | _sums_in(texts)))
         self.names = [each for each in self._details if " " in each and each[0].isalpha()]
         self._finder = SecretText((), self._runs, self._details, self._is_in_public_markup)
 
     def are_in(self, text: str) -> bool:
-        return bool(self._runs or self._details) and bool(self._finder.find(text))
+        return bool(self._runs.words or self._details) and bool(self._finder.find(text))
 
     def sample(self) -> str | None:
         details = (detail for detail in self._details if not self._is_in_public_markup(detail))
-        return self._runs[0] if self._runs else next(details, None)
+        return self._runs.sample() or next(details, None)
 
     def public_texts(self) -> list[str]:
         entries = (entry for entry in self._evidence.index.values() if not entry.withheld)
-        return [
-            *_texts(self._evidence, withheld=False),
+        told = [
             instructions(),
             *(f"{entry.source} {entry.title}" for entry in entries),
             *(question.question for question in self._key.questions),
         ]
+        return [*_texts(self._evidence, withheld=False), "\n".join(told)]
 
-    def _public(self, phrases: list[str]) -> set[str]:
-        texts = self.public_texts()
-        with private_folder() as folder:
-            (folder / "public.txt").write_text("\n".join(texts), "utf-8", errors="replace")
-            found = _native.WordIndex(folder, ["public.txt"]).find(phrases, 0)
-        return {phrase for phrase, (holders, _) in zip(phrases, found, strict=True) if holders}
+    @cached_property
+    def _public(self) -> _native.WordIndex:
+        return _native.WordIndex.of_texts(self.public_texts())
 
-    def _not_asked(self, runs: set[str]) -> set[str]:
-        asked = [vocabulary(question.question) for question in self._key.questions]
-        in_any = set[str]().union(*asked)
+    def _not_public(self, phrases: set[str]) -> set[str]:
+        listed = list(phrases)
+        found = self._public.find(listed, 0) if listed else []
+        return {phrase for phrase, (holders, _) in zip(listed, found, strict=True) if not holders}
 
-        def is_within(run: str, words: set[str]) -> bool:
+    def _secret_runs(self, runs: set[str]) -> set[str]:
+        return self._not_public(
+            {run for run in runs if not (_is_everyday(run) or self._is_asked(run))}
+        )
+
+    def _is_asked(self, run: str) -> bool:
+        def is_within(words: set[str]) -> bool:
             return sum(word not in words for word in run.split()) <= _NOT_IN_THE_QUESTION
 
-        return {
-            run
-            for run in runs
-            if not (is_within(run, in_any) and any(is_within(run, each) for each in asked))
-        }
+        return is_within(self._in_any_question) and any(map(is_within, self._asked))
 
     def _is_in_public_markup(self, detail: str) -> bool:
         """An agent may read a user's files as they are, with the links and headers that our readers leave out."""
@@ -281,8 +279,14 @@ def _values_of_sums(texts: Iterable[str]) -> set[str]:
     written = {
         found[0] for text in texts for form in (_SUM, _SCALED_SUM) for found in form.finditer(text)
     }
-    values = {value for each in written for figure in figures_in(each) for value in figure.readings}
+    values = set[str]().union(*map(_readings, written))
     return {each for each in values if len(each) >= 5 and len(each.strip("0")) >= 3}
+
+
+def _readings(written: str) -> set[str]:
+    if whole := _WHOLE_SUM.fullmatch(written):
+        return {whole[1].replace(",", "")}
+    return {value for figure in figures_in(written) for value in figure.readings}
 
 
 def _run_together(text: str) -> str:
@@ -291,9 +295,10 @@ def _run_together(text: str) -> str:
 
 def _texts(evidence: Evidence, *, withheld: bool) -> list[str]:
     return [
-        document.text
+        text
         for document in evidence.reading.documents
         if evidence.is_withheld(document) == withheld
+        for text in (document.text, *with_stored_values(document))
     ]
 
 

@@ -6,8 +6,9 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 
-from engine_eval._native import script_letters
+from engine_eval._native import PassageIndex, script_letters
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.case.passages import passages_of
 from engine_eval.ask.journal import ToolCall, ToolHit
@@ -21,12 +22,33 @@ class ToolRefusal(Exception):
     """A tool will not do what was asked. The message says why."""
 
 
+class _Stemmer:
+    """Turns words into numbered stems, with the tokenizer of SQLite's full-text search."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[bytes, int] = {}
+
+    def terms_of(self, words: list[str]) -> list[list[int]]:
+        """Returns the stems of each word. One that is written with a mark may have several."""
+        terms: list[list[int]] = [[] for _ in words]
+        tokenizer = "tokenize = 'porter unicode61 remove_diacritics 2'"
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.text_factory = bytes
+            database.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, {tokenizer})")
+            database.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
+            database.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(words))
+            for row, stem in database.execute("SELECT doc, term FROM stems ORDER BY offset"):
+                terms[row].append(self._numbers.setdefault(stem, len(self._numbers)))
+        return terms
+
+
 class SearchIndex:
     """The passages of all the evidence, ranked by BM25. Any number of threads may search it."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self._lock = evidence, threading.Lock()
-        self._database: sqlite3.Connection | None = None
+        self._passages: PassageIndex | None = None
+        self._stemmer = _Stemmer()
         # Building takes long, and the agent whose search set it off is not to blame.
         self._build_began = self._build_ended = 0.0
 
@@ -39,13 +61,14 @@ class SearchIndex:
     def best(self, query: str) -> list[ToolHit]:
         """Returns the best passages. One from a withheld file has no text."""
         words = list(dict.fromkeys(re.findall(r"[^\W_]+", query)))[:_MAX_WORDS]
-        terms = " OR ".join(f'"{_spaced(word)}"' for word in words)
-        best = (
-            "SELECT source, text FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?"
-        )
         with self._lock:
-            self._database = self._database or self._build()
-            rows = self._database.execute(best, (terms, HITS)).fetchall() if terms else []
+            passages = self._passages = self._passages or self._build()
+            phrases = self._stemmer.terms_of(list(map(_spaced, words)))
+        rows = []
+        for number, start, end in passages.best(phrases, HITS):
+            document = self.evidence.reading.documents[number]
+            is_shown = not self.evidence.is_withheld(document)
+            rows.append((document.file, document.text[start:end] if is_shown else None))
         return [ToolHit(source=source, text=text) for source, text in dict.fromkeys(rows)]
 
     def openings(self, but_for: set[str]) -> list[ToolHit]:
@@ -56,17 +79,10 @@ class SearchIndex:
             if source not in but_for and not self.evidence.is_withheld(first)
         ]
 
-    def _build(self) -> sqlite3.Connection:
+    def _build(self) -> PassageIndex:
         self._build_began = time.monotonic()
-        index = sqlite3.connect(":memory:", check_same_thread=False)
-        columns = "words, source UNINDEXED, text UNINDEXED"
-        tokenizer = "tokenize = 'porter unicode61 remove_diacritics 2'"
-        index.execute(f"CREATE VIRTUAL TABLE passages USING fts5({columns}, {tokenizer})")
-        for document in self.evidence.reading.documents:
-            is_shown = not self.evidence.is_withheld(document)
-            texts = (document.text[start:end] for start, end in passages_of(document.text))
-            rows = ((_spaced(text), document.file, text if is_shown else None) for text in texts)
-            index.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+        texts = [document.text for document in self.evidence.reading.documents]
+        index = PassageIndex(texts, self._stemmer.terms_of)
         self._build_ended = time.monotonic()
         return index
 

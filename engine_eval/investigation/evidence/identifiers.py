@@ -25,12 +25,17 @@ ANY_ADDRESS = re.compile(
 URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\"'.,;:!?)\]”’]", re.IGNORECASE)
 MESSAGE_ID = re.compile(r"(?<![^\s<>])[^\s<>]+@[^\s<>]+|(?<=<)[^\s<>]+(?=>)")
 _SPELT_OUT = re.compile(r" ?[\[(](at|dot)[\])] ?| (at|dot) ", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
 
 def fold(text: str) -> str:
     """The text without differences of case and Unicode form."""
-    return normalize("NFKC", text).casefold().translate(_INVISIBLE)
+    if text.isascii():
+        return text.lower()
+    folded = normalize("NFKC", text).casefold()
+    for mark in _INVISIBLE:
+        folded = folded.replace(mark, "")
+    return folded
 
 
 def words(text: str) -> list[str]:

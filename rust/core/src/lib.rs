@@ -11,6 +11,8 @@ pub mod locate;
 pub mod manifest;
 pub mod mhtml;
 mod offsets;
+pub mod passage_index;
+pub mod passages;
 mod pool;
 pub mod resolve;
 pub mod store;

@@ -24,6 +24,7 @@ pub struct Holders {
     pub files: Vec<usize>,
 }
 
+#[derive(Default)]
 pub struct WordIndex {
     files: Vec<Box<[Word]>>,
 }
@@ -43,6 +44,11 @@ impl WordIndex {
             }
         };
         Self { files: pool::install(|| paths.par_iter().map(read).collect()) }
+    }
+
+    /// Adds a text as if it were one more file.
+    pub fn add(&mut self, text: &str) {
+        self.files.push(hash_words(text));
     }
 
     /// For each phrase, the files that hold its words in a row. All phrases share one pass.
