@@ -26,12 +26,17 @@ pytestmark = needs_outside_data
 VERDICTS = ["exact", "normalised", "elided", "altered", "absent"]
 TEXT_BYTES = 100_000
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
+GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβψδεφγηιξκλμνοπάρστθωέχυζ")
+# Kana, some of them voiced, and ideographs, with no spaces.
+JAPANESE = str.maketrans("abcdefghijklmnopqrstuvwxyz.,", "あぶ社でのふが本い時か人まんお部区るしたう分わ円や図。、", " ")
 SCRIPTS = {
     "ASCII": lambda text: text,
     "with curly quotation marks": lambda text: (
         text.replace("'", "’").replace("(", "“").replace(")", "”")
     ),
     "Cyrillic": lambda text: text.translate(CYRILLIC),
+    "Greek": lambda text: text.translate(GREEK),
+    "Japanese": lambda text: text.translate(JAPANESE),
 }
 # In a process of its own, so that its peak memory is its own. The texts are part of that memory.
 SEARCH = """

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::words::with_text;
+use crate::utf8::with_text;
 
 /// The start and end of each passage, in code points.
 #[pyfunction]

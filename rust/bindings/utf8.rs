@@ -1,5 +1,6 @@
 //! A Python string as UTF-8, with the same number of code points, whatever it holds.
 
+use engine_eval_core::locate::push_code_points;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyString;
@@ -7,8 +8,6 @@ use pyo3::{ffi, intern};
 
 /// How many code points are copied out of Python at a time.
 const CHUNK: usize = 4096;
-/// Lone surrogates become private-use characters of the last plane, one for one, so that indexes keep their meaning.
-const SURROGATE_SHIFT: u32 = 0x10_F000 - 0xD800;
 
 pub enum Utf8 {
     /// ASCII, which Python holds in this form already.
@@ -28,15 +27,18 @@ impl Utf8 {
     /// The code points from `start` to `end`, or to the end of the text.
     pub fn part(text: &Bound<'_, PyString>, start: usize, end: usize) -> PyResult<Self> {
         let end = end.min(length(text));
-        let mut encoded = Vec::with_capacity(end.saturating_sub(start) * 9 / 8);
+        let mut encoded = String::new();
         let mut codes = Vec::new();
         for from in (start..end).step_by(CHUNK) {
             codes.resize(CHUNK.min(end - from), 0);
             copy_codes(text, from, &mut codes)?;
-            codes.chunks(32).for_each(|run| encode(run, &mut encoded));
+            push_code_points(&codes, &mut encoded);
+            if from == start {
+                // The rest is likely to be in the same script as the first chunk.
+                encoded.reserve((encoded.len() + CHUNK / 8) * ((end - start) / CHUNK));
+            }
         }
-        // SAFETY: `encode` appends whole characters in UTF-8.
-        Ok(Self::Copied(unsafe { String::from_utf8_unchecked(encoded) }))
+        Ok(Self::Copied(encoded))
     }
 
     pub fn as_str(&self) -> &str {
@@ -45,6 +47,12 @@ impl Utf8 {
             Self::Copied(text) => text,
         }
     }
+}
+
+/// Works on a text without the GIL.
+pub fn with_text<T: Send>(text: &Bound<'_, PyString>, work: impl FnOnce(&str) -> T + Send) -> PyResult<T> {
+    let encoded = Utf8::new(text)?;
+    Ok(text.py().detach(|| work(encoded.as_str())))
 }
 
 pub fn is_ascii(text: &Bound<'_, PyString>) -> PyResult<bool> {
@@ -73,28 +81,4 @@ fn copy_codes(text: &Bound<'_, PyString>, start: usize, codes: &mut [u32]) -> Py
         }
     }
     Ok(())
-}
-
-/// Python's own encoder takes one character at a time. Most texts are long runs of ASCII, which this takes at once.
-#[inline]
-fn encode(run: &[u32], out: &mut Vec<u8>) {
-    let bits = run.iter().fold(0, |bits, code| bits | code);
-    if bits < 0x80 {
-        return out.extend(run.iter().map(|&code| code as u8));
-    }
-    let (mut bytes, mut count) = ([0; 32 * 4], 0);
-    for &code in run {
-        if bits < 0x800 {
-            // In Greek, Cyrillic or Arabic, a branch between letters and spaces would often be mispredicted.
-            let is_wide = code >= 0x80;
-            bytes[count] = if is_wide { 0xC0 | (code >> 6) as u8 } else { code as u8 };
-            bytes[count + 1] = 0x80 | (code & 0x3F) as u8;
-            count += 1 + usize::from(is_wide);
-        } else if let Some(character) =
-            char::from_u32(code).or_else(|| char::from_u32(code + SURROGATE_SHIFT))
-        {
-            count += character.encode_utf8(&mut bytes[count..]).len();
-        }
-    }
-    out.extend_from_slice(&bytes[..count]);
 }

@@ -5,15 +5,9 @@ use std::path::PathBuf;
 use engine_eval_core::{word_index, words};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::PyString;
 
-/// Works on a text without the GIL. Python would keep the UTF-8 of a borrowed `&str` for as long as the
-/// text lives, so this takes a copy. Half of a surrogate pair is read as `?`.
-pub fn with_text<T: Send>(text: &Bound<'_, PyString>, work: impl FnOnce(&str) -> T + Send) -> PyResult<T> {
-    let encoded = text.call_method1("encode", ("utf-8", "replace"))?;
-    let bytes = encoded.cast::<PyBytes>()?.as_bytes();
-    Ok(text.py().detach(|| std::str::from_utf8(bytes).map(work))?)
-}
+use crate::utf8::with_text;
 
 /// The start and end of each word, in code points.
 #[pyfunction]

@@ -6,6 +6,7 @@
 
 mod atoms;
 mod close;
+mod code_points;
 mod compact;
 mod distance;
 mod edges;
@@ -31,6 +32,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+pub use code_points::push_code_points;
 use edges::{is_edge, with_context};
 pub use many::locate_in_many;
 use quote::{Quote, is_blank};
