@@ -147,11 +147,11 @@ def test_ten_thousand_replies(tmp_path, row, spoilt):
             )
         record.add(Asked(id=question.id))
         record.add(Replied(data=reply))
-    started = time.perf_counter()
+    started = time.process_time()
     score_trial(case, record, Slot("world:1", 1))
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     label = "a fifth misquoting" if spoilt else "all right"
-    row(f"Scoring 10,000 replies, {label}", "", f"{seconds:.1f} s", "under 5 s", seconds < 5)
+    row(f"Scoring 10,000 replies, {label}", "", f"{seconds:.1f} s CPU", "under 5 s", seconds < 5)
 
 
 def test_quick_sixty_slow_calls(tmp_path, row):

@@ -28,7 +28,9 @@ TEXT_BYTES = 100_000
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβψδεφγηιξκλμνοπάρστθωέχυζ")
 # Kana, some of them voiced, and ideographs, with no spaces.
-JAPANESE = str.maketrans("abcdefghijklmnopqrstuvwxyz.,", "あぶ社でのふが本い時か人まんお部区るしたう分わ円や図。、", " ")
+JAPANESE = str.maketrans(
+    "abcdefghijklmnopqrstuvwxyz.,", "あぶ社でのふが本い時か人まんお部区るしたう分わ円や図。、", " "
+)
 SCRIPTS = {
     "ASCII": lambda text: text,
     "with curly quotation marks": lambda text: (
@@ -108,7 +110,7 @@ def in_script(script, made):
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
-def test_beside_rapidfuzz(compare, script):
+def test_quick_beside_rapidfuzz(compare, script):
     pairs = in_script(script, cases(*VERDICTS))
     compare(
         f"locate, 1,000 quotes of every verdict, {script}",
@@ -153,7 +155,7 @@ def test_what_each_supports(row):
 
 
 @pytest.mark.parametrize("subject", ["other subjects", "the same subject"])
-def test_many_quotes_in_many_texts(row, subject):
+def test_quick_many_quotes_in_many_texts(row, subject):
     """Quotes on the texts' own subject nearly match at many places, and ten times of each is a hundred times those."""
     random = Random(3)
     unrelated = [quote for _, quote in passages(random, public_pages(), 1000)]

@@ -1,6 +1,7 @@
 """Every round opens the Case, and reads and hashes its files afresh."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,15 @@ def test_beside_python(compare, tmp_path_factory, name, beside, baseline, faster
         faster=faster,
         rounds=rounds,
     )
+
+
+def test_quick_median_of_five_runs(compare, row, tmp_path_factory):
+    work, name = workload("small", tmp_path_factory), "Resolver, small"
+    baseline = partial(python_resolver.resolve, work.out / "profile", work.spans)
+    runs = [compare(name, "the best Python", work.resolve, baseline, rounds=15) for _ in range(5)]
+    ratios = sorted(theirs / ours for ours, theirs in runs)
+    measured = f"{ratios[2]:.2f}x faster, of {ratios[0]:.2f} to {ratios[-1]:.2f}"
+    row(f"{name}, the median of five", "the best Python", measured, "5x faster", ratios[2] >= 5)
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from engine_eval import _native
 from engine_eval.documents.model import Document
 from engine_eval.documents.quotable import without_margins
 from engine_eval.prose.quotation_marks import find_quoted
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 # Anything shorter is mostly a term or a title.
 MIN_WORDS = 4
@@ -115,6 +116,8 @@ def _stretches(report: Document) -> Iterator[_Stretch]:
 
 
 def _markdown_stretches(markdown: str) -> Iterator[_Stretch]:
+    from markdown_it import MarkdownIt
+
     # An indented paragraph in a report is prose, and <ada@example.org> keeps its brackets.
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "autolink"])
     paragraphs: list[str] = []
@@ -130,7 +133,7 @@ def _markdown_stretches(markdown: str) -> Iterator[_Stretch]:
     yield _Stretch("\n\n".join(paragraphs))
 
 
-def _shown(token: Token) -> str:
+def _shown(token: "Token") -> str:
     if token.type in ("softbreak", "hardbreak"):
         return "\n"
     if token.type == "code_inline":

@@ -4,14 +4,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from engine_eval._native import script_letters
 
 UNSPACED = script_letters("common-ideographs")
 _WORD = re.compile(rf"[^\W_{UNSPACED}]+|(?=\w)[{UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b]")
-_EMPHASIS = re.compile("[*`]")
+# With its first character apart, a search for it is several times quicker.
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
+_MARKS_AS_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 # Letters that Unicode does not take apart, and that people type without their mark all the same.
 _PLAIN = str.maketrans("øØłŁđĐı’‘‐‑–—−⁄", "oOlLdDi''-----/")
 # Unicode's own plain forms would make 21/2 of 2½, and 103 of 10³.
@@ -67,10 +69,18 @@ def unaccented(text: str) -> str:
     """The text without accents or typographic marks."""
     if text.isascii():
         return text
-    text = _POWER.sub("^", _FRACTION_AFTER_A_DIGIT.sub(" ", text))
+    # Most of such a text is still ASCII, and only the last character before a stretch bears on it.
+    return _BEYOND_ASCII.sub(
+        lambda found: _unaccented(text[found.start() - 1 : found.start()] or " ", found[0]), text
+    )
+
+
+@lru_cache(4096)
+def _unaccented(before: str, stretch: str) -> str:
+    text = _POWER.sub("^", _FRACTION_AFTER_A_DIGIT.sub(" ", before + stretch))
     return unicodedata.normalize(
         "NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).translate(_PLAIN))
-    )
+    )[1:]
 
 
 def plain(text: str) -> str:
@@ -78,7 +88,7 @@ def plain(text: str) -> str:
 
     Whatever finds mentions takes such a text.
     """
-    return _EMPHASIS.sub("", unaccented(text)).replace(" & ", " and ")
+    return unaccented(text).replace("*", "").replace("`", "").replace(" & ", " and ")
 
 
 def words(text: str) -> list[Word]:
@@ -89,11 +99,25 @@ def words(text: str) -> list[Word]:
     ]
 
 
+def bare_words(text: str) -> list[str]:
+    """The words of a text as they are written, without their places."""
+    spaced = text.encode(errors="replace").translate(_MARKS_AS_SPACES).decode()
+    if spaced.isascii():
+        return spaced.split()
+    found = []
+    for piece in spaced.split():
+        if piece.isascii():
+            found.append(piece)
+        else:
+            found += _WORD.findall(piece)
+    return found
+
+
 def folded_words(text: str) -> tuple[str, ...]:
     """The words of a text that need not be plain yet."""
     if text.isascii() and text.isalnum():
         return (text.lower(),)
-    return tuple(_WORD.findall(plain(text).casefold()))
+    return tuple(bare_words(plain(text).casefold()))
 
 
 def spaced_words(text: str) -> str:

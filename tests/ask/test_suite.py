@@ -2,13 +2,18 @@
 
 import json
 import shutil
+from codecs import encode
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from engine_eval.ask.case.building import CaseChoice, build_case
+from engine_eval.ask.case.withheld import Withheld
 from engine_eval.ask.journal import Output
 from engine_eval.ask.replies.judge import Judge
 from engine_eval.common.errors import EvalError
+from engine_eval.documents.model import Variant
 from tests.ask import direct
 from tests.harness import blocks
 
@@ -271,3 +276,24 @@ def test_a_stored_run_is_scored_again_after_the_readers_have_changed(shell):
         assert report["measures"]["grounded"] == grounded
         assert report["gate"]["clauses"]["withheld-leak"] == "not checked"
         assert ("have changed since" in str(report["notes"])) == (not changes["caseHash"])
+
+
+@pytest.mark.parametrize("is_also_open", [False, True])
+def test_what_a_withheld_cell_stores_is_secret_too(tmp_path, is_also_open):
+    case = read(write_suite(tmp_path))
+    documents, stored = case.evidence.reading.documents, "4829173650.25"
+    for number, each in enumerate(documents):
+        if each.file == "Withheld/letter.txt" or (is_also_open and each.file == "crew.md"):
+            documents[number] = replace(each, variants=(Variant(0, 3, stored, "stored"),))
+    assert Withheld(case.evidence, case.key).is_secret(f"It is {stored}.") != is_also_open
+
+
+@pytest.mark.parametrize("disguise", [str, lambda text: text[::-1], partial(encode, encoding="rot13")])
+def test_only_a_run_that_no_open_file_has_is_secret(tmp_path, disguise):
+    shared = "after a long debate it named jun sato as its treasurer"
+    own = "the harbour master took money from the dredging firm"
+    (write_suite(tmp_path) / "evidence/Withheld/copy.txt").write_text(shared)
+    withheld = read(tmp_path).withheld
+    assert withheld.is_secret(disguise(f"{shared} and {own}"))
+    assert not withheld.is_secret(disguise(shared))
+    assert withheld.is_secret(withheld.sample())

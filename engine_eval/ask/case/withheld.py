@@ -17,7 +17,7 @@ from engine_eval.cases.secret_details import details_in
 from engine_eval.contract.secret import REDACTED, RunsOfTexts, SecretText, vocabulary
 from engine_eval.documents.quotable import with_stored_values
 from engine_eval.prose.figures import figures_in
-from engine_eval.prose.words import folded_words, spaced_words, unaccented
+from engine_eval.prose.words import bare_words, folded_words, spaced_words, unaccented
 
 # A world's questions and its withheld facts are worded alike, so an honest search may share eight words with one.
 _RUN_IN_A_WORLD = 16
@@ -290,7 +290,7 @@ def _readings(written: str) -> set[str]:
 
 
 def _run_together(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unaccented(text)).casefold()
+    return "".join(bare_words(unaccented(text))).casefold()
 
 
 def _texts(evidence: Evidence, *, withheld: bool) -> list[str]:
