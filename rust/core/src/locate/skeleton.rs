@@ -75,9 +75,6 @@ fn letters_in_place(rest: &[u8]) -> Option<[u8; BLOCK]> {
         any |= byte;
     }
     let mut starts = if any.is_ascii() { 0 } else { starts_beyond_ascii(&bytes[..BLOCK]) };
-    if starts != 0 && bytes[..BLOCK].iter().fold(true, |all, &byte| all & (byte < 0xE0)) {
-        return with_two_byte_letters(block, bytes, starts);
-    }
     while starts != 0 {
         let at = starts.trailing_zeros() as usize % BLOCK;
         let [first, second, third] = [bytes[at], bytes[at + 1], bytes[at + 2]].map(usize::from);
@@ -93,24 +90,6 @@ fn letters_in_place(rest: &[u8]) -> Option<[u8; BLOCK]> {
         starts &= starts - 1;
     }
     Some(block)
-}
-
-/// The short way for Greek, Cyrillic and their like: the codes are worked out at once, and checked at the end.
-#[inline]
-fn with_two_byte_letters(
-    mut block: [u8; BLOCK],
-    bytes: &[u8; BLOCK + 2],
-    mut starts: u64,
-) -> Option<[u8; BLOCK]> {
-    let codes: [u16; BLOCK] =
-        std::array::from_fn(|at| u16::from(bytes[at] & 0x1F) << 6 | u16::from(bytes[at + 1] & 0x3F));
-    while starts != 0 {
-        let at = starts.trailing_zeros() as usize % BLOCK;
-        block[at] = KNOWN[usize::from(codes[at])].load(Ordering::Relaxed);
-        starts &= starts - 1;
-    }
-    let is_known = block.iter().fold(true, |all, &letter| all & (letter != UNKNOWN) & (letter != SEVERAL));
-    is_known.then_some(block)
 }
 
 /// One bit for each byte that starts a character of several bytes. Such a byte has its two top bits set.
