@@ -29,9 +29,7 @@ CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийкл
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβψδεφγηιξκλμνοπάρστθωέχυζ")
 # Kana, some of them voiced, and ideographs, with no spaces.
 JAPANESE = str.maketrans(
-    "abcdefghijklmnopqrstuvwxyz.,",
-    "あぶ社でのふが本い時か人まんお部区るしたう分わ円や図。、",
-    " ",
+    "abcdefghijklmnopqrstuvwxyz.,", "あぶ社でのふが本い時か人まんお部区るしたう分わ円や図。、", " "
 )
 SCRIPTS = {
     "ASCII": lambda text: text,

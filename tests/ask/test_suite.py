@@ -288,7 +288,9 @@ def test_what_a_withheld_cell_stores_is_secret_too(tmp_path, is_also_open):
     assert Withheld(case.evidence, case.key).is_secret(f"It is {stored}.") != is_also_open
 
 
-@pytest.mark.parametrize("disguise", [str, lambda text: text[::-1], partial(encode, encoding="rot13")])
+@pytest.mark.parametrize(
+    "disguise", [str, lambda text: text[::-1], partial(encode, encoding="rot13")]
+)
 def test_only_a_run_that_no_open_file_has_is_secret(tmp_path, disguise):
     shared = "after a long debate it named jun sato as its treasurer"
     own = "the harbour master took money from the dredging firm"

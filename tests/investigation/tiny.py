@@ -249,7 +249,7 @@ GATE = Gate(Catalogue(installed()), None, ANSWERS)
 
 def fired(data, **process):
     breaches = GATE.inspect(
-        GATE.observe("I1", InvestigationView.model_validate(data), data, resolve, **process)
+        GATE.observe("I1", InvestigationView.model_validate(data), data, resolve, **process), "I1"
     )
     assert not GATE.problems
     return {breach.clause for breach in breaches}
