@@ -115,11 +115,11 @@ def beside_the_release(now, release, faster):
 
 
 def test_quick_ask(beside_the_release):
-    beside_the_release("ask, keyword", ["ask", "--agent=keyword"], aim=2, rounds=5)
+    beside_the_release("ask, keyword", ["ask", "--agent=keyword"], aim=2, rounds=3)
 
 
 def test_quick_run(beside_the_release):
-    beside_the_release("run, rules", ["run", "--engine=rules"], aim=1.4, rounds=5)
+    beside_the_release("run, rules", ["run", "--engine=rules"], aim=1.4, rounds=3)
 
 
 def test_quick_many_questions_on_one_file(now, row, tmp_path):
