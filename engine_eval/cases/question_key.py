@@ -86,7 +86,7 @@ class KeyedQuestion(Model):
     # Other spellings of the only answer.
     accept: list[str] = []
     needs: list[Need] = []
-    # Files beyond those of the needs that a reader must have, such as one that rules out a wrong answer.
+    # Further files that a reader must have, such as one that rules out a wrong answer.
     background: list[str] = Field([], exclude_if=lambda background: not background)
     # By the text of a reply, whether a person has ruled it right.
     rulings: dict[str, bool] = Field({}, exclude_if=lambda rulings: not rulings)

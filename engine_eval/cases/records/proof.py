@@ -14,7 +14,7 @@ class Proof:
     """A query's true answer, and what it rests on."""
 
     answer: Any
-    # These alone give the answer, and without any one of them neither they nor the whole history do.
+    # These alone give the answer. Without any one, neither they nor the whole history do.
     needs: list[RecordFact]
     # Every fact without which the history gives another answer. Beside the needs, these are the
     # facts that rule out a wrong one, such as a withdrawal.
