@@ -70,7 +70,7 @@ class Installed:
 
     def verdicts(self):
         report = json.loads((self.out / "report.json").read_text())
-        return [(each["reply"], each["correct"], each["grounded"]) for each in report["questions"]]
+        return [(each["correct"], each["grounded"], each["why"]) for each in report["questions"]]
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,21 @@ use rustc_hash::FxHashMap;
 use crate::passages::passages;
 use crate::words::COMMON_IDEOGRAPHS;
 
+const SHORT: usize = 16;
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
 /// The weight of a phrase that most passages have.
 const LEAST_WEIGHT: f64 = 1e-6;
+
+/// For each ASCII character. One look here is mispredicted less often than three comparisons.
+static IS_IN_A_WORD: [bool; 128] = {
+    let (mut table, mut code) = ([false; 128], 0);
+    while code < 128 {
+        table[code] = (code as u8).is_ascii_alphanumeric();
+        code += 1;
+    }
+    table
+};
 
 /// The caller's number for a stem. They are counted from 0.
 pub type Term = u32;
@@ -28,7 +39,10 @@ pub struct TooManyWords;
 /// Texts as numbered pieces.
 #[derive(Default)]
 pub struct Pieces {
-    numbers: FxHashMap<Box<[u8]>, u32>,
+    /// Nearly every piece is short enough to be its own key, which spares a look elsewhere in memory.
+    short: FxHashMap<[u64; 2], u32>,
+    long: FxHashMap<Box<[u8]>, u32>,
+    distinct: Vec<String>,
     sequence: Vec<u32>,
     /// For each passage, where its pieces end in the sequence.
     ends: Vec<usize>,
@@ -38,51 +52,59 @@ pub struct Pieces {
 
 impl Pieces {
     pub fn add(&mut self, text: &str) {
-        let lower = text.to_ascii_lowercase();
+        // With room after the last piece, a short key can be read from any start.
+        let mut lower = [text, &" ".repeat(SHORT)].concat();
+        lower.make_ascii_lowercase();
         for passage in passages(text) {
-            self.add_passage(&lower[passage.bytes]);
+            self.add_passage(&lower, passage.bytes);
             self.ends.push(self.sequence.len());
             self.places.push((self.texts, passage.characters));
         }
         self.texts += 1;
     }
 
-    fn add_passage(&mut self, text: &str) {
-        let (bytes, mut start) = (text.as_bytes(), 0);
-        for (at, letter) in text.char_indices() {
-            if letter.is_ascii_alphanumeric() {
+    fn add_passage(&mut self, text: &str, passage: Range<usize>) {
+        let mut start = passage.start;
+        for (offset, letter) in text[passage.clone()].char_indices() {
+            let at = passage.start + offset;
+            if IS_IN_A_WORD.get(letter as usize) == Some(&true) {
                 continue;
             }
             if letter.is_ascii() {
-                self.add_piece(&bytes[start..at]);
+                self.add_piece(text, start..at);
                 start = at + 1;
             } else if COMMON_IDEOGRAPHS.contains(letter) {
-                self.add_piece(&bytes[start..at]);
+                self.add_piece(text, start..at);
                 start = at + letter.len_utf8();
-                self.add_piece(&bytes[at..start]);
+                self.add_piece(text, at..start);
             }
         }
-        self.add_piece(&bytes[start..]);
+        self.add_piece(text, start..passage.end);
     }
 
-    fn add_piece(&mut self, piece: &[u8]) {
-        if !piece.is_empty() {
-            let number = self.numbers.get(piece).copied().unwrap_or_else(|| {
-                let next = self.numbers.len() as u32;
-                self.numbers.insert(piece.into(), next);
-                next
-            });
-            self.sequence.push(number);
+    #[inline]
+    fn add_piece(&mut self, text: &str, piece: Range<usize>) {
+        if piece.is_empty() {
+            return;
         }
+        let numbered = || {
+            self.distinct.push(text[piece.clone()].to_owned());
+            self.distinct.len() as u32 - 1
+        };
+        let number = match text.as_bytes()[piece.start..].first_chunk::<SHORT>() {
+            // No piece holds a NUL, so the padding tells lengths apart.
+            Some(&bytes) if piece.len() <= SHORT => {
+                let key = u128::from_le_bytes(bytes) & u128::MAX >> (8 * (SHORT - piece.len()));
+                *self.short.entry([key as u64, (key >> 64) as u64]).or_insert_with(numbered)
+            }
+            _ => *self.long.entry(text.as_bytes()[piece.clone()].into()).or_insert_with(numbered),
+        };
+        self.sequence.push(number);
     }
 
     /// Each distinct piece, by its number.
-    pub fn distinct(&self) -> Vec<String> {
-        let mut pieces = vec![String::new(); self.numbers.len()];
-        for (piece, &number) in &self.numbers {
-            pieces[number as usize] = String::from_utf8_lossy(piece).into_owned();
-        }
-        pieces
+    pub fn distinct(&self) -> &[String] {
+        &self.distinct
     }
 }
 
@@ -107,11 +129,15 @@ impl PassageIndex {
         }
         u32::try_from(counts.iter().sum::<usize>() + pieces.ends.len()).map_err(|_| TooManyWords)?;
         let mut positions: Vec<Vec<u32>> = counts.into_iter().map(Vec::with_capacity).collect();
+        // Most pieces are one term, and this table of them is small enough to stay in the cache.
+        let only: Vec<_> = terms.iter().map(|terms| (terms.len() == 1).then(|| terms[0])).collect();
         let (mut starts, mut position, mut first) = (vec![0], 0, 0);
         for end in pieces.ends {
-            for &term in pieces.sequence[first..end].iter().flat_map(|&piece| &terms[piece as usize]) {
-                positions[term as usize].push(position);
-                position += 1;
+            for piece in pieces.sequence[first..end].iter().map(|&piece| piece as usize) {
+                for &term in only[piece].as_ref().map_or_else(|| &terms[piece][..], std::slice::from_ref) {
+                    positions[term as usize].push(position);
+                    position += 1;
+                }
             }
             (position, first) = (position + 1, end);
             starts.push(position);
