@@ -110,7 +110,7 @@ def change(view, request, context):
         view["joints"] += [{{**model, "claim": {MARKUP!r} + str(n), "subjectIds": [str(n)], "unreviewed": []}} for n in range(10_000)]
 """
     shell.engine(source, CHANGED_RULES)
-    shell.score("--engine=rules", "--param=guardWithheld=false")
+    shell.score("--engine=theirs", "--param=guardWithheld=false")
     stored = (shell.out / "report.html").read_text()
     assert (
         "Lorcan Tebbit" in stored and "biscuit tin" not in stored and "pocket diary" not in stored

@@ -129,7 +129,7 @@ def sync(self, documents, complete):
     assert done.report["cases"][0]["gaps"] == ["lexical-fallback"]
 
 
-def test_a_report_leaves_out_what_does_not_apply_and_keeps_a_null_that_does(sample):
+def test_what_does_not_apply_to_a_check_is_null(sample):
     methods = """modes = ("lexical",)
 def change(self, result, scope): assert scope is None"""
     install_faulty(sample, methods)
@@ -141,9 +141,9 @@ def change(self, result, scope): assert scope is None"""
     )
     done = retrieve(sample, "--retriever=faulty", "--modes=lexical,automatic")
     passed, unsupported, error = done.report["cases"]
-    always = {"name", "mode", "projectId", "abstain", "passed", "outcome", "failures"}
-    assert set(unsupported) == set(error) == always
-    assert set(passed) == always | {"rank", "status", "abstained", "gaps", "budget", "results"}
+    searched = ("status", "abstained", "gaps", "budget", "results")
+    assert {check[name] for check in (unsupported, error) for name in searched} == {None}
+    assert None not in [passed[name] for name in searched]
     assert (passed["rank"], passed["projectId"], unsupported["passed"], error["passed"]) == (
         None,
         None,

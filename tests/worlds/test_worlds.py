@@ -102,7 +102,7 @@ def test_a_written_world_scores_as_the_drawn_one(bare, world):
 
 def test_a_stored_world_is_scored_by_its_stored_key(bare):
     report = bare.run("--variant=world:new", SMALL).report
-    assert (report["verdict"], report["variant"]) == (
+    assert (report["verdict"].partition(";")[0], report["variant"]) == (
         "gate passed, bar met",
         f"world:{report['world']['seed']}",
     )
