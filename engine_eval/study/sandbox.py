@@ -106,6 +106,8 @@ class Sandbox:
             argv=[str(self._files / word) if word in sent else word for word in words],
             cwd=self.work,
             inherits=frozenset((*_ALWAYS_PASSED, *launch.env)),
+            # It inherits only what the plan names, and may have those though they are secrets.
+            withheld=frozenset(),
         )
 
 

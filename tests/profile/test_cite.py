@@ -18,7 +18,7 @@ def test_a_supported_quote_gives_a_span_that_resolves(built):
     profile = StoredProfile(built / "profile")
     exhibit, line = last_line_after_an_emoji(profile)
     words = line.split()
-    quotes = [line, line.upper(), " ".join([*words[:3], "...", *words[-3:]])]
+    quotes = [line, line.upper(), " ".join([*words[:3], "...", *words[4:]])]
     spans = [profile.cite(exhibit.id, quote) for quote in quotes]
     assert [span.value for span in spans] == [line] * 3
     assert [answer.ok for answer in Resolver(built).resolve(spans)] == [True] * 3

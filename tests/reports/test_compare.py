@@ -102,10 +102,10 @@ def test_investigation_reports(shell):
 
 def test_an_engine_that_misses_the_bar_can_still_get_worse(shell):
     shell.engine(WORSE, CHANGED_RULES)
-    shell.score("--engine=rules", "--param=followDepth=1", "--junit=j.xml")
+    shell.score("--engine=theirs", "--param=followDepth=1", "--junit=j.xml")
     shutil.copy(shell.out / "report.json", shell.folder / "old.json")
     shell.env["WORSE"] = "1"
-    shell.score("--engine=rules", "--param=followDepth=1")
+    shell.score("--engine=theirs", "--param=followDepth=1")
     done = shell("compare", "old.json", "out")
     lost = {line for line in done.stdout.splitlines() if line.startswith("Lost")}
     assert done.status == 1
@@ -136,6 +136,7 @@ def test_retrieval_reports(bare):
 def test_a_sweep_finds_the_feasible_range(shell):
     done = shell(
         "sweep",
+        "--engine=rules",
         "--out=out",
         "--eval-phase=score",
         "--vary=commonHostShare=0.02:0.03:0.005",
@@ -151,10 +152,10 @@ def test_a_sweep_finds_the_feasible_range(shell):
     assert "data:image/svg+xml" in (shell.out / "sweep.html").read_text()
     assert (
         shell(
-            "sweep", "--out=out", "--eval-phase=score", "--vary=absent=1", "--junit=sweep.xml"
+            "sweep", "--engine=rules", "--out=out", "--eval-phase=score", "--vary=absent=1", "--junit=sweep.xml"
         ).status
         == 4
     )
     assert ("absent=1", "error") in outcomes(shell.folder / "sweep.xml")
-    shell("sweep", "--vary=x=1", "--vary=x=2").assert_refused(2, "each parameter once")
-    shell("sweep", "--vary=x=1:0:1").assert_refused(2, "a range rises")
+    shell("sweep", "--engine=rules", "--vary=x=1", "--vary=x=2").assert_refused(2, "each parameter once")
+    shell("sweep", "--engine=rules", "--vary=x=1:0:1").assert_refused(2, "a range rises")

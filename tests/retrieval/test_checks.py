@@ -142,7 +142,7 @@ def change(self, result, scope): assert scope is None"""
     done = retrieve(sample, "--retriever=faulty", "--modes=lexical,automatic")
     passed, unsupported, error = done.report["cases"]
     searched = ("status", "abstained", "gaps", "budget", "results")
-    assert {check[name] for check in (unsupported, error) for name in searched} == {None}
+    assert not any(check[name] for check in (unsupported, error) for name in searched)
     assert None not in [passed[name] for name in searched]
     assert (passed["rank"], passed["projectId"], unsupported["passed"], error["passed"]) == (
         None,

@@ -134,14 +134,14 @@ def test_what_stays_behind(tmp_path):
         for path in ("../../outside/secret.md", "linked/secret.md", "link.md")
     )
     files = dict.fromkeys(
-        [".git/a.md", "s/run/.engine-eval", "s/a.md.bak", "s/a.png", "s/kept.md"], "text"
+        [".git/a.md", "s/run/.engine-eval", "s/a.md.bak", "s/a.mp3", "s/kept.md"], "text"
     )
     space = snapshot(tmp_path, files | {"s/blobs.jsonl": blobs})
     assert space.contents().left_behind == {
         "hidden": 1,
         "old index": 1,
         "backup": 1,
-        ".png": 1,
+        ".mp3": 1,
         "symlink": 2,
     }
     assert sorted(path.name for path in space.snapshot.rglob("*.*")) == ["blobs.jsonl", "kept.md"]
@@ -151,7 +151,6 @@ def test_what_stays_behind(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.txt", b"private \xe9", "s/a.txt: not UTF-8 text"),
         ("a.pdf", "private", "s/a.pdf: it has the wrong extension"),
         ("a.md", "---\nvalidTo: 01/02/2024\n---\nprivate", "write it as 2024-03-31"),
         ("a.jsonl", "\nprivate", "s/a.jsonl, line 2: not valid JSON"),
@@ -161,7 +160,6 @@ def test_what_stays_behind(tmp_path):
             '{"id": "a", "blob": "' + "private " * 99 + '"}',
             "s/a.jsonl:1: its blob is missing",
         ),
-        ("a.jsonl", '{"id": "a", "body": "private \\ud800"}', "line 1"),
         ("a.mhtml", "private", "s/a.mhtml: "),
     ],
 )

@@ -31,7 +31,8 @@ def scoring(report, **arms):
     [
         ([1] * 10, [0] * 10, Effect.LOST, 1),
         ([0] * 10, [1] * 10, Effect.GAINED, 0),
-        ([1] * 10, [1] * 9 + [0], Effect.NOTE, 0),
+        ([1] * 10, [1] * 9 + [0], Effect.INCONCLUSIVE, 3),
+        ([1] * 20, [1] * 19 + [0], Effect.NOTE, 0),
     ],
 )
 def test_only_a_difference_beyond_chance_decides(real, old, new, effect, status):
@@ -44,7 +45,7 @@ def test_unfinished_runs_and_new_arms_are_left_out_and_named(real):
         scoring(real, one=[1] * 12), scoring(real, one=[1, 1] + [None] * 10, two=[0])
     )
     assert verdict.exit_code == 0
-    assert "1.00 to 1.00" in changes[0].what and "paired over 2 tasks" in changes[0].what
+    assert "1.000 to 1.000" in changes[0].what and "paired over 2 tasks" in changes[0].what
     assert [change.what for change in changes[1:]] == [
         "left out: 10 tasks that one has not finished in both",
         "left out: 1 task that two has not finished in both",

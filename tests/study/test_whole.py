@@ -51,14 +51,15 @@ def test_the_sample(bare):
     assert "data:image/png;base64,iVBOR" in (bare.folder / "s/reports/report.html").read_text()
 
 
-def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
+def test_a_study_that_is_killed_loses_and_repeats_nothing(bare):
+    """benches/test_faults.py kills one a hundred times."""
     study = write_study(
         bare.folder / "s",
         {"one": "finish()", "two": "finish(sum=0)"},
-        "repeats = 45\nrerun_limit = 0",
+        "repeats = 10\nrerun_limit = 0",
     )
     moments, finished = random.Random(1), set()
-    for _ in range(20):
+    for _ in range(3):
         before = len(attempts(study))
         running = warm.start(["study", "run", study, "--jobs=2"], bare.env, bare.folder)
         while len(attempts(study)) == before:
@@ -72,11 +73,11 @@ def test_a_study_that_is_killed_twenty_times_loses_and_repeats_nothing(bare):
     completed = [attempt for attempt in attempts(study) if attempt[2] == "completed"]
     assert (
         finished <= set(completed)
-        and len(completed) == len({attempt[0] for attempt in completed}) == 90
+        and len(completed) == len({attempt[0] for attempt in completed}) == 20
     )
     assert [arm["y"]["count"] for arm in arms_of(report).values()] == [45, 0]
     assert sum(arm["abandonedAttempts"] for arm in arms_of(report).values()) > 0
-    assert commands.verify(study) == (90, [])
+    assert commands.verify(study) == (20, [])
 
 
 def test_dask_gives_the_same_endpoints_though_a_worker_is_killed(bare):
