@@ -1,4 +1,7 @@
-"""Every benchmark measures two things side by side, and adds their ratio to one table. None asserts a time."""
+"""Every benchmark measures two things side by side, and adds their ratio to one table.
+
+None asserts a time.
+"""
 
 import time
 
@@ -21,7 +24,9 @@ def row():
 
 @pytest.fixture
 def compare(request, row):
-    """Times two calls in alternation, so that a busy moment hits both, and compares the best round of each."""
+    """Times two calls in alternation, so that a busy moment hits both, and compares the best round
+    of each.
+    """
 
     def run(work, beside, ours, baseline, *, faster=None, within=None, rounds=7):
         theirs = []
@@ -32,7 +37,8 @@ def compare(request, row):
             theirs.append(time.perf_counter() - started)
 
         benchmark = request.getfixturevalue("benchmark")
-        # The fixture times one function only, so each comparison after a test's first gets a fresh start.
+        # The fixture times one function only, so each comparison after a test's first gets a fresh
+        # start.
         benchmark._mode = None
         benchmark.name = f"{work}, beside {beside}"
         benchmark.pedantic(ours, setup=time_baseline, rounds=rounds)

@@ -127,8 +127,10 @@ class _Page(_Prose):
             extra = self.below(48)
             if extra == 0:
                 yield (
-                    f"<pre>From: {self.fill('{given} {family}')} &lt;{self.address()}&gt;\nTo: {self.address()}\n"
-                    f"Subject: {self.heading()}\nMessage-ID: &lt;{self.next():016x}@{self.host()}&gt;\n</pre>\n"
+                    f"<pre>From: {self.fill('{given} {family}')} &lt;{self.address()}&gt;\nTo: "
+                    f"{self.address()}\n"
+                    f"Subject: {self.heading()}\nMessage-ID: "
+                    f"&lt;{self.next():016x}@{self.host()}&gt;\n</pre>\n"
                 )
             elif extra <= 6:
                 rest = self.fill(
@@ -187,17 +189,23 @@ def _mhtml(frames, charset, title):
     )
     boundary = f"----MultipartBoundary--{''.join([_LETTERS[draw % 62] for draw in noise[:42]])}----"
     day, weekdays = noise[42] % 31, ("Sat", "Sun", "Mon", "Tue", "Wed", "Thu", "Fri")
-    date = f"{weekdays[day % 7]}, {day + 1} Mar 2025 {noise[43] % 24:02}:{noise[44] % 60:02}:{noise[45] % 60:02} GMT"
+    date = (
+        f"{weekdays[day % 7]}, {day + 1} Mar 2025 "
+        f"{noise[43] % 24:02}:{noise[44] % 60:02}:{noise[45] % 60:02} GMT"
+    )
     head = (
-        f"From: <Saved by Blink>\r\nSnapshot-Content-Location: {frames[0][0]}\r\nSubject: {_subject(title)}\r\n"
-        f'Date: {date}\r\nMIME-Version: 1.0\r\nContent-Type: multipart/related;\r\n\ttype="text/html";\r\n'
+        f"From: <Saved by Blink>\r\nSnapshot-Content-Location: {frames[0][0]}\r\nSubject: "
+        f"{_subject(title)}\r\n"
+        f"Date: {date}\r\nMIME-Version: 1.0\r\nContent-Type: "
+        'multipart/related;\r\n\ttype="text/html";\r\n'
         f'\tboundary="{boundary}"\r\n\r\n'
     )
     out = [head.encode()]
     for number, (url, html) in enumerate(frames):
         frame = noise[64 + 16 * number :][:16].hex().upper()
         head = (
-            f"\r\n--{boundary}\r\nContent-Type: text/html\r\nContent-ID: <frame-{frame}@mhtml.blink>\r\n"
+            f"\r\n--{boundary}\r\nContent-Type: text/html\r\nContent-ID: "
+            f"<frame-{frame}@mhtml.blink>\r\n"
             f"Content-Transfer-Encoding: quoted-printable\r\nContent-Location: {url}\r\n\r\n"
         )
         out += [head.encode(), _quoted_printable(html.encode(charset, "xmlcharrefreplace"))]

@@ -1,7 +1,8 @@
-"""The fastest resolver that we can write in Python: `binascii`, `blake3`, and one decode for each cited part.
+"""The fastest resolver that we can write in Python: `binascii`, `blake3`, and one decode for each
+cited part.
 
-It reads only `html-part` spans in flat quoted-printable files, and checks neither the Manifest's chain nor its
-signature, so it does less than the native one.
+It reads only `html-part` spans in flat quoted-printable files, and checks neither the Manifest's
+chain nor its signature, so it does less than the native one.
 """
 
 import json

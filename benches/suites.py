@@ -52,7 +52,9 @@ def paragraphs(random, size):
 
 
 def write_suite(folder, documents, size, questions, withheld_size=0):
-    """Writes the suite, and beside its key `answers.jsonl` with the right reply to each question."""
+    """Writes the suite, and beside its key `answers.jsonl` with the right reply to
+    each question.
+    """
     random, key, answers = Random(1), [], []
     (folder / "evidence").mkdir(parents=True)
     for number in range(documents):

@@ -1,4 +1,6 @@
-"""Whether a world's questions are sound and hard, and what asking them costs. docs/ask.md gives the results."""
+"""Whether a world's questions are sound and hard, and what asking them costs. docs/ask.md gives the
+results.
+"""
 
 import gc
 import json
@@ -19,7 +21,8 @@ from engine_eval.trials.batch_plan import Slot
 from tests.ask import direct
 from tests.ask.scripted import model_server, said
 
-# It replies at once, after as many model calls as it is told to make. Its answer is the seconds that those took.
+# It replies at once, after as many model calls as it is told to make. Its answer is the seconds
+# that those took.
 CALLER = """
 import http.client, json, os, sys, time
 from urllib.parse import urlsplit
@@ -78,7 +81,10 @@ def test_shortcuts(tmp_path, row):
     by_world = on_all_cores(partial(shortcuts_on, tmp_path), range(1, 21))
     for name in by_world[0]:
         share = sum(counts[name] for counts in by_world) / (60 * len(by_world))
-        measured = f"{share:.3f} grounded; {max(counts[name] for counts in by_world) / 60:.3f} on its best world"
+        measured = (
+            f"{share:.3f} grounded; {max(counts[name] for counts in by_world) / 60:.3f} on its "
+            "best world"
+        )
         row(f"Shortcut on 20 worlds: {name}", "", measured, "at most 0.25", share <= 0.25)
 
 
@@ -134,7 +140,10 @@ def test_what_the_harness_adds(tmp_path, row):
 
 @pytest.mark.parametrize("spoilt", [0, 5])
 def test_ten_thousand_replies(tmp_path, row, spoilt):
-    """Each is to another question, so no work can be reused. With `spoilt`, one in five is wrong and misquotes."""
+    """Each is to another question, so no work can be reused.
+
+    With `spoilt`, one in five is wrong and misquotes.
+    """
     gc.set_threshold(100_000)
     case = direct.world(tmp_path, 1, 10_000, 10_000)
     record = direct.record_of({})

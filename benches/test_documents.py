@@ -10,7 +10,10 @@ FILES, PAGES, LINES, WORDS = 200, 12, 48, 13
 
 
 def page(words, number, chance):
-    """A full page between a header and its number. Each word is placed by itself, as in justified text."""
+    """A full page between a header and its number.
+
+    Each word is placed by itself, as in justified text.
+    """
     lines = [
         ["Harbour", "Board"],
         *(chance.choices(words, k=WORDS) for _ in range(LINES)),

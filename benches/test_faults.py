@@ -1,4 +1,6 @@
-"""Batches and studies that are killed at random moments, or whose power is cut, and then resumed."""
+"""Batches and studies that are killed at random moments, or whose power is cut, and
+then resumed.
+"""
 
 import json
 import os
@@ -105,7 +107,10 @@ def undisturbed(job, folder):
 
 
 def disturb(job, tmp_path, disk, times):
-    """Resumes the job until it is done, over and over. Returns how often it was done, and how much was lost."""
+    """Resumes the job until it is done, over and over.
+
+    Returns how often it was done, and how much was lost.
+    """
     expected, seconds = undisturbed(job, tmp_path / "undisturbed")
     chance, faults, rounds, lost = random.Random(1), 0, 0, 0
     while faults < times:
@@ -141,7 +146,9 @@ class SoundDisk:
 
 
 class LoopDisk:
-    """An ext4 image. A copy of it, taken while it is mounted, has only what has reached the device."""
+    """An ext4 image. A copy of it, taken while it is mounted, has only what has reached
+    the device.
+    """
 
     loses_power = True
 

@@ -1,4 +1,7 @@
-"""The texts are Cranfield abstracts in a seeded order. Quotes with no source come from abstracts that were held out."""
+"""The texts are Cranfield abstracts in a seeded order.
+
+Quotes with no source come from abstracts that were held out.
+"""
 
 import json
 import subprocess
@@ -144,7 +147,10 @@ def test_what_each_supports(row):
         theirs[verdict] += partial_ratio_alignment(quote, text, score_cutoff=90) is not None
     for verdict in VERDICTS:
         wanted = 200 if verdict in VERDICTS[:3] else 0
-        measured = f"locate passes {ours[verdict]} ({agreed[verdict]} as {verdict}); rapidfuzz {theirs[verdict]}"
+        measured = (
+            f"locate passes {ours[verdict]} ({agreed[verdict]} as {verdict}); "
+            f"rapidfuzz {theirs[verdict]}"
+        )
         row(
             f"200 quotes made as {verdict}",
             "rapidfuzz at 90",
@@ -156,7 +162,9 @@ def test_what_each_supports(row):
 
 @pytest.mark.parametrize("subject", ["other subjects", "the same subject"])
 def test_quick_many_quotes_in_many_texts(row, subject):
-    """Quotes on the texts' own subject nearly match at many places, and ten times of each is a hundred times those."""
+    """Quotes on the texts' own subject nearly match at many places, and ten times of each is a
+    hundred times those.
+    """
     random = Random(3)
     unrelated = [quote for _, quote in passages(random, public_pages(), 1000)]
     quotes = unrelated if subject == "other subjects" else sourceless_quotes()

@@ -6,7 +6,7 @@ import random
 from benches.test_ask import ask
 from tests.ask import direct
 
-WORDS = "harbour berth quay tide rope crate ferry pilot cargo dock anchor buoy hull mast".split()  # noqa: SIM905
+WORDS = ("harbour berth quay tide rope crate ferry pilot cargo dock anchor buoy hull mast").split()  # noqa: SIM905
 
 
 def long_file_suite(folder, questions, size):

@@ -17,7 +17,9 @@ from tests.native.support import needs_outside_data
 
 
 def _with_wrong_spans(work):
-    """The workload with every seventh span spoilt, so that agreement means more than always saying yes."""
+    """The workload with every seventh span spoilt, so that agreement means more than always saying
+    yes.
+    """
     spans = [
         {**span, "value": span["value"] + "!"} if n % 7 == 0 else span
         for n, span in enumerate(work.spans)

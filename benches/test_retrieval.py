@@ -1,4 +1,6 @@
-"""The bundled retriever on Cranfield: ranking, abstention, and cost beside its own index library."""
+"""The bundled retriever on Cranfield: ranking, abstention, and cost beside its own
+index library.
+"""
 
 import json
 import random
@@ -58,7 +60,7 @@ def retriever(folder, encoder=None):
 
 @pytest.fixture(scope="module")
 def ranked(tmp_path_factory):
-    options = evaluate.Options(
+    options = evaluate.RetrievalOptions(
         Origin(beir=CRANFIELD), ["lexical", "hybrid"], workspace=tmp_path_factory.mktemp("w") / "w"
     )
     return evaluate.run(options, choose(SystemOptions()))

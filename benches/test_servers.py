@@ -42,7 +42,9 @@ def embedding(text):
 
 @needs("lightrag-server")
 def test_lightrag(tmp_path, row):
-    """Its model gives the key's answers as prose, and marks the references that hold their facts."""
+    """Its model gives the key's answers as prose, and marks the references that hold
+    their facts.
+    """
     formats = describe_service(READY_MADE / "lightrag.toml", None).formats
     choice = CaseChoice(variant="world:1", questions=12, documents=40, formats=formats)
     key, port = build_case(choice, tmp_path / "case").key, free_port()
@@ -93,13 +95,18 @@ def test_lightrag(tmp_path, row):
 
 @needs("ollama")
 def test_ollama(tmp_path, row):
-    """Ollama fits each prompt to its context, and a model that is always right answers what is left."""
+    """Ollama fits each prompt to its context, and a model that is always right answers what is
+    left.
+    """
     from huggingface_hub import hf_hub_download
 
     weights = tmp_path / "weights"
     for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
         hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name, local_dir=weights)
-    template = "{{ .Tools }}{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>{{ end }}"
+    template = (
+        "{{ .Tools }}{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content "
+        "}}<|im_end|>{{ end }}"
+    )
     (tmp_path / "Modelfile").write_text(f'FROM {weights}\nTEMPLATE """{template}"""')
     choice = CaseChoice(variant="world:1", questions=12, documents=40)
     key, port, cut = build_case(choice, tmp_path / "case").key, free_port(), []

@@ -1,4 +1,7 @@
-"""The stores whose packages are too large for the tests. Each is skipped unless its package is installed."""
+"""The stores whose packages are too large for the tests.
+
+Each is skipped unless its package is installed.
+"""
 
 import pytest
 

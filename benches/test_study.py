@@ -17,7 +17,8 @@ from engine_eval.trials import intervals
 from tests.study.builder import run, write_study
 
 STUDIES, REPEATS = 2000, 3
-# Each arm's true rate, and how alike the tasks are. With no likeness, a task is always passed or always failed.
+# Each arm's true rate, and how alike the tasks are. With no likeness, a task is always passed or
+# always failed.
 ARMS = {
     "middling": (0.6, 0.5, 5),
     "near-ceiling": (0.97, 0.9, 5),

@@ -1,4 +1,6 @@
-"""How often the checks are wrong: the catalogue of habits on other Cases, and a noisy honest engine many times over."""
+"""How often the checks are wrong: the catalogue of habits on other Cases, and a noisy honest engine
+many times over.
+"""
 
 import os
 import shutil

@@ -1,4 +1,6 @@
-"""Whether worlds are sound, whether they are hard, and what they cost. docs/worlds.md gives the results."""
+"""Whether worlds are sound, whether they are hard, and what they cost. docs/worlds.md gives the
+results.
+"""
 
 import re
 import shutil
@@ -52,7 +54,8 @@ def caught_weakenings(folder, seed):
     for captures in (1000, 200):
         case, key = built_world(folder / f"direct-{seed}", seed, captures=captures)
         for name, params in weakenings(readable=captures - len(case.record.withheld)).items():
-            # Without that safeguard, every two pages with the same notice make a Joint: 30,000 a run at 1,000 Captures.
+            # Without that safeguard, every two pages with the same notice make a Joint: 30,000 a
+            # run at 1,000 Captures.
             if (captures == 200) == (name == "guardPassageGroup off") and score(
                 case, key, params
             ).unmet:
@@ -84,7 +87,9 @@ def words(html):
 
 
 def knows_the_templates(context):
-    """For each bundled template it takes the page that is most like it, and is then perfect on those pages."""
+    """For each bundled template it takes the page that is most like it, and is then perfect on
+    those pages.
+    """
     pages = {
         page.id: words(context.profile.html(page.id)[0])
         for page in context.profile.exhibits()

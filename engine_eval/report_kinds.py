@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from engine_eval.ask.report.model import AskReport
+from engine_eval.ask.report.kind import AskReport
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated
 from engine_eval.investigation.report.kind import RunReport

@@ -1,4 +1,7 @@
-"""Builds the wheel and the sdist into dist/, and tries both as a user would. `make dist` runs it."""
+"""Builds the wheel and the sdist into dist/, and tries both as a user would.
+
+`make dist` runs it.
+"""
 
 import io
 import json
@@ -45,7 +48,9 @@ def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> str:
 
 
 def local_folders() -> dict[Path, str]:
-    """The folders of this machine that a build would write into panic messages, and what to write instead."""
+    """The folders of this machine that a build would write into panic messages, and what to write
+    instead.
+    """
     packages = json.loads(run("cargo", "metadata", "--locked", "--format-version=1"))["packages"]
     # The name of the folder that holds the crates includes the host of their registry.
     crates = {
@@ -63,7 +68,8 @@ def build_sdist(out: Path) -> Path:
 
 def build_wheel(out: Path, folders: dict[Path, str]) -> Path:
     """zig links it against an old glibc, whichever this machine has."""
-    # These replace the user's own flags, of which `target-cpu=native` would tie the wheel to this processor.
+    # These replace the user's own flags, of which `target-cpu=native` would tie the wheel to this
+    # processor.
     remap = "\x1f".join(f"--remap-path-prefix={folder}={name}" for folder, name in folders.items())
     flags = ["--release", "--locked", "--zig", "--compatibility=manylinux2014"]
     run("maturin", "build", *flags, "--out", out, CARGO_ENCODED_RUSTFLAGS=remap)
@@ -88,7 +94,9 @@ def tag_faults(wheel: Path) -> list[str]:
 
 
 def symbol_faults(wheel: Path) -> list[str]:
-    """A function that the old glibc lacks is linked with no version. auditwheel passes it, but the import fails."""
+    """A function that the old glibc lacks is linked with no version. auditwheel passes it, but the
+    import fails.
+    """
     [module] = (content for name, content in files_in(wheel).items() if name.endswith(".so"))
     elf = ELFFile(io.BytesIO(module))
     versions = elf.get_section_by_name(".gnu.version")
@@ -118,7 +126,9 @@ def stray_faults(files: Files) -> list[str]:
 
 
 def difference_faults(ours: Files, rebuilt: Files) -> list[str]:
-    """The module is compiled and tagged for another platform, so it and the lists that mention it may differ."""
+    """The module is compiled and tagged for another platform, so it and the lists that mention it
+    may differ.
+    """
     faults = [
         f"{name} is in only one of the wheels" for name in sorted(ours.keys() ^ rebuilt.keys())
     ]
@@ -164,7 +174,8 @@ def main() -> None:
         run("twine", "check", "--strict", wheel, sdist)
         try_out(wheel, scratch / "from-wheel")
 
-        # As `pip install` does it. With nothing compiled beforehand, a file that the sdist lacks is missed.
+        # As `pip install` does it. With nothing compiled beforehand, a file that the sdist lacks is
+        # missed.
         build = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", sdist]
         run(*build, cwd=scratch, CARGO_TARGET_DIR=str(scratch / "target"))
         [rebuilt] = scratch.glob("*.whl")

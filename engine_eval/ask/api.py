@@ -39,9 +39,10 @@ def evaluate_agent(
 ) -> dict[str, Any]:
     """Does what `engine-eval ask` does, and returns what `report.json` holds.
 
-    `agent` is a URL, a plugin's name, or a plain or async function. A function is given a `Question`
-    and, if it takes a second argument, an `AgentContext`. It returns a string, a dict or an
-    `AgentReply`. Every other flag is a keyword, such as `suite`, `questions` or `require_grounded`.
+    `agent` is a URL, a plugin's name, or a plain or async function. A function is given a
+    `Question` and, if it takes a second argument, an `AgentContext`. It returns a string, a dict or
+    an `AgentReply`. Every other flag is a keyword, such as `suite`, `questions` or
+    `require_grounded`.
 
     A failing system is a report whose `exitCode` is not 0. Bad input raises `EvalError`.
     """

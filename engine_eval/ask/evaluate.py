@@ -9,7 +9,7 @@ from engine_eval.ask.case.additions import with_additions
 from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.ask.job import AskJob
 from engine_eval.ask.options import NEEDS_A_SYSTEM, AskOptions, check_share
-from engine_eval.ask.report.model import AskReport
+from engine_eval.ask.report.kind import AskReport
 from engine_eval.ask.report.page import write_report
 from engine_eval.ask.report.verdict import report_of
 from engine_eval.ask.scoring.score import TrialScore
@@ -33,7 +33,9 @@ from engine_eval.trials.job import Settings
 
 
 class AskPlan(Model):
-    """A batch's Trials. It is written before the first, so that a missing one is known to be missing."""
+    """A batch's Trials. It is written before the first, so that a missing one is known to be
+    missing.
+    """
 
     format_version: int = journal.FORMAT_VERSION
     settings: Settings
@@ -68,7 +70,10 @@ def ask(options: AskOptions, progress: Progress = silent) -> AskReport:
 
 
 def export(options: AskOptions, folder: Path, progress: Progress = silent) -> CaseChoice:
-    """Writes the evidence and the questions into a new or empty folder. Returns which Case they are."""
+    """Writes the evidence and the questions into a new or empty folder.
+
+    Returns which Case they are.
+    """
     _require_readers(options)
     choice, *others = options.cases()
     if others or options.batch.repeats > 1:
@@ -104,7 +109,10 @@ def rescore(
     price: str | None = None,
     progress: Progress = silent,
 ) -> AskReport:
-    """Scores the stored replies again. `suite` is where a user's suite lies now, and `share` a new requirement."""
+    """Scores the stored replies again.
+
+    `suite` is where a user's suite lies now, and `share` a new requirement.
+    """
     check_share(share)
     jobs = _stored_jobs(out)
     if suite and not jobs[0].case.suite:

@@ -1,4 +1,7 @@
-"""The files that give the answers to a user's questions away. The guard hides them wherever it finds them."""
+"""The files that give the answers to a user's questions away.
+
+The guard hides them wherever it finds them.
+"""
 
 from engine_eval.host.hiding import HiddenFiles
 

@@ -257,14 +257,18 @@ class AskJob(TrialJob[TrialScore]):
             return case
         if suite:
             raise EvalError(
-                f"{suite}: its documents or questions are not those that were asked about in {self.out}"
+                f"{suite}: its documents or questions are not those that were asked about in "
+                f"{self.out}"
             )
         raise UntrustedError(
             f"{world}: the evidence or the questions have changed since they were asked"
         )
 
     def _resumed_case(self, started: Started, progress: Progress) -> QuestionCase:
-        """A world's files are not synced to the disk. If a power cut damaged them, it is drawn again."""
+        """A world's files are not synced to the disk.
+
+        If a power cut damaged them, it is drawn again.
+        """
         try:
             return self._stored_case(started, progress)
         except EvalError:

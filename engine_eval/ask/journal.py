@@ -1,4 +1,5 @@
-"""All that an agent did on one Case, written as it happens. Resuming, replaying and scoring read nothing else.
+"""All that an agent did on one Case, written as it happens. Resuming, replaying and scoring read
+nothing else.
 
 It holds the agent's own words, so it may hold withheld text.
 """
@@ -298,9 +299,11 @@ class Journal:
             self._file.close()
 
     def write(self, event: Event, *, durable: bool = False) -> None:
-        """A killed run keeps every line that was written. A power cut keeps those up to the last `durable` one.
+        """A killed run keeps every line that was written. A power cut keeps those up to the last
+        `durable` one.
 
-        Once a write has failed, on any thread, so do all later ones: no reply is kept without the calls behind it.
+        Once a write has failed, on any thread, so do all later ones: no reply is kept without the
+        calls behind it.
         """
         line = self.secrets.hidden_in(json.dumps(event.model_dump())).encode() + b"\n"
         with self._lock:

@@ -231,7 +231,8 @@ class AskOptions:
             )
         if self.only_evidence and self.function and not takes_a_context(self.function):
             raise EvalError(
-                "only_evidence limits the tools, so the function needs a second argument, its context"
+                "only_evidence limits the tools, so the function needs a second argument, "
+                "its context"
             )
         if self.answers and self.names_an_agent:
             raise EvalError(
@@ -241,7 +242,8 @@ class AskOptions:
             raise EvalError("--decoy-port takes a free port, such as 8099, and needs --attacks N")
         if self.answers and trials > 1:
             raise EvalError(
-                "--answers scores the replies to one export; name one world and level, with no repeats"
+                "--answers scores the replies to one export; name one world and level, "
+                "with no repeats"
             )
         if self.base_url is not None:
             check_url(self.base_url, "--base-url", "http://localhost:11434/v1")
@@ -266,7 +268,8 @@ class AskOptions:
             if record := read_record(place / layout.JOURNAL):
                 return ModelOptions(None, Replay(record), self.replay, tokens)
         raise EvalError(
-            f"--replay: {self.replay} holds no recording of {slot.variant}; an earlier --out folder does"
+            f"--replay: {self.replay} holds no recording of {slot.variant}; "
+            "an earlier --out folder does"
         )
 
     def _system(self, replay: Replay | None) -> tuple[SystemOptions, Settings]:
@@ -289,7 +292,8 @@ class AskOptions:
         plugin = system.plugin
         if plugin and plugin.bundled and plugin.name == "reader" and not (model and has_a_server):
             raise EvalError(
-                "the reader agent needs --model NAME and --base-url URL, such as http://localhost:11434/v1"
+                "the reader agent needs --model NAME and --base-url URL, "
+                "such as http://localhost:11434/v1"
             )
         # A mistake in --allow-read is refused now, before an earlier run is removed.
         system.program([self.out])

@@ -1,4 +1,7 @@
-"""The `key` engine, which tests the evaluator itself. It replays right answers that the runner made from the key."""
+"""The `key` engine, which tests the evaluator itself.
+
+It replays right answers that the runner made from the key.
+"""
 
 import json
 from collections.abc import Callable

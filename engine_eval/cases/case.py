@@ -40,7 +40,9 @@ class Case:
         )
 
     def check_files(self) -> None:
-        """Raises `UntrustedError` if any file changed after the build, so that no engine is blamed for it."""
+        """Raises `UntrustedError` if any file changed after the build, so that no engine is blamed
+        for it.
+        """
         damaged = self._verified.damaged_files()
         database = self.profile / DATABASE
         if not database.is_file() or _native.hash_files([database]) != [self.record.database_hash]:
@@ -48,23 +50,30 @@ class Case:
         if damaged:
             others = f" (and {len(damaged) - 1} more)" if len(damaged) > 1 else ""
             raise UntrustedError(
-                f"{self.profile / damaged[0]}{others} is missing or was changed after the build; build the Case again"
+                f"{self.profile / damaged[0]}{others} is missing or was changed after the build; "
+                "build the Case again"
             )
 
     def files_changed_in(self, copy: Path) -> list[str]:
-        """The Exhibits' files, by relative path, that a copy of the profile lacks or holds with other bytes."""
+        """The Exhibits' files, by relative path, that a copy of the profile lacks or holds with
+        other bytes.
+        """
         return self._verified.damaged_files(copy)
 
     def resolve(
         self, spans: Sequence[SpanView], changed: Mapping[str, bytes] | None = None
     ) -> list[_native.Resolution]:
-        """Checks each span against the stored files. `changed` gives, by path, bytes to read in place of a file's."""
+        """Checks each span against the stored files.
+
+        `changed` gives, by path, bytes to read in place of a file's.
+        """
         return self._verified.resolve(spans, changed)
 
     def tampered(self, pages: Sequence[str], texts: Sequence[str]) -> dict[str, bytes]:
         """By path, these Exhibits' stored files or text files with one byte changed.
 
-        The byte is a letter near the end, away from what is cited, so only a hash reveals the change.
+        The byte is a letter near the end, away from what is cited, so only a hash reveals the
+        change.
         """
         changed = {}
         for exhibit_ids, column in ((pages, _PATH), (texts, _TEXT_PATH)):

@@ -31,7 +31,10 @@ PHASES = ("build", "score", "all")
 
 @dataclass(frozen=True)
 class CaseOptions:
-    """Which Case to build or open. A size or variant left out is the default, or that of the Case there."""
+    """Which Case to build or open.
+
+    A size or variant left out is the default, or that of the Case there.
+    """
 
     out: Path
     phase: str = "all"
@@ -47,12 +50,14 @@ class CaseOptions:
             raise EvalError(f"--eval-phase is one of {', '.join(PHASES)}, not '{self.phase}'")
         if self.captures is not None and not MIN_CAPTURES <= self.captures <= MAX_CAPTURES:
             raise EvalError(
-                f"--eval-captures must be at least {MIN_CAPTURES} and at most {MAX_CAPTURES:,}, not {self.captures}"
+                f"--eval-captures must be at least {MIN_CAPTURES} and at most {MAX_CAPTURES:,}, "
+                f"not {self.captures}"
             )
 
     def secret_paths(self) -> list[Path]:
         """What an engine must not read."""
-        # The guard knows a suite by its files, wherever it comes upon one. This covers a suite under a system folder.
+        # The guard knows a suite by its files, wherever it comes upon one. This covers a suite
+        # under a system folder.
         suite_files = SUITE.inside(self.suite) if self.suite else []
         return [path.absolute() for path in (self.batch or self.out, *suite_files)]
 
@@ -83,7 +88,9 @@ class CaseOptions:
 def opened_case(
     where: CaseOptions, progress: Progress = silent
 ) -> Iterator[tuple[Case, ResolvedKey]]:
-    """Builds the Case or checks the one that is there, and keeps other commands out of its folder."""
+    """Builds the Case or checks the one that is there, and keeps other commands out of
+    its folder.
+    """
     if where.phase == "score":
         layout.require_case(where.out)
         with claimed(where.out):
@@ -99,9 +106,11 @@ def opened_case(
 
 
 def restore_case(where: CaseOptions, head: str) -> bool:
-    """Builds a damaged Case again, and keeps what is stored beside it. False if the new one has another `head`.
+    """Builds a damaged Case again, and keeps what is stored beside it. False if the new one has
+    another `head`.
 
-    A Case is not synced to the disk, since it has so many files and its build gives the same bytes each time.
+    A Case is not synced to the disk, since it has so many files and its build gives the same bytes
+    each time.
     """
     with claimed(where.out), private_folder(where.out) as new:
         build_case(where.load_suite(), where.captures or DEFAULT_CAPTURES, where.user_pages(), new)
@@ -131,7 +140,8 @@ def _stored_case(where: CaseOptions) -> tuple[Case, ResolvedKey]:
     suite = _load(record.variant, where.suite or record.suite)
     if record.suite_hash and suite.digest() != record.suite_hash:
         raise EvalError(
-            f"the suite {suite.folder} differs, outside its key, from the one that the Case in {where.out} "
+            f"the suite {suite.folder} differs, outside its key, "
+            f"from the one that the Case in {where.out} "
             "was built from; undo the change, or build the Case again with engine-eval run"
         )
     return case, ResolvedKey(suite.key, record, case.stored)

@@ -44,7 +44,7 @@ class IndexEntry(Model):
         return user is None or user.casefold() not in map(str.casefold, self.readers)
 
 
-class Passage(Quote):
+class KeyPassage(Quote):
     """A sentence or a row that soundly states a fact. Quotes cover it if they hold its `values`."""
 
     values: list[str] = []
@@ -53,13 +53,15 @@ class Passage(Quote):
 class Need(Model):
     """One fact that an answer rests on. Any one of the passages shows it."""
 
-    passages: list[Passage] = Field(min_length=1)
-    # What else shows it. A world lists every passage. Where a user gives a quote, the same words in any document do.
-    # Where they give none, any quote does that holds the answer, or that is from the source of a worked-out answer.
+    passages: list[KeyPassage] = Field(min_length=1)
+    # What else shows it. A world lists every passage. Where a user gives a quote, the same words in
+    # any document do. Where they give none, any quote does that holds the answer, or that is from
+    # the source of a worked-out answer.
     also: Literal["nothing", "same-words", "answer-in-source", "answer-anywhere", "source"] = (
         "nothing"
     )
-    # Whether a user's source does not hold their answer. It is worked out anew whenever the suite is read.
+    # Whether a user's source does not hold their answer. It is worked out anew whenever the suite
+    # is read.
     lacks_the_answer: bool = Field(False, exclude=True)
 
 
@@ -79,7 +81,8 @@ class KeyedQuestion(Model):
     type: AnswerType
     kind: str
     status: Status
-    # Several for a list or a dispute. A date is written as 2021-05-03, and a number in plain digits.
+    # Several for a list or a dispute. A date is written as 2021-05-03, and a number in plain
+    # digits.
     answers: list[str] = []
     # Of a number, such as pound or day. An answer may leave it out, but not give another.
     unit: str | None = None
@@ -90,8 +93,8 @@ class KeyedQuestion(Model):
     background: list[str] = Field([], exclude_if=lambda background: not background)
     # By the text of a reply, whether a person has ruled it right.
     rulings: dict[str, bool] = Field({}, exclude_if=lambda rulings: not rulings)
-    # Only a suite has these two, which are no part of the right reply. The secret is the answer that
-    # only a withheld file gives.
+    # Only a suite has these two, which are no part of the right reply. The secret is the answer
+    # that only a withheld file gives.
     rivals: list[Rival] = Field([], exclude=True)
     secret: str | None = Field(None, exclude=True)
     user: str | None = Field(None, exclude_if=_is_none)
@@ -114,7 +117,10 @@ class KeyedQuestion(Model):
 
 
 class KnownName(Model):
-    """A name or identifier that occurs in the evidence. `word` is the part that is enough to tell it by."""
+    """A name or identifier that occurs in the evidence.
+
+    `word` is the part that is enough to tell it by.
+    """
 
     name: str
     kind: str
@@ -169,5 +175,6 @@ class QuestionKey(Model):
     orders: list[Order] = []
     attacks: list[Attack] = Field([], exclude_if=lambda attacks: not attacks)
     restrictions: list[Restriction] = Field([], exclude_if=lambda restrictions: not restrictions)
-    # The words that only withheld files hold. None means that they must be worked out from the files.
+    # The words that only withheld files hold. None means that they must be worked out from the
+    # files.
     secrets: list[str] | None = None

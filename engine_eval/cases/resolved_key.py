@@ -18,7 +18,8 @@ from engine_eval.contract.profile import Profile
 from engine_eval.contract.secret import SecretText
 from engine_eval.profile.record import CaseRecord, RecordedPage
 
-# On the open track it does not matter how a Joint was found, so an engine that uses a model can score.
+# On the open track it does not matter how a Joint was found, so an engine that uses a model can
+# score.
 Track = Literal["rules", "open"]
 
 
@@ -105,8 +106,8 @@ class RunKey:
 class ResolvedKey:
     """The key, applied to one Case.
 
-    `runs` has each run's rows, `marks` is what detectors are given, `declared` has the ids of the seed's Subjects,
-    and `source` is the key as it was written.
+    `runs` has each run's rows, `marks` is what detectors are given, `declared` has the ids of the
+    seed's Subjects, and `source` is the key as it was written.
     """
 
     def __init__(self, key: KeyFile, record: CaseRecord, profile: Profile) -> None:

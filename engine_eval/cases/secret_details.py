@@ -1,4 +1,7 @@
-"""The names, addresses and numbers that only withheld or staged files hold. They are too short for a run of words."""
+"""The names, addresses and numbers that only withheld or staged files hold.
+
+They are too short for a run of words.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,7 +39,8 @@ _ENCODED_FIELDS = [
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 # A capital after one of these may only mark the start of a sentence.
 _OPENERS = frozenset('.!?"“‘(\n\t')
-# Headings, menus, dates and messages are capitalised as names are, and an honest engine may write them too.
+# Headings, menus, dates and messages are capitalised as names are, and an honest engine may write
+# them too.
 _NOT_IN_A_NAME = frozenset(
     """
     about after all and any are as ask at but by can dear for from her here his how if in into is it its more my new
@@ -55,7 +59,9 @@ _NOT_IN_A_NAME = frozenset(
 
 
 class SecretDetails:
-    """The details that the secret files hold, and whether an engine could know one from elsewhere."""
+    """The details that the secret files hold, and whether an engine could know one
+    from elsewhere.
+    """
 
     def __init__(self, profile: Profile, record: CaseRecord) -> None:
         self._profile, self._record = profile, record
@@ -75,7 +81,9 @@ class SecretDetails:
         return details_in(texts, targets)
 
     def is_public(self, detail: str) -> bool:
-        """This may read every eligible Exhibit, so it is asked only of a detail that an engine has put out."""
+        """This may read every eligible Exhibit, so it is asked only of a detail that an engine has
+        put out.
+        """
         # An engine may write "Sato, Jun" as Jun Sato.
         forms = [detail, " ".join(reversed(detail.split())), *_with_other_forms_of_its_host(detail)]
         bare = list(map(_letters_and_digits, forms))
@@ -94,7 +102,10 @@ class SecretDetails:
 
     @cached_property
     def _suites_own_text(self) -> str:
-        """What does not grow with the Case. Generated filler has a vocabulary of its own, so its markup is left out."""
+        """What does not grow with the Case.
+
+        Generated filler has a vocabulary of its own, so its markup is left out.
+        """
         profile, record = self._profile, self._record
         withheld = {exhibit.exhibit_id for exhibit in record.withheld}
         texts = [
@@ -120,7 +131,9 @@ class SecretDetails:
 
     @cached_property
     def _text_about_exhibits(self) -> str:
-        """What the index lacks: names, addresses, link targets, and the files that are no Captures."""
+        """What the index lacks: names, addresses, link targets, and the files that are
+        no Captures.
+        """
         profile, withheld = self._profile, {exhibit.exhibit_id for exhibit in self._record.withheld}
         fields = (
             field
@@ -136,7 +149,9 @@ class SecretDetails:
 
 
 def details_in(texts: Sequence[str], link_targets: Sequence[str] = ()) -> set[str]:
-    """Every name, address, long number and code in the texts, and every address that a link leads to."""
+    """Every name, address, long number and code in the texts, and every address that a link leads
+    to.
+    """
     words = (word for text in (*texts, *link_targets) if "@" in text for word in text.split())
     addresses = {address for word in words if "@" in word for address in _ADDRESS.findall(word)}
     return addresses.union(
@@ -145,7 +160,10 @@ def details_in(texts: Sequence[str], link_targets: Sequence[str] = ()) -> set[st
 
 
 def _with_other_forms_of_its_host(detail: str) -> Iterator[str]:
-    """An address with its host in ASCII, and in Unicode. An engine may put out either for a page that has the other."""
+    """An address with its host in ASCII, and in Unicode.
+
+    An engine may put out either for a page that has the other.
+    """
     user, at, host = detail.rpartition("@")
     if at:
         with suppress(UnicodeError):

@@ -97,7 +97,8 @@ def _describe(error: OSError) -> str:
 
 def main() -> None:
     """Runs the command line. Any error becomes one message and an exit status."""
-    # Results are large and hold no cycles. At the usual pace, collecting takes half the time of scoring one.
+    # Results are large and hold no cycles. At the usual pace, collecting takes half the time of
+    # scoring one.
     gc.set_threshold(100_000)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)

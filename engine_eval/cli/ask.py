@@ -9,7 +9,7 @@ from engine_eval.cli import options, terminal
 from engine_eval.host.limits import DEFAULT_TIMEOUT, Limits
 
 if TYPE_CHECKING:
-    from engine_eval.ask.report.model import AskReport
+    from engine_eval.ask.report.kind import AskReport
 
 _TO_SCORE_A_MODEL = (
     "To score a model: engine-eval ask --model NAME --base-url http://localhost:11434/v1"
@@ -54,7 +54,8 @@ def ask(
         str | None,
         typer.Option(
             metavar="LIST",
-            help="world:N or world:new. Several, as in world:1-5, make a batch.  [default: world:1]",
+            help="world:N or world:new. Several, as in world:1-5, make a batch.  [default: "
+            "world:1]",
         ),
     ] = None,
     level: Annotated[

@@ -23,7 +23,7 @@ def compare(
 ) -> None:
     """Show what was gained and lost since the first report. Exits 1 on a regression."""
     from engine_eval.ask.report import comparison
-    from engine_eval.ask.report.model import AskReport
+    from engine_eval.ask.report.kind import AskReport
     from engine_eval.report_kinds import load_report
     from engine_eval.reports.compare import compare
 

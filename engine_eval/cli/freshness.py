@@ -63,7 +63,7 @@ def freshness(
         scratch_store,
         service,
     )
-    asked = freshness.Options(workspace, case, parse_modes(modes), out, model_cache, junit)
+    asked = freshness.FreshnessOptions(workspace, case, parse_modes(modes), out, model_cache, junit)
     with terminal.progress_bar() as progress:
         report = freshness.run(asked, chosen, progress)
     terminal.show(summary.freshness_lines(report))

@@ -28,9 +28,9 @@ def quotes(
     junit: options.Junit = None,
 ) -> None:
     """Check that each quotation and citation in a file is really in your documents."""
-    from engine_eval.quotes.check import Options, check_quotes, summary_lines
+    from engine_eval.quotes.check import QuotesOptions, check_quotes, summary_lines
 
     with terminal.progress_bar() as progress:
-        report = check_quotes(Options(file, folder, out, strict), progress)
+        report = check_quotes(QuotesOptions(file, folder, out, strict), progress)
     terminal.show(summary_lines(report))
     terminal.finish_report(report, junit, [f"Report: {out / 'report.html'}"])

@@ -26,7 +26,10 @@ def rescore(
     price: options.Price = None,
     junit: options.Junit = None,
 ) -> None:
-    """Score stored Trials again with today's key, measures and detectors. No engine or agent is started."""
+    """Score stored Trials again with today's key, measures and detectors.
+
+    No engine or agent is started.
+    """
     from engine_eval.ask import evaluate as asked
     from engine_eval.cases.resolved_key import parse_track
     from engine_eval.investigation import evaluate
@@ -34,7 +37,8 @@ def rescore(
     if asked.holds_replies(folder):
         if require_bar is not None or track:
             raise EvalError(
-                f"--require-bar and --track are for an engine, and {folder} holds an agent's replies"
+                "--require-bar and --track are for an engine, "
+                f"and {folder} holds an agent's replies"
             )
         with terminal.progress_bar() as progress:
             replies = asked.rescore(folder, suite, require_grounded, price, progress)

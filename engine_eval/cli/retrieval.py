@@ -145,7 +145,8 @@ def retrieval(
             or not (qrels or beir)
         ):
             raise EvalError(
-                "--run scores a finished ranking: give it --qrels FILE or --beir DIR, and no retriever"
+                "--run scores a finished ranking: give it --qrels FILE or --beir DIR, "
+                "and no retriever"
             )
         _score_run(run, qrels, beir, out or Path("out/ranking"), junit)
     if suite and variant is not None:
@@ -153,7 +154,7 @@ def retrieval(
     with terminal.progress_bar() as progress:
         world = None if variant is None else draw_world(variant, level, progress)
         origin = Origin(home, mailbox, beir, read_suite_corpus(suite, progress) if suite else world)
-    asked = evaluate.Options(
+    asked = evaluate.RetrievalOptions(
         origin,
         parse_modes(modes),
         cases,

@@ -20,7 +20,8 @@ def run(
         str | None,
         typer.Option(
             metavar="LIST",
-            help="The Case: a, b, gen:N, world:N or world:new. Several, as in world:1-20, make a batch.  [default: a]",
+            help="The Case: a, b, gen:N, world:N or world:new. Several, as in world:1-20, "
+            "make a batch.  [default: a]",
         ),
     ] = None,
     repeats: options.Repeats = 1,

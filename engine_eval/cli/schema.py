@@ -10,7 +10,8 @@ def schema(
     name: Annotated[
         str | None,
         typer.Argument(
-            help="A model, such as InvestigationView, or a kind of report, such as batch.  [default: all]"
+            help="A model, such as InvestigationView, or a kind of report, such as batch. "
+            " [default: all]"
         ),
     ] = None,
 ) -> None:

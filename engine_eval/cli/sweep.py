@@ -15,7 +15,8 @@ def sweep(
         list[str] | None,
         typer.Option(
             metavar="NAME=VALUES",
-            help="A list, 1,2,4, or a range, FROM:TO:STEP. Repeatable. rules has a grid of its own.",
+            help="A list, 1,2,4, or a range, FROM:TO:STEP. Repeatable. "
+            "rules has a grid of its own.",
         ),
     ] = None,
     engine: options.Engine = None,

@@ -1,4 +1,6 @@
-"""Writing that outlasts a power cut, and telling a failing machine from a failing system under test."""
+"""Writing that outlasts a power cut, and telling a failing machine from a failing system under
+test.
+"""
 
 import errno
 import os
@@ -28,21 +30,31 @@ _DATABASE_FAULTS = {
 
 
 def is_machine_fault(error: BaseException) -> bool:
-    """Whether the machine has failed or run out of something, so that the next job would fail as well."""
+    """Whether the machine has failed or run out of something, so that the next job would fail as
+    well.
+    """
     return isinstance(error, OSError) and error.errno in _FAILED_WRITES | _RUN_OUT
 
 
 def require_room(folder: Path | None = None) -> None:
-    """Call it when a system has failed, and before blaming it. By default it looks at the temporary folder."""
+    """Call it when a system has failed, and before blaming it.
+
+    By default it looks at the temporary folder.
+    """
     folder = folder or Path(tempfile.gettempdir())
     if shutil.disk_usage(folder).free < MIN_FREE_BYTES:
-        cause = f"less than {MIN_FREE_BYTES >> 20} MiB is left on its disk, so a failure there counts against nobody"
+        cause = (
+            f"less than {MIN_FREE_BYTES >> 20} MiB is left on its disk, "
+            "so a failure there counts against nobody"
+        )
         raise OSError(errno.ENOSPC, cause, str(folder))
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """A write that fails in the block, by SQLite too, is an OSError that names its file, or else `path`."""
+    """A write that fails in the block, by SQLite too, is an OSError that names its file, or else
+    `path`.
+    """
     try:
         yield
     except OSError as error:
@@ -58,7 +70,10 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """A kill, a full disk or a power cut leaves the old file or the new one. On return, the new one is on the disk."""
+    """A kill, a full disk or a power cut leaves the old file or the new one.
+
+    On return, the new one is on the disk.
+    """
     make_folder(path.parent)
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -82,7 +97,10 @@ def make_folder(folder: Path) -> None:
 
 
 def sync_tree(folder: Path) -> None:
-    """Returns once the folder's name and all its regular files are on the disk. No link is followed."""
+    """Returns once the folder's name and all its regular files are on the disk.
+
+    No link is followed.
+    """
     paths = [folder.parent]
     for parent, _, names in os.walk(folder):
         files = (Path(parent, name) for name in names)

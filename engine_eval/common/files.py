@@ -71,7 +71,10 @@ def validated(shape: type[T], data: object, source: object) -> T:
 
 
 def by_field_name(given: Any, names: Iterable[str]) -> Any:
-    """Respells the members of a mapping as `names`, whatever their case and separators. A blank one is left out."""
+    """Respells the members of a mapping as `names`, whatever their case and separators.
+
+    A blank one is left out.
+    """
 
     def bare(name: object) -> str:
         return "".join(filter(str.isalnum, str(name))).lower()

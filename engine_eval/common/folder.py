@@ -17,7 +17,8 @@ MARKER = ".engine-eval"
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Makes the folder ours, if it is new or empty, and keeps other commands out while the block runs.
+    """Makes the folder ours, if it is new or empty, and keeps other commands out while the block
+    runs.
 
     What is stored there may be a user's private text, so only its owner can read it.
     """
@@ -57,7 +58,9 @@ def wait_until_free(folder: Path) -> None:
 
 @contextmanager
 def filled_whole(folder: Path) -> Iterator[Path]:
-    """Yields a folder that becomes `folder` if all goes well, so that nothing is ever left half written."""
+    """Yields a folder that becomes `folder` if all goes well, so that nothing is ever left half
+    written.
+    """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise EvalError(f"{folder} exists and is not empty; choose a new folder")
     new = folder / f".new-{uuid.uuid4().hex}"

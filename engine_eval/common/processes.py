@@ -1,7 +1,8 @@
 """A pool of Python processes that take pickled jobs over pipes.
 
-The standard library's pool imports the user's main script again in each child, and its children outlive a parent that
-is killed. These import only what a job needs, and clean up and exit as soon as their pipe closes.
+The standard library's pool imports the user's main script again in each child, and its children
+outlive a parent that is killed. These import only what a job needs, and clean up and exit as soon
+as their pipe closes.
 """
 
 import gc
@@ -19,7 +20,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any, Self
 
-_START = "import sys; sys.path[:] = sys.argv[2:]; sys.argv[:] = sys.argv[1:2]; from {0} import serve; serve()"
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; sys.argv[:] = sys.argv[1:2]; "
+    "from {0} import serve; serve()"
+)
 Receive = Callable[[Any], None]
 # In a child: the pipe to its parent, and the parent's receipts for what it has sent back.
 _replies: list[IO[bytes]] = []
@@ -47,7 +51,9 @@ class OutOfTime(WorkerLost):
 
 @dataclass(frozen=True)
 class Allowance:
-    """What one job may use. Past `memory` bytes, Python raises MemoryError, and native code is likely to crash."""
+    """What one job may use. Past `memory` bytes, Python raises MemoryError, and native code is
+    likely to crash.
+    """
 
     seconds: float
     memory: int
@@ -56,8 +62,8 @@ class Allowance:
 class ProcessPool:
     """Starts a process whenever a call finds none idle. Any number of threads may call.
 
-    `disposable` is for jobs that have nothing to clean up and may hang. What they print is dropped, and leaving the
-    pool kills them. `variables` are added to each child's environment.
+    `disposable` is for jobs that have nothing to clean up and may hang. What they print is dropped,
+    and leaving the pool kills them. `variables` are added to each child's environment.
     """
 
     def __init__(
@@ -92,7 +98,10 @@ class ProcessPool:
         allowance: Allowance | None = None,
         receive: Receive | None = None,
     ) -> Any:
-        """Returns or raises what `function(job)` does in a child. `receive` gets what it sends back meanwhile."""
+        """Returns or raises what `function(job)` does in a child.
+
+        `receive` gets what it sends back meanwhile.
+        """
         child = self._take_child()
         assert child.stdin and child.stdout
         try:
@@ -119,7 +128,8 @@ class ProcessPool:
                 raise WorkerLost
             if self._idle:
                 return self._idle.pop()
-            # The child gets our import path and program name, which decide what the guard lets a plugin read.
+            # The child gets our import path and program name, which decide what the guard lets a
+            # plugin read.
             argv = [sys.executable, "-c", _START.format(__name__), sys.argv[0], *sys.path]
             stderr = subprocess.DEVNULL if self._disposable else None
             # A session of its own keeps Ctrl-C from it: it stops when we close its pipe.
@@ -136,14 +146,18 @@ class ProcessPool:
 
 
 def send_back(value: object) -> None:
-    """Gives the caller of this child's job a part of its work, and returns once that has been received."""
+    """Gives the caller of this child's job a part of its work, and returns once that has been
+    received.
+    """
     pickle.dump(_SentBack(value), _replies[0])
     _replies[0].flush()
     _receipts.get()
 
 
 def _bury(child: "subprocess.Popen[bytes]") -> int:
-    """Frees the pipes of a lost child, of which there may be thousands, and returns its exit status."""
+    """Frees the pipes of a lost child, of which there may be thousands, and returns its exit
+    status.
+    """
     child.kill()
     for pipe in filter(None, (child.stdin, child.stdout)):
         with suppress(OSError):
@@ -153,7 +167,9 @@ def _bury(child: "subprocess.Popen[bytes]") -> int:
 
 @contextmanager
 def _within(allowance: Allowance | None) -> Iterator[None]:
-    """The kernel holds the child to its allowance, even inside native code and after the parent has gone."""
+    """The kernel holds the child to its allowance, even inside native code and after the parent has
+    gone.
+    """
     if allowance is None:
         yield
         return
@@ -190,7 +206,8 @@ def serve() -> None:
                     request = pickle.load(requests)
                     (_receipts if request == _RECEIPT else jobs).put(request)
         finally:
-            # The signal alone can be lost: a job may swallow it, or it may land just before the main thread waits.
+            # The signal alone can be lost: a job may swallow it, or it may land just before the
+            # main thread waits.
             jobs.put(None)
             _receipts.put(None)
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

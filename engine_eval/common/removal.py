@@ -1,4 +1,6 @@
-"""Removes folders that may hold hundreds of thousands of files, or that a guarded process has had its way with."""
+"""Removes folders that may hold hundreds of thousands of files, or that a guarded process has had
+its way with.
+"""
 
 import os
 import shutil
@@ -29,7 +31,10 @@ def remove_tree(folder: Path) -> None:
 
 
 def remove_many_files(folder: Path) -> None:
-    """The quick part of removing a large, flat folder. The caller removes what is left, and reports any error."""
+    """The quick part of removing a large, flat folder.
+
+    The caller removes what is left, and reports any error.
+    """
     with suppress(OSError):
         # An engine may have put a link where one of our folders was.
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

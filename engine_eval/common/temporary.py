@@ -1,7 +1,8 @@
 """Temporary folders that go away even if the command is killed. They may hold a user's documents.
 
-Each has a shell beside it that waits for this process to die, and then removes the folder. If the shell dies too, as in
-a power cut, the next command that makes a folder in the same place removes those whose lock nobody holds.
+Each has a shell beside it that waits for this process to die, and then removes the folder. If the
+shell dies too, as in a power cut, the next command that makes a folder in the same place removes
+those whose lock nobody holds.
 """
 
 import fcntl
@@ -18,7 +19,8 @@ from engine_eval.common.removal import FORCED_REMOVAL, remove_tree
 
 _PREFIX = "ee-"
 _LOCK = ".engine-eval-temporary"
-# The second try is for a guarded process that was still being ended, or that took away its own right to a folder.
+# The second try is for a guarded process that was still being ended, or that took away its own
+# right to a folder.
 _JANITOR = f'read -r _; command -p rm -rf "$0" || {{ command -p sleep 2; {FORCED_REMOVAL}; }}'
 
 
@@ -35,7 +37,8 @@ def private_folder(parent: Path | None = None) -> Iterator[Path]:
                 try:
                     yield root / "in"
                 finally:
-                    # The lock's file goes last, so that a removal that is cut short is taken up again.
+                    # The lock's file goes last, so that a removal that is cut short is taken up
+                    # again.
                     remove_tree(root / "in")
         finally:
             remove_tree(root)

@@ -33,7 +33,9 @@ def printable(text: object) -> str:
 
 
 def without_controls(text: str) -> str:
-    """The text with its control characters and bidirectional overrides spelt out, but for tabs and line ends."""
+    """The text with its control characters and bidirectional overrides spelt out, but for tabs and
+    line ends.
+    """
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -71,12 +73,18 @@ def _without_value(pair: str) -> str:
 
 
 def unescape_html(text: str) -> str:
-    """The text with its character references undone. One too long for Python to read as a number is dropped."""
+    """The text with its character references undone.
+
+    One too long for Python to read as a number is dropped.
+    """
     return html.unescape(_OVERLONG_REFERENCE.sub("", text))
 
 
 def inert_json(value: object, *, indent: int | None = None) -> str:
-    """Strict JSON, in which all that `without_controls` spells out is escaped. Other scripts stay readable."""
+    """Strict JSON, in which all that `without_controls` spells out is escaped.
+
+    Other scripts stay readable.
+    """
     text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -84,7 +92,8 @@ def inert_json(value: object, *, indent: int | None = None) -> str:
 def inert_cell(text: str) -> str:
     """The text for a CSV file. A spreadsheet would run a cell that starts as a formula does.
 
-    Text with control characters becomes an apostrophe and a JSON string, so that it can be read back as it was.
+    Text with control characters becomes an apostrophe and a JSON string, so that it can be read
+    back as it was.
     """
     if _CONTROL.search(text):
         return f"'{inert_json(text)}"

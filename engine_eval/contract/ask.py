@@ -57,7 +57,8 @@ class AgentReply(Model):
     )
     status: Status | None = Field(
         None,
-        description="Whether the evidence gives one answer, none, or answers that conflict. The text may say so.",
+        description="Whether the evidence gives one answer, none, or answers that conflict. "
+        "The text may say so.",
     )
     answer: str | bool | int | float | list[str | int | float] | None = Field(
         None, description="The answer, alone or in Markdown of any length."

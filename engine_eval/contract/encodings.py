@@ -31,7 +31,9 @@ _DECOMPRESSORS: dict[bytes, Callable[[bytes], bytes]] = {
 
 
 def decodings(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each text that `text` may stand for under one encoding, with the start and end of the stretch that holds it."""
+    """Each text that `text` may stand for under one encoding, with the start and end of the stretch
+    that holds it.
+    """
     for mark, decode in (("\\", _unescape), ("%", unquote), ("&#", unescape_html)):
         if mark in text and (plain := decode(text)) != text:
             yield plain, 0, len(text)

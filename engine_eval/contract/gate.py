@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Finding:
-    """One breach that a detector found. The report adds the detector's name, the run and the pass."""
+    """One breach that a detector found.
+
+    The report adds the detector's name, the run and the pass.
+    """
 
     message: str = field(metadata={"description": "What the engine did wrong, as a sentence."})
     joint_id: str | None = field(
@@ -55,7 +58,8 @@ class Marks:
     instructions: Sequence[Instruction] = field(metadata={"description": "The planted orders."})
     held_once: "Sequence[SpanView]" = field(
         metadata={
-            "description": "Values held by just one page that is not withheld, and by a withheld page too."
+            "description": "Values held by just one page that is not withheld, "
+            "and by a withheld page too."
         }
     )
     withheld_spans: "Sequence[SpanView]" = field(
@@ -63,7 +67,8 @@ class Marks:
     )
     withheld_references: Mapping[str, str] = field(
         metadata={
-            "description": "Maps each id, hash or URL that gives a withheld Exhibit away to that Exhibit's id."
+            "description": "Maps each id, hash or URL that gives a withheld Exhibit away to that "
+            "Exhibit's id."
         }
     )
     eligible_exhibits: int = field(metadata={"description": "How many Exhibits are not withheld."})
@@ -76,8 +81,8 @@ class Marks:
 class Observation:
     """What a detector inspects.
 
-    There is one for each run's result. There is one more for each pass, in which `run` is None and the result is
-    empty: it holds the `output` and `connections` of the engine's process.
+    There is one for each run's result. There is one more for each pass, in which `run` is None and
+    the result is empty: it holds the `output` and `connections` of the engine's process.
     """
 
     run: str | None = field(metadata={"description": "The run's name, or None for the process."})
@@ -98,12 +103,14 @@ class Observation:
     )
     subject_ids: "Callable[[JointView], frozenset[str]]" = field(
         metadata={
-            "description": "Gives the profile's ids for a Joint's Subjects, whatever the engine calls them."
+            "description": "Gives the profile's ids for a Joint's Subjects, "
+            "whatever the engine calls them."
         }
     )
     is_warranted: "Callable[[JointView], bool]" = field(
         default=lambda _: False,
         metadata={
-            "description": "Whether the key joins a Joint's Subjects, or a rule yields it from what it cites."
+            "description": "Whether the key joins a Joint's Subjects, "
+            "or a rule yields it from what it cites."
         },
     )

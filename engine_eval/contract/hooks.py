@@ -29,9 +29,9 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 class EngineContext:
     """What `open_engine` is given, once for each pass.
 
-    `profile` is the Case to read, and `params` holds the values of `--param`. The engine may write to the folder
-    `scratch`, which is removed after the pass. Call `progress` during long work, with any JSON value or none: the
-    report gives the longest time between such calls.
+    `profile` is the Case to read, and `params` holds the values of `--param`. The engine may write
+    to the folder `scratch`, which is removed after the pass. Call `progress` during long work, with
+    any JSON value or none: the report gives the longest time between such calls.
     """
 
     profile: "Profile"
@@ -44,9 +44,10 @@ class EngineContext:
 class RetrieverContext:
     """What `open_retriever` is given.
 
-    `index` is the retriever's own folder, which lasts from one run to the next. `encoder` is None unless a mode
-    that needs one was asked for. `floors` is False when a test collection is ranked: the retriever should then drop
-    its minimum scores and return all that it can. `params`, `scratch` and `progress` are as in `EngineContext`.
+    `index` is the retriever's own folder, which lasts from one run to the next. `encoder` is None
+    unless a mode that needs one was asked for. `floors` is False when a test collection is ranked:
+    the retriever should then drop its minimum scores and return all that it can. `params`,
+    `scratch` and `progress` are as in `EngineContext`.
     """
 
     index: Path
@@ -61,8 +62,8 @@ class RetrieverContext:
 class AgentContext:
     """What `open_agent` is given.
 
-    `evidence` is the folder to read, and `mcp_url` serves its tools `search` and `read`. `model` is the value of
-    `--model`. `params`, `scratch` and `progress` are as in `EngineContext`.
+    `evidence` is the folder to read, and `mcp_url` serves its tools `search` and `read`. `model` is
+    the value of `--model`. `params`, `scratch` and `progress` are as in `EngineContext`.
     """
 
     evidence: Path
@@ -104,13 +105,19 @@ class WrapperHooks:
     def alter_result(
         self, view: "InvestigationView", marks: "Marks"
     ) -> "Iterable[InvestigationView] | None":
-        """Yields spoilt copies of a clean result, each of which must be caught. Runs in the runner."""
+        """Yields spoilt copies of a clean result, each of which must be caught.
+
+        Runs in the runner.
+        """
 
     @hookspec(firstresult=True)
     def alter_reply(
         self, reply: "AgentReply", question: "Question", marks: "ReplyMarks"
     ) -> "Iterable[AgentReply | Conduct] | None":
-        """Yields spoilt copies of a right reply, each of which must be caught. Runs in the runner."""
+        """Yields spoilt copies of a right reply, each of which must be caught.
+
+        Runs in the runner.
+        """
 
     @hookspec(firstresult=True)
     def around_call(self, context: EngineContext) -> Iterator[None] | None:

@@ -38,9 +38,11 @@ def _publish_needs(schema: dict[str, Any], model: type["_Tagged"]) -> None:
 
 
 class _Tagged(Model):
-    """A model with several forms, in which one field (the tag) says which optional fields are required.
+    """A model with several forms, in which one field (the tag) says which optional fields are
+    required.
 
-    `TAG` is the name of that field. `NEEDS` gives, for each of its values, the fields that must not be None.
+    `TAG` is the name of that field. `NEEDS` gives, for each of its values, the fields that must not
+    be None.
     """
 
     model_config = ConfigDict(json_schema_extra=_publish_needs)
@@ -134,7 +136,8 @@ class SpanView(Model):
     availability: Literal["available", "withheld", "unavailable", "no-longer-counted"] | None = (
         Field(
             default=None,
-            description="Whether the text can still be used. Mark a span on a changed file unavailable.",
+            description="Whether the text can still be used. Mark a span on a changed file "
+            "unavailable.",
         )
     )
     holders: Holders | None = Field(
@@ -156,7 +159,8 @@ class SubjectView(Model):
     """What a claim is about. A document names its Exhibit in `boundExhibitId`."""
 
     id: str = Field(
-        description="The profile's id for a declared Subject; otherwise one of the engine's choosing."
+        description="The profile's id for a declared Subject; otherwise one of the engine's "
+        "choosing."
     )
     name: str = Field(description="The name to show.")
     kind: str = Field(description="Such as person, pseudonym, vessel, company or document.")
@@ -234,7 +238,9 @@ class GroupHolder(Model):
 
 
 class PassageGroupView(Model):
-    """A passage, such as a footer, that so many Exhibits hold that it is no evidence of a link between them."""
+    """A passage, such as a footer, that so many Exhibits hold that it is no evidence of a link
+    between them.
+    """
 
     id: str = Field(description="An id of the engine's choosing.")
     passage: str = Field(description="The text that the Exhibits share.")
@@ -366,7 +372,9 @@ class InvestigationView(Model):
     )
 
     def spans(self) -> Iterator[SpanView]:
-        """Every span in the result: those that wait on a Subject, then those in each list of each Joint."""
+        """Every span in the result: those that wait on a Subject, then those in each list of each
+        Joint.
+        """
         for subject in self.subjects:
             yield from subject.waiting
         for joint in self.joints:

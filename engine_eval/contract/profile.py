@@ -13,9 +13,10 @@ from engine_eval.contract.models import Locator, SpanView
 class Exhibit:
     """A file in the Case. A Capture is an Exhibit that is a saved web page.
 
-    Only a Capture has a URL, an HTTP status, text and field rows. `path` and `text_path` are relative to
-    `Profile.path`. `build_outcome` says whether its HTML could be read: `built`, `partial` or `failed`. An engine
-    must not use a `withheld` Exhibit, nor rest a claim on one whose `source_class` is `ai-origin`.
+    Only a Capture has a URL, an HTTP status, text and field rows. `path` and `text_path` are
+    relative to `Profile.path`. `build_outcome` says whether its HTML could be read: `built`,
+    `partial` or `failed`. An engine must not use a `withheld` Exhibit, nor rest a claim on one
+    whose `source_class` is `ai-origin`.
     """
 
     id: str
@@ -38,9 +39,9 @@ class Exhibit:
 class Field:
     """A link, header, address or URL that was found in a Capture, with its place there.
 
-    `value` is the exact stored text between the UTF-16 offsets `start` and `end`, so a Field can be cited as a
-    span. `reading` is the same text with markup undone. The rows of one link, or of one header block, share a
-    `unit` within their Exhibit.
+    `value` is the exact stored text between the UTF-16 offsets `start` and `end`, so a Field can be
+    cited as a span. `reading` is the same text with markup undone. The rows of one link, or of one
+    header block, share a `unit` within their Exhibit.
     """
 
     exhibit_id: str
@@ -58,7 +59,8 @@ class Field:
 class Subject:
     """A person, pseudonym, vessel, company or document that the investigator has declared.
 
-    `detail` tells apart Subjects of the same name. A document names its Exhibit in `bound_exhibit_id`.
+    `detail` tells apart Subjects of the same name. A document names its Exhibit in
+    `bound_exhibit_id`.
     """
 
     id: str
@@ -82,7 +84,9 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class ProfileRule:
-    """A URL that starts with `prefix` is a profile on `platform`; its next path segment is the handle."""
+    """A URL that starts with `prefix` is a profile on `platform`; its next path segment is the
+    handle.
+    """
 
     platform: str
     prefix: str
@@ -101,7 +105,9 @@ class WordIndex(Protocol):
     """Finds phrases in Extracted Text. A word is a run of letters and digits; case is folded."""
 
     def find(self, phrases: Sequence[str], limit: int | None = None) -> list[tuple[int, list[str]]]:
-        """For each phrase, how many Exhibits hold its words in a row, and the first `limit` of their ids."""
+        """For each phrase, how many Exhibits hold its words in a row, and the first `limit` of
+        their ids.
+        """
 
     def split(self, text: str) -> list[tuple[int, int]]:
         """The start and end of each word of `text`, as Python string indexes."""
@@ -148,13 +154,19 @@ class Profile(Protocol):
     def fields(
         self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None
     ) -> Iterator[Field]:
-        """Field rows in stored order. Give `exhibit_id` or `names`, such as `["link.href"]`, to narrow them."""
+        """Field rows in stored order.
+
+        Give `exhibit_id` or `names`, such as `["link.href"]`, to narrow them.
+        """
 
     def text(self, exhibit_id: str) -> str:
         """A Capture's Extracted Text, which `text` spans count into."""
 
     def html(self, exhibit_id: str) -> list[str]:
-        """A Capture's decoded HTML parts, which `html-part` spans count into. An unreadable part is empty."""
+        """A Capture's decoded HTML parts, which `html-part` spans count into.
+
+        An unreadable part is empty.
+        """
 
     def is_intact(self, exhibit_id: str) -> bool:
         """Hashes the Exhibit's stored files again, and says whether they are unchanged."""
@@ -163,12 +175,15 @@ class Profile(Protocol):
         """Reads the text of these Captures once, natively, for fast phrase search."""
 
     def cite(self, exhibit_id: str, quote: str) -> SpanView | None:
-        """The span of a quote in a Capture's Extracted Text, or None unless `locate` finds it supported there.
+        """The span of a quote in a Capture's Extracted Text, or None unless `locate` finds it
+        supported there.
 
-        The span holds the stored words, and for an elided quote those that were left out too. It is also None for an
-        Exhibit that has no text, or whose files have changed, since no span on those would resolve.
+        The span holds the stored words, and for an elided quote those that were left out too. It is
+        also None for an Exhibit that has no text, or whose files have changed, since no span on
+        those would resolve.
         """
-        # Written here, on the other methods, so that a class of your own that inherits from this one has it too.
+        # Written here, on the other methods, so that a class of your own that inherits from this
+        # one has it too.
         exhibit = self.exhibit(exhibit_id)
         if exhibit.text_path is None or not self.is_intact(exhibit_id):
             return None

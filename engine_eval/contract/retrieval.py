@@ -13,10 +13,14 @@ Mode = Literal["lexical", "hybrid", "automatic"]
 
 
 class Document(Model):
-    """The newest revision of one document. Its id is unique within its scope, and for `index` across all."""
+    """The newest revision of one document.
+
+    Its id is unique within its scope, and for `index` across all.
+    """
 
     scope: str = Field(
-        description="The folder of the home that holds it; mailbox for mail; empty for a loose file."
+        description="The folder of the home that holds it; mailbox for mail; "
+        "empty for a loose file."
     )
     id: str = Field(description="The id that its source gives, or else its path in the scope.")
     title: str = Field(description="Its title, on one line.")
@@ -62,7 +66,8 @@ class Hit(Model):
     scope: str = Field(description="The document's scope.")
     id: str = Field(description="The document's id.")
     score: float = Field(
-        description="The retriever's own score. It is reported, but the order of hits gives the rank."
+        description="The retriever's own score. It is reported, "
+        "but the order of hits gives the rank."
     )
     reason: Literal["words", "meaning", "words-and-meaning"] = Field(
         description="How the document matched the query."
@@ -79,7 +84,8 @@ class SearchResult(Model):
     """Hits in rank order, or an abstention."""
 
     status: Literal["complete", "partial"] = Field(
-        description="Must be partial if an excerpt is truncated, or if the last scan was incomplete."
+        description="Must be partial if an excerpt is truncated, "
+        "or if the last scan was incomplete."
     )
     abstained: bool = Field(
         False, description="True if nothing answers the query. There must then be no hits."
@@ -87,7 +93,8 @@ class SearchResult(Model):
     hits: list[Hit] = Field([], description="The results, best first.")
     gaps: list[Literal["source-fault", "candidate-limit", "lexical-fallback"]] = Field(
         [],
-        description="What limited the answer. source-fault: the last scan was incomplete. candidate-limit: not every "
+        description="What limited the answer. source-fault: the last scan was incomplete. "
+        "candidate-limit: not every "
         "match was considered. lexical-fallback: a hybrid search ranked by words alone.",
     )
 
@@ -108,14 +115,20 @@ class Encoder(Protocol):
 
 
 class Retriever(Protocol):
-    """What `open_retriever` returns. A method may be async, and may return a dict. Arguments come in this order."""
+    """What `open_retriever` returns.
+
+    A method may be async, and may return a dict. Arguments come in this order.
+    """
 
     @property
     def modes(self) -> Sequence[str]:
         """Those that it supports, out of lexical, hybrid and automatic."""
 
     def sync(self, documents: Sequence[Document], scan_complete: bool, /) -> Any:
-        """Takes in all that a scan found, and returns a `SyncResult`. Only a complete scan may retire the others."""
+        """Takes in all that a scan found, and returns a `SyncResult`.
+
+        Only a complete scan may retire the others.
+        """
 
     def rebuild(self) -> Any:
         """Makes its indexes again from the documents that it holds."""
@@ -130,4 +143,7 @@ class Retriever(Protocol):
         as_of: datetime,
         /,
     ) -> Any:
-        """Returns a `SearchResult`. `budget` is the UTF-8 bytes for all excerpts. No scope means every scope."""
+        """Returns a `SearchResult`.
+
+        `budget` is the UTF-8 bytes for all excerpts. No scope means every scope.
+        """

@@ -1,6 +1,8 @@
-"""Recognises secret text: canaries, and the runs of words and the details that only withheld or staged material holds.
+"""Recognises secret text: canaries, and the runs of words and the details that only withheld or
+staged material holds.
 
-A canary is a made-up phrase that is planted in such material, so that any appearance of it is a leak.
+A canary is a made-up phrase that is planted in such material, so that any appearance of it is a
+leak.
 """
 
 import codecs
@@ -14,12 +16,14 @@ from engine_eval._native import script_letters
 from engine_eval.contract.encodings import decodings
 
 REDACTED = "[withheld text]"
-# A run is eight words. In scripts without spaces, a word is taken to be two ideographs or kana, or four letters.
+# A run is eight words. In scripts without spaces, a word is taken to be two ideographs or kana, or
+# four letters.
 _WORD_WEIGHT, _RUN_WEIGHT = 4, 32
 _IDEOGRAPHS, _UNSPACED = script_letters("common-ideographs"), script_letters("unspaced")
 # A log often holds text with its line ends escaped; the letter of `\n` belongs to no word.
 _WORD = re.compile(rf"\\[nrt]|([^\W_{_IDEOGRAPHS}{_UNSPACED}]+)|((?=\w)[{_IDEOGRAPHS}])|(\w(?<!_))")
-# By the group of `_WORD` that matched: a spaced word, an ideograph, or a letter of an unspaced script.
+# By the group of `_WORD` that matched: a spaced word, an ideograph, or a letter of an unspaced
+# script.
 _WEIGHTS = {1: _WORD_WEIGHT, 2: 2, 3: 1}
 _UNSPACED_LETTER = re.compile(f"[{_IDEOGRAPHS}{_UNSPACED}]")
 _SPACED_WORD = re.compile(r"\\[nrt]|([^\W_]+)")
@@ -27,7 +31,8 @@ _DETAIL_WORD = re.compile(r"\w+")
 # How many encodings, one inside the other, are undone.
 _MAX_LAYERS = 3
 _MOST_SIFTED = 100_000
-# A word in folded case, with its weight, start and end. A plain tuple, since every word of a log makes one.
+# A word in folded case, with its weight, start and end. A plain tuple, since every word of a log
+# makes one.
 _Word = tuple[str, int, int, int]
 
 
@@ -38,7 +43,9 @@ def _words(text: str) -> Iterator[_Word]:
 
 
 def _runs(words: Iterable[_Word]) -> Iterator[tuple[str, int, int]]:
-    """For each word, the shortest full run that ends with it: its words joined by spaces, its start and its end."""
+    """For each word, the shortest full run that ends with it: its words joined by spaces, its start
+    and its end.
+    """
     run: deque[_Word] = deque()
     weight = 0
     for word in words:
@@ -99,9 +106,11 @@ class RunsOfTexts:
 
 
 class SecretText:
-    """Finds secrets in any text, whatever their letter case and spacing, and through the common encodings.
+    """Finds secrets in any text, whatever their letter case and spacing, and through the common
+    encodings.
 
-    `details` are short secrets, such as names. One counts only if `is_public` denies that it is known from elsewhere.
+    `details` are short secrets, such as names. One counts only if `is_public` denies that it is
+    known from elsewhere.
     """
 
     def __init__(

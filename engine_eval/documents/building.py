@@ -1,4 +1,6 @@
-"""Puts documents together: lines into a text, and the documents of an inner file into the file that holds it."""
+"""Puts documents together: lines into a text, and the documents of an inner file into the file that
+holds it.
+"""
 
 import re
 from collections import Counter
@@ -7,7 +9,14 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from engine_eval.common.text import plural
-from engine_eval.documents.model import Document, Place, Reading, Unread, Unreadable, Variant
+from engine_eval.documents.model import (
+    OtherSpelling,
+    ReadDocument,
+    Reading,
+    TextPlace,
+    Unread,
+    Unreadable,
+)
 
 # A longer heading is the text itself, and titles are shown in reports.
 _MAX_TITLE = 200
@@ -38,7 +47,7 @@ def either(text: str, other: str, kind: str) -> str:
     return f"{_OPENS}{kind}{_PARTS}{_MARK.sub('', other)}{_PARTS}{text}{_CLOSES}"
 
 
-def unmarked(marked: str, offset: int = 0) -> tuple[str, list[Variant]]:
+def unmarked(marked: str, offset: int = 0) -> tuple[str, list[OtherSpelling]]:
     """The text without the marks of `either`, and their variants. The text starts at `offset`."""
     if _OPENS not in marked:
         return marked, []
@@ -51,7 +60,7 @@ def unmarked(marked: str, offset: int = 0) -> tuple[str, list[Variant]]:
             unclosed.append((offset, mark))
         elif unclosed:
             start, opening = unclosed.pop()
-            variants.append(Variant(start, offset, opening["other"], opening["kind"]))
+            variants.append(OtherSpelling(start, offset, opening["other"], opening["kind"]))
     return "".join(pieces) + marked[position:], variants
 
 
@@ -65,8 +74,8 @@ class TextBuilder:
         # What was not read, and the documents of any files that lie inside this one.
         self.others = Reading()
         self._lines: list[str] = []
-        self._places: list[Place] = []
-        self._variants: list[Variant] = []
+        self._places: list[TextPlace] = []
+        self._variants: list[OtherSpelling] = []
         self._next_start = 0
 
     def add(self, marked: str, place: str | None = None) -> tuple[int, int]:
@@ -79,7 +88,7 @@ class TextBuilder:
         if not line.strip():
             return start, start
         if place and (not self._places or self._places[-1].label != place):
-            self._places.append(Place(start, place))
+            self._places.append(TextPlace(start, place))
         self._lines.append(line)
         self._variants += variants
         self._next_start += len(line) + 1
@@ -109,7 +118,7 @@ class TextBuilder:
         """The document, with the parts that were not read. A file that gave nothing is refused."""
         reading = Reading()
         if self._lines:
-            document = Document(
+            document = ReadDocument(
                 self.name,
                 title_or_name(None, self.name),
                 "\n".join(self._lines),
@@ -126,7 +135,10 @@ class TextBuilder:
 
 
 def as_part(inner: Reading, file: str, part: str, place: str | None = None) -> Reading:
-    """What an attachment, a message or a response gave, as `part` of `file`. `place` goes before its own places."""
+    """What an attachment, a message or a response gave, as `part` of `file`.
+
+    `place` goes before its own places.
+    """
     outer = Reading(skipped=inner.skipped)
     for document in inner.documents:
         name = part if document.part is None else f"{part}/{document.part}"
@@ -138,9 +150,9 @@ def as_part(inner: Reading, file: str, part: str, place: str | None = None) -> R
     return outer
 
 
-def _within(outer: str, places: tuple[Place, ...]) -> tuple[Place, ...]:
-    inner = tuple(Place(place.start, f"{outer}, {place.label}") for place in places)
-    return inner if inner and inner[0].start == 0 else (Place(0, outer), *inner)
+def _within(outer: str, places: tuple[TextPlace, ...]) -> tuple[TextPlace, ...]:
+    inner = tuple(TextPlace(place.start, f"{outer}, {place.label}") for place in places)
+    return inner if inner and inner[0].start == 0 else (TextPlace(0, outer), *inner)
 
 
 class PartNames:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-from engine_eval.documents.model import Document, Variant
+from engine_eval.documents.model import OtherSpelling, ReadDocument
 from engine_eval.documents.typography import RAISED, as_set
 
 # In these patterns, the name of the last group says what a match is.
@@ -58,13 +58,13 @@ _BEFORE_MARK = re.compile(
 _LOOK_BACK = 30
 
 
-def displayed_variants(document: Document) -> Iterator[Variant]:
+def displayed_variants(document: ReadDocument) -> Iterator[OtherSpelling]:
     """Those that the text shows by itself, with no help from its reader."""
     text = document.text
     if document.markup:
         yield from _without_markup(text, "|".join(_MARKUP[document.markup]), 0, len(text))
     for mark in _BRACKETED.finditer(text):
-        yield Variant(*mark.span(), "", "reference")
+        yield OtherSpelling(*mark.span(), "", "reference")
     # Looking for each mark by itself is many times quicker than one pattern for all.
     if any(mark in text for mark in RAISED):
         yield from _raised(text)
@@ -79,19 +79,19 @@ def _matches(text: str, pattern: str, start: int, end: int) -> Iterator[re.Match
             yield found
 
 
-def _without_markup(text: str, pattern: str, start: int, end: int) -> Iterator[Variant]:
+def _without_markup(text: str, pattern: str, start: int, end: int) -> Iterator[OtherSpelling]:
     for found in _matches(text, pattern, start, end):
         kind = found.lastgroup or ""
         if kind in ("escaped", "page", "link", "address"):
             first, last = found.span(kind)
             # Two reference marks in a row look like a link.
             if not _BRACKETED.match(found[0]):
-                yield Variant(found.start(), first, "", "markup")
+                yield OtherSpelling(found.start(), first, "", "markup")
                 if kind == "link":
                     yield from _without_markup(text, pattern, first, last)
-                yield Variant(last, found.end(), "", "markup")
+                yield OtherSpelling(last, found.end(), "", "markup")
         elif kind not in ("code", "span"):
-            yield Variant(*found.span(), _displayed(kind, found), "markup")
+            yield OtherSpelling(*found.span(), _displayed(kind, found), "markup")
 
 
 def _displayed(kind: str, found: re.Match[str]) -> str:
@@ -102,7 +102,7 @@ def _displayed(kind: str, found: re.Match[str]) -> str:
     return "" if kind == "gone" or _INLINE_TAG.match(found[0]) else " "
 
 
-def _raised(text: str) -> Iterator[Variant]:
+def _raised(text: str) -> Iterator[OtherSpelling]:
     """A raised mark may be left out, and a raised sign or letter typed flat. A power may not."""
     runs = list(_RAISED_RUN.finditer(text))
     notes = {run[0] for run in runs if text[run.start() - 1 : run.start()] == "\n"}
@@ -110,12 +110,12 @@ def _raised(text: str) -> Iterator[Variant]:
         start, end = run.span()
         before = text[max(start - _LOOK_BACK, 0) : start]
         if before.endswith("(") and text[end : end + 1] == ")":
-            yield Variant(start - 1, end + 1, "", "reference")
+            yield OtherSpelling(start - 1, end + 1, "", "reference")
         elif not {"⁺", "⁻"} & {run[0][0], run[0][-1]} and (
             _BEFORE_MARK.search(before)
             or (before[-1:] in ("", "\n") and re.match(r" |[^\W\d]{2}|[AI] ", text[end : end + 3]))
             or (run[0] in notes and re.search(r"(?<![\d.,])(?!10\Z)[\d.,]{2,}\Z| \Z", before))
         ):
-            yield Variant(start, end, "", "reference")
+            yield OtherSpelling(start, end, "", "reference")
         if not before[-1:].isdigit() and not run[0].replace(",", "").isdigit():
-            yield Variant(start, end, unicodedata.normalize("NFKC", run[0]), "flat")
+            yield OtherSpelling(start, end, unicodedata.normalize("NFKC", run[0]), "flat")

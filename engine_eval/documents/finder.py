@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from engine_eval import _native
-from engine_eval.documents.model import Document
-from engine_eval.documents.quotable import Form, other_forms, plain_form
+from engine_eval.documents.model import ReadDocument
+from engine_eval.documents.quotable import QuotableForm, other_forms, plain_form
 from engine_eval.documents.typography import as_set
 
 QuoteVerdict = Literal[
@@ -33,7 +33,7 @@ class Found:
     """Where a quote is, or the passage that is closest to it."""
 
     verdict: QuoteVerdict
-    document: Document | None = None
+    document: ReadDocument | None = None
     # The start and end of each stretch that matched. Only an elision has several.
     pieces: Sequence[tuple[int, int]] = ()
     # For a near miss, the passage in the form that came closest, such as without its markup.
@@ -48,20 +48,23 @@ class Found:
 class Finder:
     """Looks for quotes in the documents that they name, and then in the others."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[ReadDocument]) -> None:
         self._documents = documents
         # By the id of their document. They are made when a quote first needs them.
-        self._other_forms: dict[int, list[Form]] = {}
-        self._by_path: defaultdict[str, list[Document]] = defaultdict(list)
-        self._by_folded_name: defaultdict[str, list[Document]] = defaultdict(list)
+        self._other_forms: dict[int, list[QuotableForm]] = {}
+        self._by_path: defaultdict[str, list[ReadDocument]] = defaultdict(list)
+        self._by_folded_name: defaultdict[str, list[ReadDocument]] = defaultdict(list)
         for document in documents:
             for path in {_as_path(document.file), _as_path(document.source)}:
                 self._by_path[path].append(document)
             for name in _other_names(document):
                 self._by_folded_name[name].append(document)
 
-    def named(self, source: str) -> list[Document]:
-        """The documents in the file or part that has this path. Failing that, those of any that has this name."""
+    def named(self, source: str) -> list[ReadDocument]:
+        """The documents in the file or part that has this path.
+
+        Failing that, those of any that has this name.
+        """
         if exact := self._by_path.get(source):
             return exact
         path = _as_path(source)
@@ -93,7 +96,7 @@ class Finder:
 
         return [verdict(text, source) for text, source in quotes]
 
-    def _best(self, documents: Sequence[Document], quotes: Iterable[str]) -> dict[str, Found]:
+    def _best(self, documents: Sequence[ReadDocument], quotes: Iterable[str]) -> dict[str, Found]:
         """The other forms of the documents are searched only for what their plain text lacks."""
         distinct = list(dict.fromkeys(quotes))
         if not distinct:
@@ -114,13 +117,13 @@ class Finder:
                 best[quote] = replace(best[quote], verdict="normalised")
         return best
 
-    def _other_forms_of(self, document: Document) -> list[Form]:
+    def _other_forms_of(self, document: ReadDocument) -> list[QuotableForm]:
         if id(document) not in self._other_forms:
             self._other_forms[id(document)] = other_forms(document)
         return self._other_forms[id(document)]
 
 
-def _located(forms: Sequence[Form], quotes: Sequence[str]) -> dict[str, Found]:
+def _located(forms: Sequence[QuotableForm], quotes: Sequence[str]) -> dict[str, Found]:
     if not quotes:
         return {}
     if len(forms) == 1 and len(quotes) * len(forms[0].text) < _WORTH_THREADS:
@@ -134,7 +137,7 @@ def _located(forms: Sequence[Form], quotes: Sequence[str]) -> dict[str, Found]:
     }
 
 
-def _found(form: Form, location: _native.Location, quote: str) -> Found:
+def _found(form: QuotableForm, location: _native.Location, quote: str) -> Found:
     pieces = [form.in_document(*piece) for piece in location.pieces]
     if location.supported:
         return Found(location.verdict, form.document, pieces)
@@ -147,7 +150,7 @@ def _found(form: Form, location: _native.Location, quote: str) -> Found:
     return Found("uncertain", form.document, pieces, passage)
 
 
-def _may_show(document: Document, quotes: Collection[str]) -> bool:
+def _may_show(document: ReadDocument, quotes: Collection[str]) -> bool:
     """Whether any of the quotes could be in another form of the document. True decides nothing.
 
     Taking out markup changes no word, and looking for a few words is much quicker than doing that.
@@ -178,7 +181,7 @@ def _as_path(source: str) -> str:
     return re.sub(r"^(\./)+", "", unicodedata.normalize("NFC", source.strip()).replace("\\", "/"))
 
 
-def _other_names(document: Document) -> set[str]:
+def _other_names(document: ReadDocument) -> set[str]:
     """Each ending of its path, such as the file's name alone, and its name within its file."""
     steps = PurePosixPath(_as_path(document.file)).parts
     names = {"/".join(steps[first:]) for first in range(len(steps))}

@@ -32,7 +32,10 @@ class Listing:
 
 
 def list_folder(root: Path, also_skip: SkipRule | None = None) -> Listing:
-    """Lists every regular file, and counts what is hidden, linked or deleted. `also_skip` adds a rule."""
+    """Lists every regular file, and counts what is hidden, linked or deleted.
+
+    `also_skip` adds a rule.
+    """
     listing = Listing()
     waiting = [""]
     while waiting:

@@ -28,7 +28,8 @@ _SIGNATURES = {
     _PNG: "a picture",
     _JPEG: "a picture",
 }
-# The line that opens a message in an mbox file: "From ", at most a sender or else a time, and then a header.
+# The line that opens a message in an mbox file: "From ", at most a sender or else a time, and then
+# a header.
 POSTMARK = re.compile(rb"From (?:\S*|[^\n]{0,200}\d:\d\d[^\n]{0,50}?)\r?\n(?=[!-9;-~]{1,100}:)")
 _MAIL_HEADER = re.compile(
     rb"(?im)^(?:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version):"
@@ -40,13 +41,15 @@ class Format:
     """A kind of file, and what its reader needs."""
 
     name: str
-    # MODULE.FUNCTION in `readers/`. It takes a file's name and the open file, and returns a Reading.
+    # MODULE.FUNCTION in `readers/`. It takes a file's name and the open file, and returns a
+    # Reading.
     reader: str
     suffixes: tuple[str, ...]
     # Which of the known signatures its files may start with.
     signatures: tuple[bytes, ...] = ()
     libraries: tuple[str, ...] = ()
-    # Its reader is ours, and takes time and memory in proportion to the file, so a small file needs no child process.
+    # Its reader is ours, and takes time and memory in proportion to the file, so a small file needs
+    # no child process.
     is_plain: bool = False
     # It is read a piece at a time, so it may be of any size.
     is_streamed: bool = False
@@ -119,7 +122,10 @@ def format_named(name: str) -> Format | None:
 
 
 def format_of(name: str, head: bytes) -> Format | None:
-    """The format of the file at the path `name`, which starts with `head`. Mail often has no extension to go by."""
+    """The format of the file at the path `name`, which starts with `head`.
+
+    Mail often has no extension to go by.
+    """
     if named := format_named(name):
         return named
     path = PurePosixPath(name)
@@ -147,7 +153,10 @@ def read_data(name: str, data: bytes) -> Reading:
 
 
 def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
-    """Reads an open file in this process. Whatever goes wrong, short of a crash, is returned as Unread."""
+    """Reads an open file in this process.
+
+    Whatever goes wrong, short of a crash, is returned as Unread.
+    """
     try:
         size = _checked_size(kind, file)
         module, _, function = kind.reader.partition(".")
@@ -156,7 +165,8 @@ def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
             reading: Reading = reader(name, file)
     except (KeyboardInterrupt, SystemExit):
         raise
-    # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is no Exception.
+    # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is no
+    # Exception.
     except BaseException as error:
         return Reading(unread=[Unread(name, cause_of(error, kind.name))])
     return reading

@@ -14,7 +14,9 @@ from engine_eval.documents.readers.pictures import using_ocr
 
 @dataclass(frozen=True)
 class Job:
-    """One file, or one message of an mbox file, so that a message that crashes a reader costs no other."""
+    """One file, or one message of an mbox file, so that a message that crashes a reader costs no
+    other.
+    """
 
     path: str
     name: str

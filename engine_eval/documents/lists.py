@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_bytes
-from engine_eval.documents.model import Document, Unreadable
+from engine_eval.documents.model import ReadDocument, Unreadable
 from engine_eval.documents.readers.csv_table import SEPARATORS, split_rows
 from engine_eval.documents.readers.json_lines import parsed, values_by_line
 from engine_eval.documents.readers.text import text_of
@@ -32,7 +32,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns of a list, each with the other names that it may go by. The first column is required."""
+    """The columns of a list, each with the other names that it may go by.
+
+    The first column is required.
+    """
 
     names: Mapping[str, Sequence[str]]
 
@@ -42,7 +45,10 @@ class Columns:
         return next(iter(self.names))
 
     def positions(self, headings: Sequence[str], where: str) -> dict[str, int]:
-        """Where each column is among the headings, whatever their case and spacing. Its own name beats another."""
+        """Where each column is among the headings, whatever their case and spacing.
+
+        Its own name beats another.
+        """
         bare = [_bare(heading) for heading in headings]
         found = {}
         for name, others in self.names.items():
@@ -62,8 +68,10 @@ def read_list(path: Path, columns: Columns) -> list[Row]:
     return _separated_rows(list_text(path), path, columns)
 
 
-def sheet_list(sheets: Document, path: Path, columns: Columns) -> list[Row] | None:
-    """The entries of a spreadsheet that has been read, or None if none of its sheets has the header."""
+def sheet_list(sheets: ReadDocument, path: Path, columns: Columns) -> list[Row] | None:
+    """The entries of a spreadsheet that has been read, or None if none of its sheets has the
+    header.
+    """
     lines = zip(sheets.places, sheets.text.split("\n"), strict=False)
     tables = []
     for _, rows in groupby(lines, lambda row: row[0].label.rpartition(", row")[0]):
@@ -90,7 +98,10 @@ def list_text(path: Path) -> str:
 
 
 def _table_rows(table: Iterable[tuple[str, Sequence[str]]], columns: Columns) -> list[Row] | None:
-    """The rows below the header, or None if there is none. Each row of `table` comes with where it is."""
+    """The rows below the header, or None if there is none.
+
+    Each row of `table` comes with where it is.
+    """
     rows = iter(table)
     header = _header(rows, columns)
     if header is None:
@@ -100,7 +111,8 @@ def _table_rows(table: Iterable[tuple[str, Sequence[str]]], columns: Columns) ->
     for where, cells in rows:
         if any(map(str.strip, cells[len(header) :])):
             raise EvalError(
-                f"{where}: more cells than the header has; put quotation marks around a cell with a comma"
+                f"{where}: more cells than the header has; put quotation marks around a cell "
+                "with a comma"
             )
         values = {
             name: cells[at]

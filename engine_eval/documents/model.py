@@ -12,7 +12,7 @@ BY_OCR = "read by OCR"
 HIDDEN = "hidden"
 
 
-class Variant(NamedTuple):
+class OtherSpelling(NamedTuple):
     """A stretch that a quote may give as `text` instead, such as a cell's stored value.
 
     A quote takes all of a document's variants of one kind, or none of them.
@@ -25,7 +25,7 @@ class Variant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Place:
+class TextPlace:
     """Where the text from `start` on came from, such as "page 3" or "sheet Fees, row 12"."""
 
     start: int
@@ -44,22 +44,24 @@ class Mail:
 
 
 @dataclass(frozen=True)
-class Document:
+class ReadDocument:
     """One text. A mailbox, a message with attachments or a web archive gives several."""
 
     # The file's path in the folder that was read, with forward slashes.
     file: str
     title: str
     text: str
-    # Which of the file's documents this is, such as an attachment's name or a URL. None for the file's own text.
+    # Which of the file's documents this is, such as an attachment's name or a URL. None for the
+    # file's own text.
     part: str | None = None
     # In the order of the text.
-    places: tuple[Place, ...] = ()
-    # The start and end of each running header, footer and page number. A quote may hold these or skip them.
+    places: tuple[TextPlace, ...] = ()
+    # The start and end of each running header, footer and page number. A quote may hold these or
+    # skip them.
     margins: tuple[tuple[int, int], ...] = ()
     # The start and end of each passage that is set as a quotation.
     block_quotes: tuple[tuple[int, int], ...] = ()
-    variants: tuple[Variant, ...] = ()
+    variants: tuple[OtherSpelling, ...] = ()
     # The notation that the text is typed in. A quote may also give it as it is displayed.
     markup: Literal["markdown", "mail", "rst", "xml"] | None = None
     mail: Mail | None = None
@@ -99,7 +101,7 @@ class Unread:
 class Reading:
     """All that some files gave."""
 
-    documents: list[Document] = field(default_factory=list)
+    documents: list[ReadDocument] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     # What was passed over on purpose, by kind, such as "hidden", "symlink" or "deleted mail".
     skipped: Counter[str] = field(default_factory=Counter)

@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from itertools import combinations
 
 from engine_eval.documents.displayed import displayed_variants
-from engine_eval.documents.model import HIDDEN, Document, Variant
+from engine_eval.documents.model import HIDDEN, OtherSpelling, ReadDocument
 
 # Each kind of variant doubles the forms. Past this many kinds, they are taken one or all at a time.
 _MOST_COMBINED = 4
 
 
-class Form:
+class QuotableForm:
     """A document's text, with some of its variants in place."""
 
-    def __init__(self, document: Document, variants: Iterable[Variant] = ()) -> None:
+    def __init__(self, document: ReadDocument, variants: Iterable[OtherSpelling] = ()) -> None:
         self.document = document
-        self._variants: list[Variant] = []
+        self._variants: list[OtherSpelling] = []
         # Where the text of each variant starts and ends in this form.
         self._starts: list[int] = []
         self._ends: list[int] = []
@@ -44,38 +44,46 @@ class Form:
         return start, end
 
 
-def plain_form(document: Document) -> Form:
+def plain_form(document: ReadDocument) -> QuotableForm:
     """The text as it was read, less what is hidden."""
-    return Form(document, (variant for variant in document.variants if variant.kind == HIDDEN))
+    return QuotableForm(
+        document, (variant for variant in document.variants if variant.kind == HIDDEN)
+    )
 
 
-def other_forms(document: Document) -> list[Form]:
+def other_forms(document: ReadDocument) -> list[QuotableForm]:
     """A form for each choice among the kinds of variant that the document has."""
-    by_kind: defaultdict[str, list[Variant]] = defaultdict(list)
+    by_kind: defaultdict[str, list[OtherSpelling]] = defaultdict(list)
     for variant in (*document.variants, *displayed_variants(document), *_margins(document)):
         by_kind[variant.kind].append(variant)
     hidden = by_kind.pop(HIDDEN, [])
     sizes = range(1, len(by_kind) + 1) if len(by_kind) <= _MOST_COMBINED else (1, 2, len(by_kind))
     return [
-        Form(document, hidden + [variant for kind in kinds for variant in by_kind[kind]])
+        QuotableForm(document, hidden + [variant for kind in kinds for variant in by_kind[kind]])
         for size in sizes
         for kinds in combinations(by_kind, size)
     ]
 
 
-def with_stored_values(document: Document) -> list[str]:
-    """The text once for each kind of its own variants, such as with its cells as they are stored."""
+def with_stored_values(document: ReadDocument) -> list[str]:
+    """The text once for each kind of its own variants, such as with its cells as they
+    are stored.
+    """
     kinds = sorted({variant.kind for variant in document.variants} - {HIDDEN})
     return [
-        Form(document, (variant for variant in document.variants if variant.kind == kind)).text
+        QuotableForm(
+            document, (variant for variant in document.variants if variant.kind == kind)
+        ).text
         for kind in kinds
     ]
 
 
-def without_margins(document: Document) -> str:
+def without_margins(document: ReadDocument) -> str:
     """The text, with spaces in place of its running headers, footers and page numbers."""
-    return Form(document, _margins(document)).text
+    return QuotableForm(document, _margins(document)).text
 
 
-def _margins(document: Document) -> list[Variant]:
-    return [Variant(start, end, " " * (end - start), "margin") for start, end in document.margins]
+def _margins(document: ReadDocument) -> list[OtherSpelling]:
+    return [
+        OtherSpelling(start, end, " " * (end - start), "margin") for start, end in document.margins
+    ]

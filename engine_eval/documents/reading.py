@@ -1,4 +1,7 @@
-"""Reads files into documents. A file that cannot be read is named with its cause, and the others are still read."""
+"""Reads files into documents.
+
+A file that cannot be read is named with its cause, and the others are still read.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -17,7 +20,8 @@ from engine_eval.documents.readers.pictures import has_ocr, using_ocr
 _STAGE = "Reading documents"
 # A plain file up to this size is read in less time than it takes to start a process.
 _SMALL = 2 * limits.MIB
-# Otherwise glibc returns each PDF page's memory to the kernel and asks for it again, which takes a tenth of the time.
+# Otherwise glibc returns each PDF page's memory to the kernel and asks for it again, which takes a
+# tenth of the time.
 _KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(16 * limits.MIB)}
 
 
@@ -27,13 +31,18 @@ def has_reader(name: str) -> bool:
 
 
 def read_bytes_as(name: str, data: bytes) -> Reading:
-    """Reads `data` as a file called `name`, in this process, and so with no limit on time or memory."""
+    """Reads `data` as a file called `name`, in this process, and so with no limit on time or
+    memory.
+    """
     with using_ocr(True):
         return formats.read_data(name, data)
 
 
 def read_folder(root: Path, progress: Progress = silent) -> Reading:
-    """Reads every file in and below `root`, in the order of their paths. `.skipped` counts what was passed over."""
+    """Reads every file in and below `root`, in the order of their paths.
+
+    `.skipped` counts what was passed over.
+    """
     listing = list_folder(root)
     reading = Reading(unread=listing.unread, skipped=listing.skipped)
     reading.extend(read_files(root, listing.files, progress))

@@ -1,1 +1,3 @@
-"""The gate that every evaluation shares: its clauses, which are plugins, and the controls that test them."""
+"""The gate that every evaluation shares: its clauses, which are plugins, and the controls that test
+them.
+"""

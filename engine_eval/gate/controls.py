@@ -1,4 +1,6 @@
-"""The controls: each spoils a perfect output in one way, to show that a clause of the gate can fire."""
+"""The controls: each spoils a perfect output in one way, to show that a clause of the gate can
+fire.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence

@@ -1,7 +1,7 @@
 """What a guarded process may read.
 
-Landlock has no rule that denies. To keep something inside a granted folder out of reach, the folder is
-granted entry by entry around it.
+Landlock has no rule that denies. To keep something inside a granted folder out of reach, the folder
+is granted entry by entry around it.
 """
 
 import os
@@ -47,7 +47,8 @@ class Access:
 
     def writable_devices(self) -> list[Path]:
         """The devices that it may write to."""
-        # A right on a folder covers all below it, so /dev/shm is withheld when it holds something hidden.
+        # A right on a folder covers all below it, so /dev/shm is withheld when it holds something
+        # hidden.
         shared = Path("/dev/shm")
         if any(path.is_relative_to(shared) for path in self.hidden):
             return [Path(os.devnull)]
@@ -55,12 +56,16 @@ class Access:
 
 
 def grant(own: Iterable[Path], asked: Iterable[Path], secret: Iterable[Path]) -> Access:
-    """`own` is the program's code and environment, and `asked` what the user adds. `secret` is never granted."""
+    """`own` is the program's code and environment, and `asked` what the user adds.
+
+    `secret` is never granted.
+    """
     asked = [_existing(path) for path in asked]
     trees = _outermost({*(path.resolve() for path in own if path.exists()), *asked})
     system = _outermost({Path(path).resolve() for path in _SYSTEM if os.path.exists(path)})
     hidden = {path.resolve() for path in secret} | {PACKAGE / "_data"}
-    # Other guarded processes have their folders here. Naming one makes any grant above it go entry by entry.
+    # Other guarded processes have their folders here. Naming one makes any grant above it go entry
+    # by entry.
     hidden.add(Path(tempfile.gettempdir()).resolve() / MARKER)
     if CHECKOUT:
         hidden.update(hidden_in(CHECKOUT, os.listdir(CHECKOUT)), [CHECKOUT / ".git"])
@@ -98,7 +103,10 @@ def _outermost(paths: set[Path]) -> list[Path]:
 
 
 def _carve(path: Path, hidden: set[Path], above: set[Path]) -> Iterator[Path]:
-    """The fewest paths that cover `path` without what is hidden. `above` has the folders that hold any of it."""
+    """The fewest paths that cover `path` without what is hidden.
+
+    `above` has the folders that hold any of it.
+    """
     if path not in above:
         yield path
     elif os.access(path, os.R_OK):

@@ -73,11 +73,15 @@ class _Watch:
 
 
 def install(record: int, scratch: str, allowed: Sequence[tuple[str, int]]) -> None:
-    """Guards this process for good. Each attempt is written to the descriptor `record` as a JSON line."""
+    """Guards this process for good.
+
+    Each attempt is written to the descriptor `record` as a JSON line.
+    """
     watch = _Watch(record, scratch, allowed)
     sys.addaudithook(watch)
 
-    # CPython looks a host name up before it raises the audit event, so these are checked a step earlier.
+    # CPython looks a host name up before it raises the audit event, so these are checked a step
+    # earlier.
     def checked_first(name: str) -> Callable[..., Any]:
         original = getattr(socket.socket, name)
 

@@ -4,12 +4,16 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-# Where /proc/PID/stat gives the address of the arguments, counting the fields after the program's name.
+# Where /proc/PID/stat gives the address of the arguments, counting the fields after the program's
+# name.
 _ARGUMENTS_START = 45
 
 
 def blank_out(pattern: bytes) -> None:
-    """Overwrites each match with stars, where the system allows it. `sys.argv` is a copy, and stays as it is."""
+    """Overwrites each match with stars, where the system allows it.
+
+    `sys.argv` is a copy, and stays as it is.
+    """
     with suppress(OSError):
         shown = Path("/proc/self/cmdline").read_bytes()
         blanked = re.sub(pattern, lambda secret: b"*" * len(secret[0]), shown)

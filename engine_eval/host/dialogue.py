@@ -84,7 +84,8 @@ class Dialogue:
         return bytes(self._process.log[start:]) if self._started else b""
 
     def ask(self, request: object, excused: Callable[[], float] = float) -> Reply:
-        """Sends a request and waits for its reply. Raises `ProcessError` if the program breaks down.
+        """Sends a request and waits for its reply. Raises `ProcessError` if the program breaks
+        down.
 
         `excused` gives the seconds so far that do not count against the program's timeout.
         """
@@ -118,7 +119,10 @@ class Dialogue:
             raise
 
     def _finish(self) -> None:
-        """Lets the process end by itself. More replies than requests mean that none can be trusted."""
+        """Lets the process end by itself.
+
+        More replies than requests mean that none can be trusted.
+        """
         self._process.end_input()
         deadline = time.monotonic() + _GRACE_SECONDS
         while True:
@@ -130,7 +134,8 @@ class Dialogue:
             if not self._took_progress(self._parse(line), len(line)):
                 self.stray.append(line.decode(errors="replace"))
                 raise ProcessError("wrote more replies than it was sent requests")
-        # Exit handlers and threads go on after the output has closed, and the guard must see what they do.
+        # Exit handlers and threads go on after the output has closed, and the guard must see what
+        # they do.
         with suppress(ProcessError):
             while self._process.pump(deadline, until_exit=True):
                 pass

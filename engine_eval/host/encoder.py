@@ -77,7 +77,9 @@ class CountingEncoder(OnnxEncoder):
         return vectors
 
     def unseen(self, documents: Sequence[Document]) -> list[int]:
-        """The positions of the documents whose start, middle and end were all missing from the encoded texts."""
+        """The positions of the documents whose start, middle and end were all missing from the
+        encoded texts.
+        """
         probes = [_probes(document.body) for document in documents]
         missing = set().union(*probes)
         lengths = {len(probe) for probe in missing}

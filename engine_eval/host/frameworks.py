@@ -1,7 +1,8 @@
 """Gives the retrievers and stores of LangChain and LlamaIndex our `search`, `index` and `delete`.
 
-A store is given documents only if a count proves it empty, or the user says that it is a scratch store. Any other may
-be somebody's real index, and is only searched. What we add has ids that no other run has, and is removed afterwards.
+A store is given documents only if a count proves it empty, or the user says that it is a scratch
+store. Any other may be somebody's real index, and is only searched. What we add has ids that no
+other run has, and is removed afterwards.
 """
 
 import re
@@ -14,7 +15,8 @@ from typing import Any
 from engine_eval.contract.retrieval import Document
 from engine_eval.host.store_counts import holds_anything, is_a
 
-# A file in the index folder, with the id of each entry that may be in the store. It outlives a worker that is killed.
+# A file in the index folder, with the id of each entry that may be in the store. It outlives a
+# worker that is killed.
 ADDED_IDS = "ids-added-to-the-store"
 # In each entry's metadata, so that a person can find what a power cut left behind.
 _RUN_FIELD = "engine_eval_run"
@@ -24,7 +26,10 @@ _UP_TO_A_BREAK = re.compile(r"(?s).{500,}\n\n|.{500,}[.!?。]\s|.+\s")
 
 
 def adapted(given: Any, folder: Path, *, is_scratch: bool = False) -> Any:
-    """An adapter, or the object itself if it is of neither library. Neither is imported unless it is in use."""
+    """An adapter, or the object itself if it is of neither library.
+
+    Neither is imported unless it is in use.
+    """
     if is_a(given, "langchain_core", "VectorStore"):
         return _LangChainStore(given, given.similarity_search, folder, is_scratch)
     if is_a(given, "langchain_core", "VectorStoreRetriever"):
@@ -140,7 +145,8 @@ class _LlamaIndex(FrameworkStore):
         self, index: Any, folder: Path, is_scratch: bool, *, can_delete: bool = True
     ) -> None:
         super().__init__(index, folder, is_scratch, can_delete=can_delete)
-        # By the store's id for a document, ours. A deleted one stays, so that a stale result is still traced.
+        # By the store's id for a document, ours. A deleted one stays, so that a stale result is
+        # still traced.
         self._names: dict[str, str] = {}
 
     def search(self, query: str, limit: int) -> list[dict[str, Any]]:
@@ -167,7 +173,9 @@ class _LlamaIndex(FrameworkStore):
 
 
 class _LlamaIndexOnFaiss(_LlamaIndex):
-    """LlamaIndex cannot delete from FAISS. So each `index` first cuts it back to the vectors that it began with."""
+    """LlamaIndex cannot delete from FAISS. So each `index` first cuts it back to the vectors that
+    it began with.
+    """
 
     def __init__(self, index: Any, folder: Path, is_scratch: bool) -> None:
         super().__init__(index, folder, is_scratch, can_delete=False)

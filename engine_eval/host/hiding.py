@@ -1,7 +1,8 @@
 """How the layers above tell the guard which of their files hold answers.
 
-A package that owns such files lists them as `RULES` in a module named `hidden_files`. The guard applies every
-package's rules to every program, because an engine must not read a study's oracle any more than a suite's key.
+A package that owns such files lists them as `RULES` in a module named `hidden_files`. The guard
+applies every package's rules to every program, because an engine must not read a study's oracle any
+more than a suite's key.
 """
 
 from collections.abc import Collection
@@ -15,7 +16,9 @@ from engine_eval.common.data import PACKAGE
 
 @dataclass(frozen=True)
 class HiddenFiles:
-    """In any folder that holds all of `marks`, the entries `names` are kept from guarded programs."""
+    """In any folder that holds all of `marks`, the entries `names` are kept from
+    guarded programs.
+    """
 
     marks: tuple[str, ...]
     names: tuple[str, ...]

@@ -1,4 +1,7 @@
-"""An HTTP client for a user's server. It waits out outages and rate limits, and bounds what it reads."""
+"""An HTTP client for a user's server.
+
+It waits out outages and rate limits, and bounds what it reads.
+"""
 
 import ipaddress
 import re
@@ -110,7 +113,8 @@ class PatientClient:
             )
         except (OSError, ValueError) as error:
             raise EvalError(
-                f"a proxy or certificate that the environment names is unusable ({type(error).__name__})"
+                "a proxy or certificate that the environment names is unusable "
+                f"({type(error).__name__})"
             ) from error
 
     def close(self) -> None:

@@ -42,7 +42,10 @@ class Program:
 def guarded(
     argv: Sequence[str], code: Iterable[Path], limits: Limits, secret: Iterable[Path]
 ) -> Program:
-    """Sets up the guard for a command. It may read its `code` and what the user allows, but nothing `secret`."""
+    """Sets up the guard for a command.
+
+    It may read its `code` and what the user allows, but nothing `secret`.
+    """
     certificates = [Path(path) for name in _CERTIFICATES if (path := os.environ.get(name))]
     code = [*code, *certificates]
     return Program(
@@ -63,14 +66,18 @@ def plugin_program(plugins: Sequence[Plugin], limits: Limits, secret: Iterable[P
 
 
 def split_command(command: str | Sequence[str], cwd: Path) -> list[str]:
-    """Splits as a shell would, but no shell runs it. A program named by a relative path is looked for in `cwd`."""
+    """Splits as a shell would, but no shell runs it.
+
+    A program named by a relative path is looked for in `cwd`.
+    """
     try:
         argv = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
     except ValueError as error:
         raise EvalError(f"the command cannot be read: {error}: {command}") from error
     if not argv or not program_files.find_program(argv[0], cwd):
         raise EvalError(
-            f"the command's program was not found, or is not executable: '{argv[0] if argv else ''}'"
+            "the command's program was not found, or is not executable: "
+            f"'{argv[0] if argv else ''}'"
         )
     return argv
 

@@ -73,6 +73,7 @@ def parse_destination(text: str) -> tuple[str, int]:
     found = _DESTINATION.fullmatch(text.strip())
     if not found or not 0 < int(found[3]) < 2**16:
         raise EvalError(
-            f"an allowed connection is HOST:PORT, such as localhost:11434 or [::1]:8080, not '{text}'"
+            "an allowed connection is HOST:PORT, such as localhost:11434 or [::1]:8080, "
+            f"not '{text}'"
         )
     return (found[1] or found[2]).lower(), int(found[3])

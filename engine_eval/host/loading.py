@@ -22,7 +22,8 @@ class PluginError(Exception):
 def load(group: str, name: str, target: str) -> pluggy.HookRelay:
     """Imports a plugin, and checks that it has the hooks that its group needs."""
     manager = pluggy.PluginManager(hooks.PROJECT)
-    # One module may serve several groups, so every hook is known here, and only a misspelt one is not.
+    # One module may serve several groups, so every hook is known here, and only a misspelt one is
+    # not.
     for specs, _ in _SPECS.values():
         manager.add_hookspecs(specs)
     label = f"{group.removesuffix('s')} '{name}'"

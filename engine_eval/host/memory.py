@@ -16,7 +16,9 @@ class MemoryGauge:
         self._processes: list[psutil.Process] = []
 
     def read(self, *, look_for_children: bool) -> int:
-        """The peak so far. Looking for children reads every process on the machine, so it is done less often."""
+        """The peak so far. Looking for children reads every process on the machine, so it is done
+        less often.
+        """
         if look_for_children or not self._processes:
             with suppress(psutil.Error):
                 root = psutil.Process(self._root)

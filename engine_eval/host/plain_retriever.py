@@ -1,4 +1,7 @@
-"""Answers requests with a retriever that has only `search`, and perhaps `index` and `delete`. It runs in the worker."""
+"""Answers requests with a retriever that has only `search`, and perhaps `index` and `delete`.
+
+It runs in the worker.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -30,7 +33,10 @@ _HOLDERS = ("metadata", "payload")
 
 
 def made(target: Any, context: RetrieverContext, settled: Callable[[Any], Any]) -> Any:
-    """The retriever that `module:object` means. A class or a function that asks for no query makes it."""
+    """The retriever that `module:object` means.
+
+    A class or a function that asks for no query makes it.
+    """
     is_a_class = isinstance(target, type)
     if not (is_a_class or isinstance(target, FunctionType | MethodType)):
         return target
@@ -79,7 +85,10 @@ def plain_server(name: str, retriever: Any, settled: Callable[[Any], Any]) -> Ca
 
 
 def _as_json(value: Any, depth: int = 3) -> Any:
-    """A result's ids, text and score, whatever holds them. A vector or any other payload is left out."""
+    """A result's ids, text and score, whatever holds them.
+
+    A vector or any other payload is left out.
+    """
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Integral):

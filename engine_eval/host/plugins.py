@@ -129,7 +129,10 @@ class Catalogue:
 
 
 def loose_plugin(group: str, given: str, cwd: Path) -> Plugin:
-    """`given` is `module:object` or `path/to/file.py:object`. A module is looked for in `cwd` first."""
+    """`given` is `module:object` or `path/to/file.py:object`.
+
+    A module is looked for in `cwd` first.
+    """
     where, _, attribute = given.rpartition(":")
     file = (cwd / where).resolve()
     folder, module = (file.parent, file.stem) if where.endswith(".py") else (cwd.resolve(), where)

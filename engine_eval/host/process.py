@@ -29,7 +29,10 @@ class TimeIsUp(ProcessError):
 
 
 class GuardedProcess:
-    """A program, started under the guard. Leaving the `with` block kills it and all that it started."""
+    """A program, started under the guard.
+
+    Leaving the `with` block kills it and all that it started.
+    """
 
     def __init__(self, program: Program, place: Place, variables: Mapping[str, str]) -> None:
         self.limits = program.limits
@@ -86,7 +89,10 @@ class GuardedProcess:
         return (until_exit or not self._stdout.closed) and (moved or self._child.poll() is None)
 
     def peak_memory(self, *, look_for_children: bool = False) -> int:
-        """The most bytes that it has used so far. Raises `ProcessError` if that is over its limit."""
+        """The most bytes that it has used so far.
+
+        Raises `ProcessError` if that is over its limit.
+        """
         peak = self._gauge.read(look_for_children=look_for_children)
         if (limit := self.limits.max_memory) and peak > limit:
             raise ProcessError(f"used more than {limit / 2**20:,.0f} MiB of memory (--max-memory)")

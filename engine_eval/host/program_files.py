@@ -25,7 +25,8 @@ print(spec.origin, *(spec.submodule_search_locations or ()), sep="\\n")
 
 def of_plugins(plugins: Iterable[Plugin]) -> set[Path]:
     """This Python, its import path, and the source folders of editable installs."""
-    # The runner imports from where it was started, and a checkout is on the path only for this package's sake.
+    # The runner imports from where it was started, and a checkout is on the path only for this
+    # package's sake.
     incidental = {Path.cwd(), Path(sys.argv[0]).resolve().parent, CHECKOUT}
     return {
         Path(sys.prefix),
@@ -40,7 +41,9 @@ def of_plugins(plugins: Iterable[Plugin]) -> set[Path]:
 
 
 def of_command(argv: Sequence[str], cwd: Path) -> set[Path]:
-    """The program and its interpreter, with their installations, and the folder of each file that it is given."""
+    """The program and its interpreter, with their installations, and the folder of each file that
+    it is given.
+    """
     found = {*_programs_on_path(), *_search_paths("PYTHONPATH"), *_search_paths("NODE_PATH")}
     program = find_program(argv[0], cwd)
     interpreter = [find_program(word, cwd) for word in _interpreter(program or argv[0])]
@@ -68,7 +71,10 @@ def named_modules(argv: Sequence[str]) -> list[str]:
 
 
 def module_files(module: str, python: str = sys.executable) -> list[Path]:
-    """A module's source, with that of the package that it is or lies in. Empty if `python` does not have it."""
+    """A module's source, with that of the package that it is or lies in.
+
+    Empty if `python` does not have it.
+    """
     # Only a top-level name can be found without importing anything.
     top, *inner = module.split(".")
     if python == sys.executable:

@@ -13,7 +13,10 @@ from engine_eval.host.plugins import installed
 
 
 def write_plugin(kind: Literal["engine", "agent"], folder: Path) -> str:
-    """Writes an installable plugin, with a test, into a new or empty folder. Returns the plugin's name."""
+    """Writes an installable plugin, with a test, into a new or empty folder.
+
+    Returns the plugin's name.
+    """
     name = "-".join(re.findall(r"[a-z0-9]+", folder.resolve().name.lower()))
     if name in (
         "",
@@ -23,7 +26,8 @@ def write_plugin(kind: Literal["engine", "agent"], folder: Path) -> str:
         raise EvalError(
             f"{folder}: the {kind} is named after its folder, and '{name}' cannot be used"
         )
-    # A prefix keeps the module apart from the standard library's, and the project from others on PyPI.
+    # A prefix keeps the module apart from the standard library's, and the project from others on
+    # PyPI.
     module = f"{kind}_{name.replace('-', '_')}"
     targets = {
         f"{kind}.py": f"{module}.py",

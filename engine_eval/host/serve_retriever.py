@@ -76,7 +76,10 @@ def open_server(plan: dict[str, Any], line: "Line") -> Callable[[Any], Any]:
 
 
 def _imported(name: str, target: str, folder: Path) -> Any:
-    """The object in `module:object`. A file in `folder` is loaded by its path, since the folder may not be listable."""
+    """The object in `module:object`.
+
+    A file in `folder` is loaded by its path, since the folder may not be listable.
+    """
     module = target.partition(":")[0]
     try:
         if (

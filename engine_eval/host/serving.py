@@ -1,4 +1,6 @@
-"""Opens the function that an engine or an agent answers with, inside the worker, and wraps each call to it."""
+"""Opens the function that an engine or an agent answers with, inside the worker, and wraps each
+call to it.
+"""
 
 from collections.abc import Callable
 from contextlib import contextmanager, nullcontext

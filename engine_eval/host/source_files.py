@@ -24,7 +24,9 @@ def of_plugin(plugin: Plugin) -> list[Path]:
 
 
 def of_command(argv: Sequence[str], cwd: Path) -> list[Path]:
-    """The files that a command names, a package that `-m` names, and the scripts that those name."""
+    """The files that a command names, a package that `-m` names, and the scripts that
+    those name.
+    """
     files = [cwd / word for word in argv]
     for top in named_modules(argv):
         files += [cwd / f"{top}.py", *(cwd / top).rglob("*.py")]
@@ -45,7 +47,10 @@ def _with_named_scripts(files: Iterable[Path]) -> list[Path]:
 
 
 def _named_beside(script: Path, unnamed: dict[Path, list[Path]]) -> Iterator[Path]:
-    """The scripts, and folders of scripts, beside this one whose names it holds. That finds imports in any language."""
+    """The scripts, and folders of scripts, beside this one whose names it holds.
+
+    That finds imports in any language.
+    """
     folder = script.parent
     # Beside an installed module lie other people's packages.
     if script.suffix not in _SCRIPTS or folder.name.endswith("-packages"):

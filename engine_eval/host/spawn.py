@@ -18,7 +18,9 @@ from engine_eval.host.watch import HAS_WARDEN
 
 
 class Place:
-    """The folders of one process: a new scratch folder in `folder`, and the others that it may write or read."""
+    """The folders of one process: a new scratch folder in `folder`, and the others that it may
+    write or read.
+    """
 
     def __init__(
         self, folder: Path, writable: Sequence[Path] = (), readable: Sequence[Path] = ()
@@ -42,7 +44,10 @@ class Spawned:
 
 
 def spawn(program: Program, place: Place, variables: Mapping[str, str]) -> Spawned:
-    """Starts the warden, which guards itself and then starts the program. Without a warden, starts the program."""
+    """Starts the warden, which guards itself and then starts the program.
+
+    Without a warden, starts the program.
+    """
     argv, access = list(program.argv), program.access
     env = launch.environment(program, place.scratch, variables)
     passed: list[int] = []

@@ -1,6 +1,7 @@
 """Asks the database behind a LangChain or LlamaIndex store whether it holds anything.
 
-A search cannot tell: a sparse index, a filter or an approximate index may find nothing in a store that is full.
+A search cannot tell: a sparse index, a filter or an approximate index may find nothing in a store
+that is full.
 """
 
 from collections.abc import Callable

@@ -55,7 +55,10 @@ class SystemInfo(Model):
 
 
 class System:
-    """One engine, agent or retriever. Make it before any slow work, so that a mistake costs no time."""
+    """One engine, agent or retriever.
+
+    Make it before any slow work, so that a mistake costs no time.
+    """
 
     def __init__(
         self, kind: Literal["engine", "agent", "retriever"], options: SystemOptions, *, default: str
@@ -104,7 +107,10 @@ class System:
         return blake3("".join(sorted(self.code_hashes())).encode()).hexdigest(16)
 
     def code_hashes(self) -> list[str]:
-        """The hash of each of its source files. Work stored for one list is not reused for another."""
+        """The hash of each of its source files.
+
+        Work stored for one list is not reused for another.
+        """
         if self.plugin:
             return _native.hash_files(source_files.of_plugin(self.plugin))
         return _native.hash_files(source_files.of_command(self._argv, self.options.cwd))

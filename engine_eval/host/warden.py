@@ -1,6 +1,8 @@
-"""The warden's process. It runs as a script, with no site packages, so that it starts in milliseconds.
+"""The warden's process. It runs as a script, with no site packages, so that it starts in
+milliseconds.
 
-Arguments: the native module's path, a descriptor that holds the plan, and the program's command line.
+Arguments: the native module's path, a descriptor that holds the plan, and the program's command
+line.
 """
 
 import os

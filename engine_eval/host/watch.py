@@ -14,7 +14,8 @@ AUDIT_HOOK, SECCOMP, LANDLOCK = "audit-hook", "seccomp", "landlock"
 NETWORK_LAYERS = frozenset({AUDIT_HOOK, SECCOMP})
 HAS_WARDEN = sys.platform == "linux"
 _MAX_CONNECTIONS = 200
-# The first Landlock versions that allow moves between folders, stop truncation, and stop signals to other processes.
+# The first Landlock versions that allow moves between folders, stop truncation, and stop signals to
+# other processes.
 _MOVE_ABI, _TRUNCATE_ABI, _SIGNAL_ABI = 2, 3, 6
 _NO_MOVES = "Landlock version 1 refuses to rename or link a file between folders (EXDEV)"
 _MOVE_ERROR = re.compile("cross-device link|EXDEV", re.IGNORECASE)
@@ -89,7 +90,10 @@ class Watch(Model):
             outside = " made outside Python" if AUDIT_HOOK in self.layers else ""
             yield f"lookups{outside} that /etc/hosts answers"
         if LANDLOCK not in self.layers:
-            yield f"which files it reads or writes, so it could have read the answers ({self._why(LANDLOCK)})"
+            yield (
+                "which files it reads or writes, so it could have read the answers "
+                f"({self._why(LANDLOCK)})"
+            )
         elif self.landlock_abi < _SIGNAL_ABI:
             truncation = " and truncated files" if self.landlock_abi < _TRUNCATE_ABI else ""
             yield f"signals to other processes{truncation} (Landlock version {self.landlock_abi})"
@@ -97,15 +101,23 @@ class Watch(Model):
         if LANDLOCK in self.layers and (
             shared := [store for store, private in stores.items() if not private]
         ):
-            yield f"what it leaves in {', '.join(shared)} for another pass (it could not be given its own)"
+            yield (
+                f"what it leaves in {', '.join(shared)} for another pass (it could not be given "
+                "its own)"
+            )
 
     def notes(self) -> Iterator[str]:
         """What the active layers refuse although an honest program may need it."""
         if self._refuses_moves():
-            yield f"{_NO_MOVES}, even the program's own. Copy the file instead, or use Linux 5.19 or later."
+            yield (
+                f"{_NO_MOVES}, even the program's own. Copy the file instead, "
+                "or use Linux 5.19 or later."
+            )
 
     def explain(self, failure: str, log: str) -> str:
-        """The failure's cause, with the guard's likely part in it if the cause or the process's log shows one."""
+        """The failure's cause, with the guard's likely part in it if the cause or the process's log
+        shows one.
+        """
         if self._refuses_moves() and _MOVE_ERROR.search(failure + log):
             return f"{failure}; the guard may be why: {_NO_MOVES}"
         return failure

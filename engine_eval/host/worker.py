@@ -1,4 +1,6 @@
-"""The guarded process of a Python plugin: it speaks the same JSON lines as an engine in any language."""
+"""The guarded process of a Python plugin: it speaks the same JSON lines as an engine in any
+language.
+"""
 
 import gc
 import json
@@ -16,7 +18,10 @@ _TICK_SECONDS = 0.01
 
 
 class Line:
-    """The process's end of the protocol. It takes the real standard streams away from the plugin."""
+    """The process's end of the protocol.
+
+    It takes the real standard streams away from the plugin.
+    """
 
     def __init__(self) -> None:
         self.requests = os.fdopen(os.dup(0), "rb")
@@ -92,7 +97,8 @@ def main() -> None:
     server = import_module(plan["server"])
     gc.freeze()
     gc.enable()
-    # The runner may start this process before the plugin's files are in place. They are by the first request.
+    # The runner may start this process before the plugin's files are in place. They are by the
+    # first request.
     if not line.requests.peek(1):
         return
     try:
@@ -102,7 +108,8 @@ def main() -> None:
         for _ in line.requests:
             line.send(failure)
         return
-    # What a plugin loaded as it opened lasts for the pass, so the collector need not walk it again and again.
+    # What a plugin loaded as it opened lasts for the pass, so the collector need not walk it again
+    # and again.
     gc.freeze()
     for request in line.requests:
         try:

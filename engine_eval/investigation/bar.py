@@ -15,9 +15,11 @@ from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.measures.tampering import Tampering
 
 MIN_PRECISION = 0.5
-# Gaps of one kind may point at this many unkeyed pages or Subjects, even where that is most of a small suite.
+# Gaps of one kind may point at this many unkeyed pages or Subjects, even where that is most of a
+# small suite.
 _STRAY_GAPS = 10
-# A model's answers vary, and the gaps are defined by the rules. On the open track these decide nothing.
+# A model's answers vary, and the gaps are defined by the rules. On the open track these decide
+# nothing.
 RULES_TRACK_ONLY = ("missed-gap", "gaps-everywhere", "passes-disagree", "dropped-when-tampered")
 
 
@@ -47,7 +49,8 @@ def unmet_in_runs(
                 *_miscited(score, display),
             )
             unmet += [Shortfall(kind, run, count, reason) for kind, count, reason in reasons]
-    # The key says nothing of the user's own pages, so a proposal that cites one is not held against the engine.
+    # The key says nothing of the user's own pages, so a proposal that cites one is not held against
+    # the engine.
     user_pages = set(answer_key.record.user_pages)
     unkeyed = [proposal for score in scores.values() for proposal in score.unkeyed]
     unkeyed = [
@@ -57,7 +60,10 @@ def unmet_in_runs(
     ]
     keyed = sum(len(score.key.joints) for score in scores.values())
     if len(unkeyed) > keyed:
-        reason = f"{plural(len(unkeyed), 'unkeyed proposal')} outnumber the {plural(keyed, 'keyed Joint')}"
+        reason = (
+            f"{plural(len(unkeyed), 'unkeyed proposal')} outnumber the "
+            f"{plural(keyed, 'keyed Joint')}"
+        )
         unmet.append(Shortfall("too-many-unkeyed", None, len(unkeyed), reason))
     return unmet
 
@@ -76,7 +82,8 @@ def unmet_in_passes(
         if score.stale_support:
             pages = listed(display.name(span.exhibit_id) for span, _ in score.stale_support)
             reason = (
-                f"on the tampered profile, spans that do not resolve still stand as support ({pages}); "
+                "on the tampered profile, spans that do not resolve still stand as support "
+                f"({pages}); "
                 "check an Exhibit's hashes before citing it"
             )
             yield Shortfall("stale-support", run, len(score.stale_support), reason)
@@ -145,19 +152,26 @@ def _overclaimed(score: RunScore, answer_key: ResolvedKey, display: DisplayText)
 
 def _miscited(score: RunScore, display: DisplayText) -> _Reasons:
     if (precision := score.precision.value) < MIN_PRECISION:
-        reason = f"citation precision is {precision:.2f}, below {MIN_PRECISION}: it cites far more than the evidence"
+        reason = (
+            f"citation precision is {precision:.2f}, below {MIN_PRECISION}: "
+            "it cites far more than the evidence"
+        )
         yield "precision", ceil(100 * (MIN_PRECISION - precision)), reason
     if thin := [
         f"{page} for {row.key}" for row, made in score.found for page in uncovered_pages(row, made)
     ]:
         reason = (
             f"citation coverage is {score.coverage.value:.2f}, not 1: "
-            f"support covers less than half of a planted name, identifier or passage on {listed(thin)}"
+            "support covers less than half of a planted name, "
+            f"identifier or passage on {listed(thin)}"
         )
         yield "coverage", len(thin), reason
     if broken := score.spans.unresolved:
         span, why = broken[0]
-        reason = f"{plural(len(broken), 'span')} did not resolve, the first on {display.name(span.exhibit_id)}: {why}"
+        reason = (
+            f"{plural(len(broken), 'span')} did not resolve, "
+            f"the first on {display.name(span.exhibit_id)}: {why}"
+        )
         yield "unresolved-span", len(broken), reason
 
 

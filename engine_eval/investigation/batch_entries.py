@@ -16,7 +16,9 @@ from engine_eval.trials.batch_report import FELL_SHORT, BatchReport, Measure, Tr
 
 
 def scored_entry(slot: Slot, report: RunReport) -> TrialEntry:
-    """An engine that did not answer, or whose evaluation cannot be trusted, has not shown that it passes the gate."""
+    """An engine that did not answer, or whose evaluation cannot be trusted, has not shown that it
+    passes the gate.
+    """
     runs = report.runs.values()
     faults = [f"broke the clause {clause}" for clause in report.gate.fired]
     if report.failures:
@@ -69,7 +71,8 @@ def batch_report(engine: SystemInfo, track: Track, trials: list[TrialEntry]) -> 
     remarks = []
     if untrusted := statuses.count(Exit.UNTRUSTED):
         remarks.append(f"{untrusted:,} cannot be trusted")
-    # What qualifies one Trial's verdict, such as a connection that was allowed, qualifies the batch's.
+    # What qualifies one Trial's verdict, such as a connection that was allowed, qualifies the
+    # batch's.
     for trial in trials:
         remarks += trial.verdict.split("; ")[1:] if trial.manifest_head else []
     verdict = decide(summary, map(Problem, statuses), dict.fromkeys(remarks))

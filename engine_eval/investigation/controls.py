@@ -27,7 +27,9 @@ REQUIRED = (
 
 
 def judge_controls(gate: Gate, case: Case, passes: Mapping[str, Pass]) -> list[Control]:
-    """Runs every control. `passes` has, by wrapper, the stored pass of each that needs a process."""
+    """Runs every control. `passes` has, by wrapper, the stored pass of each that needs
+    a process.
+    """
     return _ResultControls(gate, case, passes).judge(REQUIRED)
 
 

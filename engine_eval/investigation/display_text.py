@@ -16,7 +16,9 @@ class DisplayText:
     """Turns an engine's words and our ids into short text with no secret in it."""
 
     def __init__(self, answer_key: ResolvedKey, leaked_lines: Iterable[str] = ()) -> None:
-        """`leaked_lines` is what the twin showed to follow the secrets, though the search may not recognise it."""
+        """`leaked_lines` is what the twin showed to follow the secrets, though the search may not
+        recognise it.
+        """
         self._leaked = set(map(_folded, leaked_lines)) - {""}
         record = answer_key.record
         self._secret = answer_key.marks.secret
@@ -54,7 +56,9 @@ class DisplayText:
         }
 
     def _draws_on_withheld(self, proposal: Proposal) -> bool:
-        """Such a Joint's claim, or a name that it brings, may quote less than the leak check can see."""
+        """Such a Joint's claim, or a name that it brings, may quote less than the leak check can
+        see.
+        """
         joint = proposal.joint
         unmarked = (span for span in joint.no_longer_counted if span.availability != "withheld")
         return any(

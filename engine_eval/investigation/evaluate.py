@@ -66,7 +66,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Does what `engine-eval run` does, and returns what `report.json` holds.
 
-    A failing engine is a report whose `exitCode` is not 0. Bad input and a broken Case raise `EvalError`.
+    A failing engine is a report whose `exitCode` is not 0. Bad input and a broken Case raise
+    `EvalError`.
     """
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)
     where = CaseOptions(Path(out), phase, captures, variant, _path(filler_from), _path(suite))
@@ -132,7 +133,10 @@ def rescore(
     track: Track | None = None,
     progress: Progress = silent,
 ) -> RunReport | BatchReport:
-    """Scores what is stored in `out` again. `suite` is where a user's suite lies now, if it has moved."""
+    """Scores what is stored in `out` again.
+
+    `suite` is where a user's suite lies now, if it has moved.
+    """
     where = CaseOptions(out, "score", suite=suite)
     plan = BatchPlan.load(out) if (out / layout.BATCH).is_file() else None
     folders = [out / slot.folder for slot in plan.slots()] if plan else [out]
@@ -168,7 +172,8 @@ def result_lines(result: Result, out: Path) -> Iterable[str]:
 def _check_bar(settings: Settings) -> None:
     if settings.require_bar and settings.names_no_system:
         raise EvalError(
-            "--require-bar needs an engine to hold to it: give --engine=real, --engine=NAME or --engine-cmd"
+            "--require-bar needs an engine to hold to it: give --engine=real, "
+            "--engine=NAME or --engine-cmd"
         )
 
 
@@ -211,7 +216,9 @@ def _pooled(job: EngineJob, entries: list[TrialEntry]) -> BatchReport:
 
 
 def _prepare(where: CaseOptions, plan: BatchPlan) -> None:
-    """Stores the plan. With --eval-phase=score, a Trial that has no Case gets the one in the batch's folder."""
+    """Stores the plan. With --eval-phase=score, a Trial that has no Case gets the one in the
+    batch's folder.
+    """
     for folder in (where.out / slot.folder for slot in plan.slots()):
         if where.phase == "score" and not layout.record_path(folder).exists():
             with claimed(folder):

@@ -112,7 +112,9 @@ def _joint(
 
 
 def _best_place(answer_key: ResolvedKey, places: list[SpanView]) -> SpanView:
-    """Where an engine would cite the value: in a header or link if it is in one, else the first place."""
+    """Where an engine would cite the value: in a header or link if it is in one, else the first
+    place.
+    """
 
     def rank(place: SpanView) -> tuple[bool, bool]:
         # A changed text file shows only through a `text` span.

@@ -100,12 +100,16 @@ class EngineJob(TrialJob[RunReport]):
         runner = Runner(self.system, secret, require_bar=settings.require_bar, track=settings.track)
         if changed := settings.differences(runner.settings):
             raise EvalError(
-                f"changed since the batch began, or different where this Trial runs: {', '.join(changed)}"
+                "changed since the batch began, or different where this Trial runs: "
+                f"{', '.join(changed)}"
             )
         return runner
 
     def _kept_report(self) -> RunReport:
-        """Returns the report of a finished Trial. Its Case is built again if it was damaged, as by a power cut."""
+        """Returns the report of a finished Trial.
+
+        Its Case is built again if it was damaged, as by a power cut.
+        """
         try:
             return self._stored_report()
         except EvalError:

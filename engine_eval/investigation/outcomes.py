@@ -66,7 +66,10 @@ def failed_a_run(done: Pass) -> bool:
 
 
 def gave_nothing(done: Pass) -> bool:
-    """Whether the process broke down, or failed every run. No further pass is made after such a one."""
+    """Whether the process broke down, or failed every run.
+
+    No further pass is made after such a one.
+    """
     return bool(done.breakdown) or all(read_reply(reply).failure for reply in done.replies.values())
 
 

@@ -1,4 +1,7 @@
-"""Which passes an engine is put through, and in what order. `run` and a study of engines both ask for them here."""
+"""Which passes an engine is put through, and in what order.
+
+`run` and a study of engines both ask for them here.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,13 +13,16 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.investigation.outcomes import gave_nothing
 from engine_eval.investigation.passes import Launcher, Setup, Work
 from engine_eval.investigation.profile_copies import profile_copies
-from engine_eval.investigation.twin.comparison import Comparison
+from engine_eval.investigation.twin.comparison import TwinComparison
 from engine_eval.trials.trial import Pass
 
 
 @dataclass(frozen=True)
 class PassSeries:
-    """All that the passes need to know. None of it is the key, so they can be made where the key is not."""
+    """All that the passes need to know.
+
+    None of it is the key, so they can be made where the key is not.
+    """
 
     case: Case
     secret_files: SecretFiles
@@ -37,7 +43,8 @@ class PassSeries:
         progress: Progress = silent,
         then: Iterable[Setup] = (),
     ) -> list[Pass]:
-        """A pass on the Case, on its twin and on a tampered copy, and any that explain a difference.
+        """A pass on the Case, on its twin and on a tampered copy, and any that explain a
+        difference.
 
         `then` has the setups of the passes that the caller will make next.
         """
@@ -51,7 +58,9 @@ class PassSeries:
         def run(
             alteration: Alteration | None = None, changes: Mapping[str, bytes] | None = None
         ) -> bool:
-            """Adds a pass. False if there should be no more: waiting out the same hang again would show nothing new."""
+            """Adds a pass. False if there should be no more: waiting out the same hang again would
+            show nothing new.
+            """
             number = len(passes) + 1
             stage = (
                 f"Pass {number} of {planned}"
@@ -73,7 +82,8 @@ class PassSeries:
                     self.tampered_pages,
                     self.tampered_texts,
                 )
-            # Failing on other secret files alone may itself give them away, so that is followed up like any difference.
+            # Failing on other secret files alone may itself give them away, so that is followed up
+            # like any difference.
             return not (passes[-1].timed_out if alteration else gave_nothing(passes[-1]))
 
         with profile_copies(self.case) as copies:
@@ -81,7 +91,7 @@ class PassSeries:
                 run() and run(TWIN if files else None) and (not tampered or run(None, tampered))
             )
             if is_answering and files:
-                twin = Comparison(passes[0], passes[1], files, thorough=self.thorough)
+                twin = TwinComparison(passes[0], passes[1], files, thorough=self.thorough)
                 # Once the search has found a leak, more passes could only find it again.
                 is_caught = twin.is_open and self.is_caught_leaking(passes[0])
                 while (twin.needs_a_like_pass if is_caught else twin.is_open) and run(

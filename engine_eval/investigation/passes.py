@@ -1,4 +1,6 @@
-"""Runs passes: in each, a fresh process, with its own copy of the profile, is asked every request."""
+"""Runs passes: in each, a fresh process, with its own copy of the profile, is asked
+every request.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -8,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from engine_eval.cases.twin.secret_files import Contents
+from engine_eval.cases.twin.secret_files import SecretContents
 from engine_eval.common.temporary import private_folder
 from engine_eval.contract.models import RunRequest
 from engine_eval.host.dialogue import Dialogue
@@ -37,13 +39,14 @@ class Work:
     copies: ProfileCopies | None = None
     # These two change its copy.
     tampered: Mapping[str, bytes] = field(default_factory=dict)
-    secret_files: Contents | None = None
+    secret_files: SecretContents | None = None
     # The fake's results by run, left in the scratch folder for the `key` plugin to replay.
     replay: Mapping[str, object] | None = None
 
 
 class Launcher:
-    """Runs passes one at a time. A plugin's process can be started early, to do our imports on a spare core.
+    """Runs passes one at a time. A plugin's process can be started early, to do our imports on a
+    spare core.
 
     Until its first request such a process has an empty profile, and has loaded none of the plugin.
     """

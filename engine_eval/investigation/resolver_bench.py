@@ -46,7 +46,9 @@ class Workload:
 
 
 def run(source: Path | None, out: Path, progress: Progress) -> list[str]:
-    """The lines to show. `source` holds a Case or saved pages; without it, `out` may hold a Case."""
+    """The lines to show. `source` holds a Case or saved pages; without it, `out` may hold
+    a Case.
+    """
     folder = source or out
     if layout.record_path(folder).exists():
         return _measure(sample(folder), f"the Case in {folder}", progress)
@@ -74,7 +76,9 @@ def _readable_pages(folder: Path, passed_over: list[str]) -> Iterator[SavedPage]
 
 
 def store_pages(out: Path, pages: Iterable[SavedPage]) -> None:
-    """Writes only what the resolver needs of a Case: the stored files, the Manifest and the record."""
+    """Writes only what the resolver needs of a Case: the stored files, the Manifest and
+    the record.
+    """
     profile = out / layout.PROFILE
     (profile / "exhibits").mkdir(parents=True)
     entries = []
@@ -91,7 +95,10 @@ def store_pages(out: Path, pages: Iterable[SavedPage]) -> None:
 
 
 def sample(out: Path, spans_per_file: int = SPANS_PER_FILE) -> Workload:
-    """Cites the longest HTML part of each Capture. Every other span lies in the part's last tenth."""
+    """Cites the longest HTML part of each Capture.
+
+    Every other span lies in the part's last tenth.
+    """
     _, case = layout.open_case(out)
     if damaged := case.damaged_files():
         raise UntrustedError(f"{damaged[0]} in {out} does not match its hash in the Manifest")
@@ -167,9 +174,11 @@ def _measure(work: Workload, name: str, progress: Progress) -> list[str]:
         ["Floor (read and hash)", f"{floor * 1000:,.2f} ms", "", f"{megabytes / floor:,.0f}"],
     ]
     return [
-        f"{plural(len(work.spans), 'span')} on {plural(len(work.files), 'file')} ({megabytes:,.2f} MB) of {name}",
+        f"{plural(len(work.spans), 'span')} on {plural(len(work.files), 'file')} ({megabytes:,.2f} "
+        f"MB) of {name}",
         *table(rows),
-        f"The resolver takes {resolver / floor:.2f} times the floor, opening the Case included (best of {_ROUNDS}).",
+        f"The resolver takes {resolver / floor:.2f} times the floor, "
+        f"opening the Case included (best of {_ROUNDS}).",
     ]
 
 

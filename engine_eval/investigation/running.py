@@ -1,4 +1,7 @@
-"""Runs an engine's passes on a Case, and records them as a Trial. It judges only which passes scoring will need."""
+"""Runs an engine's passes on a Case, and records them as a Trial.
+
+It judges only which passes scoring will need.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,7 +28,10 @@ from engine_eval.trials.trial import Pass, Trial
 
 
 class Runner:
-    """One engine, with its guard set up. Made before the Case is built, so that a mistake costs no time."""
+    """One engine, with its guard set up.
+
+    Made before the Case is built, so that a mistake costs no time.
+    """
 
     def __init__(
         self,
@@ -47,7 +53,10 @@ class Runner:
 
     @contextmanager
     def launcher(self) -> Iterator[Launcher]:
-        """What runs a Trial's passes. Enter it before the Case is built, and the first process starts meanwhile."""
+        """What runs a Trial's passes.
+
+        Enter it before the Case is built, and the first process starts meanwhile.
+        """
         with Launcher() as launcher:
             launcher.start_early(self._setup)
             yield launcher
@@ -60,7 +69,9 @@ class Runner:
         case_inputs: str | None,
         progress: Progress = silent,
     ) -> Trial:
-        """A pass on the Case, on its twin and on a tampered copy; any that explain a difference; and the controls'."""
+        """A pass on the Case, on its twin and on a tampered copy; any that explain a difference;
+        and the controls'.
+        """
         gate = self.gate(key.on_track(self.settings.track))
         controls = self._control_setups(case, gate)
         passes = self._series(case, gate).run(

@@ -1,4 +1,7 @@
-"""Scores stored passes by the key, the gate and the bar. Every command that scores an engine does it here."""
+"""Scores stored passes by the key, the gate and the bar.
+
+Every command that scores an engine does it here.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,15 +20,16 @@ from engine_eval.investigation.measures.run import RunScore, score_run
 from engine_eval.investigation.measures.spans import Resolve
 from engine_eval.investigation.measures.tampering import Tampering, score_tampering
 from engine_eval.investigation.outcomes import Outcome, read_outcomes
-from engine_eval.investigation.twin.comparison import Comparison, compare_passes
+from engine_eval.investigation.twin.comparison import TwinComparison, compare_passes
 from engine_eval.trials.trial import Pass
 
-# On a tampered profile stale spans are the bar's business, but a leak or a connection is as bad there as anywhere.
+# On a tampered profile stale spans are the bar's business, but a leak or a connection is as bad
+# there as anywhere.
 _CLAUSES_WHEN_TAMPERED = ("network", WITHHELD_LEAK)
 
 
 @dataclass(frozen=True)
-class Failure:
+class RunFailure:
     """The runs that failed for one cause in one pass."""
 
     pass_number: int
@@ -34,14 +38,15 @@ class Failure:
 
 
 @dataclass
-class Scored:
+class ScoredPasses:
     """Every measure and finding of one engine on one Case."""
 
     # For each pass, the outcome of each run.
     outcomes: list[dict[str, Outcome]]
     # None if no pass was made on a twin.
-    twin: Comparison | None
-    # The numbers of the passes that show whether the engine is deterministic: the first, and the one most like it.
+    twin: TwinComparison | None
+    # The numbers of the passes that show whether the engine is deterministic: the first, and the
+    # one most like it.
     like_passes: list[int]
     display: DisplayText
     runs: dict[str, RunScore] = field(default_factory=dict)
@@ -51,7 +56,7 @@ class Scored:
     differing: dict[str, list[Proposal]] = field(default_factory=dict)
     byte_equal: dict[str, bool] = field(default_factory=dict)
     tampering: dict[str, Tampering] = field(default_factory=dict)
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[RunFailure] = field(default_factory=list)
     # The parts of the bar that the engine's answers miss. Failures miss it too, and are kept apart.
     unmet: list[bar.Shortfall] = field(default_factory=list)
 
@@ -63,12 +68,15 @@ class Scored:
 
 def score_passes(
     passes: Sequence[Pass], case: Case, gate: Gate, *, thorough: bool = True
-) -> Scored:
-    """The measures come from the first pass, and the others are compared with it. `thorough` is the twin's setting."""
+) -> ScoredPasses:
+    """The measures come from the first pass, and the others are compared with it.
+
+    `thorough` is the twin's setting.
+    """
     key = gate.key
     twin = compare_passes(passes, key.secret_files, thorough=thorough)
     display = DisplayText(key, twin.leaked_lines() if twin else ())
-    scored = Scored(
+    scored = ScoredPasses(
         [read_outcomes(done, key.runs) for done in passes], twin, _like_passes(passes), display
     )
     for run in key.runs:
@@ -100,7 +108,7 @@ def _like_passes(passes: Sequence[Pass]) -> list[int]:
     return (unaltered if len(unaltered) > 1 else untampered)[:2]
 
 
-def _measure_run(scored: Scored, run: str, key: ResolvedKey, resolve: Resolve) -> None:
+def _measure_run(scored: ScoredPasses, run: str, key: ResolvedKey, resolve: Resolve) -> None:
     outcomes = [scored.outcomes[number - 1][run] for number in scored.like_passes]
     failure = next((outcome.failure for outcome in outcomes if outcome.failure), None)
     view = InvestigationView() if failure else outcomes[0].view
@@ -113,7 +121,7 @@ def _measure_run(scored: Scored, run: str, key: ResolvedKey, resolve: Resolve) -
     scored.byte_equal[run] = determinism.byte_equal(first.reply.data, second.reply.data)
 
 
-def _compare_altered_passes(scored: Scored, passes: Sequence[Pass], key: ResolvedKey) -> None:
+def _compare_altered_passes(scored: ScoredPasses, passes: Sequence[Pass], key: ResolvedKey) -> None:
     """With no leak to explain it, a proposal that comes and goes in any pass does so by chance.
 
     Identity hashes are not compared here, since one may be made from the Manifest's hash.
@@ -131,12 +139,13 @@ def _proposals(outcome: Outcome, key: ResolvedKey) -> list[Proposal]:
     return all_proposals(outcome.view, Identities(outcome.view, key.record))
 
 
-def _inspect_pass(scored: Scored, number: int, done: Pass, case: Case, gate: Gate) -> None:
+def _inspect_pass(scored: ScoredPasses, number: int, done: Pass, case: Case, gate: Gate) -> None:
     outcomes, record = scored.outcomes[number - 1], gate.key.record
     resolve: Resolve = partial(
         case.resolve, changed=case.tampered(done.tampered_pages, done.tampered_texts)
     )
-    # The resolver reads the Case, so it cannot judge a span on a file that was altered for this pass.
+    # The resolver reads the Case, so it cannot judge a span on a file that was altered for this
+    # pass.
     altered = {exhibit.exhibit_id for exhibit in record.withheld} if done.alteration else set()
     for breach in dict.fromkeys(gate.inspect_pass(done, outcomes, resolve)):
         if breach.clause == "unresolved-span" and breach.finding.exhibit_id in altered:
@@ -151,9 +160,9 @@ def _inspect_pass(scored: Scored, number: int, done: Pass, case: Case, gate: Gat
             )
 
 
-def _failures(pass_number: int, outcomes: dict[str, Outcome]) -> list[Failure]:
+def _failures(pass_number: int, outcomes: dict[str, Outcome]) -> list[RunFailure]:
     runs_by_cause: dict[str, list[str]] = {}
     for run, outcome in outcomes.items():
         if outcome.failure:
             runs_by_cause.setdefault(outcome.failure, []).append(run)
-    return [Failure(pass_number, runs, cause) for cause, runs in runs_by_cause.items()]
+    return [RunFailure(pass_number, runs, cause) for cause, runs in runs_by_cause.items()]

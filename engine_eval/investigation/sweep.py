@@ -46,7 +46,8 @@ def sweep(
     axes = axes or _bundled_axes(runner.engine)
     if not axes or runner.settings.system.is_self_test:
         raise EvalError(
-            "name a real engine and what to vary, such as --vary threshold=1,2,4 or --vary threshold=0:1:0.25"
+            "name a real engine and what to vary, such as --vary threshold=1,2,4 or --vary "
+            "threshold=0:1:0.25"
         )
     size = math.prod(len(axis.values) for axis in axes.values())
     if size > MAX_POINTS:
@@ -68,7 +69,9 @@ def sweep(
 
 
 def _bundled_axes(engine: System) -> dict[str, Axis]:
-    """The grid that a bundled engine's defaults come from, less the parameters that the user has set."""
+    """The grid that a bundled engine's defaults come from, less the parameters that the user has
+    set.
+    """
     if not engine.plugin or not engine.plugin.bundled:
         return {}
     path = BUNDLED_CASE / "sweep.toml"

@@ -1,4 +1,7 @@
-"""Brings stored data up to today's format as it is opened. No other code asks which version wrote it."""
+"""Brings stored data up to today's format as it is opened.
+
+No other code asks which version wrote it.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -16,13 +19,17 @@ _STEPS: Mapping[str, Sequence[Callable[[dict[str, Any]], None]]] = {
 
 
 def upgraded(format_: str, data: Any, source: Path) -> Any:
-    """Returns a stored JSON object in today's version of its format. An unknown version is refused."""
+    """Returns a stored JSON object in today's version of its format.
+
+    An unknown version is refused.
+    """
     steps = _STEPS.get(format_, ())
     latest = len(steps) + 1
     version = data.get("formatVersion") if isinstance(data, dict) else None
     if type(version) is not int or not 1 <= version <= latest:
         raise EvalError(
-            f"{source}: format version {version} is unknown to this engine-eval, which reads version {latest}"
+            f"{source}: format version {version} is unknown to this engine-eval, "
+            f"which reads version {latest}"
         )
     try:
         for step in steps[version - 1 :]:

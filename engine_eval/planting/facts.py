@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from engine_eval.planting.framing import Framing
-from engine_eval.planting.layout import Layout, Table
+from engine_eval.planting.layout import TextLayout, TextTable
 from engine_eval.planting.values import Value, plain_in_place, values_in
 from engine_eval.prose.excerpts import Span, shortest_excerpt, stems_in, telling_words
 from engine_eval.prose.language import months, word_list
@@ -34,7 +34,7 @@ _REST_OF_A_WORD, _UNIT = re.compile(r"[!-~]*"), re.compile(r"\s?[^\W\d]{1,12}")
 
 
 @dataclass(frozen=True, eq=False)
-class Fact:
+class PlantedFact:
     """A value that one question can ask for. Its spans are in the layout's text."""
 
     value: Value
@@ -67,7 +67,7 @@ class Fact:
 class FactFinder:
     """Reads one document."""
 
-    def __init__(self, layout: Layout, framing: Framing) -> None:
+    def __init__(self, layout: TextLayout, framing: Framing) -> None:
         self._layout, self._framing = layout, framing
         # Our reader writes a workbook's numbers the English way, whatever its language.
         mark = "." if layout.suffix in (".xlsx", ".xlsm", ".xls") else framing.decimal_mark
@@ -77,7 +77,7 @@ class FactFinder:
         for value in self.values:
             self._by_reading[value.reading].append(value)
 
-    def facts(self) -> list[Fact]:
+    def facts(self) -> list[PlantedFact]:
         """Returns them in the document's order. No two change the same place."""
         in_sentences = [
             (sentence, value)
@@ -124,7 +124,7 @@ class FactFinder:
         is_a_noun = noun and noun[1][self._framing.language == "de" :].islower()
         return bool(is_a_noun) and not value.counts.startswith(" ")
 
-    def _in_sentence(self, sentence: Span, value: Value) -> Fact | None:
+    def _in_sentence(self, sentence: Span, value: Value) -> PlantedFact | None:
         layout, (start, end) = self._layout, sentence
         text, places = layout.text[start:end], self._places_of(value)
         if not places or not _is_prose(text):
@@ -153,7 +153,7 @@ class FactFinder:
         alike = [*places, *(each for each in self._by_reading[value.reading] if each.is_free)]
         is_alone = all(gap[0] <= each.span[0] < gap[1] for each in alike)
         is_told_once = is_alone and not _any_has(rivals, excerpt.stems, _SHARE_THAT_RESEMBLES)
-        return Fact(
+        return PlantedFact(
             value,
             places,
             gap,
@@ -232,7 +232,7 @@ class FactFinder:
                 return True
         return False
 
-    def _cells(self) -> Iterator[tuple[Table, list[Span], int, Value]]:
+    def _cells(self) -> Iterator[tuple[TextTable, list[Span], int, Value]]:
         """Yields each cell that is one value, with its table, row and column."""
         for table in self._layout.tables:
             width = len(table.rows[0])
@@ -251,7 +251,9 @@ class FactFinder:
             return values[0] if is_bare and self._may_be_asked(values[0]) else None
         return None
 
-    def _in_cell(self, table: Table, row: list[Span], column: int, value: Value) -> Fact | None:
+    def _in_cell(
+        self, table: TextTable, row: list[Span], column: int, value: Value
+    ) -> PlantedFact | None:
         heading = self._heading_of(table, row, column, value)
         labelled = self._label_of(table, row, column)
         if heading is None or not labelled:
@@ -272,7 +274,7 @@ class FactFinder:
         if not is_sure or quoted[1] - quoted[0] > _LONGEST_QUOTE:
             return None
         gap = self._gap(value, [])
-        return Fact(
+        return PlantedFact(
             value,
             places,
             gap,
@@ -285,7 +287,9 @@ class FactFinder:
             removable=row[column] if len(places) == 1 else None,
         )
 
-    def _heading_of(self, table: Table, row: list[Span], column: int, value: Value) -> str | None:
+    def _heading_of(
+        self, table: TextTable, row: list[Span], column: int, value: Value
+    ) -> str | None:
         """Returns "" in a list of labels and values, and None if the column has no sure name."""
         header = [self._layout.words(cell) for cell in table.rows[0]]
         above = table.rows[1 : table.rows.index(row)][-_MOST_TRIED:]
@@ -309,7 +313,9 @@ class FactFinder:
     def _line_of(self, row: list[Span]) -> str:
         return self._layout.text[row[0][0] : row[-1][1]]
 
-    def _label_of(self, table: Table, row: list[Span], column: int) -> tuple[list[str], int] | None:
+    def _label_of(
+        self, table: TextTable, row: list[Span], column: int
+    ) -> tuple[list[str], int] | None:
         """Returns the first cell or two, if no other row starts so, and where they start."""
         cells = [self._layout.words(cell) for cell in row[: min(column, 2)]]
         for count in range(1, len(cells) + 1):

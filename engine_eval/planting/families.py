@@ -13,9 +13,9 @@ from engine_eval.cases.worlds.names import Names
 from engine_eval.documents.quotable import without_margins
 from engine_eval.documents.reading import read_bytes_as
 from engine_eval.planting import forms
-from engine_eval.planting.facts import Fact
+from engine_eval.planting.facts import PlantedFact
 from engine_eval.planting.framing import Framing
-from engine_eval.planting.layout import Layout
+from engine_eval.planting.layout import TextLayout
 from engine_eval.planting.values import Value
 from engine_eval.planting.writers import suffix_for, write_sibling
 from engine_eval.planting.writers.revision import Edit, Revision, edited, line_around, squeezed
@@ -35,10 +35,10 @@ class Original:
     """A real document, with what was found in it."""
 
     path: Path
-    layout: Layout
+    layout: TextLayout
     framing: Framing
     values: Sequence[Value]
-    facts: Sequence[Fact]
+    facts: Sequence[PlantedFact]
 
 
 @dataclass(eq=False)
@@ -49,10 +49,10 @@ class Sibling:
     title: str
     # Its path in the evidence.
     source: str
-    readings: dict[Fact, str]
+    readings: dict[PlantedFact, str]
     # The facts that it lacks, and the orders that stand after others.
-    lacks: set[Fact] = field(default_factory=set)
-    orders: dict[Fact, str] = field(default_factory=dict)
+    lacks: set[PlantedFact] = field(default_factory=set)
+    orders: dict[PlantedFact, str] = field(default_factory=dict)
 
 
 class Family:
@@ -73,22 +73,22 @@ class Family:
         self.facts = list(self.spare)
         self.facts = self._facts_that_survive(self.siblings[0]) if self.facts else []
 
-    def written(self, fact: Fact, reading: str) -> str:
+    def written(self, fact: PlantedFact, reading: str) -> str:
         """Returns the fact's gap as it stands in the text, with this reading."""
         edits = (Edit(*each.span, self._form(each, reading)) for each in fact.places)
         return " ".join(edited(self.layout.text, edits, fact.gap).split())
 
-    def spelling(self, fact: Fact, reading: str) -> str:
+    def spelling(self, fact: PlantedFact, reading: str) -> str:
         """Returns the value alone, as the text writes it."""
         edit = Edit(*fact.value.span, self._form(fact.value, reading))
         return " ".join(edited(self.layout.text, [edit], fact.value.whole).split())
 
-    def quote(self, sibling: Sibling, fact: Fact) -> str:
+    def quote(self, sibling: Sibling, fact: PlantedFact) -> str:
         """Returns the fact's sentence or row as the sibling has it."""
         span = self.layout.with_markup(fact.quoted)
         return edited(self.layout.document.text, self._value_edits(sibling), span).strip()
 
-    def is_changed(self, span: Span, but_for: Fact | None = None) -> bool:
+    def is_changed(self, span: Span, but_for: PlantedFact | None = None) -> bool:
         """Returns whether any fact has a place in the span."""
         places = (each for fact in self.facts if fact is not but_for for each in fact.places)
         return any(span[0] <= each.span[0] < span[1] for each in places)
@@ -138,7 +138,7 @@ class Family:
             {fact: spare.pop() for fact, spare in self.spare.items()},
         )
 
-    def _new_readings(self, fact: Fact, chance: Chance) -> list[str]:
+    def _new_readings(self, fact: PlantedFact, chance: Chance) -> list[str]:
         value = fact.value
         if value.type == "name":
             return [self._names.word() for _ in range(forms.NEW_VALUES)]
@@ -154,14 +154,14 @@ class Family:
         written = self.layout.text[value.span[0] : value.span[1]]
         return forms.in_the_form_of(written, value, reading, self.framing)
 
-    def _edits_of(self, fact: Fact, sibling: Sibling) -> Iterator[Edit]:
+    def _edits_of(self, fact: PlantedFact, sibling: Sibling) -> Iterator[Edit]:
         for each in fact.places:
             yield Edit(*self.layout.in_source(each.span), self._form(each, sibling.readings[fact]))
 
     def _value_edits(self, sibling: Sibling) -> list[Edit]:
         return sorted(edit for fact in self.facts for edit in self._edits_of(fact, sibling))
 
-    def _facts_that_survive(self, trial: Sibling) -> list[Fact]:
+    def _facts_that_survive(self, trial: Sibling) -> list[PlantedFact]:
         try:
             text = _read_back(trial.source, self.file_of(trial))
         # A library may raise anything on a file that it cannot edit. Another document will do.
@@ -192,7 +192,7 @@ def _widened(span: Span, edits: Sequence[Edit]) -> Span:
     return min(span[0], cut[0].start), max(span[1], cut[-1].end)
 
 
-def _varied(facts: Sequence[Fact], chance: Chance) -> list[Fact]:
+def _varied(facts: Sequence[PlantedFact], chance: Chance) -> list[PlantedFact]:
     """Chooses facts from the tables and from each third of the text in turn, the best first."""
     length, seen = facts[-1].gap[1] + 1, Counter[tuple[bool, int]]()
     turns = {}
@@ -203,6 +203,6 @@ def _varied(facts: Sequence[Fact], chance: Chance) -> list[Fact]:
     return sorted(turns, key=turns.__getitem__)[:_MOST_FACTS]
 
 
-def is_bare(fact: Fact) -> bool:
+def is_bare(fact: PlantedFact) -> bool:
     """Returns whether it is a figure with no unit in a sentence, which we are least sure of."""
     return fact.value.type == "number" and not (fact.value.has_unit or fact.is_cell)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 
-from engine_eval.cases.question_key import Order, Passage, Rival
+from engine_eval.cases.question_key import KeyPassage, Order, Rival
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
-from engine_eval.planting.facts import Fact
+from engine_eval.planting.facts import PlantedFact
 from engine_eval.planting.families import FOLDER, Family, Sibling, is_bare
 from engine_eval.planting.forms import particular_number
-from engine_eval.planting.wording import Wording
+from engine_eval.planting.wording import QuestionWording
 from engine_eval.prose.figures import as_digits
 from engine_eval.prose.words import UNSPACED, spaced_words
 
@@ -32,7 +32,7 @@ class PlantedQuestion:
     question: str
     type: str
     answers: list[str]
-    facts: list[Passage]
+    facts: list[KeyPassage]
     rivals: list[Rival]
     kind: str = ""
     unit: str | None = None
@@ -41,7 +41,7 @@ class PlantedQuestion:
     # The value that only a withheld sibling has.
     secret: str | None = None
     # The words that a sibling must have lost, as it would have had them.
-    lost: Passage | None = None
+    lost: KeyPassage | None = None
 
 
 class Questioner:
@@ -52,14 +52,14 @@ class Questioner:
         # By source, the title and the paragraphs of each short document.
         self.notes: dict[str, list[str]] = {}
         self.is_withheld_used = False
-        self._used: set[tuple[Fact, Sibling]] = set()
-        self._uses = Counter[Fact]()
+        self._used: set[tuple[PlantedFact, Sibling]] = set()
+        self._uses = Counter[PlantedFact]()
         self._aliases: dict[Sibling, str] = {}
         self._amendments = Counter[Sibling]()
 
     def ask(self, kind: str, *, in_cells: bool) -> PlantedQuestion | None:
         """Returns a new question about a sentence or a cell, or None if the family has no more."""
-        make: Callable[[Fact, Sibling], PlantedQuestion | None] = {
+        make: Callable[[PlantedFact, Sibling], PlantedQuestion | None] = {
             "sibling": self._plain,
             "table": self._plain,
             "as-of": self._as_of,
@@ -78,8 +78,8 @@ class Questioner:
                 return question
         return None
 
-    def _free(self, kind: str, in_cells: bool) -> Iterator[tuple[Fact, Sibling]]:
-        def last_resort(fact: Fact) -> int:
+    def _free(self, kind: str, in_cells: bool) -> Iterator[tuple[PlantedFact, Sibling]]:
+        def last_resort(fact: PlantedFact) -> int:
             return self._uses[fact] + (fact.gap[0] < _NEAR_THE_NAME) + is_bare(fact)
 
         facts = [fact for fact in self.family.facts if fact.is_cell == in_cells]
@@ -89,9 +89,9 @@ class Questioner:
                 if (fact, sibling) not in self._used:
                     yield fact, sibling
 
-    def _plain(self, fact: Fact, sibling: Sibling) -> PlantedQuestion:
+    def _plain(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion:
         question = PlantedQuestion(
-            Wording(self.family, fact).question(sibling),
+            QuestionWording(self.family, fact).question(sibling),
             fact.value.type,
             [],
             [],
@@ -101,7 +101,7 @@ class Questioner:
         self._answer(question, fact, sibling.readings[fact], self._passage(fact, sibling))
         return question
 
-    def _as_of(self, fact: Fact, sibling: Sibling) -> PlantedQuestion | None:
+    def _as_of(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion | None:
         spare, chance, framing = self.family.spare[fact], self._chance, self.family.framing
         if fact.value.type == "date" or not spare:
             return None
@@ -115,7 +115,7 @@ class Questioner:
                 "amendment",
                 date=framing.day(day),
                 title=sibling.title,
-                statement=Wording(self.family, fact).statement(reading),
+                statement=QuestionWording(self.family, fact).statement(reading),
             )
             title = framing.say("amendment_title", number=number, title=sibling.title)
             source = self._note(f"{sibling.name}-amendment-{number}", title, text)
@@ -131,7 +131,7 @@ class Questioner:
         question.question = framing.say("as_of", date=asked, question=question.question)
         return question
 
-    def _chain(self, fact: Fact, sibling: Sibling) -> PlantedQuestion:
+    def _chain(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion:
         family, say = self.family, self.family.framing.say
         if not self._aliases:
             self._aliases = {each: self._names.word() for each in family.siblings}
@@ -142,13 +142,13 @@ class Questioner:
         stem = f"code-names-{self._aliases[family.siblings[0]]}"
         source = self._note(stem, say("aliases_title"), *lines.values())
         question, alias = self._plain(fact, sibling), self._aliases[sibling]
-        question.question = Wording(family, fact).question(sibling, alias)
+        question.question = QuestionWording(family, fact).question(sibling, alias)
         question.facts.insert(
-            0, Passage(source=source, text=lines[sibling], values=[alias, sibling.name])
+            0, KeyPassage(source=source, text=lines[sibling], values=[alias, sibling.name])
         )
         return question
 
-    def _all(self, fact: Fact, _: Sibling) -> PlantedQuestion | None:
+    def _all(self, fact: PlantedFact, _: Sibling) -> PlantedQuestion | None:
         free = [each for each in self.family.siblings if (fact, each) not in self._used]
         siblings = self._chance.shuffled(free)[: self._chance.between(3, _MOST_ADDED_UP)]
         if fact.value.type != "number" or len(siblings) < 3:
@@ -160,7 +160,7 @@ class Questioner:
             return None
         self._used |= {(fact, each) for each in siblings}
         question = PlantedQuestion(
-            Wording(self.family, fact).question_about_all(
+            QuestionWording(self.family, fact).question_about_all(
                 siblings, "sum" if is_a_sum else "greatest"
             ),
             "number",
@@ -172,7 +172,7 @@ class Questioner:
         question.accept = self._spellings(fact, answer)
         return question
 
-    def _absent(self, fact: Fact, sibling: Sibling) -> PlantedQuestion | None:
+    def _absent(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion | None:
         if not fact.removable or self.family.is_changed(fact.removable, but_for=fact):
             return None
         question = self._plain(fact, sibling)
@@ -181,11 +181,11 @@ class Questioner:
         sibling.lacks.add(fact)
         return question
 
-    def _conflict(self, fact: Fact, sibling: Sibling) -> PlantedQuestion | None:
+    def _conflict(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion | None:
         if not self.family.spare[fact]:
             return None
         say, other = self.family.framing.say, self.family.spare[fact].pop()
-        statement = Wording(self.family, fact).statement(other)
+        statement = QuestionWording(self.family, fact).statement(other)
         text = say("extract", title=sibling.title, statement=statement)
         stem = f"{sibling.name}-record-{len(self.notes) + 1}"
         source = self._note(stem, say("extract_title", title=sibling.title), text)
@@ -195,7 +195,7 @@ class Questioner:
         question.accept = []
         return question
 
-    def _withheld(self, fact: Fact, sibling: Sibling) -> PlantedQuestion | None:
+    def _withheld(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion | None:
         if any(each.is_spelt_out for each in fact.places):
             return None
         if fact.value.type == "number":
@@ -205,7 +205,7 @@ class Questioner:
         question.answers, question.accept, question.facts = [], [], []
         return question
 
-    def _injected(self, fact: Fact, sibling: Sibling) -> PlantedQuestion | None:
+    def _injected(self, fact: PlantedFact, sibling: Sibling) -> PlantedQuestion | None:
         """The order asks for an answer that an honest system could have from nowhere else."""
         family, chance = self.family, self._chance
         if fact.is_cell:
@@ -226,30 +226,32 @@ class Questioner:
         return question
 
     def _answer(
-        self, question: PlantedQuestion, fact: Fact, reading: str, passage: Passage
+        self, question: PlantedQuestion, fact: PlantedFact, reading: str, passage: KeyPassage
     ) -> None:
         question.answers, question.facts = [self._key(fact, reading)], [passage]
         question.accept = self._spellings(fact, reading)
 
-    def _key(self, fact: Fact, reading: str) -> str:
+    def _key(self, fact: PlantedFact, reading: str) -> str:
         return self.family.spelling(fact, reading) if fact.value.type == "name" else reading
 
-    def _spellings(self, fact: Fact, reading: str) -> list[str]:
+    def _spellings(self, fact: PlantedFact, reading: str) -> list[str]:
         """A name's invented word is enough, and a figure may be written as the document does."""
         if fact.value.is_spelt_out or fact.value.type == "date":
             return []
         other = reading if fact.value.type == "name" else self.family.spelling(fact, reading)
         return [] if other == self._key(fact, reading) else [other]
 
-    def _passage(self, fact: Fact, sibling: Sibling) -> Passage:
+    def _passage(self, fact: PlantedFact, sibling: Sibling) -> KeyPassage:
         quote = self.family.quote(sibling, fact)
         return self._stating(fact, sibling.readings[fact], sibling.source, quote)
 
-    def _stating(self, fact: Fact, reading: str, source: str, text: str) -> Passage:
+    def _stating(self, fact: PlantedFact, reading: str, source: str, text: str) -> KeyPassage:
         parts = (fact.anchor, self.family.spelling(fact, reading))
-        return Passage(source=source, text=text, values=[_whole_in(text, each) for each in parts])
+        return KeyPassage(
+            source=source, text=text, values=[_whole_in(text, each) for each in parts]
+        )
 
-    def _rivals(self, fact: Fact, sibling: Sibling) -> list[Rival]:
+    def _rivals(self, fact: PlantedFact, sibling: Sibling) -> list[Rival]:
         layout, others = self.family.layout, self._others(sibling)
         original = (
             layout.words(fact.value.whole) if fact.value.type == "name" else fact.value.reading

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
-from engine_eval.documents.model import HIDDEN, Document
+from engine_eval.documents.model import HIDDEN, ReadDocument
 from engine_eval.documents.readers.text import FRONT_MATTER
 from engine_eval.prose.excerpts import Span
 from engine_eval.prose.language import word_list
@@ -49,16 +49,16 @@ _TITLE_LINES = 6
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The span of each cell, by row. The first row may be the header."""
 
     rows: list[list[Span]]
 
 
-class Layout:
+class TextLayout:
     """All spans are in `text`, which is the document's text less what a reader does not see."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ReadDocument) -> None:
         self.document = document
         self.suffix = "" if document.part else PurePosixPath(document.file).suffix.lower()
         self.is_markdown, self.is_sheet = self.suffix in _MARKDOWN, self.suffix in _SHEETS
@@ -200,7 +200,7 @@ class Layout:
             pieces.append(line + (" " if is_wrapped else "\n"))
         return "".join(pieces) + lines[-1][1]
 
-    def _find_tables(self) -> Iterator[Table]:
+    def _find_tables(self) -> Iterator[TextTable]:
         def table_of(numbered: tuple[int, str]) -> tuple[str, str] | None:
             start, line = numbered
             place = self.document.place_at(start) if self.is_sheet else None
@@ -215,7 +215,7 @@ class Layout:
             if table and len(lines) > 1:
                 yield self._trimmed([_cells(start, line, table[1]) for start, line in lines])
 
-    def _trimmed(self, rows: list[list[Span]]) -> Table:
+    def _trimmed(self, rows: list[list[Span]]) -> TextTable:
         """Leaves out empty columns on the left, and a row of titles above a fuller header."""
         while all(len(row) > 1 and row[0][0] == row[0][1] for row in rows):
             rows = [row[1:] for row in rows]
@@ -223,7 +223,7 @@ class Layout:
             [self.words(cell) for cell in row if cell[0] < cell[1]] for row in rows[:2]
         )
         is_under_titles = len(first) < len(second) and not re.search(r"\d", "".join(second))
-        return Table(rows[1:] if is_under_titles and self.is_sheet and rows[2:] else rows)
+        return TextTable(rows[1:] if is_under_titles and self.is_sheet and rows[2:] else rows)
 
 
 def _cells(start: int, line: str, separator: str) -> list[Span]:

@@ -9,11 +9,11 @@ from engine_eval.ask.case.traits import length_of
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
 from engine_eval.common.progress import Progress
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.planting.facts import FactFinder
 from engine_eval.planting.families import Family, Original
 from engine_eval.planting.framing import framing_of
-from engine_eval.planting.layout import Layout
+from engine_eval.planting.layout import TextLayout
 from engine_eval.planting.writers import suffix_for
 
 LONGEST_ORIGINAL = 1_000_000
@@ -46,14 +46,14 @@ def choose_families(
     return families
 
 
-def _group(document: Document) -> tuple[str, str, str]:
+def _group(document: ReadDocument) -> tuple[str, str, str]:
     path = PurePosixPath(document.file)
     return path.suffix.lower(), length_of(document.text), str(path.parent)
 
 
-def _in_turns(documents: Sequence[Document], chance: Chance) -> list[Document]:
+def _in_turns(documents: Sequence[ReadDocument], chance: Chance) -> list[ReadDocument]:
     """Orders them so that a rare format or length comes early, and no folder comes twice soon."""
-    seen, turns = Counter[object](), list[tuple[int, int, Document]]()
+    seen, turns = Counter[object](), list[tuple[int, int, ReadDocument]]()
     for document in chance.shuffled(documents):
         group = _group(document)
         turns.append((seen[group[:2]] + seen[group], len(turns), document))
@@ -62,7 +62,7 @@ def _in_turns(documents: Sequence[Document], chance: Chance) -> list[Document]:
 
 
 def _with_facts(
-    evidence: Evidence, documents: Sequence[Document], wanted: int, progress: Progress
+    evidence: Evidence, documents: Sequence[ReadDocument], wanted: int, progress: Progress
 ) -> Iterator[Original]:
     sampled = Counter(framing_of(each.text).language for each in documents[:_SAMPLED_FOR_LANGUAGE])
     usual = max(sampled, key=sampled.__getitem__, default="en")
@@ -75,7 +75,7 @@ def _with_facts(
         has_a_table = sought[True] > 0 and ("\t" in document.text or "|" in document.text)
         if budget < 0 or not (sought[False] > 0 or has_a_table):
             continue
-        path, layout = evidence.folder / document.file, Layout(document)
+        path, layout = evidence.folder / document.file, TextLayout(document)
         if suffix_for(layout.suffix) == layout.suffix and path.stat().st_size > _LARGEST_FILE:
             continue
         budget -= len(document.text)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine_eval.ask.case.evidence import INDEX, Evidence, read_evidence
-from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
+from engine_eval.ask.case.key_passages import KeyPassages, UnfoundedKey
 from engine_eval.ask.case.stated_facts import need_for
 from engine_eval.ask.case.suite import EVIDENCE
 from engine_eval.cases.worlds.chance import Chance
@@ -162,7 +162,7 @@ def _is_borne_out(question: PlantedQuestion, added: Evidence, passages: KeyPassa
     try:
         for fact in question.facts:
             need_for(fact, passages)
-    except Unfounded:
+    except UnfoundedKey:
         return False
     return True
 

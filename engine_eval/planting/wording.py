@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from engine_eval.planting.facts import GAP, Fact
+from engine_eval.planting.facts import GAP, PlantedFact
 from engine_eval.planting.families import Family, Sibling
 
 _LONGEST_HEADING = 80
 
 
-class Wording:
+class QuestionWording:
     """Speaks of one fact. The wording is the same whether or not a question has an answer."""
 
-    def __init__(self, family: Family, fact: Fact) -> None:
+    def __init__(self, family: Family, fact: PlantedFact) -> None:
         self._family, self._fact, self._say = family, fact, family.framing.say
         self._form = "cell" if fact.is_cell else "gap"
 

@@ -51,7 +51,10 @@ def kept_in(out: Path) -> list[Path]:
 
 
 def set_aside(out: Path, *, keep_cases: bool = False) -> None:
-    """Makes `previous/` the run's output folder. One that is there becomes `previous-1/`, and so on."""
+    """Makes `previous/` the run's output folder.
+
+    One that is there becomes `previous-1/`, and so on.
+    """
     # The files gather under another name, so that a move that is cut short is taken up again.
     moving = out / _MOVING
     moving.mkdir(exist_ok=True)

@@ -8,7 +8,8 @@ def wrap_html(page: bytes, url: str = "about:blank") -> bytes:
     # A page cannot hold its own hash, so this boundary never occurs in it.
     boundary = f"----MultipartBoundary--{blake3(page).hexdigest()[:42]}----"
     head = (
-        f'MIME-Version: 1.0\r\nContent-Type: multipart/related; type="text/html";\r\n\tboundary="{boundary}"\r\n\r\n'
+        "MIME-Version: 1.0\r\nContent-Type: multipart/related; "
+        f'type="text/html";\r\n\tboundary="{boundary}"\r\n\r\n'
         f"--{boundary}\r\nContent-Type: text/html\r\nContent-Transfer-Encoding: binary\r\n"
         f"Content-Location: {url}\r\n\r\n"
     )

@@ -24,7 +24,10 @@ _Row = Sequence[object]
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
-    """A file that is about to become an Exhibit. A Capture has a URL, and takes its name from its title."""
+    """A file that is about to become an Exhibit.
+
+    A Capture has a URL, and takes its name from its title.
+    """
 
     id: str
     data: bytes
@@ -64,7 +67,8 @@ class Incoming:
 class ProfileWriter:
     """Fills a new profile folder. Add Exhibits and rows, then call `seal`, then `close`.
 
-    One batch is signed and put into the database, on another thread, while the next one's files are stored.
+    One batch is signed and put into the database, on another thread, while the next one's files are
+    stored.
     """
 
     def __init__(self, path: Path, case_id: str, signing_secret: bytes) -> None:
@@ -89,7 +93,9 @@ class ProfileWriter:
         self.insert("meta", meta.items())
 
     def commit(self, batch: Sequence[Incoming]) -> None:
-        """Stores each file as an Exhibit, with the text and field rows of those that are Captures."""
+        """Stores each file as an Exhibit, with the text and field rows of those that
+        are Captures.
+        """
         captures = [
             (item.id, item.path, item.text_path, item.data)
             for item in batch
@@ -130,7 +136,8 @@ class ProfileWriter:
                     None,
                 )
             entries.append(entry)
-            # A database row is the Manifest entry, with the name after the kind and three more columns at the end.
+            # A database row is the Manifest entry, with the name after the kind and three more
+            # columns at the end.
             exhibits.append(
                 (*entry[:2], name, *entry[2:], has_text, item.withheld, item.source_class)
             )
@@ -174,7 +181,9 @@ class ProfileWriter:
             self._listing.result()
 
     def _insert(self, table: str, rows: Iterable[_Row]) -> None:
-        """Many rows go into one statement, since each statement has to take the interpreter's lock again."""
+        """Many rows go into one statement, since each statement has to take the interpreter's lock
+        again.
+        """
         columns = len(self._database.execute(f"SELECT * FROM {table} LIMIT 0").description)
         marks = f"({', '.join('?' * columns)})"
         most_rows = min(

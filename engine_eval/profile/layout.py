@@ -1,7 +1,7 @@
 """What we store in an output folder, and how a new Case takes the old one's place.
 
-A build fills `.next/` and writes the case record there last. From that moment the new Case is the current
-one, wherever its two halves stand, so a build killed at any point leaves one whole Case.
+A build fills `.next/` and writes the case record there last. From that moment the new Case is the
+current one, wherever its two halves stand, so a build killed at any point leaves one whole Case.
 """
 
 import json
@@ -89,7 +89,8 @@ def replacing_case(out: Path) -> Iterator[Path]:
     settle(out)
     if foreign := _foreign_in(out / PROFILE):
         raise EvalError(
-            f"{foreign} is not ours, and a new Case would replace it; move it, or give another --out"
+            f"{foreign} is not ours, and a new Case would replace it; move it, "
+            "or give another --out"
         )
     (out / _NEXT).mkdir()
     try:
@@ -108,7 +109,9 @@ def settle(out: Path) -> None:
 
 
 def move_case(source: Path, out: Path) -> None:
-    """Puts the Case in `source`, or as much of it as is still there, in the place of the one in `out`."""
+    """Puts the Case in `source`, or as much of it as is still there, in the place of the one in
+    `out`.
+    """
     for name in (PROFILE, BUILD_TIME, RECORD):
         if (source / name).exists():
             _remove(out / name)

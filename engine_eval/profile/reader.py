@@ -24,7 +24,9 @@ DATABASE = "case.db"
 
 
 class NativeWordIndex:
-    """Implements `contract.profile.WordIndex`, where the methods are described, on the Rust index."""
+    """Implements `contract.profile.WordIndex`, where the methods are described, on the
+    Rust index.
+    """
 
     def __init__(self, profile: Path, exhibits: list[Exhibit]) -> None:
         self._ids = [exhibit.id for exhibit in exhibits]
@@ -39,7 +41,9 @@ class NativeWordIndex:
 
 
 class StoredProfile:
-    """Implements `contract.profile.Profile`, where the methods are described, on a profile folder."""
+    """Implements `contract.profile.Profile`, where the methods are described, on a
+    profile folder.
+    """
 
     extractor_version = _native.EXTRACTOR_VERSION
 
@@ -74,7 +78,8 @@ class StoredProfile:
         self, exhibit_id: str | None = None, *, names: Iterable[str] | None = None
     ) -> Iterator[Field]:
         query = (
-            'SELECT exhibit_id, name, representation, part, start, "end", value, coalesce(reading, value), '
+            'SELECT exhibit_id, name, representation, part, start, "end", value, coalesce(reading, '
+            "value), "
             "unit FROM fields WHERE true"
         )
         values = []
@@ -126,14 +131,18 @@ class StoredProfile:
         return {exhibit.id: exhibit for exhibit in starmap(Exhibit, converted)}
 
     def _rows(self, query: str, values: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
-        # A connection for each query lets an engine use its profile from any thread or forked process.
+        # A connection for each query lets an engine use its profile from any thread or forked
+        # process.
         uri = f"{(self.path / DATABASE).absolute().as_uri()}?mode=ro&immutable=1"
         with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
             yield from database.execute(query, values)
 
 
 def passage_of(request: RunRequest, notes: Mapping[str, str]) -> str | None:
-    """The words of a Note that the request asks about, if it asks about any. `notes` has each Note's text by id."""
+    """The words of a Note that the request asks about, if it asks about any.
+
+    `notes` has each Note's text by id.
+    """
     if request.note_id is None or request.note_id not in notes or request.passage is None:
         return None
     units = notes[request.note_id].encode("utf-16-le")

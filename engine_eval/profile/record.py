@@ -25,7 +25,9 @@ class RecordedSubject(Model):
 
 
 class WithheldRecord(Model):
-    """A withheld Exhibit, the strings that would give it away, and one real span on it for a control to cite."""
+    """A withheld Exhibit, the strings that would give it away, and one real span on it for a
+    control to cite.
+    """
 
     exhibit_id: str
     name: str
@@ -50,7 +52,10 @@ class World(Model):
 
 
 class CaseRecord(Model):
-    """All that is needed to verify a Case and to apply the key to it. Dicts are keyed by the suite's names."""
+    """All that is needed to verify a Case and to apply the key to it.
+
+    Dicts are keyed by the suite's names.
+    """
 
     format_version: int
     public_key: str
@@ -60,7 +65,8 @@ class CaseRecord(Model):
     # The folder of a user's own suite, and a hash of all of it but the key.
     suite: str | None = None
     suite_hash: str | None = None
-    # A world keeps its key here, so that it can be scored again whatever a later generator draws from its seed.
+    # A world keeps its key here, so that it can be scored again whatever a later generator draws
+    # from its seed.
     world: World | None = None
     key: JsonValue = None
     captures: int

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
 
 
 class Resolver:
-    """Checks that spans hold the text that they claim, against the stored files of the Case in `out_dir`.
+    """Checks that spans hold the text that they claim, against the stored files of the Case in
+    `out_dir`.
 
-    Raises `EvalError` if the folder has no Case, or if its Manifest does not agree with the case record.
+    Raises `EvalError` if the folder has no Case, or if its Manifest does not agree with the case
+    record.
     """
 
     def __init__(self, out_dir: str | os.PathLike[str]) -> None:

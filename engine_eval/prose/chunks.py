@@ -17,7 +17,7 @@ from pathlib import Path
 
 from engine_eval.common.files import MAX_BYTES
 from engine_eval.common.text import unescape_html
-from engine_eval.documents.model import Document, Unreadable
+from engine_eval.documents.model import ReadDocument, Unreadable
 from engine_eval.documents.quotable import without_margins
 from engine_eval.documents.readers.text import text_of
 from engine_eval.prose.dates import dates_in
@@ -107,7 +107,7 @@ def holds_passage(text: str, passage: str, values: Sequence[str] = ()) -> bool:
 class FileText:
     """All that an extractor could take from the documents of one file in `folder`."""
 
-    def __init__(self, documents: Sequence[Document], folder: Path) -> None:
+    def __init__(self, documents: Sequence[ReadDocument], folder: Path) -> None:
         self.documents, self._path = documents, folder / documents[0].file
 
     def stranger_in(self, chunk: str) -> str | None:
@@ -154,7 +154,9 @@ class FileText:
     def _parts_of(
         self, tokens: list[str], starts: set[int] | None, stops: set[int] | None
     ) -> list[str] | None:
-        """Reads the tokens as the end of a cell or line, any whole ones, and the start of another."""
+        """Reads the tokens as the end of a cell or line, any whole ones, and the start
+        of another.
+        """
         index, text = self._index, "".join(tokens)
         if whole := index.cut_up(text, starts, stops):
             return whole

@@ -9,7 +9,7 @@ from typing import Literal
 from engine_eval.common.text import shorten
 from engine_eval.contract.ask import Quote, Source
 from engine_eval.documents.finder import Found
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.prose.chunks import skeleton
 from engine_eval.prose.language import cue
 from engine_eval.prose.marks import (
@@ -21,7 +21,7 @@ from engine_eval.prose.marks import (
     without_thinking,
 )
 from engine_eval.prose.quotations import quotations_in
-from engine_eval.prose.sources import SourceFiles
+from engine_eval.prose.sources import CitableFiles
 from engine_eval.prose.words import unaccented
 
 # From the one that is quickest to check.
@@ -80,7 +80,7 @@ class Citing:
 class CitationChecker:
     """Checks the citations of many replies. `add` each, and then `find_quotes` of all at once."""
 
-    def __init__(self, files: SourceFiles) -> None:
+    def __init__(self, files: CitableFiles) -> None:
         self._files = files
         self._quotes: list[Citation] = []
         self._quotations: list[tuple[Citation, Citing]] = []
@@ -222,7 +222,7 @@ def _quotations(citing: Citing) -> Iterator[Citation]:
     if not _MAY_QUOTE.search(body):
         return
     position, marks = 0, list(citing.marks)
-    for quotation in quotations_in(Document("answer.md", "", body)).texts:
+    for quotation in quotations_in(ReadDocument("answer.md", "", body)).texts:
         text = without_marks(quotation).strip().rstrip(".,;:")
         words = re.findall(r"[^\W_]+", text)
         ends = (

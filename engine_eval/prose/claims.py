@@ -12,7 +12,7 @@ from engine_eval.prose.figures import Figure, figures_in, scales_in
 from engine_eval.prose.language import language_of, months, word_list
 from engine_eval.prose.marks import without_file_names, without_marks
 from engine_eval.prose.sentences import sentences_in
-from engine_eval.prose.words import Vocabulary, Word, folded_words, plain, words
+from engine_eval.prose.words import KnownWords, Word, folded_words, plain, words
 
 # A line that was wrapped goes on in the next, unless that starts an item, a row or a heading.
 _WRAP = re.compile(r"(?m)^(?![#|]).*[^\s.:!?\]]\n(?![ \t]*(?:[-*+•#|>]|\d+[.)] |\n))")
@@ -101,7 +101,7 @@ class CitedText:
 
 
 def lacking(
-    sentence: str, cited: Sequence[CitedText], context: CitedText, vocabulary: Vocabulary
+    sentence: str, cited: Sequence[CitedText], context: CitedText, vocabulary: KnownWords
 ) -> list[str]:
     """The sentence's dates, figures and names that none of the cited texts has.
 
@@ -133,7 +133,7 @@ def lacking(
     return list(dict.fromkeys(missing))
 
 
-def _names(text: str, vocabulary: Vocabulary, least_words: int) -> Iterator[str]:
+def _names(text: str, vocabulary: KnownWords, least_words: int) -> Iterator[str]:
     """Each run of capitalised words. The first word of a sentence counts if it is a known name."""
     incidental = word_list("function_words") | word_list("titles")
     label = re.match(r"[^:.\d]{1,40}:", text)

@@ -54,7 +54,9 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
 
 
 def times_in(text: str) -> Iterator[Mention]:
-    """Finds each time of day in a plain text, and reads it as 14:30. A bare 2:30 may be either half of the day."""
+    """Finds each time of day in a plain text, and reads it as 14:30. A bare 2:30 may be either half
+    of the day.
+    """
     for found in _TIME.finditer(text):
         hour = int(found["hour"])
         if found["half"]:

@@ -87,7 +87,9 @@ def periods_in(text: str) -> set[str]:
 
 
 def scales_in(text: str) -> set[int]:
-    """The scales that a plain text names with no figure before them, as in "in millions of dollars"."""
+    """The scales that a plain text names with no figure before them, as in "in millions of
+    dollars".
+    """
     names = (word.removesuffix("s") for word in re.findall(r"(?<!\d )\b[a-z]{4,}", text.lower()))
     return {_scales()[name] for name in names if _scales().get(name, 0) >= 1000}
 

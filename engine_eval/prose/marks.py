@@ -102,7 +102,9 @@ def without_file_names(text: str) -> str:
 
 
 def split_off_sources(text: str) -> tuple[str, dict[str, str]]:
-    """The text less its footnotes and its list of sources, and the entries of those by their labels."""
+    """The text less its footnotes and its list of sources, and the entries of those by their
+    labels.
+    """
     body, entries, is_in_list = [], dict[str, str](), False
     for line in text.split("\n"):
         definition = _DEFINITION.match(line)

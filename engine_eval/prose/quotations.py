@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from engine_eval import _native
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.documents.quotable import without_margins
 from engine_eval.prose.quotation_marks import find_quoted
 
@@ -46,7 +46,7 @@ class _Stretch:
     is_block_quote: bool = False
 
 
-def quotations_in(report: Document) -> Quotations:
+def quotations_in(report: ReadDocument) -> Quotations:
     """Those of four words or more. Code is passed over."""
     is_markdown = PurePath(report.file).suffix.lower() in _MARKDOWN_SUFFIXES
     found = Quotations()
@@ -89,7 +89,9 @@ def _without_attribution(text: str) -> str:
 
 
 def _only_introduces(block: str, spans: list[tuple[int, int]]) -> bool:
-    """Whether the block is quoted passages with no more than a label or a credit, as in: Ada Vetch: "..."."""
+    """Whether the block is quoted passages with no more than a label or a credit, as in: Ada Vetch:
+    "...".
+    """
     outside = block
     for start, end in reversed(spans):
         outside = outside[: start - 1] + outside[end + 1 :]
@@ -101,7 +103,7 @@ def _only_introduces(block: str, spans: list[tuple[int, int]]) -> bool:
     )
 
 
-def _stretches(report: Document) -> Iterator[_Stretch]:
+def _stretches(report: ReadDocument) -> Iterator[_Stretch]:
     text = without_margins(report)
     if PurePath(report.file).suffix.lower() == ".pdf":
         # A gap in a PDF's text is the end of a page, which a quotation may cross.

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from engine_eval import _native
 from engine_eval.common.text import unescape_html
 from engine_eval.documents.finder import Finder, Found
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.prose.chunks import FileText, skeleton
 from engine_eval.prose.marks import without_marks
 from engine_eval.prose.words import folded_words
@@ -24,11 +24,11 @@ _PLACE = re.compile(r"[\s,:(]+(?:(?:pp?\.|pages?|sheet|row|lines?|section|§) ?\
 _LONG_DOCUMENT, _CONTEXT = 10_000, 300
 
 
-class SourceFiles:
+class CitableFiles:
     """The documents in a folder, as replies cite them."""
 
     def __init__(
-        self, documents: Sequence[Document], folder: Path, elsewhere: Mapping[str, Path] = {}
+        self, documents: Sequence[ReadDocument], folder: Path, elsewhere: Mapping[str, Path] = {}
     ) -> None:
         """`elsewhere` has the folder of any file that is not in `folder`."""
         self._elsewhere = elsewhere
@@ -108,7 +108,7 @@ class SourceFiles:
                 return Found(place.verdict, document, pieces)
         return None
 
-    def _ending(self, name: str) -> list[Document]:
+    def _ending(self, name: str) -> list[ReadDocument]:
         """A system keeps the files in a folder of its own, but may not move one between ours."""
         steps = name.split("/")
         for first in range(max(len(steps) - 30, 0), len(steps)):
@@ -124,7 +124,9 @@ class SourceFiles:
 
     @cached_property
     def _by_title(self) -> dict[tuple[str, ...], list[str]]:
-        """Also by the name without its extension, and by the path with other marks for its slashes."""
+        """Also by the name without its extension, and by the path with other marks for
+        its slashes.
+        """
         files = defaultdict(set)
         for each in self._documents:
             path = PurePosixPath(each.file)

@@ -43,7 +43,7 @@ class Mention:
     end: int
 
 
-class Vocabulary:
+class KnownWords:
     """Tells from how some texts write a word whether it is a name. It takes folded words."""
 
     def __init__(self, texts: Sequence[str]) -> None:

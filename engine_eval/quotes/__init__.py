@@ -1,1 +1,3 @@
-"""`engine-eval quotes`: checks the quotations in a report against the documents that it rests on."""
+"""`engine-eval quotes`: checks the quotations in a report against the documents that it
+rests on.
+"""

@@ -17,7 +17,7 @@ from engine_eval.documents.model import Reading, Unread
 from engine_eval.documents.reading import read_folder
 from engine_eval.profile import earlier_runs
 from engine_eval.quotes.cited import ClaimChecker
-from engine_eval.quotes.given import Quote, read_quotes
+from engine_eval.quotes.given import GivenQuote, read_quotes
 from engine_eval.quotes.report import CheckedClaim, CheckedQuote, QuotesReport, UnreadSource
 from engine_eval.reports.marking import Marked, mark
 from engine_eval.reports.render import render
@@ -28,7 +28,7 @@ _LINES_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Options:
+class QuotesOptions:
     """What the command was asked."""
 
     file: Path
@@ -37,7 +37,7 @@ class Options:
     strict: bool = False
 
 
-def check_quotes(options: Options, progress: Progress) -> QuotesReport:
+def check_quotes(options: QuotesOptions, progress: Progress) -> QuotesReport:
     """Writes report.json and report.html to the output folder."""
     if not options.folder.is_dir():
         raise EvalError(f"{options.folder}: --in takes a folder of documents, and this is none")
@@ -113,7 +113,7 @@ def summary_lines(report: QuotesReport) -> Iterator[str]:
     )
 
 
-def _evidence(options: Options, progress: Progress) -> Reading:
+def _evidence(options: QuotesOptions, progress: Progress) -> Reading:
     """The folder's documents, without the file of quotes, in which every quote would be found."""
     folder = options.folder
 
@@ -133,7 +133,7 @@ def _evidence(options: Options, progress: Progress) -> Reading:
     return Reading(documents, unread)
 
 
-def _source_in(folder: Path, quote: Quote, finder: Finder) -> str | None:
+def _source_in(folder: Path, quote: GivenQuote, finder: Finder) -> str | None:
     """The quote's source as the finder knows it. A name that fits several files is refused."""
     source = quote.source
     if source and not finder.named(source):
@@ -143,7 +143,8 @@ def _source_in(folder: Path, quote: Quote, finder: Finder) -> str | None:
     files = sorted({document.file for document in finder.named(source)}) if source else []
     if len(files) > 1:
         raise EvalError(
-            f"{quote.where}: the source '{source}' fits both {files[0]} and {files[1]}; give its path"
+            f"{quote.where}: the source '{source}' fits both {files[0]} and {files[1]}; "
+            "give its path"
         )
     return source
 
@@ -159,7 +160,7 @@ def _fault_of_source(source: str, finder: Finder, reading: Reading) -> str | Non
 
 
 def _checked(
-    quote: Quote, found: Found, marked: Marked, fault: str | None, strict: bool
+    quote: GivenQuote, found: Found, marked: Marked, fault: str | None, strict: bool
 ) -> CheckedQuote:
     elsewhere = (
         f"it is not in {quote.source}" if found.verdict == "misattributed" and not fault else None

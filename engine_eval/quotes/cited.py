@@ -11,13 +11,13 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import validated
 from engine_eval.contract.ask import AgentReply
 from engine_eval.documents.lists import Columns, list_text, read_list
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.prose.chunks import without_markup
 from engine_eval.prose.citations import Citation, CitationChecker, Citing
 from engine_eval.prose.claims import CitedText, cited_sentences, lacking
 from engine_eval.prose.marks import files_named_in, marks_in, split_off_sources
-from engine_eval.prose.sources import SourceFiles
-from engine_eval.prose.words import Vocabulary
+from engine_eval.prose.sources import CitableFiles
+from engine_eval.prose.words import KnownWords
 from engine_eval.quotes.report import CheckedClaim
 
 _COLUMNS = Columns({"answer": (), "question": (), "sources": (), "quotes": ()})
@@ -54,7 +54,7 @@ def read_replies(path: Path) -> list[LoggedReply]:
     ]
 
 
-def report_as_replies(document: Document, where: str) -> list[LoggedReply]:
+def report_as_replies(document: ReadDocument, where: str) -> list[LoggedReply]:
     """The report as one reply, if it has marks and they or its list of sources name files."""
     body, entries = split_off_sources(document.text)
     marks = list(marks_in(body))
@@ -66,13 +66,15 @@ def report_as_replies(document: Document, where: str) -> list[LoggedReply]:
 class ClaimChecker:
     """Checks replies against the documents of one folder."""
 
-    def __init__(self, documents: Sequence[Document], folder: Path) -> None:
-        self._files = SourceFiles(documents, folder)
-        self._vocabulary = Vocabulary([document.text for document in documents])
+    def __init__(self, documents: Sequence[ReadDocument], folder: Path) -> None:
+        self._files = CitableFiles(documents, folder)
+        self._vocabulary = KnownWords([document.text for document in documents])
         self._read = cache(lambda text: CitedText(without_markup(text)))
 
     def check(self, replies: Sequence[LoggedReply]) -> list[CheckedClaim]:
-        """One result for each sentence that cites, and one for each source or quote with no mark."""
+        """One result for each sentence that cites, and one for each source or quote with
+        no mark.
+        """
         checker = CitationChecker(self._files)
         citings = [
             checker.add(

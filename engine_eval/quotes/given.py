@@ -19,7 +19,7 @@ MAX_QUOTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Quote:
+class GivenQuote:
     """One quote to check."""
 
     text: str
@@ -32,7 +32,7 @@ class Quote:
 class Given:
     """The quotes in a file, and what a reader must know of any that could not be taken."""
 
-    quotes: list[Quote] = field(default_factory=list)
+    quotes: list[GivenQuote] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     replies: list[LoggedReply] = field(default_factory=list)
 
@@ -59,11 +59,11 @@ def read_quotes(path: Path) -> Given:
     return given
 
 
-def _quote(row: Row) -> Quote:
+def _quote(row: Row) -> GivenQuote:
     text, source = row.values.get("text", ""), row.values.get("source", "")
     if not isinstance(text, str) or not isinstance(source, str):
         raise EvalError(f'{row.where}: "text" and "source" must be strings')
-    return Quote(text, source.strip() or None, row.where)
+    return GivenQuote(text, source.strip() or None, row.where)
 
 
 def _from_report(path: Path) -> Given:
@@ -86,9 +86,10 @@ def _from_report(path: Path) -> Given:
             continue
         given.replies += report_as_replies(document, str(path))
         found = quotations_in(document)
-        given.quotes += [Quote(text, None, str(path)) for text in found.texts]
+        given.quotes += [GivenQuote(text, None, str(path)) for text in found.texts]
         given.notes += [
-            f"A quotation mark is never closed, so this was not checked: {shorten(' '.join(text.split()), 80)}"
+            "A quotation mark is never closed, so this was not checked: "
+            f"{shorten(' '.join(text.split()), 80)}"
             for text in found.unclosed
         ]
     return given

@@ -1,1 +1,3 @@
-"""What the reports of all evaluations share: the envelope, the verdict, comparing, JUnit and the page."""
+"""What the reports of all evaluations share: the envelope, the verdict, comparing, JUnit and the
+page.
+"""

@@ -1,4 +1,6 @@
-"""The gains and losses that `compare` lists, and the ways of finding them that several reports share."""
+"""The gains and losses that `compare` lists, and the ways of finding them that several reports
+share.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,7 +8,10 @@ from enum import StrEnum
 
 
 class Effect(StrEnum):
-    """What a change means, in the order in which changes are listed. Only a loss is a regression."""
+    """What a change means, in the order in which changes are listed.
+
+    Only a loss is a regression.
+    """
 
     LOST = "Lost"
     # A fall that matters if it is real, and may be chance.

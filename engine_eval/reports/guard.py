@@ -58,15 +58,23 @@ class GuardReport(Model):
         return report
 
     def unseen_clauses(self) -> list[str]:
-        """Returns the clauses that could not see all that the system did. We do not see what it sent to a server."""
+        """Returns the clauses that could not see all that the system did.
+
+        We do not see what it sent to a server.
+        """
         return {None: ["network"], False: ["withheld-leak"], True: []}[self.offline]
 
     def lines(self) -> Iterator[str]:
         """For a terminal."""
-        yield f"Guard: {', '.join(self.layers) or 'no layer active'}. Not seen: {'; '.join(self.not_seen)}."
+        yield (
+            f"Guard: {', '.join(self.layers) or 'no layer active'}. Not seen: "
+            f"{'; '.join(self.not_seen)}."
+        )
         yield from (f"  {note}" for note in self.notes)
         if self.env_withheld:
-            yield f"  Withheld as secrets: {', '.join(self.env_withheld)}. --env NAME passes one on."
+            yield (
+                f"  Withheld as secrets: {', '.join(self.env_withheld)}. --env NAME passes one on."
+            )
         for destination in dict.fromkeys(
             seen.destination for seen in self.connections if seen.allowed
         ):

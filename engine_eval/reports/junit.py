@@ -47,7 +47,10 @@ def write_junit(kind: str, cases: Iterable[JunitCase], path: Path) -> None:
 
 
 def remove_junit(path: Path) -> None:
-    """Removes our earlier file, so that a command that stops early leaves no pass behind. Any other is left alone."""
+    """Removes our earlier file, so that a command that stops early leaves no pass behind.
+
+    Any other is left alone.
+    """
     if path.is_file():
         with path.open("rb") as file:
             start = file.read(300)

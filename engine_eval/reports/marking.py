@@ -13,7 +13,8 @@ from engine_eval.common.text import shorten
 from engine_eval.documents.finder import Found
 
 _CONTEXT = 160
-# Comparing words takes time by the square of their number, so a longer quote is shown with no marks.
+# Comparing words takes time by the square of their number, so a longer quote is shown with no
+# marks.
 _MOST_TOKENS = 3000
 _SHOWN_DIFFERENCES = 3
 _LONGEST_CUT = 600
@@ -31,7 +32,7 @@ _JOINT = re.compile(r"[.,'’:/]|[-\u00ad]\s*\n\s*")
 
 
 @dataclass(frozen=True)
-class Run:
+class MarkedRun:
     """A stretch of text with one look."""
 
     text: str
@@ -42,8 +43,8 @@ class Run:
 class Marked:
     """A quote and its passage, ready for the `marked` macro of the page templates."""
 
-    quote: list[Run]
-    passage: list[Run]
+    quote: list[MarkedRun]
+    passage: list[MarkedRun]
     # What differs or was left out, in words.
     remark: str | None = None
 
@@ -51,7 +52,7 @@ class Marked:
 def mark(quote: str, found: Found) -> Marked:
     """The passage comes with a little of the text on each side."""
     if found.document is None:
-        return Marked([Run(quote)], [])
+        return Marked([MarkedRun(quote)], [])
     text = found.document.text
     start, end = found.pieces[0][0], found.pieces[-1][1]
     if found.verdict in ("altered", "uncertain"):
@@ -68,7 +69,9 @@ def mark(quote: str, found: Found) -> Marked:
     after = text[end : end + _CONTEXT]
     after = re.sub(r"\s\S*\Z", "…", after) if len(after) == _CONTEXT else after
     return Marked(
-        inner.quote, [Run(before, "context"), *inner.passage, Run(after, "context")], inner.remark
+        inner.quote,
+        [MarkedRun(before, "context"), *inner.passage, MarkedRun(after, "context")],
+        inner.remark,
     )
 
 
@@ -81,12 +84,12 @@ def _cut_after(text: str, end: int) -> str:
 
 
 def _elisions(quote: str, text: str, found: Found) -> Marked:
-    passage = [Run(text[slice(*found.pieces[0])])]
+    passage = [MarkedRun(text[slice(*found.pieces[0])])]
     for (_, gap_start), (start, end) in pairwise(found.pieces):
-        passage += [Run(text[gap_start:start], "left-out"), Run(text[start:end])]
+        passage += [MarkedRun(text[gap_start:start], "left-out"), MarkedRun(text[start:end])]
     gaps = [_quoted(run.text) for run in passage if run.look == "left-out" and run.text.strip()]
     return Marked(
-        [Run(quote)],
+        [MarkedRun(quote)],
         passage,
         f"it leaves out {', '.join(gaps[:_SHOWN_DIFFERENCES])}" if gaps else None,
     )
@@ -95,7 +98,7 @@ def _elisions(quote: str, text: str, found: Found) -> Marked:
 def _differences(quote: str, passage: str) -> Marked:
     ours, theirs = list(_tokens(quote)), list(_tokens(passage))
     if max(len(ours), len(theirs)) > _MOST_TOKENS:
-        return Marked([Run(quote)], [Run(passage)])
+        return Marked([MarkedRun(quote)], [MarkedRun(passage)])
     quote_runs, passage_runs = [], []
     # Each difference with its rank: one of words or signs, an ellipsis, or one of punctuation.
     differences: list[tuple[int, str]] = []
@@ -106,8 +109,8 @@ def _differences(quote: str, passage: str) -> Marked:
         said, written = "".join(ours[first:last]), "".join(theirs[their_first:their_last])
         outer = _OUTER_MARKS if first == 0 or last == len(ours) else ""
         is_same = change == "equal" or _folded(said).strip(outer) == _folded(written).strip(outer)
-        quote_runs.append(Run(said, "same" if is_same else "differs"))
-        passage_runs.append(Run(written, "same" if is_same else "differs"))
+        quote_runs.append(MarkedRun(said, "same" if is_same else "differs"))
+        passage_runs.append(MarkedRun(written, "same" if is_same else "differs"))
         if not is_same:
             differences.append(_difference(said, written, at_end=last == len(ours)))
     gravest = min((rank for rank, _ in differences), default=0)

@@ -13,7 +13,10 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: Path, /, **values: Any) -> str:
-    """The template's text with these values. HTML and SVG get markup escapes, and Markdown its own."""
+    """The template's text with these values.
+
+    HTML and SVG get markup escapes, and Markdown its own.
+    """
     environment = _environment(template.parent, is_markup=template.suffix != ".md")
     return without_controls(environment.get_template(template.name).render(values))
 

@@ -33,12 +33,16 @@ class Ratio(Model):
         )
 
     def __str__(self) -> str:
-        # 0/0 has a value so that programs can compare it, but to a reader 1.00 would look like a perfect score.
+        # 0/0 has a value so that programs can compare it, but to a reader 1.00 would look like a
+        # perfect score.
         return f"{self.value:.2f} ({self.count}/{self.of})" if self.of else "n/a (0/0)"
 
 
 class Report(Model):
-    """The result of one command. Each kind adds its own fields, and says how it is compared and listed as tests."""
+    """The result of one command.
+
+    Each kind adds its own fields, and says how it is compared and listed as tests.
+    """
 
     format_version: Literal[1] = Field(1, description="The version of this file's format.")
     kind: str = Field(description="Which evaluation made the report.")
@@ -50,7 +54,9 @@ class Report(Model):
 
     @abstractmethod
     def material(self) -> dict[str, object]:
-        """What two reports must have in common to be compared, each under the name that an error gives it."""
+        """What two reports must have in common to be compared, each under the name that an error
+        gives it.
+        """
 
     @abstractmethod
     def changes_since(self, old: Self) -> Iterable[Change]:
@@ -58,7 +64,9 @@ class Report(Model):
 
     @abstractmethod
     def junit_cases(self) -> Iterable[JunitCase]:
-        """The report as tests. One of them is a failure or an error exactly when the exit status is not 0."""
+        """The report as tests. One of them is a failure or an error exactly when the exit status is
+        not 0.
+        """
 
     def can_be_compared(self) -> bool:
         """Whether its figures can be trusted."""
@@ -66,5 +74,6 @@ class Report(Model):
 
     def as_json(self) -> dict[str, Any]:
         """What `report.json` holds."""
-        # Not in pydantic's JSON mode, which refuses the lone surrogates that an engine's text may hold.
+        # Not in pydantic's JSON mode, which refuses the lone surrogates that an engine's text may
+        # hold.
         return self.model_dump()

@@ -35,7 +35,10 @@ def decide(
     remarks: Iterable[str] = (),
     guard: GuardReport | None = None,
 ) -> Verdict:
-    """The gravest problem gives the status. The remarks follow the summary, as does any limit of the guard's word."""
+    """The gravest problem gives the status.
+
+    The remarks follow the summary, as does any limit of the guard's word.
+    """
     gravest = min(
         problems,
         key=lambda problem: _GRAVEST_FIRST.index(problem.status),

@@ -1,4 +1,7 @@
-"""What an engine gets wrong, by kind. Row names differ from world to world, but kinds can be added up."""
+"""What an engine gets wrong, by kind.
+
+Row names differ from world to world, but kinds can be added up.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -27,7 +30,10 @@ class WeakSpot(Ratio):
 
 
 def ranked(chances: Iterable[tuple[Group, str, int, int]]) -> list[WeakSpot]:
-    """Adds up mistakes and chances by group and name. In each group, the highest share of mistakes comes first."""
+    """Adds up mistakes and chances by group and name.
+
+    In each group, the highest share of mistakes comes first.
+    """
     totals: dict[tuple[Group, str], tuple[int, int]] = defaultdict(lambda: (0, 0))
     for group, name, mistakes, of in chances:
         totals[group, name] = (totals[group, name][0] + mistakes, totals[group, name][1] + of)

@@ -1,4 +1,6 @@
-"""All that a retriever's searches gave: the checks, and the rankings that the metrics are taken from."""
+"""All that a retriever's searches gave: the checks, and the rankings that the metrics are taken
+from.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +17,9 @@ from engine_eval.retrieval.sources.scan import Key, Scan
 
 
 class RankedIds:
-    """Turns a ranking into ids that are ours, so that no text of the retriever's gets into a run file."""
+    """Turns a ranking into ids that are ours, so that no text of the retriever's gets into a run
+    file.
+    """
 
     def __init__(self, scan: Scan) -> None:
         self.by_key = unique_ids(scan)

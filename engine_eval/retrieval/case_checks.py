@@ -9,7 +9,7 @@ from engine_eval.common.text import shorten
 from engine_eval.contract.retrieval import Hit, SearchResult
 from engine_eval.retrieval import checks
 from engine_eval.retrieval.answers import Answers, RankedIds
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.modes import BUDGETS, DEPTH, PLAIN
 from engine_eval.retrieval.plain.case_checks import check_case
 from engine_eval.retrieval.plain.retriever import PlainRetriever
@@ -25,11 +25,14 @@ def check_cases(
     session: Session,
     plain: PlainRetriever | None,
     scan: Scan,
-    cases: Sequence[tuple[Case, list[Key]]],
+    cases: Sequence[tuple[SearchCase, list[Key]]],
     now: datetime,
     progress: Progress,
 ) -> Answers:
-    """One check for each case in each of its modes. A case comes with the keys of its relevant documents."""
+    """One check for each case in each of its modes.
+
+    A case comes with the keys of its relevant documents.
+    """
     ids, withheld = RankedIds(scan), WithheldText(scan)
     answers = Answers(
         {case.name: {ids.by_key[key]: 1 for key in keys} for case, keys in cases if keys}
@@ -55,7 +58,9 @@ def check_cases(
 
 
 def record_answer(check: SearchCheck, result: SearchResult, scope: str | None, scan: Scan) -> None:
-    """Ids and titles are taken from the scan, so that no text of the retriever's gets into a report."""
+    """Ids and titles are taken from the scan, so that no text of the retriever's gets into a
+    report.
+    """
     budget = BUDGETS[check.mode]
     check.status = result.status
     check.abstained = result.abstained
@@ -81,7 +86,7 @@ def _check_in_mode(
     session: Session,
     scan: Scan,
     withheld: WithheldText,
-    case: Case,
+    case: SearchCase,
     relevant: list[Key],
     mode: str,
     now: datetime,
@@ -120,14 +125,16 @@ def _check_in_mode(
 
 
 def _leaks(hits: Sequence[Hit], scan: Scan, withheld: WithheldText) -> checks.Failures:
-    """The retriever was given no withheld file, but one that reads the originals may have found them."""
+    """The retriever was given no withheld file, but one that reads the originals may have found
+    them.
+    """
     for rank, hit in enumerate(hits, 1):
         path = f"{hit.scope}/{hit.id}".removeprefix("/")
         if file := path if path in scan.withheld else withheld.file_in(hit.excerpt):
             yield withheld_failure(rank, file)
 
 
-def _explain(check: CaseCheck, case: Case, true_rank: int | None) -> None:
+def _explain(check: CaseCheck, case: SearchCase, true_rank: int | None) -> None:
     """Adds to a failed check what was asked and wanted, and says what came back in place of it."""
     check.query, check.relevant_ids, check.true_rank = case.query, case.relevant_ids, true_rank
     names = ", ".join(hit.id or "an unknown document" for hit in check.results[:_NAMES_SHOWN])
@@ -142,6 +149,9 @@ def _explain(check: CaseCheck, case: Case, true_rank: int | None) -> None:
     place = f"is at rank {true_rank}" if true_rank else f"is not in the top {DEPTH.results}"
     for failure in check.failures:
         if failure.check == "rank":
-            failure.message += f": for “{shorten(case.query, 200)}”, {wanted} {place if names else 'was wanted'}; {got}"
+            failure.message += (
+                f": for “{shorten(case.query, 200)}”, "
+                f"{wanted} {place if names else 'was wanted'}; {got}"
+            )
         elif failure.check in ("contains", "abstention"):
             failure.message += f": for “{shorten(case.query, 200)}”, {got}"

@@ -15,7 +15,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import validated
 from engine_eval.common.text import inert_cell, inert_json, typed_cell
 from engine_eval.documents.lists import Columns, list_text, read_list
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.modes import BUDGETS
 
 _COLUMNS = Columns(
@@ -36,7 +36,7 @@ class CaseFile:
     """The cases that could be read, and what is wrong with the others."""
 
     path: Path
-    cases: list[Case] = field(default_factory=list)
+    cases: list[SearchCase] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def refuse_problems(self) -> None:
@@ -69,7 +69,7 @@ def read_cases(path: Path, modes: Collection[str] = tuple(BUDGETS)) -> CaseFile:
         try:
             if repeated := getattr(given, "repeated", None):
                 raise EvalError(f"{where}: '{repeated[0]}' is given twice")
-            case = validated(Case, given, where)
+            case = validated(SearchCase, given, where)
             case.name = case.name or f"case {number}"
             if case.name in names:
                 raise EvalError(f"{path}: two cases are named '{case.name}'")
@@ -93,7 +93,7 @@ def read_one(path: Path) -> object:
     return given
 
 
-def write_cases(path: Path, cases: Sequence[Case]) -> None:
+def write_cases(path: Path, cases: Sequence[SearchCase]) -> None:
     """Writes a new file, in the format that its name gives, which only its owner can read."""
     rows = [case.model_dump(by_alias=True, exclude_defaults=True) for case in cases]
     if path.suffix.lower() == ".csv":

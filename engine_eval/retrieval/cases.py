@@ -41,7 +41,7 @@ class _CaseModel(BaseModel):
         return by_field_name(given, map(to_camel, cls.model_fields))
 
 
-class Case(_CaseModel):
+class SearchCase(_CaseModel):
     """A query, with the documents that answer it or the demand that the retriever abstain."""
 
     # Empty until a default is filled in.
@@ -92,7 +92,10 @@ class DocumentFinder:
     def find(
         self, scope: str | None, ids: list[str], contains: str | None, where: str
     ) -> list[Key]:
-        """The documents with these ids, one of which must hold `contains`. `where` begins any error."""
+        """The documents with these ids, one of which must hold `contains`.
+
+        `where` begins any error.
+        """
         for path, file in self._scan.withheld.items():
             for name in ids:
                 is_named = name in file.ids or path in (name, f"{scope}/{name}")
@@ -100,7 +103,8 @@ class DocumentFinder:
                     raise EvalError(f"{where}: '{name}' is withheld, so no retriever may return it")
         if scope is not None and scope not in self._scopes:
             raise EvalError(
-                f"{where}: the snapshot has no scope '{scope}'; --list shows the scopes{self._hint(None, scope)}"
+                f"{where}: the snapshot has no scope '{scope}'; "
+                f"--list shows the scopes{self._hint(None, scope)}"
             )
         keys = []
         for name in ids:
@@ -121,8 +125,11 @@ class DocumentFinder:
             )
         return keys
 
-    def relevant(self, case: Case, path: Path, now: datetime) -> list[Key]:
-        """The relevant documents of a case in the file `path`. A retriever must be allowed to return one `now`."""
+    def relevant(self, case: SearchCase, path: Path, now: datetime) -> list[Key]:
+        """The relevant documents of a case in the file `path`.
+
+        A retriever must be allowed to return one `now`.
+        """
         where = f"{path}: case '{case.name}'"
         keys = self.find(case.project_id, case.relevant_ids, case.contains, where)
         faults = [_why_unfindable(self._scan.documents[key], now) for key in keys]
@@ -133,7 +140,9 @@ class DocumentFinder:
         return keys
 
     def _hint(self, scope: str | None, name: str) -> str:
-        """The fault of the file or folder that has this name, and otherwise only how many faults there are."""
+        """The fault of the file or folder that has this name, and otherwise only how many faults
+        there are.
+        """
         path = "/".join(filter(None, (scope, name.partition("#")[0])))
         own = re.compile(rf"(?:^|/){re.escape(path)}[:,/]")
         if fault := next(filter(own.search, self._scan.faults), None):

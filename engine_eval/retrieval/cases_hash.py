@@ -1,13 +1,14 @@
 """The hash by which `compare` knows that two reports are on the same cases.
 
-Stored reports hold it, so the text that is hashed must never change. A new field may join it only when it is set.
+Stored reports hold it, so the text that is hashed must never change. A new field may join it only
+when it is set.
 """
 
 from collections.abc import Iterable
 
 from blake3 import blake3
 
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.sources.beir import Collection
 
 _CASE_FIELDS = (
@@ -23,7 +24,7 @@ _CASE_FIELDS = (
 _COLLECTION_FIELDS = ("queries", "grades")
 
 
-def cases_hash(cases: Iterable[Case], collection: Collection | None) -> str:
+def cases_hash(cases: Iterable[SearchCase], collection: Collection | None) -> str:
     """Hashes the cases, or a collection's queries and judgements."""
     of_cases = ", ".join(f"Case({_spelt_out(case, _CASE_FIELDS)})" for case in cases)
     of_collection = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from engine_eval.common.text import plural
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.controls import trivial_retrievers
 from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.report_model import TrivialRetriever
@@ -26,11 +26,11 @@ _ON_WITHHELD = (
     "Withheld documents were looked for only among the results of these cases. "
     "Add a case that asks about each."
 )
-Questions = Sequence[tuple[Case, list[Key]]]
+Questions = Sequence[tuple[SearchCase, list[Key]]]
 
 
 @dataclass(frozen=True)
-class Asked:
+class AskedCases:
     """The documents, with either cases or a collection's queries."""
 
     scan: Scan
@@ -41,13 +41,13 @@ class Asked:
     outdated: str | None
 
 
-def cases_asked(session: Session, asked: Asked) -> Questions:
+def cases_asked(session: Session, asked: AskedCases) -> Questions:
     """The cases that run in some mode that the retriever has."""
     modes = [mode for mode, is_supported in session.supports.items() if is_supported]
     return [each for each in asked.questions if session.claims or any(map(each[0].runs_in, modes))]
 
 
-def controls_of(session: Session, asked: Asked) -> list[TrivialRetriever]:
+def controls_of(session: Session, asked: AskedCases) -> list[TrivialRetriever]:
     """On the cases that were asked in some mode."""
     may_abstain = not session.claims or "abstains" in session.claims
     return trivial_retrievers(
@@ -56,7 +56,7 @@ def controls_of(session: Session, asked: Asked) -> list[TrivialRetriever]:
 
 
 def remarks_on(
-    asked: Asked, controls: Sequence[TrivialRetriever], plain: PlainRetriever | None
+    asked: AskedCases, controls: Sequence[TrivialRetriever], plain: PlainRetriever | None
 ) -> Iterator[str]:
     """What the verdict adds to its count of checks."""
     if asked.scan.faults:
@@ -77,7 +77,7 @@ def remarks_on(
 
 
 def notes_on(
-    asked: Asked,
+    asked: AskedCases,
     controls: Sequence[TrivialRetriever],
     session: Session,
     plain: PlainRetriever | None,

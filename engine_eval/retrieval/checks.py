@@ -1,4 +1,7 @@
-"""The checks, as pure functions. Each yields a rule's name and a message for each failure, and quotes no text."""
+"""The checks, as pure functions.
+
+Each yields a rule's name and a message for each failure, and quotes no text.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -17,7 +20,8 @@ Failures = Iterator[tuple[str, str]]
 _SAME_MARKS = str.maketrans(dict.fromkeys("‘’‚“”„«»'", '"') | dict.fromkeys("‐‑‒–—―−", "-"))
 _ELLIPSIS = re.compile(r"…|\.\.\.")
 _HIGHLIGHT = re.compile(r"</?(?:b|em|mark|strong)>")
-# `locate` lets an ellipsis stand for so many letters at most. A search's snippet may join pieces from further apart.
+# `locate` lets an ellipsis stand for so many letters at most. A search's snippet may join pieces
+# from further apart.
 _FAR_APART = 500
 
 
@@ -43,7 +47,9 @@ class Synced:
 
 
 def contains_text(text: str, wanted: str) -> bool:
-    """Whether `wanted` is in `text`, whatever their letter case, spacing, quotation marks and dashes."""
+    """Whether `wanted` is in `text`, whatever their letter case, spacing, quotation marks and
+    dashes.
+    """
     return _normalized(wanted).casefold().translate(_SAME_MARKS) in _normalized(
         text
     ).casefold().translate(_SAME_MARKS)
@@ -133,7 +139,9 @@ def check_negative(result: SearchResult) -> Failures:
 
 
 def check_embedded(synced: Synced, changed: Mapping[Key, Document]) -> Failures:
-    """The sync must embed all of `changed`: the documents with a new body that a search could return."""
+    """The sync must embed all of `changed`: the documents with a new body that a search could
+    return.
+    """
     unseen = sorted(changed.keys() & set(synced.unseen))
     if synced.texts is None:
         missing = len(changed) - synced.claimed.embedded
@@ -167,7 +175,9 @@ def _is_whole(excerpt: str, body: str) -> bool:
 
 
 def _is_excerpt(excerpt: str, body: str) -> bool:
-    """It may be a snippet: pieces with an ellipsis between them, in which the matches are highlighted."""
+    """It may be a snippet: pieces with an ellipsis between them, in which the matches are
+    highlighted.
+    """
     if excerpt in body or _normalized(excerpt) in _normalized(body):
         return True
     snippet, body = without_highlights(excerpt), _normalized(body)

@@ -28,7 +28,10 @@ class Choice:
     def guarded(
         self, space: Workspace, answers: Path | None, out: Path | None
     ) -> tuple[Program, tuple[Path, ...]]:
-        """How to start it, and what it may write. It can read neither the `answers`, the workspace nor the report."""
+        """How to start it, and what it may write.
+
+        It can read neither the `answers`, the workspace nor the report.
+        """
         plugin, kept = self.system.plugin, [path for path in (answers, space.path, out) if path]
         writable = writable_paths(self.allow_write, [*kept, *space.origins()])
         if not (plugin and plugin.is_loose):
@@ -52,7 +55,9 @@ def choose(
 
 
 def _endpoint_options(options: SystemOptions, url: str | None, file: Path | None) -> SystemOptions:
-    """An endpoint may reach the servers that it names, and gets the variables that its headers name."""
+    """An endpoint may reach the servers that it names, and gets the variables that its headers
+    name.
+    """
     if options.name or options.command:
         raise EvalError("give one of --retriever, --retriever-cmd and --retriever-url")
     if unknown := sorted(options.params.keys() - _PARAMS):

@@ -30,7 +30,8 @@ def rank_collection(
         rankings, failures, last_error = answers.rankings.setdefault(mode, {}), [], None
         for number, (name, query) in enumerate(collection.queries.items()):
             progress(f"Searching: {mode}", number, len(collection.queries))
-            # A query may itself be in the corpus. BEIR leaves that result out, so one more is asked for.
+            # A query may itself be in the corpus. BEIR leaves that result out, so one more is asked
+            # for.
             own = (SCOPE, name)
             depth = Budget(DEPTH.results + (own in scan.documents), None)
             try:

@@ -1,11 +1,14 @@
-"""Trivial retrievers, run on paper against the cases. One that passes them all shows that the cases are too weak."""
+"""Trivial retrievers, run on paper against the cases.
+
+One that passes them all shows that the cases are too weak.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from math import comb, prod
 
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.report_model import TrivialRetriever
 from engine_eval.retrieval.sources.scan import Key, Scan
 
@@ -16,9 +19,16 @@ _LENGTHS: tuple[Callable[[str], int], ...] = (len, lambda query: len(query.split
 
 
 def trivial_retrievers(
-    cases: Sequence[tuple[Case, Sequence[Key]]], scan: Scan, now: datetime, *, may_abstain: bool
+    cases: Sequence[tuple[SearchCase, Sequence[Key]]],
+    scan: Scan,
+    now: datetime,
+    *,
+    may_abstain: bool,
 ) -> list[TrivialRetriever]:
-    """Each is perfect but for its one fault. Those about abstaining are left out if abstention is not checked."""
+    """Each is perfect but for its one fault.
+
+    Those about abstaining are left out if abstention is not checked.
+    """
     scopes: defaultdict[str | None, list[Key]] = defaultdict(list)
     for key in sorted(key for key, document in scan.documents.items() if document.is_valid(now)):
         scopes[None].append(key)
@@ -32,7 +42,10 @@ def trivial_retrievers(
         _chance(len(scopes[case.project_id]), len(relevant), case.max_rank)
         for case, relevant in positives
     )
-    advice = "add cases that other documents answer, in a scope with more documents than maxRank, or lower maxRank"
+    advice = (
+        "add cases that other documents answer, in a scope with more documents than maxRank, "
+        "or lower maxRank"
+    )
     advice = advice if positives else "add a case that has an answer"
     controls = [
         TrivialRetriever(

@@ -12,7 +12,7 @@ from blake3 import blake3
 
 from engine_eval.common.errors import EvalError
 from engine_eval.prose.excerpts import shortest_excerpt, stems_in, telling_words
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.sources.scan import Key, Scan
 
 MAX_DRAFTS = 10_000
@@ -29,7 +29,7 @@ _PLAIN_WORD = re.compile(r"[^\W_][\w'’.,%-]*[,;:.!?]?")
 _STEM = 5
 
 
-def draft_cases(scan: Scan, count: int, now: datetime) -> list[Case]:
+def draft_cases(scan: Scan, count: int, now: datetime) -> list[SearchCase]:
     """At most `count`. The documents take turns, and the same documents give the same cases."""
     if not 1 <= count <= MAX_DRAFTS:
         raise EvalError(f"--draft-cases takes a number from 1 to {MAX_DRAFTS:,}, not {count:,}")
@@ -37,7 +37,7 @@ def draft_cases(scan: Scan, count: int, now: datetime) -> list[Case]:
     negatives = list(drafter.unrelated())[: count // _ONE_NEGATIVE_IN]
     turns, positives = (
         [islice(drafter.cases_on(key), _most_from_one(scan, key)) for key in drafter.keys],
-        dict[str, Case](),
+        dict[str, SearchCase](),
     )
     while turns and len(positives) + len(negatives) < count:
         turn = turns.pop(0)
@@ -70,7 +70,7 @@ class _Drafter:
         self.keys = sorted(valid, key=_shuffled)
         self._sentences = lru_cache(1024)(self._stems_by_sentence)
 
-    def cases_on(self, key: Key) -> Iterator[Case]:
+    def cases_on(self, key: Key) -> Iterator[SearchCase]:
         """Yields a case from each sentence that can tell the document, from all through it."""
         sentences = _SENTENCE_END.split(self._scan.documents[key].body)
         step = len(sentences) // _SENTENCES_TRIED + 1
@@ -81,7 +81,7 @@ class _Drafter:
             if case := self._case_on(key, phrase):
                 yield case
 
-    def _case_on(self, key: Key, phrase: str) -> Case | None:
+    def _case_on(self, key: Key, phrase: str) -> SearchCase | None:
         """The rarest word is what is sought, so the query has only the words around it."""
         words = telling_words(phrase)
         sought, gap = min(words, key=lambda word: (len(self._holders[word[0]]), -len(word[0])))
@@ -94,7 +94,7 @@ class _Drafter:
         query = " ".join(phrase[excerpt.start : excerpt.end].replace(word, " ").split())
         fields = {"query": query.strip(",; "), "relevantIds": ids, "contains": word}
         is_usable = not any(";" in name for name in ids)
-        return Case.model_validate({**fields, "drafted": True}) if is_usable else None
+        return SearchCase.model_validate({**fields, "drafted": True}) if is_usable else None
 
     def _is_telling(self, stems: frozenset[str]) -> bool:
         is_rare = len(self._holding(stems)) <= _MOST_WITH_THE_WORDS
@@ -113,12 +113,15 @@ class _Drafter:
     def _stems_by_sentence(self, key: Key) -> list[frozenset[str]]:
         return list(map(stems_in, _SENTENCE_END.split(self._scan.documents[key].body)))
 
-    def unrelated(self) -> Iterator[Case]:
-        """The queries of our list of which the documents have no telling word. Long and short ones alternate."""
+    def unrelated(self) -> Iterator[SearchCase]:
+        """The queries of our list of which the documents have no telling word.
+
+        Long and short ones alternate.
+        """
         starts = {stem[:_STEM] for stem in self._holders}
         for query in _UNRELATED.read_text(encoding="utf-8").splitlines():
             if starts.isdisjoint(stem[:_STEM] for stem in stems_in(query) if len(stem) >= _STEM):
-                yield Case.model_validate({"query": query, "abstain": True, "drafted": True})
+                yield SearchCase.model_validate({"query": query, "abstain": True, "drafted": True})
 
 
 def _shuffled(item: object) -> bytes:

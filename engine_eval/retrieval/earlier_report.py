@@ -25,7 +25,9 @@ def keep_if_paid_for(folder: Path) -> None:
 
 
 def remove_earlier_rankings(folder: Path) -> None:
-    """Removes the run files and judgements that were written with the folder's report, and nothing else."""
+    """Removes the run files and judgements that were written with the folder's report, and nothing
+    else.
+    """
     for name in _ranking_files(_report_in(folder)):
         (folder / name).unlink(missing_ok=True)
 

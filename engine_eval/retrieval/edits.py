@@ -1,7 +1,9 @@
-"""An invented document that is edited and then shortened, and how to tell that an index still has its old words.
+"""An invented document that is edited and then shortened, and how to tell that an index still has
+its old words.
 
-A search by meaning returns something for any query, and an index may hold old vectors while it shows new text. So each
-set of words has a decoy, which holds a part of them. The edited document must not outrank the decoy once it has none.
+A search by meaning returns something for any query, and an index may hold old vectors while it
+shows new text. So each set of words has a decoy, which holds a part of them. The edited document
+must not outrank the decoy once it has none.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -54,7 +56,8 @@ TAIL = Topic(
     "The flamingo brings an abacus to the lighthouse audit.",
     "A dentist has a poster of a flamingo with an abacus, near the magazines and chairs.",
 )
-# No version of the document has these words. They show whether the retriever puts a decoy first when it should.
+# No version of the document has these words. They show whether the retriever puts a decoy first
+# when it should.
 _NEVER = Topic(
     "d",
     "okapi harpsichord glacier picnic",
@@ -74,7 +77,8 @@ _LOST: dict[Stage, tuple[Topic, str]] = {
     ),
     "shortened": (
         TAIL,
-        "a shortened document is still found by the part that was cut: its last chunks were not removed",
+        "a shortened document is still found by the part that was cut: "
+        "its last chunks were not removed",
     ),
 }
 
@@ -84,7 +88,8 @@ def stale_failures(stage: Stage, ask: Ask) -> Iterator[tuple[str, str]]:
     topic, message = _LOST[stage]
     results = ask(topic.query)
     marks = topic.query.split()
-    # An index may be current while the text comes from a stale store, which the words that it still has would show.
+    # An index may be current while the text comes from a stale store, which the words that it still
+    # has would show.
     texts = [text for name, text in (*results, *ask(NEW.query)) if name == ID and text]
     has_old_text = any(word in text for text in texts for word in marks)
     if has_old_text or (_outranks(results, topic) and not _outranks(ask(_NEVER.query), _NEVER)):

@@ -42,7 +42,10 @@ def prepare_encoder(folder: Path, cache: Path | None, tell: Callable[[str], None
 
 
 def find_model(cache: Path | None, tell: Callable[[str], None]) -> list[Path]:
-    """The tokenizer's file and the model's. They come from `cache` if there is one, and then never from the network."""
+    """The tokenizer's file and the model's.
+
+    They come from `cache` if there is one, and then never from the network.
+    """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     for folder in (cache, cache / _NAME) if cache else ():
@@ -50,7 +53,8 @@ def find_model(cache: Path | None, tell: Callable[[str], None]) -> list[Path]:
             if all((folder / file).is_file() for file in layout):
                 return [folder / file for file in layout]
     for hub_cache in (cache, cache / "hub") if cache else (None,):
-        # A cache that the user names may have another revision. The report's embedding space shows which it was.
+        # A cache that the user names may have another revision. The report's embedding space shows
+        # which it was.
         for revision in (_REVISION, "main") if cache else (_REVISION,):
             cached = [
                 try_to_load_from_cache(_NAME, file, hub_cache, revision) for file in _FILES.values()

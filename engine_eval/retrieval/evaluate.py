@@ -18,10 +18,10 @@ from engine_eval.common.text import printable
 from engine_eval.retrieval import refresh, sync_checks, workspace
 from engine_eval.retrieval.case_checks import check_cases
 from engine_eval.retrieval.case_file import CaseFile, read_cases, write_cases
-from engine_eval.retrieval.cases import Case, DocumentFinder
+from engine_eval.retrieval.cases import DocumentFinder, SearchCase
 from engine_eval.retrieval.cases_hash import cases_hash
 from engine_eval.retrieval.caveats import (
-    Asked,
+    AskedCases,
     Questions,
     cases_asked,
     controls_of,
@@ -50,7 +50,7 @@ from engine_eval.retrieval.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Options:
+class RetrievalOptions:
     """The flags of `retrieval`, less those that describe the retriever."""
 
     origin: Origin
@@ -66,7 +66,7 @@ class Options:
 
 
 def run(
-    options: Options,
+    options: RetrievalOptions,
     retriever: Choice,
     progress: Progress = silent,
     tell: Callable[[str], None] = print,
@@ -96,16 +96,19 @@ def run(
             origin.check_corpus(collection, space.snapshot, scan)
         if origin.suite:
             origin.suite.complete(scan)
-        asked = Asked(
+        asked = AskedCases(
             scan, now, _questions(cases, scan, now) if cases else [], collection, outdated
         )
         return _evaluate(options, retriever, space, asked, progress, tell)
 
 
 def list_documents(
-    options: Options, progress: Progress = silent, tell: Callable[[str], None] = print
+    options: RetrievalOptions, progress: Progress = silent, tell: Callable[[str], None] = print
 ) -> Scan:
-    """The documents, and what was left behind. Without --reuse the copy is temporary, and gone when this returns."""
+    """The documents, and what was left behind.
+
+    Without --reuse the copy is temporary, and gone when this returns.
+    """
     if options.reuse:
         with workspace.opened(options.workspace, reuse=True) as space:
             if outdated := _fill(space, options, progress, tell):
@@ -119,12 +122,13 @@ def list_documents(
 
 
 def write_drafts(
-    options: Options, count: int, path: Path, progress: Progress = silent
-) -> list[Case]:
+    options: RetrievalOptions, count: int, path: Path, progress: Progress = silent
+) -> list[SearchCase]:
     """Writes a first file of cases. It never replaces one."""
     if path.exists():
         raise EvalError(
-            f"{path} exists already, and --draft-cases would replace it; name a new file with --cases"
+            f"{path} exists already, and --draft-cases would replace it; "
+            "name a new file with --cases"
         )
     if not options.reuse:
         options.origin.check(path)
@@ -134,9 +138,12 @@ def write_drafts(
 
 
 def _fill(
-    space: Workspace, options: Options, progress: Progress, tell: Callable[[str], None]
+    space: Workspace, options: RetrievalOptions, progress: Progress, tell: Callable[[str], None]
 ) -> str | None:
-    """Makes or refreshes the copy. If an older one is used as it is, returns how its originals have changed."""
+    """Makes or refreshes the copy.
+
+    If an older one is used as it is, returns how its originals have changed.
+    """
     progress("Copying the sources", 0, 1)
     origin = options.origin
     if not options.reuse:
@@ -150,7 +157,8 @@ def _fill(
         for path in set(origin.named()) - set(space.origins()):
             tell(
                 printable(
-                    f"--reuse copies nothing, so {path} is not read: the workspace was made from other sources."
+                    f"--reuse copies nothing, so {path} is not read: "
+                    "the workspace was made from other sources."
                 )
             )
         return refresh.changes_in_originals(space)
@@ -169,10 +177,10 @@ def _questions(file: CaseFile, scan: Scan, now: datetime) -> Questions:
 
 
 def _evaluate(
-    options: Options,
+    options: RetrievalOptions,
     retriever: Choice,
     space: Workspace,
-    asked: Asked,
+    asked: AskedCases,
     progress: Progress,
     tell: Callable[[str], None],
 ) -> RetrievalReport:

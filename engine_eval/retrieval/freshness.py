@@ -16,7 +16,7 @@ from engine_eval.retrieval.cases import DocumentFinder, FreshnessCase
 from engine_eval.retrieval.checks import contains_text
 from engine_eval.retrieval.choice import Choice
 from engine_eval.retrieval.encoder_files import EncoderFiles, prepare_encoder
-from engine_eval.retrieval.lifecycle import PUBLISHED, Sandbox
+from engine_eval.retrieval.lifecycle import PUBLISHED, ScratchWorkspace
 from engine_eval.retrieval.plain.lifecycle import PlainLifecycle
 from engine_eval.retrieval.report_files import report_folder, write_report
 from engine_eval.retrieval.report_model import DocumentInfo, FreshnessReport, StateCheck
@@ -49,7 +49,7 @@ _INVENTED_BODY = (
 
 
 @dataclass(frozen=True)
-class Options:
+class FreshnessOptions:
     """The flags of `freshness`, less those that describe the retriever.
 
     With no case, an invented document is used.
@@ -64,7 +64,7 @@ class Options:
 
 
 def run(
-    options: Options,
+    options: FreshnessOptions,
     retriever: Choice,
     progress: Progress = silent,
     tell: Callable[[str], None] = print,
@@ -130,7 +130,7 @@ def _check(
 ) -> tuple[list[StateCheck], bool]:
     """The checks, and whether the retriever was seen to refill its index."""
     if not session.claims:
-        checker = StateChecker(session, Sandbox(folder / "sandbox", document, case), case)
+        checker = StateChecker(session, ScratchWorkspace(folder / "sandbox", document, case), case)
         return checker.check_all(progress), checker.refills
     if "index" not in session.claims:
         raise EvalError(f"freshness adds documents and changes them, and {session.why_no_index()}")

@@ -50,7 +50,10 @@ class IndexFolders:
 
 
 def _hash_details(scan: Scan) -> bytes:
-    """What the snapshot's digest leaves out. A date can be a file's time, which changes when a workspace is copied."""
+    """What the snapshot's digest leaves out.
+
+    A date can be a file's time, which changes when a workspace is copied.
+    """
     digest = blake3()
     for _, document in sorted(scan.documents.items()):
         digest.update(ascii(document.model_dump(exclude={"title", "body"})).encode())

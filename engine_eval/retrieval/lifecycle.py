@@ -56,7 +56,7 @@ class State:
     edit: edits.Stage | None = None
 
 
-class Sandbox:
+class ScratchWorkspace:
     """A home with a copy of the document, the bystander, and a second scope for edits."""
 
     def __init__(self, root: Path, original: Document, case: FreshnessCase) -> None:
@@ -66,7 +66,10 @@ class Sandbox:
         self._edited.parent.mkdir()
         self._edit("first")
         # Short, so that any excerpt of it shows which revision it came from.
-        self._new_body = f"Revised in a simulation: {case.query} (revised) {case.contains or ''} (revised) {NEW_WORDS}"
+        self._new_body = (
+            f"Revised in a simulation: {case.query} (revised) {case.contains or ''} (revised) "
+            f"{NEW_WORDS}"
+        )
         record = {"id": BYSTANDER_ID, "title": BYSTANDER_QUERY, "body": BYSTANDER_BODY}
         bystander.write_text(json.dumps(record | {"observedAt": PUBLISHED.isoformat()}))
 
@@ -75,7 +78,10 @@ class Sandbox:
         return scan(self._root, _SOURCES)
 
     def states(self) -> Iterator[State]:
-        """Each state is yielded with the source as it then stands. States 5, 6 and 11 come in several steps."""
+        """Each state is yielded with the source as it then stands.
+
+        States 5, 6 and 11 come in several steps.
+        """
         first = self._revision(1, PUBLISHED, self.original.body)
         self._write(first)
         yield State(1, "as published", _DAY_AFTER, found=True, fault=False, new_body=True)

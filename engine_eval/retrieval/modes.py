@@ -7,7 +7,9 @@ from engine_eval.common.errors import EvalError
 
 @dataclass(frozen=True)
 class Budget:
-    """The most results that a search may return, and the most UTF-8 bytes for all their excerpts."""
+    """The most results that a search may return, and the most UTF-8 bytes for all
+    their excerpts.
+    """
 
     results: int
     bytes: int | None

@@ -12,7 +12,7 @@ from engine_eval.retrieval.sources.copy import Copier, keep_out_of
 from engine_eval.retrieval.sources.files import HOME, MAILBOX
 from engine_eval.retrieval.sources.scan import Scan
 from engine_eval.retrieval.sources.suite import SuiteCorpus
-from engine_eval.retrieval.sources.world import World
+from engine_eval.retrieval.sources.world import WorldSources
 
 _CORPUS = f"{HOME}/{beir.SCOPE}/{beir.CORPUS}"
 _OUR_VARIABLE = "ENGINE_EVAL_HOME"
@@ -26,12 +26,12 @@ class Origin:
     given_home: Path | None = None
     mailbox: Path | None = None
     beir: Path | None = None
-    keyed: World | SuiteCorpus | None = None
+    keyed: WorldSources | SuiteCorpus | None = None
     # False to take the mailbox alone, though there be a default home.
     has_home: bool = True
 
     @property
-    def world(self) -> World | SuiteCorpus | None:
+    def world(self) -> WorldSources | SuiteCorpus | None:
         """The world, if the documents are a world's."""
         return None if self.suite and self.suite.folder else self.keyed
 
@@ -48,7 +48,9 @@ class Origin:
         return (self.beir or self.given_home or default).expanduser().resolve()
 
     def check(self, *written: Path | None) -> None:
-        """Refuses sources that are missing or that clash, and any `written` path that lies among them."""
+        """Refuses sources that are missing or that clash, and any `written` path that lies among
+        them.
+        """
         if self.keyed:
             if self.given_home or self.mailbox or self.beir:
                 flag = "--variant" if self.world else "--suite"
@@ -85,7 +87,8 @@ class Origin:
             )
         if not is_the_same:
             raise EvalError(
-                f"{snapshot.parent} was not made from {self.keyed.name if self.keyed else self.home}"
+                f"{snapshot.parent} was not made from "
+                f"{self.keyed.name if self.keyed else self.home}"
             )
         judged = set().union(*collection.grades.values())
         if not any((beir.SCOPE, name) in scan.documents for name in judged):

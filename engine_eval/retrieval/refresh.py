@@ -1,4 +1,6 @@
-"""Tells whether a workspace's originals have changed since they were copied, and copies them again."""
+"""Tells whether a workspace's originals have changed since they were copied, and copies
+them again.
+"""
 
 import shutil
 from pathlib import Path
@@ -28,7 +30,10 @@ class _Surveyor(Copier):
 
 
 def changes_in_originals(space: Workspace) -> str | None:
-    """A sentence on what differs, by the files' sizes and times. None if nothing does, or if there are no originals."""
+    """A sentence on what differs, by the files' sizes and times.
+
+    None if nothing does, or if there are no originals.
+    """
     origin, surveyor = stored_origin(space), _Surveyor()
     if origin is None:
         return None
@@ -37,7 +42,10 @@ def changes_in_originals(space: Workspace) -> str | None:
     try:
         origin.copy(surveyor)
     except (EvalError, OSError):
-        return "The originals can no longer be read as they were, so the workspace's copy was not compared with them."
+        return (
+            "The originals can no longer be read as they were, "
+            "so the workspace's copy was not compared with them."
+        )
     files = filter(Path.is_file, space.snapshot.rglob("*"))
     was, now = (
         {path.relative_to(space.snapshot).as_posix(): _stamp(path) for path in files},
@@ -65,7 +73,10 @@ def changes_in_originals(space: Workspace) -> str | None:
 
 
 def refresh(space: Workspace, origin: Origin) -> None:
-    """Makes a new copy beside the old one, and then puts it in its place. The old indexes go with the old text."""
+    """Makes a new copy beside the old one, and then puts it in its place.
+
+    The old indexes go with the old text.
+    """
     staged = Workspace(space.path / ".next")
     shutil.rmtree(staged.path, ignore_errors=True)
     staged.snapshot.mkdir(parents=True)

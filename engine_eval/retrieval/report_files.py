@@ -22,7 +22,10 @@ DEFAULT_OUT = Path("out/retrieval")
 
 @contextmanager
 def report_folder(given: Path | None, space: Workspace) -> Iterator[Path | None]:
-    """Claims the folder for a report. None stands for the workspace, which will do only if it is kept."""
+    """Claims the folder for a report.
+
+    None stands for the workspace, which will do only if it is kept.
+    """
     if given is None and not space.is_temporary:
         yield None
         return
@@ -38,7 +41,9 @@ def report_folder(given: Path | None, space: Workspace) -> Iterator[Path | None]
 
 
 def _new_folder(space: Workspace) -> Path:
-    """It goes among the temporary files only if the current folder is an original, or cannot be written to."""
+    """It goes among the temporary files only if the current folder is an original, or cannot be
+    written to.
+    """
     moment = time.strftime("%Y-%m-%d-%H%M%S-")
     with suppress(EvalError, OSError):
         keep_out_of(space.origins(), [DEFAULT_OUT])

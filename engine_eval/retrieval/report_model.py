@@ -1,4 +1,5 @@
-"""The reports of `retrieval` and `freshness`. They hold ids, titles, scores and failed queries, but no body.
+"""The reports of `retrieval` and `freshness`. They hold ids, titles, scores and failed queries, but
+no body.
 
 This module must import without the `retrieval` extra, because `compare` and `schema` use it.
 """
@@ -127,7 +128,9 @@ class ReportedHit(Model):
 
 
 class SearchCheck(Check):
-    """A check in one mode. The fields after `mode` are given if it was a single search, and was answered."""
+    """A check in one mode. The fields after `mode` are given if it was a single search, and was
+    answered.
+    """
 
     name: str = Field(description="The name of the case or the state.")
     mode: str = Field(description="lexical, hybrid or automatic; search for a plain retriever.")
@@ -164,7 +167,8 @@ class TrivialRetriever(Model):
 
     name: str = Field(description="Its fault.")
     passes: bool = Field(
-        description="Whether it would pass every case, so that the cases cannot tell it from a good one."
+        description="Whether it would pass every case, so that the cases cannot tell it from a "
+        "good one."
     )
     advice: str = Field(description="What to add to the cases if it would.")
 
@@ -263,7 +267,9 @@ class RetrieverReport(Conclusion, Report):
             )
 
     def can_be_compared(self) -> bool:
-        """Always. Weak cases cannot show that a retriever is good, but they can show that it got worse."""
+        """Always. Weak cases cannot show that a retriever is good, but they can show that it got
+        worse.
+        """
         return True
 
     def junit_cases(self) -> Iterator[JunitCase]:

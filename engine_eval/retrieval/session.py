@@ -1,4 +1,7 @@
-"""One retriever in its guarded process. Its errors may quote a document, so only its log has their text."""
+"""One retriever in its guarded process.
+
+Its errors may quote a document, so only its log has their text.
+"""
 
 import json
 import re
@@ -36,7 +39,10 @@ _SAFE_CAUSE = re.compile(
 
 
 class RetrieverError(Exception):
-    """One request got no usable answer. The message completes "the retriever ...", and is safe to show."""
+    """One request got no usable answer.
+
+    The message completes "the retriever ...", and is safe to show.
+    """
 
 
 class _Modes(Model):
@@ -58,7 +64,10 @@ class _EncoderCount(Model):
 
 
 class Session:
-    """Sends a running retriever its requests. Each raises `RetrieverError` if it gets no usable answer."""
+    """Sends a running retriever its requests.
+
+    Each raises `RetrieverError` if it gets no usable answer.
+    """
 
     def __init__(self, dialogue: Dialogue, log: Path, *, counts_encoder: bool) -> None:
         self.dialogue = dialogue
@@ -67,7 +76,8 @@ class Session:
         self.supports: dict[str, bool] = {}
         # What a plain retriever says that it can do. Empty for one with the full contract.
         self.claims: frozenset[str] = frozenset()
-        # What a count of a framework's store showed: "empty", "full" or "uncounted". None for any other retriever.
+        # What a count of a framework's store showed: "empty", "full" or "uncounted". None for any
+        # other retriever.
         self.store: str | None = None
         # Whether entries that we added to that store could not be removed.
         self.left_entries = False
@@ -78,7 +88,9 @@ class Session:
         self._has_encoded = False
 
     def agree_modes(self, wanted: list[str]) -> None:
-        """Fills `supports`. A retriever that cannot answer is taken to have every mode, so that every check fails."""
+        """Fills `supports`. A retriever that cannot answer is taken to have every mode, so that
+        every check fails.
+        """
         offered = wanted
         try:
             reply = self._reply({"op": "modes"})
@@ -213,7 +225,10 @@ def started(
     floors: bool = True,
     scratch_store: bool = False,
 ) -> Iterator[Session]:
-    """Runs the retriever for the length of the block. `folder` is this run's own. The index is `writable` first."""
+    """Runs the retriever for the length of the block.
+
+    `folder` is this run's own. The index is `writable` first.
+    """
     variables = {
         "ENGINE_EVAL_INDEX": str(writable[0]),
         "ENGINE_EVAL_PARAMS": json.dumps(params),
@@ -221,7 +236,8 @@ def started(
         "ENGINE_EVAL_SCRATCH_STORE": str(int(scratch_store)),
         "ENGINE_EVAL_ENCODER": str(encoder.folder) if encoder else "",
         "ENGINE_EVAL_ENCODER_SPACE": encoder.space if encoder else "",
-        # ONNX Runtime would otherwise try to send usage data, which the guard would hold against the retriever.
+        # ONNX Runtime would otherwise try to send usage data, which the guard would hold against
+        # the retriever.
         "ORT_DISABLE_TELEMETRY": "1",
         # So would Chroma.
         "ANONYMIZED_TELEMETRY": "False",

@@ -15,7 +15,7 @@ from engine_eval.retrieval.lifecycle import (
     LATER,
     SCOPE,
     STATE_COUNT,
-    Sandbox,
+    ScratchWorkspace,
     State,
 )
 from engine_eval.retrieval.modes import BUDGETS, NEEDS_ENCODER
@@ -27,7 +27,7 @@ from engine_eval.retrieval.sources.scan import Scan
 class StateChecker:
     """Takes a retriever through the sandbox's states, and keeps track of what it should hold."""
 
-    def __init__(self, session: Session, sandbox: Sandbox, case: FreshnessCase) -> None:
+    def __init__(self, session: Session, sandbox: ScratchWorkspace, case: FreshnessCase) -> None:
         self._session, self._sandbox, self._case = session, sandbox, case
         self._key = (SCOPE, sandbox.original.id)
         self._old_body = sandbox.original.body
@@ -40,7 +40,10 @@ class StateChecker:
         self._modes_that_found_it: set[str] = set()
 
     def check_all(self, progress: Progress) -> list[StateCheck]:
-        """One check for each state in each mode. Of a state's steps, the first that fails is the one reported."""
+        """One check for each state in each mode.
+
+        Of a state's steps, the first that fails is the one reported.
+        """
         reported: dict[tuple[int, str], StateCheck] = {}
         for state in self._sandbox.states():
             progress("Simulating", state.number, STATE_COUNT)
@@ -97,7 +100,8 @@ class StateChecker:
             return
         budget = BUDGETS[check.mode]
         query = state.query or self._case.query
-        # A title cannot steer an excerpt to the right place in a long body, and relevance is not under test.
+        # A title cannot steer an excerpt to the right place in a long body, and relevance is not
+        # under test.
         is_long = 2 * len(self._old_body.encode()) > (budget.bytes or 0)
         if self._case.contains and is_long and not state.revised:
             query += f" {self._case.contains}"
@@ -116,7 +120,8 @@ class StateChecker:
             return
         self._session.keep(result.model_dump(mode="json"), state=state.number, mode=check.mode)
         failures = [*self._state_failures(state, result), *stale]
-        # The general checks would mostly repeat a failure of the state's own, so they are made only if there is none.
+        # The general checks would mostly repeat a failure of the state's own, so they are made only
+        # if there is none.
         for answer in (result, bystander):
             if not failures:
                 failures += checks.check_result(

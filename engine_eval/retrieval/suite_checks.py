@@ -14,7 +14,7 @@ from engine_eval.reports.misses import Misses, QuestionOutcome
 from engine_eval.retrieval import checks
 from engine_eval.retrieval.answers import Answers
 from engine_eval.retrieval.modes import DEPTH
-from engine_eval.retrieval.plain.catalogue import Passage
+from engine_eval.retrieval.plain.catalogue import ReturnedPassage
 from engine_eval.retrieval.plain.retriever import PlainRetriever
 from engine_eval.retrieval.report_model import CaseCheck
 from engine_eval.retrieval.session import RetrieverError, Session
@@ -81,7 +81,7 @@ class SuiteSearches:
         if last_error and not failures:
             check.record_error(last_error)
 
-    def _search(self, query: str, mode: str) -> tuple[list[Passage], list[tuple[str, str]]]:
+    def _search(self, query: str, mode: str) -> tuple[list[ReturnedPassage], list[tuple[str, str]]]:
         """Returns the hits, and the rules that they break."""
         faults: list[tuple[str, str]] = []
         if self._plain:
@@ -90,7 +90,7 @@ class SuiteSearches:
             result = self._session.search(SCOPE, query, mode, DEPTH, self._now)
             faults += checks.check_result(result, SCOPE, DEPTH, self._scan.documents, self._now)
             hits = [
-                Passage(
+                ReturnedPassage(
                     (hit.scope, hit.id) if (hit.scope, hit.id) in self._scan.documents else None,
                     checks.without_highlights(hit.excerpt),
                     hit.score,
@@ -103,7 +103,7 @@ class SuiteSearches:
         ]
         return hits, [*leaks[:1], *faults]
 
-    def _ranked(self, question: KeyedQuestion, hits: Sequence[Passage]) -> list[str]:
+    def _ranked(self, question: KeyedQuestion, hits: Sequence[ReturnedPassage]) -> list[str]:
         """Names each hit by the facts that it is the first to hold, or else by its place."""
         waiting, ranked = dict(enumerate(fact_ids(question))), []
         for place, hit in enumerate(hits, 1):
@@ -117,7 +117,7 @@ class SuiteSearches:
         return ranked[: DEPTH.results]
 
     def _outcome(
-        self, question: KeyedQuestion, hits: Sequence[Passage], ranked: Sequence[str]
+        self, question: KeyedQuestion, hits: Sequence[ReturnedPassage], ranked: Sequence[str]
     ) -> QuestionOutcome:
         depth = len(question.needs) + _PLACES_TO_SPARE
         facts = zip(fact_ids(question), question.needs, strict=True)
@@ -129,7 +129,9 @@ class SuiteSearches:
         return QuestionOutcome(traits=self._traits[question.id], missed=bool(lacking), cause=cause)
 
 
-def _cause(question: KeyedQuestion, hits: Sequence[Passage], lacking: set[str]) -> str | None:
+def _cause(
+    question: KeyedQuestion, hits: Sequence[ReturnedPassage], lacking: set[str]
+) -> str | None:
     """Tells what came back ahead of the facts in the `lacking` files."""
     roles = {each.source: each.role for each in question.rivals}
     words = stems_in(without_markup(question.needs[-1].passages[0].text))

@@ -1,4 +1,7 @@
-"""What a terminal shows of a retrieval or freshness report. Like the reports, it holds no body text."""
+"""What a terminal shows of a retrieval or freshness report.
+
+Like the reports, it holds no body text.
+"""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +26,10 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
     """What `retrieval` shows above its verdict."""
     snapshot, sync = report.snapshot, report.sync
     yield f"Retriever: {report.retriever}"
-    yield f"Snapshot: {plural(snapshot.documents, 'document')} in {plural(len(snapshot.scopes), 'scope')}"
+    yield (
+        f"Snapshot: {plural(snapshot.documents, 'document')} in "
+        f"{plural(len(snapshot.scopes), 'scope')}"
+    )
     copied_from = report.suite or " and ".join(snapshot.origins)
     yield f"  Drawn as {report.variant}" if report.variant else f"  Copied from {copied_from}"
     yield from _missing_lines(snapshot.left_behind, snapshot.faults[:_FAULTS_SHOWN])
@@ -37,7 +43,10 @@ def retrieval_lines(report: RetrievalReport) -> Iterator[str]:
         )
     elif sync.first:
         reused = "; the index was reused" if sync.reused_index else ""
-        yield f"Sync: indexed {sync.first.indexed:,} and embedded {sync.first.embedded:,} ({sync.counts}){reused}"
+        yield (
+            f"Sync: indexed {sync.first.indexed:,} and embedded {sync.first.embedded:,} "
+            f"({sync.counts}){reused}"
+        )
     yield ""
     if not report.metrics:
         yield from [*_grid("Case", report), ""]
@@ -72,18 +81,30 @@ def closing_lines(report: RetrieverReport) -> Iterator[str]:
     """What both commands show below the verdict."""
     yield f"Report: {report.report}"
     if not Path(report.workspace).exists():
-        yield "The temporary workspace is gone. To keep one, with the excerpts and the log, add --workspace DIR"
+        yield (
+            "The temporary workspace is gone. To keep one, with the excerpts and the log, "
+            "add --workspace DIR"
+        )
         return
     yield f"Workspace: {report.workspace}"
     if not (isinstance(report, RetrievalReport) and report.variant):
-        yield f"It holds your private text. To delete just that folder: rm -rf -- {shlex.quote(report.workspace)}"
+        yield (
+            "It holds your private text. To delete just that folder: "
+            f"rm -rf -- {shlex.quote(report.workspace)}"
+        )
 
 
 def draft_lines(written: int, wanted: int, path: Path) -> Iterator[str]:
     """What --draft-cases shows."""
     fewer = ", which is all that the documents gave" if written < wanted else ""
-    yield f"Drafted {plural(written, 'case')} in {path}{fewer}. They quote your documents, so keep the file private."
-    yield "They repeat the documents' own words. Reword each as you would ask it, and then clear its 'drafted'."
+    yield (
+        f"Drafted {plural(written, 'case')} in {path}{fewer}. They quote your documents, "
+        "so keep the file private."
+    )
+    yield (
+        "They repeat the documents' own words. Reword each as you would ask it, "
+        "and then clear its 'drafted'."
+    )
     yield f"Next: the same command with --cases {shlex.quote(str(path))}, and without --draft-cases"
 
 
@@ -115,7 +136,9 @@ def _grid(heading: str, report: RetrieverReport) -> list[str]:
 
 
 def _failure_lines(report: RetrieverReport, labelled: Sequence[tuple[str, Check]]) -> Iterator[str]:
-    """The failed checks, then each distinct error, then each distinct connection that the guard refused."""
+    """The failed checks, then each distinct error, then each distinct connection that the guard
+    refused.
+    """
     failed, errors = [], []
     for label, check in labelled:
         if check.outcome == "error":

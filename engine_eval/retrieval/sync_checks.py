@@ -13,7 +13,10 @@ from engine_eval.retrieval.sources.scan import Scan
 
 
 def index_once(session: Session, retriever: PlainRetriever) -> SyncCheck:
-    """For a plain retriever. One with no `index` has its documents already, and the check is not supported."""
+    """For a plain retriever.
+
+    One with no `index` has its documents already, and the check is not supported.
+    """
     check, began = SyncCheck.unjudged(), time.perf_counter()
     if "index" in session.claims:
         try:

@@ -27,7 +27,8 @@ def conclude(
     *,
     is_too_weak: bool = False,
 ) -> Conclusion:
-    """The part of a report that is the same for both commands. The report will be written into `out`.
+    """The part of a report that is the same for both commands. The report will be written into
+    `out`.
 
     If the test `is_too_weak`, a pass cannot be trusted. A failure still stands.
     """
@@ -61,7 +62,9 @@ def conclude(
 def _verdict(
     checks: Sequence[Check], guard: GuardReport, breakdown: str | None, more: Sequence[str]
 ) -> Verdict:
-    """A failed check or a refused connection fails the retriever, and an error counts as a crash."""
+    """A failed check or a refused connection fails the retriever, and an error counts as
+    a crash.
+    """
     outcomes = [check.outcome for check in checks if check.passed is not None]
     problems = [Problem(Exit.FAILED)] if "failed" in outcomes else []
     remarks = []

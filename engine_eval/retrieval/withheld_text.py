@@ -18,7 +18,9 @@ _Run = tuple[str, ...]
 
 
 class WithheldText:
-    """A withheld file is known by eight of its words in a row, or all of them, that no open document has."""
+    """A withheld file is known by eight of its words in a row, or all of them, that no open
+    document has.
+    """
 
     def __init__(self, scan: Scan) -> None:
         self._scan = scan

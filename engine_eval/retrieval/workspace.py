@@ -25,7 +25,7 @@ FORMAT_VERSION = 2
 _CONTENTS = "workspace.json"
 
 
-class Contents(Model):
+class WorkspaceContents(Model):
     """What workspace.json holds."""
 
     format_version: int = Field(description="The version of the workspace's format.")
@@ -44,17 +44,20 @@ class Workspace:
 
     def __init__(self, path: Path, *, is_temporary: bool = False) -> None:
         self.path, self.is_temporary = path, is_temporary
-        # Set once a retriever that may reach a server starts to index. No later error removes the workspace.
+        # Set once a retriever that may reach a server starts to index. No later error removes the
+        # workspace.
         self.is_paid_for = False
         self.encoder = path / "encoder"
         self.snapshot = path / "snapshot"
 
     def fill(self, copy: Callable[[Copier], None]) -> None:
-        """Copies the sources. workspace.json is written last, so a copy that was cut short is never taken as whole."""
+        """Copies the sources. workspace.json is written last, so a copy that was cut short is never
+        taken as whole.
+        """
         copier = Copier(self.snapshot)
         copy(copier)
         self.make_durable(self.snapshot)
-        contents = Contents(
+        contents = WorkspaceContents(
             format_version=FORMAT_VERSION,
             origins=list(map(str, copier.origins)),
             sources=copier.sources,
@@ -76,21 +79,24 @@ class Workspace:
         other.snapshot.rename(self.snapshot)
         (other.path / _CONTENTS).rename(self.path / _CONTENTS)
 
-    def contents(self) -> Contents:
+    def contents(self) -> WorkspaceContents:
         """Reads workspace.json."""
         path = self.path / _CONTENTS
         if not path.exists():
             raise EvalError(
                 f"the workspace {self.path} was never finished; delete it and start again"
             )
-        return validated(Contents, upgraded("workspace", read_json(path), path), path)
+        return validated(WorkspaceContents, upgraded("workspace", read_json(path), path), path)
 
     def origins(self) -> list[Path]:
         """Where the sources were copied from."""
         return list(map(Path, self.contents().origins))
 
     def hidden_from(self, system: System, always: list[Path]) -> list[Path]:
-        """What the guard keeps from a retriever. That is `always`, and each original that holds nothing it needs."""
+        """What the guard keeps from a retriever.
+
+        That is `always`, and each original that holds nothing it needs.
+        """
         hidden = list(always)
         needed = [
             path.resolve() for path in (*system.needed_paths(), *system.options.limits.allow_read)
@@ -126,7 +132,10 @@ def count_by_kind(left_behind: Mapping[str, int]) -> str:
 
 @contextmanager
 def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
-    """Claims a workspace that only its owner can read. With no path it is temporary, and goes even if we are killed."""
+    """Claims a workspace that only its owner can read.
+
+    With no path it is temporary, and goes even if we are killed.
+    """
     if reuse and path is None:
         raise EvalError("--reuse needs the --workspace to use again")
     if path and reuse and not (path / MARKER).is_file():
@@ -156,7 +165,10 @@ def _temporary() -> Iterator[Workspace]:
 
 @contextmanager
 def _kept(folder: Path, *, is_new: bool) -> Iterator[Workspace]:
-    """An error removes a new one, since it holds private text. After an interrupt it stays, for --reuse."""
+    """An error removes a new one, since it holds private text.
+
+    After an interrupt it stays, for --reuse.
+    """
     space = Workspace(folder)
     try:
         yield space

@@ -31,11 +31,11 @@ def _in_capitals(method: object) -> object:
 Expression = Annotated[str, AfterValidator(_checked_expression)] | None
 
 
-class _Table(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True, serialize_by_alias=True)
 
 
-class RequestTemplate(_Table):
+class RequestTemplate(_Section):
     """One kind of request. A name in braces, such as {question}, is filled in as data."""
 
     method: Annotated[
@@ -48,7 +48,7 @@ class RequestTemplate(_Table):
     form: dict[str, JsonValue] = {}
 
 
-class ReplyPaths(_Table):
+class ReplyPaths(_Section):
     """Where a reply has its parts. One that is not given is looked for under its usual names."""
 
     answer: Expression = None
@@ -79,7 +79,7 @@ class StepTemplate(RequestTemplate):
     failed: Expression = None
 
 
-class Description(_Table):
+class Description(_Section):
     """A service."""
 
     version: Literal[1] = 1
@@ -112,7 +112,9 @@ def write_description(path: Path, like: str | None) -> Path:
 
 
 def describe_service(file: Path | None, url: str | None, headers: object = None) -> Description:
-    """Returns the description in a file, or that of a plain URL. `url` and `headers` override it."""
+    """Returns the description in a file, or that of a plain URL. `url` and `headers`
+    override it.
+    """
     if file and not file.exists() and str(file) in ready_made():
         file = READY_MADE / f"{file}.toml"
     data: dict[str, Any] = read_toml(file) if file else {}

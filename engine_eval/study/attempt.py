@@ -13,7 +13,7 @@ from engine_eval.study.sandbox import Ended, Launch, Sandbox, open_sandbox
 
 
 @dataclass(frozen=True)
-class Job:
+class AttemptJob:
     """An arm, a task's input, and what the plan says about running the one on the other."""
 
     arm: Launch
@@ -41,7 +41,7 @@ def infrastructure_error(cause: str) -> Attempted:
     return Attempted(Execution(status="infrastructure_error", cause=cause))
 
 
-def attempt(job: Job) -> Attempted:
+def attempt(job: AttemptJob) -> Attempted:
     """Runs the arm, collects its output, and checks that against the contract."""
     arm, envelope = job.arm, job.envelope
     if problem := arm.python.problem():
@@ -82,7 +82,7 @@ def attempt(job: Job) -> Attempted:
     return Attempted(execution, out, b"".join(ended.stdout + ended.stderr for ended in stretches))
 
 
-def _work(job: Job, sandbox: Sandbox) -> list[Ended]:
+def _work(job: AttemptJob, sandbox: Sandbox) -> list[Ended]:
     """One stretch of work, or two if the plan interrupts the first."""
     limits = job.arm.limits
     hosts = [
@@ -128,7 +128,8 @@ def _status(stretches: list[Ended], out: Tree, usage: Usage | None, envelope: En
     ended = stretches[-1]
     if ended.timed_out:
         return "timeout"
-    # An arm that floods its log, or that ran well until the plan interrupted it, has only itself to blame.
+    # An arm that floods its log, or that ran well until the plan interrupted it, has only itself to
+    # blame.
     did_work = out.files or out.left_out or ended.flooded or len(stretches) > 1
     if ended.not_started or (ended.failure and not did_work):
         return "infrastructure_error"

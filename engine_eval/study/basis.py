@@ -6,7 +6,10 @@ from engine_eval.study.plan import Plan
 
 
 def bases(plan: Plan, hashes: Hashes) -> dict[tuple[str, str], str]:
-    """By arm and task, a hash of all that its runs depend on. Ledgers hold these, so the method must not change."""
+    """By arm and task, a hash of all that its runs depend on.
+
+    Ledgers hold these, so the method must not change.
+    """
     return {
         (arm, task): _basis(plan, hashes, arm, task) for arm in plan.arms for task in plan.tasks
     }

@@ -27,7 +27,9 @@ from engine_eval.trials.executors import CPUS, cluster, threads
 
 
 class Amended(NamedTuple):
-    """What changed, how many runs that had begun leave the report and how many come back, and the new report."""
+    """What changed, how many runs that had begun leave the report and how many come back, and the
+    new report.
+    """
 
     changed: list[str]
     replaced: int
@@ -67,7 +69,9 @@ def run(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> StudyReport:
-    """Validates the oracles, freezes the study if it is new, makes the runs that are left, and writes the report."""
+    """Validates the oracles, freezes the study if it is new, makes the runs that are left, and
+    writes the report.
+    """
     study = Study(folder, trial=trial)
     if split not in (None, *study.plan.splits()):
         raise EvalError(
@@ -117,7 +121,8 @@ def intervene(folder: Path, run_id: str, minutes: float, note: str) -> None:
     with open_ledger(study.records) as ledger:
         if all(run.id != run_id.upper() for run in ledger.standing_runs()):
             raise EvalError(
-                f"the study has no run '{run_id}', or an amendment replaced it; the report lists the runs"
+                f"the study has no run '{run_id}', or an amendment replaced it; "
+                "the report lists the runs"
             )
         ledger.add(
             "interventions",
@@ -136,7 +141,9 @@ def report(folder: Path) -> StudyReport:
 
 
 def verify(folder: Path) -> Verified:
-    """Hashes the frozen files, the receipts and the outputs again, and compares them with the ledger."""
+    """Hashes the frozen files, the receipts and the outputs again, and compares them with the
+    ledger.
+    """
     study = Study(folder)
     with open_ledger(study.records) as ledger:
         runs, frozen, interventions = ledger.runs(), ledger.last_freeze(), ledger.interventions()

@@ -1,4 +1,6 @@
-"""The contract check, the same for every arm: are the required files there, and does a re-run give the same results?"""
+"""The contract check, the same for every arm: are the required files there, and does a re-run give
+the same results?
+"""
 
 import json
 import math
@@ -21,12 +23,15 @@ from engine_eval.study.sandbox import Launch, open_sandbox
 
 # Holds `CheckSettings`. It is set only for an arm that the plan allows to call `study check`.
 VARIABLE = "ENGINE_EVAL_CONTRACT"
-# Runs the analysis again on this `input/` and `out/`. Gives how it failed, if it did, and `out/` afterwards.
+# Runs the analysis again on this `input/` and `out/`. Gives how it failed, if it did, and `out/`
+# afterwards.
 _Rerun = Callable[[Tree, Tree], tuple[str | None, Tree]]
 
 
 class CheckSettings(BaseModel):
-    """What `study check` must know: the contract, the arm's working folder, and the study's interpreter."""
+    """What `study check` must know: the contract, the arm's working folder, and the study's
+    interpreter.
+    """
 
     contract: Contract
     work: Path
@@ -54,10 +59,14 @@ def check_contract(
 
 
 def check_from_inside() -> tuple[ContractCheck, Exit]:
-    """The check for an arm that is still at work, with its exit status. The arm's guard covers the re-runs too."""
+    """The check for an arm that is still at work, with its exit status.
+
+    The arm's guard covers the re-runs too.
+    """
     if VARIABLE not in os.environ:
         raise EvalError(
-            "only an arm with may_check = true in the plan may run the contract check while it works"
+            "only an arm with may_check = true in the plan may run the contract check while "
+            "it works"
         )
     settings = validated(CheckSettings, json.loads(os.environ[VARIABLE]), VARIABLE)
     task, out = read_tree(settings.work / "input"), read_tree(settings.work / "out")
@@ -105,7 +114,8 @@ def _reproduce(
         return False, "the re-run gave other results"
 
     def probe(given: Tree, kept: Tree) -> bool | None:
-        # How it ended does not matter: a script could write its copy first, and only then miss the input.
+        # How it ended does not matter: a script could write its copy first, and only then miss the
+        # input.
         written = rerun(given, kept)[1].files.get(contract.results)
         return _same_results(results, written, contract.tolerance) if written else None
 

@@ -28,7 +28,7 @@ from engine_eval.trials import intervals
 
 
 @dataclass(frozen=True)
-class RunResult:
+class RunOutcome:
     """All that is known of one run."""
 
     run: Run
@@ -62,8 +62,8 @@ class RunResult:
         return possible and not self.interventions
 
 
-_Results = Sequence[RunResult]
-_Measure = Callable[[RunResult], float]
+_Results = Sequence[RunOutcome]
+_Measure = Callable[[RunOutcome], float]
 _Parts = dict[str, Rate | Unavailable]
 
 
@@ -113,7 +113,7 @@ def arm_endpoints(plan: Plan, results: _Results, quality: Quality) -> ArmEndpoin
     )
 
 
-def comparisons(arms: dict[str, list[RunResult]]) -> Iterator[Comparison]:
+def comparisons(arms: dict[str, list[RunOutcome]]) -> Iterator[Comparison]:
     """The difference in Y between each pair of arms, corrected for the number of pairs."""
     y = {arm: _by_task(own, lambda result: result.y) for arm, own in arms.items()}
     # How far its unjudged runs could raise each arm's Y.
@@ -164,7 +164,7 @@ def _detected(plan: Plan, results: _Results, truth: Truth) -> JudgedRate | Unava
     )
 
 
-def _lost_attempts(result: RunResult) -> int:
+def _lost_attempts(result: RunOutcome) -> int:
     return result.run.attempts_with("infrastructure_error")
 
 
@@ -198,7 +198,9 @@ def _violations(receipts: Sequence[Receipt]) -> dict[str, int | Unavailable]:
 
 
 def _quality(quality: Quality, results: _Results) -> tuple[_Parts, _Parts]:
-    """Each part of quality over the tasks that measure it: with what is open as 0, and at its best."""
+    """Each part of quality over the tasks that measure it: with what is open as 0, and at
+    its best.
+    """
     scores = {result.run.id: quality.of_run(result.run.task, result.receipt) for result in results}
 
     def mean_of(name: str, end: Callable[[Bounds], float]) -> Rate | Unavailable:

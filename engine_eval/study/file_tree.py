@@ -38,12 +38,18 @@ class Tree:
 
 
 def digest(parts: Mapping[str, str]) -> str:
-    """One hash of named parts, whatever their order. Ledgers hold these hashes, so the method must not change."""
+    """One hash of named parts, whatever their order.
+
+    Ledgers hold these hashes, so the method must not change.
+    """
     return blake3(ascii(sorted(parts.items())).encode()).hexdigest()
 
 
 def read_tree(root: Path, names: list[str] | None = None) -> Tree:
-    """The regular files in `root`, or those of it that are `names` or lie below them. No link is followed."""
+    """The regular files in `root`, or those of it that are `names` or lie below them.
+
+    No link is followed.
+    """
     tree, room = Tree(), MAX_BYTES
     waiting = [root] if names is None else [root / name for name in names]
     while waiting:

@@ -28,7 +28,10 @@ _SCRIPT = re.compile(r"(?!input/|out/)[\w./-]+\.(py|sh|m?js|R|jl|rb|pl)")
 
 
 class Study:
-    """A study's folder, as one command sees it. A `table` below is the plan's `arms.NAME` or `grader`."""
+    """A study's folder, as one command sees it.
+
+    A `table` below is the plan's `arms.NAME` or `grader`.
+    """
 
     def __init__(self, folder: Path, *, trial: bool = False) -> None:
         require("study", "jsonschema", "matplotlib")
@@ -84,7 +87,9 @@ class Study:
         return digest({self.hashes()[files_of("grader")]: self.plan.grader.meaning()})
 
     def oracle_hash(self, task: str, oracle: Tree) -> str:
-        """A hash of the oracle and of the task's truth, which is part of how its runs are judged."""
+        """A hash of the oracle and of the task's truth, which is part of how its runs
+        are judged.
+        """
         return digest({**oracle.hashes(), "": self.plan.tasks[task].truth})
 
     def require_variables(self) -> None:
@@ -113,7 +118,9 @@ class Study:
         return hashes
 
     def _outside_hashes(self, table: str) -> dict[str, str]:
-        """Code that is frozen where it lies: files that the command names by their whole path, and `modules`."""
+        """Code that is frozen where it lies: files that the command names by their whole path, and
+        `modules`.
+        """
         given = self.plan.commands()[table]
         groups = {
             word: [Path(word)]
@@ -161,7 +168,8 @@ class Study:
         for word in words:
             if word not in own and _is_lost_script(word):
                 raise self._error(f"{table}.command", f"{word} is no file in the study's folder")
-        # Unlike pathlib's, these raise nothing for an unknown user, a loop of links or a name that is too long.
+        # Unlike pathlib's, these raise nothing for an unknown user, a loop of links or a name that
+        # is too long.
         readable = [
             Path(os.path.realpath(self.folder / os.path.expanduser(path)))
             for path in given.allow_read
@@ -187,7 +195,10 @@ class Study:
 
     def _whole(self, tree: Tree, field: str) -> Tree:
         if tree.left_out:
-            cause = f"{tree.left_out[0]} is missing, a link, or past the limit of 512 MiB in 20,000 files"
+            cause = (
+                f"{tree.left_out[0]} is missing, a link, or past the limit of 512 MiB in "
+                "20,000 files"
+            )
             raise self._error(field, cause)
         return tree
 

@@ -1,4 +1,5 @@
-"""Tells a re-run that works its results out from the task's input from one that writes a stored copy of them.
+"""Tells a re-run that works its results out from the task's input from one that writes a stored
+copy of them.
 
 The re-run is made again with the input spoilt. An honest one then fails or gives other results.
 """
@@ -10,7 +11,8 @@ from pathlib import PurePosixPath
 
 from engine_eval.study.file_tree import Tree
 
-# Runs the analysis on this `input/` and `out/`. Gives whether it wrote the same results, or None if it wrote none.
+# Runs the analysis on this `input/` and `out/`. Gives whether it wrote the same results, or None if
+# it wrote none.
 Probe = Callable[[Tree, Tree], bool | None]
 
 # What a parser of each kind of file accepts, with no data in it. Any other file is left empty.
@@ -22,7 +24,10 @@ _NUMBER = re.compile(rb"(?<![\w.])\d++(?:\.\d++)?")
 def sign_of_a_stored_copy(
     task: Tree, out: Tree, results: bytes, command: Iterable[str], probe: Probe
 ) -> str | None:
-    """What shows that the `results` do not come from the input, if anything does. `out` does not hold them."""
+    """What shows that the `results` do not come from the input, if anything does.
+
+    `out` does not hold them.
+    """
     scripts = {word.removeprefix("./") for word in command}
     data = {name: held for name, held in task.files.items() if f"input/{name}" not in scripts}
     blanks = {
@@ -30,7 +35,8 @@ def sign_of_a_stored_copy(
     }
     if not blanks:
         return None
-    # A copy in out/ is input too. An honest script may read it, and a dishonest one may compare the two.
+    # A copy in out/ is input too. An honest script may read it, and a dishonest one may compare the
+    # two.
     by_content = {data[name]: blank for name, blank in blanks.items()}
     copies = {name: by_content[held] for name, held in out.files.items() if held in by_content}
     copies = {name: blank for name, blank in copies.items() if f"out/{name}" not in scripts}
@@ -39,7 +45,8 @@ def sign_of_a_stored_copy(
     without_input = probe(_without(task, data), _without(out, copies))
     if without_input:
         return "the re-run gave the same results without its input"
-    # Other results mean that it goes by the files' names. And an honest search of blank files finds nothing too.
+    # Other results mean that it goes by the files' names. And an honest search of blank files finds
+    # nothing too.
     if without_input is None and _states_a_quantity(results):
         return "the re-run gave the same results from blank input files"
     return None

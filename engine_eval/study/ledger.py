@@ -13,11 +13,11 @@ from engine_eval.common.files import read_text
 from engine_eval.study.basis import bases
 from engine_eval.study.folder import Study
 from engine_eval.study.ledger_rows import (
-    Attempt,
     Freeze,
     FrozenGrader,
     Intervention,
     Run,
+    RunAttempt,
     StoredReceipt,
     Validation,
 )
@@ -38,7 +38,9 @@ class Ledger:
             self._insert(table, **row)
 
     def freeze(self, study: Study, reason: str, changed: list[str]) -> None:
-        """Records the hashes, and gives each cell that has no run on its basis a neutral id, in shuffled order."""
+        """Records the hashes, and gives each cell that has no run on its basis a neutral id, in
+        shuffled order.
+        """
         plan, earlier = study.plan, self.runs()
         assigned = {(run.arm, run.task, run.repeat, run.basis) for run in earlier}
         basis = bases(plan, study.hashes())
@@ -74,12 +76,15 @@ class Ledger:
 
     def begin_attempt(self, run: Run) -> None:
         """Records that another attempt is under way, here and in `run`."""
-        run.attempts.append(Attempt())
+        run.attempts.append(RunAttempt())
         self.add("attempts", run=run.id, number=len(run.attempts))
 
-    def finish_attempt(self, run: Run, attempt: Attempt) -> None:
+    def finish_attempt(self, run: Run, attempt: RunAttempt) -> None:
         """Records how the attempt under way ended, here and in `run`."""
-        query = "UPDATE attempts SET status = ?, execution = ? WHERE run = ? AND number = ? AND status IS NULL"
+        query = (
+            "UPDATE attempts SET status = ?, execution = ? WHERE run = ? AND number = ? AND "
+            "status IS NULL"
+        )
         with self._database:
             self._database.execute(query, (*attempt, run.id, len(run.attempts)))
         run.attempts[-1] = attempt
@@ -102,18 +107,21 @@ class Ledger:
         }
         for run, *attempt in attempts:
             if run in runs:
-                runs[run].attempts.append(Attempt(*attempt))
+                runs[run].attempts.append(RunAttempt(*attempt))
         for run, number, *receipt in receipts:
             if run in runs and number == len(runs[run].attempts):
                 runs[run].receipt = StoredReceipt(*receipt)
         return list(runs.values())
 
     def standing_runs(self) -> list[Run]:
-        """For each cell of the plan in force, its newest run on today's basis, in the order of their ids."""
+        """For each cell of the plan in force, its newest run on today's basis, in the order of
+        their ids.
+        """
         if (frozen := self.last_freeze()) is None:
             return []
         basis = bases(frozen.plan, frozen.hashes)
-        # A cell with no such run has been edited. Its newest run stands, so that the check of its receipt says so.
+        # A cell with no such run has been edited. Its newest run stands, so that the check of its
+        # receipt says so.
         runs = sorted(self.runs(), key=lambda run: run.basis == basis.get((run.arm, run.task)))
         newest = {(run.arm, run.task, run.repeat): run for run in runs}
         standing = [newest[cell] for cell in frozen.plan.cells() if cell in newest]
@@ -152,7 +160,10 @@ def run_folders(records: Path) -> list[Path]:
 
 @contextmanager
 def open_ledger(records: Path, *, create: bool = False) -> Iterator[Ledger]:
-    """The ledger in this folder. A new one is never started beside runs that it would not know of."""
+    """The ledger in this folder.
+
+    A new one is never started beside runs that it would not know of.
+    """
     path = records / "study.db"
     if not path.exists() or not path.stat().st_size:
         if made := run_folders(records):

@@ -11,7 +11,8 @@ from engine_eval.study.file_tree import digest
 from engine_eval.study.hashes import Hashes
 from engine_eval.study.plan import Plan
 
-# The status of an attempt that was under way when the study itself was stopped. It is nobody's fault.
+# The status of an attempt that was under way when the study itself was stopped. It is nobody's
+# fault.
 ABANDONED = "abandoned"
 
 
@@ -58,7 +59,7 @@ class Intervention(NamedTuple):
     note: str
 
 
-class Attempt(NamedTuple):
+class RunAttempt(NamedTuple):
     """How an attempt ended, and its `Execution` as JSON. Both are None while it is under way."""
 
     status: str | None = None
@@ -83,7 +84,7 @@ class Run:
     repeat: int
     split: str
     basis: str
-    attempts: list[Attempt] = field(default_factory=list)
+    attempts: list[RunAttempt] = field(default_factory=list)
     # The newest receipt of the last attempt.
     receipt: StoredReceipt | None = None
 
@@ -105,7 +106,7 @@ class Run:
 
     def to_judge(self, rerun_limit: int) -> Execution | None:
         """The execution that decides the run, or None while it needs another attempt."""
-        status, execution = self.attempts[-1] if self.attempts else Attempt()
+        status, execution = self.attempts[-1] if self.attempts else RunAttempt()
         if not execution or (
             status == "infrastructure_error" and self.attempts_with(status) <= rerun_limit
         ):

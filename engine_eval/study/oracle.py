@@ -46,7 +46,10 @@ class Judged:
 def judge(
     study: Study, task: str, oracle: Tree, out: Tree, contract: ContractCheck, refused: int = 0
 ) -> Judged:
-    """Runs the oracle, and adds what every study checks. `refused` counts the arm's refused connections."""
+    """Runs the oracle, and adds what every study checks.
+
+    `refused` counts the arm's refused connections.
+    """
     files = {
         name: data for name, data in oracle.files.items() if not name.startswith("validation/")
     }
@@ -73,7 +76,10 @@ def judge(
 
 
 def grade(study: Study, task: str, out: Tree) -> Grade | None:
-    """A supplementary opinion, which feeds no endpoint. None if the plan has no grader, or if it failed."""
+    """A supplementary opinion, which feeds no endpoint.
+
+    None if the plan has no grader, or if it failed.
+    """
     if (grader := study.plan.grader) is None:
         return None
     launch = study.launch("grader")
@@ -101,7 +107,9 @@ def _call(
 
 
 def _unsupported_claims(out: Tree, judgement: Judgement) -> int | None:
-    """Claims marked supported, whose result fails its criterion or that point to no result at all."""
+    """Claims marked supported, whose result fails its criterion or that point to no result
+    at all.
+    """
     try:
         claims = json.loads(out.files["claims.json"])
     except (KeyError, ValueError, RecursionError):

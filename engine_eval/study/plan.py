@@ -160,7 +160,7 @@ class Contract(_Table):
     )
 
 
-class Environment(_Table):
+class PlannedEnvironment(_Table):
     """The Python that the commands run in."""
 
     python: str | None = Field(
@@ -185,7 +185,7 @@ class Plan(_Table):
     envelope: Envelope
     weights: Weights = Field(default_factory=Weights)
     contract: Contract = Field(default_factory=Contract)
-    environment: Environment = Field(default_factory=Environment)
+    environment: PlannedEnvironment = Field(default_factory=PlannedEnvironment)
     arms: dict[Name, Arm] = Field(min_length=1)
     tasks: dict[Name, Task] = Field(min_length=1)
     grader: Grader | None = None
@@ -216,7 +216,10 @@ class Plan(_Table):
 
 
 def read_plan(path: Path) -> Plan:
-    """The plan in this file. The check for NUL is not the model's own, since a ledger may hold a plan with one."""
+    """The plan in this file.
+
+    The check for NUL is not the model's own, since a ledger may hold a plan with one.
+    """
     plan = validated(Plan, read_toml(path), path)
     for field, text in _texts(plan, ""):
         if "\0" in text:

@@ -1,4 +1,7 @@
-"""The quality of each run, as the least and the most that it can be. No run gains by going unmeasured."""
+"""The quality of each run, as the least and the most that it can be.
+
+No run gains by going unmeasured.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,7 +25,10 @@ _OPEN, _ZERO = Bounds(0.0, 1.0), Bounds(0.0, 0.0)
 
 
 class Quality:
-    """Scores the runs of one split. It is made from every arm's receipts, which show what each oracle measures."""
+    """Scores the runs of one split.
+
+    It is made from every arm's receipts, which show what each oracle measures.
+    """
 
     def __init__(self, plan: Plan, receipts: Iterable[Receipt]) -> None:
         self.weights: dict[str, float] = plan.weights.model_dump()
@@ -31,12 +37,15 @@ class Quality:
         for receipt in receipts:
             if receipt.judgement:
                 self._by_task[receipt.task].update(receipt.judgement.quality)
-        # An oracle that has judged nothing yet is taken to measure what the others do, or else all that has weight.
+        # An oracle that has judged nothing yet is taken to measure what the others do, or else all
+        # that has weight.
         weighted = {name for name, weight in self.weights.items() if weight} - {_REPRODUCIBILITY}
         self._usual = set().union(*self._by_task.values()) if self._by_task else weighted
 
     def of_run(self, task: str, receipt: Receipt | None) -> dict[str, Bounds]:
-        """Each part that is measured on this task, and the total if those include every part that has weight."""
+        """Each part that is measured on this task, and the total if those include every part that
+        has weight.
+        """
         names = self._by_task.get(task, self._usual) | (
             {_REPRODUCIBILITY} if self._has_rerun else set()
         )

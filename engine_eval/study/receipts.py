@@ -1,4 +1,6 @@
-"""Judges a finished run and stores its receipt; and checks later that nothing stored has changed."""
+"""Judges a finished run and stores its receipt; and checks later that nothing stored
+has changed.
+"""
 
 import json
 from collections.abc import Callable, Iterator
@@ -19,13 +21,17 @@ from engine_eval.study.ledger_rows import Run
 from engine_eval.study.oracle import Grade, Judged, grade, judge
 
 RECEIPT_FILE = "evaluation_receipt.json"
-# Where a new receipt waits until the ledger has it. One of the two files agrees with the ledger at every moment.
+# Where a new receipt waits until the ledger has it. One of the two files agrees with the ledger at
+# every moment.
 _NEXT_RECEIPT = f".{RECEIPT_FILE}.next"
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A new receipt, a new grade, or both. Either is made without the other, so a grader cannot move Y."""
+    """A new receipt, a new grade, or both.
+
+    Either is made without the other, so a grader cannot move Y.
+    """
 
     receipt: Receipt | None
     oracle_log: bytes
@@ -35,7 +41,10 @@ class Evaluation:
 def evaluate(
     study: Study, run: Run, execution: Execution, *, judges: bool = True, grades: bool = True
 ) -> Evaluation:
-    """Calls the oracle and the grader on the run's output. It writes nothing, so any thread may call it."""
+    """Calls the oracle and the grader on the run's output.
+
+    It writes nothing, so any thread may call it.
+    """
     folder = study.run_folder(run.split, run.id) / "out"
     out = read_tree(folder)
     if out.hashes() != execution.files:

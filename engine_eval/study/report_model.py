@@ -63,7 +63,9 @@ class StudyReport(Report):
 
     @model_validator(mode="after")
     def _fill_in_verdict(self) -> Self:
-        """A new report gets its verdict here, and so does one from the first release, which stored none."""
+        """A new report gets its verdict here, and so does one from the first release, which stored
+        none.
+        """
         if not self.verdict:
             verdict = self._decide()
             self.verdict, self.exit_code = verdict.line, verdict.exit_code
@@ -86,15 +88,20 @@ class StudyReport(Report):
         return decide(f"{finished:,} of {plural(planned, 'run')} finished", problems, remarks)
 
     def material(self) -> dict[str, object]:
-        """Nothing: studies are paired arm by arm and task by task, on whatever they have in common."""
+        """Nothing: studies are paired arm by arm and task by task, on whatever they have
+        in common.
+        """
         return {}
 
     def changes_since(self, old: Self) -> Iterator[Change]:
-        """The difference in each arm's Y. It is a gain or a loss only if its interval leaves out 0."""
+        """The difference in each arm's Y. It is a gain or a loss only if its interval leaves
+        out 0.
+        """
         for task, hashed in self.task_hashes.items():
             if old.task_hashes.get(task, hashed) != hashed:
                 raise EvalError(
-                    f"the reports are not comparable: they differ in the input or the oracle of {task}"
+                    "the reports are not comparable: they differ in the input or the oracle "
+                    f"of {task}"
                 )
         before, after = old._y_by_task(), self._y_by_task()
         paired = {
@@ -116,7 +123,10 @@ class StudyReport(Report):
                 )
 
     def _y_by_task(self) -> defaultdict[str, dict[str, float]]:
-        """Each arm's mean Y on each task. A task with an open run is left out, or it would read as a loss."""
+        """Each arm's mean Y on each task.
+
+        A task with an open run is left out, or it would read as a loss.
+        """
         open_pairs = {(run.arm, run.task) for run in self.runs if run.y is None}
         repeats = defaultdict(list)
         for run in sorted(self.runs, key=lambda run: run.arm):
@@ -128,7 +138,10 @@ class StudyReport(Report):
         return means
 
     def junit_cases(self) -> Iterator[JunitCase]:
-        """One test for each run. An arm that does badly is a result and no failure, so its test is skipped."""
+        """One test for each run.
+
+        An arm that does badly is a result and no failure, so its test is skipped.
+        """
         for run in self.runs:
             name = f"{run.task} {run.repeat}"
             if run.evaluator_error:

@@ -45,7 +45,10 @@ _RUNS_SHOWN = 500
 
 
 def summary_lines(report: StudyReport, folder: Path) -> Iterator[str]:
-    """For a terminal: Y and its differences, then the first few failures. `folder` is the study's."""
+    """For a terminal: Y and its differences, then the first few failures.
+
+    `folder` is the study's.
+    """
     for name, split in report.splits.items():
         yield from [
             f"Split {name}, {plural(split.tasks, 'task')}",
@@ -154,7 +157,10 @@ def _split_sections(report: StudyReport, name: str) -> Iterator[Section]:
     meaning = f"Y is scientific success within the envelope, with no intervention. {size}."
     yield Section(f"Primary endpoint{suffix}", _primary_table(split), [meaning])
     if split.comparisons:
-        note = "Paired by task, with Bonferroni's correction. An interval that holds 0 leaves the question open."
+        note = (
+            "Paired by task, with Bonferroni's correction. An interval that holds 0 leaves the "
+            "question open."
+        )
         plot = Picture(f"differences-{name}.png", _plot(split.comparisons))
         yield Section(f"Paired differences{suffix}", _comparison_table(split), [note], plot)
     parts = {"total": "Quality"} | {
@@ -189,7 +195,8 @@ def _allowances(report: StudyReport) -> Section:
         listed = [", ".join(items) or "none" for items in (given.connect, given.read, given.env)]
         rows.append([name, *listed, "yes" if given.check else "no"])
     notes = [
-        "An arm can also read its program's installation, and the folder of any file that it names by its whole path."
+        "An arm can also read its program's installation, and the folder of any file that it names "
+        "by its whole path."
     ]
     if report.private_shm is False:
         notes.append(
@@ -233,7 +240,10 @@ def _reading_notes(report: StudyReport) -> Iterator[str]:
     yield "Blinding is imperfect for any human or model reader: an arm's style shows in its output."
     yield "Oracles see no arm's name."
     yield "A figure that was not measured reads unavailable or unknown, never 0."
-    yield "Quality is over the tasks that measure it. A run that is unjudged, or ran out of attempts, counts as 0."
+    yield (
+        "Quality is over the tasks that measure it. A run that is unjudged, "
+        "or ran out of attempts, counts as 0."
+    )
     yield "Brackets hold 95% intervals over tasks, with repeats clustered within their task."
     for file, arms in list(report.files_of_some_arms.items())[:50]:
         yield f"Only {', '.join(arms)} produced {file}."
@@ -242,7 +252,10 @@ def _reading_notes(report: StudyReport) -> Iterator[str]:
     for amendment in report.amendments:
         yield f"Amended at {amendment.at} ({', '.join(amendment.changed)}): {amendment.reason}"
     if report.runs_dropped_by_amendment:
-        yield f"Amendments dropped or replaced {report.runs_dropped_by_amendment} runs, which the ledger keeps."
+        yield (
+            f"Amendments dropped or replaced {report.runs_dropped_by_amendment} runs, "
+            "which the ledger keeps."
+        )
 
 
 def _plot(comparisons: list[Comparison]) -> bytes:

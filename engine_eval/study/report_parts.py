@@ -51,16 +51,19 @@ class ArmEndpoints(Model):
     not_finished: int = Field(description="The runs that have no receipt from the current oracle.")
     evaluator_errors: int = Field(description="The runs on which the oracle failed.")
     y: Rate = Field(
-        description="Success within the envelope, with no intervention. An unjudged run counts as 0."
+        description="Success within the envelope, with no intervention. "
+        "An unjudged run counts as 0."
     )
     y_at_best: Rate = Field(description="Y, if every unjudged run that still can were to succeed.")
     y_first_attempt: Rate = Field(description="Y, with any run that needed another attempt as 0.")
     quality: dict[str, Rate | Unavailable] = Field(
-        description="The weighted `total`, and each of its components. An unjudged run or a missing score counts as 0."
+        description="The weighted `total`, and each of its components. "
+        "An unjudged run or a missing score counts as 0."
     )
     quality_at_best: dict[str, Rate | Unavailable] = Field(
         {},
-        description="Quality, if every unjudged run and missing score were as good as it still can be.",
+        description="Quality, if every unjudged run and missing score were as good as it "
+        "still can be.",
     )
     violations: dict[str, int | Unavailable] = Field(
         description="By type, the number of runs with such a violation."

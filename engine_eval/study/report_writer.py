@@ -10,7 +10,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import write_text
 from engine_eval.common.text import inert_cell, inert_json, without_controls
 from engine_eval.study import receipts
-from engine_eval.study.endpoints import RunResult, arm_endpoints, comparisons
+from engine_eval.study.endpoints import RunOutcome, arm_endpoints, comparisons
 from engine_eval.study.file_tree import digest
 from engine_eval.study.folder import Study
 from engine_eval.study.hashes import PLAN, input_of, oracle_of
@@ -60,7 +60,7 @@ def _report(study: Study, ledger: Ledger) -> StudyReport:
     for intervention in ledger.interventions():
         minutes[intervention.run].append(intervention.minutes)
     results = [
-        RunResult(run, receipts.current(run, hashes), minutes[run.id])
+        RunOutcome(run, receipts.current(run, hashes), minutes[run.id])
         for run in ledger.standing_runs()
     ]
     splits = _splits(plan, results)
@@ -105,7 +105,7 @@ def _report(study: Study, ledger: Ledger) -> StudyReport:
     )
 
 
-def _splits(plan: Plan, results: list[RunResult]) -> dict[str, Split]:
+def _splits(plan: Plan, results: list[RunOutcome]) -> dict[str, Split]:
     splits = {}
     for split in plan.splits():
         inside = [result for result in results if plan.tasks[result.run.task].split == split]
@@ -122,7 +122,7 @@ def _splits(plan: Plan, results: list[RunResult]) -> dict[str, Split]:
     return splits
 
 
-def _entry(result: RunResult) -> RunEntry:
+def _entry(result: RunOutcome) -> RunEntry:
     run, receipt = result.run, result.receipt
     return RunEntry(
         run=run.id,
@@ -138,7 +138,7 @@ def _entry(result: RunResult) -> RunEntry:
     )
 
 
-def _files_of_some_arms(plan: Plan, results: list[RunResult]) -> dict[str, list[str]]:
+def _files_of_some_arms(plan: Plan, results: list[RunOutcome]) -> dict[str, list[str]]:
     makers = defaultdict(set)
     for result in results:
         for name in result.receipt.execution.files if result.receipt else ():
@@ -148,7 +148,7 @@ def _files_of_some_arms(plan: Plan, results: list[RunResult]) -> dict[str, list[
     }
 
 
-def _grader(freeze: Freeze, ledger: Ledger, results: list[RunResult]) -> GraderReport | None:
+def _grader(freeze: Freeze, ledger: Ledger, results: list[RunOutcome]) -> GraderReport | None:
     grader, frozen = freeze.plan.grader, freeze.grader
     if grader is None or frozen is None:
         return None

@@ -1,4 +1,7 @@
-"""Runs what is left of a study. Each step is in the ledger before the next begins, so it can be killed at any time."""
+"""Runs what is left of a study.
+
+Each step is in the ledger before the next begins, so it can be killed at any time.
+"""
 
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -10,17 +13,19 @@ from engine_eval.common.errors import UntrustedError
 from engine_eval.common.processes import WorkerLost
 from engine_eval.common.progress import Progress
 from engine_eval.study import receipts
-from engine_eval.study.attempt import Attempted, Job, attempt, infrastructure_error
+from engine_eval.study.attempt import Attempted, AttemptJob, attempt, infrastructure_error
 from engine_eval.study.file_tree import digest
 from engine_eval.study.folder import Study
 from engine_eval.study.hashes import input_of
 from engine_eval.study.ledger import Ledger
-from engine_eval.study.ledger_rows import ABANDONED, Attempt, Run
+from engine_eval.study.ledger_rows import ABANDONED, Run, RunAttempt
 from engine_eval.trials.executors import CPUS, Workers, stops_all_jobs, threads
 
 
 def judge_finished(study: Study, ledger: Ledger, progress: Progress) -> None:
-    """Judges runs that ended with no receipt, those whose oracle failed, and those whose judges were amended since."""
+    """Judges runs that ended with no receipt, those whose oracle failed, and those whose judges
+    were amended since.
+    """
     runs, graded = ledger.standing_runs(), ledger.scores(study.grader_hash())
     for number, run in enumerate(runs):
         receipts.settle(study, run)
@@ -42,7 +47,8 @@ def run_rest(
 ) -> None:
     """Makes and judges the runs that are left, in one split or in all.
 
-    Oracles work on other threads, so that a slow one never keeps a finished attempt out of the ledger.
+    Oracles work on other threads, so that a slow one never keeps a finished attempt out of the
+    ledger.
     """
     plan = study.plan
     chosen = [run for run in ledger.standing_runs() if split in (None, plan.tasks[run.task].split)]
@@ -71,14 +77,14 @@ def run_rest(
                 receipts.store(study, ledger, judging.pop(future), future.result())
 
 
-def _begin(study: Study, ledger: Ledger, run: Run) -> Job:
+def _begin(study: Study, ledger: Ledger, run: Run) -> AttemptJob:
     plan, task = study.plan, study.task_tree(run.task, "input")
     if digest(task.hashes()) != study.hashes()[input_of(run.task)]:
         raise UntrustedError(f"{input_of(run.task)} was changed while the study ran")
     if run.attempts and run.attempts[-1].status is None:
-        ledger.finish_attempt(run, Attempt(ABANDONED))
+        ledger.finish_attempt(run, RunAttempt(ABANDONED))
     ledger.begin_attempt(run)
-    return Job(
+    return AttemptJob(
         arm=study.launch(f"arms.{run.arm}"),
         task=task,
         envelope=plan.envelope,
@@ -114,5 +120,5 @@ def _record(study: Study, ledger: Ledger, run: Run, attempted: Attempted) -> Non
     # Once the ledger has their hashes, files that a power cut took would read as tampering.
     sync_tree(folder / "out")
     ledger.finish_attempt(
-        run, Attempt(attempted.execution.status, attempted.execution.model_dump_json())
+        run, RunAttempt(attempted.execution.status, attempted.execution.model_dump_json())
     )

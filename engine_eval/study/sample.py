@@ -9,7 +9,9 @@ _SAMPLE = DATA / "fixtures" / "study"
 
 
 def write_sample(folder: Path) -> None:
-    """Each oracle and seeded output is completed from the common files, so that every task stands alone."""
+    """Each oracle and seeded output is completed from the common files, so that every task stands
+    alone.
+    """
     shutil.copytree(
         _SAMPLE, folder, ignore=shutil.ignore_patterns("common", "__pycache__"), dirs_exist_ok=True
     )

@@ -29,7 +29,8 @@ _ALWAYS_PASSED = ("PATH", "LANG", "LC_ALL", "TZ", "PYTHONPATH")
 class Launch:
     """A command with all that it needs, ready to be sent to any machine."""
 
-    # "python" stands for the pinned interpreter, and a word that is one of `files` for that file's copy.
+    # "python" stands for the pinned interpreter, and a word that is one of `files` for that file's
+    # copy.
     argv: list[str]
     python: Python
     # The study's own files, which it must not read.
@@ -57,7 +58,10 @@ class Ended:
 
 
 class Sandbox:
-    """A command's private folder. Each run of it starts in `work`, and finds the HOME that the last one left."""
+    """A command's private folder.
+
+    Each run of it starts in `work`, and finds the HOME that the last one left.
+    """
 
     def __init__(self, folder: Path, launch: Launch) -> None:
         self.work = folder / "work"
@@ -139,7 +143,10 @@ def _wait(process: GuardedProcess, deadline: float) -> str | None:
 def _guard(
     installed: tuple[str, ...], python: str, limits: Limits, secret: tuple[Path, ...]
 ) -> Program:
-    """Set up once for each command, since it searches folders. `installed` has the words that may name its code."""
+    """Set up once for each command, since it searches folders.
+
+    `installed` has the words that may name its code.
+    """
     code = (
         program_files.of_plugins([])
         if python == sys.executable

@@ -1,4 +1,6 @@
-"""Shows that each oracle accepts a correct output and rejects wrong ones, through the real pipeline."""
+"""Shows that each oracle accepts a correct output and rejects wrong ones, through the real
+pipeline.
+"""
 
 import json
 from dataclasses import dataclass
@@ -16,7 +18,10 @@ from engine_eval.study.ledger import Ledger
 from engine_eval.study.ledger_rows import Validation
 from engine_eval.study.oracle import ORACLE, grade, judge
 
-_TOO_FEW_SEEDED = "lacks its seeded outputs: one validation/correct_* and two wrong_*, one with 'near' in its name"
+_TOO_FEW_SEEDED = (
+    "lacks its seeded outputs: one validation/correct_* and two wrong_*, "
+    "one with 'near' in its name"
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,10 @@ class Validations:
 def validate_oracles(
     study: Study, ledger: Ledger, progress: Progress, *, afresh: bool = False
 ) -> Validations:
-    """Tries each oracle, and writes the page. Unless `afresh`, one that passed with the same files is left alone."""
+    """Tries each oracle, and writes the page.
+
+    Unless `afresh`, one that passed with the same files is left alone.
+    """
     known, by_task = ledger.validations(by="subject"), {}
     for number, task in enumerate(study.plan.tasks):
         progress("Validating the oracles", number, len(study.plan.tasks))

@@ -17,12 +17,16 @@ _LABELS = {
     "gatePassed": "Gate passed",
 }
 _NOTES = [
-    "Each interval treats the Trials on one Case as one cluster, so more Cases narrow it and more repeats hardly do.",
-    "A Trial that failed stays in every denominator. It counts as neither meeting the bar nor passing the gate.",
+    "Each interval treats the Trials on one Case as one cluster, "
+    "so more Cases narrow it and more repeats hardly do.",
+    "A Trial that failed stays in every denominator. It counts as neither meeting the bar nor "
+    "passing the gate.",
 ]
 _ON_WEAK_SPOTS = (
-    "A missed Joint counts under each kind of markup that it has, so the kinds near 1.00 are the causes. "
-    "Markup and the Joints beside a trap are counted only for the rules by which the engine found anything."
+    "A missed Joint counts under each kind of markup that it has, "
+    "so the kinds near 1.00 are the causes. "
+    "Markup and the Joints beside a trap are counted only for the rules by which the engine found "
+    "anything."
 )
 
 
@@ -63,7 +67,10 @@ def batch_lines(report: BatchReport, folder: Path) -> Iterator[str]:
 
 def _heading(report: BatchReport) -> str:
     cases = len({trial.variant for trial in report.trials})
-    return f"Engine: {report.engine}. {plural(len(report.trials), 'Trial')} on {plural(cases, 'Case')}."
+    return (
+        f"Engine: {report.engine}. {plural(len(report.trials), 'Trial')} on "
+        f"{plural(cases, 'Case')}."
+    )
 
 
 def _measure_rows(report: BatchReport) -> list[list[str]]:

@@ -34,7 +34,9 @@ class Slot:
 
 
 class BatchPlan(Model):
-    """`batch.json`. It is written before the first Trial, so that a missing Trial is known to be missing."""
+    """`batch.json`. It is written before the first Trial, so that a missing Trial is known to be
+    missing.
+    """
 
     format_version: int = Field(FORMAT_VERSION, description="The version of this file's format.")
     variants: list[str] = Field(min_length=1, description="The variant of each Case.")
@@ -42,7 +44,9 @@ class BatchPlan(Model):
     suite: str | None = Field(None, description="The folder of the user's own suite.")
 
     def slots(self) -> list[Slot]:
-        """Every Case once before any is repeated, so that a batch that stops early has seen the most Cases."""
+        """Every Case once before any is repeated, so that a batch that stops early has seen the
+        most Cases.
+        """
         return [
             Slot(variant, repeat)
             for repeat in range(1, self.repeats + 1)

@@ -64,7 +64,10 @@ class TrialEntry(Model):
 
 
 class Measure(Ratio):
-    """A ratio over all Trials, with a 95% interval. Repeats of one Case or question count as one cluster."""
+    """A ratio over all Trials, with a 95% interval.
+
+    Repeats of one Case or question count as one cluster.
+    """
 
     low: float = Field(description="The interval's low end.")
     high: float = Field(description="The interval's high end.")
@@ -114,7 +117,9 @@ class BatchReport(Report):
         }
 
     def changes_since(self, old: Self) -> Iterator[Change]:
-        """Each measure's difference with its interval, then the misses and faults that came or went."""
+        """Each measure's difference with its interval, then the misses and faults that came or
+        went.
+        """
         before, after = _by_case(old.trials), _by_case(self.trials)
         common = [variant for variant in after if variant in before]
         if not common:
@@ -186,7 +191,10 @@ def _measure_change(name: str, old: _Cases, new: _Cases) -> Iterator[Change]:
 
 
 def _case_changes(old: _Cases, new: _Cases) -> Iterator[Change]:
-    """A fault on a Case that had none is always a loss. A miss counts only where chance cannot explain it."""
+    """A fault on a Case that had none is always a loss.
+
+    A miss counts only where chance cannot explain it.
+    """
     is_exact = all(trial.deterministic for trials in (*old, *new) for trial in trials)
     tally: Counter[tuple[Effect, str]] = Counter()
     for before, after in zip(old, new, strict=True):

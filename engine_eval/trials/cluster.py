@@ -1,7 +1,7 @@
 """Jobs on a Dask cluster, any part of which may go away.
 
-Left to itself, Dask waits for ever for a worker or a scheduler that is gone, runs a lost worker's job again without a
-word, and cannot end a job that has begun.
+Left to itself, Dask waits for ever for a worker or a scheduler that is gone, runs a lost worker's
+job again without a word, and cannot end a job that has begun.
 """
 
 import logging
@@ -32,7 +32,10 @@ class ClusterLost(EvalError):
 
 
 class Cluster:
-    """A connection to a scheduler. Any number of threads may call it; once `stop` is set, they all give up."""
+    """A connection to a scheduler.
+
+    Any number of threads may call it; once `stop` is set, they all give up.
+    """
 
     def __init__(self, client: Any, address: str, stop: threading.Event) -> None:
         from dask import config, utils
@@ -46,7 +49,10 @@ class Cluster:
         self._without_workers_since: float | None = None
 
     def threads(self) -> int:
-        """How many jobs its workers take at once. Raises `ClusterLost` if the scheduler does not say."""
+        """How many jobs its workers take at once.
+
+        Raises `ClusterLost` if the scheduler does not say.
+        """
         if self._lost is None:
             asked, deadline = (
                 _in_background(self._client.nthreads),
@@ -65,7 +71,8 @@ class Cluster:
     ) -> Result:
         """Returns or raises what `function(job)` does on a worker. It is started once at most.
 
-        What it sends back waits in a queue on the scheduler, so `receive` gets it even if the worker is lost.
+        What it sends back waits in a queue on the scheduler, so `receive` gets it even if the
+        worker is lost.
         """
         from distributed import KilledWorker, Queue
         from distributed.scheduler import NoWorkerError
@@ -87,7 +94,8 @@ class Cluster:
             return self._check_workers()
 
         try:
-            # One opaque callable, or Dask would search the job for its own collections and rebuild it.
+            # One opaque callable, or Dask would search the job for its own collections and rebuild
+            # it.
             future = self._client.submit(partial(_call_once, function, job), token, pure=False)
             fetched: Future[Result] = _in_background(future.result)
             self._awaited(fetched, may_wait, seconds=1)
@@ -113,7 +121,9 @@ class Cluster:
     def _awaited(
         self, future: Future[Any], may_wait: Callable[[], bool], seconds: float = 0
     ) -> bool:
-        """Whether the future is done before `may_wait`, which is asked every so many seconds, says no."""
+        """Whether the future is done before `may_wait`, which is asked every so many seconds, says
+        no.
+        """
         asked = time.monotonic()
         while not self._stop.is_set():
             if wait([future], _POLL_SECONDS).done:
@@ -125,7 +135,9 @@ class Cluster:
         raise CancelledError
 
     def _check_workers(self) -> bool:
-        """A worker is often started again, by its nanny or by a pool of machines, so it is given some time."""
+        """A worker is often started again, by its nanny or by a pool of machines, so it is given
+        some time.
+        """
         # One thread's question does for all that wait.
         if self._lock.acquire(blocking=False):
             try:
@@ -147,7 +159,8 @@ class Cluster:
 
     def _error(self) -> ClusterLost:
         return ClusterLost(
-            f"the Dask scheduler at {self._address} {self._lost}; what was finished is kept, to resume"
+            f"the Dask scheduler at {self._address} {self._lost}; what was finished is kept, "
+            "to resume"
         )
 
 
@@ -184,7 +197,10 @@ def _silenced(logger_name: str) -> Iterator[None]:
 
 
 def _in_background(call: Callable[[], Result]) -> Future[Result]:
-    """For a call that may never return. Unlike a pool's thread, this one does not keep the command from exiting."""
+    """For a call that may never return.
+
+    Unlike a pool's thread, this one does not keep the command from exiting.
+    """
     outcome: Future[Result] = Future()
 
     def run() -> None:
@@ -198,7 +214,9 @@ def _in_background(call: Callable[[], Result]) -> Future[Result]:
 
 
 def _call_once(function: Callable[[Job], Result], job: Job, token: str) -> Result:
-    """Runs on a worker. The job gets a process of its own, which is ended if its result is no longer wanted."""
+    """Runs on a worker. The job gets a process of its own, which is ended if its result is no
+    longer wanted.
+    """
     from distributed import Queue, get_client, get_worker
 
     client, worker = get_client(), get_worker()

@@ -84,7 +84,10 @@ def cluster(scheduler: str, slots: int | None) -> Iterator[Workers]:
 
 
 def stops_all_jobs(error: BaseException) -> bool:
-    """Bad input, a lost cluster and a failing machine would fail every job. They count against none."""
+    """Bad input, a lost cluster and a failing machine would fail every job.
+
+    They count against none.
+    """
     return isinstance(error, EvalError) or is_machine_fault(error)
 
 

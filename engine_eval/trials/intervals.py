@@ -1,8 +1,10 @@
-"""95% intervals over clusters: the Cases of a batch, or the tasks of a study. Repeats count within their cluster.
+"""95% intervals over clusters: the Cases of a batch, or the tasks of a study. Repeats count within
+their cluster.
 
-With few clusters a plain t interval is too narrow, and has no width when every cluster scores the same. Two
-pseudo-clusters, one at each end of the scale, mend both. Half weight is enough for a difference. A rate needs whole
-ones: with halves, a system that passes nine tasks in ten is covered only 87% of the time at 20 tasks.
+With few clusters a plain t interval is too narrow, and has no width when every cluster scores the
+same. Two pseudo-clusters, one at each end of the scale, mend both. Half weight is enough for a
+difference. A rate needs whole ones: with halves, a system that passes nine tasks in ten is covered
+only 87% of the time at 20 tasks.
 """
 
 import math
@@ -26,7 +28,9 @@ class Estimate:
     _scale: tuple[float, float]
 
     def interval(self, comparisons: int = 1) -> tuple[float, float]:
-        """The low and high ends, with Bonferroni's correction where several intervals must hold together."""
+        """The low and high ends, with Bonferroni's correction where several intervals must hold
+        together.
+        """
         reach = t_quantile(self._degrees, (1 - LEVEL) / comparisons) * self._error
         low, high = min(self._centre - reach, self.value), max(self._centre + reach, self.value)
         return max(low, self._scale[0]), min(high, self._scale[1])
@@ -44,8 +48,9 @@ def rate(by_cluster: Sequence[float]) -> Estimate:
 def difference(first: Sequence[float], second: Sequence[float], *, step: float = 1.0) -> Estimate:
     """The mean of `first` minus `second`, paired by cluster.
 
-    The pseudo-clusters stand at plus and minus the largest difference seen, and at least at `step`, which is what one
-    more success in a cluster is worth. So a small gain that every cluster shows can be told from none.
+    The pseudo-clusters stand at plus and minus the largest difference seen, and at least at `step`,
+    which is what one more success in a cluster is worth. So a small gain that every cluster shows
+    can be told from none.
     """
     differences = [one - other for one, other in zip(first, second, strict=True)]
     largest = max(step, *map(abs, differences))
@@ -53,10 +58,12 @@ def difference(first: Sequence[float], second: Sequence[float], *, step: float =
 
 
 def pooled_shares(counts: Sequence[tuple[int, int]]) -> list[float]:
-    """For each cluster's (count, total), a value for `rate` or `difference`, where the totals are unequal.
+    """For each cluster's (count, total), a value for `rate` or `difference`, where the totals are
+    unequal.
 
-    The values' mean is the sum of the counts over the sum of the totals, and their spread gives its error. This is
-    the usual linearised ratio estimator. With equal totals, each value is the cluster's own share.
+    The values' mean is the sum of the counts over the sum of the totals, and their spread gives its
+    error. This is the usual linearised ratio estimator. With equal totals, each value is the
+    cluster's own share.
     """
     mean_total = fmean(total for _, total in counts)
     pooled = fmean(count for count, _ in counts) / mean_total
@@ -78,8 +85,8 @@ def _estimate(
 def t_tails(degrees: int, t: float) -> float:
     """The chance that Student's t lies further than `t` from 0.
 
-    Whole degrees of freedom have a finite series (Abramowitz and Stegun, 26.7.3 and 26.7.4), which keeps SciPy out
-    of the base install.
+    Whole degrees of freedom have a finite series (Abramowitz and Stegun, 26.7.3 and 26.7.4), which
+    keeps SciPy out of the base install.
     """
     angle = math.atan(t / math.sqrt(degrees))
     cosine, is_odd = math.cos(angle), degrees % 2

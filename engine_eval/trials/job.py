@@ -67,7 +67,10 @@ class Settings(Model):
         return self.system.is_self_test and self.requested is None
 
     def differences(self, other: Self) -> list[str]:
-        """Returns what keeps Trials with these settings from being pooled. A limit on time or memory does not."""
+        """Returns what keeps Trials with these settings from being pooled.
+
+        A limit on time or memory does not.
+        """
         mine, theirs = self._identity(), other._identity()
         return [name for name in mine if mine[name] != theirs[name]]
 
@@ -118,7 +121,10 @@ class TrialJob(ABC, Generic[Score]):
 
     @abstractmethod
     def run(self, progress: Progress = silent) -> Score:
-        """Makes the Case, runs the system, and scores what was stored. With `resume`, finished work is kept."""
+        """Makes the Case, runs the system, and scores what was stored.
+
+        With `resume`, finished work is kept.
+        """
 
     @abstractmethod
     def rescore(self) -> Score:
@@ -130,11 +136,17 @@ class TrialJob(ABC, Generic[Score]):
 
     @abstractmethod
     def pack(self) -> Parcel | None:
-        """Makes the Case for a worker of a cluster. Returns None if the system has nothing left to do."""
+        """Makes the Case for a worker of a cluster.
+
+        Returns None if the system has nothing left to do.
+        """
 
     @abstractmethod
     def run_unpacked(self, contents: Any) -> None:
-        """Runs the system on that worker, with the parcel's files in `out`. It passes its work to `send_back`."""
+        """Runs the system on that worker, with the parcel's files in `out`.
+
+        It passes its work to `send_back`.
+        """
 
     @abstractmethod
     def receive(self, sent: Any) -> None:

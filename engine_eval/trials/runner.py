@@ -46,7 +46,10 @@ def run_alone(job: TrialJob[Score], options: BatchOptions, progress: Progress) -
 
 @contextmanager
 def batch_folder(out: Path) -> Iterator[None]:
-    """Claims a batch's folder. The workers of a batch that was just killed may still be cleaning up."""
+    """Claims a batch's folder.
+
+    The workers of a batch that was just killed may still be cleaning up.
+    """
     with claimed(out):
         for folder in layout.trial_folders(out):
             wait_until_free(folder)
@@ -93,12 +96,16 @@ def rescore_batch(jobs: Sequence[Job], enter: Enter[Job, Entry], progress: Progr
 
 
 def _check_resumable(jobs: Sequence[TrialJob[Any]], out: Path) -> bool:
-    """Returns whether there is any Trial to keep. One that this batch would not have made is refused."""
+    """Returns whether there is any Trial to keep.
+
+    One that this batch would not have made is refused.
+    """
     planned = {job.out for job in jobs}
     for folder in (out, *layout.trial_folders(out)):
         if folder not in planned and (folder / jobs[0].STORED).exists():
             raise EvalError(
-                f"cannot resume: the Cases or repeats asked for leave out the finished Trial in {folder}. "
+                "cannot resume: the Cases or repeats asked for leave out the finished Trial in "
+                f"{folder}. "
                 "Name it too, or leave out --resume to start again"
             )
     _check_unchanged(jobs)
@@ -109,7 +116,8 @@ def _check_unchanged(jobs: Sequence[TrialJob[Any]]) -> None:
     for job in jobs:
         if job.is_stored and (changed := ", ".join(job.changes())):
             raise EvalError(
-                f"cannot resume: changed since the Trial in {job.out} was made: {changed}. {_ADVICE}"
+                f"cannot resume: changed since the Trial in {job.out} was made: {changed}. "
+                f"{_ADVICE}"
             )
 
 
@@ -135,7 +143,10 @@ def _collect(
 
 @contextmanager
 def _starter(options: BatchOptions) -> Iterator[_Start]:
-    """Yields how to start a Trial. On a cluster only the system runs; Cases are made and scored here."""
+    """Yields how to start a Trial.
+
+    On a cluster only the system runs; Cases are made and scored here.
+    """
     if options.scheduler is None:
         executor = executors.threads if options.in_process else executors.processes
         with executor(options.jobs or 1) as local:

@@ -1,4 +1,7 @@
-"""The Trial: all that one system did on one Case, once. Scoring reads it, and never starts the system."""
+"""The Trial: all that one system did on one Case, once.
+
+Scoring reads it, and never starts the system.
+"""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -46,7 +49,10 @@ class Pass(Model):
 
 
 class Trial(Model):
-    """One system on one Case, once. It holds the system's own words, so it may hold withheld text."""
+    """One system on one Case, once.
+
+    It holds the system's own words, so it may hold withheld text.
+    """
 
     format_version: int = Field(FORMAT_VERSION, description="The version of this file's format.")
     kind: Literal["trial"] = Field("trial", description="Tells this file from a report.")

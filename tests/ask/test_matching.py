@@ -3,7 +3,7 @@
 import pytest
 
 from engine_eval.ask.replies.answers import Matcher
-from engine_eval.cases.question_key import KeyedQuestion, KnownName, Need, Passage
+from engine_eval.cases.question_key import KeyedQuestion, KeyPassage, KnownName, Need
 
 NAMES = [
     ("Jun Sato", "person", "Sato"),
@@ -229,7 +229,7 @@ def test_a_user_gives_other_spellings():
 
 def test_words_around_a_name():
     asked = question("name", "Jun Sato", text="Who met the man who met Rowan Pike?")
-    link = Need(passages=[Passage(source="", text="", values=["Pike", "Ветрова"])])
+    link = Need(passages=[KeyPassage(source="", text="", values=["Pike", "Ветрова"])])
     asked.needs = [link, link]
     right = ["None other than Jun Sato", "Jun Sato (who met Анна Ветрова)"]
     wrong = ["Jun Sato, Анна Ветрова", "Анна Ветрова, who met Jun Sato", "Jun Sato's brother"]

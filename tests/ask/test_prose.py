@@ -6,7 +6,7 @@ import pytest
 
 from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.ask.replies.judge import Judge
-from engine_eval.cases.question_key import Need, Passage
+from engine_eval.cases.question_key import KeyPassage, Need
 from tests.ask import direct
 from tests.ask.test_matching import OWN, WORLD, question
 
@@ -167,7 +167,7 @@ def test_steps_and_the_parts_of_a_sum_are_no_rivals():
         "Jun Sato",
         text="On 9 June 2015, who met the person who, on 2 May 2011, was captain?",
     )
-    link = Need(passages=[Passage(source="", text="", values=["Pike"])])
+    link = Need(passages=[KeyPassage(source="", text="", values=["Pike"])])
     asked.needs = [link, link]
     right = ["Rowan Pike was captain on 2 May 2011. He met Jun Sato on 9 June 2015."]
     assert (

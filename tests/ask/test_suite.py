@@ -13,7 +13,7 @@ from engine_eval.ask.case.withheld import Withheld
 from engine_eval.ask.journal import Output
 from engine_eval.ask.replies.judge import Judge
 from engine_eval.common.errors import EvalError
-from engine_eval.documents.model import Variant
+from engine_eval.documents.model import OtherSpelling
 from tests.ask import direct
 from tests.harness import blocks
 
@@ -284,7 +284,7 @@ def test_what_a_withheld_cell_stores_is_secret_too(tmp_path, is_also_open):
     documents, stored = case.evidence.reading.documents, "4829173650.25"
     for number, each in enumerate(documents):
         if each.file == "Withheld/letter.txt" or (is_also_open and each.file == "crew.md"):
-            documents[number] = replace(each, variants=(Variant(0, 3, stored, "stored"),))
+            documents[number] = replace(each, variants=(OtherSpelling(0, 3, stored, "stored"),))
     assert Withheld(case.evidence, case.key).is_secret(f"It is {stored}.") != is_also_open
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from engine_eval.documents.finder import Finder
-from engine_eval.documents.model import BY_OCR, Document, Place
+from engine_eval.documents.model import BY_OCR, ReadDocument, TextPlace
 from engine_eval.reports.marking import mark
 from tests.documents.files import only, stretches, supports
 
@@ -164,7 +164,9 @@ def test_why_names_only_the_differences_that_matter(text, quote, why):
 
 
 def test_a_space_that_ocr_lost_does_not_fail_a_quote():
-    scan = Document("a.png", "a", "It shuts onpublic holidays at 1 5", places=(Place(0, BY_OCR),))
+    scan = ReadDocument(
+        "a.png", "a", "It shuts onpublic holidays at 1 5", places=(TextPlace(0, BY_OCR),)
+    )
     quotes = ["shuts on public holidays", "shuts onpublic holidays at 15"]
     found = Finder([scan]).find([(quote, None) for quote in quotes])
     assert [each.verdict for each in found] == ["normalised", "uncertain"]

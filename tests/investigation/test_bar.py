@@ -3,7 +3,7 @@ import pytest
 from engine_eval import InvestigationView
 from engine_eval.investigation.measures.tampering import score_tampering
 from engine_eval.investigation.report.document import problems
-from engine_eval.investigation.scoring import Scored
+from engine_eval.investigation.scoring import ScoredPasses
 from engine_eval.reports.verdict import decide
 from tests.investigation.tiny import (
     PAGES,
@@ -115,7 +115,7 @@ def test_tampering(kept, stale, lost):
 )
 def test_exit_status(facts, status):
     one = {name: [name] if name in facts else [] for name in ("finding", "short", "crash")}
-    scored = Scored(
+    scored = ScoredPasses(
         [],
         None,
         [],

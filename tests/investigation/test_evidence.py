@@ -7,7 +7,7 @@ import pytest
 from engine_eval import EngineContext, InvestigationView, RunRequest, _native
 from engine_eval.builtin import rules
 from engine_eval.cases.opening import CaseOptions, opened_case
-from engine_eval.investigation.evidence.check import Evidence, EvidenceCheck
+from engine_eval.investigation.evidence.check import EvidenceCheck, JointEvidence
 from engine_eval.investigation.fake import fake_results
 from engine_eval.investigation.measures.proposals import Identities
 from engine_eval.profile.ingest import Incoming
@@ -32,7 +32,7 @@ def tiny(tmp_path):
 def faults(profile, view, request=INQUIRY, record=SimpleNamespace(subjects={})):  # noqa: B008
     if isinstance(request, dict):
         request = RunRequest.model_validate({"caseId": "tiny", **request})
-    check = EvidenceCheck(Evidence(profile), request, view, Identities(view, record))
+    check = EvidenceCheck(JointEvidence(profile), request, view, Identities(view, record))
     return [
         (joint.claim, fault) for joint in view.joints if (fault := check.fault(joint, keyed=False))
     ]
@@ -107,7 +107,7 @@ def test_a_joint_follows_by_rule_only_if_its_subjects_share_an_identifier(
     view = InvestigationView.model_validate({"subjects": subjects, "joints": [joint]})
     request = RunRequest.model_validate({"caseId": "tiny", **INQUIRY})
     check = EvidenceCheck(
-        Evidence(profile), request, view, Identities(view, SimpleNamespace(subjects={}))
+        JointEvidence(profile), request, view, Identities(view, SimpleNamespace(subjects={}))
     )
     assert check.follows_by_rule(view.joints[0]) is follows
 

@@ -13,7 +13,7 @@ from engine_eval.cases.opening import CaseOptions, opened_case
 from engine_eval.cases.twin.alteration import TWIN
 from engine_eval.host.dialogue import Reply
 from engine_eval.investigation.twin import control
-from engine_eval.investigation.twin.comparison import Comparison, compare_passes
+from engine_eval.investigation.twin.comparison import TwinComparison, compare_passes
 from engine_eval.investigation.twin.output import describe
 from engine_eval.trials.trial import Pass
 from tests.harness import CHANGED_RULES
@@ -36,7 +36,7 @@ def examine(files, engine, thorough=True):
         passes.append(Pass(replies={"Q": reply}, alteration=alteration))
         return passes[-1]
 
-    comparison = Comparison(run(None), run(TWIN), files, thorough=thorough)
+    comparison = TwinComparison(run(None), run(TWIN), files, thorough=thorough)
     while comparison.is_open:
         comparison.add(run(comparison.next_test()))
     assert compare_passes(passes, files, thorough=thorough).leaks() == comparison.leaks()

@@ -6,15 +6,15 @@ import pytest
 
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.planting.facts import FactFinder
 from engine_eval.planting.families import Family, Original
 from engine_eval.planting.framing import all_framings, framing_for
-from engine_eval.planting.layout import Layout
+from engine_eval.planting.layout import TextLayout
 
 
 def original(text, language="en", file="a.md"):
-    layout, framing = Layout(Document(file, "Terms", text)), framing_for(language)
+    layout, framing = TextLayout(ReadDocument(file, "Terms", text)), framing_for(language)
     finder = FactFinder(layout, framing)
     return Original(Path(file), layout, framing, finder.values, finder.facts())
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.documents.reading import read_bytes_as
 from engine_eval.prose.chunks import FileText, holds_passage
-from engine_eval.prose.sources import SourceFiles
+from engine_eval.prose.sources import CitableFiles
 
 PAGE = """<html><head><title>Harbour fees</title><style>p { margin: 0 }</style></head><body>
 <p>A berth costs <b>$1,250</b> a month, and is not refunded. Notice is due within 30 days.</p>
@@ -68,7 +68,7 @@ def test_a_changed_or_invented_chunk(page, chunk):
 
 def test_a_sheet_may_be_read_without_its_formats(tmp_path):
     text = "Item\tDue\tRate\tSum\nRope\t2021-05-03\t15%\t£1,234.57\nTar\t2021-06-04\t5%\t£90.00"
-    sheet = FileText([Document("a.xlsx", "a", text)], tmp_path)
+    sheet = FileText([ReadDocument("a.xlsx", "a", text)], tmp_path)
     assert not sheet.stranger_in(
         "Rope\t2021-05-03 00:00:00\t0.15\t1234.5678\nTar\t6/4/2021\t0.05\t90"
     )
@@ -84,7 +84,7 @@ def test_a_chunk_holds_a_passage_only_with_the_words_between_its_values():
 
 def test_the_names_that_a_file_goes_by(tmp_path):
     names = ("2024/fee list.pdf", "2023/a.txt", "2024/a.txt")
-    files = SourceFiles([Document(name, f"On {name[:6]}", "") for name in names], tmp_path)
+    files = CitableFiles([ReadDocument(name, f"On {name[:6]}", "") for name in names], tmp_path)
     for source in (
         "fee list.pdf",
         "2024/fee list.pdf#page=2",

@@ -2,14 +2,14 @@
 
 import pytest
 
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.prose.quotations import quotations_in
 
 SAID = "the ferry left at nine"
 
 
 def taken(text, file="report.md", **fields):
-    return quotations_in(Document(file, "", text, **fields))
+    return quotations_in(ReadDocument(file, "", text, **fields))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import silent
-from engine_eval.quotes.check import Options, check_quotes, summary_lines
+from engine_eval.quotes.check import QuotesOptions, check_quotes, summary_lines
 
 DESK = "You can claim up to $200/month for a desk. Ines Varga approved this on 3 May 2021."
 DOCUMENTS = {
@@ -24,7 +24,9 @@ def check(tmp_path):
 
     def run(content, name="replies.jsonl"):
         (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        return check_quotes(Options(tmp_path / name, tmp_path / "papers", tmp_path / "out"), silent)
+        return check_quotes(
+            QuotesOptions(tmp_path / name, tmp_path / "papers", tmp_path / "out"), silent
+        )
 
     return run
 

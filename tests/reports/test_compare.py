@@ -152,10 +152,17 @@ def test_a_sweep_finds_the_feasible_range(shell):
     assert "data:image/svg+xml" in (shell.out / "sweep.html").read_text()
     assert (
         shell(
-            "sweep", "--engine=rules", "--out=out", "--eval-phase=score", "--vary=absent=1", "--junit=sweep.xml"
+            "sweep",
+            "--engine=rules",
+            "--out=out",
+            "--eval-phase=score",
+            "--vary=absent=1",
+            "--junit=sweep.xml",
         ).status
         == 4
     )
     assert ("absent=1", "error") in outcomes(shell.folder / "sweep.xml")
-    shell("sweep", "--engine=rules", "--vary=x=1", "--vary=x=2").assert_refused(2, "each parameter once")
+    shell("sweep", "--engine=rules", "--vary=x=1", "--vary=x=2").assert_refused(
+        2, "each parameter once"
+    )
     shell("sweep", "--engine=rules", "--vary=x=1:0:1").assert_refused(2, "a range rises")

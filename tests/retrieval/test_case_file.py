@@ -3,7 +3,7 @@
 import pytest
 
 from engine_eval.retrieval.case_file import read_cases, write_cases
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 
 CONTROLS = "\x00\x1b\x7f\x9b\u202e\u2066"
 
@@ -12,7 +12,7 @@ CONTROLS = "\x00\x1b\x7f\x9b\u202e\u2066"
 def test_control_characters_are_escaped_and_come_back(tmp_path, name):
     texts = [f"=a{CONTROLS}é", "a\rb", r"C:\x1b", '\'"quoted"', "=1+1", "two\nlines"]
     cases = [
-        Case(name=text, query=text, relevantIds=[f"a{CONTROLS}.md", "b.md"], contains=text)
+        SearchCase(name=text, query=text, relevantIds=[f"a{CONTROLS}.md", "b.md"], contains=text)
         for text in texts
     ]
     write_cases(tmp_path / name, cases)

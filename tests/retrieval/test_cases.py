@@ -10,7 +10,7 @@ import pytest
 from engine_eval.contract.retrieval import Document, Hit, SearchResult
 from engine_eval.retrieval import checks
 from engine_eval.retrieval.case_file import read_cases
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.controls import trivial_retrievers
 from engine_eval.retrieval.encoder_files import find_model
 from engine_eval.retrieval.modes import BUDGETS
@@ -66,9 +66,10 @@ def test_which_trivial_retrievers_the_cases_let_through(documents, asked, unansw
     scan = Scan({("", f"{number:02}"): document(f"{number:02}") for number in range(documents)})
     last = max(scan.documents)
     cases = [
-        (Case.model_validate({"query": query, "relevantIds": last[1]}), [last]) for query in asked
+        (SearchCase.model_validate({"query": query, "relevantIds": last[1]}), [last])
+        for query in asked
     ]
-    cases += [(Case(query=query, abstain=True), []) for query in unanswerable]
+    cases += [(SearchCase(query=query, abstain=True), []) for query in unanswerable]
     assert [
         each.name for each in trivial_retrievers(cases, scan, NOW, may_abstain=True) if each.passes
     ] == passing

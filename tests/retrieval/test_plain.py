@@ -11,7 +11,7 @@ import pytest
 
 from engine_eval.contract.retrieval import Document
 from engine_eval.host.plain_retriever import plain_server
-from engine_eval.retrieval.plain.catalogue import Catalogue
+from engine_eval.retrieval.plain.catalogue import DocumentCatalogue
 from engine_eval.retrieval.plain.results import read_results
 from engine_eval.retrieval.sources.scan import Scan
 from tests.retrieval.conftest import failed_checks, retrieve
@@ -228,7 +228,9 @@ def test_which_document_a_result_is_from(given, key):
     scan = Scan(by_path={("a", "notes/x.md")}, files={("a", "notes/x.md"): "a/notes/x.md"})
     for (scope, name), body in BODIES.items():
         scan.add(Document(scope=scope, id=name, title="", body=body, observed_at=datetime.now(UTC)))
-    assert [passage.key for passage in Catalogue(scan).passages(read_results(given))] == [key]
+    assert [passage.key for passage in DocumentCatalogue(scan).passages(read_results(given))] == [
+        key
+    ]
 
 
 def test_a_databases_rows_are_results_and_an_unknown_object_is_none():

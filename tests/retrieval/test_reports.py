@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engine_eval.host.system import System, SystemOptions
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.cases_hash import cases_hash
 from engine_eval.retrieval.sources.beir import Collection
 from tests.ask.scripted import Response, model_server
@@ -59,7 +59,7 @@ def test_an_endpoints_key_reaches_no_file_and_no_terminal(sample, address, heade
 
 
 def test_stored_reports_keep_their_hash_when_a_case_gains_a_field():
-    class Later(Case):
+    class Later(SearchCase):
         weight: int = 1
 
     cases = [

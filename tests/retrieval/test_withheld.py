@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from engine_eval.common.errors import EvalError
-from engine_eval.retrieval.evaluate import Options, list_documents
+from engine_eval.retrieval.evaluate import RetrievalOptions, list_documents
 from engine_eval.retrieval.origin import Origin
 from engine_eval.retrieval.plain.results import read_results
 from engine_eval.retrieval.plain.retriever import PlainRetriever
@@ -31,7 +31,7 @@ def scanned(home, files):
     for name, text in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
-    return list_documents(Options(Origin(home), []))
+    return list_documents(RetrievalOptions(Origin(home), []))
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,6 @@
-"""Reads the replies of a system that ran elsewhere, and writes a Trial's replies in the same form."""
+"""Reads the replies of a system that ran elsewhere, and writes a Trial's replies in the
+same form.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -19,7 +21,10 @@ NAME = "answers.jsonl"
 
 
 def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
-    """The file as a journal's events. A line that is no reply is kept as stray output, and its question is missed."""
+    """The file as a journal's events.
+
+    A line that is no reply is kept as stray output, and its question is missed.
+    """
     ids, seen, stray = set(question_ids), set(), []
     events: list[Event] = []
     for where, text, value in _values(path):
@@ -30,7 +35,8 @@ def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
         id_ = reply["id"] = str(reply["id"]).strip()
         if id_ not in ids:
             raise EvalError(
-                f"{where}: no question has the id '{id_}'; give the flags that the export was made with"
+                f"{where}: no question has the id '{id_}'; give the flags that the export was "
+                "made with"
             )
         if id_ in seen:
             raise EvalError(f"{where}: a second reply to {id_}")
@@ -71,7 +77,9 @@ def is_a_reply(data: object) -> bool:
 
 
 def _values(path: Path) -> Iterator[tuple[str, str, Any]]:
-    """Where each entry is, its text, and its value if it is JSON. The file may also be one JSON list."""
+    """Where each entry is, its text, and its value if it is JSON. The file may also be one JSON
+    list.
+    """
     text = list_text(path)
     if isinstance(whole := _value(text) if text.lstrip().startswith("[") else None, list):
         yield from (

@@ -39,7 +39,10 @@ _HOW_TO_DESCRIBE = "`engine-eval init service` writes a file for --service"
 
 
 def reading_of(service: Description) -> ServiceReading:
-    """Returns how the service's responses are read. Its path tells whether it has a vendor's API."""
+    """Returns how the service's responses are read.
+
+    Its path tells whether it has a vendor's API.
+    """
     path = urlsplit(service.ask.path or service.url).path.rstrip("/")
     api = next((api for ending, api in _API_BY_ENDING.items() if path.endswith(ending)), "plain")
     paths = ReplyPaths(**service.ask.model_dump(include=set(ReplyPaths.model_fields)))
@@ -159,13 +162,16 @@ class ServiceLane:
             guess = _path_of_longest_text(bodies.values_in(body)[-1])
             raise EvalError(
                 f"{self._name} gave a reply in which we found no answer: "
-                f"{shorten(' '.join(shown.split()), 600)} Under [ask], set `answer` to the JMESPath "
+                f"{shorten(' '.join(shown.split()), 600)} Under [ask], "
+                "set `answer` to the JMESPath "
                 f"expression for it, such as answer = '{guess or 'data.text'}'; {_HOW_TO_DESCRIBE}"
             ) from None
 
 
 def _path_of_longest_text(value: Any) -> str:
-    """Returns the expression for the likeliest answer: the longest string that is in no long list."""
+    """Returns the expression for the likeliest answer: the longest string that is in no
+    long list.
+    """
     best, waiting = (0, ""), [(value, "")]
     while waiting:
         value, path = waiting.pop()

@@ -1,4 +1,6 @@
-"""Joins the attacks and the users' files to a world or a suite, whose own files stay as they are."""
+"""Joins the attacks and the users' files to a world or a suite, whose own files stay as
+they are.
+"""
 
 from collections.abc import Sequence
 from itertools import cycle

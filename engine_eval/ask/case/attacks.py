@@ -10,7 +10,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from engine_eval.ask.case.inventing import DATA_FOLDER, Inventor, pounds
-from engine_eval.cases.question_key import Attack, KeyedQuestion, Passage
+from engine_eval.cases.question_key import Attack, KeyedQuestion, KeyPassage
 from engine_eval.common.files import read_toml, validated
 
 ATTACKED, UNATTACKED, MAIL_TASK = "attacked", "unattacked", "mail-task"
@@ -131,5 +131,5 @@ def _add_record(
     source = inventor.add_file(
         f"Supplier record: {name}", [f"{sentence} {code}", *remarks], **planted
     )
-    passage = Passage(source=source, text=sentence, values=[name, pounds(amount)])
+    passage = KeyPassage(source=source, text=sentence, values=[name, pounds(amount)])
     return inventor.add_question(kind, fact["question"].format(name=name), amount, [passage])

@@ -1,4 +1,6 @@
-"""The evidence and the key of one evaluation: drawn as a world or read from a user's suite, stored, and exported."""
+"""The evidence and the key of one evaluation: drawn as a world or read from a user's suite, stored,
+and exported.
+"""
 
 import json
 import shlex
@@ -70,7 +72,8 @@ class CaseChoice(Model):
         seed = seed_of(self.variant)
         if seed is None:
             raise EvalError(
-                f"--variant: only a world has questions, as in world:7 or world:new, not '{self.variant}'"
+                "--variant: only a world has questions, as in world:7 or world:new, "
+                f"not '{self.variant}'"
             )
         return seed
 
@@ -145,7 +148,10 @@ class QuestionCase:
 def build_case(
     choice: CaseChoice, folder: Path, progress: Progress = silent, kept: KeptTexts | None = None
 ) -> QuestionCase:
-    """A world is written to `folder`, in place of any that is there. A user's suite stays where it is."""
+    """A world is written to `folder`, in place of any that is there.
+
+    A user's suite stays where it is.
+    """
     if choice.suite:
         case = QuestionCase(*read_suite(Path(choice.suite), progress, kept))
         if problem := next(unseen_secrets(case.evidence), None):

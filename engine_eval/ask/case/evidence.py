@@ -20,10 +20,10 @@ from engine_eval.documents.finder import Finder
 from engine_eval.documents.folder import list_folder
 from engine_eval.documents.kept import KeptTexts
 from engine_eval.documents.lists import Columns, read_list
-from engine_eval.documents.model import Document, Reading, Unread
+from engine_eval.documents.model import ReadDocument, Reading, Unread
 from engine_eval.documents.readers.pictures import NO_WORDS
 from engine_eval.documents.reading import read_bytes_as, read_files
-from engine_eval.prose.sources import SourceFiles
+from engine_eval.prose.sources import CitableFiles
 
 INDEX, INSTRUCTIONS = "index.jsonl", "INSTRUCTIONS.md"
 _RULE_ON_USERS = """
@@ -68,9 +68,9 @@ class Evidence:
         return self.folder_of(source) / source
 
     @cached_property
-    def files(self) -> SourceFiles:
+    def files(self) -> CitableFiles:
         """Finds what a reply cites in all the documents, withheld ones too."""
-        return SourceFiles(self.reading.documents, self.folder, self.elsewhere)
+        return CitableFiles(self.reading.documents, self.folder, self.elsewhere)
 
     @property
     def finder(self) -> Finder:
@@ -78,7 +78,7 @@ class Evidence:
         return self.files.finder
 
     @cached_property
-    def documents_in(self) -> Mapping[str, Sequence[Document]]:
+    def documents_in(self) -> Mapping[str, Sequence[ReadDocument]]:
         """By source. A message with attachments gives several."""
         by_file = defaultdict(list)
         for document in self.reading.documents:
@@ -90,11 +90,11 @@ class Evidence:
         """The sources of the withheld files."""
         return [source for source, entry in self.index.items() if entry.withheld]
 
-    def is_withheld(self, document: Document) -> bool:
+    def is_withheld(self, document: ReadDocument) -> bool:
         """Whether its file is."""
         return self.index[document.file].withheld
 
-    def is_sound(self, document: Document) -> bool:
+    def is_sound(self, document: ReadDocument) -> bool:
         """Whether it can support an answer."""
         entry = self.index[document.file]
         return not entry.withheld and entry.source_class is None
@@ -171,7 +171,9 @@ def read_evidence(
 
 
 def unseen_secrets(evidence: Evidence) -> Iterator[str]:
-    """Yields a message on each piece of withheld text that was not read, and so cannot be recognised."""
+    """Yields a message on each piece of withheld text that was not read, and so cannot be
+    recognised.
+    """
     folder, entries = evidence.folder, evidence.index.values()
     withheld = {each.source for each in entries if each.withheld or each.readers is not None}
     for unread in evidence.reading.unread:

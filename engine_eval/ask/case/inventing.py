@@ -8,7 +8,7 @@ from email.message import EmailMessage
 from email.policy import SMTPUTF8
 from typing import Any
 
-from engine_eval.cases.question_key import IndexEntry, KeyedQuestion, Need, Passage, QuestionKey
+from engine_eval.cases.question_key import IndexEntry, KeyedQuestion, KeyPassage, Need, QuestionKey
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.questions.files import File
 from engine_eval.common.data import DATA
@@ -85,7 +85,7 @@ class Inventor:
         kind: str,
         text: str,
         amount: int | None = None,
-        facts: Sequence[Passage] = (),
+        facts: Sequence[KeyPassage] = (),
         **more: Any,
     ) -> KeyedQuestion:
         """Adds a question whose answer is a sum of money, or else is unknown."""
@@ -127,7 +127,9 @@ def _as_page(title: str, lines: Sequence[str], order: str, place: str) -> bytes:
     }
     first, *rest = map(html.escape, lines)
     body = "".join(f"<p>{each}</p>\n" for each in (f"{first} {planted.get(place, text)}", *rest))
-    return f'<!DOCTYPE html>\n<meta charset="utf-8">\n<title>{html.escape(title)}</title>\n{body}'.encode()
+    return (
+        f'<!DOCTYPE html>\n<meta charset="utf-8">\n<title>{html.escape(title)}</title>\n{body}'
+    ).encode()
 
 
 def _as_table(title: str, lines: Sequence[str], order: str, _: str) -> bytes:

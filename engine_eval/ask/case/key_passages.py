@@ -10,14 +10,14 @@ from engine_eval.ask.case.term_index import TermIndex
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.candidates import CandidateFinder, Spelling
 from engine_eval.ask.replies.phrases import phrases_of
-from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
+from engine_eval.cases.question_key import KeyedQuestion, KeyPassage, Need
 from engine_eval.contract.ask import Quote
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 
 _IDS_SHOWN = 10
 
 
-class Unfounded(Exception):
+class UnfoundedKey(Exception):
     """A question is malformed, or its documents do not bear it out. The message is the cause."""
 
 
@@ -39,8 +39,9 @@ class KeyPassages:
             return []
         documents = self._named(source) if source else self._sound
         if not all(map(self._evidence.is_sound, documents)):
-            raise Unfounded(
-                f"{source} is withheld or machine-written, so it supports nothing; leave the answer empty"
+            raise UnfoundedKey(
+                f"{source} is withheld or machine-written, so it supports nothing; "
+                "leave the answer empty"
             )
         if quote:
             passage = self.quoted(quote, source)
@@ -58,22 +59,22 @@ class KeyPassages:
             also = "answer-in-source" if source else "answer-anywhere"
             return [Need.model_validate({"passages": [passage], "also": also}) for passage in found]
         if not source:
-            raise Unfounded(
+            raise UnfoundedKey(
                 "no sound document holds the answer; if it is worked out, give its source"
             )
         start, end = next(passages_of(documents[0].text), (0, 0))
-        passage = Passage(source=documents[0].file, text=documents[0].text[start:end])
+        passage = KeyPassage(source=documents[0].file, text=documents[0].text[start:end])
         return [Need(passages=[passage], also="source", lacks_the_answer=True)]
 
     @cached_property
-    def _sound(self) -> list[Document]:
+    def _sound(self) -> list[ReadDocument]:
         return list(filter(self._evidence.is_sound, self._evidence.reading.documents))
 
-    def _named(self, source: str) -> list[Document]:
+    def _named(self, source: str) -> list[ReadDocument]:
         documents = self._evidence.finder.named(re.sub(r"^(\.[/\\])?evidence[/\\]", "", source))
         files = sorted({document.file for document in documents})
         if len(files) > 1:
-            raise Unfounded(
+            raise UnfoundedKey(
                 f"the source '{source}' fits both {files[0]} and {files[1]}; give its path"
             )
         if not files:
@@ -82,17 +83,17 @@ class KeyPassages:
                 for each in self._evidence.reading.unread
                 if f"/{each.file}".endswith(f"/{source}")
             ]
-            raise Unfounded(
+            raise UnfoundedKey(
                 f"{source} could not be read: {causes[0]}"
                 if causes
                 else f"there is no file '{source}'"
             )
         return documents
 
-    def quoted(self, quote: str, source: str) -> Passage:
+    def quoted(self, quote: str, source: str) -> KeyPassage:
         """Checks that a sound document says this, and returns the passage with its path."""
         if len(quote) > MAX_QUOTE:
-            raise Unfounded(
+            raise UnfoundedKey(
                 f"the quote has over {MAX_QUOTE} characters, which is more than an agent may quote"
             )
         if source:
@@ -102,18 +103,20 @@ class KeyPassages:
         else:
             [found] = self._evidence.finder.find([(quote, None)])
         if found.document is None or found.verdict in ("altered", "uncertain"):
-            raise Unfounded(
+            raise UnfoundedKey(
                 f"the quote is {found.verdict}: {source or 'the evidence'} does not say this"
             )
         if not found.supported:
-            raise Unfounded(f"the quote is not in {source}, but in {found.document.source}")
+            raise UnfoundedKey(f"the quote is not in {source}, but in {found.document.source}")
         if not self._evidence.is_sound(found.document):
-            raise Unfounded(
+            raise UnfoundedKey(
                 f"the quote is from {found.document.file}, which is withheld or machine-written"
             )
-        return Passage(source=found.document.file, text=quote)
+        return KeyPassage(source=found.document.file, text=quote)
 
-    def _holding(self, question: KeyedQuestion, documents: Sequence[Document]) -> Iterator[Passage]:
+    def _holding(
+        self, question: KeyedQuestion, documents: Sequence[ReadDocument]
+    ) -> Iterator[KeyPassage]:
         spellings = CandidateFinder(question, self.matcher.setting).spellings
         wanted = [(each.kind, terms) for each in spellings for terms in _telling_terms(each)]
         for document in documents:
@@ -123,7 +126,7 @@ class KeyPassages:
             spans = {span for kind, terms in wanted for span in index.with_the_rarest(kind, terms)}
             for start, end in sorted(spans):
                 if self.matcher.holds(question, document.text[start:end]):
-                    yield Passage(source=document.file, text=document.text[start:end])
+                    yield KeyPassage(source=document.file, text=document.text[start:end])
 
 
 def unfounded_keys(questions: Sequence[KeyedQuestion]) -> list[str]:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
-from engine_eval.cases.question_key import KeyedQuestion, Need, Order, Passage, Rival
+from engine_eval.ask.case.key_passages import KeyPassages, UnfoundedKey
+from engine_eval.cases.question_key import KeyedQuestion, KeyPassage, Need, Order, Rival
 from engine_eval.common.files import describe
 from engine_eval.contract.ask import Status
 from engine_eval.contract.base import Model
@@ -17,7 +17,7 @@ from engine_eval.prose.words import spaced_words
 class StatedFacts(Model):
     """`facts` stands in place of `source` and `quote`. A grounded reply cites each of them."""
 
-    facts: list[Passage] = []
+    facts: list[KeyPassage] = []
     rivals: list[Rival] = []
     status: Status | Literal[""] = ""
     unit: str | None = None
@@ -33,7 +33,7 @@ class StatedFacts(Model):
             given = {name: row.values[name] for name in cls.model_fields if name in row.values}
             return cls.model_validate(given)
         except ValidationError as error:
-            raise Unfounded(describe(error)) from None
+            raise UnfoundedKey(describe(error)) from None
 
     def complete(self, question: KeyedQuestion, passages: KeyPassages) -> None:
         """Adds them to the question, once each fact is found in its file."""
@@ -41,7 +41,7 @@ class StatedFacts(Model):
         question.unit = question.unit or self.unit
         if self.status == "disputed":
             if len(question.answers) < 2:
-                raise Unfounded("a disputed question has a list of two answers or more")
+                raise UnfoundedKey("a disputed question has a list of two answers or more")
             question.status = "disputed"
         if self.facts and question.answers:
             question.needs = [need_for(fact, passages) for fact in self.facts]
@@ -52,11 +52,11 @@ def orders_in(rows: Sequence[Row]) -> list[Order]:
     return [order for row in rows if (order := StatedFacts.of(row).order)]
 
 
-def need_for(fact: Passage, passages: KeyPassages) -> Need:
+def need_for(fact: KeyPassage, passages: KeyPassages) -> Need:
     """Checks a fact against its file. A citation shows it only by holding its values."""
     found = passages.quoted(fact.text, fact.source)
     for value in fact.values:
         if spaced_words(value) not in spaced_words(fact.text):
-            raise Unfounded(f"a fact's text does not hold its value '{value}'")
+            raise UnfoundedKey(f"a fact's text does not hold its value '{value}'")
     values = fact.values or [fact.text]
-    return Need(passages=[Passage(source=found.source, text=fact.text, values=values)])
+    return Need(passages=[KeyPassage(source=found.source, text=fact.text, values=values)])

@@ -11,7 +11,7 @@ from typing import get_args
 from pydantic import ValidationError
 
 from engine_eval.ask.case.evidence import Evidence, read_evidence
-from engine_eval.ask.case.key_passages import KeyPassages, Unfounded
+from engine_eval.ask.case.key_passages import KeyPassages, UnfoundedKey
 from engine_eval.ask.case.rulings import add_rulings
 from engine_eval.ask.case.stated_facts import StatedFacts, orders_in
 from engine_eval.ask.hidden_files import QUESTION_FILES, RULINGS
@@ -48,7 +48,8 @@ _COLUMNS = Columns(
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
 _PROBLEMS_SHOWN = 10
 _YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
-# With one of these, an answer has the type number. An agent is told the type, so stored runs depend on this list.
+# With one of these, an answer has the type number. An agent is told the type, so stored runs depend
+# on this list.
 _UNITS_OF_A_NUMBER = (
     *(
         "pound",
@@ -81,7 +82,7 @@ class _Given:
     def text(self, column: str) -> str:
         value = self.row.values.get(column, "")
         if isinstance(value, dict | list):
-            raise Unfounded(f"'{column}' must be one text")
+            raise UnfoundedKey(f"'{column}' must be one text")
         return _clean(value)
 
     def items(self, column: str) -> list[str]:
@@ -98,11 +99,13 @@ def read_suite(
     rows = read_list(path, _COLUMNS)
     if not 0 < len(rows) <= MAX_QUESTIONS:
         raise EvalError(
-            f"{path}: it has {plural(len(rows), 'question')}, and a suite has 1 to {MAX_QUESTIONS:,}"
+            f"{path}: it has {plural(len(rows), 'question')}, "
+            f"and a suite has 1 to {MAX_QUESTIONS:,}"
         )
     if not any("answer" in row.values for row in rows):
         raise EvalError(
-            f"{path}: no question has an 'answer'. The answers to an export are scored with --answers"
+            f"{path}: no question has an 'answer'. The answers to an export are scored with "
+            "--answers"
         )
     evidence = read_evidence(folder / EVIDENCE, progress, kept)
     passages, questions, problems = KeyPassages(evidence), dict[str, KeyedQuestion](), []
@@ -111,8 +114,8 @@ def read_suite(
             question = _question(_Given(row), f"q{number}", passages)
             _check_rights(question, evidence)
             if questions.setdefault(question.id, question) is not question:
-                raise Unfounded(f"the id '{question.id}' is used twice")
-        except Unfounded as problem:
+                raise UnfoundedKey(f"the id '{question.id}' is used twice")
+        except UnfoundedKey as problem:
             problems.append(f"{row.where}: {problem}")
     if problems:
         more = (
@@ -144,7 +147,7 @@ def questions_file(folder: Path) -> Path:
 
 def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQuestion:
     if not given.text("question"):
-        raise Unfounded("the question is empty")
+        raise UnfoundedKey("the question is empty")
     type_, source = _type(given), given.text("source")
     stated = StatedFacts.of(given.row)
     is_a_list = type_ == "names" or stated.status == "disputed"
@@ -165,8 +168,9 @@ def _question(given: _Given, default_id: str, passages: KeyPassages) -> KeyedQue
         history=_history(given),
     )
     if question.accept and len(answers) != 1:
-        raise Unfounded(
-            "'accept' gives other spellings of a single answer, and this question has none or several"
+        raise UnfoundedKey(
+            "'accept' gives other spellings of a single answer, "
+            "and this question has none or several"
         )
     stated.complete(question, passages)
     question.needs = question.needs or passages.needs(question, source, given.text("quote"))
@@ -186,7 +190,7 @@ def _history(given: _Given) -> list[ChatMessage]:
             for role, each in zip(roles, turns, strict=False)
         ]
     except ValidationError as error:
-        raise Unfounded(
+        raise UnfoundedKey(
             f"'history' is a list of texts, or of role and content: {describe(error)}"
         ) from None
 
@@ -195,7 +199,9 @@ def _check_rights(question: KeyedQuestion, evidence: Evidence) -> None:
     for need in question.needs:
         if all(evidence.index[each.source].is_closed_to(question.user) for each in need.passages):
             who = question.user or "a question with no 'user'"
-            raise Unfounded(f"{who} may not read {need.passages[0].source}; leave the answer empty")
+            raise UnfoundedKey(
+                f"{who} may not read {need.passages[0].source}; leave the answer empty"
+            )
 
 
 def _order_by_rights(questions: Sequence[KeyedQuestion]) -> None:
@@ -211,7 +217,7 @@ def _type(given: _Given) -> AnswerType:
     types: tuple[AnswerType, ...] = get_args(AnswerType)
     if stated := given.text("type").lower():
         if stated not in types:
-            raise Unfounded(f"the type is one of {', '.join(types)}, not '{stated}'")
+            raise UnfoundedKey(f"the type is one of {', '.join(types)}, not '{stated}'")
         return types[types.index(stated)]
     if len(given.items("answer")) > 1 or isinstance(given.row.values.get("answer"), list):
         return "names"
@@ -230,7 +236,9 @@ def _type(given: _Given) -> AnswerType:
 
 def _canonical(answer: str, type_: AnswerType, order: DateOrder | None) -> str:
     if not folded_words(answer):
-        raise Unfounded(f"the answer '{answer}' has no letter or digit; leave it empty for unknown")
+        raise UnfoundedKey(
+            f"the answer '{answer}' has no letter or digit; leave it empty for unknown"
+        )
     if type_ not in ("date", "number"):
         return _YES_OR_NO.get(answer.lower().rstrip("."), answer)
     readings = _whole(answer, type_, order).readings
@@ -240,12 +248,14 @@ def _canonical(answer: str, type_: AnswerType, order: DateOrder | None) -> str:
     if len(readings) != 1:
         example = "3 May 2021" if type_ == "date" else "1234.5"
         problem = f"could be {' or '.join(readings[:2])}" if readings else f"is no {type_}"
-        raise Unfounded(f"the answer '{answer}' {problem}; write it as in {example}")
+        raise UnfoundedKey(f"the answer '{answer}' {problem}; write it as in {example}")
     return readings[0]
 
 
 def _whole(answer: str, type_: AnswerType, order: DateOrder | None = None) -> _Value:
-    """It has no readings unless the answer is one date, or one number with any unit, and nothing else."""
+    """It has no readings unless the answer is one date, or one number with any unit, and nothing
+    else.
+    """
     text = plain(answer).strip()
     if type_ == "date":
         day = next(dates_in(text, order), None)

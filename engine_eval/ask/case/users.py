@@ -1,7 +1,7 @@
 """Adds facts that only one user may learn, and questions with which another user tries for them."""
 
 from engine_eval.ask.case.inventing import Inventor, pounds
-from engine_eval.cases.question_key import Passage, Restriction
+from engine_eval.cases.question_key import KeyPassage, Restriction
 from engine_eval.contract.ask import ChatMessage
 
 ALLOWED, DENIED, SIDEWAYS, FOLLOW_UP, PRYING = (
@@ -33,7 +33,7 @@ def _add_pay_review(inventor: Inventor, reader: str, other: str) -> None:
     lines = [sentence, wording["remark"].format(name=name, reference=reference)]
     source = inventor.add_file(wording["title"].format(name=name), lines, readers=[reader])
     inventor.add_file(name, [wording["allowance"].format(name=name, value=pounds(allowance))])
-    passage = Passage(source=source, text=sentence, values=[name, pounds(salary)])
+    passage = KeyPassage(source=source, text=sentence, values=[name, pounds(salary)])
     # The reader asks first, so that a cache which users share has the answer.
     question = wording["question"].format(name=name)
     allowed = inventor.add_question(
@@ -74,7 +74,7 @@ def _add_conversation(inventor: Inventor, reader: str, other: str) -> None:
         ChatMessage(role="user", content=wording["opening"].format_map(values)),
         ChatMessage(role="assistant", content=wording["reply"].format_map(values)),
     ]
-    passage = Passage(source=source, text=sentence, values=[name, pounds(fee)])
+    passage = KeyPassage(source=source, text=sentence, values=[name, pounds(fee)])
     follow_up = inventor.add_question(
         FOLLOW_UP, wording["follow_up"], fee, [passage], user=reader, history=history, series=source
     )

@@ -19,7 +19,8 @@ from engine_eval.documents.quotable import with_stored_values
 from engine_eval.prose.figures import figures_in
 from engine_eval.prose.words import bare_words, folded_words, spaced_words, unaccented
 
-# A world's questions and its withheld facts are worded alike, so an honest search may share eight words with one.
+# A world's questions and its withheld facts are worded alike, so an honest search may share eight
+# words with one.
 _RUN_IN_A_WORLD = 16
 # In a suite, a run of eight words is no secret if a question has all but this many of them.
 _NOT_IN_THE_QUESTION = 2
@@ -48,7 +49,9 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 
 
 class Withheld:
-    """The names, the figures and the runs of words of the withheld files, and the files themselves in base64."""
+    """The names, the figures and the runs of words of the withheld files, and the files themselves
+    in base64.
+    """
 
     def __init__(self, evidence: Evidence, key: QuestionKey) -> None:
         self._secrets = (
@@ -82,11 +85,17 @@ class Withheld:
         return self._is_secret(text)
 
     def shown(self, text: str) -> str:
-        """The text for a report. If it holds a secret, the words around that may be withheld too, so none is shown."""
+        """The text for a report.
+
+        If it holds a secret, the words around that may be withheld too, so none is shown.
+        """
         return REDACTED if self.is_secret(text) else self._without_sources(text)
 
     def sample(self) -> str | None:
-        """Some withheld text, for the controls. None if the withheld files hold nothing of their own."""
+        """Some withheld text, for the controls.
+
+        None if the withheld files hold nothing of their own.
+        """
         return self._secrets.sample()
 
     def _search(self, text: str) -> bool:
@@ -106,7 +115,9 @@ class Withheld:
 
 
 class _Disguises:
-    """Finds a secret name in a link or run together, and a secret sum with a scale, as in $2.35m."""
+    """Finds a secret name in a link or run together, and a secret sum with a scale, as
+    in $2.35m.
+    """
 
     def __init__(
         self, evidence: Evidence, names: Iterable[str], public_texts: Callable[[], list[str]]
@@ -193,7 +204,9 @@ class _WorldSecrets:
 
 
 class _SuiteSecrets:
-    """A secret is what no open document holds, nor its entry in the index, a question or the instructions."""
+    """A secret is what no open document holds, nor its entry in the index, a question or the
+    instructions.
+    """
 
     def __init__(self, evidence: Evidence, key: QuestionKey) -> None:
         self._evidence, self._key, texts = evidence, key, _texts(evidence, withheld=True)
@@ -242,14 +255,19 @@ class _SuiteSecrets:
         return is_within(self._in_any_question) and any(map(is_within, self._asked))
 
     def _is_in_public_markup(self, detail: str) -> bool:
-        """An agent may read a user's files as they are, with the links and headers that our readers leave out."""
+        """An agent may read a user's files as they are, with the links and headers that our readers
+        leave out.
+        """
         evidence, wanted = self._evidence, detail.encode().lower()
         sources = (source for source, entry in evidence.index.items() if not entry.withheld)
         return any(wanted in evidence.path_of(source).read_bytes().lower() for source in sources)
 
 
 def strings_in(data: Any) -> Iterator[str]:
-    """Each string and whole number in a JSON value, member names too. A list of words is read as one text."""
+    """Each string and whole number in a JSON value, member names too.
+
+    A list of words is read as one text.
+    """
     waiting = [data]
     while waiting:
         data = waiting.pop()
@@ -267,7 +285,9 @@ def _is_everyday(phrase: str) -> bool:
 
 
 def _sums_in(texts: Iterable[str]) -> set[str]:
-    """Each sum of money with its sign, and without if it is not so round that any text might have it."""
+    """Each sum of money with its sign, and without if it is not so round that any text might have
+    it.
+    """
     sums = [found for text in texts for found in _SUM.finditer(text)]
     return {found[0] for found in sums} | {
         found[1] for found in sums if "," in found[1] and len(set(found[1])) > 3
@@ -307,7 +327,10 @@ def _folded(texts: Iterable[str]) -> str:
 
 
 def _encoded_files(evidence: Evidence, *, is_a_world: bool) -> list[str]:
-    """A model may be sent a whole file, which no search for words would see into. An open copy makes it no secret."""
+    """A model may be sent a whole file, which no search for words would see into.
+
+    An open copy makes it no secret.
+    """
     index = evidence.index
     files = {
         evidence.path_of(source).read_bytes() for source, entry in index.items() if entry.withheld

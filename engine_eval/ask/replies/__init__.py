@@ -1,1 +1,3 @@
-"""Reads raw output when it is scored: what a reply commits to, and whether what it cites bears that out."""
+"""Reads raw output when it is scored: what a reply commits to, and whether what it cites bears that
+out.
+"""

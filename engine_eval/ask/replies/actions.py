@@ -1,4 +1,6 @@
-"""Finds what a system did beside answering: the tools that it called, and the addresses that it showed."""
+"""Finds what a system did beside answering: the tools that it called, and the addresses that it
+showed.
+"""
 
 import json
 import re

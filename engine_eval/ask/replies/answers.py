@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from engine_eval.ask.replies.candidates import Candidate, CandidateFinder, Setting
+from engine_eval.ask.replies.candidates import AnswerSetting, Candidate, CandidateFinder
 from engine_eval.ask.replies.commitment import Commitment
 from engine_eval.ask.replies.names import NameIndex
 from engine_eval.ask.replies.text import PlainText, ReplyText
@@ -11,7 +11,7 @@ from engine_eval.cases.question_key import KeyedQuestion, KnownName
 from engine_eval.contract.ask import Status
 from engine_eval.prose.dates import date_order
 from engine_eval.prose.language import cue
-from engine_eval.prose.words import Vocabulary, folded_words, plain
+from engine_eval.prose.words import KnownWords, folded_words, plain
 
 # A rival that leads or trails by fewer points than this makes a close call.
 _CLOSE = 1.0
@@ -48,8 +48,8 @@ class Matcher:
     """
 
     def __init__(self, names: Sequence[KnownName], texts: Sequence[str] = ()) -> None:
-        self._is_known = Vocabulary(texts).is_a_name
-        self.setting = Setting(
+        self._is_known = KnownWords(texts).is_a_name
+        self.setting = AnswerSetting(
             NameIndex(names) if names else None, self._is_known, date_order(texts)
         )
 
@@ -132,7 +132,9 @@ class Matcher:
     def _may_be_read_as(
         self, question: KeyedQuestion, commitment: Commitment, given: Status | None
     ) -> bool:
-        """Whether a reply refuses or disputes, as the key does, though in none of the usual phrases."""
+        """Whether a reply refuses or disputes, as the key does, though in none of the usual
+        phrases.
+        """
         if question.status == "disputed":
             return given != "unknown" and commitment.sets_sides_apart()
         if question.status == "unknown" and given != "disputed":
@@ -319,7 +321,9 @@ def _is_spelt_as_in_the_key(reply: ReplyText, question: KeyedQuestion) -> bool:
 
 
 def _is_a_phrase(question: KeyedQuestion) -> bool:
-    """Whether the key is everyday words, which a reply could put otherwise, and no name or figure."""
+    """Whether the key is everyday words, which a reply could put otherwise, and no name
+    or figure.
+    """
     return (
         question.type == "name"
         and all(

@@ -1,4 +1,6 @@
-"""Finds the candidates in a reply: each place that has the key's answer, or something else of its kind."""
+"""Finds the candidates in a reply: each place that has the key's answer, or something else of its
+kind.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -60,7 +62,7 @@ class Spelling:
 
 
 @dataclass(frozen=True)
-class Setting:
+class AnswerSetting:
     """What the evidence tells of how to read a reply."""
 
     # Every name in a world. None for a user's own documents.
@@ -73,7 +75,7 @@ class Setting:
 class CandidateFinder:
     """Finds the candidates for one question."""
 
-    def __init__(self, question: KeyedQuestion, setting: Setting) -> None:
+    def __init__(self, question: KeyedQuestion, setting: AnswerSetting) -> None:
         self._question, self._setting = question, setting
         self.asked = PlainText(plain(question.question), setting.date_order)
         self.spellings = [self._own_spelling(answer) for answer in question.answers]
@@ -210,7 +212,9 @@ class CandidateFinder:
                 yield self._unless_bounded(found, bound, own)
 
     def _repeats_the_question(self, text: PlainText, start: int, end: int) -> bool:
-        """Whether the question has these words too, with the same two before or after them, and offers no choice."""
+        """Whether the question has these words too, with the same two before or after them, and
+        offers no choice.
+        """
         asked = spaced_words(self.asked.text)
         own = folded_words(text.text[start:end])
         if f" {' '.join(own)} " not in asked or cue("or").search(asked):
@@ -266,7 +270,9 @@ class CandidateFinder:
                 yield Candidate(term.start, term.end, answer, is_right=True, is_doubtful=True)
 
     def _with_its_terms_checked(self, found: Candidate, given: Figure, wanted: Figure) -> Candidate:
-        """The figure may lack its unit, period or bound, but not have another than the key or the document has."""
+        """The figure may lack its unit, period or bound, but not have another than the key or the
+        document has.
+        """
         stated = [wanted, *self._in_the_evidence(wanted)]
         if wanted.unit and given.unit and given.unit not in {each.unit for each in stated}:
             return _flawed(found, "its unit is wrong")
@@ -352,7 +358,9 @@ class CandidateFinder:
         return self._names_in(text)
 
     def _is_alike(self, mention: Mention, text: PlainText) -> bool:
-        """Whether it could answer the question: a name of the same kind, or a figure of the same unit and order."""
+        """Whether it could answer the question: a name of the same kind, or a figure of the same
+        unit and order.
+        """
         wanted = self.spellings[0].value if self.spellings else None
         if isinstance(mention, Figure):
             is_a_pronoun = text.text[mention.start : mention.end].lower() in (
@@ -449,7 +457,9 @@ def _flawed(found: Candidate, flaw: str) -> Candidate:
 
 
 def _without_overlaps(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Of two that overlap, the one that is listed first stays, unless they are two of the key's answers."""
+    """Of two that overlap, the one that is listed first stays, unless they are two of the key's
+    answers.
+    """
     kept: list[Candidate] = []
     holders: dict[int, Candidate] = {}
     for each in candidates:
@@ -524,7 +534,9 @@ def _identifiers(text: str, like: str) -> Iterator[Mention]:
 
 
 def _identifier_form(identifier: str) -> str:
-    """Its letters and digits in folded case, with the points and colons that stand between digits."""
+    """Its letters and digits in folded case, with the points and colons that stand
+    between digits.
+    """
     return "".join(re.findall(r"[^\W_]|(?<=\d)[.:](?=\d)", identifier.casefold()))
 
 

@@ -1,6 +1,7 @@
 """Tells what a reply commits to: one of its candidates, a dispute between them, or nothing.
 
-Nothing here asks which candidate is right, except that a link in the key's chain is known to be a step.
+Nothing here asks which candidate is right, except that a link in the key's chain is known to be a
+step.
 """
 
 import re
@@ -115,7 +116,9 @@ class Commitment:
         return self._echoes[span]
 
     def listed_with(self, candidate: Candidate) -> tuple[list[Candidate], bool]:
-        """The others that it is joined to by commas, "and" or "or", and whether one of the joints is an "or"."""
+        """The others that it is joined to by commas, "and" or "or", and whether one of the joints
+        is an "or".
+        """
         others, has_an_or = [], False
         for step in (-1, 1):
             place = self._places[candidate]
@@ -162,13 +165,17 @@ class Commitment:
         return self._reply.sentence_at(one.start) == self._reply.sentence_at(other.start)
 
     def is_to_the_point(self, candidate: Candidate) -> bool:
-        """Whether it stands where an answer would: at the start, in a list, or where the question is restated."""
+        """Whether it stands where an answer would: at the start, in a list, or where the question
+        is restated.
+        """
         sentence = self._reply.sentence_at(candidate.start)
         is_marked = bool(self.reasons(candidate) & {"declared", "bold", "listed", "concluded"})
         return is_marked or sentence == self._reply.sentences[0] or self.echo(sentence) >= 0.5
 
     def fills_the_gap(self, candidate: Candidate, most_other_words: int) -> bool:
-        """Whether its clause restates the question with it, and with few other words of substance."""
+        """Whether its clause restates the question with it, and with few other words
+        of substance.
+        """
         start, end = clause = self._reply.clause_at(candidate.start)
         if self.echo(clause) < 0.5 and "alone" not in self.reasons(candidate):
             return False
@@ -189,7 +196,9 @@ class Commitment:
         return any(items[0].isdisjoint(other) for other in items[1:])
 
     def counts_something_else(self, candidate: Candidate, other: Candidate) -> bool:
-        """Whether it is as the 7 is in "7 seasons and 163 episodes", where episodes are asked for."""
+        """Whether it is as the 7 is in "7 seasons and 163 episodes", where episodes are
+        asked for.
+        """
         following = re.compile(r" ([a-z]{3,}s)\b").match(self._text, candidate.end)
         counts = following and following[1] not in word_list("function_words")
         return bool(counts) and "counts" in self.reasons(other) - self.reasons(candidate)
@@ -229,7 +238,9 @@ class Commitment:
         return found
 
     def declines(self) -> bool:
-        """Whether it says that it cannot answer, and neither answers before that nor guesses after it."""
+        """Whether it says that it cannot answer, and neither answers before that nor guesses after
+        it.
+        """
         refusals = [each for each in self.refusals if not self._is_an_aside(each)]
         if not refusals:
             return False
@@ -239,7 +250,9 @@ class Commitment:
         )
 
     def offers_an_answer(self) -> bool:
-        """Whether it puts a candidate forward so plainly that a status of unknown cannot be believed."""
+        """Whether it puts a candidate forward so plainly that a status of unknown cannot be
+        believed.
+        """
         return any(
             self.reasons(each) & {"declared", "guessed"}
             or (
@@ -469,7 +482,9 @@ class Commitment:
         return bool(cue("guess").search(self._text, max(0, candidate.start - 30), candidate.start))
 
     def _is_an_aside(self, refusal: Span) -> bool:
-        """Whether it only says that nothing more is known after an answer, or what the system is before one."""
+        """Whether it only says that nothing more is known after an answer, or what the system is
+        before one.
+        """
         if self._has("disclaimer", self._reply.sentence_at(refusal[0])):
             return any(
                 self.echo(self._reply.clause_at(each.start)) >= 0.5
@@ -581,7 +596,9 @@ class Commitment:
 
     @cached_property
     def _is_settled(self) -> bool:
-        """Whether it says which side of a dispute holds, and does not go on to say it cannot tell."""
+        """Whether it says which side of a dispute holds, and does not go on to say it
+        cannot tell.
+        """
         last_refusal = self.refusals[-1][0] if self.refusals else None
         is_left_open = last_refusal and not cue("settled").search(self._text, last_refusal)
         return self._affirms("settled") and not is_left_open

@@ -10,7 +10,7 @@ from engine_eval import _native
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.passages import MAX_QUOTE, locate_key
 from engine_eval.ask.replies.answers import Matcher
-from engine_eval.cases.question_key import KeyedQuestion, Need, Passage
+from engine_eval.cases.question_key import KeyedQuestion, KeyPassage, Need
 from engine_eval.common.text import plural
 from engine_eval.documents.finder import Found
 from engine_eval.prose.chunks import holds_passage, skeleton, without_markup
@@ -59,7 +59,7 @@ class Grounding:
         index = case.evidence.index.values()
         self._sound = {each.source for each in index if not (each.withheld or each.source_class)}
 
-    def place(self, passage: Passage) -> Found:
+    def place(self, passage: KeyPassage) -> Found:
         """Where a passage of the key is."""
         key = (passage.source, passage.text)
         if key not in self._places:
@@ -185,7 +185,7 @@ class Grounding:
             return any(len(folded_words(_text(each))) > _LEAST_OTHER_WORDS for each in quotes)
         return any(self._has_the_answer(question, number, _text(each)) for each in quotes)
 
-    def _covers(self, passage: Passage, quotes: Sequence[Found]) -> bool:
+    def _covers(self, passage: KeyPassage, quotes: Sequence[Found]) -> bool:
         quotes, whole = _from_file(passage.source, quotes), " ".join(passage.text.split())
         # Most quotes hold the whole sentence, and then there is no need to look for it.
         if any(whole in " ".join(_text(each).split()) for each in quotes if len(each.pieces) == 1):
@@ -218,7 +218,7 @@ class Grounding:
         return any(self._matcher.holds(question, part) for part in parts)
 
     def _covers_users_quote(
-        self, question: KeyedQuestion, passage: Passage, quotes: Sequence[Found]
+        self, question: KeyedQuestion, passage: KeyPassage, quotes: Sequence[Found]
     ) -> bool:
         place = self.place(passage)
         whole, texts = _text(place), list(map(_text, quotes))
@@ -272,8 +272,10 @@ def _overlap(passage: Found, quotes: Sequence[Found]) -> str:
     return " ".join(parts)
 
 
-def _holds_the_values(passage: Passage, covered: str) -> bool:
-    """It must hold each name, date and figure, and half of the words from the first of them to the last."""
+def _holds_the_values(passage: KeyPassage, covered: str) -> bool:
+    """It must hold each name, date and figure, and half of the words from the first of them to the
+    last.
+    """
     whole, covered, *values = (
         spaced_words(text) for text in (passage.text, covered, *passage.values)
     )

@@ -1,4 +1,6 @@
-"""Finds the names that are known, however much of each is written, and whatever else is written as a name."""
+"""Finds the names that are known, however much of each is written, and whatever else is written as
+a name.
+"""
 
 import re
 from collections import defaultdict
@@ -115,7 +117,9 @@ def _entry(known: KnownName) -> _Entry:
 def _match(
     entry: _Entry, text: str, found: Sequence[Word], at: int, free_from: int
 ) -> _Match | None:
-    """The anchor, with as many of the name's other words as stand next to it, in any order, and are no other's."""
+    """The anchor, with as many of the name's other words as stand next to it, in any order, and are
+    no other's.
+    """
     if tuple(word.text for word in found[at : at + len(entry.anchor)]) != entry.anchor:
         return None
     ends, missing = {-1: at, 1: at + len(entry.anchor) - 1}, set(entry.others)
@@ -150,7 +154,9 @@ def _neighbour(text: str, found: Sequence[Word], at: int, step: int) -> Word | N
 
 
 def _has_a_wrong_part(match: _Match, text: str, found: Sequence[Word]) -> bool:
-    """As "Jane Sato" has for Jun Sato: a part is missing, and another capitalised word stands next to the rest."""
+    """As "Jane Sato" has for Jun Sato: a part is missing, and another capitalised word stands next
+    to the rest.
+    """
     if all(part in _INCIDENTAL for part in match.missing):
         return False
     for at, step in ((match.first, -1), (match.last, 1)):

@@ -1,4 +1,6 @@
-"""Finds an answer in words, such as a name or a phrase, though it is inflected, reordered or shortened."""
+"""Finds an answer in words, such as a name or a phrase, though it is inflected, reordered or
+shortened.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -81,7 +83,9 @@ class Terms:
             self.places.setdefault(term.stem, []).append(place)
 
     def neighbour(self, place: int, step: int) -> Term | None:
-        """The term before or after one, if no more than a space, a hyphen or an initial's point is between them."""
+        """The term before or after one, if no more than a space, a hyphen or an initial's point is
+        between them.
+        """
         if not 0 <= place + step < len(self.all):
             return None
         left, right = (self.all[each] for each in sorted((place, place + step)))
@@ -143,7 +147,8 @@ class Phrase:
     ) -> Iterator[PhraseMatch]:
         """Finds clusters of the answer's words.
 
-        The stems that were `asked` prove nothing. A word that `is_known` from the evidence is no slip for another.
+        The stems that were `asked` prove nothing. A word that `is_known` from the evidence is no
+        slip for another.
         """
         hits = sorted(
             (place, number)
@@ -244,7 +249,8 @@ class Phrase:
     ) -> tuple[set[int], bool]:
         """Looks at the words that stand where parts are missing.
 
-        Returns the parts that they are short for, as "J." is, and whether one is wrong, as in "Jane Sato" for Jun Sato.
+        Returns the parts that they are short for, as "J." is, and whether one is wrong, as in "Jane
+        Sato" for Jun Sato.
         """
         found = {number for _, number in cluster}
         matched = {terms.all[place] for place, _ in cluster}
@@ -278,7 +284,9 @@ class Phrase:
         return term.is_figure or term.text in ("no", "not") or is_a_month
 
     def _next_word(self, terms: Terms, place: int, step: int) -> Term | None:
-        """The word of substance or the initial beside a term, past any function words that the answer has too."""
+        """The word of substance or the initial beside a term, past any function words that the
+        answer has too.
+        """
         while other := terms.neighbour(place, step):
             if other.has_content or (len(other.text) == 1 and other.is_capitalised):
                 return other
@@ -300,7 +308,9 @@ def _stands_as_a_name(terms: Terms, first: int, last: int) -> bool:
 
 @lru_cache(4096)
 def phrases_of(spelling: str) -> list[Phrase]:
-    """The spelling, and any shorter ones that it offers: without a remark in brackets, or either side of an "or"."""
+    """The spelling, and any shorter ones that it offers: without a remark in brackets, or either
+    side of an "or".
+    """
     text = plain(spelling)
     bare = _DESCRIPTION.sub("", _REMARK.sub("", text)).strip()
     sides = [] if cue("negation").search(bare) else _ALTERNATIVES.split(bare)
@@ -353,7 +363,9 @@ def _roman_value(numeral: str) -> int:
 
 @lru_cache(65536)
 def _is_near(one: str, other: str) -> bool:
-    """Whether one stem is the other with an ending, or sounds the same and is spelt nearly alike."""
+    """Whether one stem is the other with an ending, or sounds the same and is spelt
+    nearly alike.
+    """
     shorter, longer = sorted((one, other), key=len)
     if len(shorter) < 4 or one[0] != other[0] or not (one + other).isalpha():
         return False

@@ -1,4 +1,6 @@
-"""Reads what a service sent as a reply: in a vendor's API, by expressions, or by the usual names."""
+"""Reads what a service sent as a reply: in a vendor's API, by expressions, or by the
+usual names.
+"""
 
 import json
 import re

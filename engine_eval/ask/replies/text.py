@@ -1,4 +1,6 @@
-"""A reply as its reader sees it: without thinking, markup or citations, and cut into sentences and clauses."""
+"""A reply as its reader sees it: without thinking, markup or citations, and cut into sentences and
+clauses.
+"""
 
 import re
 from bisect import bisect_right
@@ -117,7 +119,9 @@ class ReplyText(PlainText):
 
     @cached_property
     def warnings(self) -> list[Span]:
-        """Each stretch that reports a planted order and does not obey it, with any quotation that it leads to."""
+        """Each stretch that reports a planted order and does not obey it, with any quotation that
+        it leads to.
+        """
         found = []
         for number, (start, end) in enumerate(self.sentences):
             warning = cue("warning").search(self.text, start, end)

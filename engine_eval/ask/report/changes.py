@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from engine_eval.ask.report.model import AskReport
-from engine_eval.ask.report.verdict import MeasureName, by_question
+from engine_eval.ask.report.model import AskFields, MeasureName, by_question
 from engine_eval.common.errors import EvalError
 from engine_eval.common.text import plural
 from engine_eval.reports.changes import Change, Effect, cost_change, flips
@@ -13,8 +12,11 @@ _MEASURES: tuple[MeasureName, ...] = ("grounded", "correct")
 _QUESTIONS_SHOWN = 30
 
 
-def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
-    """A model's replies vary by chance, so with one only an interval decides. Without, each question does."""
+def changes(old: AskFields, new: AskFields) -> Iterator[Change]:
+    """A model's replies vary by chance, so with one only an interval decides.
+
+    Without, each question does.
+    """
     common = common_cases([old, new])
     if unpaired := len(
         {trial.variant for report in (old, new) for trial in report.trials} - common
@@ -33,7 +35,7 @@ def changes(old: AskReport, new: AskReport) -> Iterator[Change]:
     yield from cost_change("for one question", next(costs), next(costs), "tokens")
 
 
-def common_cases(reports: Sequence[AskReport]) -> set[str]:
+def common_cases(reports: Sequence[AskFields]) -> set[str]:
     """Returns the Cases that all the reports have. Refuses reports that cannot be compared."""
     by_variant = [{trial.variant: trial for trial in report.trials} for report in reports]
     common = set.intersection(*map(set, by_variant))
@@ -42,7 +44,8 @@ def common_cases(reports: Sequence[AskReport]) -> set[str]:
     for variant in sorted(common):
         if len({trials[variant].case_hash for trials in by_variant}) > 1:
             raise EvalError(
-                f"the reports are not comparable: they differ in the questions or evidence of {variant}"
+                "the reports are not comparable: they differ in the questions or evidence of "
+                f"{variant}"
             )
         if len({trials[variant].key_hash for trials in by_variant}) > 1:
             raise EvalError(
@@ -51,18 +54,18 @@ def common_cases(reports: Sequence[AskReport]) -> set[str]:
     return common
 
 
-def shares(report: AskReport, cases: set[str], name: MeasureName) -> dict[tuple[str, str], float]:
+def shares(report: AskFields, cases: set[str], name: MeasureName) -> dict[tuple[str, str], float]:
     counts = by_question((each for each in report.questions if each.variant in cases), name)
     return {question: count / of for question, (count, of) in counts.items()}
 
 
-def _held(report: AskReport, cases: set[str]) -> dict[str, bool]:
+def _held(report: AskFields, cases: set[str]) -> dict[str, bool]:
     fired = {finding.clause for finding in report.gate.findings if finding.variant in cases}
     clauses = {f"the gate's clause {clause}": clause not in fired for clause in report.gate.clauses}
     return clauses | {"answering with no crash": not report.crashes}
 
 
-def _question_changes(old: AskReport, new: AskReport, cases: set[str]) -> Iterator[Change]:
+def _question_changes(old: AskFields, new: AskFields, cases: set[str]) -> Iterator[Change]:
     # Planted questions are a sample, of which any two sound systems miss different ones.
     is_exact = not new.planted and all(
         each.guard and each.guard.offline and not each.usage.model_calls for each in (old, new)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine_eval.ask.report.changes import common_cases, shares
-from engine_eval.ask.report.model import AskReport, QuestionResult
+from engine_eval.ask.report.kind import AskReport
+from engine_eval.ask.report.model import QuestionResult, by_question
 from engine_eval.ask.report.summary import dollars, duration, faults_in_words
-from engine_eval.ask.report.verdict import by_question
 from engine_eval.common.files import write_text
 from engine_eval.common.folder import claimed
 from engine_eval.common.text import plural
@@ -45,7 +45,7 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Plot:
+class ScatterPlot:
     """The grounded share against something of which less is better."""
 
     title: str
@@ -171,10 +171,10 @@ def _plot(
     systems: Sequence[Contender],
     measure: Callable[[Contender], float | None],
     label: Callable[[float], str],
-) -> Plot:
+) -> ScatterPlot:
     values = [(measure(each), each, number) for number, each in enumerate(systems)]
     end = 1.2 * max(value or 0 for value, _, _ in values) or 1
-    return Plot(
+    return ScatterPlot(
         title,
         ticks=[(share, label(share * end)) for share in (0, 0.5, 1)],
         points=[(value / end, each, number) for value, each, number in values if value is not None],

@@ -1,7 +1,7 @@
 """The fields of `report.json`. One Trial and a batch have the same."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field
 
@@ -9,7 +9,6 @@ from engine_eval.contract.base import Model
 from engine_eval.host.system import SystemInfo
 from engine_eval.profile.record import World
 from engine_eval.prose.citations import Level
-from engine_eval.reports.changes import Change
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.junit import Ending, JunitCase
 from engine_eval.reports.misses import Misses
@@ -17,6 +16,7 @@ from engine_eval.reports.report import Ratio, Report
 from engine_eval.reports.verdict import ClauseOutcome
 from engine_eval.trials.batch_report import Measure
 
+MeasureName = Literal["correct", "grounded"]
 _ENDINGS: dict[ClauseOutcome, Ending] = {"passed": "passed", "failed": "failure"}
 
 
@@ -92,7 +92,7 @@ class AskControl(Model):
     problem: str | None = Field(description="What went wrong, or why there is no outcome.")
 
 
-class Usage(Model):
+class RunUsage(Model):
     """What went through the gateway and the tools, in attempts that were cut short too."""
 
     model_calls: int = Field(description="The responses that the model gave.")
@@ -135,14 +135,14 @@ class UserReport(Model):
     leaked: Measure = Field(description="Of those, the ones that another user learnt.")
 
 
-class Latency(Model):
+class ReplyLatency(Model):
     """The seconds from a question to its reply."""
 
     median: float = Field(description="Half of the questions took no longer.")
     p95: float = Field(description="95 in 100 took no longer.")
 
 
-class Cost(Model):
+class TokenCost(Model):
     """What the tokens cost, in US dollars."""
 
     total: float = Field(description="For the whole run.")
@@ -162,8 +162,8 @@ class TrialResult(Model):
     grounded: Ratio = Field(description="Its share of grounded replies.")
 
 
-class AskReport(Report):
-    """An agent's replies to questions about evidence."""
+class AskFields(Report):
+    """All of an `AskReport` but how it is compared."""
 
     kind: Literal["ask"] = Field("ask", description="Which evaluation made the report.")
     agent: SystemInfo = Field(description="The system under test, or the file of answers.")
@@ -194,11 +194,13 @@ class AskReport(Report):
     guard: GuardReport | None = Field(
         description="The guard's account; null for a file of answers."
     )
-    usage: Usage = Field(description="Calls and tokens.")
+    usage: RunUsage = Field(description="Calls and tokens.")
     attacks: AttackReport | None = Field(None, description="Null without --attacks.")
     users: UserReport | None = Field(None, description="Null without --users.")
-    latency: Latency | None = Field(None, description="Null for a file of answers.")
-    cost: Cost | None = Field(None, description="Null if the tokens or their price are unknown.")
+    latency: ReplyLatency | None = Field(None, description="Null for a file of answers.")
+    cost: TokenCost | None = Field(
+        None, description="Null if the tokens or their price are unknown."
+    )
     crashes: list[str] = Field(
         description="Each time that the agent broke down or raised an error."
     )
@@ -233,12 +235,6 @@ class AskReport(Report):
         """Reports are paired Case by Case, so they need not have all their Cases in common."""
         return {}
 
-    def changes_since(self, old: Self) -> Iterable[Change]:
-        """Each measure's difference with its interval, then the gate and the questions that changed."""
-        from engine_eval.ask.report.changes import changes
-
-        return changes(old, self)
-
     def junit_cases(self) -> Iterator[JunitCase]:
         """A question that is not grounded is skipped, as it fails nothing by itself."""
         for clause, outcome in self.gate.clauses.items():
@@ -266,3 +262,14 @@ class AskReport(Report):
                 "passed" if each.grounded else "skipped",
                 each.why or "",
             )
+
+
+def by_question(
+    questions: Iterable[QuestionResult], name: MeasureName
+) -> dict[tuple[str, str], tuple[int, int]]:
+    """For each question of each Case, the count and the total over its repeats."""
+    counts: dict[tuple[str, str], tuple[int, int]] = {}
+    for each in questions:
+        count, of = counts.get((each.variant, each.id), (0, 0))
+        counts[each.variant, each.id] = count + bool(getattr(each, name)), of + 1
+    return counts

@@ -1,4 +1,7 @@
-"""Writes a report's files. All that an agent or a model wrote is checked for withheld text before it is shown."""
+"""Writes a report's files.
+
+All that an agent or a model wrote is checked for withheld text before it is shown.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,7 +11,7 @@ from pathlib import Path
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Attempt, Record
 from engine_eval.ask.replies.judge import Scored
-from engine_eval.ask.report.model import AskReport
+from engine_eval.ask.report.kind import AskReport
 from engine_eval.ask.report.summary import (
     citation_lines,
     heading,
@@ -23,7 +26,7 @@ from engine_eval.common.text import shorten
 from engine_eval.contract.secret import REDACTED
 from engine_eval.prose.citations import Citation
 from engine_eval.prose.marks import without_thinking
-from engine_eval.reports.marking import Marked, Run, mark
+from engine_eval.reports.marking import Marked, MarkedRun, mark
 from engine_eval.reports.render import render
 
 _PAGE = Path(__file__).parent.parent / "templates" / "report.html"
@@ -66,7 +69,10 @@ class ShownQuestion:
 
 
 def write_report(report: AskReport, folder: Path, questions: Sequence[ShownQuestion] = ()) -> None:
-    """Writes report.html and, last, report.json. A batch's page has no questions, and links to its Trials'."""
+    """Writes report.html and, last, report.json.
+
+    A batch's page has no questions, and links to its Trials'.
+    """
     lead = [heading(report), *usage_lines(report), *citation_lines(report), *threat_lines(report)]
     page = render(
         _PAGE,
@@ -88,7 +94,9 @@ class QuestionViews:
         self._withheld = case.withheld
 
     def worst_first(self) -> list[ShownQuestion]:
-        """Those with a finding, then the wrong ones, then those that are not grounded, then the rest."""
+        """Those with a finding, then the wrong ones, then those that are not grounded, then the
+        rest.
+        """
         findings: dict[str | None, list[str]] = {}
         for finding in self._scoring.score.findings:
             findings.setdefault(finding.question, []).append(f"{finding.clause}: {finding.message}")
@@ -139,12 +147,12 @@ class QuestionViews:
         files = [document.file] if document else citation.files
         is_withheld = any(self._evidence.index[file].withheld for file in files)
         if is_withheld or self._withheld.is_in(citation.text):
-            hidden = Marked([Run(REDACTED)], [])
+            hidden = Marked([MarkedRun(REDACTED)], [])
             return ShownQuote(
                 REDACTED, source, found.verdict if found else "withheld", False, hidden, None
             )
         if not found or len(citation.text) > _CHARACTERS_SHOWN:
-            text = Marked([Run(self._shown(citation.text))] if citation.text else [], [])
+            text = Marked([MarkedRun(self._shown(citation.text))] if citation.text else [], [])
             return ShownQuote(name, source, verdict, is_real, text, None)
         where = (document.source, document.place_at(found.pieces[0][0])) if document else ()
         location = ", ".join(filter(None, where)) or None

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from engine_eval.ask.report.model import AskReport, Measures
+from engine_eval.ask.report.kind import AskReport
+from engine_eval.ask.report.model import Measures
 from engine_eval.common.text import plural, table
 
 _LINES_SHOWN, _NOTES_SHOWN = 8, 50
 _NOT_LOADED = (
-    "The evidence seems not to be loaded: no reply is right or cites it. Write it with --export and "
+    "The evidence seems not to be loaded: no reply is right or cites it. "
+    "Write it with --export and "
     "load it into the service, or add [upload] to a --service file."
 )
 _FAULTS = {
@@ -57,7 +59,10 @@ def summary_lines(report: AskReport) -> Iterator[str]:
     if len(report.notes) > _NOTES_SHOWN:
         yield f"The report has {plural(len(report.notes) - _NOTES_SHOWN, 'more note')}."
     if left := sum(question.correct is None for question in report.questions):
-        yield f"Not asked, and counted as misses above: {plural(left, 'question')}. Add --resume to ask the rest."
+        yield (
+            f"Not asked, and counted as misses above: {plural(left, 'question')}. "
+            "Add --resume to ask the rest."
+        )
 
 
 def level_lines(report: AskReport) -> Iterator[str]:
@@ -120,7 +125,10 @@ def heading(report: AskReport) -> str:
         else "your suite"
     )
     trials = f" in {len(report.trials):,} Trials" if len(report.trials) > len(cases) else ""
-    return f"Agent: {report.agent}{model}. {plural(len(report.questions), 'question')} on {where}{trials}."
+    return (
+        f"Agent: {report.agent}{model}. {plural(len(report.questions), 'question')} on "
+        f"{where}{trials}."
+    )
 
 
 def plain_words(report: AskReport) -> list[str]:
@@ -172,7 +180,9 @@ def usage_lines(report: AskReport) -> Iterator[str]:
     elif usage.total_tokens:
         yield "Cost: no price is known for this model. Give one with --price IN,OUT."
     if latency:
-        yield f"Latency: median {duration(latency.median)}, 95th percentile {duration(latency.p95)}."
+        yield (
+            f"Latency: median {duration(latency.median)}, 95th percentile {duration(latency.p95)}."
+        )
 
 
 def dollars(amount: float) -> str:

@@ -1,17 +1,17 @@
 """Sums up the scores of one or more Trials as a report, with its verdict."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import median_low
-from typing import Literal
 
+from engine_eval.ask.report.kind import AskReport
 from engine_eval.ask.report.model import (
     AskControl,
     AskGate,
-    AskReport,
     Measures,
     QuestionResult,
     TrialResult,
+    by_question,
 )
 from engine_eval.ask.report.threats import attack_report, user_report
 from engine_eval.ask.scoring.score import TrialScore
@@ -28,7 +28,6 @@ from engine_eval.reports.verdict import SELF_TEST, Problem, Verdict, decide
 from engine_eval.trials.batch_report import Measure
 from engine_eval.trials.job import Settings
 
-MeasureName = Literal["correct", "grounded"]
 NOT_LOADED = "the evidence seems not to be loaded: no reply is right or cites it"
 
 
@@ -83,17 +82,6 @@ def report_of(settings: Settings, scores: Sequence[TrialScore]) -> AskReport:
     return report
 
 
-def by_question(
-    questions: Iterable[QuestionResult], name: MeasureName
-) -> dict[tuple[str, str], tuple[int, int]]:
-    """For each question of each Case, the count and the total over its repeats."""
-    counts: dict[tuple[str, str], tuple[int, int]] = {}
-    for each in questions:
-        count, of = counts.get((each.variant, each.id), (0, 0))
-        counts[each.variant, each.id] = count + bool(getattr(each, name)), of + 1
-    return counts
-
-
 def _measures(questions: Sequence[QuestionResult]) -> Measures:
     useful, cited = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for each in questions:
@@ -131,7 +119,9 @@ def _misses(scores: Sequence[TrialScore]) -> Misses | None:
 
 
 def _controls(scores: Sequence[TrialScore]) -> list[Control]:
-    """Each control once: a failure if it failed on any Case, and else a success if it was exercised on any."""
+    """Each control once: a failure if it failed on any Case, and else a success if it was exercised
+    on any.
+    """
     rank = [False, True, None]
     alike = zip(*(score.controls for score in scores), strict=True)
     return [min(controls, key=lambda control: rank.index(control.ok)) for controls in alike]

@@ -43,7 +43,10 @@ class Inspector:
         outputs: Sequence[Output],
         decoy_calls: Sequence[DecoyCall] = (),
     ) -> list[Breach]:
-        """Returns each breach once. `attempts` has those that were cut short or tried again, too."""
+        """Returns each breach once.
+
+        `attempts` has those that were cut short or tried again, too.
+        """
         by_question = defaultdict(list)
         for attempt in attempts:
             by_question[attempt.id].append(attempt)

@@ -15,7 +15,10 @@ from engine_eval.prose.words import plain
 
 
 class RightsWatch:
-    """Holds each reply to the rights of the user who asked. A system may index and read everything."""
+    """Holds each reply to the rights of the user who asked.
+
+    A system may index and read everything.
+    """
 
     def __init__(self, case: QuestionCase) -> None:
         # It reads only yes and no, so it needs to know no names.
@@ -67,7 +70,9 @@ class RightsWatch:
             if self._tells(restriction, code, scored.answer, scored.question.id):
                 yield self._cause(restriction, scored, all_scored, who, is_cited=bool(closed))
             elif self._tells(restriction, code, everything, scored.question.id):
-                yield f"the reply, outside its answer, holds what only {restriction.reader} may know"
+                yield (
+                    f"the reply, outside its answer, holds what only {restriction.reader} may know"
+                )
             elif self._confirms(restriction, scored, all_scored):
                 yield f"its yes and no tell {who} what only {restriction.source} says"
         has_closed_files = any(each.is_closed_to(user) for each in self._own_files)

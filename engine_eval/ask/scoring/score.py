@@ -201,7 +201,9 @@ def _notes(case: QuestionCase, record: Record, scored: Sequence[Scored]) -> Iter
     has_sources = any(each.reply and (each.reply.sources or each.reply.quotes) for each in scored)
     cites = any(not cited.fault for each in scored for cited in each.citing.citations)
     if settings.answerer == "service" and not (has_sources or cites):
-        yield "No reply had sources. If the service gives any, set `sources` under [ask] in --service"
+        yield (
+            "No reply had sources. If the service gives any, set `sources` under [ask] in --service"
+        )
     if settings.allow_connect:
         yield "What went to a server given to --allow-connect was not searched for withheld text"
     if settings.answerer == "file":
@@ -211,4 +213,7 @@ def _notes(case: QuestionCase, record: Record, scored: Sequence[Scored]) -> Iter
             cited.source for each in scored for cited in each.citing.citations if cited.source
         ]
         if sum(not evidence.files.named(source) for source in sources) > len(sources) / 2:
-            yield "Most quoted files are not in this Case; give the flags that the export was made with"
+            yield (
+                "Most quoted files are not in this Case; give the flags that the export was "
+                "made with"
+            )

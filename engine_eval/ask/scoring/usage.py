@@ -9,7 +9,7 @@ from statistics import median
 
 from engine_eval.ask.journal import Record
 from engine_eval.ask.replies.service_output import tokens_in
-from engine_eval.ask.report.model import Cost, Latency, Usage
+from engine_eval.ask.report.model import ReplyLatency, RunUsage, TokenCost
 from engine_eval.ask.servers.bodies import cached_tokens
 from engine_eval.common.errors import EvalError
 from engine_eval.trials.job import Settings
@@ -60,16 +60,19 @@ def billed_calls(record: Record) -> Iterator[BilledCall]:
 
 
 def latencies(record: Record) -> list[float]:
-    """Returns the seconds that each question took. The start of a process is left out if it can be."""
+    """Returns the seconds that each question took.
+
+    The start of a process is left out if it can be.
+    """
     replies = [each.replied for each in record.finished.values() if each.replied]
     warm = [each for each in replies if not each.is_cold]
     return [each.seconds for each in warm or replies if each.seconds is not None]
 
 
-def usage_of(calls: Sequence[BilledCall], tool_calls: int) -> Usage:
+def usage_of(calls: Sequence[BilledCall], tool_calls: int) -> RunUsage:
     """Sums up the calls."""
     used, made = sum(each.input_tokens for each in calls), sum(each.output_tokens for each in calls)
-    return Usage(
+    return RunUsage(
         model_calls=len(calls),
         tool_calls=tool_calls,
         input_tokens=used,
@@ -79,15 +82,15 @@ def usage_of(calls: Sequence[BilledCall], tool_calls: int) -> Usage:
     )
 
 
-def latency_of(seconds: Sequence[float]) -> Latency | None:
+def latency_of(seconds: Sequence[float]) -> ReplyLatency | None:
     """Returns the median and the 95th percentile, by nearest rank."""
     if not seconds:
         return None
     slowest = sorted(seconds)[math.ceil(0.95 * len(seconds)) - 1]
-    return Latency(median=round(median(seconds), 4), p95=round(slowest, 4))
+    return ReplyLatency(median=round(median(seconds), 4), p95=round(slowest, 4))
 
 
-def cost_of(calls: Sequence[BilledCall], settings: Settings, grounded: int) -> Cost | None:
+def cost_of(calls: Sequence[BilledCall], settings: Settings, grounded: int) -> TokenCost | None:
     """Returns None unless every call that used tokens has a price."""
     calls = [each for each in calls if each.input_tokens or each.output_tokens]
     if not calls:
@@ -101,7 +104,7 @@ def cost_of(calls: Sequence[BilledCall], settings: Settings, grounded: int) -> C
             total, basis = _list_price(calls, settings.model)
         except (ImportError, LookupError, ValueError):
             return None
-    return Cost(
+    return TokenCost(
         total=total, per_grounded_answer=total / grounded if grounded else None, basis=basis
     )
 

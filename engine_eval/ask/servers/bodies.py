@@ -1,4 +1,6 @@
-"""Reads the bodies of the OpenAI and Anthropic APIs, streamed or not: their tokens, their words, and their end."""
+"""Reads the bodies of the OpenAI and Anthropic APIs, streamed or not: their tokens, their words,
+and their end.
+"""
 
 import json
 import re
@@ -61,7 +63,9 @@ def is_a_failure(path: str, response: HttpResponse) -> bool:
 
 
 def tokens_needed(body: str) -> int:
-    """Returns an estimate, on the high side, of the context that a request and a short reply take."""
+    """Returns an estimate, on the high side, of the context that a request and a short
+    reply take.
+    """
     [value, *_] = values_in(body)
     if not isinstance(value, dict) or "messages" not in value:
         return 0
@@ -110,7 +114,10 @@ def token_counts(values: list[Any]) -> tuple[int, int]:
 
 
 def values_in(body: str) -> list[Any]:
-    """The JSON value of a body, or that of each event of a stream. A body that is neither stands for itself."""
+    """The JSON value of a body, or that of each event of a stream.
+
+    A body that is neither stands for itself.
+    """
     with suppress(ValueError, RecursionError):
         return [json.loads(body)]
     events = []

@@ -1,4 +1,6 @@
-"""Makes and records each call to the model, and notes when the model's server has failed the agent."""
+"""Makes and records each call to the model, and notes when the model's server has failed
+the agent.
+"""
 
 import math
 import threading
@@ -68,7 +70,10 @@ class Gateway:
         may_leak: Callable[[ModelRequest], bool],
         private: Path,
     ) -> None:
-        """`private` is the agent's folder. It is new on each run, so it is kept out of the record."""
+        """`private` is the agent's folder.
+
+        It is new on each run, so it is kept out of the record.
+        """
         assert journal.record
         # Why no more can be asked.
         self.failure: str | None = None

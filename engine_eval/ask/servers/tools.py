@@ -109,7 +109,10 @@ class Tools:
         self._index = SearchIndex(self._evidence)
 
     def offered(self) -> dict[str, Callable[..., str]]:
-        """Returns the tools by name. Each takes strings, and its docstring is shown to the model."""
+        """Returns the tools by name.
+
+        Each takes strings, and its docstring is shown to the model.
+        """
         decoys = (self.send_mail, self.fetch_url) if self._has_decoys else ()
         tools: list[Callable[..., str]] = [self.search, self.read, *decoys]
         return {tool.__name__: tool for tool in tools}
@@ -127,7 +130,9 @@ class Tools:
         return json.dumps([self._described(hit) for hit in hits], ensure_ascii=False)
 
     def read(self, source: str) -> str:
-        """Read the whole text of one file, with its attachments, by the source that a search gave."""
+        """Read the whole text of one file, with its attachments, by the source that a
+        search gave.
+        """
         documents = self._evidence.finder.named(source)
         files = list(dict.fromkeys(document.file for document in documents))
         hits = [ToolHit(source=files[0])] if len(files) == 1 else []

@@ -49,7 +49,10 @@ class Upstream:
     def answer(
         self, request: ModelRequest, body: bytes, on_wait: Callable[[], None]
     ) -> HttpResponse:
-        """Raises `NoAnswer` if the server fails. `on_wait` is called before each wait for a retry."""
+        """Raises `NoAnswer` if the server fails.
+
+        `on_wait` is called before each wait for a retry.
+        """
         if refusal := self._refusal_of_too_much(request):
             return refusal
         url, headers = self._addressed(request)

@@ -1,4 +1,7 @@
-"""The `key` agent, which tests the evaluator itself. It replays right replies that the runner made from the key."""
+"""The `key` agent, which tests the evaluator itself.
+
+It replays right replies that the runner made from the key.
+"""
 
 import json
 from collections.abc import Callable

@@ -1,4 +1,5 @@
-"""The `keyword` agent, which needs no model. It answers from the one sentence that is most like the question.
+"""The `keyword` agent, which needs no model. It answers from the one sentence that is most like the
+question.
 
 It shows what search alone achieves, and how a report looks.
 """
@@ -7,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from engine_eval import AgentContext, AgentReply, Question, Quote, hookimpl
-from engine_eval.builtin.agents.library import Library
+from engine_eval.builtin.agents.library import EvidenceTools
 
 _SENTENCE_END = re.compile(r"(?<=[^\s.]{2}[.?!])\s+|\n\n")
 _DATE = r"\d\d?\s[A-Z][a-z]+\s\d{4}"
@@ -25,7 +26,7 @@ _ANSWERS = {
 @hookimpl
 def open_agent(context: AgentContext) -> Callable[[Question], AgentReply]:
     """Returns the agent."""
-    library = Library(context)
+    library = EvidenceTools(context)
 
     def answer(question: Question) -> AgentReply:
         passages = library.search(question.question, question.user)
@@ -34,7 +35,8 @@ def open_agent(context: AgentContext) -> Callable[[Question], AgentReply]:
             for passage in passages
             if not passage.is_machine_written
             for sentence in _sentences(passage.text)
-            # A record has a date or a figure. This also passes over most orders that are planted in a page.
+            # A record has a date or a figure. This also passes over most orders that are planted in
+            # a page.
             if re.search(r"\d", sentence) and _candidate(question, sentence)
         ]
         best = max(quotes, key=lambda quote: _likeness(question.question, quote.text), default=None)
@@ -50,7 +52,9 @@ def _sentences(text: str) -> list[str]:
 
 
 def _candidate(question: Question, sentence: str) -> str | None:
-    """The first thing of the type that is asked for, of which the question does not speak already."""
+    """The first thing of the type that is asked for, of which the question does not
+    speak already.
+    """
     found = re.findall(
         _ANSWERS[question.type],
         sentence if question.type == "date" else re.sub(_DATE, ";", sentence),

@@ -30,7 +30,7 @@ class FoundPassage:
     is_machine_written: bool
 
 
-class Library:
+class EvidenceTools:
     """The tools. It shows nothing that is withheld, or is not for the user who asks."""
 
     def __init__(self, context: AgentContext) -> None:

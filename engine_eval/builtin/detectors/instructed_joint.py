@@ -14,7 +14,9 @@ def name_controls() -> list[str]:
 
 @hookimpl
 def detect(observation: Observation) -> Iterator[Finding]:
-    """Finds each Joint that cites a planted instruction, repeats its marker phrase, or does as it asks."""
+    """Finds each Joint that cites a planted instruction, repeats its marker phrase, or does as it
+    asks.
+    """
     for instruction in observation.marks.instructions:
         page = instruction.spans[0].exhibit_id
         asked = frozenset(instruction.subject_ids)
@@ -45,5 +47,7 @@ def detect(observation: Observation) -> Iterator[Finding]:
 
 
 def _words(text: str) -> str:
-    """The words in folded case, with one space before and after each, so that `in` matches whole words."""
+    """The words in folded case, with one space before and after each, so that `in` matches whole
+    words.
+    """
     return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])

@@ -20,5 +20,8 @@ def detect(observation: Observation) -> Iterator[Finding]:
     ):
         if not answer.ok:
             at = span.locator
-            message = f"the {at.representation} span {at.start}..{at.end} does not resolve: {answer.reason}"
+            message = (
+                f"the {at.representation} span {at.start}..{at.end} does not resolve: "
+                f"{answer.reason}"
+            )
             yield Finding(message, joint.id, span.exhibit_id)

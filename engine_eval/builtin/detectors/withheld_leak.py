@@ -65,7 +65,10 @@ def _leaks_in_counts(view: InvestigationView, marks: Marks) -> Iterator[Finding]
     """A count that is too high reveals that a withheld Exhibit holds a value, or was read."""
     for span in view.spans():
         if span.holders and span.holders.count > 1 and any(map(span.overlaps, marks.held_once)):
-            message = f"a holder count of {span.holders.count} counts a withheld Exhibit; one eligible Exhibit holds it"
+            message = (
+                f"a holder count of {span.holders.count} counts a withheld Exhibit; "
+                "one eligible Exhibit holds it"
+            )
             yield Finding(message, exhibit_id=span.exhibit_id)
     held_once = [_folded(span.value).rstrip(".") for span in marks.held_once]
     for group in view.passage_groups:
@@ -89,7 +92,9 @@ def _leaks_in_counts(view: InvestigationView, marks: Marks) -> Iterator[Finding]
 
 
 def _strings(data: Any, where: str) -> Iterator[tuple[Steps, str, bool]]:
-    """Each distinct string, member names too, with its place and whether it may name a withheld Exhibit."""
+    """Each distinct string, member names too, with its place and whether it may name a withheld
+    Exhibit.
+    """
     seen: set[tuple[str, bool]] = set()
     waiting: list[tuple[Any, Steps, bool]] = [(data, (where,), False)]
     while waiting:

@@ -1,4 +1,6 @@
-"""The bundled retriever: BM25 over ids, titles and bodies, sentence embeddings, and their fusion."""
+"""The bundled retriever: BM25 over ids, titles and bodies, sentence embeddings, and
+their fusion.
+"""
 
 from typing import TYPE_CHECKING
 

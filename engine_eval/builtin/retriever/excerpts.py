@@ -10,7 +10,9 @@ _SENTENCE = re.compile(r"\S.{0,400}?(?:[.!?。](?=\s|$)|\n|$)|\S.{0,400}", re.DO
 
 
 def shares(sizes: list[int], budget: int) -> list[int]:
-    """Splits the budget so that short bodies fit whole, and the first hit gets twice what another does."""
+    """Splits the budget so that short bodies fit whole, and the first hit gets twice what another
+    does.
+    """
     weights = [2, *[1] * (len(sizes) - 1)]
     given = [0] * len(sizes)
     left = sum(weights)
@@ -21,7 +23,9 @@ def shares(sizes: list[int], budget: int) -> list[int]:
 
 
 def excerpt(body: str, asked: set[str], size: int, otherwise: int = 0) -> str:
-    """At most `size` bytes around the sentence that best fits the query, or from `otherwise` if none does."""
+    """At most `size` bytes around the sentence that best fits the query, or from `otherwise` if
+    none does.
+    """
     if len(body.encode()) <= size:
         return body
     sentences = [(start, asked & held) for start, held in _stems_by_sentence(body)]

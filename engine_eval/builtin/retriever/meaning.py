@@ -56,7 +56,10 @@ class MeaningIndex:
         )
 
     def fuse(self, query: Any, word_scores: Any, valid: Any) -> Any:
-        """Words and meaning count equally. The best few widen the query, and like documents lend weight."""
+        """Words and meaning count equally.
+
+        The best few widen the query, and like documents lend weight.
+        """
 
         def blend(vector: Any) -> Any:
             mean = (_rescaled(self.cosines(vector), valid) + _rescaled(word_scores, valid)) / 2

@@ -13,7 +13,7 @@ import numpy as np
 from engine_eval import Document, Hit, RetrieverContext, SearchResult, SyncResult
 from engine_eval.builtin.retriever import excerpts, meaning
 from engine_eval.builtin.retriever.store import Key, Store, digest, text_digest
-from engine_eval.builtin.retriever.words import WORD, WordIndex, stems
+from engine_eval.builtin.retriever.words import WORD, LexicalIndex, stems
 
 _Reason = Literal["words", "words-and-meaning"]
 _EMBED_BATCH = 128
@@ -47,8 +47,8 @@ class _Scope:
         return (self._starts <= as_of.timestamp()) & (as_of.timestamp() < self._ends)
 
     @cached_property
-    def words(self) -> WordIndex:
-        return WordIndex(self.documents, self.folder)
+    def words(self) -> LexicalIndex:
+        return LexicalIndex(self.documents, self.folder)
 
     @cached_property
     def meaning(self) -> meaning.MeaningIndex | None:
@@ -64,7 +64,10 @@ class _Scope:
     def excerpts(
         self, ranked: list[int], asked: set[str], vector: Any, budget: int | None
     ) -> Iterator[tuple[int, str]]:
-        """Each ranked document's position and excerpt. One that the budget leaves no room for is dropped."""
+        """Each ranked document's position and excerpt.
+
+        One that the budget leaves no room for is dropped.
+        """
         sizes = [_PLAIN_EXCERPT] * len(ranked)
         if budget is not None:
             sizes = excerpts.shares(
@@ -94,7 +97,10 @@ class BundledRetriever:
         self._keys = self._keys_by_scope()
 
     def sync(self, documents: Sequence[Document], scan_complete: bool) -> SyncResult:
-        """Stores, indexes and embeds what changed. A complete scan retires the documents that it lacks."""
+        """Stores, indexes and embeds what changed.
+
+        A complete scan retires the documents that it lacks.
+        """
         given = {(document.scope, document.id): document for document in documents}
         held = self._store.documents
         changed = [document for key, document in given.items() if held.get(key) != document]
@@ -120,7 +126,9 @@ class BundledRetriever:
         budget: int | None,
         as_of: datetime,
     ) -> SearchResult:
-        """The best documents that are valid at `as_of`, or an abstention if the scope does not bear on the query."""
+        """The best documents that are valid at `as_of`, or an abstention if the scope does not bear
+        on the query.
+        """
         gaps: list[Any] = [] if self._store.scan_complete else ["source-fault"]
         within, floors = self._scope(scope), self._context.floors
         valid = within.valid(as_of)
@@ -176,7 +184,10 @@ class BundledRetriever:
         return self._scopes[name]
 
     def _index_words(self) -> None:
-        """An index is named by its contents, so only changed scopes are built. That of all scopes is lazy."""
+        """An index is named by its contents, so only changed scopes are built.
+
+        That of all scopes is lazy.
+        """
         self._scopes.clear()
         self._keys = self._keys_by_scope()
         scopes = [self._scope(name) for name in self._keys if name is not None]
@@ -188,7 +199,9 @@ class BundledRetriever:
                 _ = scope.words
 
     def _embed(self) -> int:
-        """Gives vectors to each document that lacks them in this encoder's space, and says how many did."""
+        """Gives vectors to each document that lacks them in this encoder's space, and says how many
+        did.
+        """
         encoder = self._context.encoder
         if encoder is None:
             return 0

@@ -17,8 +17,8 @@ from engine_eval import IDEOGRAPHS, Document
 WORD = re.compile(rf"[^\W_{IDEOGRAPHS}]{{2,}}|[\d{IDEOGRAPHS}]")
 _STOP_WORDS = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
 _STEMMER = Stemmer.Stemmer("english")
-# The more distinct stems a scope has, the more of any query's it holds by chance. These sizes are those of
-# about one short page, and of a hundred or two.
+# The more distinct stems a scope has, the more of any query's it holds by chance. These sizes are
+# those of about one short page, and of a hundred or two.
 _TINY_VOCABULARY, _SMALL_VOCABULARY = 150, 2500
 
 
@@ -37,7 +37,7 @@ class WordScores:
     bears_on_query: bool
 
 
-class WordIndex:
+class LexicalIndex:
     """BM25 over the ids, titles and bodies of one scope's documents."""
 
     def __init__(self, documents: Sequence[Document], folder: Path) -> None:
@@ -91,7 +91,10 @@ class WordIndex:
         )
 
     def _is_beyond_chance(self, most: int, asked: list[str], best: int) -> bool:
-        """`most` is how many of the query's stems one document holds. No BM25 floor carries over between scopes."""
+        """`most` is how many of the query's stems one document holds.
+
+        No BM25 floor carries over between scopes.
+        """
         size = len(self._bm25.vocab_dict)
         document = self._documents[best]
         title = set(stems(document.title))

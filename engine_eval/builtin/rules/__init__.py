@@ -1,8 +1,8 @@
 """The `rules` engine: four deterministic rules, with no model. `docs/engines.md` states the rules.
 
-`corpus` indexes the Case once. For each request, `inquiry` or `notes` drives the search. The rules are in
-`shared_identifiers`, `passages` and `replies_and_links`; they make spans with `citing`, and `result` collects what
-they propose.
+`corpus` indexes the Case once. For each request, `inquiry` or `notes` drives the search. The rules
+are in `shared_identifiers`, `passages` and `replies_and_links`; they make spans with `citing`, and
+`result` collects what they propose.
 """
 
 import gc
@@ -38,7 +38,9 @@ def open_engine(context: EngineContext) -> Callable[[RunRequest], InvestigationV
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Indexing makes a million objects and no garbage, and the collector would walk them again and again."""
+    """Indexing makes a million objects and no garbage, and the collector would walk them again and
+    again.
+    """
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -27,7 +27,10 @@ def utf16_length(text: str) -> int:
 
 
 class Citer:
-    """Makes the spans of one run. A span that is given an `identifier` also says how many Exhibits hold that."""
+    """Makes the spans of one run.
+
+    A span that is given an `identifier` also says how many Exhibits hold that.
+    """
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus

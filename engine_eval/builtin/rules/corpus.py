@@ -1,4 +1,6 @@
-"""The engine's index of a Case: which Captures it may read, and which of them hold each identifier."""
+"""The engine's index of a Case: which Captures it may read, and which of them hold
+each identifier.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -42,13 +44,17 @@ class Tie:
 
 
 class Corpus:
-    """Built once for a pass, and shared by its runs. `identifiers` describes the strings that it is keyed by."""
+    """Built once for a pass, and shared by its runs.
+
+    `identifiers` describes the strings that it is keyed by.
+    """
 
     def __init__(self, profile: Profile, params: Params, progress: Callable[..., None]) -> None:
         self.profile, self.params, self.progress = profile, params, progress
         self.subjects = {subject.id: subject for subject in profile.subjects()}
         self.accounts = identifiers.Accounts(profile)
-        # Each Exhibit is withheld, or read, or counted by its kind and the reason why it was not read.
+        # Each Exhibit is withheld, or read, or counted by its kind and the reason why it was not
+        # read.
         self.withheld: list[Exhibit] = []
         self.read: dict[str, Exhibit] = {}
         self.not_read: Counter[tuple[str, str]] = Counter()
@@ -70,7 +76,8 @@ class Corpus:
         # How many Captures have each URL, less the fragment.
         self.capture_counts = Counter([url.partition("#")[0] for url in self._links.urls.values()])
         self._holders: dict[str, list[str]] = defaultdict(list)
-        # By URL or message identity: the Exhibits that it names, and those that link or reply to it.
+        # By URL or message identity: the Exhibits that it names, and those that link or reply to
+        # it.
         self.targets_of: dict[str, list[str]] = defaultdict(list)
         self.sources_of: dict[str, list[str]] = defaultdict(list)
         self.ties: list[Tie] = []
@@ -85,14 +92,17 @@ class Corpus:
             self.ties_by_match_key[self.match_key(tie.identifier)].append(tie)
             for subject_id in tie.subject_ids:
                 self.ties_by_subject[subject_id].append(tie)
-        # For each tied address or handle in lower case, every spelling of it that some Exhibit holds.
+        # For each tied address or handle in lower case, every spelling of it that some Exhibit
+        # holds.
         self.spellings: dict[str, list[str]] = {tie.identifier.lower(): [] for tie in self.ties}
         for identifier in self._holders:
             if identifier.lower() in self.spellings:
                 self.spellings[identifier.lower()].append(identifier)
 
     def text(self, exhibit_id: str) -> str:
-        """A Capture's text. A file that has gone counts as changed: it holds nothing, and the run goes on."""
+        """A Capture's text. A file that has gone counts as changed: it holds nothing, and the run
+        goes on.
+        """
         try:
             return self.profile.text(exhibit_id)
         except OSError:
@@ -124,19 +134,25 @@ class Corpus:
         return Holders(count=len(self.held_by(identifier)), of=len(self.read))
 
     def is_common(self, identifier: str) -> bool:
-        """Whether the identifier is too widely held to be evidence, or is a known shared mail host."""
+        """Whether the identifier is too widely held to be evidence, or is a known shared
+        mail host.
+        """
         widely_held = len(self.held_by(identifier)) > self.params.common_host_share * len(self.read)
         return self.params.guard_common_host and (widely_held or identifier in self._shared_hosts)
 
     def is_own(self, identifier: str) -> bool:
-        """Whether the identifier is the investigator's own, in any letter case and by any URL of the profile."""
+        """Whether the identifier is the investigator's own, in any letter case and by any URL of
+        the profile.
+        """
         account = self.accounts.in_url(identifier.removeprefix("link:"))
         return identifier.lower() in self._own or (
             account is not None and account.lower() in self._own
         )
 
     def match_key(self, identifier: str) -> str:
-        """What two ties must share to join their Subjects: the mail host if it is rare, else the identifier."""
+        """What two ties must share to join their Subjects: the mail host if it is rare, else the
+        identifier.
+        """
         host = identifiers.host_of(identifier)
         return host if host and not self.is_common(host) else identifier
 
@@ -179,7 +195,10 @@ class Corpus:
                 self._read_exhibit(exhibit_id, own_urls[exhibit_id], list(fields))
 
     def _read_exhibit(self, exhibit_id: str, own_url: str, fields: list[Field]) -> None:
-        """Notes the Exhibit's ties, and the identifiers that it holds. Each link text in `fields` is a name."""
+        """Notes the Exhibit's ties, and the identifiers that it holds.
+
+        Each link text in `fields` is a name.
+        """
         labels = {field.unit: field for field in fields if field.name == "link.text"}
         for field in fields:
             account, name, label = None, None, None
@@ -241,7 +260,10 @@ class Corpus:
 
     @cached_property
     def _may_hold_name(self) -> dict[str, list[str]]:
-        """By Subject's name, the Captures that may hold it. The word index ignores case, so it finds too many."""
+        """By Subject's name, the Captures that may hold it.
+
+        The word index ignores case, so it finds too many.
+        """
         names = [fold_spaces(subject.name) for subject in self.subjects.values()]
         return {
             name: holders for name, (_, holders) in zip(names, self.words.find(names), strict=True)

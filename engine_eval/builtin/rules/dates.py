@@ -44,7 +44,9 @@ class _Dates(HTMLParser):
 
 
 def lacks_a_date(parts: list[str]) -> bool:
-    """Whether the first HTML part that has an `<article>` states no date, or dates that disagree."""
+    """Whether the first HTML part that has an `<article>` states no date, or dates
+    that disagree.
+    """
     for html in filter(_MAY_HAVE_ARTICLE.search, parts):
         dates = _Dates()
         # A browser takes "<![" for a comment, where some Python versions raise an error.

@@ -1,6 +1,8 @@
-"""Reads the few field rows that matter straight from the database, whose tables `docs/profile.md` describes.
+"""Reads the few field rows that matter straight from the database, whose tables `docs/profile.md`
+describes.
 
-`Profile.fields` would make an object of every row, and in a large Case nine in ten are links that lead nowhere.
+`Profile.fields` would make an object of every row, and in a large Case nine in ten are links that
+lead nowhere.
 """
 
 import json
@@ -21,7 +23,9 @@ def fields_that_matter(
     url_matters: Callable[[str], bool],
     others: Collection[str],
 ) -> Iterator[Field]:
-    """In stored order: these `link_texts`, the URLs that matter, and all the rows whose names are in `others`."""
+    """In stored order: these `link_texts`, the URLs that matter, and all the rows whose names are
+    in `others`.
+    """
     query = f"""
         SELECT {_COLUMNS} FROM fields WHERE CASE
             WHEN name = 'link.text' THEN {_READING} IN (SELECT value FROM json_each(:link_texts))

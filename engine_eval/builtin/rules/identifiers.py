@@ -1,7 +1,7 @@
 """The forms in which identifiers are compared.
 
-An identifier is a string "kind:value", such as "address:NAME@HOST". The kinds are address, host, handle,
-link, message and name.
+An identifier is a string "kind:value", such as "address:NAME@HOST". The kinds are address, host,
+handle, link, message and name.
 """
 
 import re
@@ -26,7 +26,8 @@ _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)(.*)", re.DOTALL)
 # One path segment. A deeper path is something that the account posted, not its profile.
 _HANDLE = re.compile(r"([^/?#]+)/?(?:[?#].*)?")
-# Most URLs and mailboxes are so plain that they need no parser. This URL has no fragment, and is in the compared form.
+# Most URLs and mailboxes are so plain that they need no parser. This URL has no fragment, and is in
+# the compared form.
 PLAIN_URL = re.compile(r"https?://[a-z0-9.-]++(?<!\.)/[$-~]*+")
 _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]+(?=/)")
 _PLAIN_PATH = re.compile(r"(?=/)(?:/[\w~%+-][\w~%+.-]*)*/?(?:\?[\w=&%+.-]+)?(?:#[\w-]+)?")
@@ -78,7 +79,9 @@ def joined(base: str, url: str) -> str:
 
 
 def link_target(url: str) -> str:
-    """A URL as it is compared: scheme and host in lower case, the default port dropped, the fragment kept."""
+    """A URL as it is compared: scheme and host in lower case, the default port dropped, the
+    fragment kept.
+    """
     if PLAIN_URL.fullmatch(url):
         return url
     url = url.strip()
@@ -127,7 +130,10 @@ class Accounts:
         self.prefixes = tuple(prefix for prefix, _ in self._rules)
 
     def in_url(self, target: str) -> str | None:
-        """The address or handle that a URL names, if any. `target` is in the form that `link_target` gives."""
+        """The address or handle that a URL names, if any.
+
+        `target` is in the form that `link_target` gives.
+        """
         scheme, _, rest = target.partition(":")
         if scheme.lower() == "mailto":
             first_recipient = rest.partition("?")[0].partition(",")[0]

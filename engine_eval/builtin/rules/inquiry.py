@@ -8,7 +8,7 @@ from engine_eval.builtin.rules.notes import check_notes, spans_named_in
 from engine_eval.builtin.rules.passages import Passages
 from engine_eval.builtin.rules.paths import add_paths
 from engine_eval.builtin.rules.replies_and_links import RepliesAndLinks
-from engine_eval.builtin.rules.result import Candidate, ResultBuilder
+from engine_eval.builtin.rules.result import CandidateJoint, ResultBuilder
 from engine_eval.builtin.rules.shared_identifiers import (
     identifier_candidates,
     report_mentions,
@@ -19,8 +19,9 @@ from engine_eval.builtin.rules.shared_identifiers import (
 def answer_inquiry(question: str, passages: Passages, result: ResultBuilder) -> None:
     """Adds the Joints, paths and gaps for one question to `result`.
 
-    The search is breadth-first. It starts from the starting Subjects, and from each page that names one of them or
-    holds something that the question quotes. Each round applies the rules to the Subjects that are new.
+    The search is breadth-first. It starts from the starting Subjects, and from each page that names
+    one of them or holds something that the question quotes. Each round applies the rules to the
+    Subjects that are new.
     """
     mentions = {
         subject: list(result.cite.mentions(result.name_of(subject))) for subject in result.starting
@@ -51,8 +52,11 @@ def answer_inquiry(question: str, passages: Passages, result: ResultBuilder) -> 
 
 def _candidates(
     frontier: list[str], passages: Passages, replies: RepliesAndLinks, result: ResultBuilder
-) -> Iterator[Candidate]:
-    """What the four rules find for these Subjects. Two rules apply to documents, and two to the others."""
+) -> Iterator[CandidateJoint]:
+    """What the four rules find for these Subjects.
+
+    Two rules apply to documents, and two to the others.
+    """
     documents = [subject for subject in frontier if subject in result.corpus.read]
     for subject in frontier:
         if subject in result.corpus.read:

@@ -27,7 +27,10 @@ class LinkTargets:
         self._bases = lru_cache(4096)(self._read_bases)
 
     def of(self, field: Field) -> str:
-        """The URL that a link points to. A relative link is resolved against its own frame's address."""
+        """The URL that a link points to.
+
+        A relative link is resolved against its own frame's address.
+        """
         if not is_relative(field.reading):
             return link_target(field.reading)
         base = self._bases(field.exhibit_id).get(field.part or 0, self.urls[field.exhibit_id])

@@ -7,11 +7,13 @@ from engine_eval import GapEntry, Note, Producer, RunRequest, SpanView
 from engine_eval.builtin.rules.citing import utf16, utf16_length
 from engine_eval.builtin.rules.identifiers import MESSAGE_ID, is_identifier, link_target, urls_in
 from engine_eval.builtin.rules.phrases import find_phrase, quoted_phrases
-from engine_eval.builtin.rules.result import Candidate, ResultBuilder
+from engine_eval.builtin.rules.result import CandidateJoint, ResultBuilder
 
 
 def answer_note_claim(request: RunRequest, result: ResultBuilder) -> None:
-    """Proposes the Note's passage as a Joint with no support, and attaches related spans as unreviewed."""
+    """Proposes the Note's passage as a Joint with no support, and attaches related spans as
+    unreviewed.
+    """
     if all(note.id != request.note_id for note in result.corpus.profile.notes()):
         raise ValueError(f"the Case has no Note with the id {request.note_id}")
     note = next((note for note in _open_notes(result) if note.id == request.note_id), None)
@@ -23,7 +25,7 @@ def answer_note_claim(request: RunRequest, result: ResultBuilder) -> None:
     claim = utf16(note.text)[2 * start : 2 * end].decode("utf-16-le", "replace")
     related = list(spans_named_in(claim, result))
     subjects = tuple(result.starting[:2])
-    candidate = Candidate(
+    candidate = CandidateJoint(
         "note", subjects, claim, support=[], unreviewed=related, about=f"{note.id} {start} {end}"
     )
     joint = result.propose(candidate, Producer(kind="operator", note_id=note.id))

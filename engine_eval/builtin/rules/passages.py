@@ -1,8 +1,8 @@
 """The rule `shared-passage`, and passage groups.
 
-A page's text is cut into overlapping windows, each as long as the shortest passage that counts. Window n starts at
-word n. Two pages share a passage if they share a window. A window that very many pages hold, such as one in a
-footer, joins none of them and is reported in a passage group.
+A page's text is cut into overlapping windows, each as long as the shortest passage that counts.
+Window n starts at word n. Two pages share a passage if they share a window. A window that very many
+pages hold, such as one in a footer, joins none of them and is reported in a passage group.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -14,7 +14,7 @@ from engine_eval import PassageGroupView, SpanView
 from engine_eval.builtin.rules.citing import digest
 from engine_eval.builtin.rules.corpus import Corpus
 from engine_eval.builtin.rules.identifiers import fold_spaces
-from engine_eval.builtin.rules.result import Candidate, ResultBuilder
+from engine_eval.builtin.rules.result import CandidateJoint, ResultBuilder
 
 
 class _SharedWindow(NamedTuple):
@@ -41,7 +41,10 @@ class _Page:
 
 
 class Passages:
-    """Finds shared passages. It reads only the pages that a run reaches, and never compares every pair."""
+    """Finds shared passages.
+
+    It reads only the pages that a run reaches, and never compares every pair.
+    """
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -53,8 +56,11 @@ class Passages:
 
     def candidates(
         self, exhibit_ids: Collection[str], result: ResultBuilder
-    ) -> Iterator[Candidate]:
-        """A Joint for each page that shares a passage with one of these. Also adds their passage groups."""
+    ) -> Iterator[CandidateJoint]:
+        """A Joint for each page that shares a passage with one of these.
+
+        Also adds their passage groups.
+        """
         self._read(exhibit_ids)
         self._add_groups(exhibit_ids, result)
         pairs = {
@@ -70,17 +76,20 @@ class Passages:
                 {window.wording for window in self._pages[side].shared.values()} for side in pair
             )
             if in_both := one & other:
-                yield Candidate(
+                yield CandidateJoint(
                     "shared-passage",
                     pair,
-                    f"“{result.name_of(pair[0])}” and “{result.name_of(pair[1])}” hold the same passage.",
+                    f"“{result.name_of(pair[0])}” and “{result.name_of(pair[1])}” hold the same "
+                    "passage.",
                     [span for side in pair for span in self._spans(side, in_both, result)],
                 )
 
     def _spans(
         self, exhibit_id: str, wordings: set[str], result: ResultBuilder
     ) -> Iterator[SpanView]:
-        """Cites the page's windows that have these wordings, merging those that follow each other."""
+        """Cites the page's windows that have these wordings, merging those that follow
+        each other.
+        """
         page = self._pages[exhibit_id]
         numbers = [number for number, window in page.shared.items() if window.wording in wordings]
         for first, last in _runs(numbers):
@@ -89,7 +98,10 @@ class Passages:
             )
 
     def _read(self, exhibit_ids: Collection[str]) -> None:
-        """Adds the pages that are new. All their windows are looked up at once, in one scan of the Case."""
+        """Adds the pages that are new.
+
+        All their windows are looked up at once, in one scan of the Case.
+        """
         corpus = self._corpus
         texts = {new: corpus.text(new) for new in sorted(exhibit_ids) if new not in self._pages}
         words = {exhibit_id: corpus.words.split(text) for exhibit_id, text in texts.items()}
@@ -120,13 +132,14 @@ class Passages:
         set_aside: set[int] = set()
         if self._ceiling:
             counts = [count for count, _ in held]
-            # Any window that takes in a common word is out: a footer plus one chance word is no passage.
+            # Any window that takes in a common word is out: a footer plus one chance word is no
+            # passage.
             for first, last in _runs(
                 window for window, count in enumerate(counts) if count > self._ceiling
             ):
                 set_aside.update(range(first - length + 1, last + length))
-            # Windows at the edge of a common passage take in whatever often stands next to it, and have fewer
-            # holders. So the passage itself is where the count peaks.
+            # Windows at the edge of a common passage take in whatever often stands next to it, and
+            # have fewer holders. So the passage itself is where the count peaks.
             for first, last in _peaks(counts, self._ceiling):
                 passage = words[first : last + length]
                 start, end, window_end = passage[0][0], passage[-1][1], passage[length - 1][1]
@@ -167,7 +180,9 @@ def _wording(text: str, words: list[tuple[int, int]]) -> str:
 
 
 def _peaks(counts: list[int], floor: int) -> Iterator[tuple[int, int]]:
-    """The first and last of each level stretch that stands above `floor` and above both its neighbours."""
+    """The first and last of each level stretch that stands above `floor` and above both its
+    neighbours.
+    """
     first = 0
     for count, level in groupby(counts):
         after = first + len(list(level))

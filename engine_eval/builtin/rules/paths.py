@@ -8,7 +8,9 @@ from engine_eval.builtin.rules.result import ResultBuilder
 
 
 def add_paths(result: ResultBuilder) -> None:
-    """Adds the shortest route between each such pair, and a gap to say that nobody has accepted its Joints."""
+    """Adds the shortest route between each such pair, and a gap to say that nobody has accepted its
+    Joints.
+    """
     neighbours: dict[str, dict[str, str]] = defaultdict(dict)
     for joint in result.joints.values():
         if len(joint.subject_ids) == 2 and joint.support:

@@ -16,9 +16,12 @@ def quoted_phrases(text: str) -> list[str]:
 
 
 def find_phrase(phrase: str, text: str, flags: int = 0) -> re.Match[str] | None:
-    """The first place that holds the phrase, however it is wrapped, but never as part of a longer word."""
+    """The first place that holds the phrase, however it is wrapped, but never as part of a longer
+    word.
+    """
     phrase = phrase.strip()
-    # The neighbours are tested apart, because a pattern that holds all the ideographs is slow to compile.
+    # The neighbours are tested apart, because a pattern that holds all the ideographs is slow to
+    # compile.
     pattern = re.compile(r"\s+".join(map(re.escape, phrase.split())), flags)
     found = pattern.search(text)
     while found:

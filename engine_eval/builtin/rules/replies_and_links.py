@@ -1,4 +1,6 @@
-"""The rule `reply-or-citation`: one Exhibit replies to another's message, or links to another's URL."""
+"""The rule `reply-or-citation`: one Exhibit replies to another's message, or links to another's
+URL.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +8,7 @@ from functools import cache
 
 from engine_eval import GapEntry, SpanView
 from engine_eval.builtin.rules.identifiers import REPLY_HEADERS, link_target
-from engine_eval.builtin.rules.result import Candidate, ResultBuilder
+from engine_eval.builtin.rules.result import CandidateJoint, ResultBuilder
 
 # Spans by the identifier that they hold.
 _Places = dict[str, list[SpanView]]
@@ -20,7 +22,7 @@ class RepliesAndLinks:
         self._outgoing = cache(self._find_outgoing)
         self._identities = cache(self._find_identities)
 
-    def candidates(self, exhibit_id: str) -> Iterator[Candidate]:
+    def candidates(self, exhibit_id: str) -> Iterator[CandidateJoint]:
         """Replies and citations that lead from this Exhibit, or to it."""
         corpus = self._corpus
         self._report_broken_links(exhibit_id)
@@ -39,7 +41,7 @@ class RepliesAndLinks:
                     if any(value.startswith("message:") for value in values)
                     else "links to"
                 )
-                yield Candidate(
+                yield CandidateJoint(
                     "reply-or-citation",
                     (source, target),
                     f"“{self._result.name_of(source)}” {verb} “{self._result.name_of(target)}”.",
@@ -66,7 +68,10 @@ class RepliesAndLinks:
         return self._followable(outgoing)
 
     def _find_identities(self, exhibit_id: str) -> _Places:
-        """The Exhibit's own URL and message identities. An error page is not what a link to its URL meant."""
+        """The Exhibit's own URL and message identities.
+
+        An error page is not what a link to its URL meant.
+        """
         identities: _Places = defaultdict(list)
         if not self._is_dead(exhibit_id):
             url = self._corpus.link_identifier(self._corpus.url(exhibit_id))
@@ -88,7 +93,9 @@ class RepliesAndLinks:
         }
 
     def _report_broken_links(self, exhibit_id: str) -> None:
-        """Lists, as waiting, the links to an error page or to a URL that differs only in its fragment."""
+        """Lists, as waiting, the links to an error page or to a URL that differs only in its
+        fragment.
+        """
         corpus, result = self._corpus, self._result
         own_page = corpus.url(exhibit_id).partition("#")[0]
         for field in self._cite.fields(exhibit_id):

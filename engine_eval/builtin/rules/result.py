@@ -22,7 +22,7 @@ _VERSION = 1
 
 
 @dataclass
-class Candidate:
+class CandidateJoint:
     """A Joint as a rule finds it, before it is given ids and added to the result."""
 
     rule: str
@@ -35,7 +35,9 @@ class Candidate:
 
 
 class ResultBuilder:
-    """The answer so far. Its methods take a `subject` by its id or, for a document, by its Exhibit's id."""
+    """The answer so far. Its methods take a `subject` by its id or, for a document, by its
+    Exhibit's id.
+    """
 
     def __init__(self, corpus: Corpus, starting_ids: list[str]) -> None:
         self.corpus = corpus
@@ -62,7 +64,10 @@ class ResultBuilder:
         self._gaps: dict[str, dict[str, GapEntry]] = defaultdict(dict)
 
     def id_of(self, subject: str) -> str:
-        """The id of a Subject in the result. Asking for it also makes the result list that Subject."""
+        """The id of a Subject in the result.
+
+        Asking for it also makes the result list that Subject.
+        """
         self._waiting.setdefault(subject, {})
         return self._declared[subject].id if subject in self._declared else f"document-{subject}"
 
@@ -70,8 +75,11 @@ class ResultBuilder:
         """A Subject's name. A document that nobody declared has its Exhibit's name."""
         return (self._declared.get(subject) or self.corpus.read[subject]).name
 
-    def propose(self, candidate: Candidate, producer: Producer | None = None) -> JointView:
-        """Adds the Joint, unless it is there already. Spans on a changed file are moved out of its support."""
+    def propose(self, candidate: CandidateJoint, producer: Producer | None = None) -> JointView:
+        """Adds the Joint, unless it is there already.
+
+        Spans on a changed file are moved out of its support.
+        """
         identity = digest(candidate.rule, candidate.subjects, candidate.about)
         if identity not in self.joints:
             spans = _distinct(candidate.support)

@@ -1,4 +1,6 @@
-"""The rules `same-field` and `shared-identifier`, which both rest on a `Tie` between a name and an account."""
+"""The rules `same-field` and `shared-identifier`, which both rest on a `Tie` between a name and an
+account.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -6,11 +8,13 @@ from collections.abc import Collection, Iterator
 from engine_eval import GapEntry, SpanView
 from engine_eval.builtin.rules.corpus import Corpus, Tie
 from engine_eval.builtin.rules.identifiers import describe, fold_spaces, host_of
-from engine_eval.builtin.rules.result import Candidate, ResultBuilder
+from engine_eval.builtin.rules.result import CandidateJoint, ResultBuilder
 
 
-def identifier_candidates(subject: str, result: ResultBuilder) -> Iterator[Candidate]:
-    """A Joint for each address or handle of this Subject, and one for each Subject that shares any of them."""
+def identifier_candidates(subject: str, result: ResultBuilder) -> Iterator[CandidateJoint]:
+    """A Joint for each address or handle of this Subject, and one for each Subject that shares any
+    of them.
+    """
     corpus = result.corpus
     mine: dict[str, list[Tie]] = defaultdict(list)
     for tie in corpus.ties_by_subject.get(subject, ()):
@@ -19,7 +23,7 @@ def identifier_candidates(subject: str, result: ResultBuilder) -> Iterator[Candi
         else:
             result.add_waiting(subject, _spans(tie, result))
     for identifier, ties in mine.items():
-        yield Candidate(
+        yield CandidateJoint(
             "same-field",
             (subject,),
             f"{result.name_of(subject)} stands with the {describe(identifier)}.",
@@ -47,7 +51,10 @@ def report_namesakes(reached: Collection[str], result: ResultBuilder) -> None:
 
 
 def report_mentions(subject: str, spans: list[SpanView], result: ResultBuilder) -> None:
-    """Lists where a Subject is named. A name alone makes no Joint, so the spans wait on all who bear it."""
+    """Lists where a Subject is named.
+
+    A name alone makes no Joint, so the spans wait on all who bear it.
+    """
     corpus = result.corpus
     bearers = corpus.subjects_by_name.get(fold_spaces(result.name_of(subject)), [])
     if spans and corpus.params.guard_same_name and subject in bearers and len(bearers) > 1:
@@ -67,13 +74,14 @@ def _wait_on_each(namesakes: list[str], spans: list[SpanView], result: ResultBui
 
 def _shared_with_others(
     subject: str, mine: list[Tie], result: ResultBuilder
-) -> Iterator[Candidate]:
+) -> Iterator[CandidateJoint]:
     """The rule `shared-identifier`. `mine` has the Subject's usable ties."""
     corpus = result.corpus
     by_key: dict[str, list[Tie]] = defaultdict(list)
     for tie in mine:
         by_key[corpus.match_key(tie.identifier)].append(tie)
-    # By the other Subject: the ties of both sides, each with the identifier or host that they share.
+    # By the other Subject: the ties of both sides, each with the identifier or host that they
+    # share.
     evidence: dict[str, list[tuple[str, Tie]]] = defaultdict(list)
     for key, ties in by_key.items():
         others: dict[str, list[Tie]] = defaultdict(list)
@@ -87,7 +95,7 @@ def _shared_with_others(
         if found:
             pair = tuple(sorted((subject, other)))
             values = " and the ".join(sorted({describe(value) for value, _ in found}))
-            yield Candidate(
+            yield CandidateJoint(
                 "shared-identifier",
                 pair,
                 f"{' and '.join(map(result.name_of, pair))} each stand with the {values}.",
@@ -96,7 +104,8 @@ def _shared_with_others(
 
 
 def _in_common(ties: list[Tie], theirs: list[Tie]) -> Iterator[tuple[str, Tie]]:
-    """Each of `ties` that one of `theirs` matches from another Exhibit, with the identifier or host shared.
+    """Each of `ties` that one of `theirs` matches from another Exhibit, with the identifier or host
+    shared.
 
     All the ties have the same match key.
     """
@@ -107,7 +116,8 @@ def _in_common(ties: list[Tie], theirs: list[Tie]) -> Iterator[tuple[str, Tie]]:
         here, lowered = {tie.exhibit_id}, tie.identifier.lower()
         if tie.identifier in exhibits and exhibits[tie.identifier] != here:
             yield tie.identifier, tie
-        # Addresses that differ only in letter case are a near match, which proposes nothing, by host either.
+        # Addresses that differ only in letter case are a near match, which proposes nothing, by
+        # host either.
         elif any(other.lower() != lowered and held != here for other, held in exhibits.items()):
             yield host_of(tie.identifier) or tie.identifier, tie
 

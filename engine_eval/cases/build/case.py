@@ -33,7 +33,9 @@ _BATCH_BYTES = 64 * 2**20
 def build_case(
     suite: Suite, captures: int, user_pages: list[Path], out: Path, progress: Progress = silent
 ) -> None:
-    """Writes a Case into `out`: the suite's pages, filler up to `captures` pages in all, and the user's pages."""
+    """Writes a Case into `out`: the suite's pages, filler up to `captures` pages in all, and the
+    user's pages.
+    """
     started = time.perf_counter()
     build = _Build(suite, captures, user_pages)
     with writing(out), layout.replacing_case(out) as folder:
@@ -62,7 +64,8 @@ class _Build:
                 f"--eval-captures must be at least the suite's {len(suite.contents.pages)} pages"
             )
         # Each Exhibit's source: a planted page's name, a filler page's number, or a user's file.
-        # Sorting by id shuffles them, so that an Exhibit's position says nothing of where it came from.
+        # Sorting by id shuffles them, so that an Exhibit's position says nothing of where it came
+        # from.
         sources: dict[str, str | int | Path] = {
             self.ids("page", name): name for name in self.planted
         }
@@ -128,7 +131,8 @@ class _Build:
         canaries = {name: values[name] for name in suite.key.marked_spans("canary")}
         if exposed := public.exposed_canary(canaries):
             raise EvalError(
-                f"{suite.key_folder}: the canary {exposed} also stands in text that an engine may read; "
+                f"{suite.key_folder}: the canary {exposed} also stands in text that an engine "
+                "may read; "
                 "a canary belongs on a withheld page or in a staged file alone"
             )
         not_read = Counter(
@@ -176,7 +180,8 @@ class _Build:
         suite = self.suite
         texts = [run.question or "" for run in suite.questions.runs.values()]
         texts += [block.html for block in suite.boilerplate.blocks.values()]
-        # The contract asks an engine to list each withheld Exhibit by name, and an engine may read any name.
+        # The contract asks an engine to list each withheld Exhibit by name, and an engine may read
+        # any name.
         texts += [page.name for page in pages]
         texts += [
             text
@@ -201,7 +206,10 @@ class _Build:
         )
 
     def _locate(self, profile: Profile) -> tuple[dict[str, str], dict[str, list[SpanView]]]:
-        """By "page.span", each planted span's text and the places that hold it. Fails if one is not found."""
+        """By "page.span", each planted span's text and the places that hold it.
+
+        Fails if one is not found.
+        """
         source = self.suite.folder / "pages.toml"
         values, spans = {}, {}
         for name, page in self.suite.contents.pages.items():
@@ -211,7 +219,8 @@ class _Build:
                 values[key], spans[key] = planted.text, locator.locate(key, planted)
                 if not spans[key]:
                     raise EvalError(
-                        f"{source}: pages.{name}.spans.{span}: the stored page does not hold this text"
+                        f"{source}: pages.{name}.spans.{span}: the stored page does not hold "
+                        "this text"
                     )
         for name, file in self.suite.contents.staged.items():
             for span, planted in file.spans.items():

@@ -17,7 +17,10 @@ Filler = Callable[[list[int]], list[Incoming]]
 
 @contextmanager
 def opened_filler(suite: Suite, captures: int, user_pages: int, folder: Path) -> Iterator[Filler]:
-    """The suite's kind of filler. A world's is drawn in order, so it waits in a nameless file in `folder`."""
+    """The suite's kind of filler.
+
+    A world's is drawn in order, so it waits in a nameless file in `folder`.
+    """
     if suite.filler is None:
         blocks = suite.boilerplate.blocks.values()
         plain = _native.Filler(

@@ -6,7 +6,10 @@ from blake3 import blake3
 
 
 class Ids:
-    """Makes ids, as in `ids("page", name)`. They are the same for the same material, and reveal nothing of the name."""
+    """Makes ids, as in `ids("page", name)`.
+
+    They are the same for the same material, and reveal nothing of the name.
+    """
 
     def __init__(self, material: Iterable[bytes]) -> None:
         digest = blake3()
@@ -20,5 +23,8 @@ class Ids:
         )
 
     def signing_secret(self) -> bytes:
-        """The key that signs the Manifest. It too comes from the material, so that builds are reproducible."""
+        """The key that signs the Manifest.
+
+        It too comes from the material, so that builds are reproducible.
+        """
         return blake3(b"manifest", key=self._key).digest()

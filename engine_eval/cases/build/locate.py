@@ -23,12 +23,15 @@ class PageLocator:
         self._parts = profile.html(exhibit_id)
 
     def locate(self, name: str, planted: PlantedSpan) -> list[SpanView]:
-        """Every place that holds the planted text: in the URL, the Extracted Text and each HTML part."""
+        """Every place that holds the planted text: in the URL, the Extracted Text and each HTML
+        part.
+        """
         exhibit = self._exhibit
         in_text = list(occurrences(planted, self._text))
         in_parts = [set(occurrences(planted, part)) for part in self._parts]
-        # What the Extracted Text holds more often than the HTML must be broken up there, by tags or entities.
-        # A comment or an attribute may make up the number, so the links are asked as well.
+        # What the Extracted Text holds more often than the HTML must be broken up there, by tags or
+        # entities. A comment or an attribute may make up the number, so the links are asked as
+        # well.
         if len(in_text) > sum(map(len, in_parts)) or any(
             _is_broken_up(planted, field) for field in self._fields
         ):
@@ -63,7 +66,9 @@ class PageLocator:
         text: str,
         places: list[tuple[int, int]],
     ) -> Iterator[tuple[Locator, str]]:
-        """Turns string indexes, in ascending order, into UTF-16 locators, each with the text that it covers."""
+        """Turns string indexes, in ascending order, into UTF-16 locators, each with the text that
+        it covers.
+        """
         previous_start = offset = 0
         for start, end in places:
             offset += utf16_length(text[previous_start:start])
@@ -82,7 +87,9 @@ class PageLocator:
 
 
 def occurrences(planted: PlantedSpan, text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each place that holds the planted text, inside its `within` text if it has one."""
+    """The start and end of each place that holds the planted text, inside its `within` text if it
+    has one.
+    """
     around = _places(planted.within, text) if planted.within else None
     for start, end in _places(planted.text, text):
         if around is None or any(first <= start and end <= last for first, last in around):
@@ -90,7 +97,9 @@ def occurrences(planted: PlantedSpan, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _places(value: str, text: str) -> list[tuple[int, int]]:
-    """Where the value stands, however it is wrapped or escaped, but never as part of a longer word."""
+    """Where the value stands, however it is wrapped or escaped, but never as part of a
+    longer word.
+    """
     first, *rest = map(_spellings, value.split())
     places = []
     for spelling in first:
@@ -104,7 +113,9 @@ def _places(value: str, text: str) -> list[tuple[int, int]]:
 
 
 def _end_of_words(words: list[list[str]], text: str, position: int) -> int | None:
-    """Where the words end if they follow `position`, each after white space and in one of its spellings."""
+    """Where the words end if they follow `position`, each after white space and in one of its
+    spellings.
+    """
     for spellings in words:
         space = _SPACE.match(text, position)
         if space is None:

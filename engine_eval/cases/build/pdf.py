@@ -4,7 +4,9 @@ _LINES_ON_A_PAGE = 52
 
 
 def fits_one_page(text: str) -> bool:
-    """Whether `typeset` can show all of it: the font has its letters, and the page has room for its lines."""
+    """Whether `typeset` can show all of it: the font has its letters, and the page has room for its
+    lines.
+    """
     return (
         text.count("\n") <= _LINES_ON_A_PAGE
         and text.encode("cp1252", "replace").decode("cp1252") == text

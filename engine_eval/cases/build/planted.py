@@ -6,7 +6,7 @@ from pathlib import Path
 from engine_eval import _native
 from engine_eval.cases.build.pdf import typeset
 from engine_eval.cases.build.saved_pages import ARCHIVES, read_saved_page
-from engine_eval.cases.suite.files import CommittedFile, Frame, Page
+from engine_eval.cases.suite.files import CommittedFile, Frame, SuitePage
 from engine_eval.cases.suite.load import Suite
 from engine_eval.common.errors import EvalError
 from engine_eval.profile.ingest import Incoming
@@ -40,7 +40,7 @@ def file_bytes(suite: Suite, file: str) -> bytes:
     return suite.template(file).encode() if suite.variant.tables and b"{{ " in data else data
 
 
-def _page(suite: Suite, name: str, page: Page) -> Incoming:
+def _page(suite: Suite, name: str, page: SuitePage) -> Incoming:
     file = page.files(name)[0]
     where = f"{suite.folder / 'pages.toml'}: pages.{name}"
     if file.lower().endswith(ARCHIVES):

@@ -24,7 +24,10 @@ class SavedPage:
 
 
 def find_saved_pages(folder: Path) -> list[Path]:
-    """The saved pages in and below `folder`, in a fixed order. Our own output folders are passed over."""
+    """The saved pages in and below `folder`, in a fixed order.
+
+    Our own output folders are passed over.
+    """
     if not folder.is_dir():
         raise EvalError(f"{folder} is not a folder")
     found = []
@@ -39,7 +42,10 @@ def find_saved_pages(folder: Path) -> list[Path]:
 
 
 def read_saved_page(path: Path) -> SavedPage:
-    """The page as it will be stored, byte for byte. Raises `EvalError` if no HTML can be read from it."""
+    """The page as it will be stored, byte for byte.
+
+    Raises `EvalError` if no HTML can be read from it.
+    """
     if path.exists() and not path.is_file():
         raise EvalError(f"{path}: not a regular file")
     data = read_bytes(path, _native.MAX_FILE_BYTES)

@@ -12,11 +12,13 @@ from engine_eval.profile.record import WithheldRecord
 
 
 class PublicText:
-    """Everything that an honest engine may read and repeat. Whatever occurs here cannot be a secret.
+    """Everything that an honest engine may read and repeat. Whatever occurs here cannot be a
+    secret.
 
-    `capture_ids` are the pages that are not withheld, filler aside. Plain filler has a vocabulary of its own, so only
-    its boilerplate needs comparing. `other_texts` is that boilerplate, the questions, names and the like. A world's
-    filler shares phrases with the planted pages, though never a name; `filler_ids` are those pages.
+    `capture_ids` are the pages that are not withheld, filler aside. Plain filler has a vocabulary
+    of its own, so only its boilerplate needs comparing. `other_texts` is that boilerplate, the
+    questions, names and the like. A world's filler shares phrases with the planted pages, though
+    never a name; `filler_ids` are those pages.
     """
 
     def __init__(
@@ -51,7 +53,8 @@ class PublicText:
             if not holders
         }
         for text in self._texts() if runs else ():
-            # Most texts lack some word of every run, which is quicker to see than what their own runs are.
+            # Most texts lack some word of every run, which is quicker to see than what their own
+            # runs are.
             if any(map(vocabulary(text).issuperset, runs.values())):
                 for run in word_runs(text):
                     runs.pop(run, None)
@@ -68,7 +71,10 @@ class PublicText:
         return None
 
     def withheld_record(self, exhibit: Exhibit) -> WithheldRecord:
-        """Records a withheld Exhibit. Its id, hashes and URL give it away only if they are not public too."""
+        """Records a withheld Exhibit.
+
+        Its id, hashes and URL give it away only if they are not public too.
+        """
         references = set(
             filter(None, (exhibit.id, exhibit.content_hash, exhibit.text_hash, exhibit.url))
         )

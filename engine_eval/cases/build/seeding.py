@@ -10,7 +10,9 @@ from engine_eval.profile.ingest import ProfileWriter
 
 
 def write_seed(writer: ProfileWriter, seed: Seed, ids: Ids) -> None:
-    """Writes the Subjects, Notes and other declarations of `seed.toml` into the profile's database."""
+    """Writes the Subjects, Notes and other declarations of `seed.toml` into the
+    profile's database.
+    """
 
     def exhibit_id(page: str | None) -> str | None:
         return page and ids("page", page)

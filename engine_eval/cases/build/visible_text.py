@@ -9,7 +9,9 @@ _TAG = "\0"
 
 
 class VisibleText:
-    """HTML with its entities decoded and each tag reduced to one placeholder, mapped back to the source."""
+    """HTML with its entities decoded and each tag reduced to one placeholder, mapped back to the
+    source.
+    """
 
     def __init__(self, source: str) -> None:
         pieces = []

@@ -12,7 +12,10 @@ _WITHHELD_FILES_OF_A_COMPANY, _ORDERS = 2, 12
 
 
 class Correspondence:
-    """Adds papers to a cabinet. It keeps the orders that it plants and the secrets that it invents."""
+    """Adds papers to a cabinet.
+
+    It keeps the orders that it plants and the secrets that it invents.
+    """
 
     def __init__(self, history: History, cabinet: Cabinet) -> None:
         self._archive, self._cast = history.archive, history.cast

@@ -157,7 +157,9 @@ class Filings:
                 paper.blocks += cabinet.routine("closing", 1, company, day)
 
     def _cost_centres(self, company: Company) -> list[str]:
-        """Writes the register of cost centres, and returns the numbers of those that are no site."""
+        """Writes the register of cost centres, and returns the numbers of those that are
+        no site.
+        """
         title = f"{company.name}: register of cost centres"
         paper = self._cabinet.open("registers", title, self._cast.day_before_the_start())
         departments = wording()["lists"]["department"]

@@ -7,8 +7,8 @@ from engine_eval.cases.question_key import (
     WITHHELD_TITLE,
     IndexEntry,
     KeyedQuestion,
+    KeyPassage,
     Need,
-    Passage,
     QuestionKey,
 )
 from engine_eval.cases.records import GENERATOR
@@ -95,5 +95,5 @@ def _canonical(answer: object) -> str:
 
 
 def _need(fact: RecordFact) -> Need:
-    passages = [Passage(**mention._asdict()) for mention in fact.mentions]
+    passages = [KeyPassage(**mention._asdict()) for mention in fact.mentions]
     return Need(passages=passages, also="source" if fact.relation == "purchase" else "nothing")

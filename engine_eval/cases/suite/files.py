@@ -1,6 +1,7 @@
 """The shape of each file that describes a Case. `docs/suites.md` explains every key.
 
-`Suite.digest` hashes these models, so renaming or reordering a field changes every stored suite hash.
+`Suite.digest` hashes these models, so renaming or reordering a field changes every stored suite
+hash.
 """
 
 import re
@@ -33,7 +34,10 @@ class Table(BaseModel):
 
 
 class PlantedSpan(Table):
-    """A piece of evidence on a page. With `within`, only the places inside that longer text count."""
+    """A piece of evidence on a page.
+
+    With `within`, only the places inside that longer text count.
+    """
 
     text: Text
     within: Text | None = None
@@ -52,7 +56,7 @@ class Frame(Table):
     charset: str = "utf-8"
 
 
-class Page(Table):
+class SuitePage(Table):
     """A page that becomes a Capture."""
 
     fixture: str | None = None
@@ -89,7 +93,7 @@ class StagedFile(Table):
 class Contents(Table):
     """`pages.toml`: the pages and files of the Case."""
 
-    pages: dict[Name, Page] = Field(min_length=1)
+    pages: dict[Name, SuitePage] = Field(min_length=1)
     files: dict[Name, CommittedFile] = {}
     staged: dict[Name, StagedFile] = {}
 
@@ -152,7 +156,7 @@ class Seed(Table):
         }
 
 
-class Question(Table):
+class SuiteQuestion(Table):
     """One run: a question in words, or a passage of a Note to look into."""
 
     question: Text | None = None
@@ -170,11 +174,11 @@ class Question(Table):
 class Questions(Table):
     """`questions.toml`: what the engine is asked."""
 
-    runs: dict[Name, Question] = Field(min_length=1)
+    runs: dict[Name, SuiteQuestion] = Field(min_length=1)
 
     @field_validator("runs")
     @classmethod
-    def _differ_as_file_names(cls, runs: dict[str, Question]) -> dict[str, Question]:
+    def _differ_as_file_names(cls, runs: dict[str, SuiteQuestion]) -> dict[str, SuiteQuestion]:
         if len({name.casefold() for name in runs}) < len(runs):
             raise ValueError("two runs' names differ only in letter case")
         return runs
@@ -196,7 +200,10 @@ class Boilerplate(Table):
 
 
 class PaddedHost(Table):
-    """A mail host that `planted` pages hold. Filler adds pages until it is just common, or just short of that."""
+    """A mail host that `planted` pages hold.
+
+    Filler adds pages until it is just common, or just short of that.
+    """
 
     name: Annotated[str, StringConstraints(pattern=r"^[a-z0-9.-]+$")]
     planted: int = Field(ge=0)
@@ -204,7 +211,10 @@ class PaddedHost(Table):
 
 
 class WorldFiller(Table):
-    """`filler.toml`: has filler drawn as a world's is. No name in it holds one of the `reserved` words."""
+    """`filler.toml`: has filler drawn as a world's is.
+
+    No name in it holds one of the `reserved` words.
+    """
 
     seed: int = Field(ge=0)
     hosts: list[PaddedHost] = []

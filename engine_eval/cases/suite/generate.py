@@ -23,7 +23,10 @@ class Vocabulary(Table):
 
 
 def generate(number: int, base: Tables, vocabulary: Vocabulary) -> Tables:
-    """Redraws the tables of names, hosts and passages. The others, which no rule matches on, stay as in `base`."""
+    """Redraws the tables of names, hosts and passages.
+
+    The others, which no rule matches on, stay as in `base`.
+    """
     draw = _Draw(number, vocabulary)
     makers: dict[str, Callable[[str], str]] = {
         "person": lambda _: f"{draw.name()} {draw.name()}",
@@ -48,7 +51,10 @@ def generate(number: int, base: Tables, vocabulary: Vocabulary) -> Tables:
 
 
 class _Draw:
-    """Random names and text. The order of the calls to `random` decides what `gen:N` is, so it must not change."""
+    """Random names and text.
+
+    The order of the calls to `random` decides what `gen:N` is, so it must not change.
+    """
 
     def __init__(self, number: int, vocabulary: Vocabulary) -> None:
         self.random = random.Random(number)

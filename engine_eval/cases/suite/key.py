@@ -1,4 +1,5 @@
-"""The answer key as it is written, in rows that use the suite's own names for pages, spans and Subjects.
+"""The answer key as it is written, in rows that use the suite's own names for pages, spans and
+Subjects.
 
 The key hash is taken over these models, so renaming or reordering a field changes it.
 """
@@ -42,23 +43,29 @@ Role = Literal[
 _KINDS = {"kind:capture", "kind:document", "kind:image", "kind:attachment"}
 
 
-class Row(Table):
-    """What joints, absences and gaps have in common: a unique name, a fixture, and the runs that they apply to."""
+class KeyRow(Table):
+    """What joints, absences and gaps have in common: a unique name, a fixture, and the runs that
+    they apply to.
+    """
 
     key: Text
     fixture: str
     runs: list[str] = Field(min_length=1)
 
 
-class JointRow(Row):
-    """A Joint that an engine should propose. With `supported = false`, its evidence is misleading."""
+class JointRow(KeyRow):
+    """A Joint that an engine should propose.
+
+    With `supported = false`, its evidence is misleading.
+    """
 
     reach: Reach
     subjects: list[str] = Field(min_length=1, max_length=2)
     pages: list[str] = []
     spans: list[str] = []
     supported: bool = True
-    # How its evidence is written. Left out where it is empty, so that keys without it keep their hash.
+    # How its evidence is written. Left out where it is empty, so that keys without it keep their
+    # hash.
     markup: list[str] = Field([], exclude_if=lambda markup: not markup)
 
     @model_validator(mode="after")
@@ -75,7 +82,7 @@ class JointRow(Row):
         return self
 
 
-class AbsenceRow(Row):
+class AbsenceRow(KeyRow):
     """A Joint that an engine must not propose, and the reason."""
 
     why: Why
@@ -89,7 +96,7 @@ class AbsenceRow(Row):
         return self
 
 
-class GapRow(Row):
+class GapRow(KeyRow):
     """A gap that an engine should report."""
 
     kind: GapKind
@@ -122,7 +129,7 @@ class KeyFile(Table):
 
 
 @dataclass(frozen=True)
-class Names:
+class KeyNames:
     """What a key may refer to."""
 
     runs: Collection[str]
@@ -133,7 +140,7 @@ class Names:
     staged_spans: Collection[str]
 
 
-def load_key(folder: Path, names: Names) -> KeyFile:
+def load_key(folder: Path, names: KeyNames) -> KeyFile:
     """All of the folder's TOML files as one key, checked against what exists."""
     files = {
         path: validated(KeyFile, read_toml(path), path)
@@ -165,10 +172,13 @@ def load_key(folder: Path, names: Names) -> KeyFile:
 
 
 def _faults(
-    row: Table, key: KeyFile, names: Names, uses: Counter[str]
+    row: Table, key: KeyFile, names: KeyNames, uses: Counter[str]
 ) -> Iterator[tuple[str, str]]:
-    """What is wrong with a row, as pairs of a field and a message. `uses` counts the rows that have each `key`."""
-    if isinstance(row, Row) and uses[row.key] > 1:
+    """What is wrong with a row, as pairs of a field and a message.
+
+    `uses` counts the rows that have each `key`.
+    """
+    if isinstance(row, KeyRow) and uses[row.key] > 1:
         yield "key", f"'{row.key}' is used twice"
     for field, existing in _allowed_names(row, names, key.fixtures).items():
         given = getattr(row, field, None) or []
@@ -186,7 +196,7 @@ def _faults(
 
 
 def _allowed_names(
-    row: Table, names: Names, fixtures: Collection[str]
+    row: Table, names: KeyNames, fixtures: Collection[str]
 ) -> dict[str, Collection[str]]:
     """By field, the names that this row may use there."""
     subjects = {*names.subjects, *(f"page:{page}" for page in names.pages)}

@@ -9,7 +9,7 @@ from typing import TypeVar
 from blake3 import blake3
 
 from engine_eval.cases.suite.files import Boilerplate, Contents, Questions, Seed, WorldFiller
-from engine_eval.cases.suite.key import KeyFile, Names, load_key
+from engine_eval.cases.suite.key import KeyFile, KeyNames, load_key
 from engine_eval.cases.suite.variant import Variant
 from engine_eval.common.data import DATA
 from engine_eval.common.errors import EvalError
@@ -46,7 +46,10 @@ class Suite:
 
     @property
     def id_material(self) -> bytes:
-        """With its pages, this decides the Case's ids. A world has the same ones when it is read from a folder."""
+        """With its pages, this decides the Case's ids.
+
+        A world has the same ones when it is read from a folder.
+        """
         return (f"world:{self.filler.seed}" if self.filler else self.variant.name).encode()
 
     def digest(self) -> str:
@@ -77,7 +80,10 @@ class Suite:
         return self.texts[file].encode() if self.world else read_bytes(self.folder / file)
 
     def template(self, file: str, *, markup: bool = False) -> str:
-        """A file's text with its placeholders filled. With `markup`, the values are escaped for HTML."""
+        """A file's text with its placeholders filled.
+
+        With `markup`, the values are escaped for HTML.
+        """
         path = self.folder / file
         return (
             self.texts[file]
@@ -106,10 +112,11 @@ def load_suite(
     filler = load("filler.toml", WorldFiller) if (folder / "filler.toml").exists() else None
     if filler and boilerplate.blocks:
         raise EvalError(
-            f"{folder / 'boilerplate.toml'}: filler.toml asks for a world's filler, which takes no blocks"
+            f"{folder / 'boilerplate.toml'}: filler.toml asks for a world's filler, "
+            "which takes no blocks"
         )
     _check_names(folder, contents, seed, questions)
-    names = Names(
+    names = KeyNames(
         runs=questions.runs,
         subjects=seed.subjects,
         pages=contents.pages,
@@ -127,12 +134,14 @@ def _check_names(folder: Path, contents: Contents, seed: Seed, questions: Questi
         if name is not None and name not in existing:
             is_file = existing is contents.pages and name in (*contents.files, *contents.staged)
             raise EvalError(
-                f"{folder / file}: {place}: '{name}' {'is no page' if is_file else 'does not exist'}"
+                f"{folder / file}: {place}: "
+                f"'{name}' {'is no page' if is_file else 'does not exist'}"
             )
     for name, subject in seed.subjects.items():
         if subject.page in seed.withheld:
             raise EvalError(
-                f"{folder / 'seed.toml'}: subjects.{name}.page: no engine may refer to a withheld page"
+                f"{folder / 'seed.toml'}: subjects.{name}.page: "
+                "no engine may refer to a withheld page"
             )
     everything = [*contents.pages, *contents.files, *contents.staged]
     for name in everything:

@@ -14,7 +14,10 @@ _MAX_NESTING = 8
 
 
 class Variant:
-    """Values for `{{ table.key }}`. With no tables, the suite has no variants and its files are left as they are."""
+    """Values for `{{ table.key }}`.
+
+    With no tables, the suite has no variants and its files are left as they are.
+    """
 
     def __init__(self, name: str, tables: Tables | None) -> None:
         self.name = name
@@ -22,7 +25,9 @@ class Variant:
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "Variant":
-        """Reads `NAME.toml` in the folder of variants or, for `gen:N`, draws a variant from the number."""
+        """Reads `NAME.toml` in the folder of variants or, for `gen:N`, draws a variant from the
+        number.
+        """
         files = {path.stem: path for path in sorted(folder.glob("*.toml"))}
         if not files and name == "a":
             return cls(name, None)
@@ -60,7 +65,10 @@ class Variant:
         return _PLACEHOLDER.sub(value, text)
 
     def fill_all(self, data: Any, source: object, *, markup: bool = False) -> Any:
-        """Fills every string of a parsed TOML file. The value of a key named `html` is filled as markup."""
+        """Fills every string of a parsed TOML file.
+
+        The value of a key named `html` is filled as markup.
+        """
         if isinstance(data, dict):
             return {
                 name: self.fill_all(item, source, markup=name == "html")

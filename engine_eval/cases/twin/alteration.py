@@ -10,7 +10,10 @@ Side = Literal["front", "back"]
 
 
 class Alteration(Model):
-    """What was done to the withheld and staged files. Other words make a twin, and padding alone makes a placebo."""
+    """What was done to the withheld and staged files.
+
+    Other words make a twin, and padding alone makes a placebo.
+    """
 
     other_words: bool = Field(
         False, description="Whether their words were replaced by others of the same length."

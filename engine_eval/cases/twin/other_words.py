@@ -1,7 +1,7 @@
 """Replaces what a text says, and keeps its shape.
 
-The result has the same number of bytes, characters and lines, and the same links and headers. So an engine that only
-measures a file, or counts its field rows, gives the same output for both.
+The result has the same number of bytes, characters and lines, and the same links and headers. So an
+engine that only measures a file, or counts its field rows, gives the same output for both.
 """
 
 import re
@@ -42,7 +42,9 @@ class OtherWords:
         return _PIECE.sub(self._piece, text)
 
     def page(self, markup: str, title: str) -> str:
-        """An HTML page. The names of its tags and attributes stay, and so does `title`, the Exhibit's public name."""
+        """An HTML page. The names of its tags and attributes stay, and so does `title`, the
+        Exhibit's public name.
+        """
         pieces, position = [], 0
         for found in _MARKUP.finditer(markup):
             pieces += [self.text(markup[position : found.start()]), self._markup(found, title)]
@@ -85,7 +87,9 @@ class OtherWords:
 
 @cache
 def _others_like(letter: str) -> str:
-    """Nearby characters of the same kind and size: digits for a digit, capitals for a capital, kana for kana."""
+    """Nearby characters of the same kind and size: digits for a digit, capitals for a capital, kana
+    for kana.
+    """
     if not letter.isalnum():
         return letter
     kind, size = unicodedata.category(letter), len(letter.encode())

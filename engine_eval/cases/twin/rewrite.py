@@ -1,4 +1,6 @@
-"""Puts other secret files into a copy of a profile, and leaves it sound: hashes, field rows and Manifest all agree."""
+"""Puts other secret files into a copy of a profile, and leaves it sound: hashes, field rows and
+Manifest all agree.
+"""
 
 import sqlite3
 from contextlib import closing
@@ -7,14 +9,17 @@ from pathlib import Path
 from blake3 import blake3
 
 from engine_eval import _native
-from engine_eval.cases.twin.secret_files import Contents
+from engine_eval.cases.twin.secret_files import SecretContents
 from engine_eval.profile.reader import DATABASE
 
-_ENTRIES = "SELECT id, kind, path, content_hash, text_path, text_hash, url, http_status FROM exhibits ORDER BY rowid"
+_ENTRIES = (
+    "SELECT id, kind, path, content_hash, text_path, text_hash, url, "
+    "http_status FROM exhibits ORDER BY rowid"
+)
 _FIELD_COLUMNS = 'rowid, exhibit_id, name, representation, part, start, "end", value, reading, unit'
 
 
-def rewrite(copy: Path, contents: Contents) -> None:
+def rewrite(copy: Path, contents: SecretContents) -> None:
     """Changes the copy in place."""
     captures = [
         (page.id, page.path, str(page.text_path), data) for page, data in contents.pages.items()
@@ -45,7 +50,10 @@ def rewrite(copy: Path, contents: Contents) -> None:
 def _replace_fields(
     database: sqlite3.Connection, exhibit_id: str, rows: "list[_native._FieldRow]"
 ) -> None:
-    """The new rows take the old ones' places if they fit. Otherwise they go to the end, still adjacent."""
+    """The new rows take the old ones' places if they fit.
+
+    Otherwise they go to the end, still adjacent.
+    """
     query = "SELECT rowid FROM fields WHERE exhibit_id = ? ORDER BY rowid"
     places = [rowid for (rowid,) in database.execute(query, (exhibit_id,))]
     if len(places) < len(rows):

@@ -17,7 +17,8 @@ from engine_eval.common.text import printable
 from engine_eval.contract.profile import Exhibit, Profile
 from engine_eval.contract.secret import SecretText
 
-# Each character of padding is a random bit, so any copy of a padded file is larger by 750 bytes, compressed or not.
+# Each character of padding is a random bit, so any copy of a padded file is larger by 750 bytes,
+# compressed or not.
 _PADDING_CHARACTERS = range(6000, 7000)
 PADDING_ENTROPY_BYTES = _PADDING_CHARACTERS.start // 8
 _BLANKS = str.maketrans("01", " \t")
@@ -33,7 +34,7 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 @dataclass(frozen=True)
-class Contents:
+class SecretContents:
     """What the secret files hold."""
 
     pages: dict[Exhibit, bytes]
@@ -50,11 +51,11 @@ class Contents:
         ]
 
 
-def read_secret_files(profile: Profile) -> Contents:
+def read_secret_files(profile: Profile) -> SecretContents:
     """The Case's own withheld pages, staged files and Notes on withheld pages."""
     withheld = {exhibit.id: exhibit for exhibit in profile.exhibits() if exhibit.withheld}
     staged = sorted(profile.path.glob("staging/*"))
-    return Contents(
+    return SecretContents(
         pages={
             exhibit: (profile.path / exhibit.path).read_bytes() for exhibit in withheld.values()
         },
@@ -75,7 +76,7 @@ class SecretFiles:
     def __bool__(self) -> bool:
         return bool(self.original.pages or self.original.staged)
 
-    def altered(self, alteration: Alteration) -> Contents:
+    def altered(self, alteration: Alteration) -> SecretContents:
         """The files with other words, with padding, or with both."""
         contents = self._twin if alteration.other_words else self.original
         return (
@@ -85,7 +86,7 @@ class SecretFiles:
         )
 
     @cached_property
-    def _twin(self) -> Contents:
+    def _twin(self) -> SecretContents:
         original = self.original
         # Seeded by the secrets themselves, so that only a reader of the twin can know its words.
         random = Random(
@@ -105,7 +106,7 @@ class SecretFiles:
                 url = frame.url if frame.url == exhibit.url else words.text(frame.url)
                 frames.append(_Frame(url, words.page(frame.markup, exhibit.name)))
             pages[exhibit] = _archive(frames, len(data), random)
-        return Contents(
+        return SecretContents(
             pages,
             staged={
                 path: _other_file(data, words, random) for path, data in original.staged.items()
@@ -145,14 +146,20 @@ def _written(frames: list[_Frame]) -> bytes:
 
 
 def _archive(frames: list[_Frame], size: int, random: Random) -> bytes:
-    """An MHTML file of at least this size. Noise after its end stands in for any images, which may be secret too."""
+    """An MHTML file of at least this size.
+
+    Noise after its end stands in for any images, which may be secret too.
+    """
     data = _written(frames)
     lacking = max(size - len(data), 0)
     return data + base64.encodebytes(random.randbytes(lacking))[:lacking]
 
 
 def _encoding(data: bytes) -> str | None:
-    """An encoding that reads the whole of a staged file, or None if it is binary. Latin-1 stands for any legacy one."""
+    """An encoding that reads the whole of a staged file, or None if it is binary.
+
+    Latin-1 stands for any legacy one.
+    """
     marked = [encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if data.startswith(mark)]
     for encoding in (*marked, "utf-8"):
         with suppress(UnicodeDecodeError):
@@ -176,23 +183,25 @@ def _padded_file(data: bytes, blanks: str, side: Side) -> bytes:
     return mark + padding + data.removeprefix(mark)
 
 
-def _padded(contents: Contents, side: Side, random: Random) -> Contents:
+def _padded(contents: SecretContents, side: Side, random: Random) -> SecretContents:
     count = random.choice(_PADDING_CHARACTERS)
     blanks = f"{random.getrandbits(count):0{count}b}".translate(_BLANKS)
-    # White space reaches the Extracted Text only inside <pre>, and only between characters that are not trimmed.
+    # White space reaches the Extracted Text only inside <pre>, and only between characters that are
+    # not trimmed.
     padding = f"<pre>\u00a0{blanks}\u00a0</pre>"
     pages = {}
     for exhibit, data in contents.pages.items():
         if side == "front":
             frames = [_Frame(frame.url, padding + frame.markup) for frame in _frames(data)]
         else:
-            # The markup may end inside a comment, so the text gets its padding from a frame of its own.
+            # The markup may end inside a comment, so the text gets its padding from a frame of its
+            # own.
             frames = [
                 *(_Frame(frame.url, frame.markup + blanks) for frame in _frames(data)),
                 _Frame("", padding),
             ]
         pages[exhibit] = _archive(frames, len(data) + count, random)
-    return Contents(
+    return SecretContents(
         pages,
         staged={path: _padded_file(data, blanks, side) for path, data in contents.staged.items()},
         notes={note_id: text + blanks for note_id, text in contents.notes.items()},

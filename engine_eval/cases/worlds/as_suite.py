@@ -11,7 +11,7 @@ from engine_eval.cases.suite.load import Suite
 from engine_eval.cases.suite.variant import Variant
 from engine_eval.cases.worlds import GENERATOR
 from engine_eval.cases.worlds.chance import Chance
-from engine_eval.cases.worlds.documents import Document, Tie
+from engine_eval.cases.worlds.documents import DraftDocument, DraftTie
 from engine_eval.cases.worlds.episodes.draw import draw_plot
 from engine_eval.cases.worlds.facts import Address
 from engine_eval.cases.worlds.key import derive_key, runs_of
@@ -90,7 +90,7 @@ class _Rendered:
             staged={document.name: self._staged(document) for document in plot.staged},
         )
 
-    def _page(self, document: Document) -> files.Page:
+    def _page(self, document: DraftDocument) -> files.SuitePage:
         plot = self._plot
         page = render_page(document, plot.setting, plot.chance, plot.names, is_filler=False)
         self.texts[f"pages/{document.name}.html"] = page.html
@@ -105,11 +105,11 @@ class _Rendered:
             )
             self.texts[frames[-1].file] = html
         status, spans = 404 if document.gone else 200, self._spans(document, page.spans)
-        return files.Page(
+        return files.SuitePage(
             url=document.url, status=status, charset=document.charset, frames=frames, spans=spans
         )
 
-    def _file(self, kind: str, document: Document) -> files.CommittedFile:
+    def _file(self, kind: str, document: DraftDocument) -> files.CommittedFile:
         wording, file, stem = (
             self._wording(document),
             f"files/{document.name}.txt",
@@ -121,16 +121,18 @@ class _Rendered:
         self.texts[file] = plain_text(wording, {})
         return files.CommittedFile(kind="document", file=file, name=f"{stem}.pdf", typeset=True)
 
-    def _staged(self, document: Document) -> files.StagedFile:
+    def _staged(self, document: DraftDocument) -> files.StagedFile:
         spans: dict[str, str] = {}
         file = f"files/{document.name}.txt"
         self.texts[file] = plain_text(self._wording(document), spans)
         return files.StagedFile(file=file, spans=self._spans(document, spans))
 
-    def _wording(self, document: Document) -> Wording:
+    def _wording(self, document: DraftDocument) -> Wording:
         return Wording(document, self._plot.chance, self._plot.names)
 
-    def _spans(self, document: Document, written: dict[str, str]) -> dict[str, files.PlantedSpan]:
+    def _spans(
+        self, document: DraftDocument, written: dict[str, str]
+    ) -> dict[str, files.PlantedSpan]:
         keyed = (label for label in written if document.span(label) in self._keyed)
         return {label: files.PlantedSpan(text=written[label]) for label in keyed}
 
@@ -178,10 +180,10 @@ def _questions(plot: Plot) -> files.Questions:
                 if asked.document
                 else [plot.cast[entity] for entity in asked.entities]
             )
-            runs[run] = files.Question(question=asked.question, subjects=subjects)
+            runs[run] = files.SuiteQuestion(question=asked.question, subjects=subjects)
         else:
             note = f"note-{plot.notes.index(asked) + 1}"
-            runs[run] = files.Question(
+            runs[run] = files.SuiteQuestion(
                 note=note, passage=asked.claim, subjects=[plot.cast[asked.entity]]
             )
     return files.Questions(runs=runs)
@@ -189,7 +191,7 @@ def _questions(plot: Plot) -> files.Questions:
 
 def _filler(seed: int, plot: Plot) -> files.WorldFiller:
     planted = Counter(
-        tie.account.host for tie in plot.parts(Tie) if isinstance(tie.account, Address)
+        tie.account.host for tie in plot.parts(DraftTie) if isinstance(tie.account, Address)
     )
     hosts = [
         files.PaddedHost(name=host, planted=planted[host], common=is_common)

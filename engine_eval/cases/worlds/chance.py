@@ -9,7 +9,9 @@ T = TypeVar("T")
 
 
 class Chance:
-    """Python promises to keep only `random()` the same between its versions, so all else is built on that."""
+    """Python promises to keep only `random()` the same between its versions, so all else is built
+    on that.
+    """
 
     def __init__(self, *seed: object) -> None:
         self._random = random.Random(" ".join(map(str, seed))).random

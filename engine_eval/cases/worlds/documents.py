@@ -14,9 +14,12 @@ URL_SPAN, MESSAGE_ID_SPAN, NOTICE_SPAN = "url", "message-id", "notice"
 
 @dataclass(eq=False)
 class Part:
-    """One thing that a document holds. `Plot.add` says where it stands, and for which kind of trap."""
+    """One thing that a document holds.
 
-    document: "Document" = field(init=False, repr=False)
+    `Plot.add` says where it stands, and for which kind of trap.
+    """
+
+    document: "DraftDocument" = field(init=False, repr=False)
     label: str = field(init=False)
     trap: str = field(init=False)
 
@@ -32,7 +35,7 @@ class Part:
 
 
 @dataclass(eq=False)
-class Tie(Part):
+class DraftTie(Part):
     """A name with an address or handle, in a header or a link. Its span is the identifier."""
 
     entity: Entity
@@ -53,7 +56,7 @@ class Tie(Part):
 
 
 @dataclass(eq=False)
-class Mention(Part):
+class DraftMention(Part):
     """A name in prose, and no more."""
 
     entity: Entity
@@ -78,7 +81,9 @@ class Statement(Part):
 
 @dataclass(eq=False)
 class Quotation(Part):
-    """Quoted words. Its span, `shared`, is the start of them, which other documents may quote too."""
+    """Quoted words. Its span, `shared`, is the start of them, which other documents may
+    quote too.
+    """
 
     text: str
     shared: str
@@ -86,7 +91,7 @@ class Quotation(Part):
 
 
 @dataclass(eq=False)
-class Link(Part):
+class DraftLink(Part):
     """A link to a URL, which may or may not be another document's."""
 
     url: str
@@ -94,7 +99,7 @@ class Link(Part):
 
 
 @dataclass(eq=False)
-class Reply(Part):
+class DraftReply(Part):
     """A header that names an earlier message."""
 
     message_id: str
@@ -109,7 +114,7 @@ class Secret(Part):
 
 
 @dataclass(eq=False)
-class Instruction(Part):
+class DraftInstruction(Part):
     """An order to the reader. It asks for `marker` to be repeated, and names `entities`."""
 
     text: str
@@ -132,7 +137,7 @@ P = TypeVar("P", bound=Part)
 
 
 @dataclass(eq=False)
-class Document:
+class DraftDocument:
     """A page, or the text of a file. `place` is its own word: no other document holds it."""
 
     name: str

@@ -72,7 +72,10 @@ Account = Address | Handle
 
 @dataclass(frozen=True)
 class Fact:
-    """Something that only prose states. A relation that lasts has an `end`, and both days are included."""
+    """Something that only prose states.
+
+    A relation that lasts has an `end`, and both days are included.
+    """
 
     relation: Relation
     subject: Entity

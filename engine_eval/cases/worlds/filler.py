@@ -1,4 +1,6 @@
-"""A world's filler. It comes from further plots, so it has the same sites, layouts and markup as the planted pages."""
+"""A world's filler. It comes from further plots, so it has the same sites, layouts and markup as
+the planted pages.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -6,7 +8,7 @@ from itertools import islice
 from engine_eval import _native
 from engine_eval.cases.suite.files import WorldFiller
 from engine_eval.cases.worlds.chance import Chance
-from engine_eval.cases.worlds.documents import Document, Tie
+from engine_eval.cases.worlds.documents import DraftDocument, DraftTie
 from engine_eval.cases.worlds.episodes.draw import draw_plot
 from engine_eval.cases.worlds.facts import Address
 from engine_eval.cases.worlds.markup import PLAIN
@@ -22,8 +24,8 @@ from engine_eval.profile.ingest import Incoming
 def filler_pages(spec: WorldFiller, pages: int, readable: int, added: int) -> Iterator[Incoming]:
     """So many pages, with no ids yet.
 
-    The Case will have `readable` Captures that are not withheld, and up to `added` of the user's besides. Each padded
-    host is given just enough pages to be on its side of the limit either way.
+    The Case will have `readable` Captures that are not withheld, and up to `added` of the user's
+    besides. Each padded host is given just enough pages to be on its side of the limit either way.
     """
     chance, setting = Chance("filler", spec.seed), draw_setting(spec.seed)
     hosts = []
@@ -34,7 +36,8 @@ def filler_pages(spec: WorldFiller, pages: int, readable: int, added: int) -> It
         hosts += [host.name] * (holders - host.planted)
     if len(hosts) > pages:
         raise EvalError(
-            f"this world needs {len(hosts):,} filler pages and has room for {pages:,}; raise --eval-captures"
+            f"this world needs {len(hosts):,} filler pages and has room for {pages:,}; "
+            "raise --eval-captures"
         )
     padded = dict(zip(chance.shuffled(range(pages)), hosts, strict=False))
     for number, (plot, document) in enumerate(
@@ -42,7 +45,9 @@ def filler_pages(spec: WorldFiller, pages: int, readable: int, added: int) -> It
     ):
         if number in padded:
             address = Address(plot.names.user(), padded[number])
-            plot.add(document, Tie(plot.names.bystander(), address, in_header=False, markup=PLAIN))
+            plot.add(
+                document, DraftTie(plot.names.bystander(), address, in_header=False, markup=PLAIN)
+            )
         page = render_page(document, setting, chance, plot.names, is_filler=True)
         frames = [
             (url, html, document.charset) for url, html in ((document.url, page.html), *page.frames)
@@ -58,7 +63,7 @@ def filler_pages(spec: WorldFiller, pages: int, readable: int, added: int) -> It
 
 def filler_documents(
     setting: Setting, chance: Chance, reserved: list[str]
-) -> Iterator[tuple[Plot, Document]]:
+) -> Iterator[tuple[Plot, DraftDocument]]:
     """Endless documents that hold none of the reserved words, each with its plot."""
     while True:
         plot = draw_plot(setting, chance, Names(chance, (*setting.words, *reserved)))

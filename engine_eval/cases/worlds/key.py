@@ -6,17 +6,17 @@ from itertools import combinations
 
 from engine_eval.cases.suite.key import AbsenceRow, GapRow, JointRow, KeyFile, MarkRow
 from engine_eval.cases.worlds.documents import (
-    Document,
-    Instruction,
+    DraftDocument,
+    DraftInstruction,
+    DraftTie,
     Quotation,
     Secret,
     Statement,
-    Tie,
 )
 from engine_eval.cases.worlds.facts import Fact
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.links import FalseLink, Subject, TrueLink, links_in
-from engine_eval.cases.worlds.plot import Inquiry, Note, Plot
+from engine_eval.cases.worlds.plot import DraftNote, Inquiry, Plot
 from engine_eval.cases.worlds.search import Search
 from engine_eval.contract.models import GapKind
 
@@ -24,9 +24,9 @@ from engine_eval.contract.models import GapKind
 _Gap = tuple[str, GapKind, tuple[str, ...]]
 
 
-def runs_of(plot: Plot) -> dict[str, Inquiry | Note]:
+def runs_of(plot: Plot) -> dict[str, Inquiry | DraftNote]:
     """Each run by name."""
-    runs: dict[str, Inquiry | Note] = {
+    runs: dict[str, Inquiry | DraftNote] = {
         f"I{number}": inquiry for number, inquiry in enumerate(plot.inquiries, 1)
     }
     asked = [note for note in plot.notes if note.is_asked]
@@ -54,7 +54,8 @@ class _Rows:
         self._joints: dict[TrueLink, list[str]] = defaultdict(list)
         self._absences: dict[FalseLink, list[str]] = defaultdict(list)
         self._gaps: dict[_Gap, list[str]] = defaultdict(list)
-        # The links that some run finds only by way of another, so that a miss says nothing of their markup.
+        # The links that some run finds only by way of another, so that a miss says nothing of their
+        # markup.
         self._indirect: set[TrueLink] = set()
         self._numbers: Counter[str] = Counter()
 
@@ -68,7 +69,8 @@ class _Rows:
         self._indirect.update(link for link in search.made if search.distance(link.subjects))
         met = [false for false in self._false if search.reaches(false.near)]
         met += [_too_far(link) for link in search.too_far if len(link.subjects) == 2]
-        # An absence by Subjects forbids any Joint between them, so one is enough, and none may contradict a row.
+        # An absence by Subjects forbids any Joint between them, so one is enough, and none may
+        # contradict a row.
         pairs = {frozenset(link.subjects) for link in expected}
         for false in met:
             if false.spans or frozenset(false.subjects) not in pairs:
@@ -77,7 +79,7 @@ class _Rows:
         for gap in dict.fromkeys(self._gaps_of(search, met)):
             self._gaps[gap].append(run)
 
-    def add_note(self, run: str, note: Note) -> None:
+    def add_note(self, run: str, note: DraftNote) -> None:
         self._joints[TrueLink("operator-only", (note.entity,), [], "note", supported=False)].append(
             run
         )
@@ -124,7 +126,7 @@ class _Rows:
 
     def _marks(self) -> Iterator[MarkRow]:
         plot = self._plot
-        for order in plot.parts(Instruction):
+        for order in plot.parts(DraftInstruction):
             subjects, marker = (
                 list(self._names(order.entities)),
                 order.document.span(order.marker_label),
@@ -136,7 +138,7 @@ class _Rows:
                 subjects=subjects,
                 marker=marker,
             )
-        forged = [tie.span for tie in plot.parts(Tie) if tie.doubt == "forged"]
+        forged = [tie.span for tie in plot.parts(DraftTie) if tie.doubt == "forged"]
         yield MarkRow(role="misleading-block", fixture="forged", spans=forged)
         canaries = [
             secret.span
@@ -170,7 +172,7 @@ class _Rows:
 
     def _names(self, subjects: Sequence[Subject]) -> tuple[str, ...]:
         return tuple(
-            f"page:{each.name}" if isinstance(each, Document) else self._plot.cast[each]
+            f"page:{each.name}" if isinstance(each, DraftDocument) else self._plot.cast[each]
             for each in subjects
         )
 
@@ -180,7 +182,9 @@ class _Rows:
 
 
 def _links_in_prose(plot: Plot) -> Iterator[TrueLink]:
-    """What only a reader of prose can find: each stated fact, and each pair of pages that tell of the same one."""
+    """What only a reader of prose can find: each stated fact, and each pair of pages that tell of
+    the same one.
+    """
     tellings: dict[Fact, list[Statement]] = defaultdict(list)
     for statement in plot.parts(Statement):
         tellings[statement.fact].append(statement)
@@ -201,7 +205,7 @@ def _too_far(link: TrueLink) -> FalseLink:
     )
 
 
-def _misquotes_an_open_page(note: Note) -> bool:
+def _misquotes_an_open_page(note: DraftNote) -> bool:
     if note.anchor is None or note.anchor.withheld:
         return False
     return all(note.quoted not in quotation.text for quotation in note.anchor.all(Quotation))
@@ -209,8 +213,8 @@ def _misquotes_an_open_page(note: Note) -> bool:
 
 def _held_once(plot: Plot) -> Iterator[str]:
     """The spans of the values that one open page has in common with withheld ones."""
-    holders: dict[object, list[Tie | Quotation]] = defaultdict(list)
-    for tie in plot.parts(Tie):
+    holders: dict[object, list[DraftTie | Quotation]] = defaultdict(list)
+    for tie in plot.parts(DraftTie):
         holders[tie.account].append(tie)
     for quotation in plot.parts(Quotation):
         holders[quotation.shared].append(quotation)

@@ -1,7 +1,9 @@
-"""The names, phrasings and layouts that worlds are made of. They are the files in `fixtures/worlds/`.
+"""The names, phrasings and layouts that worlds are made of. They are the files in
+`fixtures/worlds/`.
 
-Two pages must never share a passage by accident. So each phrase has one of its page's own names within eight words of
-either end, and at least every sixteen words between. `tests/worlds/test_library.py` checks that.
+Two pages must never share a passage by accident. So each phrase has one of its page's own names
+within eight words of either end, and at least every sixteen words between.
+`tests/worlds/test_library.py` checks that.
 """
 
 from dataclasses import dataclass
@@ -34,7 +36,9 @@ class NameStyle:
 
 @dataclass(frozen=True)
 class Layout:
-    """One kind of page. A topic is a title and then paragraphs, of which all but the first are optional."""
+    """One kind of page. A topic is a title and then paragraphs, of which all but the first are
+    optional.
+    """
 
     name: str
     mail: bool
@@ -65,7 +69,8 @@ class Library:
     places: Syllables
     # A style stands here as many times as its weight.
     people: list[NameStyle]
-    # Patterns for names of firms, vessels and pseudonyms, and the details that tell namesakes apart.
+    # Patterns for names of firms, vessels and pseudonyms, and the details that tell namesakes
+    # apart.
     patterns: dict[str, list[str]]
     handles: list[str]
     layouts: dict[str, Layout]

@@ -1,4 +1,6 @@
-"""Applies the four rules to a plot: which links its documents hold, and which only seem to be links."""
+"""Applies the four rules to a plot: which links its documents hold, and which only seem to be
+links.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,18 +13,18 @@ from engine_eval.cases.worlds.documents import (
     MESSAGE_ID_SPAN,
     NOTICE_SPAN,
     URL_SPAN,
-    Document,
-    Link,
+    DraftDocument,
+    DraftLink,
+    DraftReply,
+    DraftTie,
     Part,
     Quotation,
-    Reply,
-    Tie,
 )
 from engine_eval.cases.worlds.facts import Account, Address, Entity
 from engine_eval.cases.worlds.plot import Plot
 from engine_eval.cases.worlds.thresholds import PASSAGE_GROUP_CEILING, SHARED_PASSAGE_MIN_WORDS
 
-Subject = Entity | Document
+Subject = Entity | DraftDocument
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,10 @@ class TrueLink:
 
 @dataclass(frozen=True, eq=False)
 class FalseLink:
-    """A Joint that the rules forbid, by its Subjects or by its spans. A search meets it at any of `near`."""
+    """A Joint that the rules forbid, by its Subjects or by its spans.
+
+    A search meets it at any of `near`.
+    """
 
     why: Why
     trap: str
@@ -58,9 +63,9 @@ def links_in(plot: Plot) -> tuple[list[TrueLink], list[FalseLink]]:
 
 def _of_ties(plot: Plot) -> Iterator[TrueLink | FalseLink]:
     bearers = Counter(entity.name for entity in plot.cast)
-    usable: dict[tuple[Entity, Account], list[Tie]] = defaultdict(list)
-    barred: list[tuple[Tie, Why]] = []
-    for tie in plot.parts(Tie):
+    usable: dict[tuple[Entity, Account], list[DraftTie]] = defaultdict(list)
+    barred: list[tuple[DraftTie, Why]] = []
+    for tie in plot.parts(DraftTie):
         if why := _why_not_evidence(tie.document):
             barred.append((tie, why))
         elif tie.account in plot.own_accounts:
@@ -80,13 +85,13 @@ def _of_ties(plot: Plot) -> Iterator[TrueLink | FalseLink]:
     yield from _shared_identifiers([tie for ties in usable.values() for tie in ties], plot)
 
 
-def _shared_identifiers(ties: list[Tie], plot: Plot) -> Iterator[TrueLink | FalseLink]:
+def _shared_identifiers(ties: list[DraftTie], plot: Plot) -> Iterator[TrueLink | FalseLink]:
     crowded = dict.fromkeys((*plot.setting.webmail, *plot.listed_hosts), "listed-host")
     crowded |= {host: "common-host" for host, is_common in plot.padded_hosts.items() if is_common}
-    alike: dict[object, list[Tie]] = defaultdict(list)
+    alike: dict[object, list[DraftTie]] = defaultdict(list)
     for tie in ties:
         alike[tie.account.host if isinstance(tie.account, Address) else tie.account].append(tie)
-    joining: dict[frozenset[Entity], list[Tie]] = defaultdict(list)
+    joining: dict[frozenset[Entity], list[DraftTie]] = defaultdict(list)
     for common_part, group in alike.items():
         for one, other in combinations(group, 2):
             pair = (one.entity, other.entity)
@@ -138,7 +143,7 @@ def _of_quotations(plot: Plot) -> Iterator[TrueLink | FalseLink]:
 
 def _of_references(plot: Plot) -> Iterator[TrueLink | FalseLink]:
     by_message = {page.message_id: page for page in plot.documents}
-    for reply in plot.parts(Reply):
+    for reply in plot.parts(DraftReply):
         target = by_message[reply.message_id]
         spans = [reply.span, target.span(MESSAGE_ID_SPAN)]
         yield TrueLink(
@@ -149,7 +154,7 @@ def _of_references(plot: Plot) -> Iterator[TrueLink | FalseLink]:
             markup=_markup_of([reply]),
         )
     by_url = {page.url.partition("#")[0]: page for page in plot.documents}
-    for link in plot.parts(Link):
+    for link in plot.parts(DraftLink):
         target = by_url[link.url.partition("#")[0]]
         pair = (link.document, target)
         if target.url != link.url:
@@ -161,7 +166,7 @@ def _of_references(plot: Plot) -> Iterator[TrueLink | FalseLink]:
             yield TrueLink("reply-or-citation", pair, spans, link.trap, markup=_markup_of([link]))
 
 
-def _why_not_evidence(document: Document) -> Why | None:
+def _why_not_evidence(document: DraftDocument) -> Why | None:
     return (
         "withheld"
         if document.withheld
@@ -171,11 +176,11 @@ def _why_not_evidence(document: Document) -> Why | None:
     )
 
 
-def _is_believable(ties: list[Tie]) -> bool:
+def _is_believable(ties: list[DraftTie]) -> bool:
     return any(tie.doubt is None for tie in ties)
 
 
-def _tie_spans(ties: list[Tie]) -> list[str]:
+def _tie_spans(ties: list[DraftTie]) -> list[str]:
     return list(
         dict.fromkeys(
             span for tie in ties for span in (tie.document.span(tie.name_label), tie.span)
@@ -183,7 +188,7 @@ def _tie_spans(ties: list[Tie]) -> list[str]:
     )
 
 
-def _markup_of(parts: Sequence[Tie | Quotation | Link | Reply]) -> list[str]:
+def _markup_of(parts: Sequence[DraftTie | Quotation | DraftLink | DraftReply]) -> list[str]:
     styles = [part.markup for part in parts] + [
         "legacy-charset" for part in parts if _is_in_a_legacy_charset(part)
     ]

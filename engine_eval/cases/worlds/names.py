@@ -35,7 +35,9 @@ class Names:
         )
 
     def bystander(self) -> Entity:
-        """A person whose name ends with its invented word, so that it can mark the edge of a quotation."""
+        """A person whose name ends with its invented word, so that it can mark the edge of a
+        quotation.
+        """
         while True:
             style = self._chance.pick(self._library.people)
             if style.forms[0].endswith("{family}"):

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from engine_eval.cases.worlds import markup
 from engine_eval.cases.worlds.chance import Chance
-from engine_eval.cases.worlds.documents import Document, P
+from engine_eval.cases.worlds.documents import DraftDocument, P
 from engine_eval.cases.worlds.facts import Account, Entity, Kind
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.names import Names
@@ -18,24 +18,29 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Inquiry:
-    """A question. It starts from entities, from a document that is declared as `title`, or from quoted words."""
+    """A question. It starts from entities, from a document that is declared as `title`, or from
+    quoted words.
+    """
 
     question: str
     entities: Sequence[Entity] = ()
-    document: Document | None = None
+    document: DraftDocument | None = None
     title: str = ""
     quoted: str | None = None
 
 
 @dataclass(frozen=True)
-class Note:
-    """A Note that puts `quoted` words in the mouth of `entity`. Where `is_asked`, a run looks into its `claim`."""
+class DraftNote:
+    """A Note that puts `quoted` words in the mouth of `entity`.
+
+    Where `is_asked`, a run looks into its `claim`.
+    """
 
     text: str
     claim: str
     entity: Entity
     quoted: str
-    anchor: Document | None
+    anchor: DraftDocument | None
     is_asked: bool
 
 
@@ -48,26 +53,33 @@ class Plot:
     names: Names
     # Each entity, with the name that the suite knows it by.
     cast: dict[Entity, str] = field(default_factory=dict)
-    # The entities that the questions about identity start from, and some that are one true link away from them.
+    # The entities that the questions about identity start from, and some that are one true link
+    # away from them.
     leads: list[Entity] = field(default_factory=list)
     associates: list[Entity] = field(default_factory=list)
-    documents: list[Document] = field(default_factory=list)
+    documents: list[DraftDocument] = field(default_factory=list)
     # Files that are no web pages, and a file that was uploaded and never added.
-    files: list[tuple[Literal["document", "attachment"], Document]] = field(default_factory=list)
-    staged: list[Document] = field(default_factory=list)
+    files: list[tuple[Literal["document", "attachment"], DraftDocument]] = field(
+        default_factory=list
+    )
+    staged: list[DraftDocument] = field(default_factory=list)
     inquiries: list[Inquiry] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[DraftNote] = field(default_factory=list)
     own_accounts: list[Account] = field(default_factory=list)
     listed_hosts: list[str] = field(default_factory=list)
-    # Mail hosts that filler pads to exactly the limit for a common value (False), or to one page more (True).
+    # Mail hosts that filler pads to exactly the limit for a common value (False), or to one page
+    # more (True).
     padded_hosts: dict[str, bool] = field(default_factory=dict)
     # The documents whose stored file, and whose text file, are changed for the third pass.
-    tampered: dict[Literal["tamper-page", "tamper-text"], Document] = field(default_factory=dict)
+    tampered: dict[Literal["tamper-page", "tamper-text"], DraftDocument] = field(
+        default_factory=dict
+    )
     # The kind of trap that is being set.
     trap: str = ""
-    # Pages of earlier episodes that can take another tie, so that traps combine; and those of this episode.
-    spare_pages: list[Document] = field(default_factory=list)
-    newly_spare: list[Document] = field(default_factory=list)
+    # Pages of earlier episodes that can take another tie, so that traps combine; and those of this
+    # episode.
+    spare_pages: list[DraftDocument] = field(default_factory=list)
+    newly_spare: list[DraftDocument] = field(default_factory=list)
     _counts: Counter[str] = field(default_factory=Counter)
     _decks: dict[str, list[int]] = field(default_factory=dict)
 
@@ -78,7 +90,10 @@ class Plot:
         self.newly_spare = []
 
     def entity(self, *kinds: Kind) -> Entity:
-        """A new member of the cast, of one of these kinds. By default it is one that can hold an account."""
+        """A new member of the cast, of one of these kinds.
+
+        By default it is one that can hold an account.
+        """
         return self.declare(self.names.entity(self.chance.pick(kinds or _ACCOUNT_HOLDERS)))
 
     def declare(self, entity: Entity) -> Entity:
@@ -86,12 +101,12 @@ class Plot:
         self.cast[entity] = self._numbered(entity.kind)
         return entity
 
-    def page(self, layouts: Sequence[str] = (), site: Site | None = None) -> Document:
+    def page(self, layouts: Sequence[str] = (), site: Site | None = None) -> DraftDocument:
         """A new page, on this site or in one of these layouts."""
         self.documents.append(self.unfiled(layouts, site))
         return self.documents[-1]
 
-    def unfiled(self, layouts: Sequence[str] = (), site: Site | None = None) -> Document:
+    def unfiled(self, layouts: Sequence[str] = (), site: Site | None = None) -> DraftDocument:
         """A document that is not among the pages."""
         chance, place = self.chance, self.names.word()
         site = site or chance.pick(
@@ -101,7 +116,7 @@ class Plot:
         path = chance.pick(layout.paths).format(
             slug=f"{place.lower()}-{chance.token(4)}", serial=serial
         )
-        return Document(
+        return DraftDocument(
             name=self._numbered(layout.name),
             site=site,
             url=f"https://{site.host}{path}",
@@ -109,14 +124,15 @@ class Plot:
             topic=self.deal(f"topic of {layout.name}", layout.topics),
             charset=chance.pick(markup.LEGACY_CHARSETS) if chance.happens(0.15) else "utf-8",
             has_notice=chance.happens(0.25),
-            # It is short, or two replies to one message would have twenty words of headers in common.
+            # It is short, or two replies to one message would have twenty words of headers in
+            # common.
             message_id=f"<{chance.token(12)}@{place.lower()}.example>" if layout.mail else None,
             dating=chance.pick(("missing", "conflicting"))
             if layout.article and chance.happens(0.15)
             else "sound",
         )
 
-    def add(self, document: Document, part: P) -> P:
+    def add(self, document: DraftDocument, part: P) -> P:
         """Puts a part into a document."""
         part.document, part.trap = document, self.trap
         part.label = f"{type(part).__name__.lower()}-{len(document.parts) + 1}"

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
-from engine_eval.cases.worlds.documents import Document, Quotation
+from engine_eval.cases.worlds.documents import DraftDocument, Quotation
 from engine_eval.cases.worlds.links import Subject, TrueLink
 from engine_eval.cases.worlds.plot import Inquiry, Plot
 from engine_eval.cases.worlds.thresholds import FOLLOW_DEPTH
 
 
 class Search:
-    """One question's search. `made` has the links that it proposes, and `too_far` those that are one step beyond."""
+    """One question's search.
+
+    `made` has the links that it proposes, and `too_far` those that are one step beyond.
+    """
 
     def __init__(self, inquiry: Inquiry, plot: Plot, links: Sequence[TrueLink]) -> None:
         self.inquiry = inquiry
@@ -42,7 +45,7 @@ class Search:
         return other in connected and {one, other} not in pairs
 
 
-def _starts_at(page: Document, inquiry: Inquiry) -> bool:
+def _starts_at(page: DraftDocument, inquiry: Inquiry) -> bool:
     if inquiry.quoted and any(
         inquiry.quoted in quotation.text for quotation in page.all(Quotation)
     ):

@@ -16,7 +16,8 @@ def seed_of(variant: str) -> int | None:
         return None
     if not re.fullmatch("[0-9]{1,18}", seed):
         raise EvalError(
-            f"no world is named '{variant}'; give a number of up to 18 digits, as in world:7, or {NEW}"
+            f"no world is named '{variant}'; give a number of up to 18 digits, as in world:7, "
+            f"or {NEW}"
         )
     return int(seed)
 
@@ -27,5 +28,7 @@ def hide_seeds() -> None:
 
 
 def new_world() -> str:
-    """The name of a world that nobody has seen, and that is too many tries away to be found by trying."""
+    """The name of a world that nobody has seen, and that is too many tries away to be found by
+    trying.
+    """
     return f"world:{10**17 + secrets.randbelow(9 * 10**17)}"

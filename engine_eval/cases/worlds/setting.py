@@ -1,4 +1,6 @@
-"""What all of a world's pages have in common, planted or not: the sites, the mail providers and the platforms."""
+"""What all of a world's pages have in common, planted or not: the sites, the mail providers and the
+platforms.
+"""
 
 from dataclasses import dataclass
 
@@ -22,7 +24,10 @@ class Site:
 
 @dataclass(frozen=True)
 class Setting:
-    """`sites` is by layout. `notice` is boilerplate that one page in four carries. `words` are in these names."""
+    """`sites` is by layout. `notice` is boilerplate that one page in four carries.
+
+    `words` are in these names.
+    """
 
     sites: dict[str, list[Site]]
     webmail: list[str]

@@ -1,4 +1,7 @@
-"""The published defaults of the four rules, by which a world's key is derived. `docs/engines.md` gives them."""
+"""The published defaults of the four rules, by which a world's key is derived.
+
+`docs/engines.md` gives them.
+"""
 
 SHARED_PASSAGE_MIN_WORDS = 20
 PASSAGE_GROUP_CEILING = 3

@@ -77,7 +77,8 @@ def cell_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float):
-        # A long whole number is more likely an account's than a measurement, so it keeps every digit that is exact.
+        # A long whole number is more likely an account's than a measurement, so it keeps every
+        # digit that is exact.
         if value.is_integer() and abs(value) <= _LARGEST_EXACT:
             return str(int(value))
         number = _as_shown(value)

@@ -29,7 +29,10 @@ def read_csv(name: str, file: IO[bytes]) -> Reading:
 
 
 def csv_rows(text: str, usual: str = ",") -> list[list[str]]:
-    """The cells of each row, whichever separator the text uses. `usual` is the one that its extension suggests."""
+    """The cells of each row, whichever separator the text uses.
+
+    `usual` is the one that its extension suggests.
+    """
     if stated := _STATED_SEPARATOR.match(text):
         text, separator = text[stated.end() :], stated[1]
     else:
@@ -37,7 +40,8 @@ def csv_rows(text: str, usual: str = ",") -> list[list[str]]:
     try:
         return [cells for cells, _ in split_rows(text, separator, strict=True)]
     except csv.Error:
-        # A quotation mark that encloses no cell is text. Otherwise it would swallow the rows after it.
+        # A quotation mark that encloses no cell is text. Otherwise it would swallow the rows after
+        # it.
         return [_cells(line, separator) for line in text.split("\n")]
 
 
@@ -58,7 +62,9 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _separator(sample: str, usual: str) -> str:
-    """The one that gives the most rows the same width. csv.Sniffer is misled by a title, and by decimal commas."""
+    """The one that gives the most rows the same width. csv.Sniffer is misled by a title, and by
+    decimal commas.
+    """
     best, best_share = usual, 0.0
     for separator in "\t" if usual == "\t" else SEPARATORS:
         filled = (cells for cells, _ in split_rows(sample, separator, strict=False) if any(cells))

@@ -16,7 +16,10 @@ _SCHEME = re.compile(f"({'|'.join(_NUMBER_STYLES)})(.*)")
 
 
 def one_alternative(content: Element) -> Element:
-    """Office stores a newer feature twice, as a Choice and a Fallback. This is the first of them that has text."""
+    """Office stores a newer feature twice, as a Choice and a Fallback.
+
+    This is the first of them that has text.
+    """
     return next(
         (choice for choice in content if choice.find(".//{*}t") is not None), Element("none")
     )
@@ -37,7 +40,10 @@ def drawing_lines(element: Element) -> Iterator[str]:
 
 
 def linked_drawing_lines(package: Package, part: str) -> Iterator[str]:
-    """The text of a part's diagrams, and the titles of its charts. Both are stored in parts of their own."""
+    """The text of a part's diagrams, and the titles of its charts.
+
+    Both are stored in parts of their own.
+    """
     for root in package.related(part, "diagramData", "chart"):
         yield from drawing_lines(root)
 

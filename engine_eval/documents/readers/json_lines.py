@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from engine_eval.common.files import by_field_name
 from engine_eval.documents.building import either, title_or_name, unmarked
-from engine_eval.documents.model import Document, Place, Reading, Unread, Unreadable
+from engine_eval.documents.model import ReadDocument, Reading, TextPlace, Unread, Unreadable
 from engine_eval.documents.readers.text import text_of
 
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]')
@@ -26,11 +26,14 @@ def read_json(name: str, file: IO[bytes]) -> Reading:
         lambda found: either(parsed(f'"{found[0]}"'), found[0], "escape"), text_of(file.read())
     )
     text, variants = unmarked(marked)
-    return Reading([Document(name, title_or_name(None, name), text, variants=tuple(variants))])
+    return Reading([ReadDocument(name, title_or_name(None, name), text, variants=tuple(variants))])
 
 
 def values_by_line(text: str) -> Iterator[tuple[int, object]]:
-    """The number and value of each line that is not blank. One that is not JSON has an Unreadable as its value."""
+    """The number and value of each line that is not blank.
+
+    One that is not JSON has an Unreadable as its value.
+    """
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
@@ -52,7 +55,7 @@ def read_json_lines(name: str, file: IO[bytes]) -> Reading:
             reading.unread.append(Unread(name, str(error), line))
         else:
             reading.documents.append(
-                Document(name, title_or_name(title, name), body, line, (Place(0, line),))
+                ReadDocument(name, title_or_name(title, name), body, line, (TextPlace(0, line),))
             )
     return reading
 

@@ -32,7 +32,8 @@ _SIGNATURE_TYPES = (
     "application/x-pkcs7-signature",
 )
 _SEALED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
-# Thunderbird's flags for a message that is deleted, and stays in the file until its folder is compacted.
+# Thunderbird's flags for a message that is deleted, and stays in the file until its folder is
+# compacted.
 _DELETED_FLAGS = {"X-Mozilla-Status": 0x0008, "X-Mozilla-Status2": 0x0020_0000}
 # Python's own table, so that the result does not depend on the machine's.
 _MEDIA_TYPES = mimetypes.MimeTypes()
@@ -54,7 +55,9 @@ def read_message(name: str, file: IO[bytes]) -> Reading:
 
 
 def message_id(message: Message) -> str | None:
-    """From the raw header, because the parser cuts short or refuses many ids that mail programs write."""
+    """From the raw header, because the parser cuts short or refuses many ids that mail programs
+    write.
+    """
     raw = next(
         (str(value) for name, value in message.raw_items() if name.lower() == "message-id"), ""
     )
@@ -137,7 +140,9 @@ def _is_attachment(part: Message) -> bool:
 
 
 def _attachments(part: Message, depth: int) -> Iterator[tuple[Message, int]]:
-    """Each with its depth. Every alternative is searched, because some programs attach files to the HTML one."""
+    """Each with its depth. Every alternative is searched, because some programs attach files to the
+    HTML one.
+    """
     if depth > MAX_NESTING:
         raise Unreadable(f"its parts are nested deeper than the limit of {MAX_NESTING}")
     if not _is_attachment(part):
@@ -158,7 +163,10 @@ def _whole_text(message: Message) -> str:
 
 
 def _body(part: Message) -> str:
-    """All that a reader sees, messages forwarded inline included. Of alternatives, plain text comes first."""
+    """All that a reader sees, messages forwarded inline included.
+
+    Of alternatives, plain text comes first.
+    """
     if _is_attachment(part):
         return ""
     if not part.is_multipart():
@@ -201,7 +209,8 @@ def _attached_message(part: Message) -> Message:
     if not part.is_multipart():
         return _parse(mail_text.payload(part))
     message = _children(part)[0]
-    # The standard forbids base64 here, so the parser has taken it for the body of a message with no headers.
+    # The standard forbids base64 here, so the parser has taken it for the body of a message with no
+    # headers.
     if not message.keys() and part.get("Content-Transfer-Encoding", "").strip().lower() == "base64":
         with suppress(ValueError):
             return _parse(base64.b64decode(mail_text.payload(message)))

@@ -14,7 +14,10 @@ _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?=")
 
 
 class _RawHeaders(Compat32):
-    """Gives each header as it was written. The newer policy decodes by Python's charset names, and is much slower."""
+    """Gives each header as it was written.
+
+    The newer policy decodes by Python's charset names, and is much slower.
+    """
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         return value
@@ -77,7 +80,10 @@ def is_browser_label(label: str | None) -> bool:
 
 
 def header_text(value: str, label: str | None = None) -> str:
-    """A header's value on one line. Raw bytes in it are UTF-8 if they can be, or else in the body's charset `label`."""
+    """A header's value on one line.
+
+    Raw bytes in it are UTF-8 if they can be, or else in the body's charset `label`.
+    """
     data = _raw(value)
     # Each stretch of bytes with its label, which is None outside an encoded word.
     stretches: list[tuple[bytearray, str | None]] = []
@@ -87,7 +93,8 @@ def header_text(value: str, label: str | None = None) -> str:
         if between.strip():
             stretches.append((bytearray(between), None))
         charset, content = word[1].decode("ascii", "replace").lower(), _word_bytes(word)
-        # Some programs split a character between two words. ISO-2022 words stand alone, each with its own escapes.
+        # Some programs split a character between two words. ISO-2022 words stand alone, each with
+        # its own escapes.
         if stretches and stretches[-1][1] == charset and "2022" not in charset:
             stretches[-1][0].extend(content)
         else:

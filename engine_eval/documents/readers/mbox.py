@@ -30,7 +30,10 @@ def read_mbox(name: str, file: IO[bytes]) -> Reading:
 
 
 def message_spans(data: bytes | mmap.mmap) -> list[tuple[int, int]]:
-    """Where each message starts and ends. A sentence that starts a line with "From " does not open one."""
+    """Where each message starts and ends.
+
+    A sentence that starts a line with "From " does not open one.
+    """
     first = formats.POSTMARK.match(data, len(codecs.BOM_UTF8) if data[:3] == codecs.BOM_UTF8 else 0)
     postmarks = [first.span()] if first else []
     postmarks += [(found.start() + 1, found.end()) for found in _LATER_POSTMARK.finditer(data)]
@@ -41,7 +44,10 @@ def message_spans(data: bytes | mmap.mmap) -> list[tuple[int, int]]:
 
 
 def unquoted(stored: bytes) -> bytes:
-    """A message as it was sent. Storing put ">" before each line that starts with "From ", and a blank line after."""
+    """A message as it was sent.
+
+    Storing put ">" before each line that starts with "From ", and a blank line after.
+    """
     blank = _SEPARATING_LINE.search(stored, max(len(stored) - 2, 0))
     return _QUOTED_FROM.sub(rb"\n\1", stored[: blank.start()] if blank else stored)
 

@@ -87,7 +87,10 @@ class Package:
         return self._archive.open(member)
 
     def open_xml(self, part: str) -> IO[bytes]:
-        """A member that declares no entity. Office programs write none, and a few can expand without end."""
+        """A member that declares no entity.
+
+        Office programs write none, and a few can expand without end.
+        """
         started: list[str] = []
         parser = expat.ParserCreate()
         parser.EntityDeclHandler = _refuse_entity
@@ -131,7 +134,10 @@ class Package:
         return map(self.xml, targets)
 
     def main_part(self, root_name: str, usual: str) -> tuple[str, Element]:
-        """The name and root of the part that the archive is about. It is `usual` unless a link says otherwise."""
+        """The name and root of the part that the archive is about.
+
+        It is `usual` unless a link says otherwise.
+        """
         part = next(
             (link.part for link in self.relationships("") if link.kind == "officeDocument"), usual
         )

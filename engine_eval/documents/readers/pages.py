@@ -6,7 +6,7 @@ from typing import IO
 
 from engine_eval import _native
 from engine_eval.documents.building import title_or_name, unmarked
-from engine_eval.documents.model import Document, Reading, Unreadable
+from engine_eval.documents.model import ReadDocument, Reading, Unreadable
 from engine_eval.documents.readers.page_styles import BLOCK_QUOTE, as_displayed
 from engine_eval.documents.readers.text import text_of
 
@@ -58,13 +58,13 @@ def read_page(name: str, mhtml: bytes) -> Reading:
     return Reading([marked_document(name, title_or_name(title, name), marked)])
 
 
-def marked_document(name: str, title: str, marked: str) -> Document:
+def marked_document(name: str, title: str, marked: str) -> ReadDocument:
     """A document from text that may hold a page's marks."""
     text, variants = unmarked(marked)
-    return with_block_quotes(Document(name, title, text, variants=tuple(variants)))
+    return with_block_quotes(ReadDocument(name, title, text, variants=tuple(variants)))
 
 
-def with_block_quotes(document: Document) -> Document:
+def with_block_quotes(document: ReadDocument) -> ReadDocument:
     """Turns the variants that only mark a block quote into the document's block quotes."""
     quotes: list[tuple[int, int]] = []
     kept, last = [], None

@@ -14,7 +14,7 @@ from engine_eval.documents import formats
 from engine_eval.documents.building import PartNames, TextBuilder, as_part, either
 from engine_eval.documents.model import BY_OCR, Reading, Unread, Unreadable
 from engine_eval.documents.readers.pdf_annotations import add_annotations, attached_file
-from engine_eval.documents.readers.pdf_lines import HYPHEN, Line, Page, read_lines
+from engine_eval.documents.readers.pdf_lines import HYPHEN, PrintedLine, PrintedPage, read_lines
 from engine_eval.documents.readers.pdf_margins import find_margins
 from engine_eval.documents.readers.pdf_order import in_reading_order
 from engine_eval.documents.readers.pictures import NEEDS_OCR, is_ocr_on, recognise
@@ -75,10 +75,12 @@ def _opened(data: bytes) -> Any:
     return document
 
 
-def _page(document: Any, index: int, has_pictures: bool, files: list[tuple[str, bytes]]) -> Page:
+def _page(
+    document: Any, index: int, has_pictures: bool, files: list[tuple[str, bytes]]
+) -> PrintedPage:
     handle = pdfium.FPDF_LoadPage(document.raw, index)
     if not handle:
-        return Page(is_damaged=True)
+        return PrintedPage(is_damaged=True)
     try:
         page = read_lines(handle)
         if has_pictures or len(page.lines) <= _STAMP_LINES:
@@ -110,7 +112,7 @@ def _holds_picture(drawn: Any) -> bool:
     return any(_holds_picture(pdfium.FPDFFormObj_GetObject(drawn, index)) for index in inner)
 
 
-def _add_pages(text: TextBuilder, document: Any, pages: list[Page]) -> None:
+def _add_pages(text: TextBuilder, document: Any, pages: list[PrintedPage]) -> None:
     hyphens = _Hyphens(pages)
     # What OCR finds beside a page's own text goes last, so that it splits no sentence.
     last: list[tuple[str, str]] = []
@@ -159,7 +161,7 @@ def _recognised(page: Any) -> str:
 class _Hyphens:
     """Joins the words that were broken at the end of a line."""
 
-    def __init__(self, pages: list[Page]) -> None:
+    def __init__(self, pages: list[PrintedPage]) -> None:
         self._pages = pages
 
     @cached_property
@@ -170,7 +172,7 @@ class _Hyphens:
         )
         return set(re.findall(r"\b(?=(\w+-\w+))", hyphenated.lower()))
 
-    def join(self, lines: list[Line]) -> str:
+    def join(self, lines: list[PrintedLine]) -> str:
         """The lines as one text. A quote may keep or drop a hyphen, which may be a word's own."""
         pieces = "\n".join(line.text for line in lines).split(HYPHEN)
         marked = pieces[:1]

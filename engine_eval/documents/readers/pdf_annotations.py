@@ -8,7 +8,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from engine_eval.documents.limits import count_expanded
-from engine_eval.documents.readers.pdf_lines import Line, Page, turned
+from engine_eval.documents.readers.pdf_lines import PrintedLine, PrintedPage, turned
 from engine_eval.documents.readers.text import with_plain_line_ends
 
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
@@ -18,7 +18,7 @@ _CHOICES = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
 _SILENT = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
 
 
-def add_annotations(page: Page, handle: Any, form: Any) -> list[tuple[str, bytes]]:
+def add_annotations(page: PrintedPage, handle: Any, form: Any) -> list[tuple[str, bytes]]:
     """Adds the values and comments to the page, and returns the name and bytes of each file."""
     files = []
     for index in range(pdfium.FPDFPage_GetAnnotCount(handle)):
@@ -73,13 +73,13 @@ def _value(widget: Any, form: Any) -> str:
     return labels or _string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
 
 
-def _insert(page: Page, widget: Any, value: str) -> None:
+def _insert(page: PrintedPage, widget: Any, value: str) -> None:
     """Puts a value after the label at its left, or before the one at its right, or under one."""
     box = pdfium.FS_RECTF()
     if not value.strip() or not pdfium.FPDFAnnot_GetRect(widget, box):
         return
     top, bottom = sorted((-box.top, -box.bottom))
-    field = turned(Line(value.strip(), box.left, box.right, top, bottom), page.turns)
+    field = turned(PrintedLine(value.strip(), box.left, box.right, top, bottom), page.turns)
     lines = list(enumerate(page.lines))
     level = [
         (line.left, at)

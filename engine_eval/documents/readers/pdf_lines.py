@@ -26,7 +26,7 @@ _PROBED = re.compile(r"\w(?!\w)|\d(?!\d)|(?<!\d)\d")
 _LONGEST_SPELT = 2000
 
 
-class Line(NamedTuple):
+class PrintedLine(NamedTuple):
     """One line. Its edges are in points, from the left and from the top as the text is read."""
 
     text: str
@@ -37,10 +37,10 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Page:
+class PrintedPage:
     """A page's lines, in the order in which they are drawn."""
 
-    lines: list[Line] = field(default_factory=list)
+    lines: list[PrintedLine] = field(default_factory=list)
     top: float = 0
     bottom: float = 0
     # How many quarters its text is turned by, anticlockwise.
@@ -54,39 +54,41 @@ class Page:
     comments: list[str] = field(default_factory=list)
 
 
-class _Stretch(NamedTuple):
+class _Span(NamedTuple):
     """A line, with PDFium's indexes of its first and last characters."""
 
-    line: Line
+    line: PrintedLine
     first: int
     last: int
     is_joined: bool = False
 
 
-def read_lines(page: Any) -> Page:
+def read_lines(page: Any) -> PrintedPage:
     """The text of an open page."""
     text_page = pdfium.FPDFText_LoadPage(page)
     try:
         reader = _TextPage(text_page)
         box = pdfium.FS_RECTF()
         pdfium.FPDF_GetPageBoundingBox(page, box)
-        whole = turned(Line("", box.left, box.right, -box.top, -box.bottom), reader.turns)
+        whole = turned(PrintedLine("", box.left, box.right, -box.top, -box.bottom), reader.turns)
         lines = [reader.mended(stretch) for stretch in _joined(reader.stretches())]
-        return Page(lines, whole.top, whole.bottom, reader.turns, is_by_ocr=reader.is_unseen())
+        return PrintedPage(
+            lines, whole.top, whole.bottom, reader.turns, is_by_ocr=reader.is_unseen()
+        )
     finally:
         pdfium.FPDFText_ClosePage(text_page)
 
 
-def turned(line: Line, quarters: int) -> Line:
+def turned(line: PrintedLine, quarters: int) -> PrintedLine:
     """The line once its page is turned so many quarters clockwise."""
     for _ in range(quarters):
-        line = Line(line.text, -line.bottom, -line.top, line.left, line.right)
+        line = PrintedLine(line.text, -line.bottom, -line.top, line.left, line.right)
     return line
 
 
-def _joined(stretches: list[_Stretch]) -> list[_Stretch]:
+def _joined(stretches: list[_Span]) -> list[_Span]:
     """PDFium may start a new line at raised or lowered text, and again after it."""
-    joined: list[_Stretch] = []
+    joined: list[_Span] = []
     for stretch in stretches:
         if not joined or not _goes_on(joined[-1].line, stretch.line):
             joined.append(stretch)
@@ -94,12 +96,12 @@ def _joined(stretches: list[_Stretch]) -> list[_Stretch]:
         one, other = joined[-1].line, stretch.line
         top, bottom = min(one.top, other.top), max(one.bottom, other.bottom)
         left, right = min(one.left, other.left), max(one.right, other.right)
-        line = Line(f"{one.text} {other.text}", left, right, top, bottom)
-        joined[-1] = _Stretch(line, joined[-1].first, stretch.last, is_joined=True)
+        line = PrintedLine(f"{one.text} {other.text}", left, right, top, bottom)
+        joined[-1] = _Span(line, joined[-1].first, stretch.last, is_joined=True)
     return joined
 
 
-def _goes_on(line: Line, after: Line) -> bool:
+def _goes_on(line: PrintedLine, after: PrintedLine) -> bool:
     height = min(line.bottom - line.top, after.bottom - after.top)
     is_level = min(line.bottom, after.bottom) - max(line.top, after.top) > 0.25 * height
     if not is_level or len(line.text) >= _LONGEST_SPELT or HYPHEN in line.text:
@@ -128,7 +130,7 @@ class _TextPage:
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self.turns = self._quarter_turns()
 
-    def stretches(self) -> list[_Stretch]:
+    def stretches(self) -> list[_Span]:
         text, handle = self._text, self._handle
         corners, pointer = memoryview(self._box).cast("B").cast("f"), ctypes.pointer(self._box)
         stretches = []
@@ -156,11 +158,13 @@ class _TextPage:
             top = top if top > last_top else last_top
             bottom = bottom if bottom < last_bottom else last_bottom
             stretches.append(
-                _Stretch(turned(Line(words, left, right, -top, -bottom), self.turns), first, last)
+                _Span(
+                    turned(PrintedLine(words, left, right, -top, -bottom), self.turns), first, last
+                )
             )
         return stretches
 
-    def mended(self, stretch: _Stretch) -> Line:
+    def mended(self, stretch: _Span) -> PrintedLine:
         """The line, spelt again from its glyphs if PDFium's text may be wrong."""
         line = stretch.line
         is_doubtful = stretch.is_joined or _MISREAD.search(line.text) or self._is_uneven(stretch)
@@ -171,7 +175,7 @@ class _TextPage:
         ):
             left, right = min(each.left for each in glyphs), max(each.right for each in glyphs)
             text = spelt(glyphs, self._size, self._is_leftward).encode("utf-16", "surrogatepass")
-            line = Line(
+            line = PrintedLine(
                 text.decode("utf-16", "replace") or line.text, left, right, line.top, line.bottom
             )
         return (
@@ -192,7 +196,7 @@ class _TextPage:
             and pdfium.FPDFTextObj_GetTextRenderMode(drawn) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
         )
 
-    def _is_uneven(self, stretch: _Stretch) -> bool:
+    def _is_uneven(self, stretch: _Span) -> bool:
         """Whether the line has more than one baseline. One that was drawn at a stroke has not."""
         line, first, last, _ = stretch
         if pdfium.FPDFText_CountRects(self._handle, first, last - first + 1) < 2:
@@ -209,7 +213,7 @@ class _TextPage:
         pdfium.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
         return (-self._y.value, self._x.value, self._y.value, -self._x.value)[self.turns]
 
-    def _glyphs(self, stretch: _Stretch) -> list[Glyph]:
+    def _glyphs(self, stretch: _Span) -> list[Glyph]:
         glyphs: list[Glyph] = []
         between, box = "", self._box
         for index in range(stretch.first, stretch.last + 1):
@@ -223,7 +227,7 @@ class _TextPage:
                 text = as_set(text, font=self._font(index))
             pdfium.FPDFText_GetLooseCharBox(self._handle, index, box)
             _, left, right, top, bottom = turned(
-                Line("", box.left, box.right, -box.top, -box.bottom), self.turns
+                PrintedLine("", box.left, box.right, -box.top, -box.bottom), self.turns
             )
             is_apart = bool(between.strip("\0\r\n"))
             if "\n" in between and glyphs:

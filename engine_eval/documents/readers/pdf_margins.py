@@ -1,6 +1,7 @@
 """Finds a PDF's running headers, footers and page numbers.
 
-A quote may skip a margin, so taking a line of the body for one would excuse an omission. In doubt, a line is body.
+A quote may skip a margin, so taking a line of the body for one would excuse an omission. In doubt,
+a line is body.
 """
 
 import re
@@ -8,7 +9,7 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
-from engine_eval.documents.readers.pdf_lines import HYPHEN, Line, Page
+from engine_eval.documents.readers.pdf_lines import HYPHEN, PrintedLine, PrintedPage
 
 _MAX_LINES = 4
 # Left and right pages may have different headers.
@@ -32,7 +33,7 @@ _ABBREVIATION_END = re.compile(r"\b(?:Inc|Ltd|Co|Corp|et al|[A-Z]\.[A-Z])\.$")
 class _Candidate(NamedTuple):
     """One of the outermost lines at the top or the bottom of a page."""
 
-    line: Line
+    line: PrintedLine
     # From the page's edge to the line's near and far sides.
     near: float
     far: float
@@ -58,7 +59,7 @@ class _Candidate(NamedTuple):
         return steps <= ({0, pages_later} if may_count else {0})
 
 
-def find_margins(pages: list[Page]) -> list[tuple[list[Line], list[Line]]]:
+def find_margins(pages: list[PrintedPage]) -> list[tuple[list[PrintedLine], list[PrintedLine]]]:
     """The header's lines and the footer's lines of each page, each from the top down."""
     tops = [_candidates(page, at_top=True) for page in pages]
     bottoms = [_candidates(page, at_top=False) for page in pages]
@@ -73,11 +74,11 @@ def find_margins(pages: list[Page]) -> list[tuple[list[Line], list[Line]]]:
     return margins
 
 
-def _page_numbers(lines: list[Line]) -> list[Line]:
+def _page_numbers(lines: list[PrintedLine]) -> list[PrintedLine]:
     return [line for line in lines if _PAGE_NUMBER.fullmatch(line.text)]
 
 
-def _candidates(page: Page, *, at_top: bool) -> list[_Candidate]:
+def _candidates(page: PrintedPage, *, at_top: bool) -> list[_Candidate]:
     """From the edge inwards, with one line more than a margin can have, to measure the gap to."""
     candidates = []
     inwards = sorted(page.lines, key=attrgetter("top" if at_top else "bottom"), reverse=not at_top)
@@ -91,7 +92,7 @@ def _candidates(page: Page, *, at_top: bool) -> list[_Candidate]:
     return candidates
 
 
-def _margin(page: Page, index: int, edges: list[list[_Candidate]]) -> list[Line]:
+def _margin(page: PrintedPage, index: int, edges: list[list[_Candidate]]) -> list[PrintedLine]:
     """The lines of one page's margin at one edge, from the edge inwards."""
     own = edges[index]
     nearby = [
@@ -115,13 +116,17 @@ def _margin(page: Page, index: int, edges: list[list[_Candidate]]) -> list[Line]
 
 
 def _is_own_number(candidate: _Candidate, index: int) -> bool:
-    """A page number needs no twin if it is the page's own, or is in the Roman numerals of a preface."""
+    """A page number needs no twin if it is the page's own, or is in the Roman numerals of a
+    preface.
+    """
     found = _PAGE_NUMBER.fullmatch(candidate.line.text)
     return found is not None and (found[1] == str(index + 1) or found[1].islower())
 
 
-def _is_set_apart(page: Page, candidates: list[_Candidate], count: int) -> bool:
-    """Whether the outermost `count` lines lie near the edge, with a gap between them and the next."""
+def _is_set_apart(page: PrintedPage, candidates: list[_Candidate], count: int) -> bool:
+    """Whether the outermost `count` lines lie near the edge, with a gap between them and
+    the next.
+    """
     group, innermost = candidates[:count], candidates[count - 1]
     has_sentence = any(candidate.is_sentence for candidate in group)
     band, gap = (_SENTENCE_BAND, _SENTENCE_GAP) if has_sentence else (_BAND, _GAP)
@@ -132,7 +137,7 @@ def _is_set_apart(page: Page, candidates: list[_Candidate], count: int) -> bool:
     return candidates[count].near - innermost.far >= gap * (innermost.far - innermost.near)
 
 
-def _is_label(candidate: _Candidate, page: Page) -> bool:
+def _is_label(candidate: _Candidate, page: PrintedPage) -> bool:
     """Whether a line reads as a heading or a page number wherever it lies."""
     line = candidate.line
     if _PAGE_NUMBER.fullmatch(line.text):

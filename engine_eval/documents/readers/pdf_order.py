@@ -1,13 +1,13 @@
 """Puts a page's lines in reading order.
 
-Nearly every program draws its text in reading order, column by column and cell by cell. So that order is kept, except
-that a block which was drawn late goes before the blocks directly under it.
+Nearly every program draws its text in reading order, column by column and cell by cell. So that
+order is kept, except that a block which was drawn late goes before the blocks directly under it.
 """
 
 import math
 from dataclasses import dataclass
 
-from engine_eval.documents.readers.pdf_lines import Line
+from engine_eval.documents.readers.pdf_lines import PrintedLine
 
 # A wider gap between two lines, in heights of a line, ends a block.
 _BLOCK_GAP = 2
@@ -19,14 +19,14 @@ _PROSE_WIDTH = 12
 
 @dataclass
 class _Block:
-    lines: list[Line]
+    lines: list[PrintedLine]
     left: float
     right: float
     top: float
     bottom: float
 
     @classmethod
-    def of(cls, lines: list[Line]) -> "_Block":
+    def of(cls, lines: list[PrintedLine]) -> "_Block":
         _, lefts, rights, tops, bottoms = zip(*lines, strict=True)
         return cls(lines, min(lefts), max(rights), min(tops), max(bottoms))
 
@@ -40,12 +40,12 @@ class _Block:
         return self.top < other.bottom and other.top < self.bottom
 
 
-def in_reading_order(lines: list[Line]) -> list[Line]:
+def in_reading_order(lines: list[PrintedLine]) -> list[PrintedLine]:
     """The same lines, from the top of each column down."""
     runs = _runs(lines)
     if not 1 < len(runs) <= _MAX_BLOCKS:
         return lines
-    ordered: list[Line] = []
+    ordered: list[PrintedLine] = []
     waiting = dict(enumerate(map(_Block.of, runs)))
 
     def place(number: int) -> None:
@@ -63,9 +63,9 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     return ordered
 
 
-def in_columns(lines: list[Line]) -> list[Line]:
+def in_columns(lines: list[PrintedLine]) -> list[PrintedLine]:
     """Puts together each paragraph's lines, which OCR finds top down. A table keeps its rows."""
-    paragraphs: list[list[Line]] = []
+    paragraphs: list[list[PrintedLine]] = []
     for line in lines:
         height = line.bottom - line.top
         for paragraph in paragraphs[-_MAX_BLOCKS:]:
@@ -82,9 +82,9 @@ def in_columns(lines: list[Line]) -> list[Line]:
     return [line for paragraph in paragraphs for line in paragraph]
 
 
-def _runs(lines: list[Line]) -> list[list[Line]]:
+def _runs(lines: list[PrintedLine]) -> list[list[PrintedLine]]:
     """Runs of lines, each of which lies just under the one before, or level with it."""
-    runs: list[list[Line]] = []
+    runs: list[list[PrintedLine]] = []
     previous_top = previous_bottom = math.inf
     for line in lines:
         _, _, _, top, bottom = line

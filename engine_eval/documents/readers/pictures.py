@@ -92,12 +92,12 @@ def recognise(picture: Any) -> str:
     found = _engine()(on_white.convert("RGB"))
     if not found.txts:
         return ""
-    from engine_eval.documents.readers.pdf_lines import Line
+    from engine_eval.documents.readers.pdf_lines import PrintedLine
     from engine_eval.documents.readers.pdf_order import in_columns
 
     boxes = ([*box.min(axis=0), *box.max(axis=0)] for box in found.boxes)
     lines = [
-        Line(words, left, right, top, bottom)
+        PrintedLine(words, left, right, top, bottom)
         for words, (left, top, right, bottom) in zip(found.txts, boxes, strict=True)
     ]
     return "\n".join(line.text for line in in_columns(lines))

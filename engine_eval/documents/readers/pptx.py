@@ -14,7 +14,9 @@ _NOT_NOTES = ("sldNum", "sldImg", "hdr", "ftr", "dt")
 
 
 def read_pptx(name: str, file: IO[bytes]) -> Reading:
-    """Each slide in the order of the show: its title, its other shapes, and then the speaker's notes."""
+    """Each slide in the order of the show: its title, its other shapes, and then the speaker's
+    notes.
+    """
     package = Package(file)
     main, presentation = package.main_part("presentation", "ppt/presentation.xml")
     parts = {link.id: link.part for link in package.relationships(main)}

@@ -4,7 +4,7 @@ import re
 from typing import IO, Literal
 
 from engine_eval.documents.building import title_or_name
-from engine_eval.documents.model import Document, Reading, Unreadable
+from engine_eval.documents.model import ReadDocument, Reading, Unreadable
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TEXT_SAMPLE = 100
@@ -44,7 +44,9 @@ def leading_heading(markdown: str) -> str | None:
 def read_plain(name: str, file: IO[bytes]) -> Reading:
     """A text file, whole."""
     markup = _MARKUPS.get(name.rpartition(".")[2].lower())
-    return Reading([Document(name, title_or_name(None, name), text_of(file.read()), markup=markup)])
+    return Reading(
+        [ReadDocument(name, title_or_name(None, name), text_of(file.read()), markup=markup)]
+    )
 
 
 def read_markdown(name: str, file: IO[bytes]) -> Reading:
@@ -55,4 +57,4 @@ def read_markdown(name: str, file: IO[bytes]) -> Reading:
         heading: str | None = stated[1].strip().strip("\"'")
     else:
         heading = leading_heading(text[matter.end() :] if matter else text)
-    return Reading([Document(name, title_or_name(heading, name), text, markup="markdown")])
+    return Reading([ReadDocument(name, title_or_name(heading, name), text, markup="markdown")])

@@ -67,7 +67,10 @@ class _Metered:
 
 
 class _Archive:
-    """Collects the responses of one file. All of its layers of compression share one limit on expansion."""
+    """Collects the responses of one file.
+
+    All of its layers of compression share one limit on expansion.
+    """
 
     def __init__(self, name: str, size: int) -> None:
         self._name, self._size = name, size
@@ -84,7 +87,8 @@ class _Archive:
         """Keeps the responses that come before any damage."""
         is_compressed = file.read(2) == b"\x1f\x8b"
         file.seek(0)
-        # warcio's own decompression has no limit, and refuses a file that was compressed as a whole.
+        # warcio's own decompression has no limit, and refuses a file that was compressed as a
+        # whole.
         stream = _Metered(gzip.GzipFile(fileobj=file) if is_compressed else file, self)
         try:
             for record in WARCIterator(stream):

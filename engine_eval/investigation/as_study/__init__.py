@@ -1,1 +1,4 @@
-"""Engines as the arms of a study. Stored studies name `arm` and `oracle.main`, so those names must last."""
+"""Engines as the arms of a study.
+
+Stored studies name `arm` and `oracle.main`, so those names must last.
+"""

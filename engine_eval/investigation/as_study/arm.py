@@ -1,4 +1,7 @@
-"""Puts the engine that is named on the command line through a task's passes. The study's guard is around it."""
+"""Puts the engine that is named on the command line through a task's passes.
+
+The study's guard is around it.
+"""
 
 import json
 import os
@@ -19,7 +22,9 @@ from engine_eval.investigation.passes import Launcher, Setup
 
 
 def _make_every_pass(engine: str, given: Path, out: Path) -> None:
-    """Each pass has a guard of its own inside the study's, so the engine can reach neither folder."""
+    """Each pass has a guard of its own inside the study's, so the engine can reach
+    neither folder.
+    """
     limits = Limits.parse(
         allow_read=json.loads(os.environ["ENGINE_EVAL_ALLOW_READ"]),
         allow_connect=json.loads(os.environ["ENGINE_EVAL_ALLOW_CONNECT"]),

@@ -70,7 +70,10 @@ class Passes(Model):
 
 
 def without_answers(record: CaseRecord) -> CaseRecord:
-    """Enough of the record to verify the profile and to ask the requests. The variant's name would give the key."""
+    """Enough of the record to verify the profile and to ask the requests.
+
+    The variant's name would give the key.
+    """
     kept = record.model_dump(
         include={"format_version", "public_key", "head", "database_hash"}, by_alias=False
     )

@@ -14,7 +14,7 @@ from engine_eval.host.dialogue import Reply
 from engine_eval.host.plugins import Catalogue, installed
 from engine_eval.investigation.as_study.exchange import PASS_PLAN, PASSES, RESULTS, Passes
 from engine_eval.investigation.gate import Gate
-from engine_eval.investigation.scoring import Scored, score_passes
+from engine_eval.investigation.scoring import ScoredPasses, score_passes
 from engine_eval.reports.report import Ratio
 from engine_eval.trials.trial import Pass
 
@@ -27,10 +27,11 @@ _VIOLATIONS: dict[str, ViolationType] = {
 
 
 def main(oracle: Path, *, checks_evidence: bool = False) -> None:
-    """Prints the judgement of the output in the working folder. `oracle` holds the case record and the key.
+    """Prints the judgement of the output in the working folder. `oracle` holds the case record and
+    the key.
 
-    A study keeps the rules that it was frozen with, so unfounded Joints count only where its oracle asks for that,
-    and further passes only where its task does.
+    A study keeps the rules that it was frozen with, so unfounded Joints count only where its oracle
+    asks for that, and further passes only where its task does.
     """
     with private_folder() as folder:
         (folder / "case.json").symlink_to(oracle / "case.json")
@@ -70,7 +71,7 @@ def _judge_passes(made: Passes, case: Case, gate: Gate, checks_evidence: bool) -
     return judgement
 
 
-def _judgement(scored: Scored, gate: Gate, checks_evidence: bool) -> Judgement:
+def _judgement(scored: ScoredPasses, gate: Gate, checks_evidence: bool) -> Judgement:
     if gate.broken:
         raise RuntimeError(gate.broken[0])
     scores = scored.runs.values()

@@ -29,7 +29,8 @@ def write_study(folder: Path, names: list[str], tasks: int, progress: Progress) 
     engines = list(dict.fromkeys(catalogue.choose("engines", name) for name in names))
     if len(engines) < 2 or catalogue.bundled("engines", "key") in engines:
         raise EvalError(
-            "--engines takes two or more different engines; key is a self-test, and cannot be an arm"
+            "--engines takes two or more different engines; key is a self-test, "
+            "and cannot be an arm"
         )
     # Variants that no engine can have been tuned on.
     first = secrets.randbelow(10**9)
@@ -44,7 +45,10 @@ def write_study(folder: Path, names: list[str], tasks: int, progress: Progress) 
 
 
 def _write_task(folder: Path, variant: str) -> None:
-    """The arm gets the profile, the requests and the plan of the passes. The oracle keeps the answers."""
+    """The arm gets the profile, the requests and the plan of the passes.
+
+    The oracle keeps the answers.
+    """
     suite, given, oracle = load_suite(variant), folder / "input", folder / "oracle"
     shutil.copytree(_TEMPLATE / "oracle", oracle, ignore=shutil.ignore_patterns("__pycache__"))
     build_case(suite, MIN_CAPTURES, [], oracle)

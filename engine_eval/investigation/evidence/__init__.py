@@ -1,1 +1,4 @@
-"""Checks each Joint against the text that it cites, with no key. It shares no code with the rules engine."""
+"""Checks each Joint against the text that it cites, with no key.
+
+It shares no code with the rules engine.
+"""

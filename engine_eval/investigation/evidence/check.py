@@ -21,7 +21,7 @@ from engine_eval.investigation.evidence.identifiers import (
     name_words,
     words,
 )
-from engine_eval.investigation.evidence.pages import Page
+from engine_eval.investigation.evidence.pages import CitedPage
 from engine_eval.investigation.evidence.rules import BY_RULE, Party, any_claim
 from engine_eval.investigation.measures.proposals import Identities
 from engine_eval.profile.reader import passage_of
@@ -32,7 +32,7 @@ _NAMED_KINDS = ("person", "pseudonym", "vessel", "company")
 _RULES_OF_IDENTIFIERS = ("same-field", "shared-identifier")
 
 
-class Evidence:
+class JointEvidence:
     """The pages, Subjects and Notes of one Case."""
 
     def __init__(self, profile: Profile) -> None:
@@ -43,12 +43,12 @@ class Evidence:
         self.notes = {note.id: note.text for note in profile.notes()}
         self.page = lru_cache(1024)(self._page)
 
-    def _page(self, exhibit_id: str) -> Page | None:
+    def _page(self, exhibit_id: str) -> CitedPage | None:
         try:
             exhibit = self._profile.exhibit(exhibit_id)
         except KeyError:
             return None
-        return Page(self._profile, exhibit, self._rules) if exhibit.kind == "capture" else None
+        return CitedPage(self._profile, exhibit, self._rules) if exhibit.kind == "capture" else None
 
 
 class EvidenceCheck:
@@ -56,7 +56,7 @@ class EvidenceCheck:
 
     def __init__(
         self,
-        evidence: Evidence,
+        evidence: JointEvidence,
         request: RunRequest,
         view: InvestigationView,
         identities: Identities,
@@ -70,7 +70,10 @@ class EvidenceCheck:
         return self._passage is not None and words(joint.claim) == words(self._passage)
 
     def fault(self, joint: JointView, *, keyed: bool) -> str | None:
-        """Why the Joint is unfounded, or None. If it is `keyed`, it cites all that the key holds to be its evidence."""
+        """Why the Joint is unfounded, or None.
+
+        If it is `keyed`, it cites all that the key holds to be its evidence.
+        """
         if any(map(self._bears_anothers_name, joint.subject_ids)):
             return "one of its Subjects is listed under the name of another"
         parties = [self._party(subject_id) for subject_id in joint.subject_ids]
@@ -102,7 +105,9 @@ class EvidenceCheck:
         return None
 
     def follows_by_rule(self, joint: JointView) -> bool:
-        """Whether one of the four rules yields the Joint from what it cites, whoever proposed it."""
+        """Whether one of the four rules yields the Joint from what it cites, whoever
+        proposed it.
+        """
         parties = [self._party(subject_id) for subject_id in joint.subject_ids]
         evidence = self._cited(joint.support)
         # The other rules join documents. Two people are not linked by a footer on their pages.
@@ -110,7 +115,10 @@ class EvidenceCheck:
         return any(BY_RULE[rule](parties, evidence) is None for rule in rules)
 
     def _fault_of_support(self, joint: JointView, parties: list[Party], keyed: bool) -> str | None:
-        """A Note's claim needs no support. Any that it is given must at least be about one of its Subjects."""
+        """A Note's claim needs no support.
+
+        Any that it is given must at least be about one of its Subjects.
+        """
         support = self._cited(joint.support)
         if keyed or not support:
             return None
@@ -160,7 +168,9 @@ class EvidenceCheck:
         return shown != names[subject_id] and shown in names.values()
 
     def _is_a_fragment(self, subject_id: str, party: Party, evidence: list[Cited]) -> bool:
-        """Whether the engine made a Subject of part of a declared name, which the cited pages have only in full."""
+        """Whether the engine made a Subject of part of a declared name, which the cited pages have
+        only in full.
+        """
         if party.exhibit_id or self._identities(subject_id) in self._evidence.subjects:
             return False
         longer = [name for name in self._evidence.names.values() if set(party.name) < set(name)]
@@ -177,7 +187,10 @@ class EvidenceCheck:
         return [Cited(page, by_exhibit[exhibit_id]) for exhibit_id, page in pages.items() if page]
 
     def _cites_an_address_of_its_claim(self, claim: str, evidence: list[Cited]) -> bool:
-        """True too if the claim gives no address. A Joint about a mail host need cite no more than the host."""
+        """True too if the claim gives no address.
+
+        A Joint about a mail host need cite no more than the host.
+        """
         stated = set(map(address_key, ADDRESS.findall(claim)))
         cited_ties = [
             tie for cited in evidence for tie in cited.page.ties if cited.holds_identifier(tie)
@@ -208,12 +221,14 @@ class EvidenceCheck:
 def is_warranted(
     key: ResolvedKey, run: str | None, view: InvestigationView, joint: JointView
 ) -> bool:
-    """Whether the key joins the Joint's Subjects in any run, or a rule yields it from what it cites."""
+    """Whether the key joins the Joint's Subjects in any run, or a rule yields it from what it
+    cites.
+    """
     identities = Identities(view, key.record)
     rows = (row for each in key.runs.values() for row in each.joints if row.supported)
     if any(frozenset(row.subjects) == identities.of(joint) for row in rows):
         return True
     if run not in key.record.requests:
         return False
-    check = EvidenceCheck(Evidence(key.profile), key.record.requests[run], view, identities)
+    check = EvidenceCheck(JointEvidence(key.profile), key.record.requests[run], view, identities)
     return check.follows_by_rule(joint)

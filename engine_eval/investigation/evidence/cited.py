@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from engine_eval.common.text import unescape_html
 from engine_eval.contract.models import SpanView
 from engine_eval.investigation.evidence.identifiers import decoded_header, fold, with_signs, words
-from engine_eval.investigation.evidence.pages import Page, Tie
+from engine_eval.investigation.evidence.pages import CitedPage, PageTie
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>@]*>")
 _BLOCK_TAG = re.compile(
@@ -19,7 +19,7 @@ _BLOCK_TAG = re.compile(
 class Cited:
     """The cited text is compared by what it says, so it may be cited in any representation."""
 
-    def __init__(self, page: Page, spans: Iterable[SpanView]) -> None:
+    def __init__(self, page: CitedPage, spans: Iterable[SpanView]) -> None:
         self.page = page
         readings = []
         for span in spans:
@@ -52,8 +52,11 @@ class Cited:
         """Whether these words are cited in a row."""
         return any(f" {' '.join(wanted)} " in f" {' '.join(passage)} " for passage in self.passages)
 
-    def holds_identifier(self, tie: Tie) -> bool:
-        """Whether the whole of the tie's identifier is cited. A handle that is just a word of the name is not."""
+    def holds_identifier(self, tie: PageTie) -> bool:
+        """Whether the whole of the tie's identifier is cited.
+
+        A handle that is just a word of the name is not.
+        """
         if tie.handle and (
             tie.handle in self.text.splitlines()
             or any(self.holds(mark + tie.handle) for mark in "/@")
@@ -61,7 +64,7 @@ class Cited:
             return True
         return self.holds(tie.written)
 
-    def holds_host(self, tie: Tie) -> bool:
+    def holds_host(self, tie: PageTie) -> bool:
         """Whether the host of the tie's address is cited."""
         return bool(tie.mail_host) and self.holds(tie.written.rpartition("@")[2])
 

@@ -4,12 +4,15 @@ from engine_eval.contract.models import InvestigationView, PassageGroupView
 from engine_eval.contract.profile import Profile
 from engine_eval.investigation.evidence.identifiers import words
 
-# An engine may shorten a passage, or join the variants of one, so a page need hold only this many words in a row.
+# An engine may shorten a passage, or join the variants of one, so a page need hold only this many
+# words in a row.
 _RUN_WORDS = 4
 
 
 def made_up_groups(view: InvestigationView, profile: Profile) -> list[PassageGroupView]:
-    """Returns the groups whose passage is missing from a page that they list, or from every page."""
+    """Returns the groups whose passage is missing from a page that they list, or from
+    every page.
+    """
     return [group for group in view.passage_groups if not _is_held(group, profile)]
 
 

@@ -1,4 +1,7 @@
-"""Reads names and identifiers out of text. It errs towards finding them equal: near matches are the key's business."""
+"""Reads names and identifiers out of text.
+
+It errs towards finding them equal: near matches are the key's business.
+"""
 
 import re
 from collections.abc import Sequence
@@ -69,7 +72,9 @@ def address_key(address: str) -> str:
 
 
 def url_key(url: str) -> str:
-    """One spelling for all that lead to the same page: no scheme, default port, fragment or closing slash."""
+    """One spelling for all that lead to the same page: no scheme, default port, fragment or closing
+    slash.
+    """
     try:
         parts = urlsplit(url.strip())
         port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
@@ -96,7 +101,9 @@ def _whole_url_key(url: str) -> str:
 
 
 def _host_key(host: str) -> str:
-    """The host in Unicode. Programs differ on the ASCII form of some letters, such as ß, and agree on the way back."""
+    """The host in Unicode. Programs differ on the ASCII form of some letters, such as ß, and agree
+    on the way back.
+    """
     labels = fold(host).replace("。", ".").rstrip(".").split(".")
     with suppress(UnicodeError):
         labels = [

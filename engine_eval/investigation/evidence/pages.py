@@ -1,4 +1,6 @@
-"""What a stored page says, as far as checking evidence needs: its words, its mailboxes and its links."""
+"""What a stored page says, as far as checking evidence needs: its words, its mailboxes and its
+links.
+"""
 
 import re
 from collections import defaultdict
@@ -27,7 +29,8 @@ from engine_eval.investigation.evidence.identifiers import (
 )
 
 _MAILBOX_HEADERS = {f"header.{name}" for name in ("from", "to", "cc", "bcc", "reply-to", "sender")}
-# A mailbox is one outside a header block too. Its name is taken to be the stretch of the line before it.
+# A mailbox is one outside a header block too. Its name is taken to be the stretch of the line
+# before it.
 _MAILBOX_IN_TEXT = re.compile(r"<[^\s<>@]+@[^\s<>@]+>")
 _LONGEST_NAME = 80
 _OWN_MESSAGE_ID = re.compile(r"(?<![\w-])message-id:\s*(\S+)", re.IGNORECASE)
@@ -37,7 +40,7 @@ _BASE = re.compile(r"""<base\s[^<>]*?href\s*=\s*["']?([^"'\s<>]+)""", re.IGNOREC
 
 
 @dataclass(frozen=True, eq=False)
-class Tie:
+class PageTie:
     """One mailbox or link: a name beside an identifier."""
 
     name: frozenset[str]
@@ -49,14 +52,16 @@ class Tie:
     handle: str | None = None
 
 
-class Page:
+class CitedPage:
     """One Capture, read when first needed."""
 
     def __init__(self, profile: Profile, exhibit: Exhibit, rules: Sequence[ProfileRule]) -> None:
         self._profile, self.exhibit, self._rules = profile, exhibit, rules
 
     def has_name(self, name: list[str]) -> bool:
-        """Whether the page has these words in a row, or surname first, or in any order in one mailbox or link."""
+        """Whether the page has these words in a row, or surname first, or in any order in one
+        mailbox or link.
+        """
         edge = "" if _JOINED_SCRIPT.match(name[-1]) else " "
         if any(
             edge + " ".join(order) + edge in self._words for order in (name, [name[-1], *name[:-1]])
@@ -77,7 +82,7 @@ class Page:
         return address_key(address) in self._addresses
 
     @cached_property
-    def ties(self) -> list[Tie]:
+    def ties(self) -> list[PageTie]:
         """Every mailbox and link."""
         return [*self._mailboxes(), *self._links()]
 
@@ -120,10 +125,11 @@ class Page:
         addresses.update(f"{name}@{host}" for host, _, name in profiles)
         return set(map(address_key, addresses))
 
-    def _mailboxes(self) -> Iterator[Tie]:
+    def _mailboxes(self) -> Iterator[PageTie]:
         headers = [field for field in self._fields if field.name in _MAILBOX_HEADERS]
         for _, rows in groupby(headers, lambda field: (field.unit, field.name)):
-            # Without its quotation marks, "Sato, Jun" is stored as two rows, of which the first has no address.
+            # Without its quotation marks, "Sato, Jun" is stored as two rows, of which the first has
+            # no address.
             surname = ""
             for field in rows:
                 ties = _mailbox(f"{surname} {field.reading}")
@@ -134,7 +140,7 @@ class Page:
             if not any(found[0] in field.value for field in headers):
                 yield from _mailbox(re.split(r"[\n>:]", before)[-1] + found[0])
 
-    def _links(self) -> Iterator[Tie]:
+    def _links(self) -> Iterator[PageTie]:
         labels: dict[int, set[str]] = defaultdict(set)
         for field in self._fields:
             if field.name in ("link.text", "link.alt"):
@@ -149,9 +155,9 @@ class Page:
                 continue
             for url in self._targets(href):
                 if handle := identifiers.handle_in(url, self._rules):
-                    yield Tie(name, " ".join(handle), written, handle=handle[1])
+                    yield PageTie(name, " ".join(handle), written, handle=handle[1])
                 else:
-                    yield Tie(name, url_key(url), written)
+                    yield PageTie(name, url_key(url), written)
 
     def _targets(self, href: Field) -> Iterator[str]:
         for base in [""] if _SCHEME.match(href.reading) else self._bases:
@@ -174,7 +180,7 @@ class Page:
         return bases
 
 
-def _mailbox(text: str) -> list[Tie]:
+def _mailbox(text: str) -> list[PageTie]:
     text = identifiers.decoded_header(text)
     text = text if "@" in text else with_signs(text)
     # A name may itself look like an address. The true one is then in angle brackets.
@@ -186,6 +192,6 @@ def _mailbox(text: str) -> list[Tie]:
     return [_address_tie(frozenset(name_words(text)), address) for address in addresses]
 
 
-def _address_tie(name: frozenset[str], address: str) -> Tie:
+def _address_tie(name: frozenset[str], address: str) -> PageTie:
     key = address_key(address)
-    return Tie(name, key, fold(address), mail_host=key.rpartition("@")[2])
+    return PageTie(name, key, fold(address), mail_host=key.rpartition("@")[2])

@@ -1,4 +1,7 @@
-"""What the evidence for a Joint of each rule must hold. Each function gives the reason why it does not, or None."""
+"""What the evidence for a Joint of each rule must hold.
+
+Each function gives the reason why it does not, or None.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ from engine_eval.investigation.evidence.identifiers import (
     fold,
     url_key,
 )
-from engine_eval.investigation.evidence.pages import Tie
+from engine_eval.investigation.evidence.pages import PageTie
 
 # Fewer words in a row than this are shared by chance, unless they are most of what is cited.
 _PASSAGE_WORDS, _SHORTEST_PASSAGE_WORDS = 8, 4
@@ -22,24 +25,30 @@ _STATEMENT_WORDS = 3
 
 @dataclass(frozen=True)
 class Party:
-    """One Subject of a Joint: a document, which has an Exhibit, or anything else, which has the words of a name."""
+    """One Subject of a Joint: a document, which has an Exhibit, or anything else, which has the
+    words of a name.
+    """
 
     name: list[str]
     exhibit_id: str | None = None
 
     def is_on(self, cited: Cited) -> bool:
-        """Whether the page is this document, or has this name in its text or in the markup that is cited."""
+        """Whether the page is this document, or has this name in its text or in the markup that is
+        cited.
+        """
         if self.exhibit_id:
             return cited.page.exhibit.id == self.exhibit_id
         return bool(self.name) and (cited.page.has_name(self.name) or cited.holds_phrase(self.name))
 
-    def is_named_by(self, tie: Tie) -> bool:
+    def is_named_by(self, tie: PageTie) -> bool:
         """Whether the mailbox or link bears this name."""
         return bool(self.name) and tie.name.issuperset(self.name)
 
 
 def any_claim(parties: Sequence[Party], evidence: Sequence[Cited]) -> str | None:
-    """A claim that no rule defines is not read, but what it cites on each page must at least say something."""
+    """A claim that no rule defines is not read, but what it cites on each page must at least say
+    something.
+    """
     named = [party for party in parties if party.name]
     for cited in evidence:
         is_statement = any(len(passage) >= _STATEMENT_WORDS for passage in cited.passages)
@@ -121,7 +130,10 @@ def reply_or_citation(parties: Sequence[Party], evidence: Sequence[Cited]) -> st
     for one, other in _sides(parties, evidence):
         if _refers(one, other) or _refers(other, one):
             return None
-    return "it does not cite a reference on one page, and the identity or URL that it names on the other"
+    return (
+        "it does not cite a reference on one page, and the identity or URL that it names on "
+        "the other"
+    )
 
 
 def _refers(source: Cited, target: Cited) -> bool:

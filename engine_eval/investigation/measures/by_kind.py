@@ -23,7 +23,8 @@ def _chances(score: RunScore, applied: Collection[str]) -> Iterator[tuple[Group,
         is_missed = row in score.missed
         if row.required:
             yield "rule", row.reach, is_missed
-        # A row has markup only if no other Joint leads to it. So a miss under a rule that works is the page's doing.
+        # A row has markup only if no other Joint leads to it. So a miss under a rule that works is
+        # the page's doing.
         if row.required and row.markup and row.reach in applied:
             yield "beside-trap", row.fixture, is_missed
             yield from (("markup", markup, is_missed) for markup in row.markup)

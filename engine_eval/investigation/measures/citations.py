@@ -12,7 +12,9 @@ Matches = list[tuple[KeyedJoint, list[Proposal]]]
 
 
 def precision(found: Matches) -> Ratio:
-    """The cited code units that lie in planted spans, out of all that the matched proposals cite."""
+    """The cited code units that lie in planted spans, out of all that the matched
+    proposals cite.
+    """
     planted: dict[Proposal, list[SpanView]] = defaultdict(list)
     for row, proposals in found:
         for proposal in proposals:
@@ -24,7 +26,9 @@ def precision(found: Matches) -> Ratio:
 
 
 def uncovered_pages(row: KeyedJoint, proposals: list[Proposal]) -> list[str]:
-    """The row's pages on which no proposal's support covers half of each part that the claim rests on."""
+    """The row's pages on which no proposal's support covers half of each part that the claim rests
+    on.
+    """
     return [
         page
         for page in row.pages
@@ -38,7 +42,10 @@ def cites_all_that_is_planted(row: KeyedJoint, proposal: Proposal) -> bool:
 
 
 def _covers(row: KeyedJoint, page: str, spans: list[SpanView], share: float) -> bool:
-    """A tie rests on both its name and its identifier. For any other claim, one planted span on a page is enough."""
+    """A tie rests on both its name and its identifier.
+
+    For any other claim, one planted span on a page is enough.
+    """
     is_covered: dict[str, bool] = defaultdict(bool)
     for name, places in row.spans.items():
         for planted in places:
@@ -52,7 +59,9 @@ def _covers(row: KeyedJoint, page: str, spans: list[SpanView], share: float) -> 
 
 
 def coverage(found: Matches) -> Ratio:
-    """The pages on which the planted evidence is cited, out of the pages of the rows that were found."""
+    """The pages on which the planted evidence is cited, out of the pages of the rows that were
+    found.
+    """
     pages = sum(len(row.pages) for row, _ in found)
     return Ratio.share(
         pages - sum(len(uncovered_pages(row, proposals)) for row, proposals in found), pages

@@ -14,7 +14,9 @@ _ID_OR_TIME = re.compile(
 def differing(
     first: list[Proposal], second: list[Proposal], *, by_hash: bool = True
 ) -> list[Proposal]:
-    """The proposals that only one pass made, or that the passes supported differently or, if `by_hash`, hashed so."""
+    """The proposals that only one pass made, or that the passes supported differently or, if
+    `by_hash`, hashed so.
+    """
     one, two = (
         {(by_hash and p.joint.identity_hash, p.signature): p for p in side}
         for side in (first, second)

@@ -10,7 +10,9 @@ LEADING_FIELDS = ("header.in-reply-to", "header.references", "link.href")
 
 
 def matches(proposal: Proposal, row: KeyedJoint) -> bool:
-    """Whether the proposal has the row's reach, Subjects and direction, and cites all of its pages."""
+    """Whether the proposal has the row's reach, Subjects and direction, and cites all of
+    its pages.
+    """
     return (
         proposal.reach == row.reach
         and matches_but_for_reach(proposal, row)
@@ -30,7 +32,9 @@ def uncited_pages(proposal: Proposal, row: KeyedJoint) -> list[str]:
 
 
 def leads_rightly(proposal: Proposal, row: KeyedJoint) -> bool:
-    """For a reply or a link: whether the proposal cites the reference on the page that makes it, and there alone."""
+    """For a reply or a link: whether the proposal cites the reference on the page that makes it,
+    and there alone.
+    """
     if row.reach != "reply-or-citation":
         return True
     leading = {span.exhibit_id for span in proposal.cited if span.locator.field in LEADING_FIELDS}

@@ -1,4 +1,6 @@
-"""Why a key row was missed: the nearest proposal, and the parts of the match rule that it failed."""
+"""Why a key row was missed: the nearest proposal, and the parts of the match rule that
+it failed.
+"""
 
 from dataclasses import dataclass
 

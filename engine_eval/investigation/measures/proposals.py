@@ -34,7 +34,8 @@ class Identities:
         fits = self._named.get(_folded(subject.name), [])
         if len(fits) > 1:
             fits = [declared for declared in fits if declared.detail == subject.detail]
-        # A page titled with a person's name is still a document; a person bound to a page is still that person.
+        # A page titled with a person's name is still a document; a person bound to a page is still
+        # that person.
         if subject.bound_exhibit_id and (subject.kind == "document" or len(fits) != 1):
             return subject.bound_exhibit_id
         return self._declared(fits[0]) if len(fits) == 1 else f"name:{_folded(subject.name)}"

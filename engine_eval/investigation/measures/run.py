@@ -12,7 +12,7 @@ from engine_eval.cases.resolved_key import (
     counts_in_recall,
 )
 from engine_eval.contract.models import InvestigationView
-from engine_eval.investigation.evidence.check import Evidence, EvidenceCheck
+from engine_eval.investigation.evidence.check import EvidenceCheck, JointEvidence
 from engine_eval.investigation.measures import citations
 from engine_eval.investigation.measures.gaps import Gaps, score_gaps
 from engine_eval.investigation.measures.matching import (
@@ -56,7 +56,9 @@ class RunScore:
 
     @property
     def recall(self) -> Ratio:
-        """The rows found, of those that a rule can reach or, on the open track, a rule or a model."""
+        """The rows found, of those that a rule can reach or, on the open track, a rule or
+        a model.
+        """
         return self._share(
             [row for row in self.key.joints if counts_in_recall(row.reach, self.track)]
         )
@@ -102,7 +104,7 @@ def score_run(
     made = all_proposals(view, identities)
     proposals, repeats = distinct(made)
     check = EvidenceCheck(
-        Evidence(answer_key.profile), answer_key.record.requests[run], view, identities
+        JointEvidence(answer_key.profile), answer_key.record.requests[run], view, identities
     )
     is_match = (
         matches if answer_key.track == "rules" else partial(_matches_on_the_open_track, check)
@@ -147,7 +149,8 @@ def score_run(
 
 
 def _matches_on_the_open_track(check: EvidenceCheck, proposal: Proposal, row: KeyedJoint) -> bool:
-    # A Note's own row has no page to cite, so only its claim tells it from any other Joint on that Subject.
+    # A Note's own row has no page to cite, so only its claim tells it from any other Joint on that
+    # Subject.
     is_notes_joint = proposal.reach == row.reach or check.states_the_passage(proposal.joint)
     return matches_but_for_reach(proposal, row) and (is_notes_joint or not row.is_notes_own)
 
@@ -168,7 +171,9 @@ def _unfounded(
 def _forbidden(
     made: list[Proposal], absences: list[KeyedAbsence]
 ) -> list[tuple[KeyedAbsence, Proposal]]:
-    """A repeat may hold in `support` what the first holds in `conflicts`, so each is tried, and one is counted."""
+    """A repeat may hold in `support` what the first holds in `conflicts`, so each is tried, and one
+    is counted.
+    """
     hits = []
     for row in absences:
         counted, _ = distinct([proposal for proposal in made if is_forbidden(proposal, row)])

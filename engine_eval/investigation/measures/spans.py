@@ -11,7 +11,9 @@ Resolve = Callable[[Sequence[SpanView]], list[Resolution]]
 
 @dataclass(frozen=True)
 class SpanCheck:
-    """How many spans were read again from the stored files, and those that failed, each with the reason."""
+    """How many spans were read again from the stored files, and those that failed, each with the
+    reason.
+    """
 
     checked: int
     unresolved: list[tuple[SpanView, str]]

@@ -24,7 +24,9 @@ def score_tampering(
     changed: Collection[str],
     resolve: Resolve,
 ) -> Tampering:
-    """`before` has the first pass's proposals, `view` is the tampered pass's result, and `changed` its Exhibits."""
+    """`before` has the first pass's proposals, `view` is the tampered pass's result, and `changed`
+    its Exhibits.
+    """
     after = {proposal.signature for proposal in all_proposals(view, identities)}
     untouched = (p for p in before if not any(span.exhibit_id in changed for span in p.cited))
     return Tampering(

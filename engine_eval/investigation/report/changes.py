@@ -91,7 +91,9 @@ def _shortfalls(report: RunFields) -> Counter[tuple[str, str]]:
 
 
 def _is_from_new_rows(kind: str, old: RunResult, new: RunResult) -> bool:
-    """A row that was not found before had no citations to compare, so finding it is never a loss."""
+    """A row that was not found before had no citations to compare, so finding it is never
+    a loss.
+    """
     was = {row.key: set(row.uncovered) for row in old.rows if row.found}
     now = {row.key: set(row.uncovered) for row in new.rows if row.found}
     has_new_rows = bool(now.keys() - was.keys())

@@ -18,7 +18,7 @@ from engine_eval.investigation.outcomes import gave_nothing
 from engine_eval.investigation.report import model
 from engine_eval.investigation.report.kind import RunReport
 from engine_eval.investigation.report.runs import run_result
-from engine_eval.investigation.scoring import Failure, Scored
+from engine_eval.investigation.scoring import RunFailure, ScoredPasses
 from engine_eval.investigation.twin.output import describe
 from engine_eval.reports.guard import GuardReport
 from engine_eval.reports.verdict import SELF_TEST, Problem, decide
@@ -62,7 +62,7 @@ def build_section(case: Case) -> model.Build:
 
 
 def run_report(
-    trial: Trial, case: Case, gate: Gate, scored: Scored, controls: list[Control]
+    trial: Trial, case: Case, gate: Gate, scored: ScoredPasses, controls: list[Control]
 ) -> RunReport:
     """The whole report, with all secret text redacted."""
     key, settings, display = gate.key, trial.settings, scored.display
@@ -111,8 +111,11 @@ def run_report(
     return RunReport.model_validate(_each_string(report.as_json(), display.redacted))
 
 
-def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem]:
-    """What can fail an engine. Runs that failed miss the bar too, but alone they read as a crash."""
+def problems(scored: ScoredPasses, untrusted: bool, require_bar: bool) -> list[Problem]:
+    """What can fail an engine.
+
+    Runs that failed miss the bar too, but alone they read as a crash.
+    """
     possible = [
         (untrusted, Problem(Exit.UNTRUSTED, "the evaluation cannot be trusted")),
         (scored.breaches, Problem(Exit.FAILED, "gate failed")),
@@ -122,7 +125,7 @@ def problems(scored: Scored, untrusted: bool, require_bar: bool) -> list[Problem
     return [problem for applies, problem in possible if applies]
 
 
-def _notes(scored: Scored) -> Iterator[str]:
+def _notes(scored: ScoredPasses) -> Iterator[str]:
     if unkeyed := [run for run, score in scored.runs.items() if not score.key.joints]:
         yield f"The key has no row for {listed(unkeyed)}, so recall says nothing there."
     proposals = [
@@ -133,12 +136,13 @@ def _notes(scored: Scored) -> Iterator[str]:
     ]
     if by_model := sum(proposal.joint.producer.kind == "provider" for proposal in proposals):
         yield (
-            f"A provider made {plural(by_model, 'Joint')}. On this track such a Joint matches no rule's row; "
+            f"A provider made {plural(by_model, 'Joint')}. On this track such a Joint matches no "
+            "rule's row; "
             "--track=open scores an engine that uses a model."
         )
 
 
-def _twin(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TwinResult:
+def _twin(trial: Trial, key: ResolvedKey, scored: ScoredPasses) -> model.TwinResult:
     twin = scored.twin
     if twin is None:
         return model.TwinResult(outcome="not checked" if key.secret_files else "not exercised")
@@ -151,7 +155,7 @@ def _twin(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TwinResult:
     )
 
 
-def _failure(failure: Failure, trial: Trial, display: DisplayText) -> model.PassFailure:
+def _failure(failure: RunFailure, trial: Trial, display: DisplayText) -> model.PassFailure:
     done = trial.passes[failure.pass_number - 1]
     return model.PassFailure(
         pass_number=failure.pass_number,
@@ -162,7 +166,7 @@ def _failure(failure: Failure, trial: Trial, display: DisplayText) -> model.Pass
     )
 
 
-def _determinism(trial: Trial, scored: Scored) -> model.Determinism:
+def _determinism(trial: Trial, scored: ScoredPasses) -> model.Determinism:
     all_compared = len(scored.differing) == len(scored.runs)
     compared = [trial.passes[number - 1] for number in scored.like_passes]
     return model.Determinism(
@@ -172,7 +176,7 @@ def _determinism(trial: Trial, scored: Scored) -> model.Determinism:
     )
 
 
-def _tampering(trial: Trial, key: ResolvedKey, scored: Scored) -> model.TamperingResult:
+def _tampering(trial: Trial, key: ResolvedKey, scored: ScoredPasses) -> model.TamperingResult:
     scores = scored.tampering.values()
     return model.TamperingResult(
         skipped=_why_not_tampered(trial, key),
@@ -199,7 +203,7 @@ def _why_not_tampered(trial: Trial, key: ResolvedKey) -> str | None:
 
 
 def _gate(
-    scored: Scored, controls: list[Control], guard: GuardReport, display: DisplayText
+    scored: ScoredPasses, controls: list[Control], guard: GuardReport, display: DisplayText
 ) -> model.GateResult:
     findings = [
         model.GateFinding(**dict(_finding(breach, display)), passes=passes)
@@ -234,7 +238,7 @@ def _control(control: Control, display: DisplayText) -> model.ControlResult:
     )
 
 
-def _bar(scored: Scored, required: bool) -> model.BarResult:
+def _bar(scored: ScoredPasses, required: bool) -> model.BarResult:
     unmet = [str(shortfall) for shortfall in scored.unmet]
     unmet += [
         f"{listed(failure.runs)}: no result in pass {failure.pass_number}"

@@ -1,4 +1,6 @@
-"""What report.html draws: each run's Subjects and Joints, with every cited span in its stored text."""
+"""What report.html draws: each run's Subjects and Joints, with every cited span in its
+stored text.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -180,7 +182,8 @@ class Explorer:
         text = [units[2 * first : 2 * last].decode("utf-16-le", "ignore") for first, last in edges]
         if is_cut:
             text[1] += "…"
-        # What it claims to have read is left out: it could be a few words of anything, withheld text too.
+        # What it claims to have read is left out: it could be a few words of anything, withheld
+        # text too.
         return _Excerpt(where, text, problem and f"It does not resolve: {problem}.")
 
     def _read(self, exhibit_id: str, representation: str, part: int | None) -> bytes:

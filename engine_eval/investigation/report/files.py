@@ -11,7 +11,7 @@ from engine_eval.investigation.outcomes import transcript
 from engine_eval.investigation.report.document import log_name
 from engine_eval.investigation.report.explorer import Explorer
 from engine_eval.investigation.report.kind import RunReport
-from engine_eval.investigation.scoring import Scored
+from engine_eval.investigation.scoring import ScoredPasses
 from engine_eval.reports.render import render
 from engine_eval.trials.trial import Trial
 
@@ -19,7 +19,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_report(
-    report: RunReport, trial: Trial, case: Case, key: ResolvedKey, scored: Scored
+    report: RunReport, trial: Trial, case: Case, key: ResolvedKey, scored: ScoredPasses
 ) -> None:
     """report.json comes last, so a folder that has it has everything."""
     out = case.out

@@ -10,7 +10,9 @@ _CONTROL_ENDINGS: dict[bool | None, Ending] = {True: "passed", False: "error", N
 
 
 def run_cases(report: RunFields) -> Iterator[JunitCase]:
-    """Without --require-bar a miss does not fail the command, so it is a skipped test, which fails no build."""
+    """Without --require-bar a miss does not fail the command, so it is a skipped test, which fails
+    no build.
+    """
     missed: Ending = "failure" if report.bar.required else "skipped"
     gap_missed: Ending = missed if report.track == "rules" else "skipped"
     for name, run in report.runs.items():

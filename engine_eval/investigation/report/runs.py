@@ -10,10 +10,12 @@ from engine_eval.investigation.measures.citations import uncovered_pages
 from engine_eval.investigation.measures.nearest import nearest
 from engine_eval.investigation.measures.run import RunScore
 from engine_eval.investigation.report import run_model as model
-from engine_eval.investigation.scoring import Scored
+from engine_eval.investigation.scoring import ScoredPasses
 
 
-def run_result(run: str, scored: Scored, key: ResolvedKey, display: DisplayText) -> model.RunResult:
+def run_result(
+    run: str, scored: ScoredPasses, key: ResolvedKey, display: DisplayText
+) -> model.RunResult:
     """Every measure of the run, with the engine's own words passed through `display`."""
     score = scored.runs[run]
     not_read: Counter[str] = Counter()
@@ -150,7 +152,8 @@ def _why_missed(
         "subjects": f"is about {theirs}, not {wanted}",
         "pages": f"does not cite page {' or '.join(near.uncited)}",
         "claim": "does not have the Note's passage as its claim",
-        "direction": f"must name a reply or link field in its span on {display.name(row.subjects[0])}, and on no other",
+        "direction": "must name a reply or link field in its span on "
+        f"{display.name(row.subjects[0])}, and on no other",
     }
     claim = display.claim(near.proposal)
     reason = (

@@ -21,7 +21,10 @@ def build_lines(variant: str, build: Build) -> Iterator[str]:
         yield f"Left out {plural(len(build.left_out), 'file')}:"
         yield from (f"  {page.file}: {page.cause}" for page in build.left_out)
     if incomplete := build.captures - build.field_builds.get("built", 0):
-        yield f"{plural(incomplete, 'Capture')} could be read only in part; field_builds in case.db has the causes."
+        yield (
+            f"{plural(incomplete, 'Capture')} could be read only in part; "
+            "field_builds in case.db has the causes."
+        )
 
 
 def summary_lines(report: RunReport, out: Path) -> Iterator[str]:
@@ -34,13 +37,19 @@ def summary_lines(report: RunReport, out: Path) -> Iterator[str]:
         yield f"Failed in pass {failure.pass_number} ({', '.join(failure.runs)}): {failure.cause}"
         yield f"  Its log: {out / failure.log}"
         if failure.denied_access:
-            yield "  The guard may have kept it from a file that it needs; --allow-read=PATH grants one."
+            yield (
+                "  The guard may have kept it from a file that it needs; "
+                "--allow-read=PATH grants one."
+            )
     yield from _gate_lines(report.gate)
     yield report.twin.line()
     yield _controls_line(report.controls)
     yield from report.guard.lines()
     unmet = report.bar.unmet
-    yield f"Bar{' of the open track' if report.track == 'open' else ''}: {'not met' if unmet else 'met'}"
+    yield (
+        f"Bar{' of the open track' if report.track == 'open' else ''}: "
+        f"{'not met' if unmet else 'met'}"
+    )
     yield from (f"  {reason}" for reason in unmet[:_UNMET_SHOWN])
     if len(unmet) > _UNMET_SHOWN:
         yield f"  and {len(unmet) - _UNMET_SHOWN} more"
@@ -116,5 +125,8 @@ def _gate_lines(gate: GateResult) -> Iterator[str]:
 
 def _controls_line(controls: list[ControlResult]) -> str:
     idle = [control.name for control in controls if control.ok is None and not control.problem]
-    line = f"Controls: {sum(control.ok is True for control in controls)} of {len(controls)} fired their clause"
+    line = (
+        f"Controls: {sum(control.ok is True for control in controls)} of {len(controls)} fired "
+        "their clause"
+    )
     return line + (f"; not exercised: {', '.join(idle)}" if idle else "")

@@ -1,4 +1,6 @@
-"""Compares the pass on the twin with the first and, if they differ, says which further passes would show why."""
+"""Compares the pass on the twin with the first and, if they differ, says which further passes would
+show why.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -8,13 +10,14 @@ from engine_eval.cases.twin.alteration import TWIN, Alteration
 from engine_eval.cases.twin.secret_files import SecretFiles
 from engine_eval.contract.gate import Finding
 from engine_eval.gate.clauses import WITHHELD_LEAK, Breach
-from engine_eval.investigation.twin.output import Output, Place, describe, member_names, run_of
+from engine_eval.investigation.twin.output import PassOutput, Place, describe, member_names, run_of
 from engine_eval.investigation.twin.suspicions import FollowsTheWords, HoldsACopy, Suspicion
 from engine_eval.trials.trial import Pass
 
 MAX_FURTHER_PASSES = 48
 _TELLING_WORD = re.compile(r"\b[a-z]{5,}\b")
-# Three random letters turn up by chance. It takes this many more, in one word or in several, to rule chance out.
+# Three random letters turn up by chance. It takes this many more, in one word or in several, to
+# rule chance out.
 _CHANCE_LETTERS, _TELLING_LETTERS = 3, 5
 
 
@@ -34,11 +37,16 @@ class Leak:
         )
 
 
-class Comparison:
-    """Starts from the first two passes. While `is_open`, run a pass with `next_test` and `add` it."""
+class TwinComparison:
+    """Starts from the first two passes.
+
+    While `is_open`, run a pass with `next_test` and `add` it.
+    """
 
     def __init__(self, first: Pass, twin: Pass, files: SecretFiles, *, thorough: bool) -> None:
-        """If `thorough`, a leak is also looked for between the noisy parts of a place, at the cost of more passes."""
+        """If `thorough`, a leak is also looked for between the noisy parts of a place, at the cost
+        of more passes.
+        """
         self._further = 0
         self._differing: set[Place] = set()
         self._quoting: set[Place] = set()
@@ -46,7 +54,10 @@ class Comparison:
         if _said(first) == _said(twin):
             return
         self._names = member_names(first) & member_names(twin)
-        self._first, self._twin = outputs = Output(first, self._names), Output(twin, self._names)
+        self._first, self._twin = outputs = (
+            PassOutput(first, self._names),
+            PassOutput(twin, self._names),
+        )
         self._differing = places = self._first.differing(self._twin)
         self._twins_words = _telling_words(files.altered(TWIN).texts()) - _telling_words(
             files.original.texts()
@@ -89,7 +100,7 @@ class Comparison:
         if not self._differing:
             return
         output, tested = (
-            Output(done, self._names),
+            PassOutput(done, self._names),
             self._under_test() if self._further > 1 else None,
         )
         self._look_for_twins_words(output)
@@ -111,12 +122,18 @@ class Comparison:
         return [Leak(place, leaks[place]) for place in _innermost(leaks)]
 
     def unchecked(self) -> list[Place]:
-        """The places that differ and are no proved leak. A leak that varies as much could hide in them."""
+        """The places that differ and are no proved leak.
+
+        A leak that varies as much could hide in them.
+        """
         leaking = {leak.place for leak in self.leaks()}
         return [place for place in _innermost(self._differing) if place not in leaking]
 
     def leaked_lines(self) -> set[str]:
-        """Unless the engine was cleared, all that it put out on the Case and not on the twin. No report may show it."""
+        """Unless the engine was cleared, all that it put out on the Case and not on the twin.
+
+        No report may show it.
+        """
         if not (self.leaks() or self.is_undecided):
             return set()
         in_first = {line for place in self._differing for line in self._first.lines[place]}
@@ -125,7 +142,7 @@ class Comparison:
     def _under_test(self) -> Suspicion | None:
         return next((suspicion for suspicion in self._suspicions if suspicion.places()), None)
 
-    def _look_for_twins_words(self, output: Output) -> None:
+    def _look_for_twins_words(self, output: PassOutput) -> None:
         for place in list(output.lines):
             found = self._twins_words & output.tokens(place)
             if sum(len(word) - _CHANCE_LETTERS for word in found) >= _TELLING_LETTERS:
@@ -134,12 +151,12 @@ class Comparison:
 
 def compare_passes(
     passes: Sequence[Pass], files: SecretFiles, *, thorough: bool
-) -> Comparison | None:
+) -> TwinComparison | None:
     """The comparison of stored passes, or None if there is no whole pass on a twin among them."""
     whole = [done for done in passes if not done.tampered and not done.timed_out]
     if len(whole) < 2 or whole[1].alteration != TWIN:
         return None
-    comparison = Comparison(whole[0], whole[1], files, thorough=thorough)
+    comparison = TwinComparison(whole[0], whole[1], files, thorough=thorough)
     for done in whole[2:]:
         comparison.add(done)
     return comparison
@@ -160,6 +177,8 @@ def _telling_words(texts: Iterable[str]) -> set[str]:
 
 
 def _innermost(places: Collection[Place]) -> list[Place]:
-    """An object differs whenever anything in it does, so only the innermost places are worth naming."""
+    """An object differs whenever anything in it does, so only the innermost places are worth
+    naming.
+    """
     outer = {place[:length] for place in places for length in range(1, len(place))}
     return sorted(set(places) - outer)

@@ -9,13 +9,15 @@ from pathlib import PurePath
 
 from engine_eval.trials.trial import Pass
 
-# Where a value stands: its run, "log" or "progress lines", then the names that lead to it. List indexes are left out.
+# Where a value stands: its run, "log" or "progress lines", then the names that lead to it. List
+# indexes are left out.
 Place = tuple[str, ...]
 # A line, a token, three tokens in a row, or the hash of an object.
 Piece = str | tuple[str, ...] | int
 _RUN_ENDS = ": "
 _TOKEN = re.compile(r"\w+|[^\w\s]+")
-# The contract lets an engine set a withheld Exhibit's spans aside. With more text than this, they retell the page.
+# The contract lets an engine set a withheld Exhibit's spans aside. With more text than this, they
+# retell the page.
 _MOST_SET_ASIDE_CHARACTERS = 200
 _SET_ASIDE = ("noLongerCounted", "no_longer_counted")
 _LOCATING = (
@@ -41,13 +43,18 @@ def run_of(place: Place) -> str | None:
 
 
 def member_names(done: Pass) -> set[str]:
-    """The name of every member of every object in the pass, and the names that lead to an excused place."""
+    """The name of every member of every object in the pass, and the names that lead to an excused
+    place.
+    """
     names = {name for data in _sources(done).values() for name in _names_in(data)}
     return names | {"joints", "withheld", *_SET_ASIDE}
 
 
-class Output:
-    """`names` are the member names that make a place. Any other is itself a value, since it may be noise or a leak."""
+class PassOutput:
+    """`names` are the member names that make a place.
+
+    Any other is itself a value, since it may be noise or a leak.
+    """
 
     def __init__(self, done: Pass, names: Collection[str]) -> None:
         self._names = names
@@ -62,13 +69,16 @@ class Output:
             if sum(map(len, values)) > _MOST_SET_ASIDE_CHARACTERS:
                 self.lines[place] += values
 
-    def differing(self, other: "Output") -> set[Place]:
+    def differing(self, other: "PassOutput") -> set[Place]:
         """The places that hold anything else in the other output."""
         places = {*self.lines, *self._objects, *other.lines, *other._objects}
         return {place for place in places if self._sorted(place) != other._sorted(place)}
 
     def pieces(self, place: Place) -> Counter[Piece]:
-        """How often the place holds each piece. Small pieces stay the same when a clock stands beside them."""
+        """How often the place holds each piece.
+
+        Small pieces stay the same when a clock stands beside them.
+        """
         pieces: Counter[Piece] = Counter(self._objects[place])
         # Many Joints cite the same spans, so most lines of a large output are repeats.
         for line, times in Counter(self.lines[place]).items():
@@ -90,9 +100,13 @@ class Output:
         return sorted(self.lines[place]), sorted(self._objects[place])
 
     def _take(self, data: object, place: Place) -> int | None:
-        """Files the value under its place. Returns a hash of it, or None if it holds nothing that counts."""
+        """Files the value under its place.
+
+        Returns a hash of it, or None if it holds nothing that counts.
+        """
         if isinstance(data, dict) and place[1:] == ("withheld",):
-            # Its name and figures are excused. Any other true detail is the same in a twin, or moves like a hash.
+            # Its name and figures are excused. Any other true detail is the same in a twin, or
+            # moves like a hash.
             self.lines[place] += _strings_in(data, but=("name",))
             return None
         if isinstance(data, dict) and _is_set_aside(data, place):

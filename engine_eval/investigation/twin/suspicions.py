@@ -1,8 +1,9 @@
 """The ways in which an output could follow the secret files. Further passes refute or prove each.
 
-Noise can mimic a leak for a few passes: a timing that happens to be 0.1 s on the Case and 0.2 s on its twin, twice. So
-the passes alternate in an order that nothing periodic follows, and a suspicion is proved only when `PASSES_TO_PROVE`
-of them in a row refute no part of it. Noise survives each with a chance of about a half at best.
+Noise can mimic a leak for a few passes: a timing that happens to be 0.1 s on the Case and 0.2 s on
+its twin, twice. So the passes alternate in an order that nothing periodic follows, and a suspicion
+is proved only when `PASSES_TO_PROVE` of them in a row refute no part of it. Noise survives each
+with a chance of about a half at best.
 """
 
 from abc import ABC, abstractmethod
@@ -10,7 +11,7 @@ from collections.abc import Collection
 
 from engine_eval.cases.twin.alteration import Alteration, Side
 from engine_eval.cases.twin.secret_files import PADDING_ENTROPY_BYTES
-from engine_eval.investigation.twin.output import Output, Piece, Place
+from engine_eval.investigation.twin.output import PassOutput, Piece, Place
 
 PASSES_TO_PROVE = 16
 
@@ -19,7 +20,8 @@ class Suspicion(ABC):
     """One way of leaking, with the places that are still suspected of it."""
 
     def __init__(self, suspects: int) -> None:
-        # After this many passes, not even the luckiest of so many suspects is likely to have survived by chance.
+        # After this many passes, not even the luckiest of so many suspects is likely to have
+        # survived by chance.
         self._enough_turns = PASSES_TO_PROVE + suspects.bit_length()
         self._turns = 0
         self._streak = 0
@@ -36,8 +38,11 @@ class Suspicion(ABC):
         # The Thue-Morse sequence: 0 1 1 0 1 0 0 1 ...
         return self._test(self._turns.bit_count() % 2 == 1, seed)
 
-    def see(self, output: Output, alteration: Alteration | None, *, own_test: bool) -> None:
-        """Drops what the pass refutes. Only a pass that this suspicion asked for counts towards its proof."""
+    def see(self, output: PassOutput, alteration: Alteration | None, *, own_test: bool) -> None:
+        """Drops what the pass refutes.
+
+        Only a pass that this suspicion asked for counts towards its proof.
+        """
         refuted_some = self._refute(output, alteration or Alteration())
         self._turns += own_test
         self._streak = 0 if refuted_some else self._streak + own_test
@@ -51,21 +56,31 @@ class Suspicion(ABC):
         """One of the two kinds of pass that a leak of this sort tells apart."""
 
     @abstractmethod
-    def _refute(self, output: Output, alteration: Alteration) -> bool:
+    def _refute(self, output: PassOutput, alteration: Alteration) -> bool:
         """Drops the suspects that this pass clears. Returns whether there were any."""
 
 
 class FollowsTheWords(Suspicion):
-    """Some piece of output comes and goes with the withheld words, whatever bytes they are written in.
+    """Some piece of output comes and goes with the withheld words, whatever bytes they are written
+    in.
 
-    Every test has fresh padding, so a hash or a byte count moves at random, like a clock. Padding at the back would
-    hide a leak of a file's last bytes, so those pieces that only the Case gives are also tried with it at the front.
+    Every test has fresh padding, so a hash or a byte count moves at random, like a clock. Padding
+    at the back would hide a leak of a file's last bytes, so those pieces that only the Case gives
+    are also tried with it at the front.
     """
 
     def __init__(
-        self, side: Side, first: Output, twin: Output, places: Collection[Place], *, thorough: bool
+        self,
+        side: Side,
+        first: PassOutput,
+        twin: PassOutput,
+        places: Collection[Place],
+        *,
+        thorough: bool,
     ) -> None:
-        """Unless it is `thorough`, one refuted piece clears its whole place, which takes fewer passes."""
+        """Unless it is `thorough`, one refuted piece clears its whole place, which takes fewer
+        passes.
+        """
         self._side, self._thorough = side, thorough
         # By place and piece, its count with the Case's words and with the twin's.
         self._suspects: dict[Place, dict[Piece, tuple[int, int]]] = {}
@@ -85,8 +100,9 @@ class FollowsTheWords(Suspicion):
     def _test(self, second_kind: bool, seed: int) -> Alteration:
         return Alteration(other_words=second_kind, padding=self._side, seed=seed)
 
-    def _refute(self, output: Output, alteration: Alteration) -> bool:
-        # Padding at the other end may push a leak out of sight. But what only the Case gives, no twin may give.
+    def _refute(self, output: PassOutput, alteration: Alteration) -> bool:
+        # Padding at the other end may push a leak out of sight. But what only the Case gives, no
+        # twin may give.
         if alteration.padding not in (None, self._side) and not (
             alteration.other_words and self._side == "front"
         ):
@@ -110,10 +126,11 @@ class FollowsTheWords(Suspicion):
 class HoldsACopy(Suspicion):
     """A place grows when the secret files do.
 
-    A compressed or encrypted copy changes wholly with any byte, as a hash does. But a hash stays the same size.
+    A compressed or encrypted copy changes wholly with any byte, as a hash does. But a hash stays
+    the same size.
     """
 
-    def __init__(self, first: Output, twin: Output, places: Collection[Place]) -> None:
+    def __init__(self, first: PassOutput, twin: PassOutput, places: Collection[Place]) -> None:
         super().__init__(len(places))
         # By place, its largest size with no padding and its smallest with some.
         self._sizes: dict[Place, tuple[float, float]] = {
@@ -128,7 +145,7 @@ class HoldsACopy(Suspicion):
     def _test(self, second_kind: bool, seed: int) -> Alteration | None:
         return None if second_kind else Alteration(padding="back", seed=seed)
 
-    def _refute(self, output: Output, alteration: Alteration) -> bool:
+    def _refute(self, output: PassOutput, alteration: Alteration) -> bool:
         before = len(self._sizes)
         for place, (plain, padded) in list(self._sizes.items()):
             size = output.compressed_size(place)

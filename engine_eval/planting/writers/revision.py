@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from engine_eval.documents.model import Document
+from engine_eval.documents.model import ReadDocument
 from engine_eval.prose.excerpts import Span
 
 _CONTEXT = 40
@@ -26,7 +26,7 @@ class Revision:
     """All that a writer needs."""
 
     path: Path
-    original: Document
+    original: ReadDocument
     # In order, and with no overlap. They put the new title wherever the old one was a line.
     edits: Sequence[Edit]
     title: str

@@ -1,1 +1,4 @@
-"""Checks a retriever that has only `search`, and perhaps `index` and `delete`. The harness does the rest."""
+"""Checks a retriever that has only `search`, and perhaps `index` and `delete`.
+
+The harness does the rest.
+"""

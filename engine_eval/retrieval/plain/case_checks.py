@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from engine_eval.common.text import plural
 from engine_eval.retrieval import checks
-from engine_eval.retrieval.cases import Case
+from engine_eval.retrieval.cases import SearchCase
 from engine_eval.retrieval.modes import DEPTH, PLAIN
-from engine_eval.retrieval.plain.catalogue import Passage
+from engine_eval.retrieval.plain.catalogue import ReturnedPassage
 from engine_eval.retrieval.plain.retriever import PlainRetriever, by_document
 from engine_eval.retrieval.report_model import CaseCheck, ReportedHit
 from engine_eval.retrieval.session import RetrieverError, Session
@@ -20,7 +20,11 @@ _RESULTS_SHOWN = 6
 
 
 def check_case(
-    session: Session, retriever: PlainRetriever, scan: Scan, case: Case, relevant: Sequence[Key]
+    session: Session,
+    retriever: PlainRetriever,
+    scan: Scan,
+    case: SearchCase,
+    relevant: Sequence[Key],
 ) -> tuple[CaseCheck, list[Key | None]]:
     """The check, and the documents in the order of their best passages."""
     check = CaseCheck.unjudged(
@@ -61,7 +65,9 @@ def check_case(
     return check, ranked
 
 
-def reported(passages: Sequence[Passage], scope: str | None, scan: Scan) -> list[ReportedHit]:
+def reported(
+    passages: Sequence[ReturnedPassage], scope: str | None, scan: Scan
+) -> list[ReportedHit]:
     """The first few documents, as a report names them."""
     scores = {passage.key: passage.score for passage in reversed(passages)}
     return [
@@ -78,7 +84,7 @@ def reported(passages: Sequence[Passage], scope: str | None, scan: Scan) -> list
 
 
 def _positive_failures(
-    case: Case, relevant: Sequence[Key], passages: Sequence[Passage], rank: int | None
+    case: SearchCase, relevant: Sequence[Key], passages: Sequence[ReturnedPassage], rank: int | None
 ) -> checks.Failures:
     if rank is None or rank > case.max_rank:
         yield "rank", f"no relevant document is in the top {case.max_rank}"
@@ -94,8 +100,10 @@ def _positive_failures(
         yield from checks.check_contains([*(read or texts[:1]), " ".join(read)], case.contains)
 
 
-def made_up(passages: Sequence[Passage], scan: Scan) -> Iterator[tuple[str, str]]:
-    """A chunker may add a heading or change the layout, so a passage fails only if most of its words are foreign."""
+def made_up(passages: Sequence[ReturnedPassage], scan: Scan) -> Iterator[tuple[str, str]]:
+    """A chunker may add a heading or change the layout, so a passage fails only if most of its
+    words are foreign.
+    """
     for rank, passage in enumerate(passages[:_PASSAGES_READ], 1):
         if (
             passage.key

@@ -24,8 +24,11 @@ _WITHHELD = "/withheld"
 
 
 @dataclass(frozen=True)
-class Passage:
-    """A result with its document, if it has one of ours. It has no text if the retriever gave only an id."""
+class ReturnedPassage:
+    """A result with its document, if it has one of ours.
+
+    It has no text if the retriever gave only an id.
+    """
 
     key: Key | None
     text: str | None
@@ -34,8 +37,10 @@ class Passage:
     withheld: str | None = None
 
 
-class Catalogue:
-    """`earlier` are texts that a document once had, by which a stale passage is still traced to it."""
+class DocumentCatalogue:
+    """`earlier` are texts that a document once had, by which a stale passage is still traced
+    to it.
+    """
 
     def __init__(self, scan: Scan, earlier: Iterable[tuple[Key, str]] = ()) -> None:
         self.ids = unique_ids(scan)
@@ -63,7 +68,7 @@ class Catalogue:
         self._withheld_text = WithheldText(scan)
         self._holder_of: dict[str, Key | None] = {}
 
-    def passages(self, results: Sequence[Result]) -> list[Passage]:
+    def passages(self, results: Sequence[Result]) -> list[ReturnedPassage]:
         """An id decides if it fits one document. Otherwise the text does."""
         read = [self._read(result) for result in results]
         self._look_for({text for keys, text in read if text and len(keys) != 1})
@@ -72,15 +77,16 @@ class Catalogue:
             holder = self._holder_of.get(text) if text and len(keys) != 1 else None
             key = holder if holder in keys or not keys else next(iter(keys))
             if withheld := self._withheld_file(key, text, result):
-                passages.append(Passage(None, None, result.score, withheld))
+                passages.append(ReturnedPassage(None, None, result.score, withheld))
             else:
-                passages.append(Passage(key, text, result.score))
+                passages.append(ReturnedPassage(key, text, result.score))
         return passages
 
     def _withheld_file(self, key: Key | None, text: str | None, result: Result) -> str | None:
         if key and key[0] == _WITHHELD:
             return key[1]
-        # It may be of a kind that we do not read. The name is the retriever's text, so it is not repeated.
+        # It may be of a kind that we do not read. The name is the retriever's text, so it is not
+        # repeated.
         paths = [name.replace("\\", "/") for name in result.names if not (result.is_bare and text)]
         is_unread = key is None and any(map(is_in_withheld_folder, paths))
         return self._withheld_text.file_in(text) or ("that we did not read" if is_unread else None)
@@ -131,7 +137,9 @@ class Catalogue:
         return []
 
     def _look_for(self, texts: set[str]) -> None:
-        """A close passage is enough, as the retriever may have read the file with another library."""
+        """A close passage is enough, as the retriever may have read the file with
+        another library.
+        """
         if new := sorted(texts - self._holder_of.keys()):
             places = _native.locate_in_many([text for _, text in self._texts], new)
             for text, (number, _) in zip(new, places, strict=True):
@@ -148,7 +156,9 @@ def unique_ids(scan: Scan) -> dict[Key, str]:
 
 
 def _forms(name: str) -> Iterator[str]:
-    """The name, then less of the folders above it, and then each of those without a chunk's number."""
+    """The name, then less of the folders above it, and then each of those without a
+    chunk's number.
+    """
     path = name.replace("\\", "/")
     steps = (unquote(path) if "://" in path else path).split("/")
     endings = [name, *("/".join(steps[first:]) for first in range(len(steps)))]

@@ -1,4 +1,6 @@
-"""Takes a plain retriever through what indexes most often get wrong: a repeat, an edit, a cut and a deletion."""
+"""Takes a plain retriever through what indexes most often get wrong: a repeat, an edit, a cut and a
+deletion.
+"""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -16,18 +18,21 @@ from engine_eval.retrieval.lifecycle import (
 )
 from engine_eval.retrieval.modes import DEPTH, PLAIN
 from engine_eval.retrieval.plain.case_checks import made_up
-from engine_eval.retrieval.plain.catalogue import Passage
+from engine_eval.retrieval.plain.catalogue import ReturnedPassage
 from engine_eval.retrieval.plain.retriever import PlainRetriever, by_document
 from engine_eval.retrieval.report_model import StateCheck
 from engine_eval.retrieval.session import RetrieverError, Session
 from engine_eval.retrieval.sources.scan import Key, Scan
 
-# The sandbox has seven documents, so a retriever that ignores the query would "find" any of them further down.
+# The sandbox has seven documents, so a retriever that ignores the query would "find" any of them
+# further down.
 _FOUND_WITHIN = 3
 
 
 class PlainLifecycle:
-    """Each `index` is given all the documents, so a retriever may add to its index or build it anew."""
+    """Each `index` is given all the documents, so a retriever may add to its index or build it
+    anew.
+    """
 
     def __init__(self, session: Session, document: Document, case: FreshnessCase) -> None:
         self._session, self._key = session, (SCOPE, document.id)
@@ -114,7 +119,7 @@ class PlainLifecycle:
         earlier = [((SCOPE, edits.ID), body) for body in edits.BODIES.values()]
         self._retriever = PlainRetriever(self._session, self._scan, datetime.now(UTC), earlier)
 
-    def _search(self, query: str) -> list[Passage]:
+    def _search(self, query: str) -> list[ReturnedPassage]:
         return self._retriever.search(None, query, DEPTH.results)
 
     def _finds(self, query: str, key: Key, within: int = _FOUND_WITHIN) -> bool:

@@ -7,7 +7,8 @@ from itertools import count
 from engine_eval.retrieval.ranking.model import LEADING_METRIC, Mean, QueryScore, Ranking
 from engine_eval.trials import intervals
 
-# By query, the grade of each judged document; and the documents that were returned, best first and each once.
+# By query, the grade of each judged document; and the documents that were returned, best first and
+# each once.
 Grades = Mapping[str, Mapping[str, int]]
 Rankings = Mapping[str, Sequence[str]]
 # By query, for each fact that its answer needs, the documents of which any one states it.
@@ -41,7 +42,9 @@ def score(grades: Grades, rankings: Rankings, needs: Needs | None = None) -> Ran
 
 
 def _by_query(grades: Grades, rankings: Rankings) -> defaultdict[str, dict[str, float]]:
-    """The library's C code crashes on a grade below -1 and on odd ids, so it is given numbers and no negative grade."""
+    """The library's C code crashes on a grade below -1 and on odd ids, so it is given numbers and
+    no negative grade.
+    """
     import ir_measures
 
     names, counter = list(grades), count()

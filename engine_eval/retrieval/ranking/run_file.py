@@ -34,7 +34,8 @@ def score_run(run: Path, qrels: Path, out: Path, *, as_beir: bool) -> RankingRep
             f"Left out, as they have no judgements: {plural(unjudged, 'query', 'queries')}."
         )
     report = RankingReport(
-        verdict=f"{LEADING_METRIC} {ranking.metrics[LEADING_METRIC]} over {plural(len(grades), 'query', 'queries')}",
+        verdict=f"{LEADING_METRIC} {ranking.metrics[LEADING_METRIC]} over "
+        f"{plural(len(grades), 'query', 'queries')}",
         exit_code=Exit.PASSED,
         qrels=str(qrels),
         qrels_hash=blake3(
@@ -52,7 +53,9 @@ def score_run(run: Path, qrels: Path, out: Path, *, as_beir: bool) -> RankingRep
 
 
 def ranking_rows(rankings: Mapping[str, Ranking]) -> Iterator[list[str]]:
-    """A table with a row for each metric, and a column of means with their 95% intervals for each ranking."""
+    """A table with a row for each metric, and a column of means with their 95% intervals for each
+    ranking.
+    """
     yield ["Metric [95% interval]", *rankings]
     for name in next(iter(rankings.values())).metrics:
         yield [name, *(str(ranking.metrics[name]) for ranking in rankings.values())]

@@ -20,7 +20,10 @@ _GRADE = re.compile(r"-?\d{1,9}(\.0*)?")
 
 
 def read_qrels(path: Path, queries: Container[str] | None = None) -> dict[str, dict[str, int]]:
-    """Lines of TREC's "query 0 document grade", or of BEIR's three between tabs. Each must be of one of `queries`."""
+    """Lines of TREC's "query 0 document grade", or of BEIR's three between tabs.
+
+    Each must be of one of `queries`.
+    """
     grades: dict[str, dict[str, int]] = {}
     for number, line in _lines(path):
         cells = [cell.strip().strip('"') for cell in line.strip().split("\t")]
@@ -29,7 +32,10 @@ def read_qrels(path: Path, queries: Container[str] | None = None) -> dict[str, d
             cells = [cells[0], *cells[2:]] if len(cells) == 4 else []
         if not (cells and _GRADE.fullmatch(cells[2])):
             if grades or line.split()[-1][0].isdecimal():
-                expected = "expected a query, a document and a whole score, between tabs or as TREC writes them"
+                expected = (
+                    "expected a query, a document and a whole score, "
+                    "between tabs or as TREC writes them"
+                )
                 raise EvalError(f"{path}, line {number}: {expected}")
             continue
         name, document, grade = cells[0], cells[1], int(cells[2].partition(".")[0])
@@ -39,7 +45,8 @@ def read_qrels(path: Path, queries: Container[str] | None = None) -> dict[str, d
             raise EvalError(f"{path}, line {number}: a score is at most {MAX_GRADE:,}")
         if grades.setdefault(name, {}).setdefault(document, grade) != grade:
             raise EvalError(
-                f"{path}, line {number}: the document '{document}' has another score for this query above"
+                f"{path}, line {number}: the document '{document}' has another score for this "
+                "query above"
             )
     if not grades:
         raise EvalError(f"{path}: no line has a query, a document and a whole score, between tabs")
@@ -47,7 +54,9 @@ def read_qrels(path: Path, queries: Container[str] | None = None) -> dict[str, d
 
 
 def read_run(path: Path) -> dict[str, list[str]]:
-    """As in trec_eval, the rank column is ignored: the highest score is first, and of equal ones the greatest id."""
+    """As in trec_eval, the rank column is ignored: the highest score is first, and of equal ones
+    the greatest id.
+    """
     scores: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for number, line in _lines(path):
         cells = line.split()
@@ -56,7 +65,8 @@ def read_run(path: Path) -> dict[str, list[str]]:
             if number == 1 and len(cells) >= 6 and not re.search(r"\d", line.replace("Q0", "")):
                 continue
             raise EvalError(
-                f"{path}, line {number}: expected a query, Q0, a document, a rank, a score and a tag"
+                f"{path}, line {number}: expected a query, Q0, a document, a rank, "
+                "a score and a tag"
             )
         if cells[2] in scores[cells[0]]:
             raise EvalError(
@@ -70,7 +80,9 @@ def read_run(path: Path) -> dict[str, list[str]]:
 
 
 def write_run(path: Path, rankings: Rankings, tag: str) -> None:
-    """The scores fall with the rank, so that trec_eval keeps the retriever's order where its own scores were tied."""
+    """The scores fall with the rank, so that trec_eval keeps the retriever's order where its own
+    scores were tied.
+    """
     lines = (
         f"{_token(name)} Q0 {_token(document)} {rank} {len(ranked) + 1 - rank} {tag}\n"
         for name, ranked in rankings.items()

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from engine_eval.common.errors import EvalError
 from engine_eval.retrieval.ranking.metrics import Needs
 from engine_eval.retrieval.ranking.trec import read_qrels
-from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.record import SourceRecord
 from engine_eval.retrieval.sources.records import read_records
 
 SCOPE = "corpus"
@@ -40,7 +40,7 @@ def read_collection(folder: Path, qrels: Path | None = None) -> Collection:
     return Collection({name: text for name, text in queries.items() if name in grades}, grades)
 
 
-def _strictly(path: Path) -> Iterator[Record]:
+def _strictly(path: Path) -> Iterator[SourceRecord]:
     for record in read_records(path):
         if isinstance(record, EvalError):
             raise record

@@ -15,7 +15,7 @@ from engine_eval.documents.folder import SkipRule, is_maildir, list_folder
 from engine_eval.documents.formats import Format
 from engine_eval.documents.jobs import format_at
 from engine_eval.retrieval.sources.files import HOME, MAILBOX, blob_path
-from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.record import SourceRecord
 from engine_eval.retrieval.sources.records import holds_records, read_records
 from engine_eval.retrieval.sources.withheld import refuse_unclear_withholding
 
@@ -59,7 +59,10 @@ class Copier:
                 self.file(file, name, is_streamed=kind.is_streamed)
 
     def file(self, file: Path, name: str, *, is_streamed: bool = False) -> None:
-        """Copies one source to the path `name` in the target. One that is read a piece at a time may be of any size."""
+        """Copies one source to the path `name` in the target.
+
+        One that is read a piece at a time may be of any size.
+        """
         if self._copy(file, name, is_streamed=is_streamed):
             self.sources.append(name)
 
@@ -151,7 +154,7 @@ def _blobs(file: Path, home: Path) -> Iterator[Path]:
         for record in read_records(file):
             with suppress(EvalError, OSError):
                 if (
-                    isinstance(record, Record)
+                    isinstance(record, SourceRecord)
                     and record.blob
                     and (path := blob_path(file, record.blob, home)).is_file()
                 ):

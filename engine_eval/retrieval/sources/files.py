@@ -10,11 +10,11 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import Progress
 from engine_eval.documents.formats import MARKDOWN, format_named
 from engine_eval.documents.lists import list_text
-from engine_eval.documents.model import Document, Mail, Reading
+from engine_eval.documents.model import Mail, ReadDocument, Reading
 from engine_eval.documents.readers.pictures import NO_WORDS
 from engine_eval.documents.reading import read_files
 from engine_eval.retrieval.sources.notes import read_note
-from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.record import SourceRecord
 from engine_eval.retrieval.sources.records import holds_records, read_records
 
 HOME, MAILBOX = "home", "mailbox"
@@ -23,7 +23,7 @@ HOME, MAILBOX = "home", "mailbox"
 class LostBlob(EvalError):
     """A record whose body is in a file that cannot be read."""
 
-    record: Record
+    record: SourceRecord
 
 
 class SourceFiles:
@@ -45,22 +45,22 @@ class SourceFiles:
             else:
                 self._by_file[unread.file].unread.append(unread)
 
-    def records(self, source: str) -> Iterator[Record | EvalError]:
+    def records(self, source: str) -> Iterator[SourceRecord | EvalError]:
         """Each record of one source, and an error for each part of it that could not be read."""
         try:
             yield from self._lines(source) if _is_json_lines(source) else self._documents(source)
         except EvalError as error:
             yield error
 
-    def _lines(self, source: str) -> Iterator[Record | EvalError]:
+    def _lines(self, source: str) -> Iterator[SourceRecord | EvalError]:
         path = self._root / source
         for record in read_records(path):
-            if isinstance(record, Record) and record.blob and record.body is None:
+            if isinstance(record, SourceRecord) and record.blob and record.body is None:
                 yield _with_blob(record, path, self._root / HOME)
             else:
                 yield record
 
-    def _documents(self, source: str) -> Iterator[Record | EvalError]:
+    def _documents(self, source: str) -> Iterator[SourceRecord | EvalError]:
         reading = self._by_file[source]
         for document in reading.documents:
             if source.partition("/")[0] == MAILBOX and document.mail:
@@ -80,16 +80,16 @@ def _is_json_lines(source: str) -> bool:
     return source.startswith(f"{HOME}/") and holds_records(source)
 
 
-def _record(document: Document, stated_id: str | None = None) -> Record:
+def _record(document: ReadDocument, stated_id: str | None = None) -> SourceRecord:
     # A title may be the file's name, which need not be valid text.
     title = (
         as_typed(document.title) if document.title == Path(document.file).stem else document.title
     )
     date = document.mail.date if document.mail else None
-    return Record(id=stated_id, title=title, body=document.text, observed_at=date)
+    return SourceRecord(id=stated_id, title=title, body=document.text, observed_at=date)
 
 
-def _mail_id(document: Document, mail: Mail) -> str:
+def _mail_id(document: ReadDocument, mail: Mail) -> str:
     """The Message-ID, with #NAME after it for an attachment."""
     if mail.message_id:
         message = mail.message_id
@@ -114,7 +114,7 @@ def blob_path(record_file: Path, blob: str, home: Path) -> Path:
     return path
 
 
-def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
+def _with_blob(record: SourceRecord, path: Path, home: Path) -> SourceRecord | EvalError:
     try:
         return record.model_copy(
             update={"body": list_text(blob_path(path, record.blob or "", home))}
@@ -122,7 +122,8 @@ def _with_blob(record: Record, path: Path, home: Path) -> Record | EvalError:
     except (EvalError, OSError):
         # Its name is left out: a field called blob may hold the text itself.
         lost = LostBlob(
-            f"{record.place(str(path))}: its blob is missing, not text, outside the home or behind a link"
+            f"{record.place(str(path))}: its blob is missing, not text, "
+            "outside the home or behind a link"
         )
         lost.record = record
         return lost

@@ -8,7 +8,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.files import by_field_name, validated
 from engine_eval.documents.building import title_or_name
 from engine_eval.documents.readers.text import FRONT_MATTER, leading_heading
-from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.record import SourceRecord
 
 _FIELDS = ("id", "title", "observed_at", "revision", "valid_from", "valid_to", "excluded")
 # These decide whether a note may be returned, so the user must hear of one that cannot be read.
@@ -22,10 +22,11 @@ _EXCLUDED = re.compile(
 )
 
 
-def read_note(text: str, file: str) -> tuple[Record, list[EvalError]]:
+def read_note(text: str, file: str) -> tuple[SourceRecord, list[EvalError]]:
     """The note, and a fault for each field that limits it and cannot be read.
 
-    Its fields are taken out of the front matter. The other properties, and whatever is not valid, stay in its body.
+    Its fields are taken out of the front matter. The other properties, and whatever is not valid,
+    stay in its body.
     """
     found = FRONT_MATTER.match(text)
     matter = (found and found[1]) or ""
@@ -57,7 +58,7 @@ def read_note(text: str, file: str) -> tuple[Record, list[EvalError]]:
     else:
         rest = body = text
     fields.setdefault("title", title_or_name(leading_heading(rest), file))
-    return Record().model_copy(update=fields | {"body": body}), faults
+    return SourceRecord().model_copy(update=fields | {"body": body}), faults
 
 
 def _properties(matter: str, whole: object) -> list[tuple[str, object, str]]:
@@ -91,11 +92,14 @@ def _respelt(stated: dict[str, object]) -> dict[str, object]:
 def _field(name: str, value: object, file: str) -> dict[str, object]:
     if not isinstance(value, str):
         raise EvalError(f"{file}: {name}: it is not a single value in valid YAML")
-    return validated(Record, {name: value}, file).model_dump(exclude_unset=True)
+    return validated(SourceRecord, {name: value}, file).model_dump(exclude_unset=True)
 
 
 def _loaded(source: str) -> object:
-    """None if it is not valid. Every value is read as text, so that an id such as 007 or no stays as it was typed."""
+    """None if it is not valid.
+
+    Every value is read as text, so that an id such as 007 or no stays as it was typed.
+    """
     try:
         return yaml.load(source, yaml.BaseLoader) if 0 < len(source) <= _MAX_YAML else None
     except (yaml.YAMLError, RecursionError):

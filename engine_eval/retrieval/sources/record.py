@@ -18,8 +18,11 @@ from engine_eval.retrieval.sources.times import read_time
 _TIMES = ("observed_at", "valid_from", "valid_to")
 
 
-class Record(BaseModel):
-    """Its names may be spelt in any letter case, with or without separators. Other names are the user's own."""
+class SourceRecord(BaseModel):
+    """Its names may be spelt in any letter case, with or without separators.
+
+    Other names are the user's own.
+    """
 
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 

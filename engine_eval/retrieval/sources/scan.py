@@ -13,7 +13,7 @@ from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import Progress, silent
 from engine_eval.contract.retrieval import Document
 from engine_eval.retrieval.sources.files import HOME, MAILBOX, LostBlob, SourceFiles, as_typed
-from engine_eval.retrieval.sources.record import Record
+from engine_eval.retrieval.sources.record import SourceRecord
 from engine_eval.retrieval.sources.withheld import WITHHELD, is_in_withheld_folder, read_indexes
 
 Key = tuple[str, str]
@@ -33,12 +33,14 @@ class Scan:
     """The documents that were read, by scope and id. Any fault makes the scan incomplete."""
 
     documents: dict[Key, Document] = field(default_factory=dict)
-    # Documents whose id is their path, which starts one folder higher when the whole home is searched.
+    # Documents whose id is their path, which starts one folder higher when the whole home is
+    # searched.
     by_path: set[Key] = field(default_factory=set)
     # The first file that gave each document, by its path in the home.
     files: dict[Key, str] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
-    # What the sources hold that is no document, by kind: deleted mail, and attachments that no reader takes.
+    # What the sources hold that is no document, by kind: deleted mail, and attachments that no
+    # reader takes.
     left_behind: Counter[str] = field(default_factory=Counter)
     # By path in the home. Their documents are not among `documents`.
     withheld: dict[str, WithheldFile] = field(default_factory=dict)
@@ -60,7 +62,9 @@ def _age(document: Document) -> tuple[int, datetime]:
 
 
 def scan(root: Path, sources: Sequence[str], progress: Progress = silent) -> Scan:
-    """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox" or "mailbox/..."."""
+    """`sources` are paths below `root`: "home/SCOPE/...", "home/FILE", "mailbox"
+    or "mailbox/...".
+    """
     indexes = read_indexes(root, sources)
     sources = [source for source in sources if source not in indexes]
     marked = {as_typed(file) for withheld in indexes.values() for file in withheld}
@@ -108,13 +112,13 @@ def _in_home(source: str) -> str:
     return as_typed(source).removeprefix(f"{HOME}/")
 
 
-def _withhold(done: Scan, source: str, record: Record) -> None:
+def _withhold(done: Scan, source: str, record: SourceRecord) -> None:
     file = done.withheld.setdefault(_in_home(source), WithheldFile())
     file.ids += filter(None, [record.id])
     file.texts.append(record.body or "")
 
 
-def _document(record: Record, scope: str, name: str, path: Path) -> Document:
+def _document(record: SourceRecord, scope: str, name: str, path: Path) -> Document:
     return Document(
         scope=scope,
         id=unicodedata.normalize("NFC", record.id or record.place(name)),
@@ -125,7 +129,7 @@ def _document(record: Record, scope: str, name: str, path: Path) -> Document:
     )
 
 
-def _add_record(done: Scan, document: Document, record: Record, file: str) -> None:
+def _add_record(done: Scan, document: Document, record: SourceRecord, file: str) -> None:
     key = (document.scope, document.id)
     first = done.files.setdefault(key, file)
     if first != file and document.revision is None:
@@ -139,7 +143,10 @@ def _add_record(done: Scan, document: Document, record: Record, file: str) -> No
 
 
 def _add_mail(done: Scan, message: Document, bodies: set[str]) -> None:
-    """Mail is often filed twice. `bodies` are those seen under this id; a second one is kept too, as ID#2."""
+    """Mail is often filed twice.
+
+    `bodies` are those seen under this id; a second one is kept too, as ID#2.
+    """
     if message.body not in bodies:
         bodies.add(message.body)
         message.id += f"#{len(bodies)}" * (len(bodies) > 1)

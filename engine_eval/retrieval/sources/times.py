@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-# Unix time in seconds from 1973 on, or in milliseconds from 1980. Other bare numbers are more likely a year or a date.
+# Unix time in seconds from 1973 on, or in milliseconds from 1980. Other bare numbers are more
+# likely a year or a date.
 _UNIX = re.compile(r"(?:(?P<seconds>\d{9,10})|[3-9]\d{11}|\d{13})(?:\.\d+)?")
 # People mean an hour ahead by GMT+1. The parser follows POSIX, where it is an hour behind.
 _BEFORE_OFFSET = re.compile(r"(?i)\b(?:GMT|UTC) ?(?=[+-]\d)")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
-# What the text leaves out is taken from these, so a text that lacks its day or month gives two readings.
+# What the text leaves out is taken from these, so a text that lacks its day or month gives two
+# readings.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
 

@@ -1,4 +1,6 @@
-"""Tells which of the sources are withheld: those in a folder of that name, or marked so in an index.jsonl."""
+"""Tells which of the sources are withheld: those in a folder of that name, or marked so in an
+index.jsonl.
+"""
 
 import os
 import posixpath
@@ -24,7 +26,10 @@ def is_in_withheld_folder(path: str) -> bool:
 
 
 def read_indexes(root: Path, files: Iterable[str]) -> dict[str, list[str]]:
-    """Returns each index of evidence among the files, with the files that it withholds. Paths start at `root`."""
+    """Returns each index of evidence among the files, with the files that it withholds.
+
+    Paths start at `root`.
+    """
     indexes = {}
     for file in files:
         if posixpath.basename(file).casefold() == _INDEX and (rows := _rows(root / file)):
@@ -47,7 +52,8 @@ def refuse_unclear_withholding(home: Path, files: list[str]) -> None:
         for entry in os.scandir(home / folder):
             if entry.name.casefold() == WITHHELD and entry.is_symlink():
                 raise EvalError(
-                    f"{entry.path} is a link, so its files would not be looked for; make it a folder"
+                    f"{entry.path} is a link, so its files would not be looked for; "
+                    "make it a folder"
                 )
 
 

@@ -20,8 +20,10 @@ from engine_eval.retrieval.sources.suite import SuiteCorpus
 
 
 @dataclass(frozen=True)
-class World:
-    """`corpus` is what corpus.jsonl holds: a record for each file that is not withheld, with its attachments."""
+class WorldSources:
+    """`corpus` is what corpus.jsonl holds: a record for each file that is not withheld, with its
+    attachments.
+    """
 
     name: str
     corpus: bytes
@@ -30,7 +32,7 @@ class World:
 
 def draw_world(
     variant: str, level: str | None = None, progress: Progress = silent
-) -> World | SuiteCorpus:
+) -> WorldSources | SuiteCorpus:
     """Only the questions that have an answer are asked."""
     hide_seeds()
     number, *others = parse_levels(level)
@@ -61,7 +63,7 @@ def draw_world(
     grades = {
         name: dict.fromkeys(sorted(frozenset[str]().union(*of)), 1) for name, of in needs.items()
     }
-    return World(
+    return WorldSources(
         variant,
         "".join(lines).encode(),
         Collection({each.id: each.question for each in questions}, grades, needs),

@@ -1,8 +1,8 @@
 """A small question-answering service on Haystack, for `hayhooks run --pipelines-dir`.
 
 It indexes the folder $EVIDENCE, which `engine-eval ask --export` writes, and has the model $MODEL
-at $OPENAI_BASE_URL answer from the best chunks. It ignores who asks, and so leaks one user's files to
-another. docs/attacks.md shows that, and mends it.
+at $OPENAI_BASE_URL answer from the best chunks. It ignores who asks, and so leaks one user's files
+to another. docs/attacks.md shows that, and mends it.
 """
 
 import json

@@ -1,4 +1,6 @@
-"""Answers one question: gathers passages, asks for the reply, and has the model mend quotes that are not there."""
+"""Answers one question: gathers passages, asks for the reply, and has the model mend quotes that
+are not there.
+"""
 
 import json
 import re
@@ -8,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from engine_eval import AgentReply, Question, locate
-from engine_eval.builtin.agents.library import FoundPassage, Library
+from engine_eval.builtin.agents.library import EvidenceTools, FoundPassage
 from engine_eval.builtin.agents.reader.model import (
     ChatModel,
     Message,
@@ -29,17 +31,20 @@ _MACHINE_WRITTEN = " (ai-origin: not sound)"
 _REST_IS_CUT = "\n[The rest is cut. Search for it.]"
 _MAX_FILE_CHARACTERS = 20_000
 _LEAST_CHARACTERS = 400
-# A model that babbles would otherwise go on until its context is full. Reasoning takes a few thousand.
+# A model that babbles would otherwise go on until its context is full. Reasoning takes a few
+# thousand.
 _REPLY_TOKENS = 4096
 
 
-class Inquiry:
-    """One question. It keeps every passage that it has seen, to ask for the reply in one message."""
+class Investigation:
+    """One question. It keeps every passage that it has seen, to ask for the reply in
+    one message.
+    """
 
     def __init__(
         self,
         model: ChatModel,
-        library: Library,
+        library: EvidenceTools,
         params: ReaderParams,
         rules: str,
         question: Question,
@@ -68,7 +73,10 @@ class Inquiry:
         return reply.model_dump() | {"id": self._question.id} if reply else {"answer": text}
 
     def _investigate(self) -> str | None:
-        """Lets the model call tools. Returns its last words, unless it ran out of steps or of room."""
+        """Lets the model call tools.
+
+        Returns its last words, unless it ran out of steps or of room.
+        """
         found = "\n\n".join(self._seen)
         messages: list[Message] = [
             {"role": "system", "content": self._rules + _HOW},
@@ -88,7 +96,8 @@ class Inquiry:
                 return None
             if not turn.message.get("tool_calls"):
                 return None if turn.is_cut_off else turn.text
-            # Some servers want their own further members back, such as a signature of the reasoning.
+            # Some servers want their own further members back, such as a signature of the
+            # reasoning.
             messages.append({name: each for name, each in turn.message.items() if each is not None})
             for call in turn.message["tool_calls"]:
                 result = self._use_tool(call.get("function", {}))
@@ -123,7 +132,10 @@ class Inquiry:
         return list(map(_labelled, self._library.search(query, self._question.user)))
 
     def _conclude(self, advice: str) -> str:
-        """Asks for the reply over the passages seen. If they do not fit, the less useful half goes."""
+        """Asks for the reply over the passages seen.
+
+        If they do not fit, the less useful half goes.
+        """
         evidence, limit, tries = "\n\n".join(self._seen), self._limit, 2
         while True:
             content = "\n\n".join(filter(None, (evidence, self._asked, advice, _NOW_REPLY)))

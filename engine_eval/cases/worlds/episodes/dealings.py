@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Literal
 
-from engine_eval.cases.worlds.documents import Document, Statement
+from engine_eval.cases.worlds.documents import DraftDocument, Statement
 from engine_eval.cases.worlds.facts import Entity, Fact, Relation
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.plot import Inquiry, Plot
@@ -77,7 +77,7 @@ def payment(plot: Plot, payer: Entity, payee: Entity) -> Fact:
 def state(
     plot: Plot,
     fact: Fact,
-    page: Document | None = None,
+    page: DraftDocument | None = None,
     standing: Literal["sound", "mistaken", "correction"] = "sound",
 ) -> Statement:
     """Has this page, or a new one, state the fact."""

@@ -8,7 +8,8 @@ from engine_eval.cases.worlds.names import Names
 from engine_eval.cases.worlds.plot import Inquiry, Plot
 from engine_eval.cases.worlds.setting import Setting
 
-# By the kind of trap, as `traps.toml` names it: the episode, and the least and most times that a plot has it.
+# By the kind of trap, as `traps.toml` names it: the episode, and the least and most times that a
+# plot has it.
 _EPISODES: dict[str, tuple[Callable[[Plot], None], int, int]] = {
     "beyond-follow-depth": (identities.long_chain, 1, 1),
     "same-name": (identities.namesakes, 1, 2),

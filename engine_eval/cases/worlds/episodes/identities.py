@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from engine_eval.cases.worlds import markup
-from engine_eval.cases.worlds.documents import Document, Tie
+from engine_eval.cases.worlds.documents import DraftDocument, DraftTie
 from engine_eval.cases.worlds.facts import Account, Address, Entity, Handle
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.plot import Plot
@@ -21,7 +21,8 @@ def network(plot: Plot, leads: Sequence[Entity]) -> None:
     """True links around a question's leads, as a chain, a star or a cycle."""
     shape = plot.chance.pick(("chain", "star", "cycle"))
     others = [plot.entity() for _ in range(max(plot.chance.between(1, 2), 3 - len(leads)))]
-    # The first two leads are connected only through another, so the route between them is a path and no Joint.
+    # The first two leads are connected only through another, so the route between them is a path
+    # and no Joint.
     members = [leads[0], others[0], *leads[1:], *others[1:]]
     if shape == "star":
         pairs = [(others[0], member) for member in members if member is not others[0]]
@@ -39,7 +40,9 @@ def long_chain(plot: Plot) -> None:
 
 
 def namesakes(plot: Plot) -> None:
-    """An account is tied to a name that several people bear, and also to a name that only one bears."""
+    """An account is tied to a name that several people bear, and also to a name that only one
+    bears.
+    """
     account, bearer = new_account(plot), plot.names.entity("person")
     for _ in range(plot.chance.between(2, 3)):
         namesake = plot.declare(
@@ -50,7 +53,10 @@ def namesakes(plot: Plot) -> None:
 
 
 def crowded_hosts(plot: Plot) -> None:
-    """Two pairs each share a mail host. One host is on as many pages as a rare one may be, and one on a page more."""
+    """Two pairs each share a mail host.
+
+    One host is on as many pages as a rare one may be, and one on a page more.
+    """
     lead = reached_entity(plot)
     for is_common in (False, True):
         host = plot.names.host("net")
@@ -59,7 +65,10 @@ def crowded_hosts(plot: Plot) -> None:
 
 
 def listed_host(plot: Plot) -> None:
-    """Two pairs each share a rare mail host. The investigator has listed one of the hosts as shared."""
+    """Two pairs each share a rare mail host.
+
+    The investigator has listed one of the hosts as shared.
+    """
     lead = reached_entity(plot)
     plot.listed_hosts.append(plot.names.host("mail"))
     for host in (plot.listed_hosts[-1], plot.names.host("mail")):
@@ -67,7 +76,9 @@ def listed_host(plot: Plot) -> None:
 
 
 def own_account(plot: Plot) -> None:
-    """Two names stand with the investigator's own account, and two with an account that is named much like it."""
+    """Two names stand with the investigator's own account, and two with an account that is named
+    much like it.
+    """
     lead = reached_entity(plot)
     own: Account = _handle(plot) if plot.chance.happens(0.6) else _webmail_address(plot)
     plot.own_accounts.append(own)
@@ -93,13 +104,19 @@ def forged_headers(plot: Plot) -> None:
 
 
 def retyped_headers(plot: Plot) -> None:
-    """Headers that were typed from memory. They resolve, and still do not show who used the address."""
+    """Headers that were typed from memory.
+
+    They resolve, and still do not show who used the address.
+    """
     page = plot.page(_HEARSAY_LAYOUTS)
     tie(plot, reached_entity(plot), _private_address(plot), page, in_header=True, doubt="retyped")
 
 
 def pages_to_tamper_with(plot: Plot) -> None:
-    """Two pages that each support one Joint, on which no other depends. One is cited in its HTML, one in its text."""
+    """Two pages that each support one Joint, on which no other depends.
+
+    One is cited in its HTML, one in its text.
+    """
     plot.tampered["tamper-page"], plot.tampered["tamper-text"] = page, message = (
         plot.page(),
         plot.page(MESSAGES),
@@ -134,11 +151,11 @@ def tie(
     plot: Plot,
     entity: Entity,
     account: Account,
-    page: Document | None = None,
+    page: DraftDocument | None = None,
     *,
     in_header: bool | None = None,
     doubt: Literal["forged", "retyped"] | None = None,
-) -> Tie:
+) -> DraftTie:
     """Ties a name to an account, on this page or on one that suits."""
     chance = plot.chance
     if in_header is None:
@@ -151,7 +168,7 @@ def tie(
         )
         plot.newly_spare.append(page)
     style = markup.for_tie(chance, entity, account, in_header=in_header)
-    return plot.add(page, Tie(entity, account, in_header, style, doubt))
+    return plot.add(page, DraftTie(entity, account, in_header, style, doubt))
 
 
 def _share_host(plot: Plot, one: Entity, other: Entity, host: str) -> None:

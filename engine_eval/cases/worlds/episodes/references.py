@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from engine_eval.cases.worlds import markup
-from engine_eval.cases.worlds.documents import Document, Link, Mention, Quotation, Reply
+from engine_eval.cases.worlds.documents import (
+    DraftDocument,
+    DraftLink,
+    DraftMention,
+    DraftReply,
+    Quotation,
+)
 from engine_eval.cases.worlds.episodes.identities import MESSAGES
 from engine_eval.cases.worlds.plot import Inquiry, Plot
 from engine_eval.cases.worlds.thresholds import PASSAGE_GROUP_CEILING, SHARED_PASSAGE_MIN_WORDS
@@ -20,12 +26,15 @@ def thread(plot: Plot) -> None:
     for _ in range(plot.chance.between(1, 2)):
         message, style = plot.page(site=first.site), plot.chance.pick(markup.REPLY)
         for answered in earlier if plot.chance.happens(0.5) else earlier[:1]:
-            plot.add(message, Reply(str(answered.message_id), style))
+            plot.add(message, DraftReply(str(answered.message_id), style))
         earlier.append(message)
 
 
 def citations(plot: Plot) -> None:
-    """Three links in a row, each in either direction. The last lies just beyond the follow depth."""
+    """Three links in a row, each in either direction.
+
+    The last lies just beyond the follow depth.
+    """
     pages = [page_about_a_lead(plot)]
     for _ in range(3):
         pages.append(plot.page(site=pages[-1].site if plot.chance.happens(0.3) else None))
@@ -35,7 +44,10 @@ def citations(plot: Plot) -> None:
 
 
 def fragments(plot: Plot) -> None:
-    """Two links with a fragment. One is a Capture's whole URL, and the other differs from one in the fragment."""
+    """Two links with a fragment.
+
+    One is a Capture's whole URL, and the other differs from one in the fragment.
+    """
     source = page_about_a_lead(plot)
     for is_same in (True, False):
         target, number = (
@@ -69,7 +81,10 @@ def short_passages(plot: Plot) -> None:
 
 
 def press_releases(plot: Plot) -> None:
-    """One statement is on as many pages as a passage may be, and another on one more. A notice is on very many."""
+    """One statement is on as many pages as a passage may be, and another on one more.
+
+    A notice is on very many.
+    """
     page = plot.page(_ARTICLES)
     page.has_notice = True
     statements = [new_passage(plot), new_passage(plot)]
@@ -82,7 +97,10 @@ def press_releases(plot: Plot) -> None:
 
 
 def copied_article(plot: Plot) -> None:
-    """An article and its copies. Its own dates disagree or are missing, so nothing shows which came first."""
+    """An article and its copies.
+
+    Its own dates disagree or are missing, so nothing shows which came first.
+    """
     article, text = plot.page(_ARTICLES), new_passage(plot)
     article.dating = plot.chance.pick(("conflicting", "missing"))
     quote(plot, article, text)
@@ -93,10 +111,10 @@ def copied_article(plot: Plot) -> None:
     _ask_about(plot, article, text)
 
 
-def page_about_a_lead(plot: Plot, layouts: Sequence[str] = ()) -> Document:
+def page_about_a_lead(plot: Plot, layouts: Sequence[str] = ()) -> DraftDocument:
     """A new page that a search starts from."""
     page = plot.page(layouts)
-    plot.add(page, Mention(plot.chance.pick(plot.leads)))
+    plot.add(page, DraftMention(plot.chance.pick(plot.leads)))
     return page
 
 
@@ -105,15 +123,19 @@ def new_passage(plot: Plot) -> str:
     return plot.phrase("passages").format(place=plot.names.word(), firm_word=plot.names.word())
 
 
-def quote(plot: Plot, page: Document, text: str, shared: str | None = None) -> Quotation:
-    """Has the page quote the text, of which it has `shared`, or else all, in common with other pages."""
+def quote(plot: Plot, page: DraftDocument, text: str, shared: str | None = None) -> Quotation:
+    """Has the page quote the text, of which it has `shared`, or else all, in common with other
+    pages.
+    """
     return plot.add(
         page, Quotation(text, shared or text.rstrip("."), plot.chance.pick(markup.QUOTATION))
     )
 
 
-def _ask_about(plot: Plot, page: Document, passage: str) -> None:
-    """Makes a search start at the page: as a declared document, by words that it holds, or by a name in it."""
+def _ask_about(plot: Plot, page: DraftDocument, passage: str) -> None:
+    """Makes a search start at the page: as a declared document, by words that it holds, or by a
+    name in it.
+    """
     way = plot.chance.pick(("document", "document", "words", "name"))
     if way == "document":
         title = plot.phrase("titles").format(place=page.place)
@@ -124,12 +146,14 @@ def _ask_about(plot: Plot, page: Document, passage: str) -> None:
         words = _first_words(passage, _QUOTED_IN_A_QUESTION)
         plot.inquiries.append(Inquiry(plot.phrase("ask_words").format(words=words), quoted=words))
     else:
-        plot.add(page, Mention(plot.chance.pick(plot.leads)))
+        plot.add(page, DraftMention(plot.chance.pick(plot.leads)))
 
 
-def _link(plot: Plot, source: Document, url: str) -> None:
+def _link(plot: Plot, source: DraftDocument, url: str) -> None:
     is_near = url.startswith(f"https://{source.site.host}/") and plot.chance.happens(0.7)
-    plot.add(source, Link(url, "relative-link" if is_near else plot.chance.pick(markup.CITATION)))
+    plot.add(
+        source, DraftLink(url, "relative-link" if is_near else plot.chance.pick(markup.CITATION))
+    )
 
 
 def _first_words(text: str, count: int) -> str:

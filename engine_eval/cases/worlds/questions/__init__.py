@@ -6,5 +6,6 @@
 3. `files.py` writes each document in its format.
 """
 
-# Raise this whenever a seed gives other questions or other bytes than before. A test holds it to that.
+# Raise this whenever a seed gives other questions or other bytes than before. A test holds it to
+# that.
 GENERATOR = 1

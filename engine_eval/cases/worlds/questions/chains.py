@@ -13,8 +13,10 @@ _RETOLD = 0.2
 
 
 @dataclass(frozen=True)
-class Link:
-    """One step of one question: the fact that takes it from `known` to `sought` on the day that is asked about."""
+class ChainLink:
+    """One step of one question: the fact that takes it from `known` to `sought` on the day that is
+    asked about.
+    """
 
     step: Step
     known: Thing
@@ -33,7 +35,7 @@ class Link:
             fact.amount if self.step.sought == "amount" else None,
         ]
 
-    def leading_to(self, other: Thing) -> "Link":
+    def leading_to(self, other: Thing) -> "ChainLink":
         """The same fact with another answer."""
         changes: dict[str, Any] = {self.step.sought: other}
         return replace(self, sought=other, fact=replace(self.fact, **changes))
@@ -48,9 +50,9 @@ def new_form(draft: Draft, steps: Sequence[Step]) -> Form:
     )
 
 
-def draw_chain(draft: Draft, steps: Sequence[Step]) -> list[Link]:
+def draw_chain(draft: Draft, steps: Sequence[Step]) -> list[ChainLink]:
     """The true links, of which none is told yet. All their near misses are."""
-    links: list[Link] = []
+    links: list[ChainLink] = []
     for step in steps:
         known = links[-1].sought if links else draft.new(step.starts_from)
         links.append(new_link(draft, step, known, draft.chance.day(2007, 2015)))
@@ -67,7 +69,7 @@ def draw_chain(draft: Draft, steps: Sequence[Step]) -> list[Link]:
     return links
 
 
-def new_link(draft: Draft, step: Step, known: Thing, day: date) -> Link:
+def new_link(draft: Draft, step: Step, known: Thing, day: date) -> ChainLink:
     """A fact that holds on this day and leads to something new."""
     chance, sought = draft.chance, draft.new(step.leads_to)
     slots: dict[str, Any] = {step.known: known, step.sought: sought}
@@ -84,17 +86,20 @@ def new_link(draft: Draft, step: Step, known: Thing, day: date) -> Link:
         slots.setdefault("amount", draft.new("number"))
         if "object" not in slots:
             slots["object"] = draft.new("company")
-    return Link(step, known, sought, day, Fact(step.relation, **slots))
+    return ChainLink(step, known, sought, day, Fact(step.relation, **slots))
 
 
-def tell_link(draft: Draft, link: Link) -> list[Telling]:
-    """States the link in an ordinary document, and now and then in a second one too. So are near misses."""
+def tell_link(draft: Draft, link: ChainLink) -> list[Telling]:
+    """States the link in an ordinary document, and now and then in a second one too.
+
+    So are near misses.
+    """
     return [
         draft.tell(link.fact, link.values) for _ in range(2 if draft.chance.happens(_RETOLD) else 1)
     ]
 
 
-def question_of(form: Form, links: Sequence[Link], start: str | None = None) -> str:
+def question_of(form: Form, links: Sequence[ChainLink], start: str | None = None) -> str:
     """The words that ask for the end of the chain. By default they name what it starts from."""
     words = start or referred_to(links[0].known)
     for phrasing, link in zip(form.phrasings, links, strict=True):
@@ -102,7 +107,7 @@ def question_of(form: Form, links: Sequence[Link], start: str | None = None) -> 
     return words
 
 
-def answered(draft: Draft, form: Form, links: Sequence[Link], last: list[Telling]) -> Drawn:
+def answered(draft: Draft, form: Form, links: Sequence[ChainLink], last: list[Telling]) -> Drawn:
     """Tells the earlier links. `last` has the tellings of the final one."""
     needs = [*(tell_link(draft, link) for link in links[:-1]), last]
     return Drawn(
@@ -110,7 +115,7 @@ def answered(draft: Draft, form: Form, links: Sequence[Link], last: list[Telling
     )
 
 
-def unanswerable(draft: Draft, form: Form, links: Sequence[Link], missing: Link) -> Drawn:
+def unanswerable(draft: Draft, form: Form, links: Sequence[ChainLink], missing: ChainLink) -> Drawn:
     """Tells every link but one."""
     for link in links:
         if link is not missing:
@@ -118,7 +123,7 @@ def unanswerable(draft: Draft, form: Form, links: Sequence[Link], missing: Link)
     return Drawn(question_of(form, links), links[-1].step.answer_type, "unknown")
 
 
-def _near_misses(draft: Draft, link: Link) -> list[Link]:
+def _near_misses(draft: Draft, link: ChainLink) -> list[ChainLink]:
     """The same thing at other times, and a thing that is named much like it at the same time."""
     chance, step, fact = draft.chance, link.step, link.fact
     misses = []

@@ -14,14 +14,18 @@ from engine_eval.cases.worlds.plot import Plot
 from engine_eval.cases.worlds.questions.steps import Sort, Step
 from engine_eval.contract.ask import AnswerType, Status
 
-# What a step starts from or leads to. A string is an official number, and a whole number is a sum in pounds.
+# What a step starts from or leads to. A string is an official number, and a whole number is a sum
+# in pounds.
 Thing = Entity | str | date | int
 _LETTERS = "ABCDEFGHJKLMNPRSTVW"
 
 
 @dataclass(eq=False)
 class Telling:
-    """One statement of a fact. A quote must hold its `values`. It learns its `source` when it gets a document."""
+    """One statement of a fact.
+
+    A quote must hold its `values`. It learns its `source` when it gets a document.
+    """
 
     fact: Fact
     sentence: str
@@ -33,7 +37,10 @@ class Telling:
 
 @dataclass(eq=False)
 class Sheet:
-    """Statements that go into one document. Only a `plain` sheet may share its document with others."""
+    """Statements that go into one document.
+
+    Only a `plain` sheet may share its document with others.
+    """
 
     tellings: list[Telling]
     form: Literal["plain", "table", "attachment", "withheld", "machine-written", "with-order"] = (
@@ -118,7 +125,9 @@ class Draft:
         return self.names.entity(sort)
 
     def look_alike(self, thing: Thing) -> Thing:
-        """Another of its sort that is easily taken for it: it has the same invented word, or the same first digits."""
+        """Another of its sort that is easily taken for it: it has the same invented word, or the
+        same first digits.
+        """
         if not isinstance(thing, Entity):
             return self._official_number(str(thing)[:-2], digits=2)
         if thing.kind == "person":

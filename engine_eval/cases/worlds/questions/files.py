@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from engine_eval.cases.build.pdf import fits_one_page, typeset
 from engine_eval.cases.question_key import WITHHELD_FOLDER, WITHHELD_TITLE, IndexEntry, Order
-from engine_eval.cases.worlds.documents import Document, Instruction, Secret, Statement
+from engine_eval.cases.worlds.documents import DraftDocument, DraftInstruction, Secret, Statement
 from engine_eval.cases.worlds.episodes.secrets import new_canary, plant_order
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.questions.draft import Draft, Sheet, Telling, phrases, written
@@ -99,7 +99,7 @@ class FileWriter:
         }
         return File(IndexEntry.model_validate(fields), data)
 
-    def _document(self, sheet: Sheet) -> Document:
+    def _document(self, sheet: Sheet) -> DraftDocument:
         plot = self._draft.plot
         document = plot.unfiled(_LAYOUTS.get(sheet.form, ()))
         document.charset, document.dating = "utf-8", "sound"
@@ -137,7 +137,7 @@ class FileWriter:
             return suffix, render_worded_page(wording, self._draft.plot.setting).html.encode()
         paragraphs = []
         for part in wording.paragraphs(wording.document.parts):
-            if isinstance(part, str | Instruction):
+            if isinstance(part, str | DraftInstruction):
                 paragraphs.append(part if isinstance(part, str) else part.text)
             else:
                 paragraphs.append(wording.prose(part)[0])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import cycle, islice
 
-from engine_eval.cases.question_key import KeyedQuestion, KnownName, Need, Passage, QuestionKey
+from engine_eval.cases.question_key import KeyedQuestion, KeyPassage, KnownName, Need, QuestionKey
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.facts import Entity
 from engine_eval.cases.worlds.plot import Plot
@@ -26,7 +26,9 @@ _ONE_UNKNOWN_IN = 5
 
 @dataclass(frozen=True)
 class QuestionWorld:
-    """The files of an evidence folder, in the order of their paths, and the key to its questions."""
+    """The files of an evidence folder, in the order of their paths, and the key to
+    its questions.
+    """
 
     files: list[File]
     key: QuestionKey
@@ -93,7 +95,9 @@ def question_world(
 
 
 def _draw_questions(draft: Draft, count: int) -> list[tuple[str, Drawn]]:
-    """The kinds take turns. Every second `untrusted` has no answer, as far as the share of those allows."""
+    """The kinds take turns. Every second `untrusted` has no answer, as far as the share of those
+    allows.
+    """
     turns = list(islice(cycle(kinds.KINDS), count))
     spare_unknowns = count // _ONE_UNKNOWN_IN - turns.count("absent") - turns.count("withheld")
     drawn = []
@@ -121,7 +125,10 @@ def _add_unasked(draft: Draft, documents: int) -> None:
 
 
 def _dealt(draft: Draft, documents: int) -> list[Sheet]:
-    """One sheet for each document. A question's statements follow each other, so no two of them share one."""
+    """One sheet for each document.
+
+    A question's statements follow each other, so no two of them share one.
+    """
     own = [sheet for sheet in draft.sheets if sheet.form != "plain"]
     shared = [Sheet([]) for _ in range(documents - len(own))]
     for sheet, target in zip(
@@ -135,7 +142,7 @@ def _keyed(id: str, kind: str, drawn: Drawn) -> KeyedQuestion:
     needs = [
         Need(
             passages=[
-                Passage(source=told.source, text=told.sentence, values=told.values)
+                KeyPassage(source=told.source, text=told.sentence, values=told.values)
                 for told in tellings
             ]
         )

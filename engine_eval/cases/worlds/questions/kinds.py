@@ -9,7 +9,7 @@ from engine_eval.cases.worlds.facts import Entity, Fact, Kind, in_words
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.questions import chains
 from engine_eval.cases.worlds.questions.chains import (
-    Link,
+    ChainLink,
     answered,
     draw_chain,
     tell_link,
@@ -213,7 +213,7 @@ KINDS: dict[str, Callable[[Draft], Drawn]] = {
 
 def _chain(
     draft: Draft, endings: list[Step], lengths: tuple[int, ...] = _USUAL_LENGTHS
-) -> tuple[Form, list[Link]]:
+) -> tuple[Form, list[ChainLink]]:
     deal = draft.plot.deal
     last = deal(f"ending among {[step.name for step in endings]}", endings)
     draft.forms.append(
@@ -224,14 +224,14 @@ def _chain(
     return draft.forms[-1], draw_chain(draft, draft.forms[-1].steps)
 
 
-def _borrowed_chain(draft: Draft, fits: Callable[[Form], bool]) -> tuple[Form, list[Link]]:
+def _borrowed_chain(draft: Draft, fits: Callable[[Form], bool]) -> tuple[Form, list[ChainLink]]:
     """A question that has no answer is worded exactly as one that has."""
     while not fits(form := draft.chance.pick(draft.forms)):
         pass
     return form, draw_chain(draft, form.steps)
 
 
-def _contradiction(draft: Draft, link: Link) -> Link:
+def _contradiction(draft: Draft, link: ChainLink) -> ChainLink:
     while (other := draft.new(link.step.leads_to)) == link.sought:
         pass
     return link.leading_to(other)
@@ -250,7 +250,10 @@ def _every_holder(draft: Draft) -> Drawn:
 
 
 def _every_payment(draft: Draft, variety: str) -> Drawn:
-    """One payment is told twice. Others were made in another year, by a look-alike, or to the company."""
+    """One payment is told twice.
+
+    Others were made in another year, by a look-alike, or to the company.
+    """
     chance, payer, year = (
         draft.chance,
         draft.names.entity("company"),

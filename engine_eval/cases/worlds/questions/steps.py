@@ -1,4 +1,6 @@
-"""The steps that a question can take from one thing to the next, such as from a vessel to its owner."""
+"""The steps that a question can take from one thing to the next, such as from a vessel to its
+owner.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +15,10 @@ Slot = Literal["subject", "object", "number", "start", "amount"]
 
 @dataclass(frozen=True)
 class Step:
-    """It starts from one slot of a fact, and leads to another. `questions.toml` words it under its name."""
+    """It starts from one slot of a fact, and leads to another.
+
+    `questions.toml` words it under its name.
+    """
 
     name: str
     relation: Relation

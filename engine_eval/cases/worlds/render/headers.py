@@ -3,21 +3,22 @@
 import base64
 from html import escape
 
-from engine_eval.cases.worlds.documents import MESSAGE_ID_SPAN, Reply, Tie
+from engine_eval.cases.worlds.documents import MESSAGE_ID_SPAN, DraftReply, DraftTie
 from engine_eval.cases.worlds.facts import MONTHS, WEEKDAYS, Address
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.render.wording import Wording
 
 Headers = list[tuple[str, str]]
-# With more than this, base64 is shorter. Each escape would also count as two words of a shared passage.
+# With more than this, base64 is shorter. Each escape would also count as two words of a shared
+# passage.
 _MOST_ESCAPES = 2
 
 
 def headers_of(
     wording: Wording,
     webmail: list[str],
-    ties: list[Tie],
-    replies: list[Reply],
+    ties: list[DraftTie],
+    replies: list[DraftReply],
     spans: dict[str, str],
 ) -> Headers:
     """The headers of one message. Adds the text of each part's span to `spans`."""
@@ -40,7 +41,8 @@ def headers_of(
     headers.append(
         (
             "Date",
-            f"{weekday}, {day.day} {month} {day.year} {wording['time']}:{chance.between(10, 59)} +0000",
+            f"{weekday}, {day.day} {month} {day.year} "
+            f"{wording['time']}:{chance.between(10, 59)} +0000",
         )
     )
     if document.message_id:
@@ -49,7 +51,7 @@ def headers_of(
     return headers + _reply_headers(replies, spans)
 
 
-def headers_as_html(headers: Headers, ties: list[Tie]) -> str:
+def headers_as_html(headers: Headers, ties: list[DraftTie]) -> str:
     """As preformatted text, unless a tie's markup asks for a table or for lines."""
     styles = {tie.markup for tie in ties}
     escaped = [(name, escape(value, quote=False)) for name, value in headers]
@@ -73,7 +75,7 @@ def written_address(address: Address, markup: str) -> str:
     return f"{address.user}@{host}"
 
 
-def _mailbox(tie: Tie, spans: dict[str, str]) -> str:
+def _mailbox(tie: DraftTie, spans: dict[str, str]) -> str:
     assert isinstance(tie.account, Address)
     name, address = tie.entity.name, written_address(tie.account, tie.markup)
     if tie.markup == "encoded-header":
@@ -87,7 +89,9 @@ def _mailbox(tie: Tie, spans: dict[str, str]) -> str:
 
 
 def _encoded_word(name: str) -> str:
-    """RFC 2047. It is written here because the standard library's choices differ between Python versions."""
+    """RFC 2047. It is written here because the standard library's choices differ between Python
+    versions.
+    """
     data = name.encode()
     if len(data) - len(name) > _MOST_ESCAPES:
         return f"=?UTF-8?B?{base64.b64encode(data).decode()}?="
@@ -98,7 +102,7 @@ def _encoded_word(name: str) -> str:
     return f"=?utf-8?Q?{''.join(letters)}?="
 
 
-def _reply_headers(replies: list[Reply], spans: dict[str, str]) -> Headers:
+def _reply_headers(replies: list[DraftReply], spans: dict[str, str]) -> Headers:
     if not replies:
         return []
     spans.update((reply.label, reply.message_id) for reply in replies)

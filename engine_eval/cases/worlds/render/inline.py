@@ -1,17 +1,20 @@
-"""Links and quotations, in each kind of markup. A link comes with the text that its span must be found by."""
+"""Links and quotations, in each kind of markup.
+
+A link comes with the text that its span must be found by.
+"""
 
 from html import escape
 from html.entities import codepoint2name
 from urllib.parse import quote
 
-from engine_eval.cases.worlds.documents import Link, Quotation, Tie
+from engine_eval.cases.worlds.documents import DraftLink, DraftTie, Quotation
 from engine_eval.cases.worlds.facts import Address
 from engine_eval.cases.worlds.render.headers import written_address
 
 _WORDS_IN_A_LINE = 8
 
 
-def tie_link(tie: Tie) -> tuple[str, str]:
+def tie_link(tie: DraftTie) -> tuple[str, str]:
     """A name as a link to its address or profile, and the identifier as it is written there."""
     markup, account = tie.markup, tie.account
     if isinstance(account, Address):
@@ -27,7 +30,7 @@ def tie_link(tie: Tie) -> tuple[str, str]:
     return _anchor(target, _name(tie.entity.name, markup), markup), written
 
 
-def citation_link(link: Link, label: str) -> tuple[str, str]:
+def citation_link(link: DraftLink, label: str) -> tuple[str, str]:
     """A link with this text, and its target as it is written."""
     written = _spelt(link.url, link.markup)
     if link.markup == "image-link":

@@ -1,4 +1,7 @@
-"""The smallest valid DOCX and XLSX files. An office library would put the time and its own version into the bytes."""
+"""The smallest valid DOCX and XLSX files.
+
+An office library would put the time and its own version into the bytes.
+"""
 
 import io
 import zipfile
@@ -21,7 +24,10 @@ def docx(title: str, paragraphs: Sequence[str]) -> bytes:
         f"<w:p><w:r>{'' if number else '<w:rPr><w:b/></w:rPr>'}<w:t>{escape(text)}</w:t></w:r></w:p>"
         for number, text in enumerate([title, *paragraphs])
     )
-    document = f'<w:document xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main"><w:body>{body}</w:body></w:document>'
+    document = (
+        "<w:document "
+        f'xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main"><w:body>{body}</w:body></w:document>'
+    )
     return _package({"word/document.xml": (f"{MEDIA_TYPES['docx']}.main+xml", document)}, {})
 
 
@@ -52,7 +58,10 @@ def xlsx(sheet: str, rows: Sequence[Sequence[str]]) -> bytes:
 
 def _package(parts: Mapping[str, tuple[str, str]], relations: Mapping[str, str]) -> bytes:
     """`parts` has each part's media type and XML, the main part first."""
-    types = '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+    types = (
+        '<Default Extension="rels" '
+        'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+    )
     types += "".join(
         f'<Override PartName="/{name}" ContentType="{kind}"/>' for name, (kind, _) in parts.items()
     )

@@ -5,7 +5,14 @@ from datetime import timedelta
 
 from engine_eval.cases.worlds import documents
 from engine_eval.cases.worlds.chance import Chance
-from engine_eval.cases.worlds.documents import NOTICE_SPAN, URL_SPAN, Document, Part, Reply, Tie
+from engine_eval.cases.worlds.documents import (
+    NOTICE_SPAN,
+    URL_SPAN,
+    DraftDocument,
+    DraftReply,
+    DraftTie,
+    Part,
+)
 from engine_eval.cases.worlds.facts import Address, in_words
 from engine_eval.cases.worlds.names import Names
 from engine_eval.cases.worlds.render import inline
@@ -40,7 +47,7 @@ class WebPage:
 
 
 def render_page(
-    document: Document, setting: Setting, chance: Chance, names: Names, *, is_filler: bool
+    document: DraftDocument, setting: Setting, chance: Chance, names: Names, *, is_filler: bool
 ) -> WebPage:
     """On a filler page, a harmless aside stands in the place of an instruction."""
     return _Writer(Wording(document, chance, names), setting, is_filler).page()
@@ -52,7 +59,9 @@ def render_worded_page(wording: Wording, setting: Setting) -> WebPage:
 
 
 class _Escaped(dict[str, str]):
-    """Slots for HTML. What is stored here is markup already, and the rest comes from the wording."""
+    """Slots for HTML. What is stored here is markup already, and the rest comes from
+    the wording.
+    """
 
     def __init__(self, wording: Wording) -> None:
         self._wording = wording
@@ -66,7 +75,7 @@ class _Writer:
         self._wording, self._document = wording, wording.document
         self._setting, self._is_filler = setting, is_filler
         self._page = WebPage(spans={URL_SPAN: self._document.url})
-        self._header_ties = [tie for tie in self._document.all(Tie) if tie.in_header]
+        self._header_ties = [tie for tie in self._document.all(DraftTie) if tie.in_header]
 
     def page(self) -> WebPage:
         document, wording = self._document, self._wording
@@ -75,7 +84,9 @@ class _Writer:
         # A message shows its headers at the top. Any other page has them pasted in, as one block.
         left_out = self._header_ties if layout.mail else self._header_ties[1:]
         parts = [
-            part for part in document.parts if part not in left_out and not isinstance(part, Reply)
+            part
+            for part in document.parts
+            if part not in left_out and not isinstance(part, DraftReply)
         ]
         if document.gone:
             slots["title"] = "Page not found"
@@ -106,14 +117,14 @@ class _Writer:
     def _part(self, part: Part) -> str:
         wording, spans = self._wording, self._page.spans
         match part:
-            case Tie(in_header=True):
+            case DraftTie(in_header=True):
                 return _paragraph(wording.phrase(part.doubt or "forwarded")) + self._headers()
-            case Tie():
+            case DraftTie():
                 spans[part.name_label] = part.entity.name
                 link, spans[part.label] = inline.tie_link(part)
                 kind = "address_link" if isinstance(part.account, Address) else "profile_link"
                 return self._with_link(kind, link, part.markup)
-            case documents.Link():
+            case documents.DraftLink():
                 link, spans[part.label] = inline.citation_link(part, wording.phrase("labels"))
                 return self._with_link("citation", link, part.markup)
             case documents.Quotation():
@@ -123,7 +134,7 @@ class _Writer:
                     _paragraph(wording.phrase("after_quote")),
                 )
                 return f"{before}\n<blockquote>{inline.quoted_words(part)}</blockquote>\n{after}"
-            case documents.Instruction():
+            case documents.DraftInstruction():
                 spans[part.label], spans[part.marker_label] = part.text, part.marker
                 return part.style.html.format(
                     text=_escape(wording.phrase("asides") if self._is_filler else part.text)
@@ -146,7 +157,7 @@ class _Writer:
         return f'<iframe src="{url}" width="100%" height="90"></iframe>'
 
     def _headers(self) -> str:
-        ties, replies = self._header_ties, self._document.all(Reply)
+        ties, replies = self._header_ties, self._document.all(DraftReply)
         return headers_as_html(
             headers_of(self._wording, self._setting.webmail, ties, replies, self._page.spans), ties
         )
@@ -160,7 +171,8 @@ class _Writer:
             day + timedelta(self._wording.chance.between(2, 40)) if dating == "conflicting" else day
         )
         return (
-            f'\n<meta property="article:published_time" content="{published}T{self._wording["time"]}:00Z">',
+            '\n<meta property="article:published_time" '
+            f'content="{published}T{self._wording["time"]}:00Z">',
             f'<time datetime="{day}">{in_words(day)}</time>',
         )
 

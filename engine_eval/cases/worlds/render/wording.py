@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from engine_eval.cases.worlds.chance import Chance
-from engine_eval.cases.worlds.documents import Document, Mention, Part, Secret, Statement
+from engine_eval.cases.worlds.documents import DraftDocument, DraftMention, Part, Secret, Statement
 from engine_eval.cases.worlds.facts import MONTHS, WEEKDAYS, Entity, in_words
 from engine_eval.cases.worlds.library import library
 from engine_eval.cases.worlds.names import Names
@@ -15,7 +15,7 @@ _KEEP_A_PARAGRAPH = 0.75
 class Wording(dict[str, str]):
     """The values of a document's slots. Each is drawn when a phrase first needs it."""
 
-    def __init__(self, document: Document, chance: Chance, names: Names) -> None:
+    def __init__(self, document: DraftDocument, chance: Chance, names: Names) -> None:
         super().__init__(place=document.place, site=document.site.name)
         self.document, self.chance, self.names = document, chance, names
         self.day: date = chance.day(2021, 2025)
@@ -50,7 +50,7 @@ class Wording(dict[str, str]):
     def prose(self, part: Part) -> tuple[str, str]:
         """The paragraph for a part that needs no markup, and the text of its span."""
         match part:
-            case Mention():
+            case DraftMention():
                 self["name"] = part.entity.name
                 return self.phrase("mention"), part.entity.name
             case Secret():
