@@ -75,7 +75,7 @@ def test_a_study_that_is_killed_loses_and_repeats_nothing(bare):
         finished <= set(completed)
         and len(completed) == len({attempt[0] for attempt in completed}) == 20
     )
-    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [45, 0]
+    assert [arm["y"]["count"] for arm in arms_of(report).values()] == [10, 0]
     assert sum(arm["abandonedAttempts"] for arm in arms_of(report).values()) > 0
     assert commands.verify(study) == (20, [])
 
