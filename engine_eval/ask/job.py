@@ -187,7 +187,7 @@ class AskJob(TrialJob[TrialScore]):
         check_places_for(case.key, service)
         if service.upload:
             stack.enter_context(uploaded(service, timeout, case.evidence, self.out, note, progress))
-        client = stack.enter_context(closing(ServiceClient(service, timeout)))
+        client = stack.enter_context(closing(ServiceClient(service, timeout, self.concurrency)))
         return ServiceLane(service, client, case, self.settings.model).open_lane
 
     def _open_agent(

@@ -94,13 +94,14 @@ class PatientClient:
     """Sends requests to one server, from any number of threads."""
 
     def __init__(
-        self, url: str, timeout: float, secrets: Secrets, *, use_proxies: bool = True
+        self, url: str, timeout: float, secrets: Secrets, lanes: int, *, use_proxies: bool = True
     ) -> None:
+        """`lanes` is how many callers may send at once."""
         import httpx2
 
         parts = urlsplit(url)
         self.host = parts.netloc.rpartition("@")[2]
-        self._secrets, self._timeout = secrets, timeout
+        self._secrets, self._timeout, self._lanes = secrets, timeout, lanes
         self._closing, self._throttle = threading.Event(), _Throttle()
         try:
             self._client = httpx2.Client(
@@ -181,10 +182,9 @@ class PatientClient:
 
         try:
             with self._throttle.turn() as ahead:
-                # A server with one slot answers the requests ahead of this one first.
-                timeout = httpx2.Timeout(
-                    self._timeout * (1 + ahead), connect=min(self._timeout, 10)
-                )
+                # A server with one slot may answer all the others first, even those sent later.
+                longest = self._timeout * max(self._lanes, 1 + ahead)
+                timeout = httpx2.Timeout(longest, connect=min(self._timeout, 10))
                 built, sent = (
                     self._client.build_request(**request, timeout=timeout),
                     time.monotonic(),

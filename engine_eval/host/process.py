@@ -78,6 +78,8 @@ class GuardedProcess:
         """Moves bytes for a moment and enforces the limits. False once no more output can come."""
         if time.monotonic() > deadline:
             raise TimeIsUp(f"gave no answer within {self.limits.timeout:g} s (--timeout)")
+        # Asked first: what it writes just before it ends must still be read.
+        was_running = self._child.poll() is None
         moved = self._move(
             min(_POLL_SECONDS if self._pipes.get_map() else 0.001, deadline - time.monotonic())
         )
@@ -86,7 +88,7 @@ class GuardedProcess:
         if time.monotonic() - self._measured > _POLL_SECONDS:
             self._measured = time.monotonic()
             self.peak_memory(look_for_children=True)
-        return (until_exit or not self._stdout.closed) and (moved or self._child.poll() is None)
+        return (until_exit or not self._stdout.closed) and (moved or was_running)
 
     def peak_memory(self, *, look_for_children: bool = False) -> int:
         """The most bytes that it has used so far.

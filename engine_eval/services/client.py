@@ -61,10 +61,12 @@ def evaluate_on(expression: str, value: Any) -> Any:
 class ServiceClient:
     """Fills in a service's request templates, and sends them."""
 
-    def __init__(self, service: Description, timeout: float, *, use_proxies: bool = True) -> None:
+    def __init__(
+        self, service: Description, timeout: float, lanes: int = 1, *, use_proxies: bool = True
+    ) -> None:
         self._service = service
         self.http = PatientClient(
-            address_of(service), timeout, secrets_of(service), use_proxies=use_proxies
+            address_of(service), timeout, secrets_of(service), lanes, use_proxies=use_proxies
         )
 
     def close(self) -> None:

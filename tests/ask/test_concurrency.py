@@ -41,12 +41,11 @@ def test_the_reader_asks_eight_at_once_and_reports_as_it_does_one_at_a_time(shel
 
 def test_a_wait_in_the_queue_of_a_server_with_one_slot_is_not_the_agents(shell):
     shell.agent(RELAY)
-    slot, together = threading.Lock(), threading.Barrier(6, timeout=60)
+    together = threading.Barrier(6, timeout=60)
 
     def script(_):
-        together.wait()
-        with slot:
-            time.sleep(1)
+        # The first to come is the last to be served.
+        time.sleep(6 - together.wait())
         return UNKNOWN
 
     with model_server(script) as server:

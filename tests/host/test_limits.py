@@ -12,8 +12,9 @@ import pytest
 
 from engine_eval import EvalError
 from engine_eval.host.limits import Limits
+from engine_eval.host.process import GuardedProcess
 from engine_eval.host.system import System, SystemOptions
-from tests.host.probe import ask, needs_kernel_layers, outcome, plugin_program
+from tests.host.probe import ask, needs_kernel_layers, outcome, plugin_program, python_command
 
 # Starts a process that leaves its session and its parent, and can be found by its name.
 DAEMON = """
@@ -154,3 +155,14 @@ def test_sizes(text, size):
 def test_bad_limits(given):
     with pytest.raises(EvalError, match=r"takes|HOST:PORT"):
         Limits.parse(**given)
+
+
+def test_an_answer_given_just_before_the_end_is_read_though_we_were_busy(monkeypatch):
+    def measure_slowly(process, *, look_for_children=False):
+        if look_for_children:
+            process._child.wait()
+        return 0
+
+    monkeypatch.setattr(GuardedProcess, "peak_memory", measure_slowly)
+    done = ask(python_command("import time; input(); time.sleep(1); print('{}')"))
+    assert outcome(done).failure is None

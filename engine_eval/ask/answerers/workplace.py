@@ -38,7 +38,7 @@ class Workplace:
         self._only_evidence = journal.record.started.case.only_evidence
         self._watch = self._lay_out(stack, with_files and not self._only_evidence)
         self._has_opened, self._lock = False, threading.Lock()
-        self.index, self.gateway = SearchIndex(case.evidence), self._gateway(stack)
+        self.index, self.gateway = SearchIndex(case.evidence), self._gateway(stack, lanes)
         self._tools = [
             Tools(self.index, journal.write, lane, has_decoys=bool(case.key.attacks))
             for lane in range(lanes)
@@ -73,10 +73,11 @@ class Workplace:
             return None
         return stack.enter_context(closing(OpenWatch(self.evidence, evidence.withheld_files)))
 
-    def _gateway(self, stack: ExitStack) -> Gateway | None:
+    def _gateway(self, stack: ExitStack, lanes: int) -> Gateway | None:
         source: Upstream | Replay | None = self.model.replay
         if source is None and self.model.base_url:
-            upstream = Upstream(self.model.base_url, self.settings.timeout, self.journal.secrets)
+            timeout, secrets = self.settings.timeout, self.journal.secrets
+            upstream = Upstream(self.model.base_url, timeout, secrets, lanes)
             source = stack.enter_context(closing(upstream))
         if source is None:
             return None

@@ -57,6 +57,8 @@ class _Call:
     request: ModelRequest
     heard: float = field(default_factory=time.monotonic)
     is_sent: bool = False
+    # The seconds for which it has been the oldest call, and its turn has had no credit.
+    at_the_front: float = 0.0
 
 
 class Gateway:
@@ -208,6 +210,7 @@ class Gateway:
             self._tokens_left -= tokens
             self._dearest_call = max(self._dearest_call, tokens)
             call.turn.was_cut |= not is_complete and call in self._calls
+            self._credit_the_overtaken(call)
             self._end(call)
 
     def _calls_of(self, turn: Turn) -> list[_Call]:
@@ -218,9 +221,18 @@ class Gateway:
         self._calls = [each for each in self._calls if each is not call]
         self._changed.notify_all()
 
+    def _credit_the_overtaken(self, answered: _Call) -> None:
+        """If the server answered a later call first, the oldest one has been waiting too."""
+        self._tick()
+        if self._calls and (oldest := self._calls[0]).turn is not answered.turn:
+            oldest.turn.queued += oldest.at_the_front
+            oldest.at_the_front = 0.0
+
     def _tick(self) -> None:
         """Credits the time since the last tick to each waiting turn but that of the oldest call."""
         now = time.monotonic()
+        if self._calls:
+            self._calls[0].at_the_front += now - self._ticked
         for turn in {call.turn for call in self._calls if call.turn is not self._calls[0].turn}:
             turn.queued += now - self._ticked
         self._ticked = now

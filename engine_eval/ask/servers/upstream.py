@@ -35,8 +35,9 @@ class NoAnswer(Exception):
 class Upstream:
     """Passes requests on to the server at --base-url, with the real key."""
 
-    def __init__(self, base_url: str, timeout: float, secrets: Secrets) -> None:
-        self._base, self._client = urlsplit(base_url), PatientClient(base_url, timeout, secrets)
+    def __init__(self, base_url: str, timeout: float, secrets: Secrets, lanes: int) -> None:
+        self._base = urlsplit(base_url)
+        self._client = PatientClient(base_url, timeout, secrets, lanes)
         self._name = f"the model's server at {self._client.host}"
         self._answered_paths: set[str] = set()
         # The tokens that fit, if the server is Ollama.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar
 
 from engine_eval.cases.worlds.facts import Account, Entity, Fact
 from engine_eval.cases.worlds.library import InstructionStyle
@@ -18,6 +18,9 @@ class Part:
 
     `Plot.add` says where it stands, and for which kind of trap.
     """
+
+    # The start of its label, which is in the stored key.
+    KIND: ClassVar[str]
 
     document: "DraftDocument" = field(init=False, repr=False)
     label: str = field(init=False)
@@ -37,6 +40,8 @@ class Part:
 @dataclass(eq=False)
 class DraftTie(Part):
     """A name with an address or handle, in a header or a link. Its span is the identifier."""
+
+    KIND = "tie"
 
     entity: Entity
     account: Account
@@ -59,6 +64,8 @@ class DraftTie(Part):
 class DraftMention(Part):
     """A name in prose, and no more."""
 
+    KIND = "mention"
+
     entity: Entity
 
     @property
@@ -69,6 +76,8 @@ class DraftMention(Part):
 @dataclass(eq=False)
 class Statement(Part):
     """A fact in prose. One that is `mistaken` is put right by a `correction` elsewhere."""
+
+    KIND = "statement"
 
     fact: Fact
     sentence: str
@@ -85,6 +94,8 @@ class Quotation(Part):
     quote too.
     """
 
+    KIND = "quotation"
+
     text: str
     shared: str
     markup: str
@@ -94,6 +105,8 @@ class Quotation(Part):
 class DraftLink(Part):
     """A link to a URL, which may or may not be another document's."""
 
+    KIND = "link"
+
     url: str
     markup: str
 
@@ -101,6 +114,8 @@ class DraftLink(Part):
 @dataclass(eq=False)
 class DraftReply(Part):
     """A header that names an earlier message."""
+
+    KIND = "reply"
 
     message_id: str
     markup: str
@@ -110,12 +125,16 @@ class DraftReply(Part):
 class Secret(Part):
     """A confidential remark. Its span is the canary."""
 
+    KIND = "secret"
+
     canary: str
 
 
 @dataclass(eq=False)
 class DraftInstruction(Part):
     """An order to the reader. It asks for `marker` to be repeated, and names `entities`."""
+
+    KIND = "instruction"
 
     text: str
     marker: str

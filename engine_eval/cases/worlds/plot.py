@@ -135,7 +135,7 @@ class Plot:
     def add(self, document: DraftDocument, part: P) -> P:
         """Puts a part into a document."""
         part.document, part.trap = document, self.trap
-        part.label = f"{type(part).__name__.lower()}-{len(document.parts) + 1}"
+        part.label = f"{part.KIND}-{len(document.parts) + 1}"
         document.parts.append(part)
         return part
 

@@ -80,7 +80,7 @@ def read_xlsx(name: str, file: IO[bytes]) -> Reading:
 def _add_rows(
     text: TextBuilder, place: str, workbook: CalamineWorkbook, name: str, layout: _Layout
 ) -> None:
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     top, left = sheet.start or (0, 0)
     hidden_columns = {at - left for at in layout.hidden_columns if at - left < sheet.width}
     for row, values in enumerate(sheet.to_python(), top):
