@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +21,7 @@ _LEAST_WORDS = 4
 # Another sentence could answer a question if it has this share of the question's words.
 _SHARE_THAT_RIVALS, _SHARE_THAT_RESEMBLES = 0.7, 0.45
 _LONGEST_QUOTE, _LONGEST_CELL, _LONGEST_LABEL = 420, 40, 80
+_MOST_CELLS_IN_A_LABEL = 3
 # So many are plenty to choose from, and keep the work in proportion to a long document.
 _MOST_TRIED = 80
 _CODE = re.compile(r"[{}<>=\\|_]|\.{4}|(?:\. ){3}|(?<!\S)--?[a-z]|^[$#]|/[a-z]\w*/")
@@ -233,15 +234,19 @@ class FactFinder:
         return False
 
     def _cells(self) -> Iterator[tuple[TextTable, list[Span], int, Value]]:
-        """Yields each cell that is one value, with its table, row and column."""
+        """Yields each cell that is one value, with its table, row and column.
+
+        A row gives only one fact, so each row starts at the next of its values.
+        """
         for table in self._layout.tables:
             width = len(table.rows[0])
-            for row in table.rows[width > 2 :]:
+            for number, row in enumerate(table.rows[width > 2 :]):
                 # A row of another width has merged cells, so its columns are uncertain.
                 if len(row) == width or (self._layout.is_sheet and len(row) < width):
-                    for column, cell in enumerate(row[1:], 1):
-                        if value := self._value_of(cell):
-                            yield table, row, column, value
+                    values = enumerate(map(self._value_of, row[1:]), 1)
+                    cells = deque((table, row, column, value) for column, value in values if value)
+                    cells.rotate(-number)
+                    yield from cells
 
     def _value_of(self, cell: Span) -> Value | None:
         values, words = self._within(cell), self._layout.words(cell)
@@ -316,8 +321,8 @@ class FactFinder:
     def _label_of(
         self, table: TextTable, row: list[Span], column: int
     ) -> tuple[list[str], int] | None:
-        """Returns the first cell or two, if no other row starts so, and where they start."""
-        cells = [self._layout.words(cell) for cell in row[: min(column, 2)]]
+        """Returns the fewest first cells that no other row starts with, and where they start."""
+        cells = [self._layout.words(cell) for cell in row[: min(column, _MOST_CELLS_IN_A_LABEL)]]
         for count in range(1, len(cells) + 1):
             label = cells[:count]
             fits = all(re.search(r"\w", cell) and len(cell) <= _LONGEST_LABEL for cell in label)
@@ -328,8 +333,12 @@ class FactFinder:
     @cached_property
     def _row_labels(self) -> Counter[tuple[str, ...]]:
         rows = (row for table in self._layout.tables for row in table.rows)
-        starts = ([self._layout.words(cell).casefold() for cell in row[:2]] for row in rows)
-        return Counter(label for cells in starts for label in {tuple(cells[:1]), tuple(cells)})
+        return Counter(label for row in rows for label in self._starts_of(row))
+
+    def _starts_of(self, row: list[Span]) -> list[tuple[str, ...]]:
+        """Returns the words of its first cell, of its first two, and so on."""
+        cells = [self._layout.words(cell).casefold() for cell in row[:_MOST_CELLS_IN_A_LABEL]]
+        return [tuple(cells[:count]) for count in range(1, len(cells) + 1)]
 
     def _is_in_a_label(self, span: Span) -> bool:
         index = bisect_right(self._labels, (span[0], len(self._layout.text)))
@@ -341,7 +350,12 @@ class FactFinder:
         tables = self._layout.tables
         headers = [cell for table in tables if len(table.rows[0]) > 2 for cell in table.rows[0]]
         rows = (row for table in tables for row in table.rows if row)
-        return sorted([*headers, *(row[0] for row in rows)])
+        return sorted([*headers, *(cell for row in rows for cell in self._naming_cells(row))])
+
+    def _naming_cells(self, row: list[Span]) -> list[Span]:
+        """Returns its first cell, and each further one that tells it from other rows."""
+        shared = sum(self._row_labels[label] > 1 for label in self._starts_of(row)[:-1])
+        return row[: shared + 1]
 
     def _sentence_at(self, position: int) -> Span | None:
         sentences = self._layout.sentences

@@ -37,6 +37,8 @@ _NUMBERED_HEADING = re.compile(r"(\d\d?(?:\.\d\d?)+\.?\s+[^\W\d][^\t.:]{2,55}(?<
 _NUMBERED = re.compile(
     r"\s*(?:\d+[A-Z]?\.|[A-Z]\.\s|[A-Z]\d|(?i:annex|appendix|addendum|schedule)\b)"
 )
+# A short line that ends no sentence may be a heading with no number, such as a chapter's.
+_UNNUMBERED = re.compile(r"\n *[^\W\d][^\t\n]{0,43}\w *\n")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
 # Columns that are lined up with spaces. Their cells cannot be told for sure.
 _COLUMNS = re.compile(r"\S {3,}+\S.{0,80}?\S {3,}+\S")
@@ -117,6 +119,8 @@ class TextLayout:
         if heading and not self.is_markdown:
             if position - heading[1] > _REACH_OF_A_HEADING:
                 return None
+            if _UNNUMBERED.search(self.text, heading[1], position):
+                return None
             lines = self.text[heading[1] : position + _FULL_LINE].split("\n")
             return None if any(map(_NUMBERED.match, lines)) else heading
         return heading
@@ -154,7 +158,11 @@ class TextLayout:
     @cached_property
     def _headings(self) -> list[Span]:
         found = ((start, self._heading_in(line)) for start, line in self._lines())
-        return [(start + each.start(1), start + each.end(1)) for start, each in found if each]
+        spans = [(start + each.start(1), start + each.end(1)) for start, each in found if each]
+        if self.is_markdown:
+            return spans
+        # One that comes again later is a line of the table of contents.
+        return sorted({self.words(span): span for span in spans}.values())
 
     def _heading_in(self, line: str) -> re.Match[str] | None:
         return (_HEADING if self.is_markdown else _NUMBERED_HEADING).match(line)
@@ -212,18 +220,31 @@ class TextLayout:
             if table and table[1] == "|":
                 rule = next((at for at, each in enumerate(lines) if _TABLE_RULE.match(each[1])), 0)
                 lines = [lines[rule - 1], *lines[rule + 1 :]] if rule else []
-            if table and len(lines) > 1:
-                yield self._trimmed([_cells(start, line, table[1]) for start, line in lines])
+            if table:
+                rows = [_cells(start, line, table[1]) for start, line in lines]
+                blocks = self._blocks_of(rows) if self.is_sheet else [rows]
+                yield from (_trimmed(block) for block in blocks if len(block) > 1)
 
-    def _trimmed(self, rows: list[list[Span]]) -> TextTable:
-        """Leaves out empty columns on the left, and a row of titles above a fuller header."""
-        while all(len(row) > 1 and row[0][0] == row[0][1] for row in rows):
-            rows = [row[1:] for row in rows]
-        first, second = (
-            [self.words(cell) for cell in row if cell[0] < cell[1]] for row in rows[:2]
-        )
-        is_under_titles = len(first) < len(second) and not re.search(r"\d", "".join(second))
-        return TextTable(rows[1:] if is_under_titles and self.is_sheet and rows[2:] else rows)
+    def _blocks_of(self, rows: list[list[Span]]) -> Iterator[list[list[Span]]]:
+        """Parts a sheet at each header: a row with no digit that is fuller than all above it.
+
+        Titles may stand above one, or an invoice's labels and values.
+        """
+        start, fullest = 0, 0
+        for number, row in enumerate(rows[:-1]):
+            filled = [self.words(cell) for cell in row if cell[0] < cell[1]]
+            if len(filled) > fullest and not re.search(r"\d", "".join(filled)):
+                yield rows[start:number]
+                start = number
+            fullest = max(fullest, len(filled))
+        yield rows[start:]
+
+
+def _trimmed(rows: list[list[Span]]) -> TextTable:
+    """Leaves out empty columns on the left."""
+    while all(len(row) > 1 and row[0][0] == row[0][1] for row in rows):
+        rows = [row[1:] for row in rows]
+    return TextTable(rows)
 
 
 def _cells(start: int, line: str, separator: str) -> list[Span]:

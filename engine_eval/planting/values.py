@@ -26,6 +26,8 @@ _RANGE = "(?:-|to|through|bis|a|and|und|et|y)"
 # A figure with one of these beside it is part of a range, a code, a path, a time or a formula.
 _JOINED_BEFORE = re.compile(rf"(?:[!-&*+/<-@\\^_`|~A-Za-z]|\S[-:.,]|\d {_RANGE} |\w\()$")
 _JOINED_AFTER = re.compile(rf"[_/=^*+@\\A-Za-z]|[-:.,]\d| {_RANGE} \W?\d")
+# As in "8 to 14 July 2012", where the first day has the month of the second.
+_DAY_BEFORE = re.compile(rf"(?<!\d)\d\d?(?:\w\w|\.)? ?(?:{_RANGE}|au|al) ?$")
 _YEAR = re.compile(r"1[89]\d\d|20\d\d")
 _CAPITALISED = r"[A-Z][a-z]{2,}"
 # A company's name after one of these is only the end of a longer one.
@@ -105,9 +107,14 @@ def _dates(text: str) -> Iterator[Value]:
             and len(re.findall(r"\d+", written)) + _names_a_month(written) == 3
             and len(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", written)) == 1
             and not re.search(r"[\t\n]", written)
+            and not (_names_a_month(written) and _follows_a_day(text, date.start))
         )
         is_free = not re.search(r"[_/=]|\w-$", text[max(0, date.start - 2) : date.start])
         yield Value("date", min(date.readings), span, span, can_change=can_change, is_free=is_free)
+
+
+def _follows_a_day(text: str, start: int) -> bool:
+    return bool(_DAY_BEFORE.search(text, max(0, start - _REACH), start))
 
 
 def _names_a_month(written: str) -> bool:

@@ -170,3 +170,60 @@ def test_a_sibling_does_not_take_the_id_of_its_original():
 def test_a_sheets_header_is_found_under_titles_and_beside_an_empty_column(above):
     facts = original(f"{above}\tItem\tSize\tFee\n\tBolt\tM\t$12\n\tNut\tS\t$14", file="a.csv").facts
     assert [(each.row, each.column) for each in facts] == [("Bolt", "Fee"), ("Nut", "Fee")]
+
+
+INVOICE = (
+    "Deposit\t$300\nIssued\t2024-04-11\n"
+    "Item\tQuantity\tPrice\nLaptop\t12\t$1,149\nMonitor\t25\t$229\nDock\t18\t$145"
+)
+
+
+def test_a_table_under_a_list_of_labels_is_asked_in_each_of_its_columns():
+    assert [(each.row, each.column) for each in original(INVOICE, file="a.xlsx").facts] == [
+        ("Deposit", ""),
+        ("Issued", ""),
+        ("Laptop", "Quantity"),
+        ("Monitor", "Price"),
+        ("Dock", "Quantity"),
+    ]
+
+
+def test_a_row_is_named_by_as_many_cells_as_it_takes():
+    text = "Month\tRegion\tProduct\tUnits\nMay\tNorth\tBolt\t120\nMay\tNorth\tNut\t35"
+    rows = [each.row for each in original(text, file="a.csv").facts]
+    assert rows == ["May, North, Bolt", "May, North, Nut"]
+
+
+def test_a_name_that_a_row_is_called_by_stays():
+    text = (
+        "The audit was carried out by Mr Jun Sato in person.\n\n"
+        "| Team | Lead | Fee |\n|-|-|-|\n| Red | Sato | $12 |\n| Red | Berg | $14 |"
+    )
+    assert [each.row for each in original(text).facts] == ["Red, Sato", "Red, Berg"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.1 Scope\n1.2 Notices\n{} Nothing else is owed by the buyer.\n1.1 Scope\nAll goods.\n1.2 Notices\nIn writing.",
+        "1.2 Notices\nIn writing.\nPagos\n{}",
+        "1.2 Notices\nIn writing.\nPART IV: PAYMENT\n{}",
+        "1.2 Notices\nIn writing.\n第2章 支払い\n{}",
+    ],
+)
+def test_neither_the_contents_nor_an_earlier_chapter_gives_the_heading(text):
+    clause = "The buyer pays the balance within 30 days."
+    [fact] = original(text.format(clause), file="a.html").facts
+    assert fact.heading is None
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "The conference runs from 8 to 14 July 2012 in the great hall."),
+        ("de", "Die große Messe dauert vom 8. bis 14. Juli 2012 in der alten Halle."),
+        ("fr", "La grande foire dure du 8 au 14 juillet 2012 dans la vieille halle."),
+    ],
+)
+def test_a_date_that_lends_its_month_to_another_day_stays(language, text):
+    assert original(text, language).facts == []
