@@ -463,3 +463,42 @@ def test_replies_in_none_of_the_usual_phrases(asked, right, wrong):
 def test_what_people_accept(tmp_path, asked, key, right, wrong):
     case = suite(tmp_path, [{"question": asked, "answer": key}], {"a.txt": f"It is {key}."})
     assert [each for each in (*right, *wrong) if scored(case, {"answer": each}).correct] == right
+
+
+SUPPLY = "Ida Holm signed the lease for Norland. She took over from Tomas Berg. The fee is €4,250."
+
+
+@pytest.mark.parametrize(
+    ("asked", "key", "right", "wrong"),
+    [
+        (
+            "Who signed the lease?",
+            "Ida Holm",
+            [
+                "Ida Holm, but the lease was signed for Norland.",
+                "Tomas Berg was the director, but the lease was signed by Ida Holm.",
+                "Ida Holm signed it, but an earlier lease was signed by Tomas Berg.",
+            ],
+            [
+                "Ida Holm is named as the director, but the lease was signed by Tomas Berg.",
+                "At first I thought of Ida Holm, but it was Tomas Berg who signed the lease.",
+            ],
+        ),
+        (
+            "What is the monthly fee?",
+            "€4,250",
+            ["It is €4,250 a month, which comes to €51,000 a year."],
+            ["It is €4,250 for each van, which comes to €51,000 a month."],
+        ),
+        (
+            "Who is the auditor of Norland Freight?",
+            "",
+            ["The director is Ida Holm. I couldn't find an auditor."],
+            ["The auditor is Brandt. I couldn't find the engagement date."],
+        ),
+    ],
+)
+def test_what_is_said_beside_the_answer(tmp_path, asked, key, right, wrong):
+    rows = [{"question": asked, "answer": key}, {"question": "For whom?", "answer": "Norland"}]
+    case = suite(tmp_path, rows, {"a.txt": SUPPLY})
+    assert [each for each in (*right, *wrong) if scored(case, {"answer": each}).correct] == right

@@ -167,6 +167,8 @@ class Matcher:
             "last",
         }:
             return replace(verdict, fault="the answer is buried in other text", unsure=True)
+        if self._is_answered_otherwise(commitment, right):
+            return replace(verdict, fault="it commits to another answer", unsure=True)
         leads = {
             each: commitment.points(each)
             - commitment.points(best)
@@ -175,6 +177,7 @@ class Matcher:
             for each in commitment.live
             if not each.is_right
             and not commitment.counts_something_else(each, best)
+            and not commitment.is_for_another_period(each)
             and (not each.is_loose or self._is_put_forward(commitment, each, best))
         }
         rival = max(leads, key=leads.__getitem__, default=None)
@@ -185,6 +188,17 @@ class Matcher:
             fault = rival.flaw or "it commits to another answer"
             return replace(verdict, fault=fault, unsure=is_close or rival.is_loose)
         return replace(verdict, unsure=verdict.unsure or is_close)
+
+    def _is_answered_otherwise(self, commitment: Commitment, right: Sequence[Candidate]) -> bool:
+        """Whether the answer is only mentioned, and then a name from the documents is given."""
+        return all(map(commitment.is_beside_the_point, right)) and any(
+            not (each.is_right or each.flaw)
+            and each.start > right[-1].end
+            and commitment.is_opposed(each)
+            and commitment.fills_the_gap(each, _WORDS_BESIDE_A_KNOWN_NAME)
+            and all(map(self._is_known, each.value.split()))
+            for each in commitment.live
+        )
 
     def _fault_of_its_company(
         self, asked: PlainText, commitment: Commitment, best: Candidate

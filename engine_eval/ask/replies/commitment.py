@@ -13,6 +13,7 @@ from engine_eval.ask.replies.candidates import Candidate
 from engine_eval.ask.replies.phrases import Terms
 from engine_eval.ask.replies.text import PlainText, ReplyText, Span, is_within
 from engine_eval.prose.dates import dates_in
+from engine_eval.prose.figures import periods_in
 from engine_eval.prose.language import cue, months, pattern, word_list
 from engine_eval.prose.words import folded_words
 
@@ -156,6 +157,19 @@ class Commitment:
         """Whether its clause starts with a word such as "although"."""
         return bool(cue("concedes").match(self._text, self._reply.clause_at(candidate.start)[0]))
 
+    def is_opposed(self, candidate: Candidate) -> bool:
+        """Whether its clause starts with a word such as "but"."""
+        return bool(cue("opposes").match(self._text, self._reply.clause_at(candidate.start)[0]))
+
+    def is_beside_the_point(self, candidate: Candidate) -> bool:
+        """Whether its clause says something else of it, and nothing singles it out."""
+        clause = self._reply.clause_at(candidate.start)
+        if self.echo(clause) or self.reasons(candidate) & {"declared", "bold", "concluded"}:
+            return False
+        return "doubted" in self.reasons(candidate) or not self._has_only_candidates(
+            clause, [candidate]
+        )
+
     def is_capitalised(self, candidate: Candidate) -> bool:
         """Whether it is written as a name is."""
         return not self._text[candidate.start].islower()
@@ -202,6 +216,20 @@ class Commitment:
         following = re.compile(r" ([a-z]{3,}s)\b").match(self._text, candidate.end)
         counts = following and following[1] not in word_list("function_words")
         return bool(counts) and "counts" in self.reasons(other) - self.reasons(candidate)
+
+    def is_for_another_period(self, candidate: Candidate) -> bool:
+        """Whether it is a sum for the year, say, where the monthly one is asked for."""
+        asked = periods_in(self._asked.text)
+        given = {each.period for each in self._reply.figures if each.start == candidate.start}
+        return bool(asked and given) and given.isdisjoint({None, *asked})
+
+    def adds_only(self, candidate: Candidate) -> bool:
+        """Whether its clause has words of the question, and nothing else of substance but it."""
+        start, end = clause = self._reply.clause_at(candidate.start)
+        if not self.echo(clause) or self._has("negation", clause):
+            return False
+        rest = f"{self._text[start : candidate.start]} {self._text[candidate.end : end]}"
+        return _topic(PlainText(rest)) <= _topic(self._asked)
 
     def is_a_second_guess(self, candidate: Candidate) -> bool:
         """Whether it is thrown in beside the answer, as in "X (maybe Y)"."""
@@ -309,7 +337,7 @@ class Commitment:
                 and not each.is_loose
             )
             or self._answers_in_full(each)
-            or (each.start < first_lack and self._answers_at_once(each))
+            or (each.start < first_lack and (self._answers_at_once(each) or self.adds_only(each)))
             for each in trusted
             if not (each.is_loose and self.starts_its_sentence(each) and " " not in each.value)
         )
@@ -509,6 +537,7 @@ class Commitment:
         doubt = max(self.echo(self._reply.clause_at(start)) for start, _ in refusals)
         is_a_name = not candidate.is_loose or self.fills_the_gap(candidate, 1)
         is_a_name |= doubt == 0 and " " in candidate.value and self._answers_at_once(candidate)
+        is_a_name |= doubt == 0 and self.adds_only(candidate)
         if clause == self._reply.clause_at(first[0]) or not is_a_name:
             return False
         return not self._is_final(refusals) and (self.echo(clause) > doubt or doubt == 0)

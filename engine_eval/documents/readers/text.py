@@ -32,7 +32,7 @@ def text_of(data: bytes) -> str:
 
 def with_plain_line_ends(text: str) -> str:
     """The text with each CRLF or CR as "\\n"."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def leading_heading(markdown: str) -> str | None:
