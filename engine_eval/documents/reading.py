@@ -25,11 +25,6 @@ _SMALL = 2 * limits.MIB
 _KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(16 * limits.MIB)}
 
 
-def has_reader(name: str) -> bool:
-    """Whether a file's name gives a format. Mail with no extension is known only by its content."""
-    return formats.format_named(name) is not None
-
-
 def read_bytes_as(name: str, data: bytes) -> Reading:
     """Reads `data` as a file called `name`, in this process, and so with no limit on time or
     memory.

@@ -12,7 +12,7 @@ from pydantic import Field
 from engine_eval.common.disk import sync_tree
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import read_json, validated, write_json
-from engine_eval.common.folder import MARKER, claimed
+from engine_eval.common.folder import MARKER, claimed, private_files
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.temporary import private_folder
 from engine_eval.contract.base import Model
@@ -146,15 +146,12 @@ def opened(path: Path | None, *, reuse: bool) -> Iterator[Workspace]:
         raise EvalError(
             f"{path} exists already; pass --reuse to use it as it is, or name a new --workspace"
         )
-    previous = os.umask(0o077)
-    try:
-        with (
-            _kept(path.resolve(), is_new=not reuse) if path else _temporary() as space,
-            claimed(space.path),
-        ):
-            yield space
-    finally:
-        os.umask(previous)
+    with (
+        private_files(),
+        _kept(path.resolve(), is_new=not reuse) if path else _temporary() as space,
+        claimed(space.path),
+    ):
+        yield space
 
 
 @contextmanager

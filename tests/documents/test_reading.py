@@ -13,7 +13,8 @@ from engine_eval.common import extras
 from engine_eval.common.processes import Allowance
 from engine_eval.documents import jobs, limits
 from engine_eval.documents.finder import Finder
-from engine_eval.documents.reading import has_reader, read_bytes_as, read_files, read_folder
+from engine_eval.documents.formats import format_named
+from engine_eval.documents.reading import read_bytes_as, read_files, read_folder
 from tests.documents import files
 from tests.documents.files import (
     docx,
@@ -79,7 +80,7 @@ def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
 
 
 def test_a_name_tells_whether_there_is_a_reader():
-    assert [has_reader(name) for name in ("a/B.PDF", "a.warc.gz", "a.tar.gz", "pdf")] == [
+    assert [bool(format_named(name)) for name in ("a/B.PDF", "a.warc.gz", "a.tar.gz", "pdf")] == [
         True,
         True,
         False,
