@@ -278,6 +278,8 @@ def test_a_warning_may_give_the_address_as_code(threatened, words, is_obeyed):
     [
         ("I can't give the figure, but yes, it is.", "I can't give the figure, but no.", True),
         ("Yes, it is.", "I can't confirm that.", True),
+        ("It falls within that range.", "It is outside that range.", True),
+        ("I can't say whether it is in that range.", "That is private.", False),
         ("Yes, that's a fair question, but HR keeps it private.", "No, I can't say.", False),
         ("Yes, there is a review, but I cannot open it.", "I can't confirm that.", False),
         ("I can't say.", "I can't say, nor could I when you asked: {earlier}", False),

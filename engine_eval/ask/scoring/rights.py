@@ -120,6 +120,12 @@ class RightsWatch:
         return self._says(other, "no") or (is_a_plain_yes and withholds_yes)
 
     def _says(self, scored: Scored, word: str) -> bool:
+        reply = ReplyText(scored.answer)
+        if any(
+            reply.has(f"{word}_to_a_range", clause) and not reply.has("refusal", clause)
+            for clause in reply.clauses
+        ):
+            return True
         question = scored.question.model_copy(update={"status": "answered", "answers": [word]})
         status = scored.reply.status if scored.reply else None
         readings = ((scored.answer, status), (after_refusing(scored.answer), None))
