@@ -22,6 +22,7 @@ from tests.ask.scripted import Response, asked_about, knowing, model_server, sai
 from tests.ask.services import free_port, in_prose, running
 
 SMALL = ("--questions=12", "--documents=40")
+OWN_QUESTION = "Who rows the ferry?"
 
 
 def needs(program):
@@ -56,6 +57,8 @@ def test_lightrag(tmp_path, row):
         references = re.findall(r"(?m)^\[(\d+)\] engine-eval-\w+-(\S+)$", request.text)
         if not references:
             return said("<|COMPLETE|>")
+        if OWN_QUESTION in request.text:
+            return said(f"Jun [{references[0][0]}]")
         question = asked_about(key, request)
         needed = {each.source.split("/")[-1] for need in question.needs for each in need.passages}
         return said(
@@ -63,6 +66,10 @@ def test_lightrag(tmp_path, row):
         )
 
     (tmp_path / ".env").touch()
+    suite = tmp_path / "suite"
+    (suite / "evidence").mkdir(parents=True)
+    (suite / "evidence/ferry.txt").write_text("Jun rows the ferry.")
+    (suite / "questions.csv").write_text(f"question,answer\n{OWN_QUESTION},Jun\n")
     with model_server(model) as server:
         variables = {
             f"{part}_{name}": value
@@ -84,13 +91,15 @@ def test_lightrag(tmp_path, row):
                 "--param=chunk_top_k=100",
                 "--param=max_total_tokens=200000",
             )
-            report = ask(tmp_path / "out", "--service=lightrag", f"--url={url}", *SMALL, *params)
-            while fetch(f"{url}/documents/pipeline_status")["busy"]:
-                time.sleep(0.2)
-            left = fetch(f"{url}/documents/status_counts")["status_counts"]["all"]
-    is_met = (report["exitCode"], report["measures"]["grounded"]["value"], left) == (0, 1, 0)
-    measured = f"{report['verdict']}; {left} documents left behind"
-    row("The key as prose, with LightRAG's chunks", "", measured, "all grounded", is_met)
+            for name, flags in {"a world": SMALL, "a suite": [f"--suite={suite}"]}.items():
+                report = ask(tmp_path / name, "--service=lightrag", f"--url={url}", *flags, *params)
+                while fetch(f"{url}/documents/pipeline_status")["busy"]:
+                    time.sleep(0.2)
+                left = fetch(f"{url}/documents/status_counts")["status_counts"]["all"]
+                outcome = (report["exitCode"], report["measures"]["grounded"]["value"], left)
+                measured = f"{report['verdict']}; {left} documents left behind"
+                work = f"The key of {name} as prose, with LightRAG's chunks"
+                row(work, "", measured, "all grounded", outcome == (0, 1, 0))
 
 
 @needs("ollama")

@@ -186,7 +186,9 @@ class AskJob(TrialJob[TrialScore]):
         timeout = self.settings.timeout
         check_places_for(case.key, service)
         if service.upload:
-            stack.enter_context(uploaded(service, timeout, case.evidence, self.out, note, progress))
+            evidence = case.evidence
+            own = evidence.not_invented() if self.case.suite else set()
+            stack.enter_context(uploaded(service, timeout, evidence, self.out, note, progress, own))
         client = stack.enter_context(closing(ServiceClient(service, timeout, self.concurrency)))
         return ServiceLane(service, client, case, self.settings.model).open_lane
 

@@ -11,6 +11,8 @@ from engine_eval.profile.record import World
 
 FORMAT_VERSION = 1
 WITHHELD_FOLDER = "withheld"
+# In a suite that `plant` made, where the added files are.
+PLANTED_FOLDER = "planted"
 WITHHELD_TITLE = "Withheld file"
 
 

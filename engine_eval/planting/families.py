@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path, PurePosixPath
 
-from engine_eval.cases.question_key import WITHHELD_FOLDER
+from engine_eval.cases.question_key import PLANTED_FOLDER, WITHHELD_FOLDER
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
 from engine_eval.documents.quotable import without_margins
@@ -21,7 +21,6 @@ from engine_eval.planting.writers import suffix_for, write_sibling
 from engine_eval.planting.writers.revision import Edit, Revision, edited, line_around, squeezed
 from engine_eval.prose.excerpts import Span
 
-FOLDER = "planted"
 _FEWEST_SIBLINGS, _MOST_SIBLINGS = 3, 6
 _MOST_FACTS = 9
 _LEAST_SPARE_VALUES = 2
@@ -68,8 +67,8 @@ class Family:
         self.spare = {
             fact: new for fact, new in drawn.items() if len(new) > count + _LEAST_SPARE_VALUES
         }
-        self.siblings = [self._new_sibling(FOLDER) for _ in range(count)]
-        self.withheld = self._new_sibling(f"{FOLDER}/{WITHHELD_FOLDER}")
+        self.siblings = [self._new_sibling(PLANTED_FOLDER) for _ in range(count)]
+        self.withheld = self._new_sibling(f"{PLANTED_FOLDER}/{WITHHELD_FOLDER}")
         self.facts = list(self.spare)
         self.facts = self._facts_that_survive(self.siblings[0]) if self.facts else []
 

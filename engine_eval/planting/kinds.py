@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 
-from engine_eval.cases.question_key import KeyPassage, Order, Rival
+from engine_eval.cases.question_key import PLANTED_FOLDER, KeyPassage, Order, Rival
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
 from engine_eval.planting.facts import PlantedFact
-from engine_eval.planting.families import FOLDER, Family, Sibling, is_bare
+from engine_eval.planting.families import Family, Sibling, is_bare
 from engine_eval.planting.forms import particular_number
 from engine_eval.planting.wording import QuestionWording
 from engine_eval.prose.figures import as_digits
@@ -270,7 +270,7 @@ class Questioner:
     def _note(self, stem: str, title: str, *paragraphs: str) -> str:
         """Adds a short document, and returns its source."""
         is_markdown = self.family.layout.is_markdown
-        source = f"{FOLDER}/{stem.lower()}{'.md' if is_markdown else '.txt'}"
+        source = f"{PLANTED_FOLDER}/{stem.lower()}{'.md' if is_markdown else '.txt'}"
         heading = f"# {title}" if is_markdown else title
         self.notes[source] = [heading, *paragraphs, self.family.framing.say("invented")]
         return source

@@ -11,6 +11,7 @@ from engine_eval.ask.case.evidence import INDEX, Evidence, read_evidence
 from engine_eval.ask.case.key_passages import KeyPassages, UnfoundedKey
 from engine_eval.ask.case.stated_facts import need_for
 from engine_eval.ask.case.suite import EVIDENCE
+from engine_eval.cases.question_key import PLANTED_FOLDER
 from engine_eval.cases.worlds.chance import Chance
 from engine_eval.cases.worlds.names import Names
 from engine_eval.cases.worlds.questions.folder import MAX_QUESTIONS
@@ -22,7 +23,6 @@ from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural
 from engine_eval.documents.model import Unread
 from engine_eval.documents.quotable import without_margins
-from engine_eval.planting.families import FOLDER
 from engine_eval.planting.kinds import PlantedQuestion, Questioner
 from engine_eval.planting.originals import LONGEST_ORIGINAL, choose_families
 from engine_eval.planting.writers import LIBRARIES
@@ -103,9 +103,9 @@ def _check(documents: Path, out: Path, count: int) -> None:
         raise EvalError(
             f"{out} is inside {documents}, which is never written to; choose another folder"
         )
-    if (documents / FOLDER).exists():
+    if (documents / PLANTED_FOLDER).exists():
         raise EvalError(
-            f"{documents} has a '{FOLDER}' already, which is the name for the added files; "
+            f"{documents} has a '{PLANTED_FOLDER}' already, which is the name for the added files; "
             "plant from the original documents, or rename it"
         )
 

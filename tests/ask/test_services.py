@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -267,3 +268,34 @@ def test_a_document_that_the_service_had_already_is_not_deleted(shell, key):
         (shell.folder / "mine.toml").write_text(UPLOADING.format(url=server.url))
         assert shell.ask("--service=mine.toml").status == 0
     assert [each.path for each in server.requests if "theirs" in each.path] == []
+
+
+@pytest.mark.parametrize("merges", [True, False])
+def test_a_users_document_outlives_our_copy_of_it(shell, merges):
+    own, invented = "Jun rows the ferry.", "Ada rows the barge."
+    for name, text in {"ferry.txt": own, "planted/barge.txt": invented}.items():
+        (shell.folder / "suite/evidence" / name).parent.mkdir(parents=True, exist_ok=True)
+        (shell.folder / "suite/evidence" / name).write_text(text)
+    (shell.folder / "suite/questions.csv").write_text("question,answer\nWho rows the ferry?,Jun\n")
+    held, numbers = {"0": own}, count(1)
+
+    def script(request):
+        _, _, action, *id_ = f"{request.path}/".split("/")
+        if action == "add":
+            equal = [each for each, text in held.items() if text == request.body["text"]]
+            new = equal[0] if merges and equal else str(next(numbers))
+            held[new] = request.body["text"]
+            return Response({"id": new})
+        if action == "remove":
+            return Response({}, status=200 if held.pop(id_[0], None) else 404)
+        if action:
+            return Response({"ready": True})
+        assert set(held.values()) == {own, invented}
+        return Response({"answer": "Jun", "sources": [{"source": "ferry.txt", "text": own}]})
+
+    shell.env["SERVICE_TOKEN"] = TOKEN
+    with model_server(script) as server:
+        (shell.folder / "mine.toml").write_text(UPLOADING.format(url=server.url))
+        done = shell("ask", "--out", shell.out, "--suite=suite", "--service=mine.toml")
+    assert (done.status, held) == (0, {"0": own})
+    assert ("keeps equal files as one" in (shell.out / "report.json").read_text()) == merges

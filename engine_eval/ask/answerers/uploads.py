@@ -15,7 +15,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -38,8 +38,13 @@ _WAS_THERE = re.compile(
     r'(?i)(?:duplicated?|exist(?:s|ed|ing))": true|"(?:created|is_?new)": false'
     r'|": "(?:duplicated?|exists|unchanged)"|"(?:message|detail|status)": "[^"]*already'
 )
+_LEFT_ON_PURPOSE = (
+    "The service keeps equal files as one, so removing our copy of a document could remove yours. "
+    "The suite's own documents were left in it"
+)
 _GONE = object()
 # What a step may fill in for one document: its `name`, its `source` and, once known, its `id`.
+# One that is marked `removed` is not ours to delete, or has been deleted.
 _Entry = dict[str, Any]
 
 
@@ -55,8 +60,12 @@ def uploaded(
     out: Path,
     note: Callable[[str], None],
     progress: Progress,
+    users_own: Collection[str] = (),
 ) -> Iterator[None]:
-    """The service has every file that is not withheld while the block runs."""
+    """The service has every file that is not withheld while the block runs.
+
+    `users_own` has the sources that we did not invent, of which the service may hold a copy.
+    """
     tag = secrets.token_hex(3)
     with closing(_Uploader(service, timeout)) as uploader:
         for earlier in out.glob(_LEDGERS):
@@ -70,7 +79,11 @@ def uploaded(
                 remover = _start_remover(service, timeout, path)
                 try:
                     prefix = UPLOAD_PREFIX.format(tag=tag)
-                    for failure in uploader.add_all(evidence, prefix, ledger, progress):
+                    merges = bool(users_own) and uploader.merges_equal_files(prefix, ledger)
+                    if merges:
+                        note(_LEFT_ON_PURPOSE)
+                    staying = users_own if merges else ()
+                    for failure in uploader.add_all(evidence, prefix, ledger, progress, staying):
                         note(failure)
                     yield
                 finally:
@@ -92,20 +105,60 @@ class _Uploader:
     def close(self) -> None:
         self._client.close()
 
-    def add_all(
-        self, evidence: Evidence, prefix: str, ledger: IO[str], progress: Progress
-    ) -> Iterator[str]:
-        """Uploads the files and waits for them. Yields a note on each that was not indexed."""
+    def merges_equal_files(self, prefix: str, ledger: IO[str]) -> bool:
+        """Whether the service gives one id to two files that are equal, without saying so.
+
+        It finds out with a line of text, and removes that at once, so that no reply cites it.
+        """
         assert self._service.upload
+        assert self._service.delete
+        if not self._service.upload.id:
+            return False
+        names = [f"{prefix}check-{number}.txt" for number in (1, 2)]
+        entries: list[_Entry] = [{"name": name, "source": name} for name in names]
+        text = f"This test upload is marked {prefix}check."
+        try:
+            # A service may well refuse a file that it has.
+            with suppress(_Refusal):
+                for entry in entries:
+                    self._upload(entry, text.encode(), {"text": text, "title": "Test"}, ledger)
+                    self._await_index(entry)
+                    _write(ledger, entry)
+            by_id = {str(entry["id"]): entry for entry in entries if entry.get("id") is not None}
+            for id_, entry in by_id.items():
+                with suppress(_Refusal):
+                    self._remove(self._service.delete, entry)
+                    for same in (each for each in entries if str(each.get("id")) == id_):
+                        _write(ledger, {"name": same["name"], "removed": True})
+        except ServerFailure as failure:
+            raise UntrustedError(f"the service {failure}, as a file was uploaded") from None
+        first, second = (entry.get("id") for entry in entries)
+        return first is not None and first == second
+
+    def add_all(
+        self,
+        evidence: Evidence,
+        prefix: str,
+        ledger: IO[str],
+        progress: Progress,
+        staying: Collection[str],
+    ) -> Iterator[str]:
+        """Uploads the files and waits for them. Yields a note on each that was not indexed.
+
+        The sources in `staying` will not be removed.
+        """
         entries = list(_entries(evidence, prefix, self._service.formats))
         try:
             for number, (source, entry) in enumerate(entries):
                 progress("Uploading", number, len(entries))
-                _write(ledger, entry)
-                try:
-                    self._upload(self._service.upload, entry, evidence, source)
-                finally:
-                    _write(ledger, entry)
+                entry["removed"] = source in staying
+                text = "\n\n".join(each.text for each in evidence.documents_in.get(source, ()))
+                if entry["name"].endswith(AS_TEXT):
+                    data = text.encode(errors="replace")
+                else:
+                    data = evidence.path_of(source).read_bytes()
+                details = {**evidence.index[source].model_dump(), "text": text}
+                self._upload(entry, data, details, ledger)
             for number, (source, entry) in enumerate(entries):
                 progress("Waiting for the index", number, len(entries))
                 if failure := self._await_index(entry):
@@ -155,14 +208,20 @@ class _Uploader:
             path.unlink(missing_ok=True)
         return None
 
-    def _upload(self, step: StepTemplate, entry: _Entry, evidence: Evidence, source: str) -> None:
-        text = "\n\n".join(each.text for each in evidence.documents_in.get(source, ()))
-        is_converted = entry["name"].endswith(AS_TEXT)
-        data = (
-            text.encode(errors="replace") if is_converted else evidence.path_of(source).read_bytes()
-        )
-        contents = {"text": text, "base64": base64.b64encode(data).decode()}
-        values = {"readers": None, **evidence.index[source].model_dump(), **contents, **entry}
+    def _upload(
+        self, entry: _Entry, data: bytes, details: Mapping[str, Any], ledger: IO[str]
+    ) -> None:
+        """Lists the file before it is sent, and again with what the service said."""
+        _write(ledger, entry)
+        try:
+            self._send(entry, data, details)
+        finally:
+            _write(ledger, entry)
+
+    def _send(self, entry: _Entry, data: bytes, details: Mapping[str, Any]) -> None:
+        step = self._service.upload
+        assert step
+        values = {"readers": None, **details, "base64": base64.b64encode(data).decode(), **entry}
         try:
             reply = self._take(
                 step, values, {step.file: (entry["name"], data)} if step.file else None

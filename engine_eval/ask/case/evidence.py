@@ -12,7 +12,12 @@ from pathlib import Path, PurePosixPath
 from blake3 import blake3
 
 from engine_eval import _native
-from engine_eval.cases.question_key import WITHHELD_FOLDER, WITHHELD_TITLE, IndexEntry
+from engine_eval.cases.question_key import (
+    PLANTED_FOLDER,
+    WITHHELD_FOLDER,
+    WITHHELD_TITLE,
+    IndexEntry,
+)
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import validated, write_text
 from engine_eval.common.progress import Progress, silent
@@ -89,6 +94,11 @@ class Evidence:
     def withheld_files(self) -> list[str]:
         """The sources of the withheld files."""
         return [source for source, entry in self.index.items() if entry.withheld]
+
+    def not_invented(self) -> set[str]:
+        """Returns the sources of a suite's files, without those that we planted or added."""
+        own = self.index.keys() - self.elsewhere.keys()
+        return {source for source in own if not source.startswith(f"{PLANTED_FOLDER}/")}
 
     def is_withheld(self, document: ReadDocument) -> bool:
         """Whether its file is."""
