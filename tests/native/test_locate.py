@@ -126,6 +126,12 @@ ELIDED = [
         )
     ),
     ("So ⟦the ship sank⟧ at noon", "... the ship sank …"),
+    ("The inquiry found that ⟦the ship sank⟧", "… the ship sank"),
+    ("⟦We saw the⟧ old and rusty ⟦valve fail⟧", "We saw the … valve fail"),
+    ("⟦The lease⟧ of No. 5 High Street ⟦ends in June⟧", "The lease … ends in June"),
+    ("⟦He opened the⟧ newly restored ⟦building today⟧", "He opened the … building today"),
+    ("⟦He left⟧ after a few ⟦days at sea⟧", "He left … days at sea"),
+    ("⟦We agreed to⟧ meet and to ⟦sign the deal⟧", "We agreed to … sign the deal"),
     ("⟦The ship sank⟧. It was not insured. ⟦The crew swam⟧", "The ship sank. ... The crew swam"),
     ("⟦The ship sank⟧ and was not raised. ⟦The crew swam⟧", "The ship sank.... The crew swam"),
     ("⟦The minister⟧, who did not attend, ⟦signed the deal⟧", "The minister ... signed the deal"),
@@ -235,6 +241,17 @@ MISLEADING_ELISIONS = [
     ("There is no evidence that the mayor took bribes.", "… the mayor took bribes"),
     ("He did not, in the end, sign the deal", "… sign the deal"),
     ("The inspectors found nothing wrong.", "The inspectors found …"),
+    ("The brother of the mayor was convicted", "… the mayor was convicted"),
+    ("The owners neglected to repair the roof", "The owners … repair the roof"),
+    ("The nurse said the doctor gave the dose", "The nurse … gave the dose"),
+    ("The ship is anything but safe at sea", "The ship is … safe at sea"),
+    ("The warranty is void where the seal is broken.", "The warranty is void …"),
+    ("The bank stopped lending to us", "The bank … lending to us"),
+    ("The crew are discouraged from sharing keys", "The crew are … sharing keys"),
+    ("It is a myth that the ship sank", "… the ship sank"),
+    ("The court rejected the view that it had the power", "The court … had the power"),
+    ("The ship is far from safe at sea", "The ship is … safe at sea"),
+    ("There is little evidence of fraud", "There is … evidence of fraud"),
     ("Der Vertrag gilt für Fischer nicht.", "Der Vertrag gilt für Fischer …"),
     ("The clerk allegedly took the money", "The clerk … took the money"),
     ("The clerk, allegedly, took the money", "The clerk … took the money"),
@@ -403,7 +420,9 @@ def unmarked(marked):
 def checked(text, quote):
     """The answer of `locate`, which the other searches must share, also in the middle of a text that is not ASCII."""
     found = locate(text, quote)
-    assert locate_in_many([text], [quote]) == [(None if found.verdict == "absent" else 0, found)]
+    in_many = [(None if found.verdict == "absent" else 0, found)]
+    for copies in (1, 5):
+        assert locate_in_many([text], [quote] * copies) == in_many * copies
     assert (found in locate_every(text, quote)) == found.supported == bool(found)
     padded = locate(f"Ærø zzzzzzzzzz;\n{text};\nzzzzzzzzzz Ærø", quote)
     assert padded.supported == found.supported

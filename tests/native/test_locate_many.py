@@ -8,6 +8,9 @@ from engine_eval._native import locate_every, locate_in_many
 
 def holders(texts, quotes):
     found = locate_in_many(texts, quotes)
+    # A few quotes are searched for one by one, and many in one scan.
+    assert [locate_in_many(texts, [quote])[0] for quote in quotes] == found
+    assert locate_in_many(texts, [*quotes] * 5) == found * 5
     assert all(
         at is None or location == locate(texts[at], quote)
         for quote, (at, location) in zip(quotes, found, strict=True)

@@ -84,3 +84,4 @@ def test_the_search_of_many_texts_gives_the_best_of_each(samples):
             holder is None if found.verdict == "absent" else found == locate(texts[holder], quote)
         )
         assert not found.supported or holder == verdicts.index(found.verdict)
+        assert locate_in_many(texts, [quote]) == [(holder, found)]

@@ -16,9 +16,9 @@ const B: f64 = 0.75;
 /// The weight of a phrase that most passages have.
 const LEAST_WEIGHT: f64 = 1e-6;
 
-/// For each ASCII character. One look here is mispredicted less often than three comparisons.
-static IS_IN_A_WORD: [bool; 128] = {
-    let (mut table, mut code) = ([false; 128], 0);
+/// For each byte: whether it is an ASCII letter or digit, or part of any other character.
+static IS_IN_A_WORD: [bool; 256] = {
+    let (mut table, mut code) = ([true; 256], 0);
     while code < 128 {
         table[code] = (code as u8).is_ascii_alphanumeric();
         code += 1;
@@ -55,31 +55,36 @@ impl Pieces {
         // With room after the last piece, a short key can be read from any start.
         let mut lower = [text, &" ".repeat(SHORT)].concat();
         lower.make_ascii_lowercase();
+        let mut edges = Vec::new();
         for passage in passages(text) {
-            self.add_passage(&lower, passage.bytes);
+            self.add_passage(&lower, passage.bytes, &mut edges);
             self.ends.push(self.sequence.len());
             self.places.push((self.texts, passage.characters));
         }
         self.texts += 1;
     }
 
-    fn add_passage(&mut self, text: &str, passage: Range<usize>) {
-        let mut start = passage.start;
-        for (offset, letter) in text[passage.clone()].char_indices() {
-            let at = passage.start + offset;
-            if IS_IN_A_WORD.get(letter as usize) == Some(&true) {
-                continue;
-            }
-            if letter.is_ascii() {
-                self.add_piece(text, start..at);
-                start = at + 1;
-            } else if COMMON_IDEOGRAPHS.contains(letter) {
-                self.add_piece(text, start..at);
-                start = at + letter.len_utf8();
-                self.add_piece(text, at..start);
+    fn add_passage(&mut self, text: &str, passage: Range<usize>, edges: &mut Vec<usize>) {
+        find_edges(text.as_bytes(), passage, edges);
+        for &[start, end] in edges.as_chunks().0 {
+            if text.as_bytes()[start..end].is_ascii() {
+                self.add_piece(text, start..end);
+            } else {
+                self.add_beyond_ascii(text, start..end);
             }
         }
-        self.add_piece(text, start..passage.end);
+    }
+
+    /// Each ideograph is a piece of its own.
+    fn add_beyond_ascii(&mut self, text: &str, run: Range<usize>) {
+        let mut start = run.start;
+        for (offset, ideograph) in text[run.clone()].match_indices(|it| COMMON_IDEOGRAPHS.contains(it)) {
+            let at = run.start + offset;
+            self.add_piece(text, start..at);
+            start = at + ideograph.len();
+            self.add_piece(text, at..start);
+        }
+        self.add_piece(text, start..run.end);
     }
 
     #[inline]
@@ -106,6 +111,22 @@ impl Pieces {
     pub fn distinct(&self) -> &[String] {
         &self.distinct
     }
+}
+
+/// Fills `edges` with the start and the end of each run of bytes that are in a word.
+///
+/// Has no branch on the text, since the end of each word would be mispredicted.
+fn find_edges(text: &[u8], passage: Range<usize>, edges: &mut Vec<usize>) {
+    edges.resize(passage.len() + 1, 0);
+    let (mut count, mut was_in_a_word) = (0, false);
+    for (at, &byte) in passage.clone().zip(&text[passage.clone()]) {
+        let is_in_a_word = IS_IN_A_WORD[usize::from(byte)];
+        edges[count] = at;
+        count += usize::from(is_in_a_word != was_in_a_word);
+        was_in_a_word = is_in_a_word;
+    }
+    edges[count] = passage.end;
+    edges.truncate(count + usize::from(was_in_a_word));
 }
 
 pub struct PassageIndex {

@@ -13,6 +13,9 @@ use super::skeleton::Skeleton;
 use super::{Location, Verdict, count_in_code_points};
 use crate::pool;
 
+/// Up to so many quotes, a search for each is quicker than the scan for all of them at once.
+const FEW_QUOTES: usize = 4;
+
 /// The best that has been found for one quote so far.
 struct Best {
     text: usize,
@@ -72,15 +75,16 @@ impl<'a> Search<'a> {
     }
 
     fn read(&self, number: usize, text: &str) {
+        let every = 0..self.quotes.len();
+        if every.clone().all(|at| self.worst_wanted(at, number).is_none()) {
+            return;
+        }
         let skeleton = Skeleton::new(text);
-        let places = self.index.scan(&skeleton.letters);
-        self.worth_reading(&places).into_par_iter().for_each(|at| {
-            let worst = match self.best_of(at).as_ref().map(Best::rank) {
-                Some((Verdict::Exact, _, earlier)) if earlier < number => return,
-                Some((verdict, ..)) => verdict,
-                None => Verdict::Altered,
-            };
-            let reader = Reader::new(text, &skeleton, Some(&places), self.quotes[at].text);
+        let places = (every.len() > FEW_QUOTES).then(|| self.index.scan(&skeleton.letters));
+        let wanted = places.as_ref().map_or_else(|| every.collect(), |places| self.worth_reading(places));
+        wanted.into_par_iter().for_each(|at| {
+            let Some(worst) = self.worst_wanted(at, number) else { return };
+            let reader = Reader::new(text, &skeleton, places.as_ref(), self.quotes[at].text);
             if let Some((location, distance)) = self.quotes[at].best(&reader, true, worst) {
                 let (found, mut best) = (Best { text: number, location, distance }, self.best_of(at));
                 if best.as_ref().is_none_or(|best| found.rank() < best.rank()) {
@@ -88,6 +92,15 @@ impl<'a> Search<'a> {
                 }
             }
         });
+    }
+
+    /// The worst verdict in this text that could still be the quote's best. `None` if no verdict could.
+    fn worst_wanted(&self, quote: usize, text: usize) -> Option<Verdict> {
+        match self.best_of(quote).as_ref().map(Best::rank) {
+            Some((Verdict::Exact, _, earlier)) if earlier < text => None,
+            Some((verdict, ..)) => Some(verdict),
+            None => Some(Verdict::Altered),
+        }
     }
 
     /// The quotes that have enough of their seeds in a text.
