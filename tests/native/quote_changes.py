@@ -153,6 +153,10 @@ def elided(random, quote):
     if (
         not match
         or re.search(risky, match[0])
+        # Such words govern what follows them.
+        or re.match(r"(?:\w+ )*(?:to|than|few|little) $", match[0])
+        or re.match(r"\w+ing\b", quote[match.end() :])
+        or match[0].split()[0] in _listed("reports")
         or _RISKY
         & {
             *quote[: match.end()].lower().split()[-len(match[0].split()) - 1 :],

@@ -4,8 +4,8 @@
 
 use super::pieces::{Cut, Piece};
 use super::vocabulary::{
-    AUXILIARIES, BOUNDS, CONDITIONS, CONJUNCTIONS, COORDINATORS, HEDGES, LEAD_INS, List, RELATIVES,
-    SUBORDINATORS,
+    AUXILIARIES, BOUNDS, CONDITIONS, CONJUNCTIONS, COORDINATORS, DETERMINERS, HEDGES, LEAD_INS, List,
+    RELATIVES, REPORTS, SUBORDINATORS,
 };
 use super::word::{Pause, Word, Words, has_negation, unspaced_letters};
 
@@ -25,6 +25,7 @@ pub fn is_changed_between(before: &Piece, cut: &Cut, gap: &Words, after: &Piece)
     qualifies(&words[..rest], gap.pause_before, !is_one_sentence, (last_quoted, first_quoted))
         || qualifies(&words[resumed..], Pause::Sentence, false, (None, first_quoted))
         || bounds_figure(words, after)
+        || governs(&before.words, words, after)
         || makes_wait(before, &words[..rest])
         || cut.inserted.is_empty()
             && !shows_new_sentence
@@ -45,6 +46,7 @@ pub fn is_changed_at_start(earlier: &Words, piece: &Piece) -> bool {
     holds(&CONDITIONS, sentence, neighbours)
         || qualifies(&sentence[start..], Pause::Sentence, false, neighbours)
         || bounds_figure(sentence, piece)
+        || governs(&[], &sentence[start..], piece)
         || makes_wait(piece, sentence)
         // As in `the tenant shall not: ...; ...`, and in `had the pump worked, ...`.
         || sentence.iter().any(|word| word.is_negation() && word.pause_after == Pause::Clause)
@@ -61,7 +63,8 @@ pub fn is_changed_at_end(piece: &Piece, later: &Words) -> bool {
 /// Whether the words hold a `when` or `once` that the piece's `will` or `may` depends on.
 fn makes_wait(piece: &Piece, words: &[Word]) -> bool {
     let has = |words: &[Word], any: &[&str]| words.iter().any(|word| any.contains(&word.spelling.as_str()));
-    has(&piece.words, &["will", "shall", "may", "can"]) && has(words, &["when", "once"])
+    let depends = ["will", "shall", "may", "can", "must", "payable", "due", "void", "liable", "entitled"];
+    has(&piece.words, &depends) && has(words, &["when", "once", "where", "upon"])
 }
 
 /// The quoted words on each side of some that were left out.
@@ -89,7 +92,7 @@ fn qualifies(words: &[Word], mut pause_before: Pause, to_the_end: bool, neighbou
             pause_before != Pause::None && matches!(first.spelling.as_str(), "provided" | "providing");
         let bears = is_proviso
             || holds(&CONDITIONS, clause, beside)
-            || !is_statement && (has_hedge(clause, beside) || !is_afterthought && has_negation(clause));
+            || !is_statement && (has_hedge(clause, beside) || !is_afterthought && negates(clause));
         if bears && !is_aside {
             return true;
         }
@@ -105,6 +108,44 @@ fn holds(list: &List, words: &[Word], (before, after): Neighbours) -> bool {
         && (words.iter().any(|word| list.has(&word.spelling))
             || all.windows(2).any(|pair| list.has_pair(&pair[0].spelling, &pair[1].spelling))
             || list.is_within(&unspaced_letters(words)))
+}
+
+/// The `No.` of `No. 5` is no negation.
+fn negates(words: &[Word]) -> bool {
+    let is_number = |pair: &[Word]| pair[0].spelling == "no" && pair[0].is_capitalised && pair[1].has_digit;
+    match words.windows(2).position(is_number) {
+        Some(at) => has_negation(&words[..at]) || negates(&words[at + 1..]),
+        None => has_negation(words),
+    }
+}
+
+/// Whether the quote resumes in what the last words left out are about: `wants to ...`, `stopped ...ing`,
+/// `the brother of ...` or `the myth that ...`. Such words are too many to list, so their grammar decides.
+fn governs(quoted: &[Word], left_out: &[Word], after: &Piece) -> bool {
+    let clause = left_out.rsplit(|word| word.pause_after != Pause::None).next().unwrap_or(&[]);
+    let (Some(last), Some(resumed)) = (clause.last(), after.words.first()) else { return false };
+    if quoted.last().is_some_and(|word| word.spelling == last.spelling) {
+        return false;
+    }
+    let is_preposition = matches!(resumed.spelling.as_str(), "using" | "including" | "during" | "following");
+    let is_gerund = resumed.spelling.ends_with("ing") && !resumed.is_capitalised && !is_preposition;
+    let is_determiner = |word: &Word| DETERMINERS.has(&word.spelling);
+    match (clause, last.spelling.as_str()) {
+        (_, "to") => !resumed.is_stand_in() && !resumed.is_name() && !resumed.is_figure(),
+        (_, "of") if quoted.is_empty() => !is_lead_in(&clause[0]) && !clause.iter().any(is_predicate),
+        (_, "than") => true,
+        ([.., word, _], "but") => matches!(word.spelling.as_str(), "anything" | "all"),
+        (_, "few" | "little") => !quoted.iter().chain(clause).rev().nth(1).is_some_and(is_determiner),
+        (_, "from" | "of" | "against") => is_gerund,
+        ([.., that], "that") | ([.., that, _], "he" | "she" | "it" | "they") if that.spelling == "that" => {
+            !quoted.iter().chain(clause).any(|word| REPORTS.has(&word.spelling))
+        }
+        // In `the nurse said the doctor erred`, no `that` opens the other clause.
+        ([verb, .., owner, _], _) if !quoted.is_empty() && REPORTS.has(&verb.spelling) => {
+            is_determiner(owner) && !is_lead_in(resumed) && !CONJUNCTIONS.has(&resumed.spelling)
+        }
+        (_, other) => is_gerund && other.ends_with("ed") && !quoted.last().is_some_and(is_determiner),
+    }
 }
 
 fn has_hedge(words: &[Word], neighbours: Neighbours) -> bool {
@@ -164,7 +205,11 @@ fn changes_subject(before: &Piece, gap: &Words, after: &Piece) -> bool {
         _ if is_predicate(&subject[0]) => false,
         Opening::Link => true,
         // `The mayor and his deputy` is one subject, and `the plan and the budget on Monday` one object.
-        Opening::BareAnd => has_verb || repeats || start > 1 && !is_lead_in(resumed),
+        // In `the old and rusty valve`, the subject is still to come.
+        Opening::BareAnd => {
+            let is_in_phrase = before.words.last().is_some_and(|word| DETERMINERS.has(&word.spelling));
+            has_verb || repeats || start > 1 && !is_lead_in(resumed) && !is_in_phrase
+        }
     }
 }
 

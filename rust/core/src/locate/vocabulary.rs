@@ -30,6 +30,8 @@ pub static NEGATIONS: List = list!("negations.txt");
 pub static HEDGES: List = list!("hedges.txt");
 /// Words that make a statement depend on something, such as `if` and `subject to`.
 pub static CONDITIONS: List = list!("conditions.txt");
+/// Words that vouch for the `that` clause after them, such as `found` and `said`.
+pub static REPORTS: List = list!("reports.txt");
 /// Words that make a figure rough or a limit, such as `about` and `up to`.
 pub static BOUNDS: List = list!("bounds.txt");
 /// Words that join two clauses of equal rank.
