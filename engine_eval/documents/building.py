@@ -22,6 +22,8 @@ from engine_eval.documents.model import (
 _MAX_TITLE = 200
 # Unicode keeps these three for a program's own use.
 _OPENS, _PARTS, _CLOSES = "\ufdd0", "\ufdd1", "\ufdd2"
+# And this one. It stands on each side of a run that is struck through.
+_STRIKE = "\ufdd3"
 _UNMARKED = f"[^{_OPENS}-{_CLOSES}]"
 _MARK = re.compile(
     f"{_OPENS}(?P<kind>{_UNMARKED}+){_PARTS}(?P<other>{_UNMARKED}*){_PARTS}|[{_OPENS}-{_CLOSES}]"
@@ -47,8 +49,15 @@ def either(text: str, other: str, kind: str) -> str:
     return f"{_OPENS}{kind}{_PARTS}{_MARK.sub('', other)}{_PARTS}{text}{_CLOSES}"
 
 
+def struck(text: str) -> str:
+    """`text`, marked so that `unmarked` puts it and any struck neighbours between `~~`."""
+    return re.sub(r"\S(?:[^\n\t]*\S)?", f"{_STRIKE}\\g<0>{_STRIKE}", text)
+
+
 def unmarked(marked: str, offset: int = 0) -> tuple[str, list[OtherSpelling]]:
     """The text without the marks of `either`, and their variants. The text starts at `offset`."""
+    if _STRIKE in marked:
+        marked = re.sub(f"{_STRIKE}( *){_STRIKE}", r"\1", marked).replace(_STRIKE, "~~")
     if _OPENS not in marked:
         return marked, []
     pieces, variants, position = [], [], 0

@@ -47,6 +47,15 @@ _BRACKETED = re.compile(
     r"\[(?:\s?\d{1,3}(?:\s?[,;–-]\s?\d{1,3}){0,20}\s?|\^[\w-]{1,30}|(?:note|nb) \d{1,3}"
     r"|citation needed|(?<=[.,\]]\[)[a-z])\](?!\()"
 )
+# A blank in a draft, as in "within [30] days", and an index, as in "x[2]", look like such marks.
+_BEFORE_VALUE = re.compile(r"(?:[$£€¥] ?|(?<![\w'’])[a-z])\Z")
+_AFTER_VALUE = re.compile(
+    r" ?%| (?:(?:business |working |calendar )?(?:hour|day|week|month|year)s?"
+    r"|per ?cent|pounds|dollars|euros|[mb]illion)\b"
+)
+_STRUCK = re.compile(r"(?<!~)~~[^~\s](?:[^~\n]|~(?!~)){0,2000}+~~(?!~)")
+_VOWEL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670]+")
+_SET_FRACTION = re.compile("[⁰¹²³⁴-⁹]{1,9}[/⁄][₀-₉]+")
 _RAISED_RUN = re.compile(f"[{RAISED}]+(?:[,–.] ?[{RAISED}]+)*")
 _UNITS = "sec|min|inch|inches|foot|feet|yard|yards|mile|miles|metres?|meters?|sin|cos|tan|log|chi"
 # What a reference mark follows, and a power does not: a word, a stop, an amount of money or a year.
@@ -64,7 +73,13 @@ def displayed_variants(document: ReadDocument) -> Iterator[OtherSpelling]:
     if document.markup:
         yield from _without_markup(text, "|".join(_MARKUP[document.markup]), 0, len(text))
     for mark in _BRACKETED.finditer(text):
-        yield OtherSpelling(*mark.span(), "", "reference")
+        before = text[max(mark.start() - 2, 0) : mark.start()]
+        if not _BEFORE_VALUE.search(before) and not _AFTER_VALUE.match(text, mark.end()):
+            yield OtherSpelling(*mark.span(), "", "reference")
+    for found in _STRUCK.finditer(text) if "~~" in text else ():
+        yield OtherSpelling(*found.span(), "", "struck")
+    for found in () if text.isascii() else _VOWEL_MARKS.finditer(text):
+        yield OtherSpelling(*found.span(), "", "vowel mark")
     # Looking for each mark by itself is many times quicker than one pattern for all.
     if any(mark in text for mark in RAISED):
         yield from _raised(text)
@@ -104,6 +119,9 @@ def _displayed(kind: str, found: re.Match[str]) -> str:
 
 def _raised(text: str) -> Iterator[OtherSpelling]:
     """A raised mark may be left out, and a raised sign or letter typed flat. A power may not."""
+    for fraction in _SET_FRACTION.finditer(text):
+        typed = unicodedata.normalize("NFKC", fraction[0]).replace("⁄", "/")
+        yield OtherSpelling(*fraction.span(), f" {typed}", "flat")
     runs = list(_RAISED_RUN.finditer(text))
     notes = {run[0] for run in runs if text[run.start() - 1 : run.start()] == "\n"}
     for run in runs:

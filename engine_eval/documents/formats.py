@@ -34,6 +34,9 @@ POSTMARK = re.compile(rb"From (?:\S*|[^\n]{0,200}\d:\d\d[^\n]{0,50}?)\r?\n(?=[!-
 _MAIL_HEADER = re.compile(
     rb"(?im)^(?:from|to|subject|date|message-id|received|return-path|delivered-to|mime-version):"
 )
+_SENT_HEADER = re.compile(rb"(?im)^(?:message-id|received|mime-version):")
+# Control bytes, or a key such as id_rsa, which must not reach a model by lying among documents.
+_NOT_PROSE = re.compile(rb"[\0-\x08\x0e-\x1a]|PRIVATE KEY-----")
 
 
 @dataclass(frozen=True)
@@ -67,10 +70,11 @@ OUTLOOK = Format(
     "Outlook mail", "outlook.read_msg", (".msg",), (_OLE,), ("olefile", "compressed_rtf")
 )
 _PICTURE = Format("a picture", "pictures.read_picture", PICTURE_SUFFIXES, (_PNG, _JPEG))
+_TEXT = Format(
+    "text", "text.read_plain", (".txt", ".log", ".yaml", ".yml", ".rst", ".xml"), is_plain=True
+)
 _FORMATS = (
-    Format(
-        "text", "text.read_plain", (".txt", ".log", ".yaml", ".yml", ".rst", ".xml"), is_plain=True
-    ),
+    _TEXT,
     Format("JSON", "json_lines.read_json", (".json",), is_plain=True),
     Format("subtitles", "subtitles.read_subtitles", (".vtt", ".srt"), is_plain=True),
     MARKDOWN,
@@ -124,14 +128,18 @@ def format_named(name: str) -> Format | None:
 def format_of(name: str, head: bytes) -> Format | None:
     """The format of the file at the path `name`, which starts with `head`.
 
-    Mail often has no extension to go by.
+    Mail, and text such as LICENSE, often has no extension to go by.
     """
     if named := format_named(name):
         return named
     path = PurePosixPath(name)
     if path.parent.name in ("cur", "new") and (":2," in path.name or _MAIL_HEADER.search(head)):
         return MESSAGE
-    return MBOX if POSTMARK.match(head) else None
+    if POSTMARK.match(head):
+        return MBOX
+    if path.suffix or not head or _NOT_PROSE.search(head):
+        return None
+    return MESSAGE if _MAIL_HEADER.match(head) and _SENT_HEADER.search(head) else _TEXT
 
 
 def kind_of(name: str) -> str:

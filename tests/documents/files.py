@@ -176,10 +176,18 @@ def pdf(*pages):
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
     ]
+    # S names its symbols as Latin letters. In A, a to c are Arabic letters.
+    font = "/Type /Font /Subtype /Type1 /BaseFont"
+    fonts = (
+        f"<< /F 3 0 R /S << {font} /Symbol /ToUnicode {4 + 2 * len(pages)} 0 R >> "
+        f"/A << {font} /Helvetica /ToUnicode {4 + 2 * len(pages)} 0 R >> >>"
+    )
     for content in pages:
-        page = "/Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /Font << /F 3 0 R >> >>"
+        page = f"/Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /Font {fonts} >>"
         objects.append(f"<< {page} /Contents {len(objects) + 2} 0 R >>")
         objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    codes = "4 beginbfchar <61> <0627> <62> <0628> <63> <062F> <6D> <006D> endbfchar"
+    objects.append(f"<< /Length {len(codes)} >>\nstream\n{codes}\nendstream")
     body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"

@@ -159,6 +159,8 @@ def test_slides_are_in_the_order_of_the_show():
         ((-2.675, "0.00;[Red]0.00"), "-2.68"),
         ((501, "00000"), "00501"),
         ((2500000, '0.0,,"m"'), "2.5m"),
+        ((4900000, '0,,"m"'), "5m"),
+        ((0.285, "0%"), "29%"),
         ((12345678, "000-00-0000"), "012-34-5678"),
         ((1.25, "# ?/?"), "1 1/4"),
         ((12345, "0.0E+00"), "1.2E+04"),
@@ -236,6 +238,11 @@ def test_pictures_and_objects_are_named():
     assert [each.part for each in reading.unread] == ["1 picture", "1 embedded object"]
 
 
+def form_field(control):
+    begin = f'<w:fldChar w:fldCharType="begin"><w:ffData>{control}</w:ffData></w:fldChar>'
+    return f'<w:r>{begin}<w:fldChar w:fldCharType="end"/></w:r>'
+
+
 def styled(properties, text):
     return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
 
@@ -254,6 +261,16 @@ def styled(properties, text):
             + styled('<w:position w:val="6"/>', "5")
             + styled('<w:position w:val="1"/>', " 7"),
             "10⁵ 7",
+        ),
+        (styled("<w:strike/>", "1") + styled("<w:dstrike/>", "5") + run("7"), "~~15~~7"),
+        (form_field('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>'), "☒"),
+        (form_field('<w:checkBox><w:default w:val="0"/></w:checkBox>'), "☐"),
+        (
+            form_field(
+                '<w:ddList><w:result w:val="1"/><w:listEntry w:val="is"/>'
+                '<w:listEntry w:val="is not"/></w:ddList>'
+            ),
+            "is not",
         ),
         (run("1") + styled('<w:vertAlign w:val="superscript"/>', "st"), "1st"),
         (

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pypdf
 import pytest
@@ -153,6 +154,8 @@ def set_as(*runs):
             "a café in Zürich",
         ),
         ("BT /F 11 Tf 72 700 Td [(the fi ) 278 (nal staff list)] TJ ET", "the final staff list"),
+        ("BT /F 11 Tf 72 700 Td (Give 50 ) Tj /S 11 Tf (m) Tj /F 11 Tf (g) Tj ET", "Give 50 μg"),
+        ("BT /A 11 Tf 72 700 Td (ab %15 cb) Tj ET", "بد 15% با"),
     ],
 )
 def test_a_line_reads_as_it_is_printed(content, text):
@@ -178,3 +181,11 @@ def test_form_values_comments_and_attached_files():
     )
     assert (inner.source, inner.place_at(0)) == ("a.pdf#inner.pdf", "attachment inner.pdf, page 1")
     assert [unread.part for unread in reading.unread] == ["plan.dwg"]
+
+
+@pytest.mark.parametrize(
+    "line", ["שָׁלוֹם עֲלֵיכֶם מַלְאֲכֵי הַשָּׁרֵת", "ذَهَبَ الوَلَدُ إِلَى المَدْرَسَةِ", "العِلْمُ نُورٌ وَالجَهْلُ ظَلَامٌ"]
+)
+def test_vowel_marks_as_libreoffice_draws_them(line):
+    saved = Path(__file__).with_name("vowel_marks.pdf").read_bytes()
+    assert line in only("a.pdf", saved).text.splitlines()

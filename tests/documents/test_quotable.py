@@ -39,8 +39,8 @@ CUES = "WEBVTT\n\n1\n00:01.000 --> 00:03.000\n<v Ada>The lock shuts\n\n00:03.000
         (
             "a.md",
             "It was ~~not~~ signed in [May](m.md)[^1] by all",
-            "signed in May by all",
-            "It was signed",
+            "It was signed in May by all",
+            "It was not signed",
         ),
         ("a.md", "Type `a|b` or `x > [y](z)` here", "Type a|b or", "Type a b or"),
         (
@@ -55,6 +55,13 @@ CUES = "WEBVTT\n\n1\n00:01.000 --> 00:03.000\n<v Ada>The lock shuts\n\n00:03.000
             "See the tables first",
             "See first",
         ),
+        ("a.html", "<p>The fee is <del>5</del><ins>7</ins> now", "fee is 7 now", "fee is 57 now"),
+        ("a.html", "<p>We <s>will <b>not</b> pay</s> it", "will not pay", "We will not pay it"),
+        ("a.rtf", r"{\rtf1 We do {\strike not }pay}", "We do pay", "We do not pay"),
+        ("a.txt", "Pay [2] within [30] days", "Pay within [30] days", "Pay within days"),
+        ("a.txt", "Set x[2] to zero", "x[2] to zero", "Set x to zero"),
+        ("a.txt", "Add 1¹/₂ cups", "Add 1½ cups", "Add 11/2 cups"),
+        ("a.txt", "ذَهَبَ الوَلَدُ", "ذهب الولد", "ذَهَبُ الوَلَدُ"),
         ("a.txt", "It must be\n> 5 mm", "be > 5 mm", "must be 5 mm"),
         (
             "a.txt",

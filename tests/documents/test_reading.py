@@ -79,6 +79,20 @@ def test_a_folder_of_plain_files_starts_no_process(tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        (b"Free of charge", ["Free of charge"]),
+        (b"Message-ID: <a@b>\nContent-Transfer-Encoding: base64\n\nSGVsbG8=", ["Hello"]),
+        (b"\x7fELF\x02\x01", []),
+        (b"-----BEGIN OPENSSH PRIVATE KEY-----", []),
+    ],
+)
+def test_a_file_with_no_extension_is_known_by_its_content(tmp_path, content, texts):
+    (tmp_path / "LICENSE").write_bytes(content)
+    assert [each.text.strip() for each in read_folder(tmp_path).documents] == texts
+
+
 def test_a_name_tells_whether_there_is_a_reader():
     assert [bool(format_named(name)) for name in ("a/B.PDF", "a.warc.gz", "a.tar.gz", "pdf")] == [
         True,

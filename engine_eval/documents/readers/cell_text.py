@@ -15,6 +15,8 @@ _LARGEST_EXACT = 2**53
 # Plain numbers are written out in full between these powers of ten.
 _PLAIN_EXPONENTS = range(-10, 21)
 _MAX_CODE = 255
+_SCALED = re.compile(r"[0#?],(?![0#?])")
+_JUST_OVER = 1 + 2**-51
 _DAY_0 = datetime(1899, 12, 30)
 _NEGATIVE = re.compile(r"[-−(▲△]|\b[CD]R\b", re.IGNORECASE)
 
@@ -27,7 +29,9 @@ def formatted(value: object, code: str | None) -> str:
         return stored
     if not isinstance(value, int | float):
         return either(stored, number_format.write(_days(value)).strip(), "shown date")
-    shown = number_format.write(value).strip()
+    # ssfmt rounds 1.005 down, and cuts a whole number short where a comma scales it by 1,000.
+    is_rounded = value % 1 or _SCALED.search(code or "")
+    shown = number_format.write(value * _JUST_OVER if is_rounded else value).strip()
     # A format may mark a negative number by its colour alone, which text does not have.
     if value < 0 and not _NEGATIVE.search(shown) and re.search("[1-9]", shown):
         shown = f"-{shown}"

@@ -6,7 +6,7 @@ from typing import IO
 
 from olefile import OleFileIO
 
-from engine_eval.documents.building import TextBuilder, row_line
+from engine_eval.documents.building import TextBuilder, row_line, struck
 from engine_eval.documents.model import Reading, Unreadable
 from engine_eval.documents.readers import doc_file
 from engine_eval.documents.readers.doc_file import DocFile, Look
@@ -92,4 +92,5 @@ def _as_set(text: str, look: Look, fonts: list[str]) -> str:
         text = chr(code) * len(text)
     moved = (look.get(doc_file.POSITION, 0) + 2**15) % 2**16 - 2**15
     shift = {1: 1, 2: -1}.get(look.get(doc_file.SHIFT, 0)) or moved * (abs(moved) >= LEAST_SHIFT)
-    return as_set(text, shift, fonts[font] if font < len(fonts) else None)
+    shown = as_set(text, shift, fonts[font] if font < len(fonts) else None)
+    return struck(shown) if look[doc_file.STRUCK] or look[doc_file.STRUCK_TWICE] else shown

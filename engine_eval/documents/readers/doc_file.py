@@ -18,6 +18,7 @@ from engine_eval.documents.readers.package import ENCRYPTED
 # The value of each property, by its code.
 Look = dict[int, int]
 DELETED, HIDDEN, SHIFT, POSITION, FONT, SYMBOL = 0x0800, 0x083C, 0x2A48, 0x4845, 0x4A4F, 0x6A09
+STRUCK, STRUCK_TWICE = 0x0837, 0x2A53
 IN_TABLE, ENDS_ROW = 0x2416, 0x2417
 _RUN_STYLE, _STYLE, _DEPTH, _LIST = 0x4A30, 0x4600, 0x260A, 0x460B
 # A switch may say "as the style has it", or "the opposite".
@@ -124,7 +125,7 @@ class DocFile:
     def _run_look(self, run: Look, paragraph: Look) -> Look:
         styled = paragraph | (self._style(run[_RUN_STYLE]) if _RUN_STYLE in run else {})
         look = styled | run
-        for switch in (HIDDEN, DELETED):
+        for switch in (HIDDEN, DELETED, STRUCK, STRUCK_TWICE):
             by_style = styled.get(switch, 0) in (1, _AGAINST_STYLE)
             own = run.get(switch, _AS_STYLE)
             look[switch] = {_AS_STYLE: by_style, _AGAINST_STYLE: not by_style}.get(own, own)

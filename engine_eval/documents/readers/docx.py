@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import IO
 from xml.etree.ElementTree import Element
 
-from engine_eval.documents.building import TextBuilder, row_line
+from engine_eval.documents.building import TextBuilder, row_line, struck
 from engine_eval.documents.model import Reading
-from engine_eval.documents.readers.docx_styles import OFF, Look, WordStyles, own_look
+from engine_eval.documents.readers.docx_styles import OFF, Look, WordStyles, own_look, value_of
 from engine_eval.documents.readers.drawings import linked_drawing_lines, one_alternative
 from engine_eval.documents.readers.embedded import add_packaged
 from engine_eval.documents.readers.equations import equation_text
@@ -133,13 +133,14 @@ class _Story:
             elif name == "fldChar":
                 # The ends of a field are followed even where they are hidden.
                 symbol = self.fields.follow(attribute(child, "fldCharType"))
-                pieces.append("" if _is_hidden(look) else symbol)
+                pieces.append("" if _is_hidden(look) else symbol + _form_value(child))
             elif name == "instrText":
                 self.fields.add_code(child.text or "")
             elif name in _LEFT_OUT or (local(element) == "r" and _is_hidden(look)):
                 continue
             elif (shown := self._shown(child, name, look)) is not None:
-                pieces.append("" if self.fields.in_code else shown)
+                is_struck = any(look.get(line, "0") not in OFF for line in ("strike", "dstrike"))
+                pieces.append("" if self.fields.in_code else struck(shown) if is_struck else shown)
             elif name == "txbxContent":
                 boxes.append(child)
             else:
@@ -159,6 +160,18 @@ class _Story:
             self.references[name] += 1
             return note_mark(numeral(self.references[name], "1" if name[0] == "f" else "i"))
         return _CHARACTERS.get(name)
+
+
+def _form_value(field_start: Element) -> str:
+    """What a form's list or tick box shows. Such a field has no result to hold it."""
+    if (choices := field_start.find("{*}ffData/{*}ddList")) is not None:
+        entries = [attribute(each, "val") or "" for each in choices.iterfind("{*}listEntry")]
+        chosen = int(value_of(choices, "result") or value_of(choices, "default") or 0)
+        return "".join(entries[chosen : chosen + 1])
+    if (box := field_start.find("{*}ffData/{*}checkBox")) is not None:
+        states = [*box.iterfind("{*}checked"), *box.iterfind("{*}default")]
+        return "☒" if states and attribute(states[0], "val") not in OFF else "☐"
+    return ""
 
 
 def _cells(row: Element) -> Iterator[Element]:

@@ -22,6 +22,10 @@ _NUMBER_STYLES = {
     "none": "",
     "bullet": "",
 }
+_PROPERTIES = {
+    *("vanish", "strike", "dstrike", "vertAlign", "position"),
+    *("rStyle", "pStyle", "numId", "ilvl"),
+}
 _MAX_BASES = 30
 _LEVELS = range(9)
 
@@ -36,7 +40,7 @@ def own_look(properties: Element | None) -> Look:
     look = {}
     for each in () if properties is None else properties:
         name = local(each)
-        if name in ("vanish", "vertAlign", "position", "rStyle", "pStyle", "numId", "ilvl"):
+        if name in _PROPERTIES:
             look[name] = attribute(each, "val") or "1"
         elif name == "rFonts" and (
             font := attribute(each, "ascii") or attribute(each, "asciiTheme")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from engine_eval.documents.building import row_line
+from engine_eval.documents.building import row_line, struck
 from engine_eval.documents.readers.equations import equation_text
 from engine_eval.documents.readers.numbering import Level, ListCounter, labelled
 from engine_eval.documents.readers.package import Package, local
@@ -68,7 +68,8 @@ def _run_text(run: Element) -> str:
     fonts = {local(font): font.get("typeface") for font in look}
     # The font for symbols sets only the characters of the private use area.
     text = re.sub("[\uf020-\uf0ff]+", lambda found: as_set(found[0], font=fonts.get("sym")), text)
-    return as_set(text, int(float(look.get("baseline", "0").rstrip("%"))), fonts.get("latin"))
+    text = as_set(text, int(float(look.get("baseline", "0").rstrip("%"))), fonts.get("latin"))
+    return text if look.get("strike", "noStrike") == "noStrike" else struck(text)
 
 
 def _paragraph_lines(body: Element) -> Iterator[str]:

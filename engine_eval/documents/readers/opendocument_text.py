@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from engine_eval.documents.building import row_line
+from engine_eval.documents.building import row_line, struck
 from engine_eval.documents.model import Unreadable
 from engine_eval.documents.readers.equations import equation_text
 from engine_eval.documents.readers.numbering import Level, ListCounter, labelled, note_mark
@@ -212,4 +212,5 @@ def _level(element: Element) -> tuple[int, Level]:
 def _as_set(text: str | None, look: _Look) -> str:
     position = look.get("text-position", "0").partition(" ")[0].rstrip("%")
     shift = {"super": 1, "sub": -1}.get(position) or int(float(position) / 10)
-    return as_set(re.sub(r"[ \t\r\n]+", " ", text or ""), shift, look.get("font-family"))
+    shown = as_set(re.sub(r"[ \t\r\n]+", " ", text or ""), shift, look.get("font-family"))
+    return shown if look.get("text-line-through-style", "none") == "none" else struck(shown)

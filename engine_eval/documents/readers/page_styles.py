@@ -1,7 +1,8 @@
 """Rewrites a page's HTML so that its Extracted Text says what its styles show.
 
-Raised, lowered and symbol text and equations are spelt out. Block quotes, hidden words and the
-numbers of lists are marked as variants. Only inline styles, and rules for one class, are applied.
+Raised, lowered, struck and symbol text and equations are spelt out. Block quotes, hidden words and
+the numbers of lists are marked as variants. Only inline styles, and rules for one class, are
+applied.
 """
 
 import html
@@ -11,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
-from engine_eval.documents.building import either
+from engine_eval.documents.building import either, struck
 from engine_eval.documents.model import HIDDEN
 from engine_eval.documents.readers.equations import equation_text
 from engine_eval.documents.readers.numbering import numeral
@@ -21,7 +22,8 @@ from engine_eval.documents.typography import as_set, is_symbol_font
 BLOCK_QUOTE = "block-quote-"
 # A page with none of these is left as it is.
 _NEEDS_WORK = re.compile(
-    r"<(?:su[pb]|ol|blockquote|math)[\s/>]|<(?:span|p)\s[^<>]{0,500}hidden"
+    r"<(?:su[pb]|ol|blockquote|math|s|del|strike)[\s/>]|line-through"
+    r"|<(?:span|p)\s[^<>]{0,500}hidden"
     r"|display:\s*none|vertical-align:\s*(?:su|baseline)|(?:face=|family:)\W{0,8}(?:symbol|wingd)"
 )
 _TOKEN = re.compile(
@@ -66,6 +68,7 @@ class _Element:
     shift: int = 0
     font: str | None = None
     is_hidden: bool = False
+    is_struck: bool = False
     # Which block quote it is in, counted from 1.
     quote: int = 0
     # For a numbered list, how it writes its numbers, and the next of them.
@@ -120,6 +123,8 @@ class _Rewriter:
             marked = html.escape(
                 as_set(html.unescape(words), element.shift, element.font), quote=False
             )
+        if element.is_struck and not element.is_hidden:
+            marked = struck(marked.replace("\n", " "))
         if element.is_hidden:
             marked = either(marked, "", HIDDEN)
         elif self._label:
@@ -164,6 +169,7 @@ class _Rewriter:
         style = ";".join([*(self._rules.get(name, "") for name in classes), own]).lower()
         is_hidden = "hidden" in given or _is_hiding(own) or not self._hiding.isdisjoint(classes)
         element.is_hidden |= is_hidden and element.name in _STAYS_HIDDEN
+        element.is_struck |= element.name in ("s", "del", "strike") or "line-through" in style
         element.shift = (
             {"sup": 1, "sub": -1}.get(element.name) or _shift(style, element.name) or element.shift
         )

@@ -25,7 +25,8 @@ LIGATURE = "(?:f[fil]|[\ufb00-\ufb06])"
 # In heights of a glyph: the least gap between words, and the most between a word and its mark.
 WORD_GAP, _MARK_GAP = 0.12, 0.5
 _LONGEST_SHIFTED = 16
-_NUMBER = r"[$£€₪%]?\d(?:[.,:/+٫٬-]?\d)*[$£€₪%]?"
+# In Arabic, a per cent sign lies to the left of its number, and so is read after it.
+_NUMBER = r"[$£€₪]?\d(?:[.,:/+٫٬-]?\d)*[$£€₪%]?"
 _LATIN = f"[^\\W\\d_{RIGHT_TO_LEFT}]"
 _LEFTWARD_RUN = re.compile(f"[{RIGHT_TO_LEFT}](?:(?:(?!{_LATIN}).)*[{RIGHT_TO_LEFT}])?")
 _RIGHTWARD_RUN = re.compile(f"\\d*{_LATIN}(?:[^{RIGHT_TO_LEFT}]*{_LATIN})?\\d*|{_NUMBER}")
@@ -181,6 +182,10 @@ def _left_to_right(glyphs: list[Glyph]) -> list[Glyph]:
             strict=True,
         )
     )
+    # Marks that are drawn as one with their letter leave control characters at its place.
+    lefts = {glyph.left for glyph in glyphs if glyph.text >= " "}
+    glyphs = [glyph for glyph in glyphs if glyph.text >= " " or glyph.left not in lefts]
+    glyphs = _with_own_marks(glyphs)
     letters = [glyph for glyph in glyphs if not unicodedata.combining(glyph.text[0])] or glyphs
     joined = []
     for _, same in groupby(letters, lambda glyph: (glyph.left, glyph.right)):
@@ -202,6 +207,22 @@ def _left_to_right(glyphs: list[Glyph]) -> list[Glyph]:
         least = WORD_GAP / 2 if words[left.index] != words[right.index] else _MARK_GAP
         right.follows_space = right.left - left.right > least * max(left.height, right.height)
     return joined
+
+
+def _with_own_marks(glyphs: list[Glyph]) -> list[Glyph]:
+    """Where a PDF spells out a letter with its marks, PDFium shares one box out among them."""
+    kept: list[Glyph] = []
+    for glyph in glyphs:
+        if (
+            kept
+            and unicodedata.combining(glyph.text[0])
+            and abs(kept[-1].left - glyph.right) < 0.01
+        ):
+            kept[-1].text += glyph.text
+            kept[-1].left = glyph.left
+        else:
+            kept.append(glyph)
+    return kept
 
 
 def _in_logical_order(units: list[str], is_page_leftward: bool) -> str:

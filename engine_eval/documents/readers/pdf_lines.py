@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import pypdfium2.raw as pdfium
 
 from engine_eval.common.text import utf16_length
 from engine_eval.documents.readers.pdf_glyphs import LIGATURE, RIGHT_TO_LEFT, WORD_GAP, Glyph, spelt
-from engine_eval.documents.typography import as_set
+from engine_eval.documents.typography import as_set, is_symbol_font
 
 # PDFium writes this in place of a hyphen at the end of a line, and of the line end after it.
 HYPHEN = "\ufffe"
@@ -22,6 +23,9 @@ _MISREAD = re.compile(
 _LEFTWARD = re.compile(f"[{RIGHT_TO_LEFT}]")
 # The characters that raised or lowered text would show at: the last of a word, and of a number.
 _PROBED = re.compile(r"\w(?!\w)|\d(?!\d)|(?<!\d)\d")
+# What a character of the Symbol font may be taken for, as μ is for m, and where one would stand.
+_FOR_SYMBOL = re.compile("[A-Za-z£³¹´»\uf020-\uf0ff]")
+_MAY_BE_SYMBOL = re.compile("[£³¹´»]|(?<![A-Za-z])(?:[A-Za-z](?![a-z]{2})|m(?=mol))")
 # A longer line is not printed text.
 _LONGEST_SPELT = 2000
 
@@ -71,7 +75,8 @@ def read_lines(page: Any) -> PrintedPage:
         box = pdfium.FS_RECTF()
         pdfium.FPDF_GetPageBoundingBox(page, box)
         whole = turned(PrintedLine("", box.left, box.right, -box.top, -box.bottom), reader.turns)
-        lines = [reader.mended(stretch) for stretch in _joined(reader.stretches())]
+        stretches = list(map(reader.on_baseline, reader.stretches()))
+        lines = [reader.mended(stretch) for stretch in _joined(stretches)]
         return PrintedPage(
             lines, whole.top, whole.bottom, reader.turns, is_by_ocr=reader.is_unseen()
         )
@@ -164,10 +169,37 @@ class _TextPage:
             )
         return stretches
 
+    def on_baseline(self, stretch: _Span) -> _Span:
+        """The stretch with the edges of its letters. A vowel mark's lie above or below the line."""
+        text = stretch.line.text
+        if (
+            text.isascii()
+            or not _LEFTWARD.search(text)
+            or not any(map(unicodedata.combining, text))
+        ):
+            return stretch
+        letters = [each for each in self._glyphs(stretch) if each.text.isalnum()]
+        if not letters:
+            return stretch
+        left, right = min(each.left for each in letters), max(each.right for each in letters)
+        baseline, size = letters[0].baseline, self._size(letters[0])
+        line = PrintedLine(text, left, right, baseline - 0.8 * size, baseline + 0.2 * size)
+        return stretch._replace(line=line)
+
     def mended(self, stretch: _Span) -> PrintedLine:
         """The line, spelt again from its glyphs if PDFium's text may be wrong."""
         line = stretch.line
-        is_doubtful = stretch.is_joined or _MISREAD.search(line.text) or self._is_uneven(stretch)
+        is_one_stroke = (
+            pdfium.FPDFText_CountRects(
+                self._handle, stretch.first, stretch.last - stretch.first + 1
+            )
+            < 2
+        )
+        is_doubtful = (
+            stretch.is_joined
+            or _MISREAD.search(line.text)
+            or (not is_one_stroke and (self._is_uneven(stretch) or self._has_symbol(stretch)))
+        )
         if (
             is_doubtful
             and 0 <= stretch.last - stretch.first < _LONGEST_SPELT
@@ -197,10 +229,8 @@ class _TextPage:
         )
 
     def _is_uneven(self, stretch: _Span) -> bool:
-        """Whether the line has more than one baseline. One that was drawn at a stroke has not."""
+        """Whether the line has more than one baseline."""
         line, first, last, _ = stretch
-        if pdfium.FPDFText_CountRects(self._handle, first, last - first + 1) < 2:
-            return False
         if last - first + 1 != len(line.text):
             return True
         baselines = [
@@ -208,6 +238,10 @@ class _TextPage:
             for at in (0, *(each.start() for each in _PROBED.finditer(line.text)))
         ]
         return max(baselines) - min(baselines) > 0.04 * (line.bottom - line.top)
+
+    def _has_symbol(self, stretch: _Span) -> bool:
+        places = _MAY_BE_SYMBOL.finditer(stretch.line.text)
+        return any(is_symbol_font(self._font(stretch.first + each.start())) for each in places)
 
     def _baseline(self, index: int) -> float:
         pdfium.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
@@ -223,7 +257,7 @@ class _TextPage:
                 continue
             if text == "\x02" and index == stretch.last:
                 text = HYPHEN if stretch.line.text.endswith(HYPHEN) else text
-            elif "\uf020" <= text <= "\uf0ff":
+            elif _FOR_SYMBOL.match(text):
                 text = as_set(text, font=self._font(index))
             pdfium.FPDFText_GetLooseCharBox(self._handle, index, box)
             _, left, right, top, bottom = turned(

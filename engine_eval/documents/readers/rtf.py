@@ -9,7 +9,7 @@ from functools import partial
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement
 
-from engine_eval.documents.building import TextBuilder, row_line
+from engine_eval.documents.building import TextBuilder, row_line, struck
 from engine_eval.documents.model import Reading, Unreadable
 from engine_eval.documents.readers.equations import equation_text
 from engine_eval.documents.readers.numbering import list_label, note_mark
@@ -106,6 +106,7 @@ class _Group:
     is_skipped: bool = False
     is_hidden: bool = False
     is_deleted: bool = False
+    is_struck: bool = False
     in_table: bool = False
     shift: int = 0
     font: int | None = None
@@ -209,7 +210,9 @@ class _Parser:
             group.pieces.append(text)
         else:
             font = self._usual_font if group.font is None else group.font
-            group.pieces.append(as_set(text, group.shift, self._font_names[font]))
+            shown = as_set(text, group.shift, self._font_names[font])
+            is_struck = group.is_struck and group.kind != "label" and text != _CELL_END
+            group.pieces.append(struck(shown) if is_struck else shown)
 
     def _word(self, word: str, number: int | None, is_optional: bool) -> None:
         group = self._groups[-1]
@@ -245,6 +248,9 @@ class _Parser:
         match word:
             case "plain":
                 group.is_hidden, group.is_deleted, group.shift, group.font = False, False, 0, None
+                group.is_struck = False
+            case "strike" | "striked":
+                group.is_struck = number != 0
             case "v":
                 group.is_hidden = number != 0
             case "deleted":
