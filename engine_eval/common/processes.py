@@ -18,7 +18,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import IO, Any, Self
+from typing import IO, Any, NoReturn, Self
 
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; sys.argv[:] = sys.argv[1:2]; "
@@ -36,6 +36,13 @@ class _SentBack:
     """Part of a job's work, on its way to the parent while the job goes on."""
 
     value: object
+
+
+class _Ended(BaseException):
+    """Ends a child whose parent has gone.
+
+    SystemExit would not do: raised while a plugin loads, it is taken for that plugin's failure.
+    """
 
 
 class WorkerLost(Exception):
@@ -212,19 +219,30 @@ def serve() -> None:
             _receipts.put(None)
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
-    # Exiting by an exception lets the job under way end its guarded process and remove its folders.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     gc.set_threshold(100_000)
-    threading.Thread(target=read_jobs, daemon=True).start()
-    for function, job, allowance in iter(jobs.get, None):
-        reply: tuple[object, Exception | None]
-        try:
-            with _within(allowance):
-                reply = (function(job), None)
-        except Exception as error:
-            error.add_note(traceback.format_exc())
-            reply = (None, error)
-        with suppress(BrokenPipeError):
-            pickle.dump(reply, replies)
-            replies.flush()
+    with suppress(_Ended):
+        signal.signal(signal.SIGTERM, _end)
+        threading.Thread(target=read_jobs, daemon=True).start()
+        for function, job, allowance in iter(jobs.get, None):
+            reply = _outcome(function, job, allowance)
+            with suppress(BrokenPipeError):
+                pickle.dump(reply, replies)
+                replies.flush()
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
+def _end(*_: object) -> NoReturn:
+    """An exception lets the job under way end its guarded process and remove its folders."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise _Ended
+
+
+def _outcome(
+    function: Callable[[Any], Any], job: object, allowance: Allowance | None
+) -> tuple[object, Exception | None]:
+    try:
+        with _within(allowance):
+            return function(job), None
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        return None, error

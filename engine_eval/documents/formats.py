@@ -171,11 +171,11 @@ def read_as(kind: Format, name: str, file: IO[bytes]) -> Reading:
         reader = getattr(import_module(f"{__package__}.readers.{module}"), function)
         with inside_file(size):
             reading: Reading = reader(name, file)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is no
-    # Exception.
     except BaseException as error:
+        # Libraries raise all kinds of error on damaged files, and a panic in one written in Rust is
+        # no Exception. Anything else is an order to stop, and no fault of the file's.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         return Reading(unread=[Unread(name, cause_of(error, kind.name))])
     return reading
 
