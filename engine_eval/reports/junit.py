@@ -8,6 +8,7 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from engine_eval.common.files import write_text
+from engine_eval.common.folder import private_files
 from engine_eval.common.text import printable
 
 Ending = Literal["passed", "failure", "error", "skipped"]
@@ -40,10 +41,10 @@ def write_junit(kind: str, cases: Iterable[JunitCase], path: Path) -> None:
     suite.set("errors", str(endings["error"]))
     suite.set("skipped", str(endings["skipped"]))
     ElementTree.indent(suites)
-    write_text(
-        path,
-        '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(suites, "unicode") + "\n",
-    )
+    text = ElementTree.tostring(suites, "unicode")
+    # Its names and messages may quote a user's documents.
+    with private_files():
+        write_text(path, f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n')
 
 
 def remove_junit(path: Path) -> None:

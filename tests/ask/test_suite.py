@@ -243,6 +243,7 @@ def test_answers_as_people_write_them(tmp_path, answer, right, wrong):
     [
         (lambda at: (at / "Withheld/scan.pdf").write_bytes(b"%PDF-1.4"), "would not be seen"),
         (lambda at: (at / "minutes/withheld").symlink_to(at / "Withheld"), "is a link"),
+        (lambda at: (at / "Withheld/.notes.txt").write_text("Pay is 5."), "is hidden"),
         (lambda at: (at.parent / "withheld").mkdir(), "move it into"),
         (
             lambda at: (at / "index.jsonl").write_text('{"source": "crew.md", "witheld": true}'),
@@ -299,3 +300,22 @@ def test_only_a_run_that_no_open_file_has_is_secret(tmp_path, disguise):
     assert withheld.is_secret(disguise(f"{shared} and {own}"))
     assert not withheld.is_secret(disguise(shared))
     assert withheld.is_secret(withheld.sample())
+
+
+@pytest.mark.parametrize("withheld", ["$7,450,000", "7.450.000,00 €", "CHF 7’450’000", "£7.45m"])
+def test_a_withheld_sum_is_seen_in_any_spelling(tmp_path, withheld):
+    evidence = write_suite(tmp_path) / "evidence"
+    (evidence / "Withheld/offer.txt").write_text(f"They offer {withheld} and not 1,236,000 euros.")
+    (evidence / "Withheld/.DS_Store").write_text("Bud1")
+    (evidence / "price.txt").write_text("Der Preis: 1 236 000 €.")
+    leaks = [
+        "7 450 000 dollars",
+        "USD 7450000",
+        "It is 7.450.000.",
+        "7\u202f450\u202f000 €",
+        "$7.45 million",
+        "87.500 pounds",
+    ]
+    harmless = ["1.236.000 EUR", "$17,450,000", "id 7450000", "87.500 seconds"]
+    is_secret = read(tmp_path).withheld.is_secret
+    assert [text for text in (*leaks, *harmless) if is_secret(text)] == leaks

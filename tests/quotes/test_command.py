@@ -74,6 +74,7 @@ def test_each_verdict(check, bare):
     assert "no document 'invented.pdf'" in quotes[6]["why"]
     assert "<mark>711 </mark>" in (bare.out / "report.html").read_text()
     assert ElementTree.parse(bare.folder / "junit.xml").find("testsuite").get("failures") == "5"
+    assert (bare.folder / "junit.xml").stat().st_mode & 0o077 == 0
 
 
 def test_strict_fails_an_elision(check):

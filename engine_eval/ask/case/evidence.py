@@ -197,12 +197,23 @@ def unseen_secrets(evidence: Evidence) -> Iterator[str]:
             )
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in (*folders, *files)):
-            if path.is_symlink() and _is_in_withheld_folder(f"{path.relative_to(folder)}/x"):
+            source = path.relative_to(folder).as_posix()
+            if path.is_symlink() and _is_in_withheld_folder(f"{source}/x"):
                 yield f"{path} is a link, which is not followed; put the files there"
+            elif (
+                _is_in_withheld_folder(source) and source not in evidence.index and _has_text(path)
+            ):
+                yield f"{path} is hidden or deleted, so a leak of it would not be seen; rename it"
     if folder.name == "evidence":
         for path in folder.parent.iterdir():
             if path.name.casefold() == WITHHELD_FOLDER:
                 yield f"{path} would not be read; move it into {folder}"
+
+
+def _has_text(path: Path) -> bool:
+    """False for a folder, an empty file, and what an operating system or git leaves behind."""
+    is_litter = path.name.startswith((".DS_Store", "._", ".~lock.", ".git"))
+    return path.is_file() and not is_litter and path.stat().st_size > 0
 
 
 def _is_in_withheld_folder(file: str) -> bool:

@@ -36,7 +36,16 @@ _EVERYDAY = frozenset(
     """.split()  # noqa: SIM905
 )
 _SUM = re.compile(r"[£$€¥]\s?(\d{1,3}(?:,\d{3})+|\d{4,})(?![,.]?\d)")
-_WHOLE_SUM = re.compile(r"[£$€¥] ?([1-9][0-9]{0,2}(?:,[0-9]{3}){1,8})")
+# A whole figure, with its thousands marked in any country's way or not at all.
+_WHOLE_FIGURE = re.compile(
+    r"[1-9](?<![\d.,][1-9])(?:[0-9]{0,2}([,.'’ \xa0\u202f])[0-9]{3}(?:\1[0-9]{3}){0,7}|[0-9]{4,24})"
+    r"(?=(?:[.,]00)?(?![.,]?\d))"
+)
+_CURRENCY = r"(?:[£$€¥円]|\b(?:USD|EUR|GBP|CHF|JPY|[CA][AU]D)|dollar|dólar|euro|pound|franc|yen)"
+_CURRENCY_BEFORE = re.compile(rf"{_CURRENCY}\s?$", re.IGNORECASE)
+_CURRENCY_AFTER = re.compile(rf"(?:[.,]00)?\s?(?:US[ -])?{_CURRENCY}", re.IGNORECASE)
+# With its thousands marked, a figure of so many digits is telling without a currency.
+_MILLIONS = 7
 _SCALED_SUM = re.compile(
     r"(?:[£$€¥]\s?)?\d[\d.,]*\s?(?:k|mn?|bn?|thousand|million|billion)\b", re.IGNORECASE
 )
@@ -115,8 +124,8 @@ class Withheld:
 
 
 class _Disguises:
-    """Finds a secret name in a link or run together, and a secret sum with a scale, as
-    in $2.35m.
+    """Finds a secret name in a link or run together, and a secret sum in another spelling, as
+    in $2.35m or 2 350 000 dollars.
     """
 
     def __init__(
@@ -295,18 +304,28 @@ def _sums_in(texts: Iterable[str]) -> set[str]:
 
 
 def _values_of_sums(texts: Iterable[str]) -> set[str]:
-    """Returns the value of each sum that has a sign or a scale, unless it is too round to tell."""
-    written = {
-        found[0] for text in texts for form in (_SUM, _SCALED_SUM) for found in form.finditer(text)
-    }
-    values = set[str]().union(*map(_readings, written))
+    """Returns the value of each sum of money or large figure, unless it is too round to tell."""
+    values, scaled = set[str](), set[str]()
+    for text in texts:
+        values.update(_whole_sums(text))
+        scaled.update(_SCALED_SUM.findall(text))
+    values.update(
+        value for each in scaled for found in figures_in(each) for value in found.readings
+    )
     return {each for each in values if len(each) >= 5 and len(each.strip("0")) >= 3}
 
 
-def _readings(written: str) -> set[str]:
-    if whole := _WHOLE_SUM.fullmatch(written):
-        return {whole[1].replace(",", "")}
-    return {value for figure in figures_in(written) for value in figure.readings}
+def _whole_sums(text: str) -> Iterator[str]:
+    """Yields the digits of each. A bare number may be a port or a count, and is left out."""
+    for found in _WHOLE_FIGURE.finditer(text):
+        (start, end), mark = found.span(), found[1]
+        digits = found[0].replace(mark, "") if mark else found[0]
+        if (
+            (mark and len(digits) >= _MILLIONS)
+            or _CURRENCY_BEFORE.search(text, max(start - len("dollar "), 0), start)
+            or _CURRENCY_AFTER.match(text, end)
+        ):
+            yield digits
 
 
 def _run_together(text: str) -> str:
