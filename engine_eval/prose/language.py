@@ -11,6 +11,8 @@ from engine_eval.prose.words import folded_words, unaccented
 
 ENGLISH = "en"
 LANGUAGES = (ENGLISH, "de", "es", "fr")
+# The file for languages in which only a warning is read.
+_OTHERS = "others"
 WordList = Literal["function_words", "titles", "abbreviations", "qualifiers", "labels"]
 # A pattern may start or end with a sign, such as %, which needs no gap beside it.
 _STARTS, _ENDS = r"(?:(?<![^\W\d])|(?!\w))", r"(?:(?![^\W\d])|(?<!\w))"
@@ -47,7 +49,7 @@ def pattern(name: str, table: str = "cues", language: str | None = None) -> str:
     """A regular expression for one entry of a table, in one language or in any."""
     alternatives = [
         line
-        for each in ([language] if language else LANGUAGES)
+        for each in ([language] if language else (*LANGUAGES, _OTHERS))
         for line in _lines(each, table, name)
     ]
     return f"{_STARTS}(?:{'|'.join(alternatives)}){_ENDS}"
@@ -85,5 +87,5 @@ def ordinals() -> dict[str, int]:
 
 def _lines(language: str, table: str, name: str) -> Iterator[str]:
     file = language_file(language)
-    for line in filter(None, file[table].get(name, "").splitlines()):
+    for line in filter(None, file.get(table, {}).get(name, "").splitlines()):
         yield re.sub(r"\{([a-z]+)\}", lambda part: file["parts"][part[1]], line)
