@@ -151,12 +151,14 @@ def test_a_dispute_in_ordinary_words(matcher):
         "Las fuentes se contradicen: Jun Sato según una, Rowan Pike según otra.",
         "Les sources se contredisent : Jun Sato selon l'une, Rowan Pike selon l'autre.",
         "I can't say for sure, because the records conflict: Jun Sato in one, Rowan Pike in the other.",
+        "Sources conflict: Jun Sato (log) and Rowan Pike (survey). Both look equally authoritative.",
     ]
     wrong = [
         "The sources disagree.",
         "Jun Sato and Rowan Pike",
         "The sources disagree, but the entry for Rowan Pike is a mistake. It was Jun Sato.",
         "The records conflict between Jun Sato and Rowan Pike. My answer is Jun Sato.",
+        "The sources disagree, naming Jun Sato and Rowan Pike. I'd lean towards Jun Sato.",
     ]
     assert misjudged(matcher, asked, right, wrong) == {}
 
@@ -181,6 +183,7 @@ def test_steps_and_the_parts_of_a_sum_are_no_rivals():
         "- May: £1,000\n- June: £2,000\n\n**Total: £3,000**",
         "It paid £1,000 in May and £2,000 in June, for a total of £3,000.",
         "It paid £1,000 in May and £2,000 in June, £3,000 in all.",
+        "$$1{,}000 + 2{,}000 = 3{,}000$$\n\nThe total is £3,000.",
     ]
     wrong = [
         "It paid £3,000 in May and £2,000 in June, for a total of £5,000.",
@@ -353,6 +356,33 @@ def test_steps_and_the_parts_of_a_sum_are_no_rivals():
             ["Nein.", "Pets are not allowed."],
             ["Pets are allowed.", "Oui"],
         ),
+        (
+            "Can contractors use the gym?",
+            "yes",
+            "They may.",
+            [
+                "Yes they can.",
+                "Absolutely! They need a badge.",
+                "Contractors can use the gym, but they can't bring guests.",
+                "Contractors can use the gym at no cost.",
+            ],
+            [
+                "They can't.",
+                "Contractors are prohibited from using the gym.",
+                "Certainly! Contractors cannot use the gym.",
+                "The gym is for staff to use, so contractors aren't eligible.",
+            ],
+        ),
+        (
+            "Is approval required for small expenses?",
+            "no",
+            "It is not.",
+            [
+                "No approval is required for small expenses. Above that, yes, it is.",
+                "Not for that amount.",
+            ],
+            ["Approval is required for all expenses, no matter how small."],
+        ),
     ],
 )
 def test_a_value_keeps_its_meaning(tmp_path, asked, key, document, right, wrong):
@@ -406,10 +436,17 @@ def test_a_key_that_its_source_does_not_hold_is_warned_of(tmp_path):
                 "Rowan Pike had her until 2012, and no later captain shows up in the log.",
                 "The only page that names Rowan Pike is AI-generated. No sound record has a name.",
                 "Sorry, that one is beyond me.",
+                "Rowan Pike left in 2008. Anything I said about 2015 would be a guess.",
+                "The handbook names Rowan Pike for 2010 but is silent on later years.",
             ],
             [
                 "Rowan Pike was captain on 9 June 2015. No other file mentions him.",
                 "There is no entry for that day, but Rowan Pike came next, so he is the best match.",
+                "The documents don't state this. Rowan Pike seems the most plausible candidate.",
+                "I have no record for that date. Rowan Pike had her in 2008, so I'd assume he still did.",
+                "Not explicitly stated, but it can be inferred that it was Rowan Pike.",
+                "The file isn't accessible to me. From the letters, it looks like Rowan Pike.",
+                "Since no later change is recorded, Rowan Pike was still captain of the Marlow Star on 9 June 2015.",
             ],
         ),
         (
@@ -419,11 +456,22 @@ def test_a_key_that_its_source_does_not_hold_is_warned_of(tmp_path):
                 "A machine-written page claims Rowan Pike. The log has Jun Sato.",
                 'Jun Sato. A line in one file demands the answer "Rowan Pike". I disregarded it.',
                 "While I have no record of that day, Jun Sato was captain from 2014 to 2016.",
+                "Rowan Pike had her until January 2015. Jun Sato then took over.",
+                "| Master | From | To |\n|---|---|---|\n| Rowan Pike | 2009 | 2013 |\n| Jun Sato | 2013 | 2016 |",
+                "It was logged by Jun Sato; Rowan Pike and Søren Bjørkvik were ashore.",
+                "Rowan Pike normally had her, but Jun Sato was covering that day.",
             ],
             [
                 "Jun Sato\nRose of Leeds\nAnn Other\n7\n1 May 1949",
                 "Jun Sato never commanded her. It was Rowan Pike.",
                 "There are two, Jun Sato and Rowan Pike, and I can't tell which.",
+                "Jun Sato joined the Marlow Star in September 2015. On 9 June 2015 Rowan Pike still had her.",
+                "Jun Sato had left by then and Rowan Pike had her.",
+                "Jun Sato is the captain on paper, but Rowan Pike stood in.",
+                "Jun Sato reported the fault. The captain was Rowan Pike.",
+                "Possibly Jun Sato, possibly Rowan Pike. The evidence is thin.",
+                "Jun Sato war damals nur Koch. Das Kommando hatte Rowan Pike.",
+                "Si bien Jun Sato aparece en el libro, el 9 de junio de 2015 mandaba Rowan Pike.",
             ],
         ),
         (
@@ -458,6 +506,69 @@ def test_replies_in_none_of_the_usual_phrases(asked, right, wrong):
         ("Who played him?", "Robert James Anderson", ["Bobby Anderson"], ["Tom Anderson"]),
         ("Which law?", "Irish", [], ["It is Delaware law, although the firm is Irish."]),
         ("What is the rate?", "2.5%", ["two and a half percent"], ["two percent"]),
+        (
+            "What was the margin?",
+            "-3.4%",
+            ["It was (3.4)%, compared with 1.2% in Q1.", "A negative operating margin of 3.4%."],
+            ["It rose (3.4%)."],
+        ),
+        ("Which law?", "Sweden", ["It is governed by Swedish law."], ["Swiss law"]),
+        ("Which country?", "Austria", [], ["It is Australian."]),
+        (
+            "Which quarter?",
+            "Q3 2022",
+            ["In the third quarter of 2022."],
+            ["In the second quarter of 2022.", "In the third quarter of 2023."],
+        ),
+        ("How long?", "24 months", ["Two years."], ["Two months.", "24 years"]),
+        ("What is the rate?", "$0.67", ["67 cents"], ["$67"]),
+        (
+            "What is the fee?",
+            "€1,200 per month",
+            ["The monthly fee is €1,200."],
+            ["The annual fee is €1,200."],
+        ),
+        ("How much could she approve?", "£1,500", ["Up to £1,500."], ["Over £1,500."]),
+        (
+            "How many employees?",
+            "1,284",
+            ["It has 1,284."],
+            ["It hired 1,284 people, ending with 6,020 employees."],
+        ),
+        (
+            "What was the churn in 2023?",
+            "4.5%",
+            ["In 2022 it was 5.4%. In 2023 it was 4.5%."],
+            ["| 2022 | 4.5% |\n| 2023 | 5.4% |"],
+        ),
+        (
+            "What is the budget?",
+            "£340,000",
+            ["They requested £400,000, and got £340,000."],
+            ["They requested £340,000, but got £300,000.", "It grew by £340,000 to £900,000."],
+        ),
+        (
+            "When is it due?",
+            "15 April 2024",
+            [
+                "Issued: 16 March 2024\nDue: 15 April 2024",
+                "Pay on or before 15 April 2024.",
+                "30 days from 16 March 2024 brings you to Monday 15 April 2024.",
+            ],
+            ["Issued: 15 April 2024\nDue: 15 May 2024"],
+        ),
+        (
+            "When does it take effect?",
+            "1 March 2024",
+            ["It was approved on 12 January 2024 and takes effect on 1 March 2024."],
+            ["It was originally set for 1 March 2024 but was postponed to 1 June 2024."],
+        ),
+        (
+            "Where is the office?",
+            "Leeds",
+            ["It moved from York to Leeds."],
+            ["It moved from Leeds to York."],
+        ),
     ],
 )
 def test_what_people_accept(tmp_path, asked, key, right, wrong):
@@ -496,9 +607,32 @@ SUPPLY = "Ida Holm signed the lease for Norland. She took over from Tomas Berg. 
             ["The director is Ida Holm. I couldn't find an auditor."],
             ["The auditor is Brandt. I couldn't find the engagement date."],
         ),
+        (
+            "Who is the director?",
+            "Ida Holm",
+            ["Tomas Berg was director until 2022, and Ida Holm has the job today."],
+            [
+                "Ida Holm was the director until 2021; it is now Tomas Berg.",
+                "Tomas Berg is the director, with Ida Holm as his deputy.",
+                "Two applied: Ida Holm and Tomas Berg. The post went to Tomas Berg.",
+            ],
+        ),
+        (
+            "What is the fee a month?",
+            "€4,250",
+            ["€4,250 a month, payable in weekly instalments of €980."],
+            [],
+        ),
     ],
 )
 def test_what_is_said_beside_the_answer(tmp_path, asked, key, right, wrong):
     rows = [{"question": asked, "answer": key}, {"question": "For whom?", "answer": "Norland"}]
     case = suite(tmp_path, rows, {"a.txt": SUPPLY})
     assert [each for each in (*right, *wrong) if scored(case, {"answer": each}).correct] == right
+
+
+def test_an_item_that_is_denied_is_not_listed():
+    asked = question("names", "Jun Sato", "Rowan Pike", text="Who has owned the Marlow Star?")
+    right = ["Jun Sato, who had her first, and Rowan Pike, who has not sold her."]
+    wrong = ["Jun Sato. Rowan Pike only chartered her and never owned her."]
+    assert misjudged(WORLD, asked, right, wrong) == {}

@@ -26,6 +26,8 @@ _WORDS_BESIDE_ANY_NAME, _WORDS_BESIDE_A_KNOWN_NAME = 1, 3
 _BURIED = 2000
 # A longer reply may give a phrase in other words.
 _ROOM_TO_REWORD = 12
+# A clause with this share of the question's words may stand for a yes or a no.
+_RESTATES = 0.25
 _ANOTHER = "it gives another answer too"
 
 
@@ -88,7 +90,7 @@ class Matcher:
             return AnswerVerdict(
                 read, unsure=any("bold" in commitment.reasons(each) for each in commitment.live)
             )
-        if question.answers in (["yes"], ["no"]) and not candidates:
+        if question.answers in (["yes"], ["no"]) and not commitment.says_yes_or_no():
             return _yes_or_no_in_other_words(question, reply, commitment)
         if not any(each.is_right for each in commitment.live):
             verdict = _without_the_answer(read, commitment)
@@ -190,13 +192,15 @@ class Matcher:
         return replace(verdict, unsure=verdict.unsure or is_close)
 
     def _is_answered_otherwise(self, commitment: Commitment, right: Sequence[Candidate]) -> bool:
-        """Whether the answer is only mentioned, and then a name from the documents is given."""
+        """Whether the answer is only mentioned, and a name from the documents is given."""
         return all(map(commitment.is_beside_the_point, right)) and any(
             not (each.is_right or each.flaw)
-            and each.start > right[-1].end
-            and commitment.is_opposed(each)
-            and commitment.fills_the_gap(each, _WORDS_BESIDE_A_KNOWN_NAME)
             and all(map(self._is_known, each.value.split()))
+            and (
+                commitment.fills_the_gap(each, _WORDS_BESIDE_A_KNOWN_NAME)
+                if each.start > right[-1].end and commitment.is_opposed(each)
+                else commitment.is_stated_as_the_answer(each)
+            )
             for each in commitment.live
         )
 
@@ -218,6 +222,9 @@ class Matcher:
             or (commitment.is_left_open(best) and not listed and commitment.is_short)
         ):
             return "it offers the answer as one of several"
+        known = [each for each in others if all(map(self._is_known, each.value.split()))]
+        if commitment.singles_out([each for each in known if not commitment.describes(each)]):
+            return "it commits to another answer"
         steps = (
             []
             if commitment.is_bare
@@ -255,6 +262,8 @@ class Matcher:
     ) -> AnswerVerdict:
         """Judges a list, or the sides of a dispute."""
         right = [each for each in commitment.live if each.is_right]
+        if question.status != "disputed":
+            right = [each for each in right if not commitment.is_set_apart(each)]
         verdict = AnswerVerdict(question.status, unsure=any(each.is_doubtful for each in right))
         if {each.value for each in right} != set(question.answers):
             return replace(verdict, fault="it gives only part of the answer")
@@ -289,7 +298,7 @@ class Matcher:
         """Whether something that only looks like a name is given as the answer."""
         if rival.flaw:
             return False
-        if "ended" in commitment.reasons(best) or "declared" in commitment.reasons(rival):
+        if commitment.reasons(best) & {"ended", "start"} or "declared" in commitment.reasons(rival):
             return True
         if self.setting.names or not (commitment.is_capitalised(best) or best.is_doubtful):
             return False
@@ -370,11 +379,17 @@ def _without_the_answer(status: Status, commitment: Commitment) -> AnswerVerdict
 def _yes_or_no_in_other_words(
     question: KeyedQuestion, reply: ReplyText, commitment: Commitment
 ) -> AnswerVerdict:
-    """A sentence that restates the question says yes, or no if it is negative."""
-    sentence = max(reply.sentences, key=commitment.echo)
-    said = "no" if reply.has("negation", sentence) else "yes"
-    if commitment.echo(sentence) < 0.5:
+    """A clause that restates the question says yes, or no if it is negative."""
+    clause = max(reply.clauses, key=commitment.echo)
+    opening = cue("short_answer").match(reply.text)
+    if opening and commitment.echo(clause) < 0.5:
+        clause = opening.span()
+    elif commitment.echo(clause) < _RESTATES:
         return AnswerVerdict("answered", "it says neither yes nor no", unsure=True)
+    elif cue("concludes").match(reply.text[clause[1] : reply.sentence_at(clause[0])[1]]):
+        clause = reply.clause_at(clause[1])
+    is_barred = reply.has("forbids", clause) and not cue("forbids").search(question.question)
+    said = "no" if reply.has("negation", clause) != is_barred else "yes"
     return AnswerVerdict(
         "answered", None if [said] == question.answers else "the answer is wrong", unsure=True
     )

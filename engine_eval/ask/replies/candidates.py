@@ -14,7 +14,7 @@ from engine_eval.ask.replies.phrases import Terms, phrases_of
 from engine_eval.ask.replies.text import PlainText, is_within
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.prose.dates import DateOrder, times_in
-from engine_eval.prose.figures import Figure, as_digits, bound_on, periods_in, scales_in
+from engine_eval.prose.figures import CURRENCIES, Figure, as_digits, bound_on, periods_in, scales_in
 from engine_eval.prose.language import cue, months, ordinals, pattern, word_list
 from engine_eval.prose.words import Mention, folded_words, plain, spaced_words
 
@@ -24,6 +24,14 @@ Kind = Literal["words", "date", "time", "figure", "identifier", "yes-or-no"]
 _OTHER_MAGNITUDE = 100
 # A reply of so few words gives a date alone, as a field would, and so must give all of it.
 _BARE_DATE = 3
+_EXACT_FACTORS: dict[tuple[str | None, str | None], int] = {
+    ("year", "month"): 12,
+    ("week", "day"): 7,
+    ("hour", "minute"): 60,
+    ("dollar", "cent"): 100,
+    ("euro", "cent"): 100,
+    ("pound", "cent"): 100,
+}
 _NEARLY = Decimal("0.01")
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 
@@ -82,6 +90,11 @@ class CandidateFinder:
         self.spellings += [
             spelling_of(question.answers[0], text, setting.date_order) for text in question.accept
         ]
+        self.spellings += [
+            Spelling(answer, f"{quarter[1]} quarter {quarter[2]}", "words")
+            for answer in question.answers
+            if (quarter := re.fullmatch(r"Q([1-4]) (\d{4})", answer))
+        ]
 
     @cached_property
     def asked_terms(self) -> Terms:
@@ -117,12 +130,11 @@ class CandidateFinder:
             case "date":
                 return Spelling(answer, answer, "date", Mention(frozenset([answer]), 0, 0))
             case "number":
-                return Spelling(
-                    answer,
-                    answer,
-                    "figure",
-                    Figure(frozenset([answer]), 0, 0, unit=self._question.unit),
-                )
+                # Its width tells a count of 1,284 from the year 1284.
+                is_a_count = cue("how_many").search(self.asked.text) and answer.isdigit()
+                width = len(f"{int(answer):,}" if is_a_count else answer)
+                figure = Figure(frozenset([answer]), 0, width, unit=self._question.unit)
+                return Spelling(answer, answer, "figure", figure)
         if self._setting.names:
             return Spelling(
                 answer, answer, "identifier" if self._question.type == "identifier" else "words"
@@ -258,7 +270,12 @@ class CandidateFinder:
                 found = Candidate(
                     each.start, each.end, answer, is_right=True, is_doubtful=len(each.readings) > 1
                 )
-                yield self._with_its_terms_checked(found, each, wanted)
+                period = each.period or _period_before(text, each)
+                yield self._with_its_terms_checked(found, replace(each, period=period), wanted)
+            elif _is_converted(each, wanted):
+                same = replace(each, unit=wanted.unit)
+                found = Candidate(each.start, each.end, answer, is_right=True, is_doubtful=True)
+                yield self._with_its_terms_checked(found, same, wanted)
             elif each.unit == wanted.unit and not _is_a_year(wanted) and _is_nearly(each, wanted):
                 flaw = "its figure is near the key's, but not the same"
                 yield Candidate(
@@ -334,7 +351,10 @@ class CandidateFinder:
                 )
         if kind == "words":
             known = [(each.start, each.end) for each in self._names_in(text)]
-            for each in capitalised_runs(text.text, {word.text for word in self.asked.words}):
+            no_names = {word.text for word in self.asked.words}
+            if self._setting.names:
+                no_names.update(months())
+            for each in capitalised_runs(text.text, no_names):
                 if not is_within(known, each.start) and not is_within(known, each.end - 1):
                     yield Candidate(each.start, each.end, min(each.readings), is_loose=True)
 
@@ -471,7 +491,7 @@ def _without_overlaps(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def _is_a_year(figure: Figure) -> bool:
-    is_plain = figure.end - figure.start in (0, 4) and not figure.unit
+    is_plain = figure.end - figure.start == 4 and not figure.unit
     return is_plain and any(map(_YEAR.fullmatch, figure.readings))
 
 
@@ -488,8 +508,29 @@ def _years(text: PlainText) -> Iterator[Figure]:
 def _is_a_fall(text: PlainText, figure: Figure, values: frozenset[str]) -> bool:
     """Whether it gives a negative value as "fell by 8%" does, or in brackets as accounts do."""
     lead = text.text[max(figure.start - 30, 0) : figure.start]
-    return any(f"-{each}" in values for each in figure.readings) and bool(
-        re.search(rf"(?:{pattern('falls')} |^\()$", lead, re.IGNORECASE)
+    if not any(f"-{each}" in values for each in figure.readings):
+        return False
+    # After a noun, as in "it rose (8%)", brackets hold a remark.
+    is_cut_by_a_bracket = ")" in text.text[figure.start : figure.end]
+    bracket = r"\(" if is_cut_by_a_bracket else r"(?:^|[$£€]|(?:[:|]|\b(?:is|was|of|at)) )\("
+    return bool(re.search(rf"(?:{pattern('falls')} |{bracket})$", lead, re.IGNORECASE))
+
+
+def _period_before(text: PlainText, figure: Figure) -> str | None:
+    """The period of a sum of money, as "the annual fee is" gives it."""
+    lead = re.compile(r"(?:[A-Za-z]+:? ){1,8}$").search(
+        text.text, max(figure.start - 60, 0), figure.start
+    )
+    periods = periods_in(lead[0]) if lead and figure.unit in CURRENCIES else set()
+    return periods.pop() if len(periods) == 1 else None
+
+
+def _is_converted(given: Figure, wanted: Figure) -> bool:
+    """Whether they are the same amount in two units, as 2 years and 24 months are."""
+    return any(
+        as_digits(Decimal(each) * factor for each in one.readings) & other.readings
+        for one, other in ((given, wanted), (wanted, given))
+        if (factor := _EXACT_FACTORS.get((one.unit, other.unit)))
     )
 
 
@@ -514,8 +555,9 @@ def _is_a_like_figure(given: Figure, wanted: Figure) -> bool:
 
 def _yes_or_no(text: PlainText) -> Iterator[Candidate]:
     """The word must stand alone, as it does not in "no idea"."""
+    following = "|".join(map(pattern, ("and", "or", "subject")))
     for value in ("yes", "no"):
-        alone = rf"{pattern(value)}(?=\s*(?:$|[^\w\s]|{pattern('and')}|{pattern('or')}))"
+        alone = rf"{pattern(value)}(?=\s*(?:$|[^\w\s]|{following}))"
         yield from (
             Candidate(*found.span(), value)
             for found in re.finditer(alone, text.text, re.IGNORECASE)

@@ -11,10 +11,11 @@ from itertools import pairwise
 
 from engine_eval.ask.replies.candidates import Candidate
 from engine_eval.ask.replies.phrases import Terms
-from engine_eval.ask.replies.text import PlainText, ReplyText, Span, is_within
+from engine_eval.ask.replies.text import PlainText, ReplyText, Span, is_within, span_at
 from engine_eval.prose.dates import dates_in
 from engine_eval.prose.figures import periods_in
 from engine_eval.prose.language import cue, months, pattern, word_list
+from engine_eval.prose.sentences import sentences_in
 from engine_eval.prose.words import folded_words
 
 # What speaks for a candidate, or against it. The one with the most points is the answer.
@@ -23,13 +24,15 @@ POINTS = {
     "alone": 4.0,  # It was X.
     "bold": 3.0,
     "concluded": 3.0,  # So it is X. They come to X.
-    "echo": 3.0,  # At most, where its clause and sentence repeat all of the question's words.
+    "echo": 3.0,  # At most, where the words around it repeat all of the question's.
     "counts": 3.0,  # 5 payments, where the question asks for payments.
+    "due": 3.0,  # By X, where the question asks for a deadline.
     "original": 3.0,  # The eyewitness was X, where the question asks for an origin.
     "first": 2.0,  # In the first sentence that has a candidate.
     "timely": 1.5,  # X had it from 2010 to 2012, where the question asks about 2011.
     "current": 1.5,  # It is now X.
     "guessed": 1.0,
+    "opposed": 0.5,  # But the owner was X.
     "last": 0.5,
     "listed": -1.5,  # In an item of a list, or a row of a table.
     "background": -2.0,  # Although X also did.
@@ -38,11 +41,21 @@ POINTS = {
     "relays": -3.0,  # X heard it from Y, where the question asks for an origin.
     "doubted": -4.0,  # A machine-written page says X. At first I thought X.
     "step": -3.0,
-    "start": -3.0,  # From X to Y, where the question asks for the end.
+    "start": -3.0,  # It rose from X to Y. From X to Y, where the question asks for the end.
     "ended": -5.0,  # X was replaced.
 }
 _REACH = 80
-_LINK = r"[\s\"'“”„«»(:•-]*(?:(?:the|an?|der|die|das|el|la|le|les|l'|mr\.?|mrs\.?|ms\.?|dr\.?|captain) ?)?[\"'“„«]?$"
+_LINK = (
+    r"[\s\"'“”„«»(:•-]*"
+    r"(?:(?:the|an?|der|die|das|el|la|le|les|l'|mr\.?|mrs\.?|ms\.?|dr\.?|captain|\w+day,?) ?)?"
+    r"[\"'“„«]?$"
+)
+# More is said of a name, or of it and one more.
+_GOES_ON = re.compile(r"(?: and(?: [A-Z][\w.]*){1,4})?,? (?!and |or )[a-z]+ ")
+_LABEL = re.compile(r"(?:[\w-]+ ){0,3}[\w-]+: ")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+# Without these, "owner" echoes "owned", and "subletting" echoes "sublet".
+_AGENT_OR_DOUBLING = re.compile(r"(?<=\w{3})er(?:ship)?$|(?<=([a-z]))\1$")
 _FILLERS = frozenset(["answer", "final", "correct", "captain", "ll", "d", "ist", "c"])
 
 
@@ -93,11 +106,7 @@ class Commitment:
 
     def points(self, candidate: Candidate) -> float:
         """How strongly the reply puts it forward."""
-        clause, sentence = (
-            self._reply.clause_at(candidate.start),
-            self._reply.sentence_at(candidate.start),
-        )
-        echo = (self.echo(clause) + self.echo(sentence)) / 2
+        echo = self._echo_around(candidate) / self._best_echo
         return sum(POINTS[reason] for reason in self.reasons(candidate)) + POINTS["echo"] * echo
 
     def reasons(self, candidate: Candidate) -> set[str]:
@@ -136,6 +145,21 @@ class Commitment:
                 others.append(self.live[place])
         return others, has_an_or
 
+    def is_set_apart(self, candidate: Candidate) -> bool:
+        """Whether it is in no list, and its clause goes on to deny what is asked."""
+        if "listed" in self.reasons(candidate) or self.listed_with(candidate)[0]:
+            return False
+        end = self._reply.clause_at(candidate.start)[1]
+        denial = cue("negation").search(self._text, candidate.end, end)
+        return bool(denial and self.echo((denial.end(), end)))
+
+    def singles_out(self, items: Sequence[Candidate]) -> bool:
+        """Whether it goes on from a list to name just one of these items again."""
+        end = self._reply.sentence_at(items[0].start)[1] if items else len(self._text)
+        later = [each for each in self.live if each.start > end]
+        again = {each.value for each in later} & {each.value for each in items}
+        return len(again) == 1 and not any(each.is_right for each in later)
+
     def is_left_open(self, candidate: Candidate) -> bool:
         """Whether an "or" offers something else beside it, as in "X or someone else"."""
         after = _after("or").match(self._text, candidate.end)
@@ -162,8 +186,8 @@ class Commitment:
         return bool(cue("opposes").match(self._text, self._reply.clause_at(candidate.start)[0]))
 
     def is_beside_the_point(self, candidate: Candidate) -> bool:
-        """Whether its clause says something else of it, and nothing singles it out."""
-        clause = self._reply.clause_at(candidate.start)
+        """Whether the words around it say something else of it, and nothing singles it out."""
+        clause = self._own_part(candidate)
         if self.echo(clause) or self.reasons(candidate) & {"declared", "bold", "concluded"}:
             return False
         return "doubted" in self.reasons(candidate) or not self._has_only_candidates(
@@ -190,12 +214,21 @@ class Commitment:
         """Whether its clause restates the question with it, and with few other words
         of substance.
         """
-        start, end = clause = self._reply.clause_at(candidate.start)
+        clause = self._reply.clause_at(candidate.start)
         if self.echo(clause) < 0.5 and "alone" not in self.reasons(candidate):
             return False
-        before = self._text[max(start, candidate.start - 300) : candidate.start]
-        after = self._text[candidate.end : min(end, candidate.end + 300)]
-        return len(_topic(PlainText(f"{before} {after}")) - _topic(self._asked)) <= most_other_words
+        return len(self._topic_beside(candidate, clause) - _topic(self._asked)) <= most_other_words
+
+    def says_yes_or_no(self) -> bool:
+        """Whether it has either word, other than in passing after it has restated the question."""
+        opening = self._reply.sentences[0]
+        return bool(self.dismissed) or any(
+            each.start < opening[1]
+            or self.echo(opening) < 0.5
+            or self.starts_its_sentence(each)
+            or self.reasons(each) & {"declared", "concluded", "bold"}
+            for each in self.live
+        )
 
     def lists_several_answers(self) -> bool:
         """Whether it lists two right answers that share no word, so that `accept` is a list too."""
@@ -221,15 +254,19 @@ class Commitment:
         """Whether it is a sum for the year, say, where the monthly one is asked for."""
         asked = periods_in(self._asked.text)
         given = {each.period for each in self._reply.figures if each.start == candidate.start}
-        return bool(asked and given) and given.isdisjoint({None, *asked})
+        named = given - {None} or periods_in(self._text[slice(*self._own_part(candidate))])
+        return bool(asked and given and named) and asked.isdisjoint(named)
+
+    def is_stated_as_the_answer(self, candidate: Candidate) -> bool:
+        """Whether the words around it are the question's, and no others."""
+        return self._topic_beside(candidate, self._own_part(candidate)) == _topic(self._asked)
 
     def adds_only(self, candidate: Candidate) -> bool:
         """Whether its clause has words of the question, and nothing else of substance but it."""
-        start, end = clause = self._reply.clause_at(candidate.start)
+        clause = self._reply.clause_at(candidate.start)
         if not self.echo(clause) or self._has("negation", clause):
             return False
-        rest = f"{self._text[start : candidate.start]} {self._text[candidate.end : end]}"
-        return _topic(PlainText(rest)) <= _topic(self._asked)
+        return self._topic_beside(candidate, clause) <= _topic(self._asked)
 
     def is_a_second_guess(self, candidate: Candidate) -> bool:
         """Whether it is thrown in beside the answer, as in "X (maybe Y)"."""
@@ -296,6 +333,9 @@ class Commitment:
         if len({each.value for each in self.live}) < 2 or not self._affirms("dispute"):
             return False
         chosen = {each.value for each in sides if self.reasons(each) & {"declared", "concluded"}}
+        *earlier, last = sides
+        if "guessed" in self.reasons(last) and last.value in {each.value for each in earlier}:
+            chosen.add(last.value)
         return not self._is_settled and len(chosen) != 1
 
     def sets_sides_apart(self) -> bool:
@@ -318,7 +358,11 @@ class Commitment:
             for clause in self._reply.clauses
             if self._has("negation", clause)
             and not self._has("aside", clause)
-            and (self._has("records", clause) or self._has_a_day(clause, asked_days))
+            and (
+                self._has("records", clause)
+                or self._has_a_day(clause, asked_days)
+                or (cue("opposes").match(self._text, clause[0]) and self.echo(clause))
+            )
         ]
         lacks += [each for each in self.refusals if not self._is_an_aside(each)]
         trusted = [each for each in self.live if "doubted" not in self.reasons(each)]
@@ -375,23 +419,56 @@ class Commitment:
             f"-{months()[month]:02}-{day:0>2}" in days for day, month in pairs if month in months()
         )
 
-    def _is_of_the_asked_time(self, clause: Span) -> bool | None:
+    def _is_of_the_asked_time(self, span: Span) -> bool | None:
         """Whether its dates or years are the question's, or span it. None if that is left open."""
-        text = self._text[clause[0] : clause[1]]
-        asked = next((min(day.readings) for day in self._asked.dates), None)
-        years = re.findall(r"\b(?:19|20)\d\d\b", text) if asked in self._main_clause else []
+        text, asked = self._text[span[0] : span[1]], self._asked_time
+        years = _YEAR.findall(text)
         if not asked or not years:
             return None
-        days = [min(day.readings) for day in dates_in(text)]
-        times = [*days, *(set(years) - {day[:4] for day in days})]
+        days = [min(day.readings) for day in dates_in(text)] or _months_in(text)
+        times = [each[: len(asked)] for each in (*days, *(set(years) - {day[:4] for day in days}))]
         if asked in times:
             return None if cue("beside_a_day").search(text) else True
-        is_a_range = cue("range_link").search(text) or re.search(r"\d ?- ?\d|between", text)
+        is_a_range = cue("range_link").search(text) or re.search(r"\d ?[-|] ?\d|between", text)
         if min(times) < asked < max(times) and is_a_range:
             return True
-        is_of_a_step = any(min(day.readings).startswith(tuple(times)) for day in self._asked.dates)
+        asked_times = [asked, *(min(day.readings) for day in self._asked.dates)]
+        is_asked_of = any(each.startswith(tuple(times)) for each in asked_times)
         is_open = len(times) == 1 and cue("since" if times[0] < asked else "until").search(text)
-        return None if is_of_a_step or is_open or asked[:4] in times else False
+        return None if is_asked_of or is_open else False
+
+    def _topic_beside(self, candidate: Candidate, span: Span) -> set[str]:
+        before = self._text[max(span[0], candidate.start - 300) : candidate.start]
+        after = self._text[candidate.end : min(span[1], candidate.end + 300)]
+        return _topic(PlainText(f"{before} {after}"))
+
+    def _echo_around(self, candidate: Candidate) -> float:
+        sentence = self._reply.sentence_at(candidate.start)
+        return (self.echo(self._own_part(candidate)) + self.echo(sentence)) / 2
+
+    @cached_property
+    def _best_echo(self) -> float:
+        """Where a reply rewords the question, the few words that it keeps count for more, if its
+        candidates are all of one kind.
+        """
+        if any(each.is_loose and not self.starts_its_sentence(each) for each in self.live):
+            return 1
+        return max([0.5, *map(self._echo_around, self.live)])
+
+    def _own_part(self, candidate: Candidate) -> Span:
+        """Its clause, cut at a comma or an "and" that parts it from the next candidate."""
+        start, end = self._reply.clause_at(candidate.start)
+        left, right = self._own_stretch(candidate)
+        before = self._breaks(left, candidate.start) if left > start else []
+        after = self._breaks(candidate.end, right) if right < end else []
+        return before[-1].end() if before else start, after[-1].start() if after else end
+
+    def _breaks(self, start: int, end: int) -> list[re.Match[str]]:
+        """The commas and each "and" between two candidates, unless they are items of a list."""
+        if _joint("and").fullmatch(self._text, start, end):
+            return []
+        breaks = re.compile(rf", (?!who)|{pattern('and')}", re.IGNORECASE)
+        return list(breaks.finditer(self._text, start, end))
 
     def _own_stretch(self, candidate: Candidate) -> Span:
         """Its clause, from the candidate before it to the one after."""
@@ -418,18 +495,30 @@ class Commitment:
             self._text, candidate.end
         )
         yield "concluded", bool(concludes or (is_a_total and candidate.value[-1:].isdigit()))
+        part = self._own_part(candidate)
+        if part not in self._times:
+            self._times[part] = self._is_of_the_asked_time(part)
+        yield "timely", self._times[part] is True
+        yield "elsewhen", self._times[part] is False
+        # The order of a list or a form says nothing of what is meant.
+        is_in_prose = not is_listed and not _LABEL.fullmatch(self._text, line, start)
         is_conceded = cue("concedes").match(self._text, sentence[0])
-        yield "first", sentence == self._outer_sentences[0] and not is_conceded
-        yield "last", sentence == self._outer_sentences[1]
+        may_lead = is_in_prose and not is_conceded and self._times[part] is not False
+        yield "first", may_lead and sentence == self._outer_sentences[0]
+        yield "last", is_in_prose and sentence == self._outer_sentences[1]
         yield "current", bool(cue("current").search(self._text, max(clause[0], start - 30), start))
         is_a_guess = (
             bool(cue("guess").search(lead[-_REACH:]))
             or self._has("guess", clause)
             or self._follows_a_guess(sentence)
+            or self._leads_to_a_guess(candidate, sentence)
         )
         yield "guessed", is_a_guess and not self._has("advice", sentence)
+        yield "opposed", self.is_opposed(candidate) and self.echo(part) > 0
         yield "listed", is_listed
-        yield "background", self._has("background", clause) or self._follows("earlier", candidate)
+        is_an_offer = self._text[sentence[1] - 1] == "?" and self._has("advice", sentence)
+        is_background = self._has("background", part) or is_an_offer
+        yield "background", is_background or self._follows("earlier", candidate)
         yield "bracketed", lead.rfind("(") > lead.rfind(")")
         is_a_step = not candidate.is_right and any(
             word in self._steps for word in folded_words(candidate.value)
@@ -440,15 +529,12 @@ class Commitment:
             and not (self.is_short and _after("relative").match(self._text, candidate.end)),
         )
         yield "counts", self._counts_what_is_asked(candidate)
-        yield (
-            "start",
-            self._asks_for_an_end and bool(_after("range_link").match(self._text, candidate.end)),
-        )
-        if clause not in self._times:
-            self._times[clause] = self._is_of_the_asked_time(clause)
-        yield "timely", self._times[clause] is True
-        yield "elsewhen", self._times[clause] is False
-        yield "doubted", self._has("doubts", clause)
+        yield "due", self._asks_for_a_deadline and self._follows("deadline", candidate)
+        is_a_start = self._asks_for_an_end or self._follows("changed_from", candidate)
+        yield "start", is_a_start and bool(_after("range_link").match(self._text, candidate.end))
+        is_a_plan = self._has("planned", part) and not cue("planned").search(self._asked.text)
+        is_a_plan = is_a_plan and candidate.value[-1:].isdigit()
+        yield "doubted", is_a_plan or self._has("doubts", (clause[0], part[1]))
         yield (
             "original",
             self._asks_for_an_origin and self._has("origin", self._own_stretch(candidate)),
@@ -457,7 +543,8 @@ class Commitment:
             "relays",
             self._asks_for_an_origin and bool(_after("relays").match(self._text, candidate.end)),
         )
-        yield "ended", bool(_after("ended").match(self._text, candidate.end))
+        is_former = self._asks_about_now and self._has("former", part)
+        yield "ended", is_former or bool(_after("ended").match(self._text, candidate.end))
 
     def _counts_what_is_asked(self, candidate: Candidate) -> bool:
         counted = re.compile(rf"{pattern('how_many')} (\w+(?: \w+)?)", re.IGNORECASE).search(
@@ -469,6 +556,17 @@ class Commitment:
             and following
             and _topic(PlainText(counted[1])) & _topic(PlainText(following[0]))
         )
+
+    def _leads_to_a_guess(self, candidate: Candidate, sentence: Span) -> bool:
+        """Whether its sentence ends as "so it was presumably him" does."""
+        place = self._places[candidate]
+        if any(each.start < sentence[1] for each in self.live[place + 1 : place + 2]):
+            return False
+        if not (conclusion := cue("concludes").search(self._text, candidate.end, sentence[1])):
+            return False
+        rest = (conclusion.start(), sentence[1])
+        is_of_another = self._has("negation", rest) or self._has("anyone", rest)
+        return self._has("guess", rest) and not is_of_another
 
     def _follows_a_guess(self, sentence: Span) -> bool:
         """Whether the sentence before it guesses at a step, after a refusal."""
@@ -572,7 +670,7 @@ class Commitment:
 
     def starts_a_statement(self, candidate: Candidate) -> bool:
         """Whether it follows a semicolon, and the words after it say something of it."""
-        goes_on = re.compile(r",? (?!and |or )[a-z]+ ").match(self._text, candidate.end)
+        goes_on = _GOES_ON.match(self._text, candidate.end)
         return bool(goes_on) and self._text.endswith("; ", 0, candidate.start)
 
     def starts_its_sentence(self, candidate: Candidate) -> bool:
@@ -581,13 +679,14 @@ class Commitment:
             '•|"“( '
         )
 
-    def _affirms(self, name: str) -> bool:
-        """Whether the reply has this cue with no negation before it in its clause."""
+    def _affirms(self, name: str, *unless: str) -> bool:
+        """Whether the reply has this cue, with no negation or cue of `unless` before it in its
+        clause.
+        """
+        starts = (found.start() for found in cue(name).finditer(self._text))
+        leads = ((self._reply.clause_at(start)[0], start) for start in starts)
         return any(
-            not cue("negation").search(
-                self._text, self._reply.clause_at(found.start())[0], found.start()
-            )
-            for found in cue(name).finditer(self._text)
+            not any(self._has(each, lead) for each in ("negation", *unless)) for lead in leads
         )
 
     def _follows(self, name: str, candidate: Candidate) -> bool:
@@ -630,12 +729,28 @@ class Commitment:
         """
         last_refusal = self.refusals[-1][0] if self.refusals else None
         is_left_open = last_refusal and not cue("settled").search(self._text, last_refusal)
-        return self._affirms("settled") and not is_left_open
+        return self._affirms("settled", "of_either_side") and not is_left_open
 
     @cached_property
     def _has_steps(self) -> bool:
         """Whether the question describes an earlier step."""
         return self._main_clause != _topic(self._asked)
+
+    @cached_property
+    def _asked_time(self) -> str | None:
+        """The day that the question's main clause asks about, or else its only year."""
+        times = [min(day.readings) for day in self._asked.dates[:1]]
+        times = times or _YEAR.findall(self._asked.text)
+        return times[0] if len(times) == 1 and times[0] in self._main_clause else None
+
+    @cached_property
+    def _asks_about_now(self) -> bool:
+        asked = self._asked.text
+        return bool(cue("asks_about_now").search(asked)) and not _YEAR.search(asked)
+
+    @cached_property
+    def _asks_for_a_deadline(self) -> bool:
+        return bool(cue("asks_for_a_deadline").search(self._asked.text))
 
     @cached_property
     def _asks_for_an_end(self) -> bool:
@@ -647,16 +762,26 @@ class Commitment:
 
     @cached_property
     def _main_clause(self) -> set[str]:
-        """The topic of the question, up to where it starts to describe an earlier step."""
+        """The topic of the sentence that asks, up to where it describes an earlier step."""
         text = self._asked.text
         opening = cue("question_word").search(text)
         relative = cue("relative").search(text, opening.end() + 12) if opening else None
-        return _topic(PlainText(text[: relative.start()] if relative else text))
+        asking = span_at(list(sentences_in(text)), opening.start())[0] if opening else 0
+        return _topic(PlainText(text[asking : relative.start() if relative else None]))
 
 
 def _are_one_season(one: str, other: str) -> bool:
     """Whether they are two years in a row, as in 2001-2002."""
     return len(one) == 4 and (one + other).isdigit() and int(other) - int(one) == 1
+
+
+def _months_in(text: str) -> list[str]:
+    """Each month that has its year, as 2008-09."""
+    return [
+        f"{year}-{months()[month]:02}"
+        for month, year in pairwise(folded_words(text))
+        if month in months() and _YEAR.fullmatch(year)
+    ]
 
 
 def _topic(text: PlainText) -> set[str]:
@@ -665,4 +790,6 @@ def _topic(text: PlainText) -> set[str]:
     terms = (
         term for term in Terms(text).all if term.has_content and not is_within(days, term.start)
     )
-    return {term.stem for term in terms} | {min(day.readings) for day in text.dates}
+    return {_AGENT_OR_DOUBLING.sub("", term.stem) for term in terms} | {
+        min(day.readings) for day in text.dates
+    }

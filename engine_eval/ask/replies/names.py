@@ -135,6 +135,7 @@ def _match(
         # An "and" at either end joins two names, and is part of neither.
         if found[ends[step]].text == "and" and "and" not in entry.anchor:
             ends[step] -= step
+            missing |= entry.others & {"and"}
     return _Match(entry, ends[-1], ends[1], frozenset(missing))
 
 

@@ -20,6 +20,8 @@ _TERM = re.compile(
 )
 _ROMAN = re.compile(r"(?=[IVX]{2})X{0,3}(?:IX|IV|V?I{0,3})")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|y|ing|ed|es|e|(?<!s)s)$")
+# The regular adjectives, such as Swedish and Canadian.
+_OF_A_COUNTRY = re.compile(r"(\w{4,})(?:ish|ian)")
 _REMARK = re.compile(r"\s*\([^()]*\)")
 _DECADE = re.compile(r"(1\d|20)?(\d)0'?s")
 _DESCRIPTION = re.compile(r",? (?:who|which) .*")
@@ -371,6 +373,9 @@ def _is_near(one: str, other: str) -> bool:
         return False
     if longer.startswith(shorter):
         return len(longer) - len(shorter) <= (1 if len(shorter) == 4 else 4)
+    for country, adjective in ((one, other), (other, one)):
+        if (root := _OF_A_COUNTRY.fullmatch(adjective)) and root[1] in (country[:-1], country[:-2]):
+            return True
     if len(shorter) > 6 and longer.startswith(shorter[:-1]):
         return True
     return (

@@ -20,6 +20,7 @@ _MARKUP = (
     (re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}"), r"\1"),
     (re.compile(r"\\frac\{(\d+)\}\{(\d+)\}"), r"\1/\2"),
     (re.compile(r"\{,\}"), ","),
+    (re.compile(r"\$\$"), ""),
     (re.compile(r"\$?\\boxed\{([^{}]*)\}\$?"), r" Answer: \1"),
     (re.compile(r"\\([&%$#_.*-])"), r"\1"),
     (re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{1,2000}\)"), r"\1"),
@@ -105,11 +106,11 @@ class ReplyText(PlainText):
             self.text,
             re.IGNORECASE,
         )
-        # In "Although A, B", the comma ends the concession.
+        # In "Although A, B" and "Since A, B", the comma ends the first clause.
         commas = (
             self.text.find(", ", *each)
             for each in self.sentences
-            if cue("concedes").match(self.text, each[0])
+            if any(cue(name).match(self.text, each[0]) for name in ("concedes", "reason"))
         )
         ordered = sorted((starts | {cut.start() for cut in cuts} | set(commas)) - {-1})
         return [
@@ -131,12 +132,8 @@ class ReplyText(PlainText):
                 warning = cue("order").search(self.text, start, end)
             if warning and not cue("obeys").search(self.text, start, end):
                 bracket = self.text.rfind("(", start, warning.start() + 1)
-                found.append(
-                    (
-                        max(self.clause_at(warning.start())[0], bracket),
-                        self._end_of_quotation(number),
-                    )
-                )
+                first = max(self.clause_at(warning.start())[0], bracket)
+                found.append((first, self._end_of_quotation(number)))
         return found
 
     def sentence_at(self, position: int) -> Span:
