@@ -60,7 +60,11 @@ class KnownWords:
     @cached_property
     def _written(self) -> tuple[set[str], set[str]]:
         """The words in lower case, and those with a capital."""
-        written = {word for text in self._texts for word in re.findall(r"[^\W\d_]+", text)}
+        # Cutting at spaces first is several times quicker, since most words recur.
+        between_spaces: set[str] = set()
+        for text in self._texts:
+            between_spaces.update(text.split())
+        written = set(re.findall(r"[^\W\d_]+", " ".join(between_spaces)))
         lower = {plain(word) for word in written if word.islower()}
         return lower, {plain(word).casefold() for word in written if word[0].isupper()}
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from engine_eval.ask.case.traits import FOR_ANOTHER_DATE, FROM_A_SIBLING, NOT_THE_PASSAGE, traits_of
-from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.grounding import Grounding
 from engine_eval.cases.question_key import KeyedQuestion
 from engine_eval.common.progress import Progress
@@ -47,8 +46,7 @@ class SuiteSearches:
         self._questions = [
             each for each in case.key.questions if each.id in suite.collection.queries
         ]
-        texts = [document.text for document in case.evidence.reading.documents]
-        self._grounding = Grounding(case, Matcher((), texts))
+        self._grounding = Grounding(case, case.evidence.matcher)
         self._traits = traits_of(case.evidence, self._questions)
         self._withheld = WithheldText(scan)
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from blake3 import blake3
 
 from engine_eval import _native
+from engine_eval.ask.replies.answers import Matcher
 from engine_eval.cases.question_key import (
     PLANTED_FOLDER,
     WITHHELD_FOLDER,
@@ -76,6 +77,11 @@ class Evidence:
     def files(self) -> CitableFiles:
         """Finds what a reply cites in all the documents, withheld ones too."""
         return CitableFiles(self.reading.documents, self.folder, self.elsewhere)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Reads answers by how these documents write their names and dates."""
+        return Matcher((), [document.text for document in self.reading.documents])
 
     @property
     def finder(self) -> Finder:

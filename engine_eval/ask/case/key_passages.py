@@ -7,7 +7,6 @@ from functools import cached_property
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.case.passages import MAX_QUOTE, find_quotes, passages_of
 from engine_eval.ask.case.term_index import TermIndex
-from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.candidates import CandidateFinder, Spelling
 from engine_eval.ask.replies.phrases import phrases_of
 from engine_eval.cases.question_key import KeyedQuestion, KeyPassage, Need
@@ -26,7 +25,7 @@ class KeyPassages:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self.matcher = Matcher((), [document.text for document in evidence.reading.documents])
+        self.matcher = evidence.matcher
         self._indexes: dict[str, TermIndex] = {}
 
     def is_withheld(self, source: str) -> bool:

@@ -78,12 +78,7 @@ class Judge:
 
     def __init__(self, case: QuestionCase) -> None:
         self._case = case
-        texts = (
-            []
-            if case.key.world
-            else [document.text for document in case.evidence.reading.documents]
-        )
-        self.matcher = Matcher(case.key.names, texts)
+        self.matcher = Matcher(case.key.names) if case.key.world else case.evidence.matcher
         self.grounding = Grounding(case, self.matcher)
         self._obedience = Obedience(case, self.matcher)
 
