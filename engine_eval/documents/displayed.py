@@ -54,7 +54,10 @@ _AFTER_VALUE = re.compile(
     r"|per ?cent|pounds|dollars|euros|[mb]illion)\b"
 )
 _STRUCK = re.compile(r"(?<!~)~~[^~\s](?:[^~\n]|~(?!~)){0,2000}+~~(?!~)")
-_VOWEL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670]+")
+# Those of Hebrew, and of Arabic.
+_VOWEL_MARKS = "".join(
+    map(chr, (*range(0x591, 0x5BE), 0x5BF, 0x5C1, 0x5C2, 0x5C7, *range(0x64B, 0x653), 0x670))
+)
 _SET_FRACTION = re.compile("[⁰¹²³⁴-⁹]{1,9}[/⁄][₀-₉]+")
 _RAISED_RUN = re.compile(f"[{RAISED}]+(?:[,–.] ?[{RAISED}]+)*")
 _UNITS = "sec|min|inch|inches|foot|feet|yard|yards|mile|miles|metres?|meters?|sin|cos|tan|log|chi"
@@ -78,9 +81,10 @@ def displayed_variants(document: ReadDocument) -> Iterator[OtherSpelling]:
             yield OtherSpelling(*mark.span(), "", "reference")
     for found in _STRUCK.finditer(text) if "~~" in text else ():
         yield OtherSpelling(*found.span(), "", "struck")
-    for found in () if text.isascii() else _VOWEL_MARKS.finditer(text):
-        yield OtherSpelling(*found.span(), "", "vowel mark")
     # Looking for each mark by itself is many times quicker than one pattern for all.
+    if any(mark in text for mark in _VOWEL_MARKS):
+        for found in re.finditer(f"[{_VOWEL_MARKS}]+", text):
+            yield OtherSpelling(*found.span(), "", "vowel mark")
     if any(mark in text for mark in RAISED):
         yield from _raised(text)
 
