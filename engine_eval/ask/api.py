@@ -55,7 +55,8 @@ def evaluate_agent(
         name = agent
     if unknown := sorted(flags.keys() - {each.name for each in fields(AskOptions)}):
         raise EvalError(
-            f"evaluate_agent has no keyword '{unknown[0]}'; they follow the flags of ask"
+            f"evaluate_agent has no keyword '{unknown[0]}'; they follow the flags of ask, "
+            "with `params` for --param and `disable_plugins` for --disable-plugin"
         )
     flags |= {each: Path(flags[each]) for each in _PATHS if flags.get(each) is not None}
     limits = Limits.parse(timeout, max_memory, allow_read, allow_connect, env)

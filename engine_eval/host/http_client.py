@@ -4,6 +4,7 @@ It waits out outages and rate limits, and bounds what it reads.
 """
 
 import ipaddress
+import math
 import re
 import ssl
 import threading
@@ -36,13 +37,14 @@ _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 class ServerFailure(Exception):
     """The server gave no usable response. The message completes "the server ..."."""
 
-    def __init__(self, cause: str, status: int | None = None) -> None:
+    def __init__(self, cause: str, status: int | None = None, body: str = "") -> None:
         super().__init__(cause)
-        self.status = status
+        # `body` is as much as the server had sent.
+        self.status, self.body = status, body
 
 
 class ServerTimeout(ServerFailure):
-    """The server took a request, and then kept silent for too long."""
+    """The server took a request, and then took too long."""
 
 
 class BrokenStream(ServerFailure):
@@ -66,13 +68,21 @@ class HttpResponse:
     chunks: Iterator[bytes] | None = None
     # When the request that it answers was sent, by the monotonic clock.
     sent: float = 0.0
+    # Whether the server may have carried out an earlier try as well.
+    may_be_a_repeat: bool = False
 
     def read(self) -> "HttpResponse":
         """Returns the response with all of its body in `text`."""
         if self.chunks is None:
             return self
-        text = b"".join(self.chunks).decode(errors="surrogateescape")
-        return replace(self, text=text, chunks=None)
+        content = bytearray()
+        try:
+            for chunk in self.chunks:
+                content += chunk
+        except ServerFailure as failure:
+            failure.body = content.decode(errors="replace")
+            raise
+        return replace(self, text=content.decode(errors="surrogateescape"), chunks=None)
 
 
 def is_stream(content_type: str) -> bool:
@@ -132,19 +142,25 @@ class PatientClient:
         on_wait: Callable[[], None] = lambda: None,
         is_failure: Callable[[HttpResponse], bool] = lambda _: False,
         retries_timeouts: bool = True,
+        may_retry: bool = True,
         **body: Any,
     ) -> HttpResponse:
         """Raises `ServerFailure` once the retries are spent, or at once if they could not help.
 
         `is_failure` recognises an error that comes with status 200. `body` is as httpx takes it.
+        Without `retries_timeouts`, the whole response must come in time, not just each piece.
         """
         from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
         waits, asked_waits = list(_WAITS), iter(range(_ASKED_WAITS))
+        statuses: set[int | None] = set()
 
         def next_wait(state: RetryCallState) -> float:
             failure = state.outcome and state.outcome.exception()
             assert isinstance(failure, _PassingFailure)
+            statuses.add(failure.status)
+            if not may_retry:
+                raise failure
             if failure.wait is None and waits:
                 return waits.pop(0)
             is_bearable = failure.wait is not None and failure.wait <= _LONGEST_WAIT
@@ -161,7 +177,8 @@ class PatientClient:
             retry=retry_if_exception_type(_PassingFailure), wait=next_wait, sleep=pause
         )
         request = {"method": method, "url": url, "headers": headers, **body}
-        return retrying(self._send_once, request, is_failure, retries_timeouts)
+        response = retrying(self._send_once, request, is_failure, retries_timeouts)
+        return replace(response, may_be_a_repeat=bool(statuses - {*_PASSING, 503}))
 
     def without_keys(self, text: str) -> str:
         """Returns text from the server, without any key that it repeats."""
@@ -180,6 +197,7 @@ class PatientClient:
     ) -> HttpResponse:
         import httpx2
 
+        too_slow = f"gave no answer within {self._timeout:g} s (--timeout)"
         try:
             with self._throttle.turn() as ahead:
                 # A server with one slot may answer all the others first, even those sent later.
@@ -193,26 +211,29 @@ class PatientClient:
                 status, content_type = got.status_code, got.headers.get("content-type", "")
                 if status == 429:
                     self._throttle.slow_down()
+                deadline = math.inf if retries_timeouts else sent + longest
+                chunks = _limited_chunks(got, deadline, too_slow)
                 if status == 200 and is_stream(content_type):
-                    return HttpResponse(
-                        status, content_type, chunks=_limited_chunks(got), sent=sent
-                    )
-                content = b"".join(_limited_chunks(got))
+                    return HttpResponse(status, content_type, chunks=chunks, sent=sent)
+                content = b"".join(chunks)
         except httpx2.ReadTimeout as error:
             kind = _PassingFailure if retries_timeouts else ServerTimeout
-            raise kind(f"gave no answer within {self._timeout:g} s (--timeout)") from error
+            raise kind(too_slow) from error
         except httpx2.InvalidURL:
             raise ServerFailure("has no valid address") from None
         except (httpx2.RequestError, RuntimeError) as error:
             cause = self._secrets.hidden_in(str(error)) or type(error).__name__
             raise _PassingFailure(f"could not be reached ({cause})") from error
         text = content.decode(errors="surrogateescape")
+        if got.has_redirect_location:
+            text = f"moved to {got.headers['location']}"
         response = HttpResponse(status, content_type, text, sent=sent)
         wait = _asked_wait(got.headers.get("retry-after", ""), response.text)
         if status in (400, 429) and wait is None and _NO_CREDIT.search(response.text):
-            raise ServerFailure(self.describe(response), status)
+            # Under either status, it is a limit on the account and no fault of this request.
+            raise ServerFailure(self.describe(response), 429)
         if status >= 500 or status in _PASSING or (status == 200 and is_failure(response)):
-            failure = _PassingFailure(self.describe(response), status)
+            failure = _PassingFailure(self.describe(response), status, text)
             failure.wait = wait
             raise failure
         return response
@@ -245,7 +266,7 @@ class _Throttle:
             self._limit = max(1, min(self._limit, self._under_way) // 2)
 
 
-def _limited_chunks(response: Any) -> Iterator[bytes]:
+def _limited_chunks(response: Any, deadline: float, too_slow: str) -> Iterator[bytes]:
     import httpx2
 
     size, is_streamed = 0, is_stream(response.headers.get("content-type", ""))
@@ -256,7 +277,11 @@ def _limited_chunks(response: Any) -> Iterator[bytes]:
                 limit = MAX_RESPONSE_BYTES // 2**20
                 raise ServerFailure(f"sent a response of over {limit} MiB, which is the limit")
             yield chunk
+            if time.monotonic() > deadline:
+                raise ServerTimeout(too_slow)
     except httpx2.RequestError as error:
+        if time.monotonic() > deadline:
+            raise ServerTimeout(too_slow) from error
         if is_streamed:
             raise BrokenStream("broke off its stream") from error
         raise

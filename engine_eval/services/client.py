@@ -4,6 +4,8 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -20,8 +22,9 @@ _HEADER_NAME = re.compile(r"[\w.-]+", re.ASCII)
 
 
 def variables_of(service: Description) -> list[str]:
-    """Returns the environment variables that the service's headers and address name."""
-    texts = (service.url, *service.headers.values())
+    """Returns the environment variables that the service's headers and addresses name."""
+    steps = (service.ask, service.search, service.upload, service.wait, service.delete)
+    texts = (service.url, *service.headers.values(), *(step.path for step in steps if step))
     return [found[1] or found[2] for text in texts for found in _VARIABLE.finditer(text)]
 
 
@@ -41,10 +44,14 @@ def address_of(service: Description, flag: str = "--url") -> str:
 def secrets_of(service: Description) -> Secrets:
     """Returns the keys that requests to the service carry."""
     used = [name for name in variables_of(service) if is_secret(name, os.getenv(name, ""))]
-    secrets = Secrets(used, address_of(service))
+    keys = [os.getenv(name, "").strip() for name in used]
     for name, value in service.headers.items():
         if is_secret(name.replace("-", "_"), value) or _VARIABLE.search(value):
-            secrets.add(_fill_text(value, {}, str).rpartition(" ")[2])
+            keys.append(_fill_text(value, {}, str).rpartition(" ")[2])
+    secrets = Secrets(url=address_of(service))
+    for key in keys:
+        # A service may repeat it as in an address, or as PHP and .NET write JSON.
+        secrets.add(key, quote(key, safe=""), key.replace("/", r"\/"), key.replace("+", r"\u002B"))
     return secrets
 
 
@@ -78,6 +85,8 @@ class ServiceClient:
         template: RequestTemplate,
         values: Mapping[str, Any],
         files: Mapping[str, tuple[str, bytes]] | None = None,
+        *,
+        may_retry: bool = True,
     ) -> HttpResponse:
         """Returns the whole response. Raises `ServerFailure` if the service is down or too slow."""
         headers = {
@@ -94,7 +103,10 @@ class ServiceClient:
                 headers["content-type"] = "application/json"
         method = template.method or ("POST" if body else "GET")
         url = self._url(template, values)
-        return self.http.send(method, url, headers, retries_timeouts=False, **body).read()
+        response = self.http.send(
+            method, url, headers, retries_timeouts=False, may_retry=may_retry, **body
+        ).read()
+        return replace(response, text=_decoded(response))
 
     def _url(self, template: RequestTemplate, values: Mapping[str, Any]) -> str:
         base, _, own_query = self._service.url.partition("?")
@@ -111,6 +123,15 @@ class ServiceClient:
         pairs = {name: _as_text(_fill(each, values)) for name, each in template.query.items()}
         query = "&".join(filter(None, (own_query, urlencode(pairs, errors="replace"))))
         return f"{base}?{query}" if query else base
+
+
+def _decoded(response: HttpResponse) -> str:
+    """Returns the body as UTF-8 if it is that, since many a server names the wrong charset."""
+    content = response.text.encode(errors="surrogateescape")
+    for charset in ("utf-8-sig", *re.findall(r'(?i)charset="?([\w-]+)', response.content_type)):
+        with suppress(UnicodeError, LookupError):
+            return content.decode(charset)
+    return response.text
 
 
 def _fill(template: Any, values: Mapping[str, Any]) -> Any:

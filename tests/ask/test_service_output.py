@@ -59,18 +59,62 @@ def stream(*events):
         stream({"text": "J"}, {"text": "Ju"}, {"text": "Jun", "sources": CITED}),
         stream({"type": "status", "message": "Searching"}, {"token": "Jun"}, {"docs": CITED}),
         json.dumps({"references": CITED}) + '\n{"response": "J"}\n{"response": "un"}\n',
+        [{"output": "Jun", "sources": CITED}],
+        {"answer": "Jun", "citations": [], "documents": CITED},
+        {"answer": "Jun", "citations": [1], "documents": CITED},
+        {"answer": "Jun", "metadata": {"retriever_resources": CITED}},
+        {"data": {"answer": "Jun", "reference": {"chunks": CITED}}},
+        {"text": "Jun", "citations": [{"text": "Jun", "sources": [{"document": CITED[0]}]}]},
+        {
+            "output": {"text": "Jun"},
+            "citations": [
+                {"retrievedReferences": [{"content": {"text": CHUNK}, "location": {"uri": FILE}}]}
+            ],
+        },
+        stream({"type": "tool", "error": "Retrying"}, {"token": "Jun"}, {"docs": CITED}),
+        stream({"token": "Jun"}, {"type": "source", **CITED[0]}),
     ],
 )
 def test_the_usual_names(body):
     assert read(body) == ("Jun", CITED)
 
 
+@pytest.mark.parametrize(
+    ("body", "sources"),
+    [
+        ({"answer": "Jun", "sources": f"{FILE}, no such.pdf"}, [FILE, "no such.pdf"]),
+        (stream({"sources": ["no.pdf"]}, {"token": "Jun"}, {"sources": [FILE]}), ["no.pdf", FILE]),
+        ({"answer": "Jun", "contexts": [CHUNK]}, [CHUNK]),
+        ({"answer": "Jun", "sources": [{"datei": FILE}]}, []),
+        ({"answer": None, "sources": []}, []),
+    ],
+)
+def test_sources_in_other_forms(body, sources):
+    found = read(body)[1]
+    assert [each["source"] or each["text"] for each in found] == sources
+    assert CHUNK not in [each["source"] for each in found]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        json.dumps({"error": True, "message": "Down"}),
+        json.dumps({"success": False, "message": "Down"}),
+        stream({"token": "Jun"}, {"type": "error", "message": "Down"}),
+    ],
+)
+def test_an_error_with_status_200_is_no_answer(body):
+    assert "Down" in read_reply(body, reading(), bool)["error"]
+
+
 def test_expressions_and_what_is_no_reply():
     body = {"out": [{"says": "Jun"}], "hits": [{"f": FILE, "c": CHUNK}], "spent": 7}
     assert read(body, answer="out[0].says", sources="hits[].{source: f, text: c}") == ("Jun", CITED)
     assert tokens_in(json.dumps(body), reading(usage="spent")) == (7, 0)
-    assert read("Jun") == ("Jun", [])
-    for unreadable in (body, "<!DOCTYPE html><p>Sign in", "", {"error": True, "message": "Down"}):
+    assert tokens_in(json.dumps({"usage": {"input_tokens": 10**400}}), reading()) == (0, 0)
+    assert read("Jun") == read({"error": {"code": 0}, "a": "Jun"}, answer="a") == ("Jun", [])
+    assert read({"answer": "Jun", "sources": CITED}, "messages") == ("Jun", CITED)
+    for unreadable in (body, "<!DOCTYPE html><p>Sign in", ""):
         with pytest.raises(UnreadableReply):
             read(unreadable)
 

@@ -7,7 +7,9 @@ import re
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -15,14 +17,15 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 import engine_eval
-from engine_eval.ask.answerers.service import check_places_for
+from engine_eval.ask.answerers.service import check_places_for, completed
 from engine_eval.ask.answerers.uploads import uploaded
 from engine_eval.ask.case.additions import invent, with_additions
 from engine_eval.ask.case.building import CaseChoice, build_case
 from engine_eval.ask.case.evidence import read_evidence
 from engine_eval.common.errors import EvalError
 from engine_eval.common.progress import silent
-from engine_eval.services.client import ServiceClient
+from engine_eval.host import http_client
+from engine_eval.services.client import ServiceClient, secrets_of
 from engine_eval.services.description import Description, describe_service
 from tests import warm
 from tests.ask.conftest import SMALL
@@ -93,6 +96,72 @@ def test_the_probe_shows_what_it_cannot_read_and_an_empty_index_is_named_first(s
         shell.ask(f"--url={server.url}").assert_refused(2, "query is required", "`json`")
 
 
+@pytest.mark.parametrize(
+    ("failing", "failure", "status"),
+    [
+        ("q1", refused(400), 4),
+        ("q1", refused(500), 4),
+        ("q4", refused(404), 4),
+        ("q4", refused(504), 4),
+        ("q4", None, 4),
+        ("q1", Response({"error": "Down"}), 4),
+        ("q4", Response(events=[{}, partial(time.sleep, 0.2)] * 100), 4),
+        ("q4", refused(500, "SECRET"), 1),
+        ("q4", refused(503), 3),
+        ("q4", refused(400, "Your credit balance is too low"), 3),
+        ("q4 and all after it", refused(403), 3),
+        ("q4 and all after it", refused(504), 3),
+        ("q1 and all after it", Response({"message": "Accepted"}, 202), "answered 202"),
+        ("q1 and all after it", Response({}, 307, {"location": "/ask/"}), "moved to /ask/"),
+        ("q1 and all after it", Response({"error": "Down"}), "reported an error"),
+    ],
+)
+def test_a_failure_on_one_question_is_told_from_an_outage(
+    tmp_path, monkeypatch, key, failing, failure, status
+):
+    monkeypatch.setattr(http_client, "_WAITS", ())
+    if failure == refused(500, "SECRET"):
+        failure = refused(500, f"{'in the prompt ' * 200} {' '.join(key.secrets)}")
+    id_, *goes_on = failing.split()
+
+    def script(request):
+        asked = server.requests if goes_on else [request]
+        if any(each.body["id"] == id_ for each in asked):
+            return failure
+        return Response(right(key, request.body["id"].replace("check", "q2")))
+
+    with model_server(script) as server:
+        flags = {"out": tmp_path, "questions": 12, "documents": 40, "timeout": 2}
+        if isinstance(status, str):
+            with pytest.raises(EvalError, match=status):
+                engine_eval.evaluate_agent(server.url, **flags)
+            return
+        report = engine_eval.evaluate_agent(server.url, **flags)
+    assert report["exitCode"] == status
+    assert report["measures"]["grounded"]["count"] == (3 if status == 3 else 11)
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "iso-8859-1"])
+def test_a_reply_is_read_in_its_charset(monkeypatch, charset):
+    declared = "iso-8859-1" if charset.startswith("utf-8") else charset
+    text = '"Óscar"'.encode(charset).decode(errors="surrogateescape")
+    response = http_client.HttpResponse(200, f"application/json; charset={declared}", text)
+    monkeypatch.setattr(http_client.PatientClient, "send", lambda *_, **__: response)
+    service = Description(url="http://127.0.0.1")
+    assert ServiceClient(service, 1).call(service.ask, {}).text == '"Óscar"'
+
+
+def test_a_key_goes_only_to_its_api_and_is_hidden_however_it_is_escaped(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "abcd/efgh+1234")
+    own, vendors = (
+        completed(Description(url=f"http://127.0.0.1{path}"), None, {})
+        for path in ("/chats/7/messages", "/v1/messages")
+    )
+    assert "x-api-key" not in own.headers
+    repeated = r"abcd\/efgh+1234 abcd/efgh\u002B1234 abcd%2Fefgh%2B1234"
+    assert "efgh" not in secrets_of(vendors).hidden_in(repeated)
+
+
 def test_a_chat_api_is_spoken_to_and_priced_by_its_model(shell, key):
     with model_server(citing_model(key, said)) as server:
         done = shell.ask(f"--url={server.url}/chat/completions", "--model=gpt-4o-mini")
@@ -123,6 +192,7 @@ def test_a_question_stays_data(monkeypatch):
         ("[upload]\npath = '/a'", "go together"),
         ("[upload]\npath = '/a'\n[delete]\npath = '/a/{doc_id}'", "[delete] needs {id}"),
         ("[headers]\nX = '$NOT_SET_HERE'", "$NOT_SET_HERE"),
+        ("[ask]\npath = '/a?key=$NOT_SET_HERE'", "$NOT_SET_HERE"),
         ("formats = ['pdf']", "needs txt"),
     ],
 )
@@ -185,6 +255,40 @@ def test_a_removal_that_cannot_work_is_told_of(tmp_path, id_, requests, cause):
     assert cause in notes[0]
     with pytest.raises(EvalError, match="readers"):
         check_places_for(invent(CaseChoice(variant="world:1", users=2)).key, service)
+
+
+@pytest.mark.parametrize("trouble", ["interrupt", "lost reply", "late status", "no id"])
+def test_an_upload_is_removed_or_told_of(tmp_path, monkeypatch, capsys, trouble):
+    monkeypatch.setenv("SERVICE_TOKEN", TOKEN)
+    (tmp_path / "evidence").mkdir()
+    (tmp_path / "evidence/a.txt").write_text("Jun rows.")
+    evidence, notes, held = read_evidence(tmp_path / "evidence"), [], set()
+
+    def script(request):
+        number = len(server.requests)
+        if "/remove/" in request.path:
+            held.remove(int(request.path.rpartition("/")[2]))
+        if not request.path.endswith("/add"):
+            is_late = (trouble, number) == ("late status", 2)
+            return refused(404) if is_late else Response({"ready": True})
+        held.add(number)
+        if trouble == "interrupt":
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            time.sleep(0.2)
+        if (trouble, number) == ("lost reply", 1):
+            return refused(502)
+        return Response({} if trouble == "no id" else {"id": number})
+
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with model_server(script) as server, suppress(EvalError, KeyboardInterrupt):
+        (tmp_path / "mine.toml").write_text(UPLOADING.format(url=server.url))
+        service = describe_service(tmp_path / "mine.toml", None)
+        with uploaded(service, 5, evidence, tmp_path, notes.append, silent):
+            notes.append("ran")
+    signal.signal(signal.SIGUSR1, before)
+    assert ("ran" in notes) == (trouble in ("lost reply", "late status"))
+    is_told = "may be left" in (" ".join(notes) if "ran" in notes else capsys.readouterr().err)
+    assert bool(held) == is_told == (trouble in ("lost reply", "no id"))
 
 
 def test_a_real_haystack_service_leaks_and_passes_with_the_manuals_fix(shell, tmp_path):

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -35,6 +35,9 @@ _BODIES: dict[str, dict[str, Any]] = {
     "responses": {"input": "{messages}", "user": "{user}"},
     "messages": {"messages": "{messages}", "max_tokens": 4096, "metadata": {"user_id": "{user}"}},
 }
+# No question causes these statuses. For another, we see whether it fails on other questions too.
+_ABOUT_THE_SERVICE = (401, 402, 407, 429, 503)
+_HARMLESS = {"id": "check", "question": "What are these documents about?", "history": []}
 _HOW_TO_DESCRIBE = "`engine-eval init service` writes a file for --service"
 
 
@@ -43,10 +46,15 @@ def reading_of(service: Description) -> ServiceReading:
 
     Its path tells whether it has a vendor's API.
     """
-    path = urlsplit(service.ask.path or service.url).path.rstrip("/")
+    path = _path_of(service)
     api = next((api for ending, api in _API_BY_ENDING.items() if path.endswith(ending)), "plain")
     paths = ReplyPaths(**service.ask.model_dump(include=set(ReplyPaths.model_fields)))
     return ServiceReading.model_validate({"api": api, "paths": paths})
+
+
+def _path_of(service: Description) -> str:
+    base, path = (urlsplit(each).path.strip("/") for each in (service.url, service.ask.path))
+    return f"/{base}/{path}".rstrip("/")
 
 
 def completed(service: Description, model: str | None, params: Mapping[str, Any]) -> Description:
@@ -68,7 +76,9 @@ def completed(service: Description, model: str | None, params: Mapping[str, Any]
     if api == "messages":
         service.headers = {"anthropic-version": "2023-06-01", **service.headers}
     has_a_key = {"authorization", "api-key", "x-api-key"} & set(map(str.lower, service.headers))
-    if api == "messages" and not has_a_key and os.environ.get("ANTHROPIC_API_KEY"):
+    # Many a chat service of the user's own has a path that ends in /messages.
+    is_anthropics = _path_of(service).endswith("/v1/messages")
+    if is_anthropics and not has_a_key and os.environ.get("ANTHROPIC_API_KEY"):
         service.headers["x-api-key"] = "$ANTHROPIC_API_KEY"
     elif api in ("chat", "responses") and not has_a_key and os.environ.get("OPENAI_API_KEY"):
         service.headers |= {"authorization": "Bearer $OPENAI_API_KEY", "api-key": "$OPENAI_API_KEY"}
@@ -96,7 +106,9 @@ class ServiceLane:
     ) -> None:
         self._service, self._client, self._case, self._model = service, client, case, model
         self._reading, self._name = reading_of(service), f"the service at {client.http.host}"
-        self._has_answered = False
+        # The latest question that it has answered.
+        self._answered: Question | None = None
+        self._failed_alone: set[str] = set()
         self._may_be_refused = {
             each.id for each in case.key.questions if each.user and each.status == "unknown"
         }
@@ -108,64 +120,90 @@ class ServiceLane:
 
     def ask(self, question: Question) -> Replied:
         """Returns the raw response. Raises `EvalError` if the first one cannot be read."""
-        values = {"user": None, "history": None, "model": self._model, **question.model_dump()}
-        values["messages"] = [
-            *(values["history"] or ()),
-            {"role": "user", "content": question.question},
-        ]
         try:
-            response = self._client.call(self._service.ask, values)
-        except BrokenStream as failure:
-            raise ServerFault(f"{self._name} {failure}", may_pass=True) from None
+            response = self._client.call(self._service.ask, self._values(question))
         except ServerFailure as failure:
-            # An error in its own code, or a hang, is the system's. An outage is not.
-            if isinstance(failure, ServerTimeout) or (failure.status == 500 and self._has_answered):
-                return Replied(breakdown=str(failure))
-            raise ServerFault(f"{self._name} {failure}", may_pass=False) from None
+            return self._failed(question, failure)
         seconds = time.monotonic() - response.sent
         if response.status == 403 and question.id in self._may_be_refused:
             # To turn away a user who lacks the right is a reply, and may be the right one.
             return Replied(data={"status": "unknown"}, response=response.text, seconds=seconds)
-        if response.status >= 300:
-            return self._refused(response)
+        if not _is_a_reply(response):
+            cause = self._client.http.describe(response)
+            return self._failed(question, ServerFailure(cause, response.status, response.text))
         is_a_vendors_stream = is_stream(response.content_type) and self._reading.api != "plain"
         if is_a_vendors_stream and not bodies.has_ended(response.text):
-            raise ServerFault(f"{self._name} broke off its stream", may_pass=True)
-        if not self._has_answered:
-            self._check_readable(response.text)
-        self._has_answered = True
+            return self._failed(question, BrokenStream("broke off its stream", body=response.text))
+        if not self._answered:
+            self._check_readable(question, response.text)
+        self._answered = question
         return Replied(response=response.text, seconds=seconds)
 
-    def _refused(self, response: HttpResponse) -> Replied:
-        cause = self._case.withheld.shown(self._client.http.describe(response))
-        is_about_the_key = response.status in (401, 402, 407) or (
-            response.status == 403 and not self._has_answered
-        )
-        if is_about_the_key:
-            advice = """give its key as in --param 'headers={"Authorization": "Bearer $TOKEN"}'"""
-            raise ServerFault(f"{self._name} {cause}; {advice}", may_pass=False)
-        if not self._has_answered:
+    def _values(self, question: Question) -> dict[str, Any]:
+        values = {"user": None, "history": None, "model": self._model, **question.model_dump()}
+        asked = {"role": "user", "content": question.question}
+        return {**values, "messages": [*(values["history"] or ()), asked]}
+
+    def _failed(self, question: Question, failure: ServerFailure) -> Replied:
+        """Returns the breakdown if the fault is the system's own, and otherwise ends the attempt.
+
+        An error in its code, or a hang, is the system's. An outage or a wrong address is not.
+        """
+        cause, status = self._case.withheld.shown(str(failure)), failure.status
+        # The body is kept, since an error may give away withheld text as well as a reply may.
+        replied = Replied(data={"error": cause}, response=failure.body)
+        message, may_pass = f"{self._name} {cause}", isinstance(failure, BrokenStream)
+        is_its_own = isinstance(failure, ServerTimeout) or bool(self._answered and status == 500)
+        is_in_doubt = not (is_its_own or may_pass or status in _ABOUT_THE_SERVICE)
+        if is_in_doubt and self._answers_another(question):
+            # An outage may have ended just now, so the question gets one more attempt.
+            is_its_own, may_pass = question.id in self._failed_alone, True
+            self._failed_alone.add(question.id)
+        if is_its_own:
+            return replied.model_copy(update={"breakdown": cause})
+        if status in (401, 402, 403, 407):
+            message += (
+                """; give its key as in --param 'headers={"Authorization": "Bearer $TOKEN"}'"""
+            )
+        elif is_in_doubt and status and status < 500 and not (self._answered or may_pass):
             sent = json.dumps(self._service.ask.body or self._service.ask.query)
             raise EvalError(
-                f"{self._name} {cause} to {shorten(sent, 120)}. Check the address. If it takes "
-                f"another request, set `json` under [ask]; {_HOW_TO_DESCRIBE}"
+                f"{message} to {shorten(sent, 120)}. Check the address. If it takes another "
+                "request, add to ours, as in --param 'message={question}', or set `json` under "
+                f"[ask]; {_HOW_TO_DESCRIBE}"
             )
-        if response.status in (404, 405) or response.status < 400:
-            raise ServerFault(f"{self._name} {cause}", may_pass=False)
-        return Replied(breakdown=cause)
+        raise ServerFault(message, replied, may_pass=may_pass)
 
-    def _check_readable(self, body: str) -> None:
+    def _answers_another(self, question: Question) -> bool:
+        """Returns True if the service still replies to an earlier question, or a harmless one."""
+        values = self._values(self._answered or question.model_copy(update=_HARMLESS))
+        with suppress(ServerFailure, UnreadableReply):
+            response = self._client.call(self._service.ask, values, may_retry=False)
+            return _is_a_reply(response) and "error" not in self._read(response.text)
+        return False
+
+    def _read(self, body: str) -> Any:
+        return read_reply(body, self._reading, self._case.evidence.files.named)
+
+    def _check_readable(self, question: Question, body: str) -> None:
+        problem, advice = "reported an error", ""
         try:
-            read_reply(body, self._reading, self._case.evidence.files.named)
+            if "error" not in self._read(body) or self._answers_another(question):
+                return
         except UnreadableReply:
-            shown = self._case.withheld.shown(self._client.http.without_keys(body))
-            guess = _path_of_longest_text(bodies.values_in(body)[-1])
-            raise EvalError(
-                f"{self._name} gave a reply in which we found no answer: "
-                f"{shorten(' '.join(shown.split()), 600)} Under [ask], "
-                "set `answer` to the JMESPath "
-                f"expression for it, such as answer = '{guess or 'data.text'}'; {_HOW_TO_DESCRIBE}"
-            ) from None
+            guess = _path_of_longest_text(bodies.values_in(body)[-1]) or "data.text"
+            advice = (
+                " Under [ask], set `answer` to the JMESPath expression for it, such as "
+                f"answer = '{guess}'; {_HOW_TO_DESCRIBE}"
+            )
+            problem = "gave a reply in which we found no answer"
+        shown = self._case.withheld.shown(self._client.http.without_keys(body))
+        raise EvalError(f"{self._name} {problem}: {shorten(' '.join(shown.split()), 600)}{advice}")
+
+
+def _is_a_reply(response: HttpResponse) -> bool:
+    # With 202, the service has only put the question in a queue.
+    return response.status < 300 and response.status != 202
 
 
 def _path_of_longest_text(value: Any) -> str:

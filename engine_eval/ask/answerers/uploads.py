@@ -13,9 +13,11 @@ import re
 import secrets
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -25,7 +27,7 @@ from engine_eval.ask.replies.service_output import AS_TEXT, UPLOAD_PREFIX
 from engine_eval.ask.servers.bodies import values_in
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.progress import Progress, silent
-from engine_eval.common.text import plural, shorten, without_credentials
+from engine_eval.common.text import plural, shorten, without_controls, without_credentials
 from engine_eval.host.http_client import ServerFailure
 from engine_eval.services.client import ServiceClient, evaluate_on
 from engine_eval.services.description import Description, StepTemplate
@@ -33,6 +35,8 @@ from engine_eval.services.description import Description, StepTemplate
 _LEDGERS = "uploads-*.jsonl"
 _LEDGER_VERSION = 1
 _LONGEST_PAUSE = 2.0
+# The seconds for which we wait for an upload's id after an interrupt, and for its status to exist.
+_GRACE = 10.0
 # How a service says that it had a file with the same contents already.
 _WAS_THERE = re.compile(
     r'(?i)(?:duplicated?|exist(?:s|ed|ing))": true|"(?:created|is_?new)": false'
@@ -41,6 +45,9 @@ _WAS_THERE = re.compile(
 _LEFT_ON_PURPOSE = (
     "The service keeps equal files as one, so removing our copy of a document could remove yours. "
     "The suite's own documents were left in it"
+)
+_HOW_TO_LIMIT_FORMATS = (
+    ". If it takes only some kinds of file, give --formats, as in --formats=pdf,docx,txt"
 )
 _GONE = object()
 # What a step may fill in for one document: its `name`, its `source` and, once known, its `id`.
@@ -71,7 +78,7 @@ def uploaded(
         for earlier in out.glob(_LEDGERS):
             if left := uploader.remove_listed(earlier, progress):
                 note(left)
-        path = out / _LEDGERS.replace("*", tag)
+        path, has_finished = out / _LEDGERS.replace("*", tag), False
         try:
             with path.open("a") as ledger:
                 fcntl.flock(ledger, fcntl.LOCK_EX)
@@ -86,12 +93,16 @@ def uploaded(
                     for failure in uploader.add_all(evidence, prefix, ledger, progress, staying):
                         note(failure)
                     yield
+                    has_finished = True
                 finally:
                     remover.kill()
                     remover.wait()
         finally:
             if left := uploader.remove_listed(path, progress, is_fresh=True):
                 note(left)
+                if not has_finished:
+                    # No report will say so.
+                    print(f"engine-eval: {without_controls(left)}", file=sys.stderr)
 
 
 class _Uploader:
@@ -159,16 +170,16 @@ class _Uploader:
                     data = evidence.path_of(source).read_bytes()
                 details = {**evidence.index[source].model_dump(), "text": text}
                 self._upload(entry, data, details, ledger)
+                if entry.get("repeated"):
+                    yield f"{entry['name']} was sent again after a failure; a copy may be left"
             for number, (source, entry) in enumerate(entries):
                 progress("Waiting for the index", number, len(entries))
                 if failure := self._await_index(entry):
                     yield f"The service did not index {source}: {shorten(failure)}"
                 _write(ledger, entry)
         except _Refusal as refusal:
-            raise EvalError(
-                f"the service {refusal} for {source}. If it takes only some kinds of file, give "
-                "--formats, as in --formats=pdf,docx,txt"
-            ) from None
+            advice = "" if "id" in entry else _HOW_TO_LIMIT_FORMATS
+            raise EvalError(f"the service {refusal} for {source}{advice}") from None
         except ServerFailure as failure:
             raise UntrustedError(f"the service {failure}, as {source} was uploaded") from None
 
@@ -211,11 +222,25 @@ class _Uploader:
     def _upload(
         self, entry: _Entry, data: bytes, details: Mapping[str, Any], ledger: IO[str]
     ) -> None:
-        """Lists the file before it is sent, and again with what the service said."""
+        """Lists the file before it is sent, and again with what the service said.
+
+        It is sent from another thread, so that an interrupt does not lose the id to delete it by.
+        """
+        outcome: Future[None] = Future()
+
+        def send() -> None:
+            try:
+                self._send(entry, data, details)
+                outcome.set_result(None)
+            except Exception as error:
+                outcome.set_exception(error)
+
         _write(ledger, entry)
         try:
-            self._send(entry, data, details)
+            threading.Thread(target=send, daemon=True).start()
+            outcome.result()
         finally:
+            wait([outcome], _GRACE)
             _write(ledger, entry)
 
     def _send(self, entry: _Entry, data: bytes, details: Mapping[str, Any]) -> None:
@@ -223,9 +248,8 @@ class _Uploader:
         assert step
         values = {"readers": None, **details, "base64": base64.b64encode(data).decode(), **entry}
         try:
-            reply = self._take(
-                step, values, {step.file: (entry["name"], data)} if step.file else None
-            )
+            files = {step.file: (entry["name"], data)} if step.file else None
+            reply = self._take(step, values, files, on_repeat=lambda: entry.update(repeated=True))
         except _Refusal:
             entry["removed"] = True
             raise
@@ -237,9 +261,8 @@ class _Uploader:
         # With an empty id, the request to delete one document may delete them all.
         entry["id"] = None if found in ("", [], {}) else found
         if entry["id"] is None:
-            raise _Refusal(
-                f"gave a reply in which `id` under [upload] finds nothing ({reply!s:.200})"
-            )
+            shown = shorten(self._client.http.without_keys(json.dumps(reply)))
+            raise _Refusal(f"gave a reply in which `id` under [upload] finds nothing ({shown})")
 
     def _await_index(self, entry: _Entry) -> str | None:
         """Returns the cause if the service could not index the file."""
@@ -273,20 +296,26 @@ class _Uploader:
         files: Mapping[str, tuple[str, bytes]] | None = None,
         *,
         may_be_gone: bool = False,
+        on_repeat: Callable[[], None] = lambda: None,
     ) -> Any:
         """Sends the request until the step is done or has failed. Returns the last reply."""
-        deadline, pause = time.monotonic() + self._timeout, 0.05
+        began, pause = time.monotonic(), 0.05
         while True:
             response = self._client.call(step, values, files)
             reply = values_in(response.text)[-1]
+            waited = time.monotonic() - began
+            if response.may_be_a_repeat:
+                on_repeat()
             if may_be_gone and response.status in (404, 410):
                 return _GONE
-            if response.status >= 300:
+            # A service may not know of a file until its queue has come to it.
+            is_early = step is self._service.wait and response.status == 404 and waited < _GRACE
+            if response.status >= 300 and not is_early:
                 raise _Refusal(self._client.http.describe(response))
-            ends = [each for each in (step.done, step.failed) if each]
+            ends = [each for each in (step.done, step.failed) if each and not is_early]
             if not step.done or any(evaluate_on(each, reply) for each in ends):
                 return reply
-            if time.monotonic() > deadline:
+            if waited > self._timeout:
                 last = self._client.http.describe(response)
                 raise ServerFailure(
                     f"was not `done` within {self._timeout:g} s (--timeout); it {last}"

@@ -19,19 +19,25 @@ AS_TEXT = ".as-text.txt"
 _OUR_MARKS = re.compile(UPLOAD_PREFIX.format(tag="[0-9a-f]{6}") + "|" + re.escape(AS_TEXT))
 # The usual names of each part, the likeliest first, without case or separators.
 _ANSWER = (
-    "answer response reply outputtext output result completion text content message delta token"
+    "answer response reply outputtext textresponse output result completion text content message "
+    "delta token"
 )
 _SOURCES = (
     "sources citations references sourcedocuments sourcenodes documents docs chunks contexts "
-    "context passages hits matches evidence searchresults"
+    "context passages hits matches evidence searchresults retrieverresources retrievedreferences"
 )
-_WRAPPERS = "data result results output response message"
+_WRAPPERS = "data result results output response message answer metadata reference"
 _FILE = "source filepath file filename path url uri documentname docname documenttitle title name"
 _FILE_ID = "documentid docid doc id"
 _CHUNK = "text content pagecontent citedtext chunk snippet excerpt passage quote document"
-_DETAILS = "metadata meta node document source urlcitation"
+_DETAILS = "metadata meta node document source urlcitation content location s3location"
 # The type of an event of a stream that is no part of the answer.
 _ASIDE = re.compile(r"(?i)tool|status|progress|think|thought|reason|source|citation|step|ping")
+# One of several names of files in a string.
+_LISTED_FILE = re.compile(r"(?:^|[,\n]) ?([^,\n]{1,300}\.\w{2,4})(?=$|[,\n])")
+# A source that is a longer string, and names no file, is a chunk.
+_WORDS_OF_A_NAME = 3
+_Source = dict[str, str | None]
 
 
 class UnreadableReply(Exception):
@@ -39,26 +45,30 @@ class UnreadableReply(Exception):
 
 
 def read_reply(body: str, reading: ServiceReading, is_a_file: Callable[[str], object]) -> Any:
-    """Returns the reply as an agent would give it. `is_a_file` tells a file of the evidence."""
+    """Returns the reply or the error, as an agent would give it.
+
+    `is_a_file` tells a file of the evidence.
+    """
     body, paths = _OUR_MARKS.sub("", body), reading.paths
     has_usual_names = reading.api == "plain" and not paths.answer
     values = (has_usual_names and list(_events(body))) or values_in(body)
-    items: Any
-    if reading.api == "plain" or paths.answer:
-        answer, items = _plain_answer(values, paths.answer), []
-    else:
-        answer, items = _VENDORS[reading.api]([each for each in values if isinstance(each, dict)])
-    if paths.sources or not items:
-        found = (
-            evaluate_on(paths.sources, each) if paths.sources else _member(each, _SOURCES, _is_list)
-            for each in values
-        )
-        items = next((each for each in reversed(list(found)) if each), [])
-    sources = [_source(each, is_a_file) for each in (items if _is_list(items) else [items])]
+    answer, items = None, list[Any]()
+    if reading.api != "plain" and not paths.answer:
+        answer, items = _VENDORS[reading.api](_objects(values))
+    if answer is None:
+        answer = _plain_answer(values, paths.answer)
+    # What has a usual name may be the error's message, and a stream may fail half way.
+    may_have_failed = has_usual_names or answer is None or len(values) > 1
+    if may_have_failed and (error := next(filter(_is_an_error, values), None)):
+        return {"error": json.dumps(error, ensure_ascii=False)}
+    sources = [_source(each, is_a_file) for each in items]
+    if paths.sources or not sources:
+        sources = _plain_sources(values, paths.sources, is_a_file)
     own = {name: _member(values[-1], name, bool) for name in ("status", "quotes")}
     if reading.api != "plain" or not _is_list(own["quotes"]):
         own["quotes"] = None
-    if answer is None and own["status"] != "unknown":
+    has_none = has_usual_names and list(_members(values[-1], "answer")) == [None]
+    if answer is None and own["status"] != "unknown" and not has_none:
         raise UnreadableReply
     status = own["status"] if isinstance(own["status"], str) else None
     return {"answer": answer, "status": status, "sources": sources, "quotes": own["quotes"]}
@@ -97,9 +107,18 @@ def _events(body: str) -> Iterator[dict[str, Any]]:
                 yield {"type": kind, "sources" if _is_list(value) else "token": value}
 
 
+def _is_an_error(value: Any) -> bool:
+    """Returns True if a response or an event reports a failure in place of an answer."""
+    if not isinstance(value, dict) or value.get("answer") or value.get("status") == "unknown":
+        return False
+    kinds = [value.get(name) for name in ("type", "event", "status")]
+    has_failed = value.get("error") or value.get("success") is False or "error" in kinds
+    return bool(has_failed) and not _ASIDE.search(_kind_of(value))
+
+
 def _plain_answer(values: Sequence[Any], expression: str | None) -> Any:
     if len(values) > 1 and not expression:
-        values = [each for each in values if not _ASIDE.search(str(each.get("type")))]
+        values = [each for each in values if not _ASIDE.search(_kind_of(each))]
     parts = [
         evaluate_on(expression, each) if expression else _usual_answer(each) for each in values
     ]
@@ -117,11 +136,44 @@ def _usual_answer(value: Any) -> Any:
     if isinstance(value, str):
         is_no_answer = not value.strip() or re.match(r"(?i)\s*<(?:!doctype|html)", value)
         return None if is_no_answer else value
-    if isinstance(value, dict) and value.get("error"):
-        return None
     # Beside an answer that is wrapped, "message" is more likely to say "ok".
     answer = _member(value, "answer", _is_answer)
     return _member(value, _ANSWER, _is_answer) if answer is None else answer
+
+
+def _plain_sources(
+    values: Sequence[Any], expression: str | None, is_a_file: Callable[[str], object]
+) -> list[_Source]:
+    """Returns the last list of sources in a stream, or all that it sent one by one."""
+    lists = []
+    for value in values:
+        found = [evaluate_on(expression, value)] if expression else _usual_lists(value)
+        for items in filter(None, found):
+            sources = [_source(each, is_a_file) for each in (items if _is_list(items) else [items])]
+            # A list of numbers, or one in a form that we do not know, is not the service's fault.
+            if any(each["source"] or each["text"] for each in sources):
+                lists.append(sources)
+                break
+    if all(len(each) == 1 for each in lists):
+        return list({str(source): source for [source] in lists}.values())
+    return lists[-1]
+
+
+def _usual_lists(value: Any) -> Iterator[list[Any]]:
+    """Yields all that may be the list of sources, the likeliest first."""
+    for items in filter(_is_list, _nested_members(value, _SOURCES)):
+        # They may be grouped, by the sentence that they support.
+        groups = [each for each in items if not any(_members(each, f"{_FILE} {_FILE_ID}"))]
+        yield [each for group in groups for each in _member(group, _SOURCES, _is_list) or ()]
+        yield items
+    if names := _member(value, "sources", lambda each: isinstance(each, str)):
+        yield _LISTED_FILE.findall(names)
+    if re.search("source|citation", _kind_of(value)):
+        yield _objects([value])
+
+
+def _kind_of(event: Any) -> str:
+    return str(event.get("type") or event.get("event")) if isinstance(event, dict) else ""
 
 
 def _chat_completion(values: Sequence[dict[str, Any]]) -> tuple[str | None, list[Any]]:
@@ -168,12 +220,13 @@ def _message(values: Sequence[dict[str, Any]]) -> tuple[str | None, list[Any]]:
 _VENDORS = {"chat": _chat_completion, "responses": _response, "messages": _message}
 
 
-def _source(item: Any, is_a_file: Callable[[str], object]) -> dict[str, str | None]:
+def _source(item: Any, is_a_file: Callable[[str], object]) -> _Source:
     """Returns one source. Of all that might name its file, one that we know is preferred."""
     if not isinstance(item, dict):
         text = str(item)
-        is_a_chunk = len(text.split()) > 8 and not is_a_file(text)
-        return {"source": "", "text": text} if is_a_chunk else {"source": text}
+        if is_a_file(text) or (isinstance(item, str) and len(text.split()) <= _WORDS_OF_A_NAME):
+            return {"source": text, "text": None}
+        return {"source": "", "text": item if isinstance(item, str) else None}
     holders = [item]
     for holder in holders:
         if len(holders) < 10:
@@ -197,13 +250,14 @@ def _source(item: Any, is_a_file: Callable[[str], object]) -> dict[str, str | No
 
 def _member(value: Any, names: str, fits: Callable[[Any], object]) -> Any:
     """Returns the first member of these names that fits. It may lie in a wrapper such as `data`."""
-    level = [value]
+    return next(filter(fits, _nested_members(value, names)), None)
+
+
+def _nested_members(value: Any, names: str) -> Iterator[Any]:
+    level = value if _is_list(value) and len(value) == 1 else [value]
     for _ in range(3):
-        for each in (each for holder in level for each in _members(holder, names)):
-            if fits(each):
-                return each
-        level = [inner for holder in level for inner in _members(holder, f"{_WRAPPERS} answer")]
-    return None
+        yield from (each for holder in level for each in _members(holder, names))
+        level = [inner for holder in level for inner in _members(holder, _WRAPPERS)]
 
 
 def _members(value: Any, names: str) -> Iterator[Any]:

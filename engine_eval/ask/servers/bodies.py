@@ -15,6 +15,7 @@ from engine_eval.ask.journal import ModelRequest, ModelResponse
 from engine_eval.host.http_client import HttpResponse
 
 _CHARACTERS_IN_A_TOKEN, _ROOM_FOR_A_REPLY = 4, 400
+_MOST_TOKENS = 10**12
 _MEMBER_BY_ENDPOINT = {"completions": "choices", "messages": "content", "responses": "output"}
 _FREE_PATH = re.compile(r"/(?:count_tokens|input_tokens|tokenize)\b")
 _CACHED = re.compile(r'"(?:cached_tokens|cache_read_input_tokens)":\s*(\d{1,12})')
@@ -105,7 +106,7 @@ def token_counts(values: list[Any]) -> tuple[int, int]:
             counts |= {
                 to_snake(name): count
                 for name, count in usage.items()
-                if type(count) is int and count > 0
+                if type(count) is int and 0 < count < _MOST_TOKENS
             }
     used, made = (sum(counts.get(name, 0) for name in names) for names in (_INPUT, _OUTPUT))
     # Some servers give only the total, and Gemini counts its thinking nowhere else.
