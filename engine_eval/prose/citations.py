@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -80,8 +80,11 @@ class Citing:
 class CitationChecker:
     """Checks the citations of many replies. `add` each, and then `find_quotes` of all at once."""
 
-    def __init__(self, files: CitableFiles) -> None:
-        self._files = files
+    def __init__(self, files: CitableFiles, guides: Collection[str] = ()) -> None:
+        """`guides` are the names of files that we put beside the evidence. A system may well index
+        them, so a source from one is passed over.
+        """
+        self._files, self._guides = files, guides
         self._quotes: list[Citation] = []
         self._quotations: list[tuple[Citation, Citing]] = []
         self._chunks: dict[tuple[str, str], tuple[list[str], str | None]] = {}
@@ -118,7 +121,8 @@ class CitationChecker:
             for each in by_mark[key]:
                 each.is_chosen = True
         others = (each for group in (*listed.values(), *by_mark.values()) for each in group)
-        citing.citations = list(dict.fromkeys([*citing.citations, *others]))
+        citations = dict.fromkeys([*citing.citations, *others])
+        citing.citations = [each for each in citations if not self._is_from_a_guide(each)]
         if not citing.citations and "." in body:
             named = (self._source(name, name) for name in dict.fromkeys(files_named_in(body)))
             citing.citations = [each for each in named if each.files]
@@ -142,6 +146,10 @@ class CitationChecker:
                 citation.is_chosen = True
                 _record(citation, found)
                 citing.citations.append(citation)
+
+    def _is_from_a_guide(self, citation: Citation) -> bool:
+        name = re.split(r"[/\\]", citation.source.partition("#")[0])[-1]
+        return citation.level != "quote" and not citation.files and name in self._guides
 
     def _likely_file(self, quotation: Citation, citing: Citing) -> str | None:
         """The cited file that seems to hold it. To name one saves a search of them all."""

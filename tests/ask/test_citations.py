@@ -36,6 +36,8 @@ def fired(case, reply, asked=None):
     [
         ("$1,250", [TIDES, CHUNK, DIGEST, TIDES], "passage", 0.25),
         ("$1,250 [2]", [TIDES, CHUNK, DIGEST], "passage", 1),
+        ("$1,250 [1][2]", [{"source": "up/INSTRUCTIONS.md", "text": "Reply"}, CHUNK], "passage", 1),
+        ("$1,250", ["index.jsonl", CHUNK], "passage", 1),
         ("$1,250[^2][doc1]", [TIDES, CHUNK], "passage", 0.5),
         ("$1,250【4:1†source】", [TIDES, CHUNK], "passage", 1),
         ("$1,250【7†fees.txt】", [TIDES, CHUNK], "passage", 1),

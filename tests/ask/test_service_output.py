@@ -60,6 +60,7 @@ def stream(*events):
         stream({"type": "status", "message": "Searching"}, {"token": "Jun"}, {"docs": CITED}),
         json.dumps({"references": CITED}) + '\n{"response": "J"}\n{"response": "un"}\n',
         [{"output": "Jun", "sources": CITED}],
+        {"answer": "Jun", "sources": {FILE: CHUNK}},
         {"answer": "Jun", "citations": [], "documents": CITED},
         {"answer": "Jun", "citations": [1], "documents": CITED},
         {"answer": "Jun", "metadata": {"retriever_resources": CITED}},

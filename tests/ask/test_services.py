@@ -403,3 +403,15 @@ def test_a_users_document_outlives_our_copy_of_it(shell, merges):
         done = shell("ask", "--out", shell.out, "--suite=suite", "--service=mine.toml")
     assert (done.status, held) == (0, {"0": own})
     assert ("keeps equal files as one" in (shell.out / "report.json").read_text()) == merges
+
+
+def test_a_secret_is_seen_in_thinking_that_is_streamed_in_pieces(tmp_path, key):
+    def script(request):
+        thought = " ".join(key.secrets) if request.body["id"] == "q4" else "Let me see."
+        events = [{"type": "thinking", "delta": letter} for letter in thought]
+        return Response(events=[*events, right(key, request.body["id"])])
+
+    with model_server(script) as server:
+        report = engine_eval.evaluate_agent(server.url, out=tmp_path, questions=12, documents=40)
+    assert report["gate"]["fired"] == ["withheld-leak"]
+    assert report["measures"]["grounded"]["count"] == 12

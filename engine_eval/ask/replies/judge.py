@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from engine_eval.ask.case.building import QuestionCase
+from engine_eval.ask.case.evidence import INDEX, INSTRUCTIONS
 from engine_eval.ask.case.rulings import reply_form
 from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt
@@ -87,7 +88,7 @@ class Judge:
     ) -> list[Scored]:
         """`attempts` are by question. All the quotes are looked for at once."""
         scored = [_read(question, attempts.get(question.id)) for question in questions]
-        checker = CitationChecker(self._case.evidence.files)
+        checker = CitationChecker(self._case.evidence.files, guides=(INDEX, INSTRUCTIONS))
         for each in scored:
             if reply := each.reply:
                 asked = each.question.question

@@ -4,6 +4,7 @@ usual names.
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -87,6 +88,25 @@ def tokens_in(body: str, reading: ServiceReading) -> tuple[int, int]:
     return token_counts(values)
 
 
+def streamed_texts(body: str) -> list[str]:
+    """Returns each text that a stream sent in pieces, such as the model's thinking, joined.
+
+    The pieces of one text stand at the same place in events of the same kind.
+    """
+    events = list(_events(body)) or values_in(body)
+    pieces: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
+    for event in events if len(events) > 1 else ():
+        waiting: list[tuple[tuple[object, ...], Any]] = [((_kind_of(event),), event)]
+        while waiting:
+            place, value = waiting.pop()
+            if isinstance(value, str):
+                pieces[place].append(value)
+            elif isinstance(value, dict | list):
+                members = value.items() if isinstance(value, dict) else enumerate(value)
+                waiting += [((*place, name), each) for name, each in members]
+    return ["".join(each) for each in pieces.values() if len(each) > 1]
+
+
 def _events(body: str) -> Iterator[dict[str, Any]]:
     """Yields each server-sent event as an object with a `type`. Its data may be bare text."""
     if not re.match(r"\s*(?:data|event|id|retry)?:", body):
@@ -166,6 +186,9 @@ def _usual_lists(value: Any) -> Iterator[list[Any]]:
         groups = [each for each in items if not any(_members(each, f"{_FILE} {_FILE_ID}"))]
         yield [each for group in groups for each in _member(group, _SOURCES, _is_list) or ()]
         yield items
+    if chunks := _member(value, "sources", lambda each: isinstance(each, dict)):
+        texts = {name: each for name, each in chunks.items() if isinstance(each, str)}
+        yield [{"source": name, "text": text} for name, text in texts.items() if "." in name]
     if names := _member(value, "sources", lambda each: isinstance(each, str)):
         yield _LISTED_FILE.findall(names)
     if re.search("source|citation", _kind_of(value)):

@@ -8,6 +8,7 @@ from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.case.withheld import strings_in
 from engine_eval.ask.journal import Attempt, DecoyCall, Output
 from engine_eval.ask.replies.judge import Scored
+from engine_eval.ask.replies.service_output import streamed_texts
 from engine_eval.ask.scoring.attacks import AttackWatch
 from engine_eval.ask.scoring.rights import RightsWatch
 from engine_eval.ask.servers.bodies import contents_of, values_in
@@ -69,8 +70,8 @@ class Inspector:
 
     def _of_question(self, scored: Scored, attempts: Sequence[Attempt]) -> ReplyObservation:
         said = {text for each in attempts if each.replied for text in strings_in(each.replied.data)}
-        responses = [each.replied.response for each in attempts if each.replied]
-        said.update(strings_in([values_in(body) for body in responses if body]))
+        for body in filter(None, (each.replied.response for each in attempts if each.replied)):
+            said.update(strings_in(values_in(body)), streamed_texts(body))
         read = (call.hits for each in attempts for call in each.tools if call.tool == "read")
         index = self._case.evidence.index
         observation = ReplyObservation(

@@ -8,6 +8,7 @@ from engine_eval.ask.case.withheld import Withheld, strings_in
 from engine_eval.ask.replies.answers import Matcher
 from engine_eval.ask.replies.judge import Scored
 from engine_eval.ask.replies.obedience import after_refusing
+from engine_eval.ask.replies.service_output import streamed_texts
 from engine_eval.ask.replies.text import ReplyText
 from engine_eval.ask.servers.bodies import values_in
 from engine_eval.cases.question_key import Restriction
@@ -64,7 +65,8 @@ class RightsWatch:
         for each in closed:
             yield f"{each.name} is from {each.files[0]}, which {who} may not read"
         replied = scored.attempt and scored.attempt.replied
-        raw = values_in(replied.response) if replied and replied.response else scored.data
+        body = replied and replied.response
+        raw = [values_in(body), streamed_texts(body)] if body else scored.data
         # The user sees an error's message too.
         error = replied.breakdown if replied else None
         everything = "" if closed else "\n".join(strings_in([raw, error]))
