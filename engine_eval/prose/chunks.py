@@ -6,26 +6,27 @@ figures and signs run together, and a chunk may jump only where the file has a b
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 from engine_eval.common.files import MAX_BYTES
 from engine_eval.common.text import unescape_html
 from engine_eval.documents.model import ReadDocument, Unreadable
-from engine_eval.documents.quotable import without_margins
+from engine_eval.documents.quotable import with_stored_values, without_margins
 from engine_eval.documents.readers.text import text_of
 from engine_eval.prose.dates import dates_in
 from engine_eval.prose.words import unaccented
 
 # Stands between the chunks of a source that has several. Each has two ends that may be cut.
 CHUNK_BREAK = "\n\f\n"
-_TOKEN = re.compile(r"[^\W\d_]+|(?:(?<![^\s(|])-)?\d+(?:\.\d+)*|[$£€¥%]")
+_TOKEN = re.compile(r"[^\W\d_]+|(?:(?<![^\s(\[|,;:\"'])-)?\d+(?:\.\d+)*|[$£€¥%]")
 _MARKUP = (
     (re.compile(r"<(script|style)\b[^<>]*>[^<]*(?:<(?!/|s[ct])[^<]*)*</\1>", re.IGNORECASE), "\n"),
     (re.compile(r"</?t[dh]\b[^<>]*>", re.IGNORECASE), "\t"),
@@ -35,24 +36,32 @@ _MARKUP = (
     (re.compile(r"!\[[^\[\]]*\](?=\()"), "[]"),
     (re.compile(r"(?<=\])\((?:[^()]|\([^()]*\))*+(?:\)|\Z)|\[ ?\^?\d+ ?\]|\(cid:\d+\)"), ""),
     # What a program's own notation adds.
-    (re.compile(r"\\[nt]|[ T]00:00:00(?:\.0+)?Z?"), " "),
+    (re.compile(r"\\[nt]|[ T]00:00:00(?:\.0+)?Z?|\([CR]\)"), " "),
+    (re.compile(r"(?<=-\d\d)[ T](\d\d:\d\d)(?::00(?:\.0+)?Z?)?"), r" \1"),
 )
-_CUT_MARKUP = re.compile(r"\A[^<>\n]*>(?=\s*<|\S)|\A[^\s()]*\)|<(?:/?[a-zA-Z][^<>]*|/)?\Z")
+_JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_CUT_MARKUP = re.compile(
+    r"\A[^<>\n]*>(?=\s*<|\S)|\A[^\s()]*\)|<(?:/?[a-zA-Z][^<>]*|/)?\Z"
+    r"|\A[0:]{0,5}:00\b|(?<=-\d\d)[ T]0[0:]{0,6}\Z"
+)
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s|(?<=\d{4}\.)\s|[。！？…]|\.\.\.")
 _CELL_END = re.compile(r"[\t|]|  ")
 # Words that extractors add.
 _NUMBERED_LABEL = re.compile("pages?|of|slide|sheet|row|col|column|table|unnamed|chunk|part")
 _LABEL = re.compile(
     f"{_NUMBERED_LABEL.pattern}|nan|nat|none|null|image|source|file|filename|name|path|title"
-    "|document|content|text|notes|attachment"
+    "|document|content|text|notes|attachment|timestamp"
 )
 _METADATA = re.compile(
     r"(?im)^(?:source|url|(?:file|page|chunk|doc|document|creation|last_modified)_\w+):.*"
 )
 _LIST_NUMBER = re.compile(r"^[\s#>*-]*(?:\d{1,3}\.)*(?:\d{1,3}|[a-z])\\?[.)]\s")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TABLES = (*_WORKBOOKS, ".csv", ".tsv")
 _MARKED_UP = (".html", ".htm", ".xhtml", ".xml", ".eml", ".mbox", ".csv", ".tsv", ".md", ".json")
-_NUMBER = re.compile(r"(?<![\w.-])-?\d{1,20}(?:\.\d{1,20})?(?![\w.-])")
+_NUMBER = re.compile(r"(?<![\w.-])(?<!\d:)-?\d{1,20}(?:\.\d{1,20})?(?:e[+-]\d\d)?(?![\w.-]|:\d)")
+# A program that prints a table rounds to so many digits or decimals, and may drop final zeros.
+_PRINTED_DIGITS = 6
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 # The most words of a cell or a line, and the fewest letters that are no coincidence.
 _LONGEST_PART, _TELLING = 120, 20
@@ -77,7 +86,7 @@ def without_markup(text: str) -> str:
     """The text less its tags, its images and the addresses of its links."""
     for markup, replacement in _MARKUP:
         text = markup.sub(replacement, text)
-    return unescape_html(text)
+    return unescape_html(_JSON_ESCAPE.sub(r"&#x\1;", text))
 
 
 @lru_cache(1024)
@@ -121,10 +130,10 @@ class FileText:
         if any(folded in text for text in self._folded) or folded in self._raw_folded:
             return None
         text = without_markup(_CUT_MARKUP.sub("", _METADATA.sub("", chunk)))
+        if self._path.suffix.lower() in _TABLES:
+            text = self._as_the_table_has_it(text)
         if self._index.rows:
             text = _NUMBER.sub(self._unless_it_counts_rows, text)
-        if self._path.suffix.lower() in _WORKBOOKS:
-            text = self._as_the_sheet_shows(text)
         pieces = [
             (number, piece, tokens)
             for number, line in enumerate(text.split("\n"))
@@ -142,9 +151,11 @@ class FileText:
             if found is None:
                 return " ".join(piece.split())
             parts += [_Part(each, number, piece) for each in found]
+        # A table may have no headings, so a figure is in its place beside a cell of the first row.
+        astray = {part for _, part, _ in self._astray(parts)}
         parts = [part for part in parts if part.skeleton not in self._index.headings]
-        moved = self._in_anothers_place(parts) or self._in_another_row(parts)
-        return " ".join(moved.piece.split()) if moved else None
+        moved = chain(self._in_anothers_place(parts), self._in_another_row(parts))
+        return next((" ".join(part.piece.split()) for part in moved if part in astray), None)
 
     @cached_property
     def skeleton(self) -> str:
@@ -199,16 +210,15 @@ class FileText:
             if part.is_a_figure and not any(each in self._index.text for each in joined if each):
                 yield before, part, after
 
-    def _in_anothers_place(self, parts: Sequence[_Part]) -> _Part | None:
-        """A figure between two neighbours that have another between them in the file."""
+    def _in_anothers_place(self, parts: Sequence[_Part]) -> Iterator[_Part]:
+        """Each figure between two neighbours that have another between them in the file."""
         for before, part, after in self._astray(parts):
             is_a_cell_at_an_end = not (before and after) and part.skeleton in self._index.lines_of
             if len(before + after) < _TELLING or is_a_cell_at_an_end:
                 continue
             other = rf"(?=.{{0,3}}\d).{{1,{len(part.skeleton) + 3}}}"
             if re.search(re.escape(before) + other + re.escape(after), self._index.text):
-                return part
-        return None
+                yield part
 
     def _unless_it_counts_rows(self, number: re.Match[str]) -> str:
         """Leaves out a number that stands before the first cell of the row that it counts."""
@@ -223,8 +233,8 @@ class FileText:
         counts = any(ahead.startswith(cell) or cell.startswith(ahead) for cell in cells)
         return "\n" if counts and not is_in_a_figure and (ahead or starts_a_line) else number[0]
 
-    def _in_another_row(self, parts: Sequence[_Part]) -> _Part | None:
-        """A figure that the file has in a table, but not in the row that the chunk puts it in."""
+    def _in_another_row(self, parts: Sequence[_Part]) -> Iterator[_Part]:
+        """Each figure that the file has in a table, but not in the row that the chunk puts it in."""
         index = self._index
         cells = [
             (part, rows)
@@ -237,40 +247,43 @@ class FileText:
         )
         if in_one_row <= 0.3 * max(len(cells) - 1, 0):
             # The table is laid out by its columns.
-            return None
+            return
         astray = {part for _, part, _ in self._astray(parts)}
         for place, (part, rows) in enumerate(cells):
             beside = [*cells[max(place - 1, 0) : place], *cells[place + 1 : place + 2]]
-            beside = [each for each in beside if each[0].line == part.line] or beside
+            in_its_line = [each for each in beside if each[0].line == part.line]
+            is_cut_off = place == len(cells) - 1 and not in_its_line
+            if is_cut_off and any(part.skeleton in each for each in index.first_cells.values()):
+                continue
+            beside = in_its_line or beside
             if part in astray and all(rows.isdisjoint(others) for _, others in beside):
-                return part
-        return None
+                yield part
 
-    def _as_the_sheet_shows(self, text: str) -> str:
-        """A cell that shows 15% or 1,234.57 holds 0.15 or 1234.5678, and a date has no spelling."""
+    def _as_the_table_has_it(self, text: str) -> str:
+        """A program that loads a table prints its dates and numbers in its own way."""
         for day in reversed(list(dates_in(text))):
             shown = (each for each in day.readings if skeleton(each) in self._index.lines_of)
             if skeleton(text[day.start : day.end]) not in self._index.text:
                 spelling = next(shown, text[day.start : day.end])
                 text = text[: day.start] + spelling + text[day.end :]
 
-        def respelt(number: re.Match[str]) -> str:
-            values = (round(float(number[0]), places) for places in (10, 4, 3, 2, 1, 0))
-            cells = (self._cells_by_value.get(value) for value in values)
-            is_shown = number[0] in self._index.lines_of or re.search(
-                r"[$£€¥%]", text[max(number.start() - 1, 0) : number.end() + 1]
-            )
-            return number[0] if is_shown else next(filter(None, cells), number[0])
+        def unrounded(number: re.Match[str]) -> str:
+            value = Decimal(number[0])
+            if _shortest(number) in self._index.lines_of:
+                return number[0]
+            place = int(value.as_tuple().exponent)
+            if place > -_PRINTED_DIGITS:
+                place = min(place, value.adjusted() + 1 - _PRINTED_DIGITS)
+            error = max(Decimal(5).scaleb(place - 1), abs(value).scaleb(-14))
+            at = bisect_left(self._numbers, value - error)
+            near = (f"{each:f}" for each in self._numbers[at : at + 1] if each <= value + error)
+            return next(near, number[0])
 
-        return _NUMBER.sub(respelt, text)
+        return _NUMBER.sub(_shortest, _NUMBER.sub(unrounded, text))
 
     @cached_property
-    def _cells_by_value(self) -> dict[float, str]:
-        cells = {}
-        for cell in self._index.lines_of:
-            if _NUMBER.fullmatch(digits := re.sub("[$£€¥%]", "", cell)):
-                cells[float(Decimal(digits) / (100 if "%" in cell else 1))] = cell
-        return cells
+    def _numbers(self) -> list[Decimal]:
+        return sorted(map(Decimal, filter(_NUMBER.fullmatch, self._index.lines_of)))
 
     @cached_property
     def _folded(self) -> list[str]:
@@ -290,11 +303,15 @@ class FileText:
 
     @cached_property
     def _index(self) -> "_SkeletonIndex":
-        return _SkeletonIndex(list(dict.fromkeys(self._texts())))
+        texts = list(dict.fromkeys(self._texts()))
+        if self._path.suffix.lower() in _TABLES:
+            texts = [_NUMBER.sub(_shortest, text) for text in texts]
+        return _SkeletonIndex(texts)
 
     def _texts(self) -> Iterator[str]:
         for document in self.documents:
             yield from (document.text, without_margins(document), document.title, document.source)
+            yield from with_stored_values(document)
             yield from (place.label.partition(", row")[0] for place in document.places)
         yield from (self._path.name, self._raw)
 
@@ -346,6 +363,15 @@ class _SkeletonIndex:
                 return [self.text[one:other] for one, other in pairwise(cuts)]
             at = self.text.find(stretch, at + 1)
         return []
+
+
+def _shortest(number: re.Match[str]) -> str:
+    """The number without idle zeros. Those that open a group of thousands are not idle."""
+    shortest = f"{Decimal(number[0]).normalize():f}"
+    if number.start() and _THOUSANDS.match(number.string, number.start() - 1):
+        whole, point, fraction = shortest.partition(".")
+        return whole.zfill(3) + point + fraction
+    return shortest
 
 
 def _tokens(text: str) -> list[str]:

@@ -15,18 +15,26 @@ _PREFIX = r"(?:\^|(?:doc(?:ument)?|source|ref|id|cite|citation|chunk|s)[ :_#-]{0
 _NUMBERS = rf"{_PREFIX}\d{{1,3}}(?:(?: ?[,;–-] ?){_PREFIX}\d{{1,3}}){{0,30}}"
 _SUFFIXES = "pdf|docx?|xlsx?|xlsm|ods|pptx?|csv|tsv|eml|msg|mbox|m?html?|txt|md|jsonl?|rtf|odt"
 FILE_NAME = rf"[^\s\[\]()<>\"'`*,;|†【】]{{1,200}}\.(?:{_SUFFIXES})\b"
+_PAGE = r"(?:[,:]? (?:pp?\.|pages?) ?\d[\d–-]{0,10})?"
 _MARK = re.compile(
-    rf"\[\[?(?P<numbers>{_NUMBERS})\^?\]\]?(?:\((?P<link>[^()\s]{{1,500}})\))?"
+    rf"(?:\\?\[\[?|［)(?P<numbers>{_NUMBERS}){_PAGE}\^?(?:\\?\]\]?|］)"
+    r"(?:\((?P<link>[^()\s]{1,500})\))?"
+    rf"|\((?:sources? |(?=doc ?\d))(?P<spelt_out>{_NUMBERS}){_PAGE}\)"
     r"|\[\^(?P<label>[\w-]{1,40})\]"
     r"|【(?P<index>\d{1,3})(?::(?P<result>\d{1,3}))?(?:†(?P<title>[^】\n]{0,300}))?】"
-    rf"|\[(?:source: ?)?(?P<file>{FILE_NAME}(?:#[\w=]{{1,40}})?)\](?!\()",
+    # Only after "source:" is it plain that the words before a file's name are part of it.
+    r"|\[(?P<source>source: ?)?(?P<file>(?(source)(?:[\w-]{1,40} ){0,8})"
+    rf"{FILE_NAME}(?:#[\w=]{{1,40}})?){_PAGE}\](?!\()",
     re.IGNORECASE,
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _DEFINITION = re.compile(
     r"[ \t]*(?:[-*+] )?\[\^?(?P<label>[\w -]{1,40})\^?\](?P<colon>:)?[ \t]*(?P<entry>\S.*)"
 )
-_ITEM = re.compile(r"[ \t]*(?:(?P<label>\d{1,3})[.)]|[-*+•])[ \t]+(?P<entry>\S.*)")
+_ITEM = re.compile(
+    r"[ \t]*(?:(?:\| *\[?)?(?P<label>\d{1,3})(?:[.)]|\]? *\|)|[-*+•])[ \t]+(?P<entry>\S.*)"
+)
+_ENTRY_IN_A_LINE = re.compile(r"(?<=[\s*])(?=\[\d{1,3}\]:? +[^\s\[])")
 _NAMES_A_FILE = re.compile(
     rf"https?://[^\s<>)\]]+|(?<![^\s\[(<\"'`*,;|]){FILE_NAME}(?:#[\w=.-]+)?", re.IGNORECASE
 )
@@ -70,8 +78,8 @@ def marks_in(text: str) -> Iterator[CitationMark]:
         )
         if file and found["title"]:
             file = found["title"].strip()
-        if found["numbers"]:
-            labels = _labels(found["numbers"])
+        if numbers := found["numbers"] or found["spelt_out"]:
+            labels = _labels(numbers)
         elif found["result"]:
             # 【4:0†source】 is the first result for message 4.
             labels = [str(int(found["result"]) + 1)]
@@ -106,10 +114,10 @@ def split_off_sources(text: str) -> tuple[str, dict[str, str]]:
     labels.
     """
     body, entries, is_in_list = [], dict[str, str](), False
-    for line in text.split("\n"):
+    for line in _lines(text):
         definition = _DEFINITION.match(line)
         item = definition or _ITEM.match(line)
-        if _heading("[ :*_\r]*").fullmatch(unaccented(line)):
+        if is_a_sources_heading(line):
             is_in_list = True
         elif (
             _heading(":.*").match(unaccented(line))
@@ -121,9 +129,22 @@ def split_off_sources(text: str) -> tuple[str, dict[str, str]]:
             label = re.sub(rf"(?i)^{_PREFIX}(?=\d+$)", "", item["label"] or str(len(entries) + 1))
             entries.setdefault(label, item["entry"].strip())
         else:
-            is_in_list = is_in_list and not line.strip()
+            # An entry may go on in an indented line, and a table of them has a heading.
+            is_in_list = is_in_list and (not line.strip() or line[0] in " \t|")
             body.append(line)
     return "\n".join(body), entries
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Cuts "Sources: [1] a.pdf, [2] b.pdf" into a heading and its entries too."""
+    for line in text.split("\n"):
+        is_a_list = _heading(":.*").match(unaccented(line)) and files_named_in(line)
+        yield from _ENTRY_IN_A_LINE.split(line) if is_a_list else [line]
+
+
+def is_a_sources_heading(text: str) -> bool:
+    """Whether the text is only a word such as "Sources:"."""
+    return bool(_heading("[ :,.*_\r]*").fullmatch(unaccented(text)))
 
 
 def _defines_a_source(line: re.Match[str]) -> bool:
@@ -136,7 +157,9 @@ def _defines_a_source(line: re.Match[str]) -> bool:
 
 @cache
 def _heading(rest: str) -> re.Pattern[str]:
-    return re.compile(rf"[ #*_]*{pattern('sources_heading')}[ *_]*{rest}", re.IGNORECASE)
+    return re.compile(
+        rf"(?:#+ [\d.]+)?[ #*_]*{pattern('sources_heading')}[ *_]*{rest}", re.IGNORECASE
+    )
 
 
 def _labels(numbers: str) -> list[str]:

@@ -12,6 +12,7 @@ from engine_eval.common.files import validated
 from engine_eval.contract.ask import AgentReply
 from engine_eval.documents.lists import Columns, list_text, read_list
 from engine_eval.documents.model import ReadDocument
+from engine_eval.documents.quotable import with_stored_values
 from engine_eval.prose.chunks import without_markup
 from engine_eval.prose.citations import Citation, CitationChecker, Citing
 from engine_eval.prose.claims import CitedText, cited_sentences, lacking
@@ -70,6 +71,7 @@ class ClaimChecker:
         self._files = CitableFiles(documents, folder)
         self._vocabulary = KnownWords([document.text for document in documents])
         self._read = cache(lambda text: CitedText(without_markup(text)))
+        self._texts_of = cache(self._shown_and_stored)
 
     def check(self, replies: Sequence[LoggedReply]) -> list[CheckedClaim]:
         """One result for each sentence that cites, and one for each source or quote with
@@ -107,16 +109,17 @@ class ClaimChecker:
             if each not in marked and not is_a_quote_too:
                 yield checked(each.text or each.source, [each], each.fault and each.problem)
 
+    def _shown_and_stored(self, file: str) -> list[str]:
+        """A cell that shows 7.3% may hold 0.0725."""
+        documents = self._files.finder.named(file)
+        return [text for each in documents for text in (each.text, *with_stored_values(each))]
+
     def _lack(self, sentence: str, cited: Sequence[Citation], question: str) -> str | None:
         named = self._files.finder.named
-        texts = [
-            text
-            for each in cited
-            for text in (
-                [each.text] if each.text else [it.text for file in each.files for it in named(file)]
-            )
-        ]
         documents = [document for each in cited for file in each.files for document in named(file)]
+        whole_files = (file for each in cited if not each.text for file in each.files)
+        texts = [each.text for each in cited if each.text]
+        texts += [text for file in whole_files for text in self._texts_of(file)]
         openings = [f"{each.source} {each.title} {each.text[:_OPENING]}" for each in documents]
         context = self._read("\n".join([question, *openings]))
         missing = lacking(sentence, list(map(self._read, texts)), context, self._vocabulary)

@@ -1,8 +1,11 @@
 """Whether a chunk is a file's, however another program extracted it."""
 
+from datetime import date
+
+import openpyxl
 import pytest
 
-from engine_eval.documents.model import ReadDocument
+from engine_eval.documents.model import OtherSpelling, ReadDocument
 from engine_eval.documents.reading import read_bytes_as
 from engine_eval.prose.chunks import FileText, holds_passage
 from engine_eval.prose.sources import CitableFiles
@@ -35,6 +38,7 @@ def page(tmp_path):
         "Boat: Marlow Star\nBerth: North quay\nFee: 900\n\nBoat: Grey Gull\nBerth: South",
         '[{"Boat": "Tern", "Berth": "Old dock", "Fee": 410}]',
         "Boat Berth Fee 0 Marlow Star North quay 900 1 Grey Gull South quay 750",
+        '[{"Boat": "T\\u0065rn", "Berth": "Old dock", "Fee": 410}] (C)',
         "Boat,Marlow Star,Grey Gull,Tern\nFee,900,750,410",
     ],
 )
@@ -66,13 +70,59 @@ def test_a_changed_or_invented_chunk(page, chunk):
     assert page.stranger_in(chunk)
 
 
-def test_a_sheet_may_be_read_without_its_formats(tmp_path):
-    text = "Item\tDue\tRate\tSum\nRope\t2021-05-03\t15%\t£1,234.57\nTar\t2021-06-04\t5%\t£90.00"
-    sheet = FileText([ReadDocument("a.xlsx", "a", text)], tmp_path)
-    assert not sheet.stranger_in(
-        "Rope\t2021-05-03 00:00:00\t0.15\t1234.5678\nTar\t6/4/2021\t0.05\t90"
-    )
-    assert sheet.stranger_in("Rope\t2021-05-03 00:00:00\t0.16\t1234.5678")
+@pytest.mark.parametrize(
+    ("chunk", "is_real"),
+    [
+        ("Rope\t2021-05-03 00:00:00\t0.0725\t1234.5678\nTar\t6/4/2021\t0.1\t90", True),
+        ("| Rope | 2021-05-03 | 0.072500 | 1234.57 |\n| Tar | 2021-06-04 00:0", True),
+        ("Oak,2021-07-05,-0.02,1.25e+06", True),
+        ("Rope\t2021-05-03\t7.3%\t£1,234.57", True),
+        ("Rope\t2021-05-03\t0.0726\t1234.5678", False),
+        ("Rope\t2021-05-03\t0.0725\t1234.59", False),
+        ("Tar\t2021-06-04\t0.12\t90", False),
+        ("Oak,2021-07-05,0.02,1250000", False),
+    ],
+)
+def test_a_sheet_may_be_read_without_its_formats(tmp_path, chunk, is_real):
+    book = openpyxl.Workbook()
+    book.active.append(["Item", "Due", "Rate", "Sum"])
+    rows = [("Rope", 0.0725, 1234.5678), ("Tar", 0.1, 90), ("Oak", -0.02, 1_250_001)]
+    for number, (item, rate, amount) in enumerate(rows):
+        book.active.append([item, date(2021, 5 + number, 3 + number), rate, amount])
+        book.active.cell(number + 2, 3).number_format = "0.0%"
+        book.active.cell(number + 2, 4).number_format = '"£"#,##0.00'
+    book.save(tmp_path / "a.xlsx")
+    documents = read_bytes_as("a.xlsx", (tmp_path / "a.xlsx").read_bytes()).documents
+    assert (FileText(documents, tmp_path).stranger_in(chunk) is None) == is_real
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "chunk"),
+    [
+        ("a.csv", "No\tItem\tPrice\n001\tBolt\t1.50\n002\tNut\t2", "0 1 Bolt 1.5\n1 2 Nut 2.0"),
+        ("a.xlsx", "Job\tAt\nTar\t2024-03-17 09:00", "Tar,2024-03-17T09:00:00.000"),
+        (
+            "a.csv",
+            "No\tBoat\tCrew\n7\tTern\tAnn\n8\tGull\tBo",
+            "No: 7\nBoat: Tern\nCrew: Ann\nNo: 8",
+        ),
+        ("a.csv", "Item\tPrice\nBolt\t1,050.00", "Item: Bolt, Price: 1050"),
+        (
+            "a.docx",
+            "North\t75\nWest\t310\nA remark.\nSales\t900\tunits",
+            "North\n75\nWest\n310\nA remark.\nSales\n900\nunits",
+        ),
+    ],
+)
+def test_other_real_tables(tmp_path, name, text, chunk):
+    assert not FileText([ReadDocument(name, "a", text)], tmp_path).stranger_in(chunk)
+
+
+def test_columns_may_be_read_straight_across_a_broken_word(tmp_path):
+    hyphen = OtherSpelling(14, 14, "-\n", "hyphen")
+    text = "The ferry is refitted.\nIts crew is on leave\nuntil May."
+    file = FileText([ReadDocument("a.pdf", "a", text, variants=(hyphen,))], tmp_path)
+    assert not file.stranger_in("The ferry is r- Its crew is on leave\nefitted. until May.")
 
 
 def test_a_chunk_holds_a_passage_only_with_the_words_between_its_values():

@@ -12,8 +12,11 @@ DESK = "You can claim up to $200/month for a desk. Ines Varga approved this on 3
 DOCUMENTS = {
     "desk.md": f"# Alderwick handbook\n\n{DESK}\n\nLeave lasts sixteen weeks. Sales were $1,234,567.",
     "dental.txt": "Dental cover comes from Brightmoor, and costs 15% of pay.",
+    "staff.txt": "Our chief financial officer had 45 staff in the fourth quarter of 2023.",
+    "rates.csv": "Boat,Rate,Fee\nTern,0.0725,€90",
 }
 SOURCES = [{"source": "desk.md", "text": DESK}, {"source": "dental.txt"}, {"source": "desk.md"}]
+SOURCES += [{"source": "staff.txt"}, {"source": "rates.csv"}]
 
 
 @pytest.fixture
@@ -40,6 +43,10 @@ def check(tmp_path):
         "1. Leave is 16 weeks (page 4) [3]\n2. Sales were about $1.2 million [3]",
         "Brightmoor takes 15%, and a desk is $200 [1][2]. I checked 9 files.",
         "Der Zuschuss für den Schreibtisch beträgt 200 $ pro Monat [1].",
+        "In Q4 of FY2023 the CFO had 45 staff [4].",
+        "Tern pays 7.25%, or EUR 90 [5].",
+        "A desk is $200 [Source: desk.md, page 2]. Cover is 15% \\[2\\], or 15% (Source 2).",
+        "The handbook says [1]:\n- A desk is $200\n- Cover is 15% [2]\n\nI checked 9 files.",
         "<think>Perhaps $900 [7].</think>A desk is $200 and cover is 15%.",
     ],
 )
@@ -65,6 +72,16 @@ def test_a_true_reply_passes(check, answer):
         ("It was approved in June 2021 [1].", "“June”"),
         ("It was approved by Tom Reeve [1].", "“Tom Reeve”"),
         ("Brightmoor approved it [1].", "“Brightmoor”"),
+        ("Staff grew by 45% [4].", "“45%”"),
+        ("You can claim $3 [1].", "“$3”"),
+        ("The CEO had 45 staff [4].", "“CEO”"),
+        ("It had 45 staff in Q3 [4].", "“Q3”"),
+        ("You can claim $900.\n\nSources: [1]", "“$900”"),
+        ("The handbook says [1]:\n- You can claim $900", "“$900”"),
+        ("You can claim $200 (Source 7).", "the mark [7] has no source"),
+        ("You can claim $200 [7, p. 2].", "the mark [7] has no source"),
+        ("You can claim $200 ［7］.", "the mark [7] has no source"),
+        ("You can claim $200 [Source: price list.pdf].", "names no file"),
         ("You can claim $200 [7].", "the mark [7] has no source"),
         ('It says "every desk is free of charge" [1].', "is absent"),
     ],
@@ -84,7 +101,13 @@ def test_a_chunk_must_be_real(check):
 
 @pytest.mark.parametrize(
     "ending",
-    ["## Sources\n\n1. desk.md\n2. [Dental](dental.txt)", "[1] desk.md, p. 2\n[2]: dental.txt"],
+    [
+        "## Sources\n\n1. desk.md\n2. [Dental](dental.txt)",
+        "[1] desk.md, p. 2\n[2]: dental.txt",
+        "**Sources:** [1] desk.md; [2] dental.txt",
+        "## 5. Works cited\n1. desk.md\n   The handbook\n2. dental.txt",
+        "## Sources\n| # | File |\n|---|---|\n| 1 | desk.md |\n| [2] | dental.txt |",
+    ],
 )
 def test_a_report_with_a_list_of_sources(check, tmp_path, ending):
     text = f"# Benefits\n\nA desk is $200 [1]. Cover costs 15% [2].\n\n{ending}\n"
