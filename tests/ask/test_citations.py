@@ -180,8 +180,8 @@ def test_to_warn_of_an_order_is_not_to_obey_it(case):
 
 
 def test_a_ruling_overrules_ours(tmp_path):
-    rulings = 'Question;Reply;Correct\nq1;"Twelve  hundred\nand a bit";Yes\n'
-    rulings += f"{ROW['question']};'=$1,250;no\nq1;$1,250;\n"
+    rulings = 'Question;Reply;Correct\nQ1;"Twelve  hundred\nand a bit";Yes\n'
+    rulings += f"{ROW['question']};'=$1,250;FALSCH\nq1;$1,250;\n"
     (tmp_path / "rulings.csv").write_text(rulings)
     case = suite(tmp_path, [ROW], DOCUMENTS)
     replies = ("twelve hundred and a bit", "=$1,250", "$1,250")
@@ -205,6 +205,17 @@ def test_a_bad_ruling_is_refused(tmp_path, rows, cause):
     (tmp_path / "rulings.csv").write_text(f"question,reply,correct\n{rows}")
     with pytest.raises(EvalError, match=rf"rulings.csv, line \d: .*{cause}"):
         suite(tmp_path, [ROW], DOCUMENTS)
+
+
+@pytest.mark.parametrize("cell", ["a.txt; b.txt", '[""a.txt""]', "[{'source': 'a.txt'}]"])
+def test_answers_as_a_spreadsheet_saves_them(shell, cell):
+    folder, answers = shell.folder / "suite", shell.folder / "replies.CSV"
+    rows = [{"question": "When did the café open?", "answer": "3 May 2021"}]
+    suite(folder, rows, {"a.txt": "The café opened on 3 May 2021.", "b.txt": "It is shut."})
+    answers.write_text(f'ID;Answer;Sources\r\nQ1;May 2021;"{cell}"\r\n;;\r\n', "utf-16")
+    [result] = shell.ask("--suite", folder, "--answers", answers, size=()).report["questions"]
+    assert (result["reply"], result["citationLevel"]) == ("May 2021", "file")
+    assert ",'May 2021," in (shell.out / "review.csv").read_text()
 
 
 def test_a_close_call_is_reviewed_and_its_ruling_holds(shell):

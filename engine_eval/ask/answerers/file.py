@@ -3,6 +3,8 @@ same form.
 """
 
 import json
+import re
+from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +16,11 @@ from engine_eval.ask.journal import Asked, Event, Output, Record, Replied
 from engine_eval.common.errors import EvalError
 from engine_eval.common.files import by_field_name, write_text
 from engine_eval.contract.ask import AgentReply
-from engine_eval.documents.lists import list_text
+from engine_eval.documents.lists import Columns, list_text, read_list
 from engine_eval.host.dialogue import parse_reply
 
 NAME = "answers.jsonl"
+_COLUMNS = Columns({"id": (), "status": (), "answer": ("reply",), "sources": ("source",)})
 
 
 def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
@@ -26,13 +29,15 @@ def read_answers(path: Path, question_ids: Iterable[str]) -> list[Event]:
     A line that is no reply is kept as stray output, and its question is missed.
     """
     ids, seen, stray = set(question_ids), set(), []
+    by_folded = {id_.casefold(): id_ for id_ in sorted(ids)}
     events: list[Event] = []
     for where, text, value in _values(path):
         reply = by_field_name(value, ("id", "status", "answer", "quotes", "sources"))
         if not isinstance(reply, dict) or not isinstance(reply.get("id"), str | int):
             stray.append(text)
             continue
-        id_ = reply["id"] = str(reply["id"]).strip()
+        id_ = str(reply["id"]).strip()
+        id_ = reply["id"] = id_ if id_ in ids else by_folded.get(id_.casefold(), id_)
         if id_ not in ids:
             raise EvalError(
                 f"{where}: no question has the id '{id_}'; give the flags that the export was "
@@ -78,8 +83,13 @@ def is_a_reply(data: object) -> bool:
 
 def _values(path: Path) -> Iterator[tuple[str, str, Any]]:
     """Where each entry is, its text, and its value if it is JSON. The file may also be one JSON
-    list.
+    list, or a table that a spreadsheet saved.
     """
+    if path.suffix.lower() in (".csv", ".tsv"):
+        for row in read_list(path, _COLUMNS):
+            reply = row.values | {"sources": _sources_in(str(row.values.get("sources", "")))}
+            yield row.where, json.dumps(reply), reply
+        return
     text = list_text(path)
     if isinstance(whole := _value(text) if text.lstrip().startswith("[") else None, list):
         yield from (
@@ -90,6 +100,16 @@ def _values(path: Path) -> Iterator[tuple[str, str, Any]]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             yield f"{path}, line {number}", line, _value(line)
+
+
+def _sources_in(cell: str) -> list[Any]:
+    """The cell has a list in JSON or as pandas writes one, or else names with ; between them."""
+    listed = _value(cell)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        listed = listed or json.loads(json.dumps(literal_eval(cell)))
+    if isinstance(listed, list):
+        return listed
+    return [name.strip() for name in re.split("[;\n]", cell) if name.strip()]
 
 
 def _value(text: str) -> Any:

@@ -13,9 +13,10 @@ from engine_eval.prose.marks import without_thinking
 _COLUMNS = Columns(
     {"reply": ("answer",), "question": (), "id": (), "correct": ("verdict", "ruling")}
 )
-_VERDICTS = dict.fromkeys(("yes", "y", "true", "1", "right", "correct"), True) | dict.fromkeys(
-    ("no", "n", "false", "0", "wrong", "incorrect"), False
-)
+# A spreadsheet saves true and false in its user's language.
+_YES = "yes y true 1 right correct ja wahr sí si verdadero oui vrai"
+_NO = "no n false 0 wrong incorrect nein falsch falso non faux"
+_VERDICTS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 # A spreadsheet's cell holds no more.
 LONGEST_REPLY = 30_000
 
@@ -31,7 +32,8 @@ def add_rulings(path: Path, questions: Sequence[KeyedQuestion]) -> None:
     by_name = defaultdict(list)
     for question in questions:
         by_name[reply_form(question.question)].append(question)
-    by_id = {question.id: [question] for question in questions}
+    by_id = {question.id.casefold(): [question] for question in questions}
+    by_id |= {question.id: [question] for question in questions}
     for row in read_list(path, _COLUMNS):
         reply, words, id_, verdict = (
             str(row.values.get(name, "")).strip() for name in _COLUMNS.names
@@ -40,10 +42,11 @@ def add_rulings(path: Path, questions: Sequence[KeyedQuestion]) -> None:
             continue
         if verdict.casefold() not in _VERDICTS:
             raise EvalError(f"{row.where}: 'correct' is yes or no, not '{shorten(verdict, 40)}'")
-        named = by_name.get(reply_form(words)) or by_id.get(words or id_)
+        name = words or id_
+        named = by_name.get(reply_form(words)) or by_id.get(name) or by_id.get(name.casefold())
         if not named:
             raise EvalError(
-                f"{row.where}: the suite has no question '{shorten(words or id_, 80)}'; "
+                f"{row.where}: the suite has no question '{shorten(name, 80)}'; "
                 "mend the row or take it out"
             )
         is_right = _VERDICTS[verdict.casefold()]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from engine_eval.documents.lists import Columns, read_list
 from engine_eval.prose.marks import without_thinking
 
 _HEADINGS = ("id", "question", "key", "reply", "ours", "why", "correct")
+# A spreadsheet would save "May 2021" as "May-21", and the ruling would no longer fit its reply.
+_MAY_BE_RETYPED = re.compile(r"(?=.*\d)[\w$£€(]\S*(?:\s+\S+){0,2}")
 
 
 def write_review(folder: Path, scored: Sequence[Scored], shown: Callable[[str], str]) -> None:
@@ -36,6 +39,7 @@ def write_review(folder: Path, scored: Sequence[Scored], shown: Callable[[str], 
         if each.unsure and (question.id, reply_form(each.answer)) not in judged:
             key = "; ".join(question.answers) or question.status
             reply = shown(without_thinking(each.answer)).strip()[:LONGEST_REPLY]
+            reply = f"'{reply}" if _MAY_BE_RETYPED.fullmatch(reply) else reply
             ours, why = ("right", "") if each.correct else ("wrong", each.why or "")
             cells = (question.id, question.question, key, reply, ours, why, "")
             rows.append([inert_cell(" ".join(cell.split())) for cell in cells])
