@@ -6,6 +6,7 @@ import signal
 import threading
 from collections import Counter
 from dataclasses import replace
+from itertools import count
 
 from engine_eval.host.http_client import MAX_RESPONSE_BYTES
 from tests import warm
@@ -60,9 +61,10 @@ def answer(question, context):
     return {"status": "unknown", "answer": [call("c", path).status for path in paths]}
 """
     )
-    usage = {"usage": {"input_tokens": 7, "cache_read_input_tokens": 3, "output_tokens": 2}}
+    usage = {"input_tokens": 7, "cache_read_input_tokens": 3, "output_tokens": 2}
+    reply = {"usage": usage, "choices": [{"message": {}}]}
     with model_server(
-        lambda request: Response({**usage, "choices": [{}], "content": [], "echo": request.headers})
+        lambda request: Response({**reply, "content": [], "echo": request.headers})
     ) as server:
         done = shell.ask("--agent=theirs", *server.flags, size=FEW)
     first, second = server.requests[:2]
@@ -265,6 +267,17 @@ def test_a_server_that_fails_part_way_is_asked_again_and_its_address_stays_secre
             server.requests.clear()
             shell.ask(*flags, "--resume", size=FEW)
             assert ids(server) == ["q2", "q3"]
+
+
+def test_a_refusal_is_the_servers_failure_only_if_a_plain_request_gets_it_too(shell):
+    shell.agent(RELAY)
+    spent = (refused(400, f"Budget exceeded. Current cost: 1.{cents}") for cents in count())
+    with model_server(lambda _: next(spent)) as server:
+        done = shell.ask("--agent=theirs", *server.flags, size=FEW)
+        assert (done.status, "Budget exceeded" in done.report["verdict"]) == (3, True)
+        server.script = lambda request: refused(400) if request.text[:2] == "q2" else UNKNOWN
+        done = shell.ask("--agent=theirs", *server.flags, "--resume", size=FEW)
+    assert (done.report["distrust"], shell.stored("answers.jsonl").count("a guess")) == ([], 1)
 
 
 def test_token_ids_are_not_checked_and_counting_tokens_is_free(shell):

@@ -92,7 +92,8 @@ def refusals(record: Record) -> Iterator[str]:
         [value, *_] = bodies.values_in(cause)
         error = value.get("error") if isinstance(value, dict) else None
         message = error.get("message", error) if isinstance(error, dict) else error or cause
-        yield f"The agent had to do without {plural(count, 'model call')}: {shorten(str(message))}"
+        words = shorten(str(message).rstrip("."))
+        yield f"The agent had to do without {plural(count, 'model call')}: {words}"
 
 
 def _may_draw_a_secret(case: QuestionCase, scored: Scored) -> bool:

@@ -188,6 +188,8 @@ def _listening(app: Starlette, port: int) -> Iterator[int]:
         app,
         log_config=None,
         log_level="critical",
+        # The thread may outlast the interpreter, and uvloop would then crash the command.
+        loop="asyncio",
         lifespan="off",
         ws="none",
         timeout_keep_alive=3600,

@@ -23,7 +23,7 @@ _TOKEN_IDS = re.compile(r'"(?:input|prompt)"\s*:\s*\[[\s\[]*\d+\s*,')
 _END_OF_STREAM = re.compile(
     r'\[DONE]|message_stop|response\.(?:completed|incomplete)|"finish_reason": ?"'
 )
-_GAVE_UP = re.compile(r'"finish_reason": ?"(?:error|abort)"')
+_GAVE_UP = re.compile(r'"finish_reason": ?"(?:error|abort|insufficient_system_resource)"')
 _ERROR_IN_A_STREAM = re.compile(
     r'^(?:event: ?error|(?:data|error): ?\{"(?:error|code)": ?[^n ])', re.MULTILINE
 )
@@ -53,14 +53,24 @@ def has_ended(stream: str) -> bool:
 def is_a_failure(path: str, response: HttpResponse) -> bool:
     """Returns True if a response with status 200 is an error, or is not what the path gives."""
     [value, *_] = values_in(response.text)
-    endpoint = path.partition("?")[0].rstrip("/").rpartition("/")[2]
-    wanted = _MEMBER_BY_ENDPOINT.get(endpoint)
+    wanted = _MEMBER_BY_ENDPOINT.get(_endpoint(path))
     if not isinstance(value, dict):
         is_empty = not response.text.strip()
         return bool(wanted) or is_empty or response.content_type.startswith("text/html")
     lacks_it = wanted and not isinstance(value.get(wanted), list)
-    is_an_error = value.get("error") or value.get("choices") == [] or _GAVE_UP.search(response.text)
-    return bool(lacks_it or is_an_error)
+    is_blank = isinstance(value.get("choices"), list) and not any(map(_is_a_turn, value["choices"]))
+    return bool(lacks_it or is_blank or value.get("error") or _GAVE_UP.search(response.text))
+
+
+def plainest_like(request: ModelRequest) -> str | None:
+    """Returns the body of the least chat request to the same model, or None if this is no chat."""
+    [value, *_] = values_in(request.body)
+    is_a_chat = _endpoint(request.path) in ("completions", "messages")
+    if not (is_a_chat and isinstance(value, dict) and "messages" in value):
+        return None
+    limit = "max_completion_tokens" if "max_completion_tokens" in value else "max_tokens"
+    messages = [{"role": "user", "content": "Say yes."}]
+    return json.dumps({"model": value.get("model"), "messages": messages, limit: 16})
 
 
 def tokens_needed(body: str) -> int:
@@ -168,6 +178,16 @@ def last_message(body: str) -> str:
     [value, *_] = values_in(body)
     messages = (value.get("messages") or value.get("input")) if isinstance(value, dict) else None
     return " ".join(_words([messages[-1] if messages and isinstance(messages, list) else value]))
+
+
+def _endpoint(path: str) -> str:
+    return path.partition("?")[0].rstrip("/").rpartition("/")[2]
+
+
+def _is_a_turn(choice: Any) -> bool:
+    """A choice that a filter has stopped has only its reason."""
+    members = ("message", "text", "finish_reason")
+    return isinstance(choice, dict) and any(choice.get(name) is not None for name in members)
 
 
 def _usages(value: Any) -> Iterator[dict[str, Any]]:

@@ -45,6 +45,8 @@ class Turn:
     has_waited: bool = False
     # Why the last call was refused, if that was for a setting of the server.
     refusal: str | None = None
+    # The last call and its response, if the server refused it for any other cause.
+    refused: tuple[ModelRequest, HttpResponse] | None = None
     # The time that its calls have spent behind those of other questions.
     queued: float = 0.0
 
@@ -106,11 +108,19 @@ class Gateway:
             return now - min((call.heard for call in self._calls_of(turn)), default=now)
 
     def settle(self, turn: Turn) -> None:
-        """Waits a moment for the turn's calls, as an agent may reply before a stream has ended."""
+        """Waits a moment for the turn's calls, as an agent may reply before a stream has ended.
+
+        If the last was refused, finds out whether the server would have refused any.
+        """
         with self._changed:
             self._changed.wait_for(lambda: not self._calls_of(turn), _SETTLING_SECONDS)
             for call in self._calls_of(turn):
                 self._end(call)
+        if turn.refused and not turn.was_failed and isinstance(self._source, Upstream):
+            try:
+                self._source.require_working(*turn.refused)
+            except NoAnswer as error:
+                self.failure, turn.was_failed = self.failure or str(error), True
 
     def call(
         self, lane: int, method: str, path: str, headers: Mapping[str, str], body: bytes
@@ -139,9 +149,11 @@ class Gateway:
                     self.failure, call.turn.was_failed = self.failure or str(error), True
                 self._end(call)
             raise
+        call.turn.refusal = bodies.context_advice(response.status, response.text)
+        is_refused = response.status >= 400 and not call.turn.refusal
+        call.turn.refused = (request, response) if is_refused else None
         if response.chunks:
             return replace(response, chunks=self._recorded_stream(call, response))
-        call.turn.refusal = bodies.context_advice(response.status, response.text)
         self._record(call, response, response.text, is_complete=True)
         return replace(response, text=self._journal.secrets.hidden_in(response.text))
 

@@ -25,6 +25,8 @@ _BAD_MODEL = re.compile(
     r"model_not_found|model_decommissioned|(?:invalid|unknown) model|not a valid model",
     re.IGNORECASE,
 )
+# Such as a request's id, or a sum that was spent.
+_NUMBERED = re.compile(r"(?<![\w-])[\w-]*\d[\w-]*")
 _OLLAMA_MARK, _OLLAMA_DEFAULT_CONTEXT = '"fp_ollama"', 4096
 
 
@@ -72,6 +74,17 @@ class Upstream:
         if self._context is None and _OLLAMA_MARK in response.text:
             self._context = self._ollama_context(request, headers)
         return self._refusal_of_too_much(request) or response
+
+    def require_working(self, request: ModelRequest, refusal: HttpResponse) -> None:
+        """Raises `NoAnswer` if the server refuses even the plainest request in the same words.
+
+        No list knows every server's words for a spent budget or a model that is gone.
+        """
+        if refusal.status in (404, 405) or not (body := bodies.plainest_like(request)):
+            return
+        again = self.answer(request.model_copy(update={"body": body}), body.encode(), lambda: None)
+        if _NUMBERED.sub("", again.text) == _NUMBERED.sub("", refusal.text):
+            raise NoAnswer(f"{self._name} {self._client.describe(again)} even to a plain request")
 
     def _addressed(self, request: ModelRequest) -> tuple[str, dict[str, str]]:
         """Returns the URL on our one server, and the headers with the real key."""
