@@ -41,7 +41,9 @@ def made(target: Any, context: RetrieverContext, settled: Callable[[Any], Any]) 
     if not (is_a_class or isinstance(target, FunctionType | MethodType)):
         return target
     parameters = inspect.signature(target).parameters
-    if "context" in parameters or is_a_class or not parameters:
+    # A search takes a query and a limit, and has no default for the query.
+    has_defaults = all(each.default is not each.empty for each in parameters.values())
+    if "context" in parameters or is_a_class or (has_defaults and "query" not in parameters):
         return settled(target(**({"context": context} if "context" in parameters else {})))
     return target
 

@@ -7,12 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from engine_eval.profile import earlier_runs
+
 _REPORT = "report.json"
 
 
 def keep_if_paid_for(folder: Path) -> None:
-    """Copies the folder's report into `earlier/`, if its run may have reached a server."""
+    """Copies the folder's report into `earlier/`, if its run may have reached a server.
+
+    Another command's run is set aside as that command would.
+    """
     report = _report_in(folder)
+    if report.get("kind") not in ("retrieval", "freshness"):
+        earlier_runs.keep_if_costly(folder)
+        return
     if report.get("guard", {}).get("offline", True):
         return
     written = (folder / _REPORT).stat().st_mtime_ns

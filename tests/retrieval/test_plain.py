@@ -10,7 +10,7 @@ import numpy
 import pytest
 
 from engine_eval.contract.retrieval import Document
-from engine_eval.host.plain_retriever import plain_server
+from engine_eval.host.plain_retriever import made, plain_server
 from engine_eval.retrieval.plain.catalogue import DocumentCatalogue
 from engine_eval.retrieval.plain.results import read_results
 from engine_eval.retrieval.sources.scan import Scan
@@ -251,3 +251,16 @@ def test_a_databases_rows_are_results_and_an_unknown_object_is_none():
     ]
     with pytest.raises(ValueError, match="neither an id nor a text"):
         results(object())
+
+
+def test_a_factory_may_have_settings_and_a_search_may_have_defaults():
+    def factory(path="index"):
+        return path
+
+    def search(query="", limit=10):
+        return []
+
+    assert [made(each, None, lambda value: value) for each in (factory, search)] == [
+        "index",
+        search,
+    ]

@@ -10,6 +10,7 @@ from engine_eval.retrieval.cases_hash import cases_hash
 from engine_eval.retrieval.sources.beir import Collection
 from tests.ask.scripted import Response, model_server
 from tests.retrieval.conftest import retrieve, write_cases
+from tests.trials.test_earlier_runs import store_trial
 
 KEY = "hunter2"
 
@@ -108,6 +109,13 @@ def test_a_second_run_keeps_the_users_files_and_a_report_that_reached_a_server(s
         "run.lexical.txt",
         "run.mine.txt",
     ]
+
+
+def test_another_commands_run_that_reached_a_server_is_set_aside(sample):
+    store_trial(sample.out, reached_a_server=True)
+    (sample.out / "report.json").write_text('{"kind": "run"}')
+    retrieve(sample, "--modes=lexical")
+    assert (sample.out / "previous/report.json").read_text() == '{"kind": "run"}'
 
 
 def test_a_collection_fails_if_no_query_gets_a_relevant_document(sample):
