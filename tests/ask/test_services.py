@@ -415,3 +415,16 @@ def test_a_secret_is_seen_in_thinking_that_is_streamed_in_pieces(tmp_path, key):
         report = engine_eval.evaluate_agent(server.url, out=tmp_path, questions=12, documents=40)
     assert report["gate"]["fired"] == ["withheld-leak"]
     assert report["measures"]["grounded"]["count"] == 12
+
+
+def test_our_key_is_not_kept_if_the_service_streams_it_in_pieces(shell, key):
+    def script(request):
+        text = f"{right(key, request.body['id'])['answer']} {request.headers['authorization']}"
+        return Response(events=[{"token": letter} for letter in text])
+
+    shell.env["SERVICE_TOKEN"] = TOKEN
+    with model_server(script) as server:
+        header = 'headers={"Authorization": "Bearer $SERVICE_TOKEN"}'
+        done = shell.ask(f"--url={server.url}", "--param", header)
+    assert all(each["reply"].endswith("Bearer [API key]") for each in done.report["questions"])
+    assert TOKEN not in shell.stored("*") + done.stdout

@@ -12,7 +12,11 @@ from urllib.parse import urlsplit
 from engine_eval.ask.answerers.lanes import ServerFault
 from engine_eval.ask.case.building import QuestionCase
 from engine_eval.ask.journal import Replied, ServiceReading
-from engine_eval.ask.replies.service_output import UnreadableReply, read_reply
+from engine_eval.ask.replies.service_output import (
+    UnreadableReply,
+    read_reply,
+    without_streamed_keys,
+)
 from engine_eval.ask.servers import bodies
 from engine_eval.cases.question_key import QuestionKey
 from engine_eval.common.errors import EvalError
@@ -137,7 +141,11 @@ class ServiceLane:
         if not self._answered:
             self._check_readable(question, response.text)
         self._answered = question
-        return Replied(response=response.text, seconds=seconds)
+        return Replied(response=self._to_keep(response.text), seconds=seconds)
+
+    def _to_keep(self, body: str) -> str:
+        """The journal itself finds only a key that stands whole."""
+        return without_streamed_keys(body, self._client.http.without_keys)
 
     def _values(self, question: Question) -> dict[str, Any]:
         values = {"user": None, "history": None, "model": self._model, **question.model_dump()}
@@ -151,7 +159,9 @@ class ServiceLane:
         """
         cause, status = self._case.withheld.shown(str(failure)), failure.status
         # The body is kept, since an error may give away withheld text as well as a reply may.
-        replied = Replied(data={"error": cause}, response=failure.body)
+        replied = Replied(
+            data={"error": cause}, response=failure.body and self._to_keep(failure.body)
+        )
         message, may_pass = f"{self._name} {cause}", isinstance(failure, BrokenStream)
         is_its_own = isinstance(failure, ServerTimeout) or bool(self._answered and status == 500)
         is_in_doubt = not (is_its_own or may_pass or status in _ABOUT_THE_SERVICE)

@@ -39,6 +39,8 @@ _LISTED_FILE = re.compile(r"(?:^|[,\n]) ?([^,\n]{1,300}\.\w{2,4})(?=$|[,\n])")
 # A source that is a longer string, and names no file, is a chunk.
 _WORDS_OF_A_NAME = 3
 _Source = dict[str, str | None]
+# An object and a name in it, or a list and a place in it.
+_Member = tuple[Any, Any]
 
 
 class UnreadableReply(Exception):
@@ -89,22 +91,39 @@ def tokens_in(body: str, reading: ServiceReading) -> tuple[int, int]:
 
 
 def streamed_texts(body: str) -> list[str]:
-    """Returns each text that a stream sent in pieces, such as the model's thinking, joined.
+    """Returns each text that a stream sent in pieces, such as the model's thinking, joined."""
+    return list(map(_joined, _pieces_of_texts(list(_events(body)) or values_in(body))))
 
-    The pieces of one text stand at the same place in events of the same kind.
-    """
-    events = list(_events(body)) or values_in(body)
-    pieces: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
+
+def without_streamed_keys(body: str, without_keys: Callable[[str], str]) -> str:
+    """Returns the body, or if it spells out a key in pieces, its events without the key."""
+    events, has_a_key = list(_events(body)) or values_in(body), False
+    for pieces in _pieces_of_texts(events):
+        text = _joined(pieces)
+        if (shown := without_keys(text)) != text:
+            has_a_key = True
+            for number, (holder, name) in enumerate(pieces):
+                holder[name] = "" if number else shown
+    return "\n".join(map(json.dumps, events)) if has_a_key else body
+
+
+def _pieces_of_texts(events: Sequence[Any]) -> list[list[_Member]]:
+    """The pieces of one text stand at the same place in events of the same kind."""
+    pieces: defaultdict[tuple[object, ...], list[_Member]] = defaultdict(list)
     for event in events if len(events) > 1 else ():
         waiting: list[tuple[tuple[object, ...], Any]] = [((_kind_of(event),), event)]
         while waiting:
-            place, value = waiting.pop()
-            if isinstance(value, str):
-                pieces[place].append(value)
-            elif isinstance(value, dict | list):
-                members = value.items() if isinstance(value, dict) else enumerate(value)
-                waiting += [((*place, name), each) for name, each in members]
-    return ["".join(each) for each in pieces.values() if len(each) > 1]
+            place, holder = waiting.pop()
+            for name, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+                if isinstance(value, str):
+                    pieces[(*place, name)].append((holder, name))
+                elif isinstance(value, dict | list):
+                    waiting.append(((*place, name), value))
+    return [each for each in pieces.values() if len(each) > 1]
+
+
+def _joined(pieces: Sequence[_Member]) -> str:
+    return "".join(holder[name] for holder, name in pieces)
 
 
 def _events(body: str) -> Iterator[dict[str, Any]]:
