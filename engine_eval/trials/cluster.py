@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from engine_eval.common.background import in_background
 from engine_eval.common.errors import EvalError
 from engine_eval.common.extras import require
 from engine_eval.common.processes import ProcessPool, Receive, WorkerLost
@@ -55,7 +56,7 @@ class Cluster:
         """
         if self._lost is None:
             asked, deadline = (
-                _in_background(self._client.nthreads),
+                in_background(self._client.nthreads),
                 time.monotonic() + self._patience,
             )
             if not self._awaited(asked, lambda: time.monotonic() < deadline):
@@ -81,7 +82,7 @@ class Cluster:
 
         def take_sent() -> None:
             if receive:
-                asked = _in_background(lambda: Queue(token, self._client).get(batch=True))
+                asked = in_background(lambda: Queue(token, self._client).get(batch=True))
                 if (
                     self._awaited(asked, lambda: self.threads() >= 0, seconds=1)
                     and not asked.exception()
@@ -97,7 +98,7 @@ class Cluster:
             # One opaque callable, or Dask would search the job for its own collections and rebuild
             # it.
             future = self._client.submit(partial(_call_once, function, job), token, pure=False)
-            fetched: Future[Result] = _in_background(future.result)
+            fetched: Future[Result] = in_background(future.result)
             self._awaited(fetched, may_wait, seconds=1)
             take_sent()
             return fetched.result()
@@ -194,23 +195,6 @@ def _silenced(logger_name: str) -> Iterator[None]:
         yield
     finally:
         logger.handlers, logger.propagate = handlers, propagate
-
-
-def _in_background(call: Callable[[], Result]) -> Future[Result]:
-    """For a call that may never return.
-
-    Unlike a pool's thread, this one does not keep the command from exiting.
-    """
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome
 
 
 def _call_once(function: Callable[[Job], Result], job: Job, token: str) -> Result:

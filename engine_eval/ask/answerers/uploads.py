@@ -13,7 +13,6 @@ import re
 import secrets
 import subprocess
 import sys
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -25,6 +24,7 @@ from typing import IO, Any
 from engine_eval.ask.case.evidence import Evidence
 from engine_eval.ask.replies.service_output import AS_TEXT, UPLOAD_PREFIX
 from engine_eval.ask.servers.bodies import values_in
+from engine_eval.common.background import in_background
 from engine_eval.common.errors import EvalError, UntrustedError
 from engine_eval.common.progress import Progress, silent
 from engine_eval.common.text import plural, shorten, without_controls, without_credentials
@@ -227,18 +227,9 @@ class _Uploader:
         It is sent from another thread, so that an interrupt does not lose the id to delete it by.
         """
         outcome: Future[None] = Future()
-
-        def send() -> None:
-            try:
-                self._send(entry, data, details)
-                outcome.set_result(None)
-            except Exception as error:
-                outcome.set_exception(error)
-
         _write(ledger, entry)
         try:
-            threading.Thread(target=send, daemon=True).start()
-            outcome.result()
+            in_background(lambda: self._send(entry, data, details), outcome).result()
         finally:
             wait([outcome], _GRACE)
             _write(ledger, entry)
