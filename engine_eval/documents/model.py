@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 BY_OCR = "read by OCR"
 # The kind of variant that a quote must take: text that is in the file, and that no reader sees.
 HIDDEN = "hidden"
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 class OtherSpelling(NamedTuple):

@@ -8,18 +8,17 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
-from engine_eval.documents.model import HIDDEN, ReadDocument
+from engine_eval.documents.model import HIDDEN, TABLE_SUFFIXES, ReadDocument
 from engine_eval.documents.readers.text import FRONT_MATTER
 from engine_eval.prose.excerpts import Span
 from engine_eval.prose.language import word_list
 from engine_eval.prose.sentences import sentences_in
 
 _MARKDOWN = (".md", ".markdown")
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _PAGES = (".html", ".htm", ".xhtml", ".mhtml", ".mht", ".epub")
 _OFFICE = (".docx", ".docm", ".doc", ".odt", ".rtf", ".pptx", ".ppt", ".odp")
 # In these, a line is a whole paragraph.
-_UNWRAPPED = (*_SHEETS, *_PAGES, *_OFFICE)
+_UNWRAPPED = (*TABLE_SUFFIXES, *_PAGES, *_OFFICE)
 _MARKUP = re.compile(
     r"(?ms:^ {0,3}(?P<fence>```|~~~).*?(?:^ {0,3}(?P=fence)|\Z))|(?s:<!--.{0,2000}?-->)"
     r"|\{%[^\n]{0,200}?%\}|</?[a-zA-Z][^<>\n]{0,200}>|\[![A-Z]+\]"
@@ -63,7 +62,7 @@ class TextLayout:
     def __init__(self, document: ReadDocument) -> None:
         self.document = document
         self.suffix = "" if document.part else PurePosixPath(document.file).suffix.lower()
-        self.is_markdown, self.is_sheet = self.suffix in _MARKDOWN, self.suffix in _SHEETS
+        self.is_markdown, self.is_sheet = self.suffix in _MARKDOWN, self.suffix in TABLE_SUFFIXES
         # Where each kept piece starts, in `text` and in the document.
         self._starts, self._sources = [0], [0]
         pieces, unseen, position = [], [], 0

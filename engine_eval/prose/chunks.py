@@ -18,7 +18,7 @@ from pathlib import Path
 
 from engine_eval.common.files import MAX_BYTES
 from engine_eval.common.text import unescape_html
-from engine_eval.documents.model import ReadDocument, Unreadable
+from engine_eval.documents.model import TABLE_SUFFIXES, ReadDocument, Unreadable
 from engine_eval.documents.quotable import with_stored_values, without_margins
 from engine_eval.documents.readers.text import text_of
 from engine_eval.prose.dates import dates_in
@@ -56,8 +56,6 @@ _METADATA = re.compile(
     r"(?im)^(?:source|url|(?:file|page|chunk|doc|document|creation|last_modified)_\w+):.*"
 )
 _LIST_NUMBER = re.compile(r"^[\s#>*-]*(?:\d{1,3}\.)*(?:\d{1,3}|[a-z])\\?[.)]\s")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (*_WORKBOOKS, ".csv", ".tsv")
 _MARKED_UP = (".html", ".htm", ".xhtml", ".xml", ".eml", ".mbox", ".csv", ".tsv", ".md", ".json")
 _NUMBER = re.compile(r"(?<![\w.-])(?<!\d:)-?\d{1,20}(?:\.\d{1,20})?(?:e[+-]\d\d)?(?![\w.-]|:\d)")
 # A program that prints a table rounds to so many digits or decimals, and may drop final zeros.
@@ -130,7 +128,7 @@ class FileText:
         if any(folded in text for text in self._folded) or folded in self._raw_folded:
             return None
         text = without_markup(_CUT_MARKUP.sub("", _METADATA.sub("", chunk)))
-        if self._path.suffix.lower() in _TABLES:
+        if self._path.suffix.lower() in TABLE_SUFFIXES:
             text = self._as_the_table_has_it(text)
         if self._index.rows:
             text = _NUMBER.sub(self._unless_it_counts_rows, text)
@@ -153,6 +151,8 @@ class FileText:
             parts += [_Part(each, number, piece) for each in found]
         # A table may have no headings, so a figure is in its place beside a cell of the first row.
         astray = {part for _, part, _ in self._astray(parts)}
+        if not astray:
+            return None
         parts = [part for part in parts if part.skeleton not in self._index.headings]
         moved = chain(self._in_anothers_place(parts), self._in_another_row(parts))
         return next((" ".join(part.piece.split()) for part in moved if part in astray), None)
@@ -304,7 +304,7 @@ class FileText:
     @cached_property
     def _index(self) -> "_SkeletonIndex":
         texts = list(dict.fromkeys(self._texts()))
-        if self._path.suffix.lower() in _TABLES:
+        if self._path.suffix.lower() in TABLE_SUFFIXES:
             texts = [_NUMBER.sub(_shortest, text) for text in texts]
         return _SkeletonIndex(texts)
 

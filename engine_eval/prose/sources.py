@@ -12,13 +12,12 @@ from urllib.parse import unquote
 from engine_eval import _native
 from engine_eval.common.text import unescape_html
 from engine_eval.documents.finder import Finder, Found
-from engine_eval.documents.model import ReadDocument
+from engine_eval.documents.model import TABLE_SUFFIXES, ReadDocument
 from engine_eval.prose.chunks import FileText, skeleton
 from engine_eval.prose.marks import without_marks
 from engine_eval.prose.words import folded_words
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _PLACE = re.compile(r"[\s,:(]+(?:(?:pp?\.|pages?|sheet|row|lines?|section|§) ?\S.*|\d+)\Z", re.I)
 # In a longer document a quote is first looked for word for word, with so much text around it.
 _LONG_DOCUMENT, _CONTEXT = 10_000, 300
@@ -149,7 +148,7 @@ class CitableFiles:
         forms = {bare}
         if not suffixes.isdisjoint((".html", ".htm")):
             forms |= {unescape_html(_TAG.sub(space, bare)) for space in ("", " ")}
-        if not suffixes.isdisjoint(_TABLES):
+        if not suffixes.isdisjoint(TABLE_SUFFIXES):
             table = "\n".join(document.text for document in documents)
             forms |= {re.sub(r"\\t|\|", "\t", bare).strip(), _without_added_commas(bare, table)}
             lines = [line.strip().strip("()[]") for line in bare.splitlines()]
